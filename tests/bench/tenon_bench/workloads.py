@@ -1,0 +1,120 @@
+"""Print a benchmark workload as one Kubernetes List in JSON.
+
+services PODS        Deployments of 20 teams, with zone spread, anti-affinity and DaemonSets
+diverse PODS         bare pods of random sizes in five constraint kinds, each selecting its own app
+karpenter-mix PODS   the mix of Karpenter's scheduling benchmark, whose spread selects other pods
+unique PODS          bare pods, no two of the same size
+busy NODES           a running cluster with 30 pods a node, and 1,000 pending pods
+openb --trace CSV    the pods of Alibaba's 2023 GPU cluster trace, all pending
+"""
+
+import csv
+import random
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import HOST, ZONE, Json
+from .arguments import existing_file, new_parser, positive
+from .busy import busy
+from .catalog import read_catalog
+from .manifests import GENERAL_PURPOSE, ZONES, Service, affinity, daemons, pod, pod_spec, pool, spread, write_list
+
+SMALL_CPUS = [100, 250, 500, 1000, 1500]
+SMALL_MEMORIES = [100, 256, 512, 1024, 2048, 4096]
+
+
+def services(count: int, rng: random.Random) -> Iterator[Json]:
+    preamble = [*pool(GENERAL_PURPOSE), *daemons()]
+    yield from preamble
+    position = len(preamble)
+    while count > 0:
+        service = Service.draw(f"svc{position}", count, rng)
+        yield service.deployment(service.replicas)
+        count -= service.replicas
+        position += 1
+
+
+def diverse(count: int, rng: random.Random) -> Iterator[Json]:
+    yield from pool(GENERAL_PURPOSE)
+    for index in range(count):
+        kind = index % 5
+        labels = {"app": "solo" if kind == 4 else f"app{kind}-{rng.randrange(7)}"}
+        constraints = [
+            {},
+            spread(labels, ZONE),
+            spread(labels, HOST),
+            affinity("podAffinity", labels, ZONE),
+            affinity("podAntiAffinity", labels, HOST),
+        ][kind]
+        yield pod(f"pod{index}", labels, pod_spec(rng.choice(SMALL_CPUS), rng.choice(SMALL_MEMORIES), **constraints))
+
+
+def karpenter_mix(count: int, rng: random.Random) -> Iterator[Json]:
+    """A fifth each of plain pods, zone spread, hostname spread, zone affinity and hostname anti-affinity.
+
+    The first three kinds share seven labels, and a spread selector is drawn apart from the pod's own label.
+    """
+    yield from pool(GENERAL_PURPOSE)
+    fifth = count // 5
+    for index in range(count):
+        labels = {"group": rng.choice("abcdefg")}
+        constraints: Json = {}
+        match index // fifth if fifth else 0:
+            case 1:
+                constraints = spread({"group": rng.choice("abcdefg")}, ZONE)
+            case 2:
+                constraints = spread({"group": rng.choice("abcdefg")}, HOST)
+            case 3:
+                labels = {"flock": labels["group"]}
+                constraints = affinity("podAffinity", labels, ZONE)
+            case 4:
+                labels = {"app": "solo"}
+                constraints = affinity("podAntiAffinity", labels, HOST)
+        yield pod(f"pod{index}", labels, pod_spec(rng.choice(SMALL_CPUS), rng.choice(SMALL_MEMORIES), **constraints))
+
+
+def unique(count: int, rng: random.Random) -> Iterator[Json]:
+    """Sizes are drawn from the same ranges whatever the count, so that costs and times compare."""
+    cpus, memories = range(100, 4001), range(128, 16385)
+    yield from pool(GENERAL_PURPOSE)
+    for index, size in enumerate(rng.sample(range(len(cpus) * len(memories)), count)):
+        cpu, memory = divmod(size, len(memories))
+        yield pod(f"pod{index}", {"app": "unique"}, pod_spec(cpus[cpu], memories[memory]))
+
+
+def openb(trace: Path) -> Iterator[Json]:
+    """A pod that shared a GPU in the trace asks for a whole one here."""
+    yield from pool([*GENERAL_PURPOSE, "g", "p"])
+    yield from daemons()
+    with trace.open() as rows:
+        for row in csv.DictReader(rows):
+            spec = pod_spec(int(row["cpu_milli"]), int(row["memory_mib"]), int(row["num_gpu"]))
+            yield pod(row["name"], {"app": "openb"}, spec)
+
+
+PENDING_ONLY = {"services": services, "diverse": diverse, "karpenter-mix": karpenter_mix, "unique": unique}
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("name", choices=[*PENDING_ONLY, "busy", "openb"])
+    parser.add_argument("size", type=positive, nargs="?", help="pods, or nodes for busy")
+    parser.add_argument("seed", type=int, nargs="?", default=1, help="default: 1")
+    parser.add_argument("--trace", type=existing_file, metavar="CSV", help="openb_pod_list_default.csv")
+    options = parser.parse_args()
+
+    rng = random.Random(options.seed)
+    if options.name == "openb":
+        if options.trace is None or options.size is not None:
+            parser.error("openb takes --trace and no size")
+        items = openb(options.trace)
+    elif options.size is None:
+        parser.error(f"{options.name} needs a size")
+    elif options.name == "busy":
+        if options.size < len(ZONES):
+            parser.error(f"busy needs a node in each of {len(ZONES)} zones")
+        items = busy(options.size, read_catalog(options.catalog), rng)
+    else:
+        items = PENDING_ONLY[options.name](options.size, rng)
+    write_list(items, sys.stdout)
