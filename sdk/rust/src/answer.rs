@@ -1,0 +1,49 @@
+//! Constructors for the hooks' answers. Selections start from a [`Catalog`](crate::Catalog).
+
+use crate::time::Timestamp;
+use crate::{Permission, Selection, Verdict};
+
+impl Selection {
+    /// Keeps these offerings, by index, the most preferred tier first.
+    pub fn new(tiers: Vec<Vec<u32>>) -> Self {
+        Self { tiers, reason: String::new(), extra: Vec::new() }
+    }
+
+    /// Says why, for the team whose pod stays pending.
+    pub fn because(self, reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), ..self }
+    }
+}
+
+impl Permission {
+    pub fn allow(reason: impl Into<String>) -> Self {
+        Self { allow: true, until: None, reason: reason.into(), extra: Vec::new() }
+    }
+
+    pub fn hold(reason: impl Into<String>) -> Self {
+        Self { allow: false, ..Self::allow(reason) }
+    }
+
+    /// Says when the answer is next expected to change, so that Tenon asks again then.
+    pub fn until(self, at: impl Into<Option<Timestamp>>) -> Self {
+        Self { until: at.into(), ..self }
+    }
+
+    /// Reports something that the workload's owner has to fix.
+    pub fn with_warning(mut self, message: impl Into<String>) -> Self {
+        self.extra.retain(|(key, _)| key != "warning");
+        let position = self.extra.partition_point(|(key, _)| key.as_str() < "warning");
+        self.extra.insert(position, ("warning".into(), message.into()));
+        self
+    }
+}
+
+impl Verdict {
+    pub fn approve(reason: impl Into<String>) -> Self {
+        Self { approve: true, reason: reason.into(), extra: Vec::new() }
+    }
+
+    pub fn veto(reason: impl Into<String>) -> Self {
+        Self { approve: false, ..Self::approve(reason) }
+    }
+}

@@ -1,0 +1,30 @@
+//! Lines for the call's log, which `tenon policy test` prints. Outside WebAssembly they go to stderr.
+
+pub fn debug(message: impl AsRef<str>) {
+    write("debug", message.as_ref());
+}
+
+pub fn info(message: impl AsRef<str>) {
+    write("info", message.as_ref());
+}
+
+pub fn warn(message: impl AsRef<str>) {
+    write("warn", message.as_ref());
+}
+
+pub fn error(message: impl AsRef<str>) {
+    write("error", message.as_ref());
+}
+
+fn write(level: &str, message: &str) {
+    if cfg!(target_family = "wasm") {
+        crate::bindings::tenon::policy::host::log(level, message);
+    } else {
+        eprintln!("{level}: {message}");
+    }
+}
+
+/// A panic reaches the host as a bare trap, so its message has to be logged first.
+pub(crate) fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| error(panic.to_string())));
+}
