@@ -1,0 +1,41 @@
+"""Write a Tenon policy in Python: make a `Policy` named `policy` in `policy.py`, and add hooks."""
+
+from tenon.catalog import Catalog, InstanceType, Offering
+from tenon.definition import Policy
+from tenon.hooks import (
+    ConsolidationRequest,
+    Eviction,
+    InstancesRequest,
+    MaintenanceRequest,
+    Node,
+    Permission,
+    Pod,
+    PolicyError,
+    PricingRequest,
+    Selection,
+    Verdict,
+    Workload,
+)
+from tenon.host import log, to_civil, to_timestamp
+
+__all__ = [
+    "Catalog",
+    "ConsolidationRequest",
+    "Eviction",
+    "InstanceType",
+    "InstancesRequest",
+    "MaintenanceRequest",
+    "Node",
+    "Offering",
+    "Permission",
+    "Pod",
+    "Policy",
+    "PolicyError",
+    "PricingRequest",
+    "Selection",
+    "Verdict",
+    "Workload",
+    "log",
+    "to_civil",
+    "to_timestamp",
+]
