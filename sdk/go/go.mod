@@ -1,0 +1,3 @@
+module tenon.dev/tenon
+
+go 1.24
