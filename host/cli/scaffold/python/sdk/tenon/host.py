@@ -1,0 +1,1 @@
+../../../../../../sdk/python/tenon/host.py
