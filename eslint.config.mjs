@@ -1,0 +1,9 @@
+import { createRequire } from "node:module";
+
+// tests/tools/guests installs the linter's packages there, so the root needs no package.json.
+const require = createRequire(`${import.meta.dirname}/.tools/node/`);
+
+export default [
+  require("@eslint/js").configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+];
