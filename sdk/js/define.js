@@ -48,7 +48,7 @@ export function definePolicy(policy) {
       };
       return request.workloads.map((workload) => {
         const { tiers, reason = "" } = given(policy.instances?.(request, workload));
-        return { tiers, reason: String(reason), extra: [] };
+        return { tiers: tiers.map(ids), reason: String(reason), extra: [] };
       });
     });
 
@@ -109,4 +109,14 @@ function given(answer) {
   if (answer instanceof Promise) throw new PolicyError("a hook cannot be async");
   if (!answer || typeof answer !== "object") throw new PolicyError(`the hook returned ${answer}, not an answer`);
   return answer;
+}
+
+/**
+ * Names the likely slip, on which the engine would trap. Checking every id would be slow.
+ * @param {number[]} tier
+ * @returns {number[]}
+ */
+function ids(tier) {
+  if (Array.isArray(tier) && (tier.length === 0 || Number.isInteger(tier[0]))) return tier;
+  throw new PolicyError("a tier is an array of offering ids, such as `offering.id`");
 }

@@ -1,5 +1,6 @@
 """The module given to componentize-py: it exports the author's `policy.policy` as the WIT world."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from traceback import walk_tb
 from types import TracebackType
@@ -52,7 +53,7 @@ class Instances(exports.Instances):
             )
             answers = [_policy.functions["instances"](question, w) for w in question.workloads]
             return [
-                instances.Selection([list(tier) for tier in answer.tiers], str(answer.reason), [])
+                instances.Selection([_ids(tier) for tier in answer.tiers], str(answer.reason), [])
                 for answer in answers
             ]
 
@@ -133,6 +134,14 @@ class _ErrorResult:
             if frame.f_globals["__name__"] == "policy":
                 message = f"{type(error).__name__}: {error} (policy.py:{line})"
         raise Err(message)
+
+
+def _ids(tier: Iterable[object]) -> list[Any]:
+    """Names the likely slip, on which the bindings would trap. Checking every id would be slow."""
+    ids = list(tier)
+    if ids and not isinstance(ids[0], int):
+        raise tenon.PolicyError("a tier is a list of offering ids, such as `offering.id`")
+    return ids
 
 
 def _workloads(workloads: list[types.Workload]) -> list[tenon.Workload]:
