@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use tenon_sdk::time::{Duration, HOUR, Timestamp};
-use tenon_sdk::{Amount, Consolidation, Description, Hook, Kind, Percent, Policy, Result, Verdict};
+use tenon_sdk::{Amount, Consolidation, Count, Description, Hook, Kind, Percent, Policy, Result, Verdict};
 
 /// A saving is a difference of prices, so one that meets a limit exactly can fall a rounding error short.
 const SAVINGS_TOLERANCE: f64 = 1e-9;
@@ -14,7 +14,7 @@ struct ConsolidationGuard {
     min_savings_percent: Option<Percent>,
     min_pod_age: Duration,
     min_node_age: Duration,
-    max_evictions_per_hour: Option<u32>,
+    max_evictions_per_hour: Option<Count>,
 }
 
 impl Policy for ConsolidationGuard {
@@ -70,7 +70,7 @@ impl ConsolidationGuard {
     }
 
     fn many_evictions(&self, question: &Consolidation) -> Option<String> {
-        let (max, moved) = (self.max_evictions_per_hour?, question.pods.len());
+        let (Count(max), moved) = (self.max_evictions_per_hour?, question.pods.len());
         let recent = question.recent_evictions.iter().filter(|eviction| eviction.at > question.now - HOUR).count();
         (moved > 0 && recent + moved > max as usize)
             .then(|| format!("evicts {moved} after {recent} in the last hour, and maxEvictionsPerHour is {max}"))

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use tenon_sdk::{
-    Amount, CapacityType, Catalog, Description, Glob, Hook, InstanceType, Kind, Launcher, Offering, Policy, Result,
-    Selection, Workload,
+    Amount, CapacityType, Catalog, Count, Description, Glob, Hook, InstanceType, Kind, Launcher, Offering, Policy,
+    Result, Selection, Workload,
 };
 
 /// Discounts leave prices a rounding error above the figure that people see.
@@ -16,7 +16,7 @@ struct InstanceFilter {
     allow: Vec<Glob>,
     deny: Vec<Glob>,
     prefer: Vec<Glob>,
-    min_generation: u32,
+    min_generation: Option<Count>,
     capacity_types: Vec<CapacityType>,
     launchers: Vec<Launcher>,
     max_price_per_hour: Option<Amount>,
@@ -49,7 +49,7 @@ impl Policy for InstanceFilter {
 impl InstanceFilter {
     fn tier(&self, instance_type: &InstanceType) -> Option<usize> {
         let matches = |glob: &Glob| glob.matches(&instance_type.name);
-        let kept = instance_type.generation >= self.min_generation
+        let kept = self.min_generation.is_none_or(|Count(min)| instance_type.generation >= min)
             && (self.allow.is_empty() || self.allow.iter().any(matches))
             && !self.deny.iter().any(matches);
         kept.then(|| self.prefer.iter().position(matches).unwrap_or(self.prefer.len()))
@@ -66,7 +66,7 @@ impl InstanceFilter {
         let settings = [
             ("allow", join(self.allow.iter().map(Glob::as_str))),
             ("deny", join(self.deny.iter().map(Glob::as_str))),
-            ("minGeneration", if self.min_generation > 0 { self.min_generation.to_string() } else { String::new() }),
+            ("minGeneration", self.min_generation.map(|Count(min)| min.to_string()).unwrap_or_default()),
             ("capacityTypes", join(self.capacity_types.iter().map(|it| it.as_str()))),
             ("maxPricePerHour", self.max_price_per_hour.map(|Amount(max)| max.to_string()).unwrap_or_default()),
         ];

@@ -31,6 +31,23 @@ impl TryFrom<f64> for Amount {
     }
 }
 
+/// A whole number that is not negative.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Count(pub u32);
+
+impl TryFrom<f64> for Count {
+    type Error = String;
+
+    fn try_from(value: f64) -> Result<Self> {
+        if value >= 0.0 && value.fract() == 0.0 {
+            Ok(Self(value as u32))
+        } else {
+            Err(format!("{value} is not a count; write a whole number, 0 or more"))
+        }
+    }
+}
+
 /// A number from 0 to 100.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize)]
 #[serde(try_from = "f64")]

@@ -62,7 +62,7 @@ pub use bindings::exports::tenon::policy::maintenance::Permission;
 pub use bindings::exports::tenon::policy::metadata::Description;
 pub use bindings::tenon::policy::types::{Catalog, InstanceType, Pod, Workload};
 pub use catalog::{CapacityType, Launcher, Offering, PerType};
-pub use config::{Amount, Percent, parse_config};
+pub use config::{Amount, Count, Percent, parse_config};
 pub use description::{Hook, Kind};
 pub use glob::Glob;
 pub use question::Maintenance;
