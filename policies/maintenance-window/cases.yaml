@@ -94,6 +94,11 @@ cases:
   maintenance: {now: "2026-01-14T09:00:00Z"}
   expect: {allow: false, until: "2026-01-14T17:50:00Z"}
 
+- name: cron that names every minute of five days is one window
+  config: {deny: ["* * * * 1-5"]}
+  maintenance: {now: "2026-01-12T00:00:00Z"}
+  expect: {allow: false, until: "2026-01-17T00:00:00Z"}
+
 - name: a cron start in the skipped hour is not lost
   config: {timeZone: America/New_York, deny: ["30 2 * * * 1h"]}
   maintenance: {now: "2026-03-08T07:00:00Z"}

@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn a_search_that_is_cut_short_asks_to_be_resumed() {
-        let rules = [rule(Effect::Deny, "* * * 1-6 * 1m")];
+        let rules = [rule(Effect::Allow, "*/2 * * * * 1m"), rule(Effect::Deny, "*/2 * * * * 1m")];
         let resume = utc("2026-01-14") + SEARCH_STEPS_MAX as i64 * MINUTE;
         assert_eq!(answer(&rules, "2026-01-14"), (false, Some(resume)));
     }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use tenon_sdk::{Catalog, Description, Hook, InstanceType, Kind, Percent, Policy, Result, Selection, Workload};
+use tenon_sdk::{
+    Catalog, Description, Hook, InstanceType, Kind, Offering, Percent, Policy, Result, Selection, Workload,
+};
 
 const TIERS: usize = 3;
 
@@ -32,7 +34,7 @@ impl Policy for PricePerformance {
 
     fn instances(&self, workload: &Workload, catalog: &Catalog) -> Result<Selection> {
         let work = catalog.per_type(|it| pods_per_node(workload, it) * self.speeds.get(it.family()).unwrap_or(&1.0));
-        let cost = |offering: &tenon_sdk::Offering| (work[offering] > 0.0).then(|| offering.price / work[offering]);
+        let cost = |offering: &Offering| (work[offering] > 0.0).then(|| offering.price / work[offering]);
         let best = catalog.offerings().filter_map(|offering| cost(&offering)).fold(f64::INFINITY, f64::min);
         let step = 1.0 + self.step_percent.unwrap_or(Percent(10.0)).of(1.0);
         let ceilings: Vec<f64> = (1..TIERS).map(|tier| best * step.powi(tier as i32)).collect();

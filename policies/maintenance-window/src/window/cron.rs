@@ -57,9 +57,13 @@ impl Cron {
     pub fn state(&self, at: Timestamp, clock: &impl Clock) -> Result<State> {
         let local = clock.latest_shown(at)?;
         if let Some(start) = self.recent_start(local) {
-            let end = clock.first_showing(start)? + self.duration.seconds();
-            if at < end {
-                return Ok(State { on: true, until: Some(end) });
+            let opened = clock.first_showing(start)?;
+            if at < opened + self.duration.seconds() {
+                let last = self.last_of_run(start);
+                let reopened = clock.first_showing(last)?;
+                // A repeated hour stretches the run, and may tear it.
+                let unbroken = if reopened - opened <= last - start { reopened } else { opened };
+                return Ok(State { on: true, until: Some(unbroken + self.duration.seconds()) });
             }
         }
         Ok(State { on: false, until: self.start_after(local).map(|start| clock.first_showing(start)).transpose()? })
@@ -74,6 +78,15 @@ impl Cron {
             let passed = self.starts.partition_point(|start| day * DAY + start <= local);
             Some(day * DAY + self.starts[..passed].last()?)
         })
+    }
+
+    /// The day's last start that follows `start` with no gap between the windows. Without this, `* * * * 1-5` would
+    /// be searched a minute at a time.
+    fn last_of_run(&self, start: Local) -> Local {
+        let midnight = start - start.rem_euclid(DAY);
+        let later = &self.starts[self.starts.partition_point(|it| midnight + it < start)..];
+        let joined = later.windows(2).take_while(|pair| pair[1] - pair[0] <= self.duration.seconds()).count();
+        midnight + later[joined]
     }
 
     fn start_after(&self, local: Local) -> Option<Local> {
@@ -168,9 +181,9 @@ mod tests {
 
     #[test]
     fn agrees_with_a_cron_daemon_that_wakes_every_minute() {
-        for seed in 0..300 {
+        for seed in 0..1000 {
             let mut rng = Rng::with_seed(seed);
-            let (minute, hours, minutes_open) = (rng.i64(0..60), [rng.i64(0..4), rng.i64(0..24)], rng.i64(1..300));
+            let (minute, hours, minutes_open) = (rng.i64(0..60), [rng.i64(0..4), rng.i64(0..6)], rng.i64(1..300));
             let text = format!("{minute} {},{} * * * {minutes_open}m", hours[0], hours[1]);
             let now = near_a_clock_change(&mut rng, MINUTE);
             let state = text.parse::<Cron>().unwrap().state(now, &NewYork).unwrap();
