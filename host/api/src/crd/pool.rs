@@ -1,0 +1,286 @@
+//! NodePool, which has the fields of Karpenter's.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tenon_model::{ClassRef, Condition, INSTANCE_LABELS, LauncherKind, Pool, Selector, Taint, is_offering_label, keys};
+
+use super::StatusCondition;
+use crate::error::{FieldError, did_you_mean};
+use crate::native::{Expression, TaintSpec};
+use crate::scalars::{Duration, Percent, Portion, ResourceList, StringMap, labels, resources};
+
+/// A set of nodes that Tenon may launch, and the rules for disrupting them.
+#[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[kube(
+    group = "tenon.dev",
+    version = "v1",
+    kind = "NodePool",
+    shortname = "tnp",
+    category = "tenon",
+    status = "NodePoolStatus"
+)]
+#[kube(doc = "A set of nodes that Tenon may launch, and the rules for disrupting them.")]
+#[kube(printcolumn(name = "Class", type_ = "string", json_path = ".spec.template.spec.nodeClassRef.name"))]
+#[kube(printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"))]
+#[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct NodePoolSpec {
+    pub template: NodeTemplate,
+    #[serde(default)]
+    pub disruption: DisruptionSpec,
+    /// Hard limits on the capacity of all the pool's nodes, by resource, and on their number, as `nodes`.
+    #[serde(default)]
+    pub limits: ResourceList,
+    /// A pod goes to the pool of highest weight that can take it. Among equal weights, price decides.
+    #[schemars(range(min = 1, max = 100))]
+    pub weight: Option<u32>,
+    /// A fixed number of nodes. Not supported: a pool that sets it is refused.
+    pub replicas: Option<u32>,
+    /// The most that preferences may add to a node's price. Unlimited if absent.
+    pub max_premium: Option<Percent>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NodeTemplate {
+    #[serde(default)]
+    pub metadata: NodeMetadata,
+    pub spec: NodeTemplateSpec,
+}
+
+/// Given to every node. The labels also act as requirements.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NodeMetadata {
+    pub labels: StringMap,
+    pub annotations: StringMap,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct NodeTemplateSpec {
+    pub node_class_ref: NodeClassRef,
+    /// All must hold for an offering. A well-known label that is not mentioned is unconstrained.
+    #[serde(default)]
+    #[schemars(length(max = 100))]
+    pub requirements: Vec<Expression>,
+    /// Pods must tolerate these.
+    #[serde(default)]
+    pub taints: Vec<TaintSpec>,
+    /// Pods need not tolerate these. Something else must remove them before the node is initialised.
+    #[serde(default)]
+    pub startup_taints: Vec<TaintSpec>,
+    /// How long a node may live. The default is 720h.
+    pub expire_after: Option<Duration>,
+    /// How long a drain may last before pods are deleted regardless of PDBs and do-not-disrupt.
+    pub termination_grace_period: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NodeClassRef {
+    /// tenon.dev, or karpenter.k8s.aws. Either names Tenon's class in a cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// Picks the launcher.
+    pub kind: NodeClassKind,
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum NodeClassKind {
+    #[serde(rename = "EC2NodeClass")]
+    Ec2,
+    #[serde(rename = "OutpostNodeClass")]
+    Outpost,
+    #[serde(rename = "FargateNodeClass")]
+    Fargate,
+}
+
+impl From<&NodeClassRef> for ClassRef {
+    fn from(reference: &NodeClassRef) -> Self {
+        let launcher = match reference.kind {
+            NodeClassKind::Ec2 => LauncherKind::Ec2,
+            NodeClassKind::Outpost => LauncherKind::Outpost,
+            NodeClassKind::Fargate => LauncherKind::Fargate,
+        };
+        Self { launcher, name: reference.name.as_str().into() }
+    }
+}
+
+impl From<&ClassRef> for NodeClassRef {
+    fn from(class: &ClassRef) -> Self {
+        let kind = match class.launcher {
+            LauncherKind::Ec2 => NodeClassKind::Ec2,
+            LauncherKind::Outpost => NodeClassKind::Outpost,
+            LauncherKind::Fargate => NodeClassKind::Fargate,
+        };
+        Self { group: Some(super::GROUP.into()), kind, name: class.name.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct DisruptionSpec {
+    /// The default is WhenEmptyOrUnderutilized.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consolidation_policy: Option<ConsolidationPolicy>,
+    /// How long a node must be quiet before it is consolidated. The default is 0s; Never also keeps empty nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consolidate_after: Option<Duration>,
+    /// The smallest active budget for a reason applies. The default is 10% at all times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 50))]
+    pub budgets: Option<Vec<BudgetSpec>>,
+    /// How long teams may hold back a drifted or expired node. The default is 336h.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_hold: Option<Duration>,
+    /// How many nodes may be closed and waiting for their pods' windows. The default is 10%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_staged: Option<Portion>,
+    /// The least that a consolidation must save, of the removed nodes' price. The default is 10%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_savings: Option<Percent>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum ConsolidationPolicy {
+    WhenEmpty,
+    WhenEmptyOrUnderutilized,
+    Balanced,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct BudgetSpec {
+    /// How many nodes may be disrupted at once. A percentage is rounded up. The default is 10%.
+    pub nodes: Option<Portion>,
+    /// Five-field cron for when the budget becomes active. It needs a duration.
+    pub schedule: Option<String>,
+    pub duration: Option<Duration>,
+    /// The IANA time zone of the schedule. The default is UTC.
+    pub time_zone: Option<String>,
+    /// All reasons if absent.
+    pub reasons: Option<Vec<BudgetReason>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum BudgetReason {
+    Empty,
+    Underutilized,
+    Drifted,
+    Expired,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct NodePoolStatus {
+    /// Launched and in flight.
+    pub nodes: u32,
+    /// The capacity of those nodes.
+    pub resources: ResourceList,
+    pub conditions: Vec<StatusCondition>,
+}
+
+impl NodePoolSpec {
+    pub(crate) fn read(&self, name: &str) -> Result<Pool, FieldError> {
+        let template = &self.template.spec;
+        if self.replicas.is_some() {
+            return Err(FieldError::new(
+                "spec.replicas",
+                "fixed-size pools are not supported; remove the field, and use limits.nodes as a cap",
+            ));
+        }
+        if self.weight.is_some_and(|weight| weight > 100) {
+            return Err(FieldError::new("spec.weight", "it is too large; write 1 to 100"));
+        }
+        for (index, expression) in template.requirements.iter().enumerate() {
+            check_requirement(expression).map_err(|(field, message)| {
+                FieldError::new(format!("spec.template.spec.requirements[{index}].{field}"), message)
+            })?;
+        }
+        // A well-known label in the template narrows the offerings; it must never relabel them.
+        let (narrowing, own): (Vec<_>, Vec<_>) = self
+            .template
+            .metadata
+            .labels
+            .iter()
+            .partition(|(key, _)| is_offering_label(key) || keys::canonical(key) == keys::OS);
+        if let Some((key, _)) = own.iter().find(|(key, _)| is_reserved(key) || keys::is_set_by_aws(key)) {
+            return Err(FieldError::new(
+                format!("spec.template.metadata.labels.{key}"),
+                "Tenon or AWS sets this label; remove it",
+            ));
+        }
+        let narrowing = narrowing.into_iter().map(|(key, value)| tenon_model::Requirement::equals(&**key, &*value.0));
+        let min_values = template
+            .requirements
+            .iter()
+            .filter_map(|it| Some((keys::canonical(&it.key).into(), it.min_values? as usize)));
+        Ok(Pool {
+            name: name.into(),
+            class: ClassRef::from(&template.node_class_ref),
+            weight: self.weight.unwrap_or(0),
+            labels: own.into_iter().map(|(key, value)| (&**key, &*value.0)).collect(),
+            annotations: labels(&self.template.metadata.annotations),
+            requirements: Selector(
+                template.requirements.iter().map(Expression::requirement).chain(narrowing).collect(),
+            ),
+            min_values: min_values.collect(),
+            taints: template.taints.iter().map(Taint::from).collect(),
+            startup_taints: template.startup_taints.iter().map(Taint::from).collect(),
+            limits: resources(&self.limits),
+            max_premium: self.max_premium.as_ref().map(Percent::share),
+        })
+    }
+}
+
+fn is_reserved(key: &str) -> bool {
+    [keys::HOSTNAME, keys::POOL, keys::KARPENTER_POOL].contains(&key)
+}
+
+fn check_requirement(expression: &Expression) -> Result<(), (&'static str, String)> {
+    let key = &*expression.key;
+    if is_reserved(key) {
+        return Err(("key", format!("Tenon sets {key} itself; remove the requirement")));
+    }
+    let requirement = expression.requirement();
+    if !is_offering_label(key) && keys::canonical(key) != keys::OS {
+        let well_known = INSTANCE_LABELS.iter().map(|(key, _)| *key).chain([
+            keys::ZONE,
+            keys::REGION,
+            keys::CAPACITY_TYPE,
+            keys::OS,
+        ]);
+        let meant = did_you_mean(key, well_known)
+            .filter(|_| ["karpenter.", "kubernetes.io/"].iter().any(|domain| key.contains(domain)));
+        let is_fact = keys::is_set_by_aws(key) || key.starts_with("karpenter.sh/");
+        if is_fact && !requirement.admits(None)
+            || (meant.is_some() && !keys::is_set_by_aws(key) && !key.starts_with("node-role."))
+        {
+            return Err((
+                "key",
+                format!(
+                    "no offering has the label {key}{}",
+                    meant.unwrap_or_else(|| "; remove the requirement".into())
+                ),
+            ));
+        }
+    }
+    let known: &[&str] = match keys::canonical(key) {
+        keys::CAPACITY_TYPE => &[keys::ON_DEMAND, keys::SPOT, "reserved"],
+        keys::ARCH => &["amd64", "arm64"],
+        _ => &[],
+    };
+    if let Some(unknown) = expression.values.iter().find(|value| !known.is_empty() && !known.contains(&&*value.0)) {
+        return Err(("values", format!("{:?} is unknown; use {}", unknown.0, known.join(" or "))));
+    }
+    match (&requirement.condition, expression.min_values) {
+        (Condition::In(values), Some(least)) if least as usize > values.len() => {
+            Err(("minValues", format!("only {} values are listed; lower it or list more", values.len())))
+        }
+        _ => Ok(()),
+    }
+}

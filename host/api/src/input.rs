@@ -1,0 +1,284 @@
+//! A set of manifests, and the cluster that they describe.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ahash::RandomState;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+use tenon_model::*;
+
+use crate::error::{FieldError, InputError};
+use crate::files::{Origin, Source, for_each_object, manifest_paths};
+use crate::native::{Draft, PodState};
+use crate::object::{Object, Reader};
+use crate::workloads::{MOST_PODS, Workload, missing_pods};
+
+/// Parsed objects. Of two with one name the later wins, as with `kubectl apply`.
+pub struct Input {
+    pub catalog: Catalog,
+    pub policies: BTreeMap<PolicyId, (PolicySpec, Origin)>,
+    /// By `namespace/name`: each ConfigMap's `binaryData`, still in base64.
+    pub config_maps: BTreeMap<Text, Value>,
+    pub warnings: Vec<String>,
+    reader: Reader,
+    setting: Setting,
+    nodes: BTreeMap<Text, Node>,
+    drafts: IndexSet<Draft, RandomState>,
+    pods: IndexMap<Text, (u32, PodState), RandomState>,
+    daemons: BTreeMap<Text, Draft>,
+    workloads: IndexMap<(String, Text), Workload, RandomState>,
+    replicas: u64,
+}
+
+/// What an input stands for, for what-if answers.
+pub struct Cluster {
+    catalog: Catalog,
+    setting: Setting,
+    nodes: Vec<Node>,
+    pods: Vec<Pod>,
+}
+
+impl Input {
+    pub fn new(catalog: Catalog) -> Self {
+        let (policies, config_maps, warnings, reader, setting, nodes, drafts, pods, daemons, workloads) =
+            Default::default();
+        Self {
+            catalog,
+            policies,
+            config_maps,
+            warnings,
+            reader,
+            setting,
+            nodes,
+            drafts,
+            pods,
+            daemons,
+            workloads,
+            replicas: 0,
+        }
+    }
+
+    /// Reads files, folders, and standard input for `-`.
+    pub fn read_paths(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
+        for path in paths {
+            let mut files = Vec::new();
+            manifest_paths(path, &mut files)?;
+            if files.is_empty() {
+                return Err(InputError {
+                    file: path.display().to_string(),
+                    line: None,
+                    message: "the folder has no .yaml, .yml or .json files; check the path".into(),
+                });
+            }
+            files.iter().try_for_each(|file| self.read_source(Source::open(file)?, file != path))?;
+        }
+        Ok(())
+    }
+
+    pub fn read(&mut self, source: Source) -> Result<(), InputError> {
+        self.read_source(source, false)
+    }
+
+    fn read_source(&mut self, source: Source, in_folder: bool) -> Result<(), InputError> {
+        for_each_object(&Arc::new(source), &mut |value, origin| {
+            // Folders also hold charts' values, kustomizations and the like.
+            if in_folder && value.get("kind").is_none() && value.get("metadata").is_none() {
+                self.warnings.push(format!("{}: skipped, as it is not a Kubernetes object", origin.source.name));
+                return Ok(());
+            }
+            self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error))
+        })
+    }
+
+    fn add(&mut self, value: &Value, origin: &Origin) -> Result<(), FieldError> {
+        let id = || {
+            Text::from(format!(
+                "{}/{}",
+                value["metadata"]["namespace"].as_str().unwrap_or("default"),
+                value["metadata"]["name"].as_str().unwrap_or_default()
+            ))
+        };
+        let repeated = match self.reader.read(value)? {
+            Some(Object::Pod(pod)) => {
+                let draft = self.intern(pod.draft, value);
+                self.pods.insert(pod.id, (draft, pod.state)).is_some()
+            }
+            Some(Object::Workload(workload)) => {
+                self.replicas += u64::from(workload.replicas);
+                if self.replicas > MOST_PODS {
+                    return Err(FieldError::new(
+                        "spec.replicas",
+                        format!("the workloads add up to more than {MOST_PODS} pods; plan fewer at once"),
+                    ));
+                }
+                self.warn_of_traps(&workload.draft, value);
+                self.workloads.insert((value["kind"].to_string(), id()), workload).is_some()
+            }
+            Some(Object::Daemon(id, draft)) => self.daemons.insert(id, draft).is_some(),
+            Some(Object::Policy(spec)) => self.policies.insert(spec.id.clone(), (spec, origin.clone())).is_some(),
+            Some(Object::Plain(Change::Node(name, Some(node)))) => self.nodes.insert(name, node).is_some(),
+            Some(Object::Plain(change)) => {
+                self.check_instance_types(&change)?;
+                let repeated = matches!(&change, Change::Pool(name, _) if self.setting.pools.contains_key(name));
+                self.setting.apply(change);
+                repeated
+            }
+            None if value["kind"] == "ConfigMap" && value.get("binaryData").is_some() => {
+                self.config_maps.insert(id(), value["binaryData"].clone()).is_some()
+            }
+            Some(Object::Admission) | None => false,
+        };
+        if repeated {
+            self.warnings.push(format!(
+                "{}: {} appears again; this one replaces the earlier",
+                origin.source.name,
+                subject(value)
+            ));
+        }
+        Ok(())
+    }
+
+    fn intern(&mut self, draft: Draft, value: &Value) -> u32 {
+        if !self.drafts.contains(&draft) {
+            self.warn_of_traps(&draft, value);
+        }
+        self.drafts.insert_full(draft).0 as u32
+    }
+
+    fn warn_of_traps(&mut self, draft: &Draft, value: &Value) {
+        if draft.asks_for_millibytes() {
+            self.warnings.push(format!(
+                "{} asks for less than a kibibyte of memory; 512m is half a byte, so write 512Mi",
+                subject(value)
+            ));
+        }
+    }
+
+    fn check_instance_types(&self, change: &Change) -> Result<(), FieldError> {
+        let check = |field: String, name: &Text| match self.catalog.get(name) {
+            Some(_) => Ok(()),
+            None => {
+                let meant = did_you_mean(name, self.catalog.types.iter().map(|it| &*it.name));
+                Err(FieldError::new(
+                    field,
+                    format!(
+                        "the catalog has no instance type {name:?}{}",
+                        meant.unwrap_or_else(|| "; correct it, or pass a --catalog that has it".into())
+                    ),
+                ))
+            }
+        };
+        match change {
+            Change::Pool(_, Some(pool)) if pool.class.launcher != LauncherKind::Fargate => {
+                pool.requirements.0.iter().enumerate().try_for_each(|(index, requirement)| {
+                    match &requirement.condition {
+                        Condition::In(names) if keys::canonical(&requirement.key) == keys::INSTANCE_TYPE => {
+                            names.iter().enumerate().try_for_each(|(position, name)| {
+                                check(format!("spec.template.spec.requirements[{index}].values[{position}]"), name)
+                            })
+                        }
+                        _ => Ok(()),
+                    }
+                })
+            }
+            Change::Class(_, Some(NodeClass { site: Site::Outpost { slots, .. }, .. })) => {
+                slots.iter().try_for_each(|(name, _)| check(format!("spec.slots.{name}"), name))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
+    pub fn cluster(&mut self) -> Cluster {
+        let mut setting = std::mem::take(&mut self.setting);
+        self.complete(&mut setting);
+        for (id, draft) in &self.daemons {
+            setting.apply(Change::Daemon(id.clone(), Some(self.reader.daemon(draft))));
+        }
+        let admission = &*self.reader.admission();
+        let mut shapes: Vec<(Arc<Shape>, u32)> =
+            self.drafts.iter().map(|draft| (Arc::new(admission.admit(draft)), 0)).collect();
+        let mut pods = Vec::with_capacity(self.pods.len());
+        for (id, (draft, state)) in self.pods.iter().filter(|(_, (_, state))| state.counts()) {
+            let (shape, live) = &mut shapes[*draft as usize];
+            *live += u32::from(!state.terminating);
+            pods.push(state.pod(id.clone(), shape.clone()));
+        }
+        let workloads: Vec<&Workload> = self.workloads.values().collect();
+        pods.append(&mut missing_pods(&workloads, &shapes, |id| self.pods.contains_key(id), admission));
+
+        let member = |mut node: Node| {
+            let pool = [keys::POOL, keys::KARPENTER_POOL]
+                .iter()
+                .find_map(|key| node.labels.text(key).filter(|pool| setting.pools.contains_key(*pool)));
+            let initialized = keys::INITIALIZED.iter().any(|key| node.labels.get(key) == Some("true"));
+            node.membership = pool.map(|pool| Membership { pool: pool.clone(), initialized, ..Membership::default() });
+            node
+        };
+        let nodes = std::mem::take(&mut self.nodes).into_values().map(member).collect();
+        Cluster { catalog: self.catalog.clone(), setting, nodes, pods }
+    }
+
+    /// Supplies the pool and the classes that the input leaves out, and says so.
+    fn complete(&mut self, setting: &mut Setting) {
+        if setting.pools.is_empty() {
+            self.warnings.push("no NodePool was given, so the default is used: on-demand amd64 types of the categories c, m, r, g and p, from generation 3".into());
+            setting.apply(Change::Pool("default".into(), Some(default_pool())));
+            setting.classes.entry(default_pool().class).or_default();
+        }
+        for pool in setting.pools.values() {
+            let (name, class) = (&pool.name, &pool.class.name);
+            match setting.classes.get(&pool.class).map(|class| &class.site) {
+                None if pool.class.launcher == LauncherKind::Ec2 => {
+                    self.warnings.push(format!("NodePool {name}: the EC2NodeClass {class} was not given, so nodes are sized as AL2023 with default settings"));
+                    setting.classes.insert(pool.class.clone(), Arc::default());
+                }
+                None => self
+                    .warnings
+                    .push(format!("NodePool {name} launches nothing: its node class {class} was not given")),
+                Some(Site::Outpost { slots, .. }) if slots.is_empty() => self
+                    .warnings
+                    .push(format!("NodePool {name} launches nothing: the OutpostNodeClass {class} lists no slots")),
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+impl Cluster {
+    pub fn snapshot(&self) -> Snapshot<'_> {
+        let nodes: Vec<&Node> = self.nodes.iter().collect();
+        let (bound, pending) = self.pods.iter().partition(|pod| pod.node.is_some());
+        self.setting.snapshot(&self.catalog, self.setting.supplies(&self.catalog, &nodes), nodes, bound, pending)
+    }
+}
+
+fn subject(value: &Value) -> String {
+    let text = |value: &'_ Value| value.as_str().map(|text| text.escape_debug().to_string());
+    let name = [&value["metadata"]["namespace"], &value["metadata"]["name"]]
+        .into_iter()
+        .filter_map(text)
+        .collect::<Vec<_>>()
+        .join("/");
+    format!("{} {name}", text(&value["kind"]).unwrap_or_default()).trim().to_owned()
+}
+
+fn default_pool() -> Pool {
+    let requirements = vec![
+        Requirement::equals(keys::CAPACITY_TYPE, keys::ON_DEMAND),
+        Requirement::equals(keys::ARCH, "amd64"),
+        Requirement {
+            key: "karpenter.k8s.aws/instance-category".into(),
+            condition: Condition::In(["c", "m", "r", "g", "p"].map(Text::from).into()),
+        },
+        Requirement { key: "karpenter.k8s.aws/instance-generation".into(), condition: Condition::Gt(2) },
+    ];
+    Pool {
+        name: "default".into(),
+        class: ClassRef { launcher: LauncherKind::Ec2, name: "default".into() },
+        requirements: Selector(requirements),
+        ..Pool::default()
+    }
+}

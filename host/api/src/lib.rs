@@ -1,0 +1,22 @@
+//! Tenon's custom resources, and the conversion of Kubernetes objects to the model.
+//!
+//! Files and watches both go through [`Reader::read`], so `plan` and the operator see objects alike.
+
+pub mod crd;
+
+mod catalog;
+mod error;
+mod files;
+mod input;
+mod native;
+mod object;
+mod scalars;
+mod workloads;
+
+pub use catalog::{embedded_catalog, read_catalog};
+pub use error::{FieldError, InputError};
+pub use files::{Origin, Source, read_document};
+pub use input::{Cluster, Input};
+pub use native::{Admission, Draft, PodObject};
+pub use object::{Object, Reader};
+pub use scalars::{Quantity, Word, parse_duration};

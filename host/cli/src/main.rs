@@ -1,0 +1,55 @@
+//! The `tenon` command. It wires wasmtime and the cloud in behind the model's traits.
+
+mod failure;
+mod output;
+mod plan;
+mod policy;
+mod run;
+mod sandbox;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::failure::Failure;
+
+/// A Kubernetes node autoscaler for AWS, with WebAssembly policies.
+#[derive(Parser)]
+#[command(name = "tenon", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make one decision from manifests, and print it
+    Plan(plan::Args),
+    /// Run the operator against the cluster of the current kubeconfig
+    Run(run::Args),
+    /// Create, build, test, inspect and publish policies
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// Print the CustomResourceDefinitions
+    Crds,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = tenon_policy::COMPILE_COMMAND, hide = true)]
+    Compile,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Plan(args) => plan::run(&args),
+        Command::Run(args) => run::run(args),
+        Command::Policy(command) => policy::run(command),
+        Command::Crds => output::print(&tenon_api::crd::definitions()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tenon", &mut script);
+            output::print(&String::from_utf8_lossy(&script))
+        }
+        Command::Compile => tenon_policy::compile_stdin().map_err(Failure::Other),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,139 @@
+//! `tenon plan`.
+
+mod policies;
+mod table;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use tenon_api::{Input, Source};
+use tenon_model::{Catalog, OFFLINE_SPOT_SHARE, Plan, keys};
+use tenon_planner::{Options, Simd};
+
+use crate::failure::Failure;
+use crate::output::{self, Format};
+use crate::sandbox::SandboxArgs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Manifests: files, folders, or - for standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH", required = true, num_args = 1..)]
+    paths: Vec<PathBuf>,
+    /// The moment to plan for, in RFC 3339 [default: the present]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    now: Option<Timestamp>,
+    #[arg(short, long, value_enum, default_value = "table")]
+    output: Format,
+    #[command(flatten)]
+    planning: PlanningArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
+}
+
+/// What `plan` and `run` share.
+#[derive(clap::Args)]
+pub struct PlanningArgs {
+    /// Instance types and prices [default: the embedded catalog of us-east-1]
+    #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
+    catalog: Option<PathBuf>,
+    /// Namespaces whose pods never wait for a policy
+    #[arg(
+        long,
+        env = "TENON_CRITICAL_NAMESPACES",
+        value_name = "NAMES",
+        value_delimiter = ',',
+        default_value = "kube-system"
+    )]
+    critical_namespaces: Vec<String>,
+    /// The instruction set to pack with; the plan is the same for all [default: the widest]
+    #[arg(long, env = "TENON_SIMD", value_name = "NAME", value_parser = instruction_set)]
+    simd: Option<Simd>,
+    /// How many threads one decision may use; the plan is the same for all [default: the cores]
+    #[arg(long, env = "TENON_THREADS", value_name = "N")]
+    threads: Option<std::num::NonZeroUsize>,
+}
+
+impl PlanningArgs {
+    pub fn catalog(&self) -> Result<Catalog, Failure> {
+        Ok(match &self.catalog {
+            Some(path) => tenon_api::read_catalog(&Source::open(path)?)?,
+            None => tenon_api::embedded_catalog(),
+        })
+    }
+
+    pub fn options(&self) -> Options {
+        let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        Options { simd: self.simd.unwrap_or_else(Simd::widest), threads }
+    }
+
+    pub fn critical_namespaces(&self) -> Vec<tenon_model::Text> {
+        self.critical_namespaces.iter().map(|name| name.as_str().into()).collect()
+    }
+}
+
+fn moment(text: &str) -> Result<Timestamp, String> {
+    text.parse().map_err(|_| "write a date, a time and an offset, such as 2026-01-14T12:00:00Z".into())
+}
+
+fn instruction_set(name: &str) -> Result<Simd, String> {
+    let available = Simd::available();
+    let names = || available.iter().map(|simd| simd.name()).collect::<Vec<_>>().join(", ");
+    available.iter().copied().find(|simd| simd.name() == name).ok_or_else(|| format!("this processor has {}", names()))
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    plan: &'a Plan,
+    /// What the figures rest on.
+    notes: &'a [String],
+    timings: Timings,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Timings {
+    load_ms: f64,
+    solve_ms: f64,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let started = Instant::now();
+    let mut input = Input::new(args.planning.catalog()?);
+    input.read_paths(&args.paths)?;
+    let policies = policies::load(&input, args)?;
+    let load_ms = milliseconds(started);
+
+    let started = Instant::now();
+    let cluster = input.cluster();
+    let plan = tenon_planner::plan(
+        &cluster.snapshot(),
+        &policies,
+        args.now.unwrap_or_else(Timestamp::now),
+        args.planning.options(),
+    );
+    let timings = Timings { load_ms, solve_ms: milliseconds(started) };
+
+    input.warnings.iter().for_each(|warning| output::note("warning", warning));
+    let mut launches =
+        plan.launches.iter().chain(plan.disruptions.iter().flat_map(|disruption| &disruption.replacements));
+    let notes = Vec::from_iter(launches.any(|launch| &*launch.capacity_type == keys::SPOT).then(|| {
+        format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))
+    }));
+    let written = match args.output {
+        Format::Table => output::print(&table::render(&plan, &notes, timings.solve_ms)),
+        Format::Json => output::write(|out| {
+            serde_json::to_writer_pretty(&mut *out, &Document { plan: &plan, notes: &notes, timings })?;
+            writeln!(out)
+        }),
+    };
+    // The process is about to end, and freeing a million pods one by one takes a second.
+    std::mem::forget((input, cluster, plan));
+    written
+}
+
+fn milliseconds(since: Instant) -> f64 {
+    since.elapsed().as_micros() as f64 / 1000.0
+}

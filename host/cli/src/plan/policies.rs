@@ -1,0 +1,74 @@
+//! Loads the policies of an input. Unlike the operator, `plan` runs with its user's own rights, so
+//! modules may come from any path or registry.
+
+use std::sync::Arc;
+
+use tenon_api::{FieldError, Input, Origin};
+use tenon_model::{ModuleSource, PolicySpec};
+use tenon_policy::{PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
+
+use super::Args;
+use crate::failure::Failure;
+use crate::{output, sandbox};
+
+pub fn load(input: &Input, args: &Args) -> Result<PolicySet, Failure> {
+    let mut loaded = Vec::new();
+    if !input.policies.is_empty() {
+        let sandbox = args.sandbox.sandbox()?;
+        for (spec, origin) in input.policies.values() {
+            let version = version(&sandbox, input, spec, origin);
+            let version = version.map_err(|refusal| {
+                origin.error(&spec.id.to_string(), &FieldError::new(refusal.field, refusal.message))
+            })?;
+            loaded.push((spec.clone(), Ok(Arc::new(version))));
+        }
+    }
+    let options = RunnerOptions {
+        patience: None,
+        threads: args.planning.options().threads,
+        critical_namespaces: args.planning.critical_namespaces(),
+        record_dir: None,
+        on_report: Box::new(report),
+    };
+    Ok(PolicySet::new(loaded, Runner::new(options)))
+}
+
+fn version(sandbox: &Sandbox, input: &Input, spec: &PolicySpec, origin: &Origin) -> Result<Version, Refusal> {
+    let bytes = match &spec.module {
+        ModuleSource::Builtin(name) => sources::built_in(name).map(<[u8]>::to_vec),
+        ModuleSource::File(path) => sources::read_file(&origin.source.folder.join(&**path)),
+        ModuleSource::Oci(reference) => sandbox::artifact(reference)
+            .and_then(|artifact| sandbox::block_on(artifact.pull(None)))
+            .map(Option::unwrap_or_default),
+        ModuleSource::ConfigMap { name, key } => {
+            let is_its = |id: &str| {
+                id.split_once('/').is_some_and(|(namespace, found)| {
+                    found == &**name && spec.id.namespace.as_deref().is_none_or(|own| own == namespace)
+                })
+            };
+            let value = input.config_maps.iter().find(|(id, _)| is_its(id)).and_then(|(_, data)| data[&**key].as_str());
+            value
+                .ok_or_else(|| {
+                    format!("the input has no ConfigMap {name} with binaryData {key} in the policy's namespace; add it")
+                })
+                .and_then(sources::from_base64)
+        }
+    };
+    let module = bytes
+        .and_then(|bytes| sandbox.load(&bytes))
+        .map_err(|message| Refusal::module(format!("{}: {message}", spec.module)))?;
+    Version::new(spec.id.clone(), module, spec.config.clone())
+}
+
+fn report(report: Report) {
+    match report {
+        Report::Failed { policy, message, .. } => output::note("warning", &format!("{policy}: {message}")),
+        Report::Logged { policy, lines } => {
+            lines
+                .iter()
+                .filter(|line| line.level != "debug")
+                .for_each(|line| output::note(line.level, &format!("{policy}: {}", line.message)));
+        }
+        Report::AnsweredLate => {}
+    }
+}

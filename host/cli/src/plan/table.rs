@@ -1,0 +1,126 @@
+//! A plan for people to read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tenon_model::{Launch, Plan, Text};
+
+use crate::output::table;
+
+/// Beyond this, launches of one offering share a row.
+const MOST_LAUNCH_ROWS: usize = 40;
+
+pub fn render(plan: &Plan, notes: &[String], solve_ms: f64) -> String {
+    let sections =
+        [launches(&plan.launches), placements(plan), disruptions(plan), held(plan), unschedulable(plan), audits(plan)];
+    let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
+    let summary = format!(
+        "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after. Decided in {solve_ms:.0} ms.\n",
+        count(launched_for, "pod"),
+        count(plan.launches.len(), "new node"),
+        plan.placements.len(),
+        plan.unschedulable.len(),
+        plan.cost_per_hour.before,
+        plan.cost_per_hour.after,
+    );
+    let summary = notes.iter().fold(summary, |text, note| text + note + "\n");
+    sections.into_iter().flatten().chain([summary]).collect::<Vec<_>>().join("\n")
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let more = names.len().saturating_sub(3);
+    names.take(3).collect::<Vec<_>>().join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
+
+fn namespaces<'a>(pods: impl Iterator<Item = &'a Text>) -> String {
+    some_of(pods.map(|pod| pod.split('/').next().unwrap_or_default()).collect::<BTreeSet<_>>().into_iter())
+}
+
+fn launches(launches: &[Launch]) -> Option<String> {
+    let alike = |a: &Launch, b: &Launch| {
+        launches.len() > MOST_LAUNCH_ROWS
+            && (&a.node_pool, &a.instance_type, &a.zone, &a.capacity_type)
+                == (&b.node_pool, &b.instance_type, &b.zone, &b.capacity_type)
+    };
+    let row = |group: &[Launch]| {
+        let (first, pods) = (&group[0], || group.iter().flat_map(|launch| &launch.pods));
+        [
+            if group.len() > 1 { format!("{} nodes", group.len()) } else { first.name.to_string() },
+            first.node_pool.to_string(),
+            first.instance_type.to_string(),
+            first.zone.as_deref().unwrap_or("-").to_owned(),
+            first.capacity_type.to_string(),
+            format!("{:.4}", first.price_per_hour * group.len() as f64),
+            pods().count().to_string(),
+            namespaces(pods()),
+        ]
+    };
+    (!launches.is_empty()).then(|| {
+        table(
+            ["LAUNCH", "POOL", "TYPE", "ZONE", "CAPACITY", "$/HOUR", "PODS", "NAMESPACES"],
+            launches.chunk_by(alike).map(row),
+        )
+    })
+}
+
+fn grouped<'a>(pairs: impl Iterator<Item = (&'a Text, &'a Text)>) -> BTreeMap<&'a Text, Vec<&'a Text>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    pairs.for_each(|(key, pod)| groups.entry(key).or_default().push(pod));
+    groups
+}
+
+fn placements(plan: &Plan) -> Option<String> {
+    let by_node = grouped(plan.placements.iter().map(|placement| (&placement.node, &placement.pod)));
+    let row =
+        |(node, pods): (&Text, Vec<&Text>)| [node.to_string(), pods.len().to_string(), namespaces(pods.into_iter())];
+    (!by_node.is_empty()).then(|| table(["EXISTING NODE", "PODS", "NAMESPACES"], by_node.into_iter().map(row)))
+}
+
+fn unschedulable(plan: &Plan) -> Option<String> {
+    let by_reason = grouped(plan.unschedulable.iter().map(|entry| (&entry.reason, &entry.pod)));
+    let row = |(reason, pods): (&Text, Vec<&Text>)| [some_of(pods.into_iter().map(|pod| &**pod)), reason.to_string()];
+    (!by_reason.is_empty()).then(|| table(["UNSCHEDULABLE", "REASON"], by_reason.into_iter().map(row)))
+}
+
+fn disruptions(plan: &Plan) -> Option<String> {
+    let rows = plan.disruptions.iter().map(|it| {
+        let replacements = if it.replacements.is_empty() {
+            "-".into()
+        } else {
+            some_of(it.replacements.iter().map(|launch| &*launch.instance_type))
+        };
+        [
+            some_of(it.nodes.iter().map(|node| &**node)),
+            format!("{:?}", it.reason),
+            replacements,
+            it.moves.len().to_string(),
+            format!("{:.4}", it.savings_per_hour),
+        ]
+    });
+    (!plan.disruptions.is_empty()).then(|| table(["DISRUPT", "REASON", "REPLACEMENTS", "MOVES", "SAVES $/HOUR"], rows))
+}
+
+fn held(plan: &Plan) -> Option<String> {
+    let rows = plan.held.iter().map(|it| {
+        [
+            it.node.to_string(),
+            format!("{:?}", it.reason),
+            it.until.map_or("-".into(), |until| until.to_string()),
+            it.by.to_string(),
+        ]
+    });
+    (!plan.held.is_empty()).then(|| table(["HELD", "REASON", "UNTIL", "BY"], rows))
+}
+
+fn audits(plan: &Plan) -> Option<String> {
+    (!plan.audits.is_empty()).then(|| {
+        table(
+            ["AUDITED POLICY", "FINDING"],
+            plan.audits.iter().map(|audit| [audit.policy.to_string(), audit.finding.to_string()]),
+        )
+    })
+}

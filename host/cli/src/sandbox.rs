@@ -1,0 +1,58 @@
+//! The sandbox's settings, which every command that runs policies shares.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tenon_policy::sources::oci::Artifact;
+use tenon_policy::{Sandbox, SandboxOptions, limits};
+
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+pub struct SandboxArgs {
+    /// Where compiled policies are kept [default: ~/.cache/tenon]
+    #[arg(long, env = "TENON_CACHE_DIR", value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// How long one policy may take to compile [default: 120s]
+    #[arg(long, env = "TENON_COMPILE_TIMEOUT", value_name = "DURATION", value_parser = duration)]
+    compile_timeout: Option<Duration>,
+}
+
+impl SandboxArgs {
+    pub fn sandbox(&self) -> Result<Sandbox, Failure> {
+        let compiler = std::env::current_exe()
+            .map_err(|error| Failure::Other(format!("cannot find this program, which compiles policies: {error}")))?;
+        let user_cache = std::env::var_os("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        let cache = self.cache_dir.clone().or(user_cache.map(|cache| cache.join("tenon")));
+        Ok(Sandbox::new(SandboxOptions {
+            compiler,
+            cache,
+            compile_time: self.compile_timeout.unwrap_or(limits::COMPILE_TIME),
+        }))
+    }
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    tenon_api::parse_duration(text).map(|duration| duration.unsigned_abs())
+}
+
+/// A registry reference, with the credentials of the user's `docker login`.
+pub fn artifact(reference: &str) -> Result<Artifact, String> {
+    let mut artifact = Artifact::new(reference)?;
+    let folder =
+        std::env::var_os("DOCKER_CONFIG").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".docker")));
+    if let Some(Ok(config)) = folder.map(|folder| std::fs::read(folder.join("config.json"))) {
+        artifact.log_in(&config);
+    }
+    Ok(artifact)
+}
+
+pub fn block_on<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| error.to_string())?
+        .block_on(work)
+}

@@ -1,0 +1,72 @@
+//! The label, taint and resource names that Tenon gives meaning to.
+
+pub const ARCH: &str = "kubernetes.io/arch";
+pub const OS: &str = "kubernetes.io/os";
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const REGION: &str = "topology.kubernetes.io/region";
+pub const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
+pub const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
+pub const POOL: &str = "tenon.dev/nodepool";
+pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
+pub const REGISTERED: [&str; 2] = ["tenon.dev/registered", "karpenter.sh/registered"];
+pub const INITIALIZED: [&str; 2] = ["tenon.dev/initialized", "karpenter.sh/initialized"];
+pub const OUTPOST: &str = "tenon.dev/outpost";
+pub const COMPUTE_TYPE: &str = "eks.amazonaws.com/compute-type";
+pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+/// Stands for a node's name in a selector's `matchFields`. No label may start with a dot.
+pub const NODE_NAME: &str = ".metadata.name";
+
+pub const ON_DEMAND: &str = "on-demand";
+pub const SPOT: &str = "spot";
+
+/// Nodes boot with this taint, which keeps pods off until Tenon has labelled them.
+pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
+/// Closes a node that is being drained.
+pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
+pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
+
+pub const CPU: &str = "cpu";
+pub const MEMORY: &str = "memory";
+pub const PODS: &str = "pods";
+pub const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
+pub const NVIDIA_GPU: &str = "nvidia.com/gpu";
+/// The name under which a pool's limits count its nodes.
+pub const NODES: &str = "nodes";
+/// Followed by a CSI driver's name, this is the resource that stands for its attachment slots.
+pub const ATTACHMENTS_PREFIX: &str = "attachable-volumes-csi-";
+pub const EBS_DRIVER: &str = "ebs.csi.aws.com";
+
+/// Deprecated labels, each with the label whose value it repeats.
+pub const ALIASES: [(&str, &str); 6] = [
+    ("beta.kubernetes.io/arch", ARCH),
+    ("beta.kubernetes.io/os", OS),
+    ("beta.kubernetes.io/instance-type", INSTANCE_TYPE),
+    ("failure-domain.beta.kubernetes.io/zone", ZONE),
+    ("failure-domain.beta.kubernetes.io/region", REGION),
+    ("topology.ebs.csi.aws.com/zone", ZONE),
+];
+
+/// The current name of a label.
+pub fn canonical(key: &str) -> &str {
+    ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, current)| current)
+}
+
+/// Whether the label states a fact about the instance, so that no launch may choose its value.
+pub fn is_set_by_aws(key: &str) -> bool {
+    ["karpenter.k8s.aws/", "topology.k8s.aws/", "node.kubernetes.io/windows-build"]
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
+}
+
+/// Whether a taint only says that a node is still starting, and will go without anyone's help.
+pub fn is_boot_taint(key: &str) -> bool {
+    const KEYS: [&str; 5] = [
+        UNREGISTERED_TAINT,
+        "karpenter.sh/unregistered",
+        "node.kubernetes.io/not-ready",
+        "node.kubernetes.io/unreachable",
+        "node.cloudprovider.kubernetes.io/uninitialized",
+    ];
+    KEYS.contains(&key) || key.starts_with("readiness.k8s.io/")
+}

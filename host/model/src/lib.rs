@@ -1,0 +1,47 @@
+//! Tenon's plain types, and the traits behind which policies and clouds sit.
+//!
+//! Nothing here does I/O or knows of kube, tokio, AWS or wasmtime. Wire formats are converted to
+//! these types at the edges.
+
+pub mod keys;
+
+mod catalog;
+mod claim;
+mod labels;
+mod launcher;
+mod machine;
+mod node;
+mod plan;
+mod pod;
+mod policy;
+mod pool;
+mod requirement;
+mod resources;
+mod setting;
+mod snapshot;
+mod spelling;
+mod storage;
+mod supply;
+mod taint;
+
+pub use catalog::*;
+pub use claim::*;
+pub use labels::*;
+pub use launcher::*;
+pub use machine::*;
+pub use node::*;
+pub use plan::*;
+pub use pod::*;
+pub use policy::*;
+pub use pool::*;
+pub use requirement::*;
+pub use resources::*;
+pub use setting::*;
+pub use snapshot::*;
+pub use spelling::*;
+pub use storage::*;
+pub use supply::*;
+pub use taint::*;
+
+/// A string that is cheap to clone.
+pub type Text = std::sync::Arc<str>;

@@ -1,0 +1,92 @@
+//! A decision, with its reasons. This is the JSON that `tenon plan` prints.
+
+use serde::Serialize;
+
+use crate::{Labels, LauncherKind, Text};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    pub launches: Vec<Launch>,
+    pub placements: Vec<Assignment>,
+    pub unschedulable: Vec<Unschedulable>,
+    pub disruptions: Vec<Disruption>,
+    pub held: Vec<Held>,
+    pub audits: Vec<Audit>,
+    pub cost_per_hour: CostPerHour,
+    /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
+    #[serde(skip)]
+    pub order: Vec<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Launch {
+    pub name: Text,
+    pub node_pool: Text,
+    pub launcher: LauncherKind,
+    pub instance_type: Text,
+    pub zone: Option<Text>,
+    pub capacity_type: Text,
+    pub price_per_hour: f64,
+    /// Other types in the same zone that hold the same pods and pass the same policies, best first.
+    pub alternatives: Vec<Text>,
+    pub pods: Vec<Text>,
+    /// The values chosen for labels that the pool requires but does not fix.
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+}
+
+/// A pod and the node that is meant for it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Assignment {
+    pub pod: Text,
+    pub node: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Unschedulable {
+    pub pod: Text,
+    pub reason: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub enum Reason {
+    Empty,
+    Underutilized,
+    Drifted,
+    Expired,
+    Unhealthy,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Disruption {
+    pub reason: Reason,
+    pub nodes: Vec<Text>,
+    pub replacements: Vec<Launch>,
+    pub moves: Vec<Assignment>,
+    pub savings_per_hour: f64,
+}
+
+/// A disruption that is wanted but may not start.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Held {
+    pub node: Text,
+    pub reason: Reason,
+    pub by: Text,
+    pub until: Option<jiff::Timestamp>,
+}
+
+/// What a policy in `Audit` mode would have changed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Audit {
+    pub policy: Text,
+    pub finding: Text,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct CostPerHour {
+    pub before: f64,
+    pub after: f64,
+}

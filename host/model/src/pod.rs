@@ -1,0 +1,153 @@
+//! Pods, reduced to what decisions need. Pods made from one template share a [`Shape`].
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{AnyOf, Labels, Resources, Selector, Text, Toleration};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pod {
+    /// `namespace/name`.
+    pub id: Text,
+    pub shape: Arc<Shape>,
+    /// `None` while it is pending.
+    pub node: Option<Text>,
+    pub started_at: Option<Timestamp>,
+    pub ready: bool,
+    pub terminating: bool,
+}
+
+impl Pod {
+    pub fn name(&self) -> &str {
+        self.id.split_once('/').map_or(&self.id, |(_, name)| name)
+    }
+}
+
+/// A pod as a watch reports it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodRecord {
+    pub pod: Pod,
+    pub uid: Text,
+    /// The resource version, as a precondition for writes.
+    pub version: Text,
+    /// Whether kube-scheduler has tried it and found no node.
+    pub unschedulable: bool,
+    pub nominated: Option<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub namespace: Text,
+    /// The controller, as `KIND/NAME`. A ReplicaSet that a Deployment made gives the Deployment.
+    pub owner: Option<Text>,
+    pub labels: Labels,
+    pub annotations: Labels,
+    /// The effective requests, including one of `pods`.
+    pub requests: Resources,
+    pub priority: i32,
+    pub placement: Arc<Placement>,
+}
+
+impl Shape {
+    pub fn owner_kind(&self) -> Option<&str> {
+        self.owner.as_deref().and_then(|owner| owner.split('/').next())
+    }
+
+    /// Whether the pod belongs to its node, and goes when the node does.
+    pub fn is_tied_to_node(&self) -> bool {
+        matches!(self.owner_kind(), Some("DaemonSet" | "Node"))
+    }
+
+    /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.
+    pub fn digest(&self) -> u64 {
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        (&self.namespace, &self.owner, &self.labels, &self.requests, &self.placement).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+/// Where a pod may run, and where it would like to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Placement {
+    pub node_selector: Selector,
+    pub node_affinity: Option<AnyOf>,
+    /// Preferred node affinity terms with their weights, heaviest first.
+    pub node_preferences: Vec<(u32, Selector)>,
+    pub tolerations: Vec<Toleration>,
+    pub pod_rules: Vec<PodRule>,
+    pub host_ports: Vec<HostPort>,
+    pub volumes: Vec<Volume>,
+    /// Something in the spec that Fargate refuses, such as a privileged container.
+    pub unfit_for_fargate: Option<&'static str>,
+    /// Why no new node can be planned for the pod, such as its use of dynamic resource allocation.
+    pub unsupported: Option<&'static str>,
+}
+
+impl Placement {
+    /// Whether the node selector and the required node affinity hold for these labels.
+    pub fn selects<'a>(&self, label: impl Fn(&str) -> Option<&'a str> + Copy) -> bool {
+        self.node_selector.matches_by(label)
+            && self.node_affinity.as_ref().is_none_or(|terms| terms.0.iter().any(|term| term.matches_by(label)))
+    }
+}
+
+/// A constraint on a pod's position relative to other pods.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PodRule {
+    pub kind: PodRuleKind,
+    pub topology_key: Text,
+    /// The pods that count, with any `matchLabelKeys` already applied.
+    pub selector: Selector,
+    pub namespaces: Namespaces,
+    /// `None` when the rule is required.
+    pub weight: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PodRuleKind {
+    Affinity,
+    AntiAffinity,
+    Spread(Spread),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Spread {
+    pub max_skew: u32,
+    pub min_domains: u32,
+    /// Whether nodes that the pod's node affinity refuses are left out of the count.
+    pub honours_affinity: bool,
+    /// Whether nodes with taints that the pod does not tolerate are left out of the count.
+    pub honours_taints: bool,
+}
+
+/// The namespaces that are named, and those that the selector matches.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Namespaces {
+    pub names: Vec<Text>,
+    pub selector: Option<Selector>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostPort {
+    /// `None` for every address.
+    pub address: Option<Text>,
+    pub protocol: Text,
+    pub port: u16,
+}
+
+impl HostPort {
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let overlap = self.address.is_none() || other.address.is_none() || self.address == other.address;
+        self.port == other.port && self.protocol == other.protocol && overlap
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Volume {
+    /// A PersistentVolumeClaim in the pod's namespace.
+    Claim(Text),
+    /// A claim made from a template for this pod alone. If `claim` exists, it is that one.
+    Template { claim: Option<Text>, class: Option<Text> },
+}

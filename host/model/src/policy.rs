@@ -1,0 +1,193 @@
+//! Policies: the resources that name them, and the questions that the planner puts to them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{NamespaceLabels, Pod, Reason, Selector, Shape, Supply, Text};
+
+/// A TeamPolicy or a PlatformPolicy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PolicySpec {
+    pub id: PolicyId,
+    pub module: ModuleSource,
+    /// A JSON object.
+    pub config: Text,
+    pub pod_selector: Selector,
+    /// Only for platform policies.
+    pub namespace_selector: Selector,
+    /// Only for platform policies; empty for every pool.
+    pub pools: Vec<Text>,
+    /// Whether a failure skips the policy rather than holding back its pods.
+    pub ignore_failure: bool,
+    /// Whether its answers are only reported.
+    pub audit: bool,
+    /// Secrets, in the policy's namespace, with credentials for an `oci://` module.
+    pub pull_secrets: Vec<Text>,
+}
+
+/// Platform policies sort first, as they are asked first.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PolicyId {
+    /// `None` for a platform policy.
+    pub namespace: Option<Text>,
+    pub name: Text,
+}
+
+impl fmt::Display for PolicyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "TeamPolicy {namespace}/{}", self.name),
+            None => write!(f, "PlatformPolicy {}", self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ModuleSource {
+    Builtin(Text),
+    File(Text),
+    ConfigMap { name: Text, key: Text },
+    Oci(Text),
+}
+
+impl std::str::FromStr for ModuleSource {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parsed = match text.split_once(':').filter(|(_, rest)| !rest.is_empty()) {
+            Some(("builtin", name)) => Some(Self::Builtin(name.into())),
+            Some(("file", path)) => Some(Self::File(path.into())),
+            Some(("configmap", rest)) => rest
+                .split_once('/')
+                .filter(|(name, key)| !name.is_empty() && !key.is_empty() && !key.contains('/'))
+                .map(|(name, key)| Self::ConfigMap { name: name.into(), key: key.into() }),
+            Some(("oci", rest)) => rest.strip_prefix("//").map(|reference| Self::Oci(reference.into())),
+            _ => None,
+        };
+        parsed.ok_or_else(|| {
+            format!("{text:?} names no module; write builtin:NAME, file:PATH, configmap:NAME/KEY or oci://REF")
+        })
+    }
+}
+
+impl fmt::Display for ModuleSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin(name) => write!(f, "builtin:{name}"),
+            Self::File(path) => write!(f, "file:{path}"),
+            Self::ConfigMap { name, key } => write!(f, "configmap:{name}/{key}"),
+            Self::Oci(reference) => write!(f, "oci://{reference}"),
+        }
+    }
+}
+
+/// One policy's answer about one shape in one pool.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Ruling {
+    pub policy: PolicyId,
+    pub audit: bool,
+    /// The policy's own words, or why it gave no answer.
+    pub reason: Text,
+    /// The tier of each of the supply's offerings, lowest preferred. `None` when the policy has not
+    /// answered, and its pods must wait.
+    pub tiers: Option<Vec<u16>>,
+}
+
+impl Ruling {
+    /// The tier of an offering that may not be used.
+    pub const REFUSED: u16 = u16::MAX;
+}
+
+/// The rulings on one shape, over all pools: pairs of a supply's index and a ruling, platform first.
+pub type Rulings = Arc<[(usize, Arc<Ruling>)]>;
+
+/// A policy's refusal to let pods be disturbed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Objection {
+    pub policy: PolicyId,
+    pub audit: bool,
+    pub reason: Text,
+    pub until: Option<Timestamp>,
+    /// The pods concerned, as indices into the question's.
+    pub pods: Vec<usize>,
+}
+
+/// A node in a proposed consolidation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PricedNode {
+    pub name: Text,
+    pub pool: Text,
+    pub instance_type: Text,
+    pub zone: Text,
+    pub capacity_type: Text,
+    pub price_per_hour: f64,
+    pub created_at: Option<Timestamp>,
+}
+
+/// A pod that would be disturbed, with the pool of its node.
+pub type Disturbed<'a> = (&'a Pod, &'a Text);
+
+/// An eviction that Tenon made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Eviction {
+    pub namespace: Text,
+    pub owner: Text,
+    pub at: Timestamp,
+}
+
+pub struct Proposal<'a> {
+    pub removed: &'a [PricedNode],
+    pub added: &'a [PricedNode],
+    pub savings_per_hour: f64,
+    pub pods: &'a [Disturbed<'a>],
+    pub recent_evictions: &'a [Eviction],
+}
+
+/// The supply to plan with, and what audited pricing policies would have done to it.
+pub struct Priced {
+    pub supply: Arc<Supply>,
+    pub audits: Vec<crate::Audit>,
+}
+
+/// The live policies. Questions come in batches, and equal questions get equal answers. The
+/// defaults are the answers when there is no policy.
+pub trait Policies {
+    fn price(&self, supply: &Arc<Supply>) -> Priced {
+        Priced { supply: supply.clone(), audits: Vec::new() }
+    }
+
+    /// The rulings on each shape, or `None` when no shape has any. Equal rulings share one allocation.
+    fn select_instances(
+        &self,
+        _supplies: &[Arc<Supply>],
+        _shapes: &[&Shape],
+        _namespaces: &NamespaceLabels,
+    ) -> Option<Vec<Rulings>> {
+        None
+    }
+
+    fn check_maintenance(
+        &self,
+        _now: Timestamp,
+        _reason: Reason,
+        _pods: &[Disturbed<'_>],
+        _namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        Vec::new()
+    }
+
+    fn review_consolidation(
+        &self,
+        _now: Timestamp,
+        _proposal: &Proposal<'_>,
+        _namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        Vec::new()
+    }
+}
+
+pub struct NoPolicies;
+
+impl Policies for NoPolicies {}

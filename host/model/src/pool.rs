@@ -1,0 +1,74 @@
+//! Node pools and node classes.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{Labels, Resources, Selector, Sizing, Taint, Text};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LauncherKind {
+    #[default]
+    Ec2,
+    Outpost,
+    Fargate,
+}
+
+impl fmt::Display for LauncherKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ec2 => "ec2",
+            Self::Outpost => "outpost",
+            Self::Fargate => "fargate",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ClassRef {
+    pub launcher: LauncherKind,
+    pub name: Text,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pool {
+    pub name: Text,
+    pub class: ClassRef,
+    pub weight: u32,
+    pub labels: Labels,
+    pub annotations: Labels,
+    pub requirements: Selector,
+    /// Label keys, each with how many distinct values a launch's candidates must span.
+    pub min_values: Vec<(Text, usize)>,
+    pub taints: Vec<Taint>,
+    pub startup_taints: Vec<Taint>,
+    /// On the capacity of all its nodes, and on their number.
+    pub limits: Resources,
+    /// The share that preferences may add to a node's price; `None` for no limit.
+    pub max_premium: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeClass {
+    pub sizing: Sizing,
+    pub site: Site,
+}
+
+/// Where a class launches.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Site {
+    #[default]
+    Region,
+    Outpost {
+        id: Text,
+        zone: Option<Text>,
+        /// How many nodes of each type the rack holds.
+        slots: Vec<(Text, u32)>,
+        price_per_hour: f64,
+    },
+    Fargate {
+        /// Patterns with `*` and `?`.
+        namespaces: Vec<Text>,
+    },
+}

@@ -1,0 +1,94 @@
+//! The slow-changing part of a cluster, and the changes that keep a picture of a cluster current.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::*;
+
+/// An object's key with its new value, or with `None` when it is gone.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Pod(Text, Option<PodRecord>),
+    Node(Text, Option<Node>),
+    Claim(Text, Option<Box<Claim>>),
+    Pool(Text, Option<Pool>),
+    Class(ClassRef, Option<NodeClass>),
+    Daemon(Text, Option<Arc<Shape>>),
+    Namespace(Text, Option<Labels>),
+    VolumeClaim(Text, Option<VolumeClaim>),
+    Volume(Text, Option<PersistentVolume>),
+    StorageClass(Text, Option<StorageClass>),
+    AttachLimits(Text, Option<Vec<(Text, i64)>>),
+}
+
+/// Everything but pods, nodes and claims.
+#[derive(Clone, Debug, Default)]
+pub struct Setting {
+    pub pools: BTreeMap<Text, Arc<Pool>>,
+    pub classes: BTreeMap<ClassRef, Arc<NodeClass>>,
+    pub daemons: BTreeMap<Text, Arc<Shape>>,
+    pub namespaces: NamespaceLabels,
+    pub storage: Storage,
+}
+
+/// Stores or removes a value, and says whether that changed anything.
+pub fn put<K: Ord, V: PartialEq>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) -> bool {
+    let changed = map.get(&key) != value.as_ref();
+    match value {
+        Some(value) => map.insert(key, value),
+        None => map.remove(&key),
+    };
+    changed
+}
+
+impl Setting {
+    /// Says whether anything changed. Pods, nodes and claims are kept elsewhere.
+    pub fn apply(&mut self, change: Change) -> bool {
+        match change {
+            Change::Pool(name, pool) => put(&mut self.pools, name, pool.map(Arc::new)),
+            Change::Class(name, class) => put(&mut self.classes, name, class.map(Arc::new)),
+            Change::Daemon(id, shape) => put(&mut self.daemons, id, shape),
+            Change::Namespace(name, labels) => put(&mut self.namespaces.0, name, labels),
+            Change::VolumeClaim(id, claim) => put(&mut self.storage.claims, id, claim),
+            Change::Volume(name, volume) => put(&mut self.storage.volumes, name, volume),
+            Change::StorageClass(name, class) => put(&mut self.storage.classes, name, class),
+            Change::AttachLimits(node, limits) => put(&mut self.storage.attach_limits, node, limits),
+            Change::Pod(..) | Change::Node(..) | Change::Claim(..) => false,
+        }
+    }
+
+    /// What each pool with a class can launch, with memory as `nodes` of the same class have shown it.
+    pub fn supplies(&self, catalog: &Catalog, nodes: &[&Node]) -> Vec<Arc<Supply>> {
+        let supply = |pool: &Arc<Pool>| {
+            let mut supply = Supply::new(pool.clone(), self.classes.get(&pool.class)?.clone(), catalog);
+            let alike = |membership: &Membership| {
+                membership.initialized
+                    && self.pools.get(&membership.pool).is_some_and(|other| other.class == pool.class)
+            };
+            supply.calibrate(nodes.iter().copied().filter(|node| node.membership.as_ref().is_some_and(alike)));
+            Some(Arc::new(supply))
+        };
+        self.pools.values().filter_map(supply).collect()
+    }
+
+    pub fn snapshot<'a>(
+        &'a self,
+        catalog: &'a Catalog,
+        supplies: Vec<Arc<Supply>>,
+        nodes: Vec<&'a Node>,
+        bound: Vec<&'a Pod>,
+        pending: Vec<&'a Pod>,
+    ) -> Snapshot<'a> {
+        let daemons = self.daemons.values().map(|shape| &**shape).collect();
+        Snapshot {
+            catalog,
+            supplies,
+            nodes,
+            bound,
+            pending,
+            daemons,
+            storage: &self.storage,
+            namespaces: &self.namespaces,
+        }
+    }
+}

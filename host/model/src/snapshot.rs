@@ -1,0 +1,33 @@
+//! Everything that one decision is made from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{Catalog, Labels, Node, Pod, Shape, Storage, Supply, Text, keys};
+
+/// A view of a cluster. It borrows the objects, so taking one copies only pointers.
+#[derive(Clone)]
+pub struct Snapshot<'a> {
+    pub catalog: &'a Catalog,
+    /// One for each pool that can launch, in order of name.
+    pub supplies: Vec<Arc<Supply>>,
+    pub nodes: Vec<&'a Node>,
+    /// The pods that hold room on a node.
+    pub bound: Vec<&'a Pod>,
+    /// The pods that want a node.
+    pub pending: Vec<&'a Pod>,
+    /// The pod that each DaemonSet would add to a new node.
+    pub daemons: Vec<&'a Shape>,
+    pub storage: &'a Storage,
+    pub namespaces: &'a NamespaceLabels,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NamespaceLabels(pub BTreeMap<Text, Labels>);
+
+impl NamespaceLabels {
+    /// The API server labels every namespace with its name, whether or not the input shows it.
+    pub fn get<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
+        if key == keys::NAMESPACE_NAME { Some(namespace) } else { self.0.get(namespace)?.get(key) }
+    }
+}

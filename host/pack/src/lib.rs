@@ -1,0 +1,20 @@
+//! The packing core: groups of interchangeable pods in, the cheapest nodes that hold them out.
+//!
+//! It knows nothing of Kubernetes. A resource is a position in a vector, a placement constraint is
+//! a [`Mask`] over offerings, and a rule about sharing a node is a [`Tally`]. The same input always
+//! gives the same output, on any processor: effort is counted in steps.
+
+mod columns;
+mod load;
+mod mask;
+mod offerings;
+mod packer;
+mod simd;
+mod solve;
+
+pub use columns::Columns;
+pub use load::{Amounts, Load, Tallies, Tally};
+pub use mask::Mask;
+pub use offerings::{Charge, Offering, Offerings, Quotas};
+pub use packer::{Bin, Packer};
+pub use simd::Simd;

@@ -1,0 +1,188 @@
+//! Packing within quotas, over several calls: earlier groups keep their places.
+
+use std::sync::Arc;
+
+use crate::load::{self, Load};
+use crate::mask::Mask;
+use crate::offerings::{Offerings, Quotas};
+use crate::solve::solve;
+
+/// A node to launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bin {
+    pub offering: usize,
+    /// Each group on the node, with how many of its pods.
+    pub contents: Vec<(usize, u32)>,
+}
+
+/// How far price counts when nodes are chosen to spare a quota: only to break ties.
+const PRICE_WEIGHT_WHEN_SCARCE: f64 = 1e-3;
+
+#[derive(Clone)]
+pub struct Packer {
+    offerings: Arc<Offerings>,
+    loads: Vec<Load>,
+    waiting: Vec<u32>,
+    bins: Vec<Bin>,
+    quotas: Quotas,
+}
+
+/// The outcome of opening nodes for the waiting pods.
+struct Attempt {
+    bins: Vec<Bin>,
+    waiting: Vec<u32>,
+    quotas: Quotas,
+    hit_quota: bool,
+}
+
+impl Packer {
+    pub fn new(offerings: Arc<Offerings>, quotas: Quotas) -> Self {
+        Self { offerings, loads: Vec::new(), waiting: Vec::new(), bins: Vec::new(), quotas }
+    }
+
+    /// Adds `count` pods for the next [`pack`](Self::pack), and returns their group's number.
+    pub fn add_group(&mut self, load: Load, count: u32) -> usize {
+        self.loads.push(load);
+        self.waiting.push(count);
+        self.loads.len() - 1
+    }
+
+    /// Packs the groups added since the last call, and returns the pods that found no place.
+    pub fn pack(&mut self) -> Vec<(usize, u32)> {
+        self.fill_bins(false);
+        if self.waiting.iter().all(|&count| count == 0) {
+            return Vec::new();
+        }
+        let prices: Vec<f64> = (0..self.offerings.len()).map(|offering| self.offerings.price(offering)).collect();
+        let mut attempt = self.open_bins(|_| prices.clone());
+        if attempt.hit_quota && attempt.pods_waiting() > 0 {
+            // The cheapest nodes may waste a quota, as small ones waste a limit on their number.
+            let sparing = self.open_bins(|quotas| self.scarcity_prices(quotas, &attempt.quotas));
+            if sparing.pods_waiting() < attempt.pods_waiting() {
+                attempt = sparing;
+            }
+        }
+        self.bins.append(&mut attempt.bins);
+        (self.waiting, self.quotas) = (attempt.waiting, attempt.quotas);
+        self.fill_bins(true);
+        let left = self.waiting.iter_mut().map(std::mem::take).enumerate();
+        left.filter(|&(_, count)| count > 0).collect()
+    }
+
+    pub fn bins(&self) -> &[Bin] {
+        &self.bins
+    }
+
+    pub fn quotas(&self) -> &Quotas {
+        &self.quotas
+    }
+
+    /// The sum of some groups' pods, of which there is at least one.
+    pub fn load_of(&self, contents: &[(usize, u32)]) -> Load {
+        Load::sum(contents.iter().map(|&(group, count)| (&self.loads[group], count)))
+    }
+
+    /// Whether a bin could move to `offering` within the quotas.
+    pub fn affords(&self, bin: usize, offering: usize) -> bool {
+        self.quotas.affords(self.offerings.charges(offering), self.offerings.charges(self.bins[bin].offering))
+    }
+
+    /// Moves a bin to an offering that holds it and that it [`affords`](Self::affords).
+    pub fn relaunch(&mut self, bin: usize, offering: usize) {
+        let old = std::mem::replace(&mut self.bins[bin].offering, offering);
+        self.quotas.exchange(self.offerings.charges(offering), self.offerings.charges(old));
+    }
+
+    /// Gives up a bin, whose place the last one takes.
+    pub fn remove(&mut self, bin: usize) -> Bin {
+        let bin = self.bins.swap_remove(bin);
+        self.quotas.exchange(&[], self.offerings.charges(bin.offering));
+        bin
+    }
+
+    fn open_bins(&self, prices: impl Fn(&Quotas) -> Vec<f64>) -> Attempt {
+        let mut attempt =
+            Attempt { bins: Vec::new(), waiting: self.waiting.clone(), quotas: self.quotas.clone(), hit_quota: false };
+        loop {
+            let open = attempt.quotas.open(&self.offerings);
+            let bins = solve(self.offerings.room(), &prices(&attempt.quotas), &open, &self.loads, &attempt.waiting);
+            let mut refused = false;
+            for bin in bins {
+                let charges = self.offerings.charges(bin.offering);
+                if attempt.quotas.affords(charges, &[]) {
+                    attempt.quotas.exchange(charges, &[]);
+                    bin.contents.iter().for_each(|&(group, count)| attempt.waiting[group] -= count);
+                    attempt.bins.push(bin);
+                } else {
+                    refused = true;
+                }
+            }
+            // The first bin is always afforded, so each round makes progress.
+            if !refused {
+                return attempt;
+            }
+            attempt.hit_quota = true;
+        }
+    }
+
+    /// Prices by how much a node uses of the quotas that packing by price left too small for it.
+    fn scarcity_prices(&self, quotas: &Quotas, drained: &Quotas) -> Vec<f64> {
+        let dearest = self.offerings.price(self.offerings.len() - 1);
+        let price = |offering| {
+            let scarce =
+                self.offerings.charges(offering).iter().filter(|charge| charge.amount > drained.0[charge.quota]);
+            let share: f64 = scarce.map(|charge| charge.amount as f64 / quotas.0[charge.quota].max(1) as f64).sum();
+            share + PRICE_WEIGHT_WHEN_SCARCE * self.offerings.price(offering) / dearest
+        };
+        (0..self.offerings.len()).map(price).collect()
+    }
+
+    /// Puts waiting pods in the bins already open: in their spare room, or by making them larger.
+    fn fill_bins(&mut self, may_grow: bool) {
+        let mut groups: Vec<usize> = (0..self.loads.len()).filter(|&group| self.waiting[group] > 0).collect();
+        for bin in 0..self.bins.len() {
+            if groups.is_empty() {
+                return;
+            }
+            let mut load = self.load_of(&self.bins[bin].contents);
+            let mut choices = self.resizes(bin, &load, may_grow);
+            for &group in &groups {
+                while self.waiting[group] > 0 {
+                    let pod = &self.loads[group];
+                    let mut need = load.need.clone();
+                    load::add(&mut need, &pod.need, 1);
+                    let holds = |offering: &usize| {
+                        pod.allowed.contains(*offering) && self.offerings.room().holds(*offering, &need)
+                    };
+                    if !choices.iter().any(holds) || load.tallies.admits(&pod.tallies) == 0 {
+                        break;
+                    }
+                    choices.retain(holds);
+                    load.add(pod, 1);
+                    self.waiting[group] -= 1;
+                    match self.bins[bin].contents.last_mut() {
+                        Some((last, count)) if *last == group => *count += 1,
+                        _ => self.bins[bin].contents.push((group, 1)),
+                    }
+                }
+            }
+            self.relaunch(bin, choices[0]);
+            groups.retain(|&group| self.waiting[group] > 0);
+        }
+    }
+
+    /// The offerings that a bin may move to, cheapest first. Its own is among them.
+    fn resizes(&self, bin: usize, load: &Load, may_grow: bool) -> Vec<usize> {
+        if !may_grow {
+            return vec![self.bins[bin].offering];
+        }
+        let holding: Mask = self.offerings.room().fits(&load.need, &load.allowed);
+        holding.iter().filter(|&offering| self.affords(bin, offering)).collect()
+    }
+}
+
+impl Attempt {
+    fn pods_waiting(&self) -> u64 {
+        self.waiting.iter().copied().map(u64::from).sum()
+    }
+}

@@ -1,0 +1,180 @@
+//! A smaller problem with the same cheapest packing.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, RandomState};
+use indexmap::{IndexMap, IndexSet};
+
+use super::Counts;
+use crate::columns::Columns;
+use crate::load::{self, Amounts, Load, Tallies};
+use crate::mask::Mask;
+use crate::packer::Bin;
+
+pub(super) struct Menu {
+    /// Ascending.
+    pub prices: Vec<f64>,
+    pub room: Columns,
+    /// Distinct loads, with masks over the menu's offerings. Equal masks are shared.
+    pub items: Vec<Load>,
+    /// The least that any offering charges for a unit of each resource: a rough common measure.
+    pub unit_prices: Vec<f64>,
+    /// Each item's size in that measure.
+    pub bulk: Vec<f64>,
+    original_offerings: Vec<usize>,
+    /// The groups behind each item, as `(item, group, pods)` in order of item.
+    original_groups: Vec<(usize, usize, u32)>,
+}
+
+impl Menu {
+    /// Returns the menu and its items' pods.
+    pub fn new(room: &Columns, prices: &[f64], open: &Mask, loads: &[Load], counts: &[u32]) -> (Self, Counts) {
+        let groups: Vec<usize> = (0..loads.len()).filter(|&group| counts[group] > 0).collect();
+        let mut masks = IndexSet::<Mask, RandomState>::default();
+        let mut known = AHashMap::new();
+        let mask_of: Vec<usize> = groups
+            .iter()
+            .map(|&group| &loads[group].allowed)
+            .map(|mask| *known.entry(Arc::as_ptr(mask)).or_insert_with(|| masks.insert_full(mask.and(open)).0))
+            .collect();
+
+        let demand = Demand::of(room.dimensions(), groups.iter().map(|&group| (&loads[group].need, counts[group])));
+        let original_offerings = undominated(room, prices, &masks, &demand);
+        let mut menu_room = Columns::new(room.simd(), room.dimensions());
+        original_offerings.iter().for_each(|&offering| menu_room.push(&room.row(offering)));
+
+        let mut shared = IndexSet::<Arc<Mask>, RandomState>::default();
+        let project =
+            |mask: &Mask| Mask::from_fn(original_offerings.len(), |kept| mask.contains(original_offerings[kept]));
+        let projected: Vec<usize> = masks.iter().map(|mask| shared.insert_full(Arc::new(project(mask))).0).collect();
+
+        let mut items = IndexMap::<(&Amounts, usize, &Tallies), u32, RandomState>::default();
+        items.reserve(groups.len());
+        let mut original_groups = Vec::with_capacity(groups.len());
+        for (&group, mask) in groups.iter().zip(mask_of) {
+            let (load, mask) = (&loads[group], projected[mask]);
+            if Tallies::default().admits(&load.tallies) > 0 && menu_room.first_fit(&load.need, &shared[mask]).is_some()
+            {
+                let entry = items.entry((&load.need, mask, &load.tallies));
+                original_groups.push((entry.index(), group, counts[group]));
+                *entry.or_default() += counts[group];
+            }
+        }
+        original_groups.sort_unstable();
+
+        let prices: Vec<f64> = original_offerings.iter().map(|&offering| prices[offering]).collect();
+        let unit_prices = unit_prices(&menu_room, &prices);
+        let wanted = items.values().copied().enumerate().collect();
+        let items: Vec<Load> = items
+            .into_keys()
+            .map(|(need, mask, tallies)| Load {
+                need: need.clone(),
+                allowed: shared[mask].clone(),
+                tallies: tallies.clone(),
+            })
+            .collect();
+        let bulk = items.iter().map(|item| measure(&unit_prices, &item.need)).collect();
+        (Self { prices, room: menu_room, items, unit_prices, bulk, original_offerings, original_groups }, wanted)
+    }
+
+    pub fn load_of(&self, contents: &[(usize, u32)]) -> Load {
+        Load::sum(contents.iter().map(|&(item, count)| (&self.items[item], count)))
+    }
+
+    pub fn cheapest(&self, load: &Load) -> Option<usize> {
+        self.room.first_fit(&load.need, &load.allowed)
+    }
+
+    pub fn cost(&self, bins: &[Bin]) -> f64 {
+        bins.iter().map(|bin| self.prices[bin.offering]).sum()
+    }
+
+    /// Deals each item's pods back to the groups that they came from.
+    pub fn in_original_terms(&self, bins: Vec<Bin>) -> Vec<Bin> {
+        let mut stock = self.original_groups.clone();
+        let mut next = vec![0; self.items.len()];
+        stock.iter().enumerate().rev().for_each(|(index, &(item, ..))| next[item] = index);
+        let mut deal = |bin: Bin| {
+            let mut contents = Vec::with_capacity(bin.contents.len());
+            for (item, mut count) in bin.contents {
+                while count > 0 {
+                    let (_, group, left) = &mut stock[next[item]];
+                    let dealt = count.min(*left);
+                    contents.push((*group, dealt));
+                    (count, *left) = (count - dealt, *left - dealt);
+                    next[item] += usize::from(*left == 0);
+                }
+            }
+            Bin { offering: self.original_offerings[bin.offering], contents }
+        };
+        bins.into_iter().map(&mut deal).collect()
+    }
+}
+
+pub(super) fn measure(unit_prices: &[f64], need: &[i64]) -> f64 {
+    unit_prices.iter().zip(need).map(|(price, &amount)| price * amount as f64).sum::<f64>().max(f64::MIN_POSITIVE)
+}
+
+fn unit_prices(room: &Columns, prices: &[f64]) -> Vec<f64> {
+    let least = |dimension| {
+        let offered = (0..room.len()).filter(|&offering| room.get(offering, dimension) > 0);
+        offered.map(|offering| prices[offering] / room.get(offering, dimension) as f64).reduce(f64::min).unwrap_or(0.0)
+    };
+    (0..room.dimensions()).map(least).collect()
+}
+
+/// Bounds on how much of an offering's room these pods could ever use.
+struct Demand {
+    total: Amounts,
+    /// At `[a][b]`, the most of resource `a` that any pod needs per unit of resource `b`.
+    ratios: Vec<Vec<f64>>,
+}
+
+impl Demand {
+    fn of<'a>(dimensions: usize, needs: impl Iterator<Item = (&'a Amounts, u32)>) -> Self {
+        let mut demand =
+            Self { total: Amounts::from_elem(0, dimensions), ratios: vec![vec![0.0; dimensions]; dimensions] };
+        for (need, count) in needs {
+            load::add(&mut demand.total, need, i64::from(count));
+            for (ratios, &a) in demand.ratios.iter_mut().zip(need).filter(|(_, a)| **a > 0) {
+                ratios.iter_mut().zip(need).for_each(|(ratio, &b)| *ratio = ratio.max(a as f64 / b as f64));
+            }
+        }
+        demand
+    }
+
+    fn usable(&self, room: &[i64]) -> Amounts {
+        let usable = |(a, ratios): (usize, &Vec<f64>)| {
+            let bounds = ratios.iter().zip(room).filter(|(ratio, _)| ratio.is_finite());
+            // Rounded up, so that floating point never understates it.
+            let bound = bounds.map(|(ratio, &b)| (ratio * b as f64 * (1.0 + 1e-12)).ceil() as i64).min();
+            room[a].min(self.total[a]).min(bound.unwrap_or(i64::MAX))
+        };
+        self.ratios.iter().enumerate().map(usable).collect()
+    }
+}
+
+/// The offerings, cheapest first, for which no cheaper one has as much usable room and suits as many pods.
+fn undominated(room: &Columns, prices: &[f64], masks: &IndexSet<Mask, RandomState>, demand: &Demand) -> Vec<usize> {
+    let mut wanted = Mask::none(room.len());
+    masks.iter().for_each(|mask| wanted.unite(mask));
+    let mut candidates: Vec<usize> = wanted.iter().collect();
+    candidates.sort_by(|&a, &b| prices[a].total_cmp(&prices[b]));
+
+    let everything = Mask::all(candidates.len());
+    let (mut kept, mut kept_users) = (Vec::new(), Vec::<Mask>::new());
+    let mut kept_room = Columns::new(room.simd(), room.dimensions());
+    for offering in candidates {
+        let usable = demand.usable(&room.row(offering));
+        if usable.iter().any(|&amount| amount < 0) {
+            continue;
+        }
+        let users = Mask::from_fn(masks.len(), |mask| masks[mask].contains(offering));
+        if !kept_room.fitting(&usable, &everything, 0).any(|rival| users.is_subset_of(&kept_users[rival])) {
+            kept.push(offering);
+            kept_room.push(&room.row(offering));
+            kept_users.push(users);
+        }
+    }
+    kept
+}

@@ -1,0 +1,65 @@
+//! Room that earlier plans set aside on nodes, for pods that are still pending.
+
+use ahash::AHashMap;
+
+use super::{Walker, judge_node};
+use crate::world::World;
+
+impl Walker {
+    /// Gives pods the room that earlier plans set aside for their shape, and returns the others.
+    /// Without this, first fit would not find a tight packing again, and would launch more nodes.
+    pub fn take_reserved_seats(&mut self, world: &mut World<'_>, queue: &[u32]) -> Vec<u32> {
+        let mut seats = reserved_seats(world);
+        if seats.is_empty() {
+            return queue.to_vec();
+        }
+        let runs = queue.chunk_by(|a, b| world.kind_of[*a as usize] == world.kind_of[*b as usize]);
+        let mut runs: Vec<(u64, &[u32])> =
+            runs.map(|run| (world.subjects[run[0] as usize].shape.digest(), run)).collect();
+        let mut progress = true;
+        while std::mem::take(&mut progress) {
+            for (digest, run) in runs.iter_mut().filter(|(_, run)| !run.is_empty()) {
+                let Some(seats) = seats.get_mut(digest) else { continue };
+                let kind = world.kind_of[run[0] as usize];
+                let fields = self.fields(world, kind);
+                while let Some((&pod, rest)) = run.split_first() {
+                    let links = &world.profile(kind).links;
+                    let floors = world.topology.floors(links, &fields);
+                    let usable = |&(row, _): &(usize, u32)| {
+                        [world.profile(kind).nodes, self.scope.nodes]
+                            .iter()
+                            .all(|&mask| world.fleet.rows.mask(mask).contains(row))
+                            && world.fleet.free.holds(row, &world.kinds[kind as usize].need)
+                            && judge_node(world, links, &links.tallies, &floors, row).is_some()
+                    };
+                    let Some(index) = seats.iter().position(usable) else { break };
+                    self.ledger.seat(world, pod, seats[index].0);
+                    seats[index].1 -= 1;
+                    if seats[index].1 == 0 {
+                        seats.swap_remove(index);
+                    }
+                    (*run, progress) = (rest, true);
+                }
+            }
+        }
+        runs.into_iter().flat_map(|(_, run)| run).copied().collect()
+    }
+}
+
+/// By shape digest, the rows with seats that no bound pod has taken yet, and how many.
+fn reserved_seats(world: &World<'_>) -> AHashMap<u64, Vec<(usize, u32)>> {
+    let mut seats = AHashMap::<u64, Vec<(usize, u32)>>::new();
+    let mut digests = AHashMap::new();
+    for (row, node) in world.fleet.nodes.iter().enumerate() {
+        for reserved in node.node.membership.iter().flat_map(|membership| &membership.seats) {
+            let mut digest =
+                |shape: u32| *digests.entry(shape).or_insert_with(|| world.fleet.shapes[shape as usize].digest());
+            let taken =
+                node.residents.iter().filter(|resident| digest(resident.shape) == reserved.shape).count() as u32;
+            if reserved.count > taken {
+                seats.entry(reserved.shape).or_default().push((row, reserved.count - taken));
+            }
+        }
+    }
+    seats
+}

@@ -1,0 +1,202 @@
+//! The nodes that exist or are in flight, with the room that they have left.
+
+use ahash::{AHashMap, AHashSet};
+use tenon_model::{Node, Pod, Shape, Site, Snapshot, Taint, Text, keys};
+use tenon_pack::{Amounts, Columns, Simd, Tallies};
+
+use super::dimensions::{Dimensions, UNLIMITED};
+use super::distinct;
+use super::market::Market;
+use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
+
+pub(crate) struct Fleet<'a> {
+    pub rows: Rows<NodeTable<'a>>,
+    pub nodes: Vec<FleetNode<'a>>,
+    pub free: Columns,
+    /// The shapes of the pods on the nodes, and of the daemons that are yet to arrive.
+    pub shapes: Vec<&'a Shape>,
+    /// The nodes that kube-scheduler can, or soon will, bind pods to.
+    pub usable: MaskId,
+}
+
+pub(crate) struct FleetNode<'a> {
+    pub node: &'a Node,
+    pub residents: Vec<Resident<'a>>,
+    pub tallies: Tallies,
+    /// The node's supply and its offering there, if its pool still has it.
+    pub offering: Option<(usize, usize)>,
+    /// Zero for a node of no pool.
+    pub price: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Resident<'a> {
+    /// `None` for a daemon that is yet to arrive.
+    pub pod: Option<&'a Pod>,
+    /// An index into the fleet's `shapes`.
+    pub shape: u32,
+}
+
+pub(crate) struct NodeTable<'a>(Vec<(&'a Node, Vec<Taint>)>);
+
+impl Labelled for NodeTable<'_> {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn column(&self, key: &str) -> Column {
+        let mut builder = ColumnBuilder::default();
+        let value = |node: &Node| -> Option<Text> {
+            match key {
+                keys::NODE_NAME => Some(node.name.clone()),
+                _ if node.is_in_flight() && (keys::INITIALIZED.contains(&key) || keys::REGISTERED.contains(&key)) => {
+                    Some("true".into())
+                }
+                // Drivers add their aliases some time after a node has joined.
+                _ if node.is_in_flight() => {
+                    node.labels.text(key).or_else(|| node.labels.text(keys::canonical(key))).cloned()
+                }
+                _ => node.labels.text(key).cloned(),
+            }
+        };
+        let rows = self.0.iter().map(|(node, _)| builder.value(value(node))).collect();
+        builder.finish(rows)
+    }
+
+    fn taints(&self, row: usize) -> &[Taint] {
+        &self.0[row].1
+    }
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(snapshot: &Snapshot<'a>, market: &Market<'_>, dimensions: &Dimensions, simd: Simd) -> Self {
+        let (mut shapes, shape_of) =
+            distinct(snapshot.bound.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
+        let first_daemon = shapes.len();
+        shapes.extend(&snapshot.daemons);
+        let needs: Vec<Amounts> = shapes.iter().map(|shape| dimensions.amounts(&shape.requests)).collect();
+
+        let mut nodes: Vec<FleetNode<'a>> =
+            snapshot.nodes.iter().map(|node| FleetNode::new(node, snapshot, market)).collect();
+        let index: AHashMap<&str, usize> =
+            snapshot.nodes.iter().enumerate().map(|(index, node)| (&*node.name, index)).collect();
+        for (pod, shape) in snapshot.bound.iter().zip(shape_of) {
+            if let Some(&index) = pod.node.as_deref().and_then(|name| index.get(name)) {
+                nodes[index].residents.push(Resident { pod: Some(pod), shape });
+            }
+        }
+        // First fit then fills the fullest nodes, and leaves the others easy to remove.
+        nodes.sort_by_cached_key(|it| {
+            let used = it
+                .residents
+                .iter()
+                .map(|resident| needs[resident.shape as usize][Dimensions::CPU])
+                .fold(0, i64::saturating_add);
+            let share = used.saturating_mul(1000) / it.node.allocatable.get(keys::CPU).max(1);
+            (it.node.is_in_flight(), -share, &it.node.name)
+        });
+
+        let mut rows =
+            Rows::new(NodeTable(nodes.iter().map(|it| (it.node, lasting_taints(it.node, market))).collect()));
+        for (daemon, shape) in snapshot.daemons.iter().zip(first_daemon as u32..) {
+            let is_its: Vec<bool> =
+                shapes.iter().map(|shape| shape.owner == daemon.owner && shape.namespace == daemon.namespace).collect();
+            let open = rows.open_to(&daemon.placement);
+            for row in rows.mask(open).iter() {
+                let residents = &mut nodes[row].residents;
+                if !residents.iter().any(|resident| is_its[resident.shape as usize]) {
+                    residents.push(Resident { pod: None, shape });
+                }
+            }
+        }
+
+        let mut free = Columns::new(simd, dimensions.len());
+        for it in &nodes {
+            let mut room = it.room(snapshot, market, dimensions);
+            for resident in &it.residents {
+                room.iter_mut()
+                    .zip(&needs[resident.shape as usize])
+                    .for_each(|(room, need)| *room = room.saturating_sub(*need));
+            }
+            // An overdrawn resource only keeps off the pods that ask for it.
+            room.iter_mut().for_each(|room| *room = (*room).max(0));
+            free.push(&room);
+        }
+        let usable = rows.select(|_, row| {
+            let node = nodes[row].node;
+            !node.deleting && (node.ready || node.is_in_flight()) && node.label(keys::COMPUTE_TYPE) != Some("fargate")
+        });
+        Self { rows, nodes, free, shapes, usable }
+    }
+}
+
+impl<'a> FleetNode<'a> {
+    fn new(node: &'a Node, snapshot: &Snapshot<'_>, market: &Market<'_>) -> Self {
+        let mut it = Self { node, residents: Vec::new(), tallies: Tallies::default(), offering: None, price: 0.0 };
+        let Some(membership) = &node.membership else { return it };
+        let instance_type = node.label(keys::INSTANCE_TYPE).unwrap_or_default();
+        let capacity_type = node.label(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND);
+        let supply = market.supplies.iter().position(|supply| supply.pool.name == membership.pool);
+        it.offering = supply.and_then(|supply| {
+            Some((supply, market.supplies[supply].position(instance_type, node.label(keys::ZONE), capacity_type)?))
+        });
+        it.price = match (it.offering, supply.map(|supply| &market.supplies[supply].class.site)) {
+            (Some((supply, offering)), _) => market.supplies[supply].offerings[offering].price,
+            (None, Some(Site::Outpost { price_per_hour, .. })) => *price_per_hour,
+            (None, _) => {
+                snapshot.catalog.get(instance_type).map_or(0.0, |instance| instance.offline_price(capacity_type))
+            }
+        };
+        it
+    }
+
+    /// What the node offers, less the volumes attached to it.
+    fn room(&self, snapshot: &Snapshot<'_>, market: &Market<'_>, dimensions: &Dimensions) -> Amounts {
+        let machine = self.offering.filter(|_| self.node.is_in_flight()).map(|(supply, offering)| {
+            let supply = &market.supplies[supply];
+            supply.machine(&supply.offerings[offering])
+        });
+        let limits = snapshot.storage.attach_limits.get(&self.node.name);
+        let slots = |driver: &str| {
+            let stated = limits.into_iter().flatten().find(|(known, _)| &**known == driver).map(|&(_, limit)| limit);
+            stated
+                .or(machine.filter(|_| driver == keys::EBS_DRIVER).map(|machine| machine.volume_slots))
+                .unwrap_or(UNLIMITED)
+        };
+        let mut room = dimensions.room(&self.node.allocatable, slots);
+        if let Some(machine) = machine {
+            // Device plugins report some time after the node has joined.
+            let estimate = dimensions.amounts(&machine.allocatable);
+            room.iter_mut().zip(estimate).filter(|(room, _)| **room == 0).for_each(|(room, estimate)| *room = estimate);
+        }
+        if dimensions.has_drivers() {
+            let mut seen = AHashSet::new();
+            for shape in self.residents.iter().filter_map(|resident| Some(&resident.pod?.shape)) {
+                for attachment in shape
+                    .placement
+                    .volumes
+                    .iter()
+                    .filter_map(|volume| snapshot.storage.attachment(&shape.namespace, volume).ok())
+                {
+                    let dimension = attachment.driver.and_then(|driver| dimensions.of_driver(driver));
+                    if let Some(dimension) =
+                        dimension.filter(|_| attachment.claim.is_none_or(|claim| seen.insert(claim)))
+                    {
+                        room[dimension] -= 1;
+                    }
+                }
+            }
+        }
+        room
+    }
+}
+
+/// A node in flight is judged by the taints that it will keep.
+fn lasting_taints(node: &Node, market: &Market<'_>) -> Vec<Taint> {
+    let Some(membership) = node.membership.as_ref().filter(|_| node.is_in_flight()) else { return node.taints.clone() };
+    let pool = market.supplies.iter().map(|supply| &supply.pool).find(|pool| pool.name == membership.pool);
+    let at_startup = |taint: &Taint| {
+        pool.is_some_and(|pool| pool.startup_taints.iter().any(|it| it.key == taint.key && it.effect == taint.effect))
+    };
+    node.taints.iter().filter(|taint| !keys::is_boot_taint(&taint.key) && !at_startup(taint)).cloned().collect()
+}

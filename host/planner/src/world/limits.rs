@@ -1,0 +1,76 @@
+//! Pools' limits and racks' slots, less what existing and in-flight nodes use.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tenon_model::{Machine, Site, Snapshot, Supply, Text, keys};
+use tenon_pack::Charge;
+
+#[derive(Default)]
+pub(super) struct Limits<'a> {
+    /// By pool and resource, or by Outpost and instance type.
+    index: BTreeMap<(&'a str, &'a str), usize>,
+    pub left: Vec<i64>,
+    pub names: Vec<String>,
+}
+
+impl<'a> Limits<'a> {
+    pub fn new(snapshot: &Snapshot<'_>, supplies: &'a [Arc<Supply>]) -> Self {
+        let mut limits = Self::default();
+        for supply in supplies {
+            let pool = &supply.pool;
+            let members =
+                || snapshot.nodes.iter().filter(|node| node.membership.as_ref().is_some_and(|it| it.pool == pool.name));
+            for (resource, limit) in pool.limits.iter() {
+                let used: i64 = members()
+                    .map(|node| if &**resource == keys::NODES { 1 } else { node.capacity.get(resource) })
+                    .fold(0, i64::saturating_add);
+                let name = format!("its limit of {} {resource}", tenon_model::quantity_text(resource, limit));
+                limits.add((&pool.name, resource), limit.saturating_sub(used), name);
+            }
+            if let Site::Outpost { id, slots, .. } = &supply.class.site {
+                let on_rack = |node: &tenon_model::Node| {
+                    let same_class = |pool: &Text| {
+                        supplies.iter().any(|other| other.pool.name == *pool && other.pool.class == supply.pool.class)
+                    };
+                    node.label(keys::OUTPOST) == Some(id)
+                        || node.membership.as_ref().is_some_and(|it| same_class(&it.pool))
+                };
+                for (instance_type, count) in slots {
+                    let used = snapshot
+                        .nodes
+                        .iter()
+                        .filter(|node| node.label(keys::INSTANCE_TYPE) == Some(instance_type) && on_rack(node))
+                        .count();
+                    limits.add(
+                        (id, instance_type),
+                        i64::from(*count) - used as i64,
+                        format!("the {count} {instance_type} slots of {id}"),
+                    );
+                }
+            }
+        }
+        limits
+    }
+
+    fn add(&mut self, key: (&'a str, &'a str), left: i64, name: String) {
+        self.index.entry(key).or_insert_with(|| {
+            self.left.push(left.max(0));
+            self.names.push(name);
+            self.left.len() - 1
+        });
+    }
+
+    pub fn charges(&self, supply: &Supply, machine: &Machine) -> SmallVec<[Charge; 1]> {
+        let amount = |resource: &str| if resource == keys::NODES { 1 } else { machine.capacity.get(resource) };
+        let of_pool =
+            supply.pool.limits.iter().map(|(resource, _)| ((&*supply.pool.name, &**resource), amount(resource)));
+        let of_rack = match &supply.class.site {
+            Site::Outpost { id, .. } => Some(((&**id, &*machine.instance.name), 1)),
+            _ => None,
+        };
+        let charge = |(key, amount)| self.index.get(&key).filter(|_| amount > 0).map(|&quota| Charge { quota, amount });
+        of_pool.chain(of_rack).filter_map(charge).collect()
+    }
+}

@@ -1,0 +1,186 @@
+//! Every offering of every pool, cheapest first, with the room that DaemonSets leave and the limits
+//! that launching it draws on.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use tenon_model::{LauncherKind, Machine, Offering, Pool, Shape, Snapshot, Supply, Taint, Text, keys};
+use tenon_pack::{Amounts, Offerings, Quotas, Simd};
+
+use super::dimensions::{Dimensions, UNLIMITED};
+use super::lanes::{Lane, lanes};
+use super::limits::Limits;
+use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
+
+/// Prepaid capacity is planned at this share of its list price, so the smallest slot that fits wins.
+const PREPAID_SHARE: f64 = 1e-4;
+
+pub(crate) struct Market<'a> {
+    pub supplies: &'a [Arc<Supply>],
+    pub rows: Rows<Listing<'a>>,
+    pub offerings: Arc<Offerings>,
+    pub quotas: Quotas,
+    /// Such as `its limit on cpu`, for each quota.
+    pub quota_names: Vec<String>,
+    /// The offerings of each pool weight, highest first.
+    pub weights: Vec<MaskId>,
+    /// The offerings on which each of the snapshot's daemons runs.
+    pub daemons: Vec<MaskId>,
+    pub fargate: MaskId,
+}
+
+/// The offerings' labels and taints.
+pub(crate) struct Listing<'a> {
+    pub lanes: Vec<Lane<'a>>,
+    /// For each row: its lane, and its index in the lane's supply.
+    entries: Vec<(u32, u32)>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn lane(&self, row: usize) -> &Lane<'a> {
+        &self.lanes[self.lane_index(row)]
+    }
+
+    pub fn lane_index(&self, row: usize) -> usize {
+        self.entries[row].0 as usize
+    }
+
+    pub fn index_in_supply(&self, row: usize) -> usize {
+        self.entries[row].1 as usize
+    }
+
+    pub fn pool(&self, row: usize) -> &'a Pool {
+        &self.lane(row).supply.pool
+    }
+
+    pub fn offering(&self, row: usize) -> &'a Offering {
+        &self.lane(row).supply.offerings[self.index_in_supply(row)]
+    }
+
+    pub fn machine(&self, row: usize) -> &'a Machine {
+        self.lane(row).supply.machine(self.offering(row))
+    }
+
+    /// Equal for offerings that differ only in instance type, and so can stand in for each other.
+    pub fn stall(&self, row: usize) -> (usize, u16, bool) {
+        (self.lane_index(row), self.offering(row).zone, self.offering(row).spot)
+    }
+}
+
+impl Labelled for Listing<'_> {
+    fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn column(&self, key: &str) -> Column {
+        let mut builder = ColumnBuilder::default();
+        let by_lane: Vec<_> = self
+            .lanes
+            .iter()
+            .map(|lane| {
+                let values = match key {
+                    // A new node's name is one that nothing can have asked for.
+                    keys::HOSTNAME | keys::NODE_NAME => tenon_model::LabelValues::Fixed(Some("(a new node)")),
+                    _ => lane.labels.get(key).map_or_else(
+                        || lane.supply.label_values(key),
+                        |value| tenon_model::LabelValues::Fixed(Some(value)),
+                    ),
+                };
+                let ids: Vec<u32> =
+                    values.all().into_iter().map(|value| builder.value(value.map(Text::from))).collect();
+                (values, ids)
+            })
+            .collect();
+        let value = |row| {
+            let (values, ids) = &by_lane[self.lane_index(row)];
+            ids[values.position(self.offering(row))]
+        };
+        builder.finish((0..self.len()).map(value).collect())
+    }
+
+    fn taints(&self, row: usize) -> &[Taint] {
+        &self.pool(row).taints
+    }
+}
+
+impl<'a> Market<'a> {
+    pub fn new(
+        snapshot: &Snapshot<'_>,
+        supplies: &'a [Arc<Supply>],
+        examples: &[&Shape],
+        dimensions: &Dimensions,
+        simd: Simd,
+    ) -> Self {
+        // With no pod to place, only the pools are of interest.
+        let lanes = if examples.is_empty() { Vec::new() } else { lanes(supplies, examples) };
+        let mut priced: Vec<(u64, u32, u32)> = Vec::new();
+        for (lane, Lane { supply, .. }) in lanes.iter().enumerate() {
+            let entry = |(index, offering)| (planning_price(supply, offering).to_bits(), lane as u32, index as u32);
+            priced.extend(supply.offerings.iter().enumerate().map(entry));
+        }
+        // Positive floats order as their bits do.
+        priced.sort_unstable();
+        let mut rows =
+            Rows::new(Listing { lanes, entries: priced.iter().map(|&(_, lane, index)| (lane, index)).collect() });
+
+        let fargate = rows.select(|listing, row| listing.pool(row).class.launcher == LauncherKind::Fargate);
+        let nodes = rows.not(fargate);
+        let runs_on = |daemon: &&Shape| {
+            let open = rows.open_to(&daemon.placement);
+            rows.and(open, nodes)
+        };
+        let daemons: Vec<MaskId> = snapshot.daemons.iter().map(runs_on).collect();
+        let daemon_needs: Vec<Amounts> =
+            snapshot.daemons.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
+
+        let limits = Limits::new(snapshot, supplies);
+        let sized = |supply: &Arc<Supply>| -> Vec<_> {
+            let slots = |machine: &Machine, driver: &str| {
+                if driver == keys::EBS_DRIVER { machine.volume_slots } else { UNLIMITED }
+            };
+            let size = |machine: &Machine| {
+                (
+                    dimensions.room(&machine.allocatable, |driver| slots(machine, driver)),
+                    limits.charges(supply, machine),
+                )
+            };
+            supply.machines.iter().map(size).collect()
+        };
+        let machines: Vec<Vec<_>> = supplies.iter().map(sized).collect();
+        let offering = |(row, &(price, ..)): (usize, &(u64, u32, u32))| {
+            let (mut room, charges) =
+                machines[rows.table.lane(row).supply_index][rows.table.offering(row).machine as usize].clone();
+            for (_, need) in daemons.iter().zip(&daemon_needs).filter(|(mask, _)| rows.mask(**mask).contains(row)) {
+                room.iter_mut().zip(need).for_each(|(room, need)| *room = room.saturating_sub(*need));
+            }
+            tenon_pack::Offering { price: f64::from_bits(price), room, charges }
+        };
+        let offerings = Arc::new(Offerings::new(simd, dimensions.len(), priced.iter().enumerate().map(offering)));
+
+        let mut weights: Vec<Reverse<u32>> = supplies.iter().map(|supply| Reverse(supply.pool.weight)).collect();
+        weights.sort();
+        weights.dedup();
+        let weights = weights
+            .into_iter()
+            .map(|weight| rows.select(|listing, row| listing.pool(row).weight == weight.0))
+            .collect();
+        Self {
+            supplies,
+            rows,
+            offerings,
+            quotas: Quotas(limits.left),
+            quota_names: limits.names,
+            weights,
+            daemons,
+            fargate,
+        }
+    }
+
+    pub fn cheapest(&self, mask: MaskId, need: &[i64]) -> Option<usize> {
+        self.offerings.room().first_fit(need, self.rows.mask(mask))
+    }
+}
+
+fn planning_price(supply: &Supply, offering: &Offering) -> f64 {
+    offering.price.max(supply.machine(offering).instance.on_demand_price * PREPAID_SHARE).max(1e-9)
+}

@@ -1,0 +1,113 @@
+//! One question to a policy, and what came of it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits;
+use crate::wit::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Hook {
+    Instances,
+    Maintenance,
+    Consolidation,
+    Pricing,
+}
+
+impl Hook {
+    pub const ALL: [Self; 4] = [Self::Instances, Self::Maintenance, Self::Consolidation, Self::Pricing];
+
+    pub fn name(self) -> &'static str {
+        ["instances", "maintenance", "consolidation", "pricing"][self as usize]
+    }
+}
+
+/// As JSON, this is a recorded call.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Question {
+    Instances(InstancesRequest),
+    Maintenance(MaintenanceRequest),
+    Consolidation(ConsolidationRequest),
+    Pricing(PricingRequest),
+}
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Instances(Vec<Selection>),
+    Maintenance(Vec<Permission>),
+    Consolidation(Verdict),
+    Pricing(Prices),
+}
+
+pub struct Call<T> {
+    /// The error is the guest's own message, or the limit that it ran into.
+    pub result: Result<T, String>,
+    pub logs: Vec<LogLine>,
+    pub fuel: u64,
+    pub time: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogLine {
+    /// The guest's level, or `output` for what it printed.
+    pub level: &'static str,
+    pub message: String,
+}
+
+impl Question {
+    pub fn hook(&self) -> Hook {
+        match self {
+            Self::Instances(_) => Hook::Instances,
+            Self::Maintenance(_) => Hook::Maintenance,
+            Self::Consolidation(_) => Hook::Consolidation,
+            Self::Pricing(_) => Hook::Pricing,
+        }
+    }
+
+    pub(crate) fn fuel(&self) -> u64 {
+        limits::FUEL
+            + match self {
+                Self::Instances(request) => limits::FUEL_PER_SELECTION * request.workloads.len() as u64,
+                Self::Maintenance(request) => limits::FUEL_PER_PERMISSION * request.workloads.len() as u64,
+                Self::Consolidation(_) | Self::Pricing(_) => 0,
+            }
+    }
+
+    /// Refuses an answer that does not fit the question, so that nothing later has to doubt it.
+    pub(crate) fn check(&self, answer: &Answer) -> Result<(), String> {
+        let one_each = |given: usize, asked: usize, what: &str| {
+            (given == asked)
+                .then_some(())
+                .ok_or_else(|| format!("it gave {given} answers for {asked} {what}; give one for each"))
+        };
+        match (self, answer) {
+            (Self::Instances(request), Answer::Instances(selections)) => {
+                one_each(selections.len(), request.workloads.len(), "workloads")?;
+                if selections.iter().any(|selection| selection.tiers.len() > limits::TIERS) {
+                    return Err(format!("it gave more than {} tiers; use fewer", limits::TIERS));
+                }
+                let offerings = request.catalog.offering_prices.len();
+                let stray = selections
+                    .iter()
+                    .flat_map(|selection| selection.tiers.iter().flatten())
+                    .find(|&&index| index as usize >= offerings);
+                stray.map_or(Ok(()), |index| {
+                    Err(format!("it named offering {index}, but the catalog has only {offerings}"))
+                })
+            }
+            (Self::Maintenance(request), Answer::Maintenance(permissions)) => {
+                one_each(permissions.len(), request.workloads.len(), "workloads")
+            }
+            (Self::Pricing(request), Answer::Pricing(prices)) => {
+                one_each(prices.per_hour.len(), request.catalog.offering_prices.len(), "offerings")?;
+                let stray = prices.per_hour.iter().find(|price| !(0.0..1e9).contains(*price));
+                stray.map_or(Ok(()), |price| {
+                    Err(format!("it gave the price {price}; prices are finite and not negative"))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}

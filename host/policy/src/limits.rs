@@ -1,0 +1,41 @@
+//! What a policy may use. `docs/policies.md` lists these for users.
+
+use std::time::Duration;
+
+pub const MODULE_BYTES: usize = 32 << 20;
+pub const CONFIG_BYTES: usize = 64 << 10;
+/// Over all of an instance's memories and tables.
+pub const MEMORY_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 512 << 10;
+/// The size of one answer, or of one call to the host.
+pub const TRANSFER_BYTES: usize = 4 << 20;
+/// A call's log, and apart from that its standard output and error.
+pub const LOG_BYTES: usize = 64 << 10;
+/// Longer reasons and error messages are cut.
+pub const MESSAGE_BYTES: usize = 1024;
+pub const TIERS: usize = 64;
+
+/// Fuel, which is about one unit per instruction, is the limit that repeats exactly.
+pub const FUEL: u64 = 1_000_000_000;
+/// Interpreters spend about 160 million on one pass over the whole catalog.
+pub const FUEL_PER_SELECTION: u64 = 250_000_000;
+pub const FUEL_PER_PERMISSION: u64 = 10_000_000;
+/// The backstop for work that fuel does not count.
+pub const DEADLINE: Duration = Duration::from_secs(2);
+
+pub const COMPILE_MEMORY_BYTES: u64 = 2 << 30;
+pub const COMPILE_TIME: Duration = Duration::from_secs(120);
+
+pub const POLICIES_PER_NAMESPACE: usize = 16;
+/// In the operator, a namespace's calls may take this long in each minute.
+pub const NAMESPACE_TIME_PER_MINUTE: Duration = Duration::from_secs(10);
+/// A failing policy rests for a second, and twice as long after each further failure, up to this.
+pub const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+
+/// A guest's words, made safe for one line of a log or an Event.
+pub(crate) fn one_line(text: &str) -> String {
+    let kept = &text[..text.floor_char_boundary(MESSAGE_BYTES)];
+    let mut line: String = kept.trim().chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
+    line.extend((kept.len() < text.len()).then_some('…'));
+    line
+}

@@ -1,0 +1,135 @@
+//! The instances hook.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, RandomState};
+use indexmap::{IndexMap, IndexSet};
+use tenon_model::{NamespaceLabels, Ruling, Rulings, Shape, Supply};
+
+use super::runner::Job;
+use super::{Entry, PolicySet, key};
+use crate::call::{Answer, Hook, Question};
+use crate::version::{Known, Version};
+use crate::{limits, wire, wit};
+
+/// Keeps an interpreter's call well inside its deadline.
+const WORKLOADS_PER_CALL: usize = 8;
+
+/// One policy, and the workloads that it can tell apart, each with a shape that stands for it.
+struct Asked<'a> {
+    entry: &'a Entry,
+    audit: bool,
+    workloads: IndexMap<u128, &'a Shape, RandomState>,
+}
+
+pub(super) fn select(
+    set: &PolicySet,
+    supplies: &[Arc<Supply>],
+    shapes: &[&Shape],
+    namespaces: &NamespaceLabels,
+) -> Vec<Rulings> {
+    let mut policies = IndexMap::<*const Entry, Asked<'_>, RandomState>::default();
+    // Each distinct list of (policy, workload, whether the pods wait for it).
+    let mut lists = IndexSet::<Vec<(usize, u128, bool)>, RandomState>::default();
+    let mut list_of = Vec::with_capacity(shapes.len());
+    for shape in shapes {
+        let question = |entry| {
+            let slot = policies.entry(std::ptr::from_ref(entry));
+            let (policy, workload) = (slot.index(), Entry::workload_key(entry, shape));
+            slot.or_insert_with(|| Asked {
+                entry,
+                audit: entry.is_audited(namespaces),
+                workloads: IndexMap::default(),
+            })
+            .workloads
+            .entry(workload)
+            .or_insert(shape);
+            (policy, workload, set.waits_for(entry, &shape.namespace))
+        };
+        list_of.push(lists.insert_full(set.governing(Hook::Instances, shape, namespaces).map(question).collect()).0);
+    }
+
+    let mut jobs = Vec::new();
+    for asked in policies.values() {
+        let Ok(version) = &asked.entry.version else { continue };
+        version.tidy(asked.workloads.len() * supplies.len());
+        for supply in supplies.iter().filter(|supply| asked.entry.covers(&supply.pool.name)) {
+            let keyed = asked
+                .workloads
+                .iter()
+                .map(|(workload, shape)| (key((supply.fingerprint(), asked.audit, workload)), *shape));
+            let unknown: Vec<(u128, &Shape)> = keyed.filter(|(key, _)| version.recall(*key).is_none()).collect();
+            jobs.extend(unknown.chunks(WORKLOADS_PER_CALL).map(|batch| job(version, asked.audit, supply, batch)));
+        }
+    }
+    set.runner.run(jobs);
+
+    let mut unanswered = AHashMap::new();
+    let mut distinct = AHashMap::<Vec<(usize, *const Ruling)>, Rulings>::new();
+    let mut rulings_of = |list: &Vec<(usize, u128, bool)>| {
+        let mut rulings = Vec::new();
+        for &(policy, workload, waits) in list {
+            let Asked { entry, audit, .. } = policies[policy];
+            for (index, supply) in supplies.iter().enumerate().filter(|(_, supply)| entry.covers(&supply.pool.name)) {
+                match entry
+                    .version
+                    .as_ref()
+                    .ok()
+                    .and_then(|version| version.recall(key((supply.fingerprint(), audit, workload))))
+                {
+                    Some(Known::Ruling(ruling)) => rulings.push((index, ruling)),
+                    _ if waits && !audit => {
+                        let silence = || {
+                            Arc::new(Ruling {
+                                policy: entry.spec.id.clone(),
+                                audit,
+                                reason: entry.excuse(),
+                                tiers: None,
+                            })
+                        };
+                        rulings.push((index, unanswered.entry(policy).or_insert_with(silence).clone()));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let identity = rulings.iter().map(|(supply, ruling)| (*supply, Arc::as_ptr(ruling))).collect();
+        distinct.entry(identity).or_insert_with(|| rulings.into()).clone()
+    };
+    let rulings: Vec<Rulings> = lists.iter().map(&mut rulings_of).collect();
+    list_of.into_iter().map(|list| rulings[list].clone()).collect()
+}
+
+fn job(version: &Arc<Version>, audit: bool, supply: &Arc<Supply>, batch: &[(u128, &Shape)]) -> Job {
+    let (keys, workloads): (Vec<u128>, _) =
+        batch.iter().map(|(key, shape)| (*key, version.module.reads.workload(shape))).unzip();
+    let (config, policy, offerings, supply) =
+        (version.config.to_string(), version.id.clone(), supply.offerings.len(), supply.clone());
+    let ruling = move |selection: wit::Selection| {
+        let mut tiers = vec![Ruling::REFUSED; offerings];
+        for (tier, members) in selection.tiers.iter().enumerate().rev() {
+            members.iter().for_each(|&offering| tiers[offering as usize] = tier as u16);
+        }
+        Known::Ruling(Arc::new(Ruling {
+            policy: policy.clone(),
+            audit,
+            reason: limits::one_line(&selection.reason).into(),
+            tiers: Some(tiers),
+        }))
+    };
+    Job {
+        version: version.clone(),
+        question: Box::new(move || {
+            Question::Instances(wit::InstancesRequest {
+                config,
+                workloads,
+                catalog: wire::catalog(&supply),
+                extra: Vec::new(),
+            })
+        }),
+        file: Box::new(move |answer| match answer {
+            Answer::Instances(selections) => keys.into_iter().zip(selections.into_iter().map(ruling)).collect(),
+            _ => Vec::new(),
+        }),
+    }
+}

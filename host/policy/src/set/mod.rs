@@ -1,0 +1,162 @@
+//! The live policies, as the planner sees them.
+//!
+//! Each hook goes the same way: find the distinct questions, ask those that have no remembered
+//! answer, and read every answer from memory. What is still missing has failed or is late.
+
+mod consent;
+mod instances;
+mod pricing;
+mod runner;
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+use tenon_model::*;
+use xxhash_rust::xxh3::Xxh3Default;
+
+pub use self::runner::{Report, Runner, RunnerOptions};
+use crate::call::Hook;
+use crate::limits;
+use crate::version::Version;
+
+/// On a Namespace, the value `Audit` overrides the mode of its TeamPolicies.
+const MODE_LABEL: &str = "tenon.dev/policy-mode";
+
+#[derive(Clone)]
+pub struct PolicySet {
+    /// By namespace, where `None` is the platform, and then in order of name.
+    entries: BTreeMap<Option<Text>, Vec<Entry>>,
+    runner: Arc<Runner>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    spec: PolicySpec,
+    /// The error says why no version is live.
+    version: Result<Arc<Version>, Text>,
+}
+
+impl PolicySet {
+    /// A policy with no version, and the reason for that, holds its pods back as a failing one does.
+    pub fn new(
+        policies: impl IntoIterator<Item = (PolicySpec, Result<Arc<Version>, Text>)>,
+        runner: Arc<Runner>,
+    ) -> Self {
+        let mut entries = BTreeMap::<Option<Text>, Vec<Entry>>::new();
+        for (spec, version) in policies {
+            entries.entry(spec.id.namespace.clone()).or_default().push(Entry { spec, version });
+        }
+        for (namespace, entries) in &mut entries {
+            entries.sort_by(|a, b| a.spec.id.cmp(&b.spec.id));
+            for entry in entries.iter_mut().skip(limits::POLICIES_PER_NAMESPACE).filter(|_| namespace.is_some()) {
+                entry.version = Err(Self::too_many().into());
+            }
+        }
+        Self { entries, runner }
+    }
+
+    pub fn too_many() -> String {
+        format!("a namespace may have {} policies, taken in order of name; remove some", limits::POLICIES_PER_NAMESPACE)
+    }
+
+    /// The policies that govern a shape through `hook`, platform first.
+    fn governing<'a>(
+        &'a self,
+        hook: Hook,
+        shape: &'a Shape,
+        namespaces: &'a NamespaceLabels,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let candidates =
+            [None, Some(shape.namespace.clone())].into_iter().filter_map(|tenant| self.entries.get(&tenant)).flatten();
+        candidates.filter(move |Entry { spec, version }| {
+            version.as_ref().map_or(true, |version| version.has(hook))
+                && spec.pod_selector.matches(&shape.labels)
+                && spec.namespace_selector.matches_by(|key| namespaces.get(&shape.namespace, key))
+        })
+    }
+
+    /// Whether a namespace's pods wait when this policy has no answer.
+    fn waits_for(&self, entry: &Entry, namespace: &Text) -> bool {
+        !entry.spec.ignore_failure && !self.runner.options.critical_namespaces.contains(namespace)
+    }
+}
+
+impl Entry {
+    fn covers(&self, pool: &Text) -> bool {
+        self.spec.pools.is_empty() || self.spec.pools.contains(pool)
+    }
+
+    fn is_audited(&self, namespaces: &NamespaceLabels) -> bool {
+        self.spec.audit
+            || self
+                .spec
+                .id
+                .namespace
+                .as_ref()
+                .is_some_and(|namespace| namespaces.get(namespace, MODE_LABEL) == Some("Audit"))
+    }
+
+    /// Why an answer is missing.
+    fn excuse(&self) -> Text {
+        match &self.version {
+            Ok(version) => {
+                version.failure().map_or_else(|| "its answer is still being computed".into(), |(message, _)| message)
+            }
+            Err(reason) => reason.clone(),
+        }
+    }
+
+    /// Equal for shapes that this policy cannot tell apart.
+    fn workload_key(&self, shape: &Shape) -> u128 {
+        let mut hasher = Xxh3Default::new();
+        self.version.iter().for_each(|version| version.module.reads.hash_of(shape, &mut hasher));
+        hasher.digest128()
+    }
+}
+
+impl Policies for PolicySet {
+    fn price(&self, supply: &Arc<Supply>) -> Priced {
+        pricing::price(self, supply)
+    }
+
+    fn select_instances(
+        &self,
+        supplies: &[Arc<Supply>],
+        shapes: &[&Shape],
+        namespaces: &NamespaceLabels,
+    ) -> Option<Vec<Rulings>> {
+        (!self.entries.is_empty()).then(|| instances::select(self, supplies, shapes, namespaces))
+    }
+
+    fn check_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        consent::check_maintenance(self, now, reason, pods, namespaces)
+    }
+
+    fn review_consolidation(
+        &self,
+        now: Timestamp,
+        proposal: &Proposal<'_>,
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        consent::review_consolidation(self, now, proposal, namespaces)
+    }
+}
+
+fn key(parts: impl Hash) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    parts.hash(&mut hasher);
+    hasher.digest128()
+}
+
+/// The data behind these locks is valid after every step, so another thread's panic is no reason to stop.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,38 @@
+//! Where modules come from, and which of those places a policy may reach.
+
+mod file;
+pub mod oci;
+
+pub use file::{FolderWatch, confine, read_file};
+
+use crate::limits;
+
+/// The built-in policies, compiled from `policies/` by `policies/build`.
+pub const BUILT_INS: [(&str, &[u8]); 4] = [
+    ("instance-filter", include_bytes!("../../builtin/instance-filter.wasm")),
+    ("maintenance-window", include_bytes!("../../builtin/maintenance-window.wasm")),
+    ("consolidation-guard", include_bytes!("../../builtin/consolidation-guard.wasm")),
+    ("pricing", include_bytes!("../../builtin/pricing.wasm")),
+];
+
+pub fn built_in(name: &str) -> Result<&'static [u8], String> {
+    BUILT_INS.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes).ok_or_else(|| {
+        let known = BUILT_INS.map(|(name, _)| name);
+        format!(
+            "there is no built-in {name:?}{}",
+            tenon_model::did_you_mean(name, known).unwrap_or_else(|| format!("; use one of {}", known.join(", ")))
+        )
+    })
+}
+
+/// A module from the value of a ConfigMap's `binaryData`.
+pub fn from_base64(encoded: &str) -> Result<Vec<u8>, String> {
+    use base64::Engine;
+    base64::prelude::BASE64_STANDARD
+        .decode(encoded.split_whitespace().collect::<String>())
+        .map_err(|_| "the ConfigMap's value is not base64; create it with --from-file".into())
+}
+
+pub(crate) fn too_large() -> String {
+    format!("the module is larger than {} MiB; make it smaller", limits::MODULE_BYTES >> 20)
+}

@@ -1,0 +1,177 @@
+//! A module with a config that it accepts: what it has answered so far, and how it has been failing.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use ahash::AHashSet;
+use jiff::Timestamp;
+use lru::LruCache;
+use tenon_model::{PolicyId, PricedNode, Ruling, Shape, Supply, Text};
+
+use crate::call::{Hook, Question};
+use crate::sandbox::Module;
+use crate::set::lock;
+use crate::settings::Refusal;
+use crate::{limits, wire, wit};
+
+/// How many answers are kept, unless one decision needs more.
+const KEPT_ANSWERS: usize = 1024;
+
+pub struct Version {
+    pub id: PolicyId,
+    pub module: Arc<Module>,
+    pub config: Text,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Known {
+    Ruling(Arc<Ruling>),
+    Prices(Arc<[f64]>),
+    /// A permission or a verdict, which holds only for a while.
+    Consent {
+        given: bool,
+        reason: Text,
+        until: Option<Timestamp>,
+        valid: std::ops::Range<Timestamp>,
+    },
+}
+
+struct Memory {
+    answers: LruCache<u128, Known, ahash::RandomState>,
+    rulings: AHashSet<Arc<Ruling>>,
+    failures_in_a_row: u32,
+    /// The last failure, and when the policy may be asked again.
+    resting: Option<(Text, Instant)>,
+}
+
+impl Version {
+    pub fn new(id: PolicyId, module: Arc<Module>, config: Text) -> Result<Self, Refusal> {
+        if id.namespace.is_some() && module.hooks == [Hook::Pricing] {
+            return Err(Refusal::module("it only sets prices, which a TeamPolicy may not; use it in a PlatformPolicy"));
+        }
+        module.check_config(&config)?;
+        let answers = LruCache::unbounded_with_hasher(ahash::RandomState::new());
+        Ok(Self {
+            id,
+            module,
+            config,
+            memory: Mutex::new(Memory { answers, rulings: AHashSet::new(), failures_in_a_row: 0, resting: None }),
+        })
+    }
+
+    /// Whether the hook is ever called. A team's pricing hook is not.
+    pub fn has(&self, hook: Hook) -> bool {
+        self.module.hooks.contains(&hook) && (hook != Hook::Pricing || self.id.namespace.is_none())
+    }
+
+    /// Puts one plain question to each hook, to find a broken version before it replaces a working one.
+    pub fn trial(&self, supply: &Supply, now: Timestamp) -> Result<(), Refusal> {
+        let requests = [("cpu", 1000), ("memory", 1 << 30)].into_iter().collect();
+        let shape = Shape {
+            namespace: self.id.namespace.clone().unwrap_or("default".into()),
+            owner: Some("Deployment/trial".into()),
+            requests,
+            ..Shape::default()
+        };
+        let (config, workloads, now) =
+            (self.config.to_string(), vec![self.module.reads.workload(&shape)], now.as_second());
+        let pods = vec![wit::Pod {
+            name: "trial".into(),
+            workload: 0,
+            node: "trial".into(),
+            started_at: Some(now - 3600),
+            extra: Vec::new(),
+        }];
+        let node = PricedNode {
+            name: "trial".into(),
+            pool: supply.pool.name.clone(),
+            instance_type: "m5.large".into(),
+            zone: "us-east-1a".into(),
+            capacity_type: "on-demand".into(),
+            price_per_hour: 0.096,
+            created_at: Timestamp::from_second(now - 3600).ok(),
+        };
+        for hook in Hook::ALL.into_iter().filter(|&hook| self.has(hook)) {
+            let (config, workloads, pods, extra) = (config.clone(), workloads.clone(), pods.clone(), Vec::new());
+            let question = match hook {
+                Hook::Instances => Question::Instances(wit::InstancesRequest {
+                    config,
+                    workloads,
+                    catalog: wire::catalog(supply),
+                    extra,
+                }),
+                Hook::Pricing => {
+                    Question::Pricing(wit::PricingRequest { config, catalog: wire::catalog(supply), extra })
+                }
+                Hook::Maintenance => Question::Maintenance(wit::MaintenanceRequest {
+                    config,
+                    now,
+                    reason: "Drifted".into(),
+                    workloads,
+                    pods,
+                    extra,
+                }),
+                Hook::Consolidation => {
+                    let (removed, added, recent_evictions) = (vec![wire::node(&node)], Vec::new(), Vec::new());
+                    Question::Consolidation(wit::ConsolidationRequest {
+                        config,
+                        now,
+                        removed,
+                        added,
+                        savings_per_hour: node.price_per_hour,
+                        workloads,
+                        pods,
+                        recent_evictions,
+                        extra,
+                    })
+                }
+            };
+            self.module.call(&question).result.map_err(|error| {
+                Refusal::module(format!("its {} hook failed a trial question: {error}", hook.name()))
+            })?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn recall(&self, key: u128) -> Option<Known> {
+        lock(&self.memory).answers.get(&key).cloned()
+    }
+
+    /// Forgets old answers, keeping at least the `in_use` latest.
+    pub(crate) fn tidy(&self, in_use: usize) {
+        let mut memory = lock(&self.memory);
+        memory.answers.resize(NonZeroUsize::MIN.saturating_add(KEPT_ANSWERS + 2 * in_use));
+        memory.rulings.retain(|ruling| Arc::strong_count(ruling) > 1);
+    }
+
+    pub(crate) fn learn(&self, answers: impl IntoIterator<Item = (u128, Known)>) {
+        let mut memory = lock(&self.memory);
+        (memory.failures_in_a_row, memory.resting) = (0, None);
+        for (key, mut known) in answers {
+            // Workloads that get the same ruling then share its masks in the planner.
+            if let Known::Ruling(ruling) = &mut known {
+                match memory.rulings.get(ruling) {
+                    Some(equal) => *ruling = equal.clone(),
+                    None => drop(memory.rulings.insert(ruling.clone())),
+                }
+            }
+            memory.answers.put(key, known);
+        }
+    }
+
+    /// Returns how long the policy now rests.
+    pub(crate) fn fail(&self, message: &str) -> Duration {
+        let mut memory = lock(&self.memory);
+        let rest = Duration::from_secs(1 << memory.failures_in_a_row.min(16)).min(limits::LONGEST_BACKOFF);
+        memory.failures_in_a_row += 1;
+        memory.resting = Some((message.into(), Instant::now() + rest));
+        rest
+    }
+
+    /// The last failure, unless a call has succeeded since, and whether the policy is still resting from it.
+    pub(crate) fn failure(&self) -> Option<(Text, bool)> {
+        lock(&self.memory).resting.as_ref().map(|(message, until)| (message.clone(), Instant::now() < *until))
+    }
+}

@@ -1,0 +1,143 @@
+//! From the model to the WIT's types. A policy is sent only the fields that it says it reads.
+
+use std::hash::{Hash, Hasher};
+
+use tenon_model::{InstanceType, Labels, Pod, PricedNode, Shape, Supply, Text, keys};
+
+use crate::wit;
+
+/// The workload fields that a policy reads.
+#[derive(Default)]
+pub struct Reads {
+    namespace: bool,
+    owner: bool,
+    requests: bool,
+    priority: bool,
+    labels: Keys,
+    annotations: Keys,
+}
+
+#[derive(Default)]
+struct Keys {
+    all: bool,
+    some: Vec<String>,
+}
+
+impl Keys {
+    fn of<'a>(&'a self, labels: &'a Labels) -> impl Iterator<Item = (&'a Text, &'a Text)> {
+        let any = self.all || !self.some.is_empty();
+        labels
+            .iter()
+            .take_while(move |_| any)
+            .filter(|(key, _)| self.all || self.some.iter().any(|read| **read == ***key))
+    }
+}
+
+impl Reads {
+    pub(crate) fn new(fields: &[String]) -> Result<Self, String> {
+        let mut reads = Self::default();
+        for field in fields {
+            match (&**field, field.split_once('/')) {
+                ("namespace", _) => reads.namespace = true,
+                ("owner", _) => reads.owner = true,
+                ("requests", _) => reads.requests = true,
+                ("priority", _) => reads.priority = true,
+                ("labels", _) => reads.labels.all = true,
+                ("annotations", _) => reads.annotations.all = true,
+                (_, Some(("labels", key))) if fields.len() <= 256 => reads.labels.some.push(key.into()),
+                (_, Some(("annotations", key))) if fields.len() <= 256 => reads.annotations.some.push(key.into()),
+                _ => {
+                    return Err(format!(
+                        "it reads {field:?}; list up to 256 of namespace, owner, labels, annotations, requests, priority, labels/KEY and annotations/KEY"
+                    ));
+                }
+            }
+        }
+        Ok(reads)
+    }
+
+    /// Equal for shapes that the policy cannot tell apart.
+    pub(crate) fn hash_of(&self, shape: &Shape, hasher: &mut impl Hasher) {
+        self.namespace.then_some(&shape.namespace).hash(hasher);
+        self.owner.then_some(&shape.owner).hash(hasher);
+        self.requests.then_some(&shape.requests).hash(hasher);
+        self.priority.then_some(shape.priority).hash(hasher);
+        self.labels.of(&shape.labels).for_each(|pair| (0_u8, pair).hash(hasher));
+        self.annotations.of(&shape.annotations).for_each(|pair| (1_u8, pair).hash(hasher));
+    }
+
+    pub fn workload(&self, shape: &Shape) -> wit::Workload {
+        let pairs =
+            |keys: &Keys, labels| keys.of(labels).map(|(key, value)| (key.to_string(), value.to_string())).collect();
+        let requests = shape.requests.iter().filter(|(name, _)| self.requests && &***name != keys::PODS);
+        wit::Workload {
+            namespace: if self.namespace { shape.namespace.to_string() } else { String::new() },
+            owner: shape.owner.as_deref().filter(|_| self.owner).unwrap_or_default().to_owned(),
+            labels: pairs(&self.labels, &shape.labels),
+            annotations: pairs(&self.annotations, &shape.annotations),
+            requests: requests.map(|(name, amount)| (name.to_string(), amount.unsigned_abs())).collect(),
+            priority: if self.priority { shape.priority } else { 0 },
+            extra: Vec::new(),
+        }
+    }
+}
+
+pub fn instance_type(instance: &InstanceType) -> wit::InstanceType {
+    wit::InstanceType {
+        name: instance.name.to_string(),
+        architecture: instance.architecture.to_string(),
+        cpu_manufacturer: instance.cpu_manufacturer.to_string(),
+        generation: instance.generation(),
+        cpu_millis: instance.cpu_millis,
+        memory_mib: instance.memory_mib,
+        gpus: instance.gpus.count,
+        gpu_name: instance.gpus.name.to_string(),
+        gpu_memory_mib: instance.gpu_memory_mib,
+        accelerators: instance.accelerators.count,
+        local_nvme_gb: instance.local_nvme_gb,
+        network_mbps: instance.network_mbps,
+        ebs_mbps: instance.ebs_mbps,
+        bare_metal: instance.bare_metal,
+        burstable: instance.burstable,
+        extra: Vec::new(),
+    }
+}
+
+pub(crate) fn catalog(supply: &Supply) -> wit::Catalog {
+    let column = |read: fn(&tenon_model::Offering) -> u32| supply.offerings.iter().map(read).collect();
+    wit::Catalog {
+        pool: supply.pool.name.to_string(),
+        launcher: supply.pool.class.launcher.to_string(),
+        instance_types: supply.machines.iter().map(|machine| instance_type(&machine.instance)).collect(),
+        zones: supply.zones.iter().map(Text::to_string).collect(),
+        capacity_types: vec![keys::ON_DEMAND.into(), keys::SPOT.into()],
+        offering_types: column(|offering| offering.machine),
+        offering_zones: column(|offering| offering.zone.into()),
+        offering_capacity_types: column(|offering| offering.spot.into()),
+        offering_prices: supply.offerings.iter().map(|offering| offering.price).collect(),
+        extra: Vec::new(),
+    }
+}
+
+pub(crate) fn pod(pod: &Pod, workload: usize) -> wit::Pod {
+    wit::Pod {
+        name: pod.name().to_owned(),
+        workload: workload as u32,
+        node: pod.node.as_deref().unwrap_or_default().to_owned(),
+        started_at: pod.started_at.map(jiff::Timestamp::as_second),
+        extra: Vec::new(),
+    }
+}
+
+pub fn node(node: &PricedNode) -> wit::Node {
+    wit::Node {
+        name: node.name.to_string(),
+        pool: node.pool.to_string(),
+        instance_type: node.instance_type.to_string(),
+        zone: node.zone.to_string(),
+        capacity_type: node.capacity_type.to_string(),
+        price_per_hour: node.price_per_hour,
+        created_at: node.created_at.map(jiff::Timestamp::as_second),
+        extra: Vec::new(),
+    }
+}
