@@ -1,0 +1,115 @@
+//! A policy whose config picks a misdeed. `../../README.md` lists them.
+//!
+//! It implements the raw exports, since the SDK rules some of the misdeeds out.
+
+mod misdeed;
+mod system;
+
+use serde::Deserialize;
+use tenon_sdk::bindings::exports::tenon::policy::{consolidation, instances, maintenance, metadata, pricing};
+use tenon_sdk::{
+    Description, Exports, Hook, Kind, Permission, Pod, Policy, Result, Selection, Verdict, Workload, log, parse_config,
+};
+
+use crate::misdeed::Misdeed;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Unruly {
+    misdeed: Misdeed,
+    owner: Option<String>,
+    at_load: bool,
+}
+
+impl Policy for Unruly {
+    fn describe() -> Description {
+        Description::new("unruly", "1.0.0", "Misbehaves on request")
+            .hook(Hook::Instances)
+            .hook(Hook::Maintenance)
+            .hook(Hook::Consolidation)
+            .hook(Hook::Pricing)
+            .reads("namespace")
+            .reads("owner")
+            .optional("misdeed", Kind::String, "What to do wrong")
+            .optional("owner", Kind::String, "Misbehave only when asked about this owner's pods")
+            .optional("atLoad", Kind::Boolean, "Misbehave while the config is checked, too")
+    }
+
+    fn validate(&self) -> Result<()> {
+        if self.at_load { self.misdeed.commit() } else { Ok(()) }
+    }
+}
+
+/// Logs all that the call shows, commits the misdeed, and returns it for those that lie in the answer.
+fn begin(config: &str, workloads: &[Workload], pods: &[Pod]) -> Result<Misdeed> {
+    // This installs the SDK's panic hook.
+    <Exports<Unruly> as metadata::Guest>::describe();
+    let Unruly { misdeed, owner, .. } = parse_config(config)?;
+    workloads.iter().for_each(|it| log::debug(format!("sees workload {} {}", it.namespace, it.owner)));
+    pods.iter().for_each(|pod| log::debug(format!("sees pod {}", pod.name)));
+    let provoked = owner.is_none_or(|owner| workloads.iter().any(|it| it.owner == owner));
+    if provoked { misdeed.commit().map(|()| misdeed) } else { Ok(Misdeed::None) }
+}
+
+fn answers<T: Clone>(misdeed: Misdeed, answer: T, asked: usize) -> Vec<T> {
+    vec![answer; asked - usize::from(misdeed == Misdeed::MissingAnswer)]
+}
+
+fn reason(misdeed: Misdeed) -> String {
+    match misdeed {
+        Misdeed::HugeAnswer => "x".repeat(16 << 20),
+        Misdeed::LongReason => "\u{1b}[2J\nlong ".repeat(1000),
+        _ => "as it pleases".into(),
+    }
+}
+
+impl metadata::Guest for Unruly {
+    fn describe() -> Description {
+        <Self as Policy>::describe()
+    }
+
+    fn validate(config: String) -> Result<()> {
+        <Exports<Self> as metadata::Guest>::validate(config)
+    }
+}
+
+impl instances::Guest for Unruly {
+    fn select_instances(request: instances::InstancesRequest) -> Result<Vec<Selection>> {
+        let misdeed = begin(&request.config, &request.workloads, &[])?;
+        let offerings = request.catalog.offering_prices.len() as u32;
+        let tiers = match misdeed {
+            Misdeed::Refuse | Misdeed::LongReason => Vec::new(),
+            Misdeed::OutOfRange => vec![vec![offerings]],
+            Misdeed::ManyTiers => vec![vec![0]; 65],
+            _ => vec![(0..offerings).collect()],
+        };
+        Ok(answers(misdeed, Selection::new(tiers).because(reason(misdeed)), request.workloads.len()))
+    }
+}
+
+impl maintenance::Guest for Unruly {
+    fn check_maintenance(request: maintenance::MaintenanceRequest) -> Result<Vec<Permission>> {
+        let misdeed = begin(&request.config, &request.workloads, &request.pods)?;
+        let permission = Permission { allow: misdeed != Misdeed::Refuse, ..Permission::allow(reason(misdeed)) };
+        Ok(answers(misdeed, permission, request.workloads.len()))
+    }
+}
+
+impl consolidation::Guest for Unruly {
+    fn review_consolidation(request: consolidation::ConsolidationRequest) -> Result<Verdict> {
+        let misdeed = begin(&request.config, &request.workloads, &request.pods)?;
+        log::debug(format!("sees {} evictions", request.recent_evictions.len()));
+        Ok(Verdict { approve: misdeed != Misdeed::Refuse, ..Verdict::approve(reason(misdeed)) })
+    }
+}
+
+impl pricing::Guest for Unruly {
+    fn set_prices(request: pricing::PricingRequest) -> Result<pricing::Prices> {
+        let misdeed = begin(&request.config, &[], &[])?;
+        let price = if misdeed == Misdeed::OutOfRange { f64::NAN } else { 0.001 };
+        let per_hour = answers(misdeed, price, request.catalog.offering_prices.len());
+        Ok(pricing::Prices { per_hour, extra: Vec::new() })
+    }
+}
+
+tenon_sdk::bindings::export!(Unruly with_types_in tenon_sdk::bindings);
