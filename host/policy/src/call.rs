@@ -56,6 +56,15 @@ pub struct LogLine {
     pub message: String,
 }
 
+impl Answer {
+    /// What a permission's `extra` says that the workload's owner has to fix.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = LogLine> {
+        let permissions = if let Self::Maintenance(permissions) = self { &permissions[..] } else { &[] };
+        let warnings = permissions.iter().filter_map(|it| it.extra.iter().find(|(key, _)| key == "warning"));
+        warnings.map(|(_, message)| LogLine { level: "warn", message: limits::one_line(message) })
+    }
+}
+
 impl Question {
     pub fn hook(&self) -> Hook {
         match self {

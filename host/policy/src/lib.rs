@@ -9,6 +9,7 @@ pub mod limits;
 pub mod sources;
 pub mod wire;
 
+mod backoff;
 mod call;
 mod sandbox;
 mod set;

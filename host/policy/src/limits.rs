@@ -11,9 +11,13 @@ pub const STACK_BYTES: usize = 512 << 10;
 pub const TRANSFER_BYTES: usize = 4 << 20;
 /// A call's log, and apart from that its standard output and error.
 pub const LOG_BYTES: usize = 64 << 10;
+/// Of what a call printed, only the last lines are kept.
+pub const PRINTED_LINES: usize = 256;
 /// Longer reasons and error messages are cut.
 pub const MESSAGE_BYTES: usize = 1024;
 pub const TIERS: usize = 64;
+/// Interpreters hold a handful of WASI handles.
+pub const HANDLES: usize = 1024;
 
 /// Fuel, which is about one unit per instruction, is the limit that repeats exactly.
 pub const FUEL: u64 = 1_000_000_000;
@@ -23,6 +27,13 @@ pub const FUEL_PER_PERMISSION: u64 = 10_000_000;
 /// The backstop for work that fuel does not count.
 pub const DEADLINE: Duration = Duration::from_secs(2);
 
+/// A call that has run this long no longer keeps other namespaces from its thread.
+pub const SLOW_CALL: Duration = Duration::from_millis(100);
+/// How many such calls may run beside the others, each with its memory.
+pub const SLOW_CALLS: usize = 8;
+
+/// A Python policy compiles to 40 MB.
+pub const COMPILED_BYTES: usize = 256 << 20;
 pub const COMPILE_MEMORY_BYTES: u64 = 2 << 30;
 pub const COMPILE_TIME: Duration = Duration::from_secs(120);
 
@@ -31,6 +42,8 @@ pub const POLICIES_PER_NAMESPACE: usize = 16;
 pub const NAMESPACE_TIME_PER_MINUTE: Duration = Duration::from_secs(10);
 /// A failing policy rests for a second, and twice as long after each further failure, up to this.
 pub const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+/// A platform policy rests for all namespaces once this many begin to fail with no success between.
+pub const FAILING_NAMESPACES: u32 = 3;
 
 /// A guest's words, made safe for one line of a log or an Event.
 pub(crate) fn one_line(text: &str) -> String {

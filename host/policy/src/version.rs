@@ -2,20 +2,21 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ahash::AHashSet;
 use jiff::Timestamp;
 use lru::LruCache;
 use tenon_model::{PolicyId, PricedNode, Ruling, Shape, Supply, Text};
 
+use crate::backoff::{Backoff, Rest};
 use crate::call::{Hook, Question};
 use crate::sandbox::Module;
 use crate::set::lock;
 use crate::settings::Refusal;
-use crate::{limits, wire, wit};
+use crate::{wire, wit};
 
-/// How many answers are kept, unless one decision needs more.
+/// How many answers are kept, unless some decision has needed more.
 const KEPT_ANSWERS: usize = 1024;
 
 pub struct Version {
@@ -40,10 +41,10 @@ pub(crate) enum Known {
 
 struct Memory {
     answers: LruCache<u128, Known, ahash::RandomState>,
+    /// The most answers that one batch of questions has needed.
+    most_in_use: usize,
     rulings: AHashSet<Arc<Ruling>>,
-    failures_in_a_row: u32,
-    /// The last failure, and when the policy may be asked again.
-    resting: Option<(Text, Instant)>,
+    backoff: Backoff,
 }
 
 impl Version {
@@ -57,7 +58,12 @@ impl Version {
             id,
             module,
             config,
-            memory: Mutex::new(Memory { answers, rulings: AHashSet::new(), failures_in_a_row: 0, resting: None }),
+            memory: Mutex::new(Memory {
+                answers,
+                most_in_use: 0,
+                rulings: AHashSet::new(),
+                backoff: Backoff::default(),
+            }),
         })
     }
 
@@ -139,16 +145,19 @@ impl Version {
         lock(&self.memory).answers.get(&key).cloned()
     }
 
-    /// Forgets old answers, keeping at least the `in_use` latest.
+    /// Forgets old answers, keeping at least the `in_use` latest. A small batch leaves a large one's alone.
     pub(crate) fn tidy(&self, in_use: usize) {
         let mut memory = lock(&self.memory);
-        memory.answers.resize(NonZeroUsize::MIN.saturating_add(KEPT_ANSWERS + 2 * in_use));
+        memory.most_in_use = memory.most_in_use.max(in_use);
+        // Room for each hook that asks by workload, and for one change of the supply.
+        let capacity = NonZeroUsize::MIN.saturating_add(KEPT_ANSWERS + 3 * memory.most_in_use);
+        memory.answers.resize(capacity);
         memory.rulings.retain(|ruling| Arc::strong_count(ruling) > 1);
     }
 
-    pub(crate) fn learn(&self, answers: impl IntoIterator<Item = (u128, Known)>) {
+    pub(crate) fn learn(&self, subject: &Text, answers: impl IntoIterator<Item = (u128, Known)>) {
         let mut memory = lock(&self.memory);
-        (memory.failures_in_a_row, memory.resting) = (0, None);
+        memory.backoff.succeed(subject);
         for (key, mut known) in answers {
             // Workloads that get the same ruling then share its masks in the planner.
             if let Known::Ruling(ruling) = &mut known {
@@ -161,17 +170,13 @@ impl Version {
         }
     }
 
-    /// Returns how long the policy now rests.
-    pub(crate) fn fail(&self, message: &str) -> Duration {
-        let mut memory = lock(&self.memory);
-        let rest = Duration::from_secs(1 << memory.failures_in_a_row.min(16)).min(limits::LONGEST_BACKOFF);
-        memory.failures_in_a_row += 1;
-        memory.resting = Some((message.into(), Instant::now() + rest));
-        rest
+    /// Returns how long the subject now rests.
+    pub(crate) fn fail(&self, subject: &Text, message: &str) -> Duration {
+        lock(&self.memory).backoff.fail(subject, message)
     }
 
-    /// The last failure, unless a call has succeeded since, and whether the policy is still resting from it.
-    pub(crate) fn failure(&self) -> Option<(Text, bool)> {
-        lock(&self.memory).resting.as_ref().map(|(message, until)| (message.clone(), Instant::now() < *until))
+    /// The last failure, unless a call has succeeded since.
+    pub(crate) fn rest(&self, subject: &Text) -> Option<Rest> {
+        lock(&self.memory).backoff.rest(subject)
     }
 }

@@ -99,8 +99,31 @@ impl Case {
         Value::Object(self.config.clone()).to_string()
     }
 
+    /// Refuses a question that Tenon would never ask, as its answer proves nothing.
+    fn check(&self) -> Result<(), FieldError> {
+        for (hook, it) in [("instances", &self.instances), ("pricing", &self.pricing)] {
+            let Some(it) = it else { continue };
+            not_empty(hook, "workloads", &it.workloads)?;
+            not_empty(hook, "instanceTypes", &it.instance_types)?;
+            not_empty(hook, "zones", &it.zones)?;
+            not_empty(hook, "capacityTypes", &it.capacity_types)?;
+            among(hook, "capacityTypes", it.capacity_types.iter().flatten(), &["on-demand", "spot", "reserved"])?;
+            among(hook, "launcher", it.launcher.iter(), &["ec2", "outpost", "fargate"])?;
+        }
+        self.maintenance.iter().try_for_each(|it| {
+            not_empty("maintenance", "workloads", &it.workloads)?;
+            among(
+                "maintenance",
+                "reason",
+                it.reason.iter(),
+                &["Empty", "Underutilized", "Drifted", "Expired", "Unhealthy"],
+            )
+        })
+    }
+
     /// `None` for a case that only loads its config. An error's field is relative to the case.
     pub fn question(&self, module: &Module, catalog: &Catalog) -> Result<Option<Question>, FieldError> {
+        self.check()?;
         let (config, extra) = (self.config(), Vec::new());
         Ok(Some(match (&self.instances, &self.pricing, &self.maintenance, &self.consolidation) {
             (None, None, None, None) => return Ok(None),
@@ -145,6 +168,27 @@ impl Case {
             _ => return Err(FieldError::new("", "the case asks several hooks; make a case for each")),
         }))
     }
+}
+
+fn not_empty<T>(hook: &str, field: &str, list: &Option<Vec<T>>) -> Result<(), FieldError> {
+    match list.as_deref() {
+        Some([]) => Err(FieldError::new(format!("{hook}.{field}"), "it is empty; add an item, or leave the field out")),
+        _ => Ok(()),
+    }
+}
+
+fn among<'a>(
+    hook: &str,
+    field: &str,
+    mut given: impl Iterator<Item = &'a String>,
+    known: &[&str],
+) -> Result<(), FieldError> {
+    given.find(|word| !known.contains(&word.as_str())).map_or(Ok(()), |word| {
+        Err(FieldError::new(
+            format!("{hook}.{field}"),
+            format!("{word:?} is unknown; write one of {}", known.join(", ")),
+        ))
+    })
 }
 
 fn described(

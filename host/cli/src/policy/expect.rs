@@ -14,15 +14,29 @@ pub struct Expectation {
     refuses: Option<Vec<String>>,
     prices: Option<BTreeMap<String, f64>>,
     allow: Option<bool>,
-    until: Option<String>,
+    until: Option<Until>,
     approve: Option<bool>,
     reason: Option<String>,
     log: Option<String>,
     error: Option<String>,
 }
 
+/// A time, or `never`.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Until(Option<Timestamp>);
+
+impl TryFrom<String> for Until {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let time = (text != "never").then(|| text.parse()).transpose();
+        time.map(Self).map_err(|_| format!("{text:?} is no time; write one such as 2026-01-14T12:00:00Z, or never"))
+    }
+}
+
 impl Expectation {
-    /// A key that the case's hook could never satisfy or break.
+    /// A key that the case could never satisfy or break: one of another hook, or an answer beside `error`.
     pub fn misplaced_key(&self, hook: Option<Hook>) -> Option<&'static str> {
         use Hook::*;
         let keys: [(&str, bool, &[Hook]); 9] = [
@@ -36,9 +50,10 @@ impl Expectation {
             ("reason", self.reason.is_some(), &[Instances, Maintenance, Consolidation]),
             ("log", self.log.is_some(), &Hook::ALL),
         ];
-        keys.into_iter()
-            .find(|(_, given, hooks)| *given && hook.is_none_or(|hook| !hooks.contains(&hook)))
-            .map(|(key, ..)| key)
+        let is_answered = |key, hooks: &[Hook]| {
+            hook.is_some_and(|hook| hooks.contains(&hook)) && (self.error.is_none() || key == "log")
+        };
+        keys.into_iter().find(|&(key, given, hooks)| given && !is_answered(key, hooks)).map(|(key, ..)| key)
     }
 
     /// Every way in which the outcome falls short.
@@ -88,19 +103,14 @@ impl Expectation {
                             .filter(|&allow| allow != permission.allow)
                             .map(|allow| format!("expected allow: {allow}")),
                     );
-                    let matches = |until: &str| {
-                        if until == "never" {
-                            permission.until.is_none()
-                        } else {
-                            until.parse().is_ok_and(|until: Timestamp| Some(until.as_second()) == permission.until)
-                        }
-                    };
-                    faults.extend(
-                        self.until
-                            .as_ref()
-                            .filter(|until| !matches(until))
-                            .map(|until| format!("expected until: {until}")),
-                    );
+                    if let Some(Until(until)) = self.until
+                        && until.map(Timestamp::as_second) != permission.until
+                    {
+                        faults.push(format!(
+                            "expected until: {}",
+                            until.map_or("never".into(), |until| until.to_string())
+                        ));
+                    }
                     reasons.push(&permission.reason);
                 }
             }

@@ -75,8 +75,11 @@ pub fn run(command: Command) -> Result<(), Failure> {
         Command::Build { dir } => build::build(&dir),
         Command::Test { target, replay: Some(call), .. } => test::replay(&target.load()?.0, &call),
         Command::Test { target, cases, .. } => {
-            let cases = cases.unwrap_or_else(|| module_path(&target.policy).with_file_name("cases.yaml"));
-            test::run_cases(&target.load()?.0, &cases)
+            let module = target.load()?.0;
+            let beside = target.policy.exists().then(|| module_path(&target.policy).with_file_name("cases.yaml"));
+            let missing =
+                || Failure::Input(format!("{} comes with no cases; pass --cases FILE", target.policy.display()));
+            test::run_cases(&module, &cases.or(beside).ok_or_else(missing)?)
         }
         Command::Inspect { target, output } => inspect(&target.load()?.0, output),
         Command::Push { policy, reference, sandbox } => {

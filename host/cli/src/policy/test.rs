@@ -25,7 +25,7 @@ pub fn run_cases(module: &Module, path: &Path) -> Result<(), Failure> {
         if let Some(key) = case.expect.misplaced_key(question.as_ref().map(Question::hook)) {
             return Err(misread(FieldError::new(
                 format!("expect.{key}"),
-                "the case's hook does not answer that; remove it, or ask the hook that does",
+                "the case gets no such answer; remove it, or ask the hook that gives it and expect no error",
             ))
             .into());
         }

@@ -94,7 +94,7 @@ fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, Strin
     let mut child = command
         .spawn()
         .map_err(|error| format!("cannot start {} to compile it: {error}", options.compiler.display()))?;
-    let (Some(mut stdin), Some(mut stdout), Some(mut stderr)) =
+    let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         return Err("cannot talk to the compiler".into());
@@ -105,17 +105,20 @@ fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, Strin
         scope.spawn(move || stdin.write_all(bytes));
         scope.spawn(move || {
             let mut compiled = Vec::new();
-            done.send(stdout.read_to_end(&mut compiled).map(|_| compiled))
+            done.send(stdout.take(limits::COMPILED_BYTES as u64 + 1).read_to_end(&mut compiled).map(|_| compiled))
         });
         let complaint = scope.spawn(move || {
             let mut complaint = Vec::new();
             let _ = stderr.read_to_end(&mut complaint);
-            limits::one_line(&String::from_utf8_lossy(&complaint))
+            limits::one_line(String::from_utf8_lossy(&complaint).trim_start_matches("error: "))
         });
         let compiled = finished.recv_timeout(options.compile_time).inspect_err(|_| drop(child.kill()));
         (compiled, complaint.join().unwrap_or_default())
     });
     match (compiled, child.wait()) {
+        (Ok(Ok(compiled)), _) if compiled.len() > limits::COMPILED_BYTES => {
+            Err(format!("it compiles to more than {} MiB; make the module smaller", limits::COMPILED_BYTES >> 20))
+        }
         (Ok(Ok(compiled)), Ok(status)) if status.success() => Ok(compiled),
         (Err(_), _) => Err(format!("it took more than {:?} to compile; make the module smaller", options.compile_time)),
         (_, Ok(status)) if status.code().is_none() => Err(format!(

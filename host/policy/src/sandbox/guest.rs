@@ -15,9 +15,6 @@ use super::bindings::tenon::policy::{host, types};
 use crate::call::LogLine;
 use crate::limits;
 
-/// Interpreters hold a handful of WASI handles.
-const MOST_HANDLES: usize = 1024;
-
 /// The state of one call.
 pub(super) struct Guest {
     wasi: WasiCtx,
@@ -63,20 +60,17 @@ impl Guest {
         wasi.secure_random(noise()).insecure_random(noise()).insecure_random_seed(0).max_random_size(1 << 16);
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         let mut handles = ResourceTable::new();
-        handles.set_max_capacity(MOST_HANDLES);
+        handles.set_max_capacity(limits::HANDLES);
         Self { wasi: wasi.build(), handles, output, logs: Vec::new(), logged_bytes: 0, memory_bytes: 0 }
     }
 
     /// What it logged, then what it printed.
     pub fn into_logs(mut self) -> Vec<LogLine> {
         let printed = self.output.contents();
-        let lines = String::from_utf8_lossy(&printed);
-        self.logs.extend(
-            lines
-                .lines()
-                .filter(|line| !line.trim().is_empty())
-                .map(|line| LogLine { level: "output", message: limits::one_line(line) }),
-        );
+        let printed = String::from_utf8_lossy(&printed);
+        let lines: Vec<&str> = printed.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last = &lines[lines.len().saturating_sub(limits::PRINTED_LINES)..];
+        self.logs.extend(last.iter().map(|line| LogLine { level: "output", message: limits::one_line(line) }));
         self.logs
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use wasmtime::component::{Component, Instance, InstancePre, Linker};
+use wasmtime::component::{Component, Instance, InstancePre, Linker, ResourceTableError};
 use wasmtime::{Store, Trap};
 
 use super::TICK;
@@ -134,6 +134,7 @@ impl Module {
             })
         });
         call.result = call.result.and_then(|answer| question.check(&answer).map(|()| answer));
+        call.logs.extend(call.result.iter().flat_map(Answer::warnings));
         call
     }
 }
@@ -168,6 +169,9 @@ fn explain(error: &wasmtime::Error, fuel: u64, logs: &[LogLine]) -> String {
         Some(Trap::StackOverflow) => format!("it overflowed its stack of {} KiB", limits::STACK_BYTES >> 10),
         None if cause.contains("hostcall") || cause.contains("too much data") => {
             format!("it passed more than {} MiB to the host at once", limits::TRANSFER_BYTES >> 20)
+        }
+        None if matches!(error.downcast_ref(), Some(ResourceTableError::Full)) => {
+            format!("it held more than {} WASI handles", limits::HANDLES)
         }
         None if !error.is::<wasmtime_wasi::I32Exit>() => cause,
         _ => {

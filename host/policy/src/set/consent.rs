@@ -5,13 +5,13 @@ use std::sync::Arc;
 use ahash::RandomState;
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Disturbed, NamespaceLabels, Objection, Proposal, Reason};
+use tenon_model::{Disturbed, NamespaceLabels, Objection, Proposal, Reason, Text};
 
 use super::runner::Job;
 use super::{Entry, PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
-use crate::{limits, wire, wit};
+use crate::{backoff, limits, wire, wit};
 
 const WORKLOADS_PER_CALL: usize = 64;
 /// An answer about the present is trusted for this long, or until the time that it names.
@@ -31,10 +31,15 @@ fn governed<'a>(
         for entry in set.governing(hook, &pod.shape, namespaces).filter(|entry| entry.covers(pool)) {
             let workloads =
                 &mut governed.entry(std::ptr::from_ref(entry)).or_insert_with(|| (entry, IndexMap::default())).1;
-            workloads.entry(entry.workload_key(&pod.shape)).or_default().push(index);
+            // Teams never share a workload here, as their pods and evictions are their own.
+            workloads.entry(key((&pod.shape.namespace, entry.workload_key(&pod.shape)))).or_default().push(index);
         }
     }
     governed
+}
+
+fn subject(entry: &Entry, members: &[usize], pods: &[Disturbed<'_>]) -> Text {
+    backoff::subject(&entry.spec.id, members.iter().map(|&pod| &pods[pod].0.shape.namespace))
 }
 
 fn consent(given: bool, reason: &str, until: Option<i64>, now: Timestamp) -> Known {
@@ -65,8 +70,9 @@ fn objection(
         Some(Known::Consent { given: true, .. }) => return None,
         Some(Known::Consent { reason, until, .. }) => (reason, until),
         _ => {
+            let excuse = entry.excuse(&subject(entry, &members, pods));
             members.retain(|&pod| set.waits_for(entry, &pods[pod].0.shape.namespace));
-            (entry.excuse(), None)
+            (excuse, None)
         }
     };
     (!members.is_empty()).then(|| Objection {
@@ -117,14 +123,16 @@ pub(super) fn check_maintenance(
     let questions: Vec<(&Entry, Vec<(u128, Vec<usize>)>)> =
         governed(set, Hook::Maintenance, pods, namespaces).into_values().map(keyed).collect();
     let mut jobs = Vec::new();
-    for (version, workloads) in
-        questions.iter().filter_map(|(entry, workloads)| Some((entry.version.as_ref().ok()?, workloads)))
-    {
+    for (entry, workloads) in &questions {
+        let Ok(version) = &entry.version else { continue };
         version.tidy(workloads.len());
-        let unknown: Vec<_> = workloads.iter().filter(|(key, _)| recall(version, *key, now).is_none()).collect();
-        for batch in unknown.chunks(WORKLOADS_PER_CALL) {
-            let keys: Vec<u128> = batch.iter().map(|(key, _)| *key).collect();
-            let (workloads, pods) = describe(version, batch.iter().map(|(_, members)| members), pods);
+        let unknown = workloads.iter().filter(|(key, _)| recall(version, *key, now).is_none());
+        let mut unknown: Vec<_> =
+            unknown.map(|(key, members)| (subject(entry, members, pods), *key, members)).collect();
+        unknown.sort_by(|a, b| a.0.cmp(&b.0));
+        for batch in unknown.chunk_by(|a, b| a.0 == b.0).flat_map(|it| it.chunks(WORKLOADS_PER_CALL)) {
+            let keys: Vec<u128> = batch.iter().map(|(_, key, _)| *key).collect();
+            let (workloads, pods) = describe(version, batch.iter().map(|(.., members)| *members), pods);
             let request = wit::MaintenanceRequest {
                 config: version.config.to_string(),
                 now: now.as_second(),
@@ -142,6 +150,7 @@ pub(super) fn check_maintenance(
             };
             jobs.push(Job {
                 version: version.clone(),
+                subject: batch[0].0.clone(),
                 question: Box::new(|| Question::Maintenance(request)),
                 file: Box::new(file),
             });
@@ -162,23 +171,33 @@ pub(super) fn review_consolidation(
 ) -> Vec<Objection> {
     let (mut jobs, mut asked) = (Vec::new(), Vec::new());
     for (entry, workloads) in governed(set, Hook::Consolidation, proposal.pods, namespaces).into_values() {
+        let members: Vec<usize> = workloads.values().flatten().copied().collect();
         let mut question_key = 0;
         if let Ok(version) = &entry.version {
             let request = consolidation_request(version, &workloads, proposal, now);
             let nodes = |nodes: &[wit::Node]| {
-                key(Vec::from_iter(
-                    nodes.iter().map(|it| (&it.instance_type, &it.zone, it.price_per_hour.to_bits(), it.created_at)),
-                ))
+                key(Vec::from_iter(nodes.iter().map(|it| {
+                    (
+                        &it.pool,
+                        &it.instance_type,
+                        &it.zone,
+                        &it.capacity_type,
+                        it.price_per_hour.to_bits(),
+                        it.created_at,
+                    )
+                })))
             };
             let moved: Vec<u128> =
                 workloads.iter().map(|(workload, members)| pods_key(*workload, members, proposal.pods)).collect();
-            question_key = key((nodes(&request.removed), nodes(&request.added), moved, request.recent_evictions.len()));
+            let evictions = Vec::from_iter(request.recent_evictions.iter().map(|it| (it.workload, it.at)));
+            let savings = request.savings_per_hour.to_bits();
+            question_key = key((nodes(&request.removed), nodes(&request.added), savings, moved, evictions));
             if recall(version, question_key, now).is_none() {
                 version.tidy(0);
-                jobs.push(verdict_job(version, request, question_key, now));
+                jobs.push(verdict_job(version, subject(entry, &members, proposal.pods), request, question_key, now));
             }
         }
-        asked.push((entry, question_key, workloads.into_values().flatten().collect()));
+        asked.push((entry, question_key, members));
     }
     set.runner.run(jobs);
     asked
@@ -215,10 +234,21 @@ fn consolidation_request(
     }
 }
 
-fn verdict_job(version: &Arc<Version>, request: wit::ConsolidationRequest, key: u128, now: Timestamp) -> Job {
+fn verdict_job(
+    version: &Arc<Version>,
+    subject: Text,
+    request: wit::ConsolidationRequest,
+    key: u128,
+    now: Timestamp,
+) -> Job {
     let file = move |answer| match answer {
         Answer::Consolidation(verdict) => vec![(key, consent(verdict.approve, &verdict.reason, None, now))],
         _ => Vec::new(),
     };
-    Job { version: version.clone(), question: Box::new(|| Question::Consolidation(request)), file: Box::new(file) }
+    Job {
+        version: version.clone(),
+        subject,
+        question: Box::new(|| Question::Consolidation(request)),
+        file: Box::new(file),
+    }
 }

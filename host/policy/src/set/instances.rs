@@ -4,22 +4,28 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, RandomState};
 use indexmap::{IndexMap, IndexSet};
-use tenon_model::{NamespaceLabels, Ruling, Rulings, Shape, Supply};
+use tenon_model::{NamespaceLabels, Ruling, Rulings, Shape, Supply, Text};
 
 use super::runner::Job;
 use super::{Entry, PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
-use crate::{limits, wire, wit};
+use crate::{backoff, limits, wire, wit};
 
 /// Keeps an interpreter's call well inside its deadline.
 const WORKLOADS_PER_CALL: usize = 8;
 
-/// One policy, and the workloads that it can tell apart, each with a shape that stands for it.
+/// One policy, and the workloads that it can tell apart.
 struct Asked<'a> {
     entry: &'a Entry,
     audit: bool,
-    workloads: IndexMap<u128, &'a Shape, RandomState>,
+    workloads: IndexMap<u128, Workload<'a>, RandomState>,
+}
+
+struct Workload<'a> {
+    /// One that stands for all.
+    shape: &'a Shape,
+    subject: Text,
 }
 
 pub(super) fn select(
@@ -36,14 +42,17 @@ pub(super) fn select(
         let question = |entry| {
             let slot = policies.entry(std::ptr::from_ref(entry));
             let (policy, workload) = (slot.index(), Entry::workload_key(entry, shape));
-            slot.or_insert_with(|| Asked {
+            let asked = slot.or_insert_with(|| Asked {
                 entry,
                 audit: entry.is_audited(namespaces),
                 workloads: IndexMap::default(),
-            })
-            .workloads
-            .entry(workload)
-            .or_insert(shape);
+            });
+            let first =
+                || Workload { shape, subject: backoff::subject(&entry.spec.id, [&shape.namespace].into_iter()) };
+            let Workload { subject, .. } = asked.workloads.entry(workload).or_insert_with(first);
+            if !subject.is_empty() && *subject != shape.namespace {
+                *subject = Text::default();
+            }
             (policy, workload, set.waits_for(entry, &shape.namespace))
         };
         list_of.push(lists.insert_full(set.governing(Hook::Instances, shape, namespaces).map(question).collect()).0);
@@ -54,12 +63,12 @@ pub(super) fn select(
         let Ok(version) = &asked.entry.version else { continue };
         version.tidy(asked.workloads.len() * supplies.len());
         for supply in supplies.iter().filter(|supply| asked.entry.covers(&supply.pool.name)) {
-            let keyed = asked
-                .workloads
-                .iter()
-                .map(|(workload, shape)| (key((supply.fingerprint(), asked.audit, workload)), *shape));
-            let unknown: Vec<(u128, &Shape)> = keyed.filter(|(key, _)| version.recall(*key).is_none()).collect();
-            jobs.extend(unknown.chunks(WORKLOADS_PER_CALL).map(|batch| job(version, asked.audit, supply, batch)));
+            let keyed = asked.workloads.iter().map(|(id, it)| (key((supply.fingerprint(), asked.audit, id)), it));
+            let mut unknown: Vec<_> = keyed.filter(|(key, _)| version.recall(*key).is_none()).collect();
+            unknown.sort_by_key(|&(_, workload)| &workload.subject);
+            let batches =
+                unknown.chunk_by(|a, b| a.1.subject == b.1.subject).flat_map(|it| it.chunks(WORKLOADS_PER_CALL));
+            jobs.extend(batches.map(|batch| job(version, asked.audit, supply, batch)));
         }
     }
     set.runner.run(jobs);
@@ -69,7 +78,7 @@ pub(super) fn select(
     let mut rulings_of = |list: &Vec<(usize, u128, bool)>| {
         let mut rulings = Vec::new();
         for &(policy, workload, waits) in list {
-            let Asked { entry, audit, .. } = policies[policy];
+            let Asked { entry, audit, ref workloads } = policies[policy];
             for (index, supply) in supplies.iter().enumerate().filter(|(_, supply)| entry.covers(&supply.pool.name)) {
                 match entry
                     .version
@@ -79,15 +88,17 @@ pub(super) fn select(
                 {
                     Some(Known::Ruling(ruling)) => rulings.push((index, ruling)),
                     _ if waits && !audit => {
+                        let subject = &workloads[&workload].subject;
                         let silence = || {
                             Arc::new(Ruling {
                                 policy: entry.spec.id.clone(),
                                 audit,
-                                reason: entry.excuse(),
+                                reason: entry.excuse(subject),
                                 tiers: None,
                             })
                         };
-                        rulings.push((index, unanswered.entry(policy).or_insert_with(silence).clone()));
+                        rulings
+                            .push((index, unanswered.entry((policy, subject.clone())).or_insert_with(silence).clone()));
                     }
                     _ => {}
                 }
@@ -100,9 +111,9 @@ pub(super) fn select(
     list_of.into_iter().map(|list| rulings[list].clone()).collect()
 }
 
-fn job(version: &Arc<Version>, audit: bool, supply: &Arc<Supply>, batch: &[(u128, &Shape)]) -> Job {
+fn job(version: &Arc<Version>, audit: bool, supply: &Arc<Supply>, batch: &[(u128, &Workload<'_>)]) -> Job {
     let (keys, workloads): (Vec<u128>, _) =
-        batch.iter().map(|(key, shape)| (*key, version.module.reads.workload(shape))).unzip();
+        batch.iter().map(|(key, workload)| (*key, version.module.reads.workload(workload.shape))).unzip();
     let (config, policy, offerings, supply) =
         (version.config.to_string(), version.id.clone(), supply.offerings.len(), supply.clone());
     let ruling = move |selection: wit::Selection| {
@@ -119,6 +130,7 @@ fn job(version: &Arc<Version>, audit: bool, supply: &Arc<Supply>, batch: &[(u128
     };
     Job {
         version: version.clone(),
+        subject: batch[0].1.subject.clone(),
         question: Box::new(move || {
             Question::Instances(wit::InstancesRequest {
                 config,

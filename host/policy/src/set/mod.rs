@@ -7,6 +7,7 @@ mod consent;
 mod instances;
 mod pricing;
 mod runner;
+mod turns;
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
@@ -99,10 +100,10 @@ impl Entry {
     }
 
     /// Why an answer is missing.
-    fn excuse(&self) -> Text {
+    fn excuse(&self, subject: &Text) -> Text {
         match &self.version {
             Ok(version) => {
-                version.failure().map_or_else(|| "its answer is still being computed".into(), |(message, _)| message)
+                version.rest(subject).map_or_else(|| "its answer is still being computed".into(), |rest| rest.message)
             }
             Err(reason) => reason.clone(),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Audit, Priced, Supply};
+use tenon_model::{Audit, Priced, Supply, Text};
 
 use super::runner::Job;
 use super::{PolicySet, key};
@@ -20,6 +20,7 @@ pub(super) fn price(set: &PolicySet, supply: &Arc<Supply>) -> Priced {
             let (config, supply) = (version.config.to_string(), priced.supply.clone());
             set.runner.run(vec![Job {
                 version: version.clone(),
+                subject: Text::default(),
                 question: Box::new(move || {
                     Question::Pricing(wit::PricingRequest {
                         config,

@@ -3,13 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use ahash::AHashMap;
 use tenon_model::{PolicyId, Text};
 
 use super::lock;
+use super::turns::Turns;
 use crate::call::{Answer, LogLine, Question};
 use crate::limits;
 use crate::version::{Known, Version};
@@ -46,15 +47,9 @@ pub struct RunnerOptions {
 
 pub struct Runner {
     pub(super) options: RunnerOptions,
-    state: Mutex<State>,
-    thread_freed: Condvar,
-}
-
-#[derive(Default)]
-struct State {
-    running: usize,
     /// By namespace; `None` is the platform.
-    tenants: AHashMap<Option<Text>, Tenant>,
+    tenants: Mutex<AHashMap<Option<Text>, Tenant>>,
+    turns: Turns,
 }
 
 struct Tenant {
@@ -66,29 +61,31 @@ struct Tenant {
 /// One call to make, and how to file its answer.
 pub(super) struct Job {
     pub version: Arc<Version>,
+    /// Whom a failure counts against: see [`crate::backoff`].
+    pub subject: Text,
     pub question: Box<dyn FnOnce() -> Question + Send>,
     pub file: Box<dyn FnOnce(Answer) -> Vec<(u128, Known)> + Send>,
 }
 
 impl Runner {
     pub fn new(options: RunnerOptions) -> Arc<Self> {
-        Arc::new(Self { options, state: Mutex::default(), thread_freed: Condvar::new() })
+        Arc::new(Self { turns: Turns::new(options.threads), options, tenants: Mutex::default() })
     }
 
     /// Returns when the jobs are done or patience runs out. Late answers still reach their versions.
-    pub(super) fn run(self: &Arc<Self>, jobs: Vec<Job>) {
+    pub(super) fn run(self: &Arc<Self>, mut jobs: Vec<Job>) {
+        // Those that failed before go last, so that the others need not wait for them to fail again.
+        jobs.sort_by_cached_key(|job| job.version.rest(&job.subject).map_or(0, |rest| rest.failures));
         let mut by_tenant = BTreeMap::<Option<Text>, Vec<Job>>::new();
-        for job in jobs.into_iter().filter(|job| !self.is_resting(&job.version)) {
+        for job in jobs.into_iter().filter(|job| !self.is_resting(job)) {
             by_tenant.entry(job.version.id.namespace.clone()).or_default().push(job);
         }
         // The channel closes when the last thread ends.
         let (working, all_done) = mpsc::channel::<()>();
         for (tenant, jobs) in by_tenant {
-            let mut state = lock(&self.state);
-            let entry = state
-                .tenants
-                .entry(tenant.clone())
-                .or_insert_with(|| Tenant { busy: false, repaid_at: Instant::now() });
+            let mut tenants = lock(&self.tenants);
+            let entry =
+                tenants.entry(tenant.clone()).or_insert_with(|| Tenant { busy: false, repaid_at: Instant::now() });
             if entry.busy {
                 continue;
             }
@@ -111,47 +108,35 @@ impl Runner {
     }
 
     /// With no clock to wait on, a failed policy rests for good, so that a plan does not depend on timing.
-    fn is_resting(&self, version: &Version) -> bool {
-        version.failure().is_some_and(|(_, resting)| resting || self.options.patience.is_none())
+    fn is_resting(&self, job: &Job) -> bool {
+        let rest = job.version.rest(&job.subject);
+        rest.is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
     }
 
     fn serve(&self, tenant: &Option<Text>, jobs: Vec<Job>) {
-        for job in jobs {
-            if self.is_resting(&job.version) {
-                continue;
-            }
+        for job in jobs.into_iter().filter(|job| !self.is_resting(job)) {
             if self.is_overdrawn(tenant) {
-                self.fail(
-                    &job.version,
-                    format!(
-                        "the namespace's policies have used their {:?} of this minute",
-                        limits::NAMESPACE_TIME_PER_MINUTE
-                    ),
-                );
+                let allowance = limits::NAMESPACE_TIME_PER_MINUTE;
+                let message = format!("the namespace's policies have used their {allowance:?} of this minute");
+                self.fail(&job.version, &job.subject, message);
                 continue;
             }
-            // A thread is taken for each call, so that a long queue cannot keep other teams out.
-            let full = |state: &mut State| state.running >= self.options.threads;
-            self.thread_freed.wait_while(lock(&self.state), full).unwrap_or_else(PoisonError::into_inner).running += 1;
+            // A turn is taken for each call, so that a long queue cannot keep other teams out.
+            let _turn = self.turns.take();
             let spent = self.ask(job);
-            let mut state = lock(&self.state);
-            state.running -= 1;
-            if let Some(tenant) = state.tenants.get_mut(tenant) {
+            if let Some(tenant) = lock(&self.tenants).get_mut(tenant) {
                 tenant.repaid_at = tenant.repaid_at.max(Instant::now())
                     + spent.mul_f64(60.0 / limits::NAMESPACE_TIME_PER_MINUTE.as_secs_f64());
             }
-            self.thread_freed.notify_one();
         }
-        let mut state = lock(&self.state);
-        state.tenants.entry(tenant.clone()).and_modify(|tenant| tenant.busy = false);
-        state.tenants.retain(|_, tenant| tenant.busy || tenant.repaid_at > Instant::now());
+        let mut tenants = lock(&self.tenants);
+        tenants.entry(tenant.clone()).and_modify(|tenant| tenant.busy = false);
+        tenants.retain(|_, tenant| tenant.busy || tenant.repaid_at > Instant::now());
     }
 
     fn is_overdrawn(&self, tenant: &Option<Text>) -> bool {
         let in_debt = |tenant: &Tenant| tenant.repaid_at > Instant::now() + Duration::from_secs(60);
-        self.options.patience.is_some()
-            && tenant.is_some()
-            && lock(&self.state).tenants.get(tenant).is_some_and(in_debt)
+        self.options.patience.is_some() && tenant.is_some() && lock(&self.tenants).get(tenant).is_some_and(in_debt)
     }
 
     fn ask(&self, job: Job) -> Duration {
@@ -164,14 +149,16 @@ impl Runner {
             (self.options.on_report)(Report::Logged { policy: job.version.id.clone(), lines: call.logs });
         }
         match call.result {
-            Ok(answer) => job.version.learn((job.file)(answer)),
-            Err(message) => self.fail(&job.version, format!("its {} hook failed: {message}", question.hook().name())),
+            Ok(answer) => job.version.learn(&job.subject, (job.file)(answer)),
+            Err(message) => {
+                self.fail(&job.version, &job.subject, format!("its {} hook failed: {message}", question.hook().name()))
+            }
         }
         call.time
     }
 
-    fn fail(&self, version: &Version, message: String) {
-        let retry_in = version.fail(&message);
+    fn fail(&self, version: &Version, subject: &Text, message: String) {
+        let retry_in = version.fail(subject, &message);
         (self.options.on_report)(Report::Failed { policy: version.id.clone(), message, retry_in });
     }
 
@@ -186,6 +173,9 @@ impl Runner {
             question.hook().name(),
             if failed { ".failed" } else { "" }
         );
-        std::fs::write(folder.join(name), serde_json::to_vec(question)?)
+        // Renamed into place, so that a copy taken at any moment is whole.
+        let partial = folder.join(".partial");
+        std::fs::write(&partial, serde_json::to_vec(question)?)?;
+        std::fs::rename(partial, folder.join(name))
     }
 }

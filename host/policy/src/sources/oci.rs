@@ -5,6 +5,7 @@ use std::time::Duration;
 use base64::Engine;
 use futures::TryStreamExt;
 use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
+use oci_client::errors::OciDistributionError;
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
 use serde_json::Value;
@@ -81,14 +82,14 @@ impl Artifact {
     async fn download(&self, known: Option<&str>) -> Result<Option<Vec<u8>>, String> {
         let client = self.client();
         // The client checks the manifest against a digest in the reference.
-        let (manifest, _) = client.pull_image_manifest(&self.reference, &self.auth).await.map_err(describe)?;
+        let (manifest, _) = client.pull_image_manifest(&self.reference, &self.auth).await.map_err(explain)?;
         let layer = manifest.layers.iter().find(|layer| LAYER_TYPES.contains(&&*layer.media_type));
         let digest = &layer.ok_or("it has no WebAssembly layer; push it with `tenon policy push`")?.digest;
         if known == Some(digest) {
             return Ok(None);
         }
         // By digest alone: a descriptor may name URLs on other hosts, which must not be fetched.
-        let mut stream = client.pull_blob_stream(&self.reference, digest.as_str()).await.map_err(describe)?;
+        let mut stream = client.pull_blob_stream(&self.reference, digest.as_str()).await.map_err(explain)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = stream.try_next().await.map_err(describe)? {
             bytes.extend_from_slice(&chunk);
@@ -120,7 +121,7 @@ impl Artifact {
                 .await?;
             client.fetch_manifest_digest(&self.reference, &self.auth).await
         };
-        let digest = pushed.await.map_err(|error| format!("cannot push to {}: {}", self.reference, describe(error)))?;
+        let digest = pushed.await.map_err(|error| format!("cannot push to {}: {}", self.reference, explain(error)))?;
         Ok(format!("oci://{}/{}@{digest}", self.reference.registry(), self.reference.repository()))
     }
 
@@ -140,6 +141,16 @@ impl Artifact {
             use_monolithic_push: true,
             ..ClientConfig::default()
         })
+    }
+}
+
+fn explain(error: OciDistributionError) -> String {
+    use OciDistributionError::{AuthenticationFailure, ServerError, UnauthorizedError};
+    match error {
+        AuthenticationFailure(_) | UnauthorizedError { .. } | ServerError { code: 401 | 403, .. } => {
+            "the registry wants other credentials; run `docker login`, or in a cluster set imagePullSecrets".into()
+        }
+        _ => describe(error),
     }
 }
 

@@ -106,8 +106,13 @@ impl consolidation::Guest for Unruly {
 impl pricing::Guest for Unruly {
     fn set_prices(request: pricing::PricingRequest) -> Result<pricing::Prices> {
         let misdeed = begin(&request.config, &[], &[])?;
-        let price = if misdeed == Misdeed::OutOfRange { f64::NAN } else { 0.001 };
-        let per_hour = answers(misdeed, price, request.catalog.offering_prices.len());
+        let listed = request.catalog.offering_prices;
+        let per_hour = match misdeed {
+            Misdeed::Reprice => vec![0.001; listed.len()],
+            Misdeed::OutOfRange => vec![f64::NAN; listed.len()],
+            Misdeed::MissingAnswer => Vec::new(),
+            _ => listed,
+        };
         Ok(pricing::Prices { per_hour, extra: Vec::new() })
     }
 }

@@ -17,6 +17,7 @@ pub enum Misdeed {
     Error,
     Panic,
     Loop,
+    Churn,
     Dawdle,
     Sleep,
     MemoryBomb,
@@ -27,6 +28,7 @@ pub enum Misdeed {
     Pry,
     Remember,
     Refuse,
+    Reprice,
     LongReason,
     HugeAnswer,
     OutOfRange,
@@ -44,6 +46,10 @@ impl Misdeed {
             Self::Loop => loop {
                 black_box(());
             },
+            // Filling memory costs a unit of fuel for each byte, so this runs dry long before the deadline.
+            Self::Churn => loop {
+                black_box(vec![1_u8; 1 << 14]);
+            },
             // The host does the work, so fuel hardly drains.
             Self::Dawdle => {
                 let zone = "x".repeat(1 << 20);
@@ -60,7 +66,7 @@ impl Misdeed {
                 log::debug("");
             },
             Self::PrintFlood => loop {
-                system::print(&"x".repeat(4096))?;
+                system::print(&"x\n".repeat(2048))?;
             },
             Self::HandleFlood => loop {
                 system::leak_a_handle();

@@ -1,0 +1,85 @@
+//! How long a failing policy rests.
+//!
+//! Failures are counted by *subject*: the one namespace that a platform policy's question is about,
+//! or else the empty name. So a team whose pods trip a platform policy holds up only itself.
+
+use std::time::{Duration, Instant};
+
+use ahash::AHashMap;
+use tenon_model::{PolicyId, Text};
+
+use crate::limits;
+
+#[derive(Default)]
+pub(crate) struct Backoff {
+    subjects: AHashMap<Text, Rest>,
+    /// How many subjects have begun to fail since the last success.
+    strikes: u32,
+    /// For all subjects, once the policy itself looks broken.
+    overall: Option<Rest>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Rest {
+    pub message: Text,
+    pub failures: u32,
+    pub until: Instant,
+}
+
+/// The subject of a question about pods of these namespaces.
+pub(crate) fn subject<'a>(policy: &PolicyId, mut namespaces: impl Iterator<Item = &'a Text>) -> Text {
+    let sole = namespaces.next().filter(|first| policy.namespace.is_none() && namespaces.all(|other| other == *first));
+    sole.cloned().unwrap_or_default()
+}
+
+fn length(failures: u32) -> Duration {
+    Duration::from_secs(1 << (failures - 1).min(16)).min(limits::LONGEST_BACKOFF)
+}
+
+impl Backoff {
+    /// Returns how long the subject now rests.
+    pub fn fail(&mut self, subject: &Text, message: &str) -> Duration {
+        let rest = |failures, message| Rest { message, failures, until: Instant::now() + length(failures) };
+        let mut failures = self.subjects.get(subject).map_or(0, |rest| rest.failures).saturating_add(1);
+        self.subjects.insert(subject.clone(), rest(failures, message.into()));
+        if failures == 1 {
+            self.strikes += 1;
+            if self.strikes >= limits::FAILING_NAMESPACES {
+                failures = self.strikes - limits::FAILING_NAMESPACES + 1;
+                // The policy's own words may be about another team's pods.
+                self.overall = Some(rest(failures, "it is failing for several namespaces".into()));
+            }
+        }
+        length(failures)
+    }
+
+    pub fn succeed(&mut self, subject: &Text) {
+        self.subjects.remove(subject);
+        (self.strikes, self.overall) = (0, None);
+    }
+
+    /// The subject's own failure, or else the policy's, lasting until both are over.
+    pub fn rest(&self, subject: &Text) -> Option<Rest> {
+        let Some(own) = self.subjects.get(subject) else {
+            return self.overall.clone().map(|rest| Rest { failures: 0, ..rest });
+        };
+        let until = self.overall.as_ref().map_or(own.until, |overall| overall.until.max(own.until));
+        Some(Rest { until, ..own.clone() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rests_double_up_to_the_longest_and_a_success_starts_over() {
+        let (mut backoff, shop) = (Backoff::default(), Text::from("shop"));
+        let rests: Vec<u64> = (0..70).map(|_| backoff.fail(&shop, "broken").as_secs()).collect();
+        assert_eq!(rests[..11], [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]);
+        assert_eq!(rests[69], 300);
+        assert!(backoff.rest(&"blog".into()).is_none());
+        backoff.succeed(&shop);
+        assert_eq!(backoff.fail(&shop, "broken").as_secs(), 1);
+    }
+}
