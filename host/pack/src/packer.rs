@@ -1,5 +1,6 @@
 //! Packing within quotas, over several calls: earlier groups keep their places.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::load::{self, Load};
@@ -17,12 +18,15 @@ pub struct Bin {
 
 /// How far price counts when nodes are chosen to spare a quota: only to break ties.
 const PRICE_WEIGHT_WHEN_SCARCE: f64 = 1e-3;
+/// A second packing doubles the work, and larger ones hardly ever tie.
+const MOST_NODES_TO_SEPARATE: usize = 24;
 
 #[derive(Clone)]
 pub struct Packer {
     offerings: Arc<Offerings>,
     loads: Vec<Load>,
     waiting: Vec<u32>,
+    cohorts: Vec<u64>,
     bins: Vec<Bin>,
     quotas: Quotas,
 }
@@ -37,14 +41,20 @@ struct Attempt {
 
 impl Packer {
     pub fn new(offerings: Arc<Offerings>, quotas: Quotas) -> Self {
-        Self { offerings, loads: Vec::new(), waiting: Vec::new(), bins: Vec::new(), quotas }
+        Self { offerings, loads: Vec::new(), waiting: Vec::new(), cohorts: Vec::new(), bins: Vec::new(), quotas }
     }
 
     /// Adds `count` pods for the next [`pack`](Self::pack), and returns their group's number.
     pub fn add_group(&mut self, load: Load, count: u32) -> usize {
         self.loads.push(load);
         self.waiting.push(count);
+        self.cohorts.push(0);
         self.loads.len() - 1
+    }
+
+    /// Where it costs nothing, pods share nodes only within their cohort. Groups start in cohort 0.
+    pub fn set_cohort(&mut self, group: usize, cohort: u64) {
+        self.cohorts[group] = cohort;
     }
 
     /// Packs the groups added since the last call, and returns the pods that found no place.
@@ -105,7 +115,7 @@ impl Packer {
             Attempt { bins: Vec::new(), waiting: self.waiting.clone(), quotas: self.quotas.clone(), hit_quota: false };
         loop {
             let open = attempt.quotas.open(&self.offerings);
-            let bins = solve(self.offerings.room(), &prices(&attempt.quotas), &open, &self.loads, &attempt.waiting);
+            let bins = self.solve(&prices(&attempt.quotas), &open, &attempt.waiting);
             let mut refused = false;
             for bin in bins {
                 let charges = self.offerings.charges(bin.offering);
@@ -123,6 +133,27 @@ impl Packer {
             }
             attempt.hit_quota = true;
         }
+    }
+
+    fn solve(&self, prices: &[f64], open: &Mask, counts: &[u32]) -> Vec<Bin> {
+        let pack = |counts: &[u32]| solve(self.offerings.room(), prices, open, &self.loads, counts);
+        let mixed = pack(counts);
+        let is_mixed = |bin: &Bin| bin.contents.windows(2).any(|it| self.cohorts[it[0].0] != self.cohorts[it[1].0]);
+        if mixed.len() > MOST_NODES_TO_SEPARATE || !mixed.iter().any(is_mixed) {
+            return mixed;
+        }
+        let members = |cohort: u64| -> Vec<u32> {
+            counts.iter().zip(&self.cohorts).map(|(&count, &its)| if its == cohort { count } else { 0 }).collect()
+        };
+        let cost = |bins: &[Bin]| bins.iter().map(|bin| prices[bin.offering]).sum::<f64>();
+        let mut apart = Vec::new();
+        for &cohort in BTreeSet::from_iter(&self.cohorts) {
+            apart.extend(pack(&members(cohort)));
+            if cost(&apart) > cost(&mixed) * (1.0 + 1e-9) {
+                return mixed;
+            }
+        }
+        apart
     }
 
     /// Prices by how much a node uses of the quotas that packing by price left too small for it.

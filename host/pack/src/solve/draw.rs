@@ -3,13 +3,15 @@
 use super::classes::Batch;
 use super::fill::{Filler, Taste, in_lanes, resource_prices};
 use super::menu::Menu;
-use super::relax::{Relaxation, knob};
+use super::relax::Relaxation;
 use crate::load::{self, Amounts, Tallies};
 use crate::packer::Bin;
 use crate::simd::Lanes;
 
 /// How many members of a class may be passed over before giving up on it for this node.
 const MOST_MISSES: usize = 48;
+/// How much of the remaining cost a round tries to fix. More means fewer rounds, and a dearer packing.
+const SHARE_PER_ROUND: f64 = 0.45;
 
 /// How much of its price a node's pods must be worth for the node to be kept.
 #[derive(Clone, Copy)]
@@ -17,18 +19,15 @@ pub(super) struct Standard(f64);
 
 impl Default for Standard {
     fn default() -> Self {
-        Self(knob("STD", 0.99))
+        Self(0.99)
     }
 }
 
 impl Standard {
     /// Rules that the relaxation cannot see may put its efficiency out of reach. Then settle for less.
     pub fn after_round(self, met_target: bool) -> Self {
-        Self(if met_target {
-            self.0.max(2.0 * self.0 - 1.0 + (1.0 - self.0) * 1.3).min(Self::default().0)
-        } else {
-            1.0 - (1.0 - self.0) * 2.0
-        })
+        let shortfall = (1.0 - self.0) * if met_target { 0.7 } else { 2.0 };
+        Self((1.0 - shortfall).min(Self::default().0))
     }
 }
 
@@ -64,7 +63,7 @@ pub(super) fn draw(
             bins.push(bin);
         }
     }
-    let target = relaxation.cost * knob("TARGET", 0.3);
+    let target = relaxation.cost * SHARE_PER_ROUND;
     patterns.sort_by(|a, b| b.1.total_cmp(&a.1));
     for &(pattern, _) in &patterns {
         if fixed >= target {

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Counts;
+use super::blend::best_blend;
 use super::classes::Batch;
 use super::menu::Menu;
 use crate::load::{self, Amounts};
@@ -51,33 +52,67 @@ impl<'a> Filler<'a> {
         &self.rooms[offering]
     }
 
-    /// Adds classes to `contents`, which fit the offering, until nothing more does.
-    pub fn fill(&mut self, offering: usize, values: &[Lanes], taste: &Taste, contents: &mut Counts) {
+    /// Adds classes to `contents`, which fit the offering, until nothing more does. With no taste, it
+    /// follows the best fractional blend.
+    pub fn fill(&mut self, offering: usize, values: &[Lanes], taste: Option<&Taste>, contents: &mut Counts) {
         let mut room = self.rooms[offering].clone();
         self.open(offering, values);
-        for &(row, count) in contents.iter() {
-            load::add(&mut room, &self.batch.classes[row].need, -i64::from(count));
-            self.taken[row] += count;
+        for (row, count) in std::mem::take(contents) {
+            self.take(row, count, &mut room, contents);
         }
-        while let Some(row) = self.densest(&room, taste) {
-            let class = &self.batch.classes[row];
-            let most = load::times_fitting(&class.need, &room, class.per_node.saturating_sub(self.taken[row]));
-            // Taking half leaves room to balance the resources with another class.
-            let limited_by_stock = self.taken[row] + most >= class.per_node
-                && load::times_fitting(&class.need, &room, 2 * most) == 2 * most;
-            let count = if limited_by_stock { most } else { most.div_ceil(2) };
-            if count == most {
-                self.close(row);
-            }
-            if count > 0 {
-                if self.taken[row] == 0 {
-                    contents.push((row, 0));
+        match taste {
+            Some(taste) => {
+                while let Some(row) = self.densest(&room, taste) {
+                    // Taking half leaves room to balance the resources with another class.
+                    let half = load::times_fitting(&self.batch.classes[row].need, &room, u32::MAX).div_ceil(2);
+                    self.take(row, half, &mut room, contents);
                 }
-                self.taken[row] += count;
-                load::add(&mut room, &class.need, -i64::from(count));
             }
+            None => while self.take_from_blend(&mut room, contents) {},
         }
         contents.iter_mut().for_each(|(row, count)| *count = std::mem::take(&mut self.taken[*row]));
+    }
+
+    /// Takes up to `wanted` of a class, and closes it if it can give no more.
+    fn take(&mut self, row: usize, wanted: u32, room: &mut Amounts, contents: &mut Counts) {
+        let class = &self.batch.classes[row];
+        let count = load::times_fitting(&class.need, room, wanted.min(class.per_node - self.taken[row]));
+        if count > 0 && self.taken[row] == 0 {
+            contents.push((row, 0));
+        }
+        self.taken[row] += count;
+        load::add(room, &class.need, -i64::from(count));
+        if count == 0 || self.taken[row] == class.per_node {
+            self.close(row);
+        }
+    }
+
+    fn take_from_blend(&mut self, room: &mut Amounts, contents: &mut Counts) -> bool {
+        let (batch, rounded): (_, Figures) = (self.batch, room.iter().map(|&amount| amount as f32).collect());
+        let blend = best_blend(room, |prices| {
+            let weights: Figures = prices.iter().map(|&price| price as f32).collect();
+            let contest =
+                Contest { values: &self.values, needs: &self.needs, room: &rounded, weights: &weights, bias: 1e-12 };
+            let row = self.simd.densest(&contest)?;
+            Some((row, f64::from(self.values[row / LANES][row % LANES]), &batch.classes[row].need[..]))
+        });
+        let Some(&(most_wanted, _)) = blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else { return false };
+        let short = |filler: &Self, row: usize, level: f64| {
+            level >= f64::from(batch.classes[row].per_node - filler.taken[row] + 1)
+        };
+        // A class in short supply changes the blend, so it is taken alone.
+        let any_short = blend.iter().any(|&(row, level)| short(self, row, level));
+        let mut took = false;
+        for &(row, level) in &blend {
+            if level >= 1.0 && (!any_short || short(self, row, level)) {
+                self.take(row, level as u32, room, contents);
+                took = true;
+            }
+        }
+        if !took {
+            self.take(most_wanted, 1, room, contents);
+        }
+        true
     }
 
     /// Makes every class that suits the offering a candidate.

@@ -6,6 +6,7 @@
 //! 4. `draw` turns the surest patterns into nodes with real pods. What is left goes back to step 2.
 //! 5. `exact` solves the last few pods outright, and `polish` repacks the least efficient nodes.
 
+mod blend;
 mod classes;
 mod draw;
 mod exact;
@@ -14,8 +15,6 @@ mod menu;
 mod polish;
 mod relax;
 mod simplex;
-
-use fastrand::Rng;
 
 use self::menu::Menu;
 use crate::columns::Columns;
@@ -39,19 +38,25 @@ pub(crate) fn solve(room: &Columns, prices: &[f64], open: &Mask, loads: &[Load],
 /// What the rounds of one search share. Bins are in the menu's terms: its offerings and its items.
 struct Search<'a> {
     menu: &'a Menu,
-    rng: Rng,
     /// Pods of each item that have no node yet.
     left: Vec<u32>,
     /// What a pod of each item costs, by the first relaxation that priced it.
     worth: Vec<f64>,
     /// The last relaxation's patterns, with an item standing for each class, to start the next from.
     hints: Vec<Bin>,
+    experience: relax::Experience,
 }
 
 impl<'a> Search<'a> {
     fn new(menu: &'a Menu) -> Self {
         let items = menu.items.len();
-        Self { menu, rng: Rng::with_seed(0), left: vec![0; items], worth: vec![0.0; items], hints: Vec::new() }
+        Self {
+            menu,
+            left: vec![0; items],
+            worth: vec![0.0; items],
+            hints: Vec::new(),
+            experience: relax::Experience::new(menu),
+        }
     }
 
     /// Relaxes, fixes some nodes, and repeats until every pod has one.
@@ -72,7 +77,7 @@ impl<'a> Search<'a> {
             let hints = std::mem::take(&mut self.hints);
             let mut met_target = true;
             for batch in classes::classify(self.menu, &live, &self.left) {
-                let relaxation = relax::relax(self.menu, &batch, &hints, &mut self.rng);
+                let relaxation = relax::relax(self.menu, &batch, &hints, &mut self.experience);
                 self.remember(&batch, &relaxation);
                 met_target &= draw::draw(self.menu, batch, &relaxation, standard, &mut self.left, &mut bins);
             }

@@ -1,10 +1,11 @@
 //! Improves a finished packing: repacks its worst nodes, and joins nodes where that costs nothing.
 
 use super::Search;
-use super::relax::knob;
 use crate::load::Load;
 use crate::packer::Bin;
 
+/// Each round repacks two more nodes than the last.
+const ROUNDS: usize = 3;
 /// How many recent nodes each one tries to join.
 const JOIN_WINDOW: usize = 24;
 
@@ -21,7 +22,7 @@ impl Search<'_> {
         if pods <= super::exact::MOST_PODS {
             return bins;
         }
-        for round in 0..knob("POLISH", 3.0) as usize {
+        for round in 0..ROUNDS {
             bins = self.by_waste(bins);
             let waste: f64 = bins.iter().rev().take(8).map(|bin| self.waste(bin)).sum();
             if waste < self.menu.cost(&bins) * 1e-3 {

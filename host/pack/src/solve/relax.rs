@@ -11,12 +11,17 @@ use super::simplex::Simplex;
 use crate::load::{self, times_fitting};
 use crate::packer::Bin;
 
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 /// A pattern must beat its price by this share to be worth a pivot.
 const LEAST_GAIN: f64 = 1e-4;
+/// The search stops after a sweep that lowers the cost by less than this share.
+const STALL: f64 = 1e-3;
+const MOST_SWEEPS: usize = 60;
+/// A late round is a small part of the bill, so its stall is measured against this share of the whole.
+const SHARE_OF_THE_WHOLE: f64 = 0.3;
+/// Each hint that enters moves the duals, which may make an earlier one worthwhile.
+const HINT_PASSES: usize = 4;
+/// How often a fill follows the best blend, and not a random taste: for an empty node, and for a pattern in use.
+const BLENDING: [f32; 2] = [0.7, 0.5];
 
 pub(super) struct Relaxation {
     /// Bins of classes, each with how many nodes of it the mix has.
@@ -26,70 +31,87 @@ pub(super) struct Relaxation {
     pub cost: f64,
 }
 
-pub(super) fn relax(menu: &Menu, batch: &Batch, hints: &[Bin], rng: &mut Rng) -> Relaxation {
+/// What one relaxation learns for the next.
+pub(super) struct Experience {
+    rng: Rng,
+    /// For each offering, how much of its price its recent patterns were worth. `None` until it is tried.
+    promise: Vec<Option<f64>>,
+    /// The cost of the dearest relaxation.
+    stake: f64,
+}
+
+impl Experience {
+    pub fn new(menu: &Menu) -> Self {
+        Self { rng: Rng::with_seed(0), promise: vec![None; menu.prices.len()], stake: 0.0 }
+    }
+
+    /// Offerings that have been far from paying off are tried only now and then.
+    fn is_worth_trying(&mut self, offering: usize) -> bool {
+        match self.promise[offering] {
+            None | Some(0.98..) => true,
+            Some(0.9..) => self.rng.usize(..4) == 0,
+            Some(_) => self.rng.usize(..12) == 0,
+        }
+    }
+
+    fn note(&mut self, offering: usize, efficiency: f64) {
+        let faded = self.promise[offering].map_or(0.0, |promise| 0.5 * (promise + efficiency));
+        self.promise[offering] = Some(efficiency.max(faded));
+    }
+}
+
+pub(super) fn relax(menu: &Menu, batch: &Batch, hints: &[Bin], experience: &mut Experience) -> Relaxation {
     let mut filler = Filler::new(menu, batch);
     let mut master = Master::new(menu, batch, &filler);
     let hinted = adapt(batch, &filler, hints);
-    master.spare.extend(hinted);
-    master.reuse_spares();
-
-    // Duals swing from pivot to pivot; patterns that suit their running mean converge much sooner.
-    let mut smoothed = master.simplex.duals().to_vec();
-    let mut promise = vec![f64::INFINITY; menu.prices.len()];
-    let mut costs = vec![master.cost()];
-    let (alpha, window, stall, sweeps, cut) = (
-        knob("ALPHA", 0.5),
-        knob("WINDOW", 3.0) as usize,
-        knob("STALL", 3e-4),
-        knob("SWEEPS", 60.0) as usize,
-        knob("CUT", 0.97),
-    );
-    let mut fills = 0;
-    for sweep in 0..sweeps {
-        let prices = resource_prices(batch, &smoothed);
-        for offering in 0..menu.prices.len() {
-            let due = if promise[offering] > cut {
-                1
-            } else if promise[offering] > 0.85 {
-                3
-            } else {
-                9
-            };
-            if (sweep + offering) % due != 0 {
-                continue;
-            }
-            fills += 1;
-            let blend =
-                smoothed.iter().zip(master.simplex.duals()).map(|(mean, dual)| alpha * mean + (1.0 - alpha) * dual);
-            let taste = Taste::plain(&prices, filler.room(offering)).varied(rng);
-            let mut pattern = Bin { offering, contents: Vec::new() };
-            filler.fill(offering, &in_lanes(blend), &taste, &mut pattern.contents);
-            let efficiency = master.efficiency(&pattern);
-            promise[offering] =
-                if sweep == 0 { efficiency } else { efficiency.max(0.5 * (efficiency + promise[offering])) };
-            master.offer(pattern, efficiency);
+    for hint in hinted.iter().cycle().take(HINT_PASSES * hinted.len()) {
+        let efficiency = master.efficiency(hint);
+        if efficiency > 1.0 + LEAST_GAIN {
+            master.offer(hint.clone(), efficiency);
         }
-        master.reuse_spares();
-        smoothed.iter_mut().zip(master.simplex.duals()).for_each(|(mean, dual)| *mean = 0.5 * (*mean + dual));
-        costs.push(master.cost());
-        if costs.len() > window && costs[costs.len() - 1 - window] < master.cost() * (1.0 + stall) {
+    }
+    for _ in 0..MOST_SWEEPS {
+        let before = master.cost();
+        sweep(batch, &mut master, &mut filler, experience);
+        if before - master.cost() < STALL * master.cost().max(experience.stake * SHARE_OF_THE_WHOLE) {
             break;
         }
     }
-    if knob("TRACE", 0.0) > 0.0 {
-        eprintln!(
-            "rows {} pods {} menu {} sweeps {} fills {} pivots {} cost {:.3} from {:.3}",
-            batch.classes.len(),
-            batch.classes.iter().map(|c| c.pods).sum::<u32>(),
-            menu.prices.len(),
-            costs.len() - 1,
-            fills,
-            master.used.len(),
-            master.cost(),
-            costs[0]
-        );
-    }
+    experience.stake = experience.stake.max(master.cost());
     master.finish()
+}
+
+/// Looks for better patterns: from nothing on each offering, and from part of each pattern in use.
+fn sweep(batch: &Batch, master: &mut Master<'_>, filler: &mut Filler<'_>, experience: &mut Experience) {
+    let prices = resource_prices(batch, master.simplex.duals());
+    let mut extend = |master: &mut Master<'_>, mut pattern: Bin, blending: f32, rng: &mut Rng| {
+        let taste = (rng.f32() >= blending).then(|| Taste::plain(&prices, filler.room(pattern.offering)).varied(rng));
+        let values = in_lanes(master.simplex.duals().iter().copied());
+        filler.fill(pattern.offering, &values, taste.as_ref(), &mut pattern.contents);
+        let efficiency = master.efficiency(&pattern);
+        master.offer(pattern, efficiency);
+        efficiency
+    };
+    for offering in 0..master.menu.prices.len() {
+        if experience.is_worth_trying(offering) {
+            let efficiency = extend(master, Bin { offering, contents: Vec::new() }, BLENDING[0], &mut experience.rng);
+            experience.note(offering, efficiency);
+        }
+    }
+    // A pattern in use is worth exactly its price, so any improvement to it is a gain.
+    let rng = &mut experience.rng;
+    for (column, _) in master.simplex.solution().collect::<Vec<_>>() {
+        let mut pattern = master.used[column].clone();
+        let cut = rng.usize(..pattern.contents.len());
+        for (index, (_, count)) in pattern.contents.iter_mut().enumerate() {
+            if index == cut || rng.u8(..4) == 0 {
+                *count -= rng.u32(..=*count);
+            }
+        }
+        pattern.contents.retain(|&(_, count)| count > 0);
+        extend(master, pattern, BLENDING[1], rng);
+    }
+    master.reuse_spares();
 }
 
 /// The restricted problem: the patterns found so far.
