@@ -190,6 +190,12 @@ impl Input {
         }
     }
 
+    /// Whether there are nodes to disrupt, and a Pod that states its own hours.
+    pub fn has_hours(&self) -> bool {
+        let states_hours = |draft: &Draft| keys::HOURS.iter().any(|key| draft.annotations.get(key).is_some());
+        !self.nodes.is_empty() && self.drafts.iter().any(states_hours)
+    }
+
     /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
     pub fn cluster(&mut self) -> Cluster {
         let mut setting = std::mem::take(&mut self.setting);

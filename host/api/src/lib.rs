@@ -11,6 +11,7 @@ mod input;
 mod native;
 mod object;
 mod scalars;
+mod watched;
 mod workloads;
 
 pub use catalog::{embedded_catalog, read_catalog};
@@ -19,4 +20,5 @@ pub use files::{Origin, Source, read_document};
 pub use input::{Cluster, Input};
 pub use native::{Admission, Draft, PodObject};
 pub use object::{Object, Reader};
-pub use scalars::{Quantity, Word, parse_duration};
+pub use scalars::{Quantity, Word, parse_duration, resource_list};
+pub use watched::Reading;

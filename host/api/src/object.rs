@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
-use tenon_model::{Change, ClassRef, LauncherKind, PodRecord, PolicySpec, Shape, Text};
+use tenon_model::{Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Shape, Text, VolumeAttachment};
 
 use crate::crd;
 use crate::error::{FieldError, did_you_mean, typed};
@@ -50,8 +50,8 @@ struct Custom<Spec, Status = serde::de::IgnoredAny> {
     status: Option<Status>,
 }
 
-const CUSTOM_KINDS: [&str; 7] =
-    ["NodePool", "EC2NodeClass", "OutpostNodeClass", "FargateNodeClass", "NodeClaim", "TeamPolicy", "PlatformPolicy"];
+const CUSTOM_KINDS: [&str; 9] =
+    ["NodePool", "EC2NodeClass", "OutpostNodeClass", "FargateNodeClass", "NodeClaim", "TeamPolicy", "PlatformPolicy", "NodeDeadline", "DisruptionPause"];
 
 impl Reader {
     /// `None` for a kind that does not bear on scheduling.
@@ -93,6 +93,15 @@ impl Reader {
             }
             ("storage.k8s.io", "CSINode") => {
                 Object::Plain(Change::AttachLimits(name()?, Some(typed::<CsiNodeManifest>(value)?.read())))
+            }
+            ("storage.k8s.io", "VolumeAttachment") => {
+                let text = |value: &Value| value.as_str().map(Text::from);
+                let (node, volume) = (&value["spec"]["nodeName"], &value["spec"]["source"]["persistentVolumeName"]);
+                let attachment = text(node).zip(text(volume)).map(|(node, volume)| VolumeAttachment { node, volume });
+                Object::Plain(Change::VolumeAttachment(name()?, attachment))
+            }
+            ("policy", "PodDisruptionBudget") => {
+                Object::Plain(Change::PodBudget(metadata()?.id(), Some(typed::<PodBudgetManifest>(value)?.read()?)))
             }
             ("apps", "DaemonSet") => {
                 Object::Daemon(metadata()?.id(), typed::<WorkloadManifest>(value)?.draft(kind, interner))
@@ -171,7 +180,8 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
             format!("only version v1 of {group} is read; convert the resource to v1"),
         ));
     }
-    let class = |launcher, metadata: &Meta, class| {
+    let class = |launcher, metadata: &Meta, class: NodeClass| {
+        let class = NodeClass { digest: class_digest(&value["spec"]), ..class };
         Object::Plain(Change::Class(ClassRef { launcher, name: metadata.name.as_str().into() }, Some(class)))
     };
     Ok(Some(match kind {
@@ -202,6 +212,24 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
             let Custom::<crd::PlatformPolicySpec> { metadata, spec, .. } = typed(value)?;
             Object::Policy(spec.read(&metadata.name)?)
         }
+        "NodeDeadline" => {
+            let Custom::<crd::NodeDeadlineSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Deadline(metadata.name.as_str().into(), Some(spec.read(&metadata))))
+        }
+        "DisruptionPause" => {
+            let Custom::<crd::DisruptionPauseSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Pause(metadata.name.as_str().into(), Some(spec.read())))
+        }
         _ => return Err(unknown_kind(kind, CUSTOM_KINDS)),
     }))
+}
+
+/// Leaves out the fields that do not change a running node.
+fn class_digest(spec: &Value) -> u64 {
+    let mut spec = spec.clone();
+    if let Some(fields) = spec.as_object_mut() {
+        fields.retain(|name, _| !["ipPrefixCount", "slots", "pricePerHour"].contains(&name.as_str()));
+    }
+    spec.sort_all_objects();
+    tenon_model::template_digest(&spec.to_string())
 }

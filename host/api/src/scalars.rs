@@ -124,6 +124,15 @@ impl Duration {
     }
 }
 
+impl Portion {
+    pub fn value(&self) -> tenon_model::Portion {
+        match self.0.strip_suffix('%') {
+            Some(percent) => tenon_model::Portion::Percent(percent.parse().unwrap_or(0)),
+            None => tenon_model::Portion::Count(self.0.parse().unwrap_or(0)),
+        }
+    }
+}
+
 impl Percent {
     /// 0.1 for `10%`.
     pub fn share(&self) -> f64 {
@@ -138,7 +147,7 @@ pub(crate) fn resources(list: &ResourceList) -> Resources {
     list.iter().map(|(name, quantity)| (name, quantity.amount(name))).collect()
 }
 
-pub(crate) fn resource_list(resources: &Resources) -> ResourceList {
+pub fn resource_list(resources: &Resources) -> ResourceList {
     resources
         .iter()
         .map(|(name, amount)| (name.to_string(), Quantity(tenon_model::quantity_text(name, amount))))

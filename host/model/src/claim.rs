@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{ClassRef, Labels, Resources, Seats, Taint, Text};
+use crate::{ClassRef, Labels, Membership, Reason, Resources, Seats, Taint, Text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
@@ -15,8 +15,25 @@ pub struct Claim {
     pub startup_taints: Vec<Taint>,
     pub annotations: Labels,
     pub created_at: Timestamp,
-    pub deleting: bool,
+    /// The digest of the pool's template and class at the launch.
+    pub template: u64,
+    pub deleted_at: Option<Timestamp>,
     pub progress: Progress,
+}
+
+impl Claim {
+    /// What the record alone says of its node.
+    pub fn membership(&self) -> Membership {
+        Membership {
+            pool: self.pool.clone(),
+            initialized: self.progress.initialized_at.is_some(),
+            template: Some(self.template),
+            drifted_since: self.progress.drifted_since,
+            stirred_at: self.progress.initialized_at,
+            staged: self.progress.departure.as_ref().is_some_and(|departure| departure.stage == Stage::Staged),
+            ..Membership::default()
+        }
+    }
 }
 
 /// All that a launcher needs. It never changes, so a repeated call is the same call.
@@ -38,13 +55,50 @@ pub struct LaunchRequest {
     pub price_per_hour: f64,
 }
 
-/// How far a launch has come. Each step is taken once.
+/// How far a node has come, from its launch to its departure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
     pub instance: Option<Instance>,
     pub node: Option<Text>,
     pub registered_at: Option<Timestamp>,
     pub initialized_at: Option<Timestamp>,
+    pub drifted_since: Option<Timestamp>,
+    pub hold: Option<Hold>,
+    pub departure: Option<Departure>,
+}
+
+/// Why a disruption that is wanted has not started.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hold {
+    pub reason: Reason,
+    pub by: Text,
+    pub until: Option<Timestamp>,
+}
+
+/// A node's part in a move.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Departure {
+    /// The same for all nodes of one move.
+    pub id: Text,
+    pub reason: Reason,
+    /// The names of NodeClaims.
+    pub replacements: Vec<Text>,
+    /// The pods that go now, when others stay. `None` when all go, and the node after them.
+    pub pods: Option<Vec<Text>>,
+    pub stage: Stage,
+    /// When the stage began.
+    pub since: Timestamp,
+    /// When the last pods were first free to go. The pool's `terminationGracePeriod` runs from here.
+    pub draining_since: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The node is closed, and its pods stay until they have somewhere to go.
+    Replacing,
+    Evicting,
+    /// The node is closed, and its remaining pods may not go yet.
+    Staged,
 }
 
 #[derive(Clone, Debug, PartialEq)]

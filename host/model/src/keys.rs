@@ -24,7 +24,37 @@ pub const SPOT: &str = "spot";
 pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
 /// Closes a node that is being drained.
 pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
+/// Steers new pods away from a node that is due to be replaced.
+pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
 pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
+
+/// Keeps a NodeClaim, and its Node, until the instance is gone.
+pub const FINALIZER: &str = "tenon.dev/termination";
+pub const NO_LOAD_BALANCERS: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
+
+/// The last two are Karpenter's old names, for pods and for nodes.
+pub const DO_NOT_DISRUPT: [&str; 4] = [
+    "tenon.dev/do-not-disrupt",
+    "karpenter.sh/do-not-disrupt",
+    "karpenter.sh/do-not-evict",
+    "karpenter.sh/do-not-consolidate",
+];
+/// The annotations that `maintenance-window` reads for every pod.
+pub const HOURS: [&str; 4] = [
+    "tenon.dev/do-not-disrupt-during",
+    "karpenter.sh/do-not-disrupt-during",
+    "tenon.dev/maintenance",
+    "karpenter.sh/maintenance",
+];
+pub const TIME_ZONE: &str = "tenon.dev/time-zone";
+pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+/// With the value `"true"`, a Deployment's only pod is not evicted until its successor is ready.
+pub const SURGE: &str = "tenon.dev/surge";
+/// On a pod that waits for its successor: its owner, and the `TEMPLATE_HASH` that it had.
+pub const DETACHED_FROM: &str = "tenon.dev/detached-from";
+pub const DETACHED_HASH: &str = "tenon.dev/detached-template-hash";
+pub const TEMPLATE_HASH: &str = "pod-template-hash";
+pub const REVISION_HASH: &str = "controller-revision-hash";
 
 pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";

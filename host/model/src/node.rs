@@ -15,8 +15,11 @@ pub struct Node {
     pub capacity: Resources,
     pub allocatable: Resources,
     pub ready: bool,
+    /// Whether it is being drained or deleted.
     pub deleting: bool,
     pub created_at: Option<Timestamp>,
+    /// The condition, if any, for which the node is first due to be replaced.
+    pub ailment: Option<Ailment>,
     /// `None` for a node that only offers its spare room.
     pub membership: Option<Membership>,
 }
@@ -29,6 +32,24 @@ pub struct Membership {
     pub initialized: bool,
     /// The pods that it was launched for.
     pub seats: Vec<Seats>,
+    /// The [`template_digest`](crate::Setting::template_digest) that it was launched from, if that is known.
+    pub template: Option<u64>,
+    pub drifted_since: Option<Timestamp>,
+    /// When a pod last left it, or it was initialised. Arrivals show in the pods' own start times.
+    pub stirred_at: Option<Timestamp>,
+    /// Until then, pods are on their way to it.
+    pub expecting_until: Option<Timestamp>,
+    /// Until then it is left alone, because a move of it failed.
+    pub resting_until: Option<Timestamp>,
+    /// Whether it is closed, and waits for its remaining pods' windows.
+    pub staged: bool,
+}
+
+/// A node condition that calls for repair if it lasts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ailment {
+    pub condition: Text,
+    pub repair_at: Timestamp,
 }
 
 /// Room that a plan set aside for pods of one shape.

@@ -17,6 +17,12 @@ pub struct Plan {
     /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
     #[serde(skip)]
     pub order: Vec<Text>,
+    /// The nodes that must be replaced, whether or not that can start now.
+    #[serde(skip)]
+    pub due: Vec<(Text, Reason)>,
+    /// When the answer may change even if the cluster does not.
+    #[serde(skip)]
+    pub review_at: Option<jiff::Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -59,6 +65,15 @@ pub enum Reason {
     Unhealthy,
 }
 
+impl Reason {
+    pub const ALL: [Self; 5] = [Self::Empty, Self::Underutilized, Self::Drifted, Self::Expired, Self::Unhealthy];
+
+    /// Whether it only saves money, so that it can be called off.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Empty | Self::Underutilized)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Disruption {
@@ -67,15 +82,24 @@ pub struct Disruption {
     pub replacements: Vec<Launch>,
     pub moves: Vec<Assignment>,
     pub savings_per_hour: f64,
+    /// Whether some pods stay until their own windows, and the node with them.
+    pub staged: bool,
 }
 
 /// A disruption that is wanted but may not start.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Held {
     pub node: Text,
     pub reason: Reason,
     pub by: Text,
     pub until: Option<jiff::Timestamp>,
+    /// The pod on whose account it is held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod: Option<Text>,
+    /// For consolidation: an estimate of what the hold costs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub savings_per_hour: Option<f64>,
 }
 
 /// What a policy in `Audit` mode would have changed.

@@ -3,9 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use crate::{AnyOf, Labels, Resources, Selector, Text, Toleration};
+use crate::{AnyOf, Labels, Resources, Selector, Text, Toleration, keys};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
@@ -35,6 +35,9 @@ pub struct PodRecord {
     /// Whether kube-scheduler has tried it and found no node.
     pub unschedulable: bool,
     pub nominated: Option<Text>,
+    pub grace_period: SignedDuration,
+    /// When a terminating pod's grace period ends.
+    pub deleted_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,6 +61,26 @@ impl Shape {
     /// Whether the pod belongs to its node, and goes when the node does.
     pub fn is_tied_to_node(&self) -> bool {
         matches!(self.owner_kind(), Some("DaemonSet" | "Node"))
+    }
+
+    /// Whether the pod states its own hours for being disturbed.
+    pub fn has_hours(&self) -> bool {
+        !self.annotations.is_empty() && keys::HOURS.iter().any(|key| self.annotations.get(key).is_some())
+    }
+
+    /// Equal for pods that state the same hours, and zero for those that state none.
+    pub fn hours_digest(&self) -> u64 {
+        if !self.has_hours() {
+            return 0;
+        }
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        keys::HOURS.iter().chain([&keys::TIME_ZONE]).for_each(|key| self.annotations.get(key).hash(&mut hasher));
+        hasher.finish()
+    }
+
+    /// Whether the pod asks for its successor to be ready before it goes.
+    pub fn wants_surge(&self) -> bool {
+        self.owner_kind() == Some("Deployment") && self.annotations.get(keys::SURGE) == Some("true")
     }
 
     /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.

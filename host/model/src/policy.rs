@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{NamespaceLabels, Pod, Reason, Selector, Shape, Supply, Text};
+use crate::{Eviction, NamespaceLabels, Pod, Reason, Selector, Shape, Supply, Text};
 
 /// A TeamPolicy or a PlatformPolicy.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,14 +128,6 @@ pub struct PricedNode {
 
 /// A pod that would be disturbed, with the pool of its node.
 pub type Disturbed<'a> = (&'a Pod, &'a Text);
-
-/// An eviction that Tenon made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Eviction {
-    pub namespace: Text,
-    pub owner: Text,
-    pub at: Timestamp,
-}
 
 pub struct Proposal<'a> {
     pub removed: &'a [PricedNode],

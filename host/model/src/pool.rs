@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Labels, Resources, Selector, Sizing, Taint, Text};
+use crate::{DisruptionRules, Labels, Resources, Selector, Sizing, Taint, Text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,12 +47,17 @@ pub struct Pool {
     pub limits: Resources,
     /// The share that preferences may add to a node's price; `None` for no limit.
     pub max_premium: Option<f64>,
+    pub disruption: DisruptionRules,
+    /// Of the part of the spec that nodes are made from. When it changes, they drift.
+    pub digest: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeClass {
     pub sizing: Sizing,
     pub site: Site,
+    /// Of its spec. When it changes, its nodes drift.
+    pub digest: u64,
 }
 
 /// Where a class launches.
@@ -71,4 +76,9 @@ pub enum Site {
         /// Patterns with `*` and `?`.
         namespaces: Vec<Text>,
     },
+}
+
+/// A digest that NodeClaims store, so it never changes from one release to the next.
+pub fn template_digest(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
 }

@@ -19,6 +19,17 @@ pub enum Change {
     Volume(Text, Option<PersistentVolume>),
     StorageClass(Text, Option<StorageClass>),
     AttachLimits(Text, Option<Vec<(Text, i64)>>),
+    VolumeAttachment(Text, Option<VolumeAttachment>),
+    PodBudget(Text, Option<PodBudget>),
+    Deadline(Text, Option<Deadline>),
+    Pause(Text, Option<Pause>),
+}
+
+/// A PersistentVolume that is attached to a node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VolumeAttachment {
+    pub node: Text,
+    pub volume: Text,
 }
 
 /// Everything but pods, nodes and claims.
@@ -29,6 +40,8 @@ pub struct Setting {
     pub daemons: BTreeMap<Text, Arc<Shape>>,
     pub namespaces: NamespaceLabels,
     pub storage: Storage,
+    pub attachments: BTreeMap<Text, VolumeAttachment>,
+    pub restraints: Restraints,
 }
 
 /// Stores or removes a value, and says whether that changed anything.
@@ -53,6 +66,10 @@ impl Setting {
             Change::Volume(name, volume) => put(&mut self.storage.volumes, name, volume),
             Change::StorageClass(name, class) => put(&mut self.storage.classes, name, class),
             Change::AttachLimits(node, limits) => put(&mut self.storage.attach_limits, node, limits),
+            Change::VolumeAttachment(name, attachment) => put(&mut self.attachments, name, attachment),
+            Change::PodBudget(id, budget) => put(&mut self.restraints.pod_budgets, id, budget),
+            Change::Deadline(name, deadline) => put(&mut self.restraints.deadlines, name, deadline),
+            Change::Pause(name, pause) => put(&mut self.restraints.pauses, name, pause),
             Change::Pod(..) | Change::Node(..) | Change::Claim(..) => false,
         }
     }
@@ -69,6 +86,11 @@ impl Setting {
             Some(Arc::new(supply))
         };
         self.pools.values().filter_map(supply).collect()
+    }
+
+    /// Covers the pool's template and its class.
+    pub fn template_digest(&self, pool: &Pool) -> Option<u64> {
+        Some(pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1))
     }
 
     pub fn snapshot<'a>(
@@ -89,6 +111,12 @@ impl Setting {
             daemons,
             storage: &self.storage,
             namespaces: &self.namespaces,
+            restraints: &self.restraints,
+            templates: self
+                .pools
+                .values()
+                .filter_map(|it| Some((it.name.clone(), self.template_digest(it)?)))
+                .collect(),
         }
     }
 }

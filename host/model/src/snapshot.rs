@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Catalog, Labels, Node, Pod, Shape, Storage, Supply, Text, keys};
+use crate::{Catalog, Labels, Node, Pod, Restraints, Shape, Storage, Supply, Text, keys};
 
 /// A view of a cluster. It borrows the objects, so taking one copies only pointers.
 #[derive(Clone)]
@@ -14,12 +14,15 @@ pub struct Snapshot<'a> {
     pub nodes: Vec<&'a Node>,
     /// The pods that hold room on a node.
     pub bound: Vec<&'a Pod>,
-    /// The pods that want a node.
+    /// The pods that want a node. Those that a move under way will evict are here too, and are `ready`.
     pub pending: Vec<&'a Pod>,
     /// The pod that each DaemonSet would add to a new node.
     pub daemons: Vec<&'a Shape>,
     pub storage: &'a Storage,
     pub namespaces: &'a NamespaceLabels,
+    pub restraints: &'a Restraints,
+    /// By pool: what a node launched now would record as its template.
+    pub templates: BTreeMap<Text, u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

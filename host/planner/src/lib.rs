@@ -1,8 +1,10 @@
 //! `(Snapshot, policy answers, now) -> Plan`, with no I/O and no clock.
 //!
 //! `world` turns the snapshot into masks, columns and counters. `provision` walks the pending pods
-//! through it, and hands those that need new nodes to the packing core.
+//! through it, and hands those that need new nodes to the packing core. `disruption` then tries
+//! moves of running pods in the same way.
 
+mod disruption;
 mod provision;
 mod world;
 
@@ -12,6 +14,8 @@ use jiff::Timestamp;
 use tenon_model::{CostPerHour, Plan, Policies, Snapshot, Supply};
 pub use tenon_pack::Simd;
 
+use crate::disruption::Survey;
+pub use crate::disruption::{Mandate, PodHold, Question, pod_holds, selects};
 use crate::world::World;
 
 /// How to compute. Nothing here changes the plan.
@@ -27,21 +31,35 @@ impl Default for Options {
     }
 }
 
-pub fn plan(snapshot: &Snapshot<'_>, policies: &dyn Policies, _now: Timestamp, options: Options) -> Plan {
+/// A full decision: nodes for the pending pods, and then the disruptions that may start now.
+pub fn plan(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
+    decide(snapshot, Survey::new(snapshot, now), policies, now, options)
+}
+
+/// Only the part about pending pods, which is much quicker in a large cluster.
+pub fn plan_launches(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
+    decide(snapshot, Survey::of_none(snapshot), policies, now, options)
+}
+
+fn decide(snapshot: &Snapshot<'_>, mut survey: Survey<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
     let mut plan = Plan::default();
     let mut supplies: Vec<Arc<Supply>> = Vec::new();
     for priced in snapshot.supplies.iter().map(|supply| policies.price(supply)) {
         supplies.push(priced.supply);
         plan.audits.extend(priced.audits);
     }
-    let mut world = World::new(snapshot, &supplies, &snapshot.pending, policies, options);
+
+    let subjects = std::mem::take(&mut survey.subjects);
+    let mut world = World::new(snapshot, &supplies, &subjects, policies, options);
     let pending: Vec<u32> = (0..snapshot.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&world);
     provision::provision(&mut world, &pending, provision::Scope::PENDING).write(&mut world, &mut namer, &mut plan);
+    disruption::disrupt(&mut world, survey, policies, now, &mut namer, &mut plan);
 
     let before: f64 = world.fleet.nodes.iter().map(|node| node.price).sum();
     let added: f64 = plan.launches.iter().map(|launch| launch.price_per_hour).sum();
-    plan.cost_per_hour = CostPerHour { before: dollars(before), after: dollars(before + added) };
+    let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();
+    plan.cost_per_hour = CostPerHour { before: dollars(before), after: dollars(before + added - saved) };
     plan
 }
 

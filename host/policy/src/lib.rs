@@ -3,7 +3,8 @@
 //!
 //! Bytes from a source become a [`Module`] in the [`Sandbox`]. With a config that it accepts, a module
 //! is a [`Version`]. A [`PolicySet`] holds one version for each policy and never changes, so swapping
-//! a policy is making a new set between two decisions.
+//! a policy is making a new set between two decisions. [`Hours`] adds the policy that reads pods' own
+//! annotations.
 
 pub mod limits;
 pub mod sources;
@@ -11,12 +12,14 @@ pub mod wire;
 
 mod backoff;
 mod call;
+mod hours;
 mod sandbox;
 mod set;
 mod settings;
 mod version;
 
 pub use call::{Answer, Call, Hook, LogLine, Question};
+pub use hours::Hours;
 pub use sandbox::{COMPILE_COMMAND, Module, Sandbox, SandboxOptions, compile_stdin, digest, wrap_go_module};
 pub use set::{PolicySet, Report, Runner, RunnerOptions};
 pub use settings::Refusal;

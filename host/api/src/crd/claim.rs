@@ -6,12 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_model::{Claim, Instance, LaunchRequest, Progress, Seats, Taint, Text, keys};
 
-use super::{NodeClassRef, StatusCondition};
+use super::{DepartureStatus, HoldStatus, Moment, NodeClassRef, StatusCondition};
 use crate::native::{Meta, TaintSpec};
 use crate::scalars::{ResourceList, StringMap, labels, resource_list, resources, string_map};
-
-/// Keeps a NodeClaim until its instance is gone.
-pub const FINALIZER: &str = "tenon.dev/termination";
 
 /// One launch. Tenon writes it before it calls the cloud. Deleting it drains and terminates the node.
 #[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -29,6 +26,9 @@ pub const FINALIZER: &str = "tenon.dev/termination";
 #[kube(printcolumn(name = "Zone", type_ = "string", json_path = ".spec.zone"))]
 #[kube(printcolumn(name = "Node", type_ = "string", json_path = ".status.nodeName"))]
 #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+#[kube(printcolumn(name = "Leaving", type_ = "string", json_path = ".status.departure.stage"))]
+#[kube(printcolumn(name = "Held-Until", type_ = "string", json_path = ".status.held.until", priority = 1))]
+#[kube(printcolumn(name = "Held-By", type_ = "string", json_path = ".status.held.by", priority = 1))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(rename_all = "camelCase")]
 pub struct NodeClaimSpec {
@@ -64,6 +64,8 @@ pub struct NodeClaimSpec {
     /// The pods that the node was launched for.
     #[serde(default)]
     pub seats: Vec<SeatsSpec>,
+    /// A digest of the pool's template and of its class. The node drifts when theirs differs.
+    pub template: String,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -85,6 +87,15 @@ pub struct NodeClaimStatus {
     pub node_name: Option<String>,
     /// Launched, Registered, Initialized and Ready.
     pub conditions: Vec<StatusCondition>,
+    /// When the node was first found to have drifted. The pool's maxHold runs from here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drifted_since: Option<Moment>,
+    /// Who stops a disruption that is wanted, and until when.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<HoldStatus>,
+    /// The move that the node is part of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub departure: Option<DepartureStatus>,
 }
 
 impl From<&Claim> for NodeClaim {
@@ -105,6 +116,7 @@ impl From<&Claim> for NodeClaim {
             capacity: resource_list(&request.capacity),
             allocatable: resource_list(&request.allocatable),
             awaited_resources: strings(&claim.awaited_resources),
+            template: format!("{:016x}", claim.template),
             seats: claim
                 .seats
                 .iter()
@@ -113,7 +125,7 @@ impl From<&Claim> for NodeClaim {
         };
         let mut object = Self::new(&claim.name, spec);
         object.metadata.labels = Some([(keys::POOL.to_owned(), claim.pool.to_string())].into());
-        object.metadata.finalizers = Some(vec![FINALIZER.into()]);
+        object.metadata.finalizers = Some(vec![keys::FINALIZER.into()]);
         object
     }
 }
@@ -141,6 +153,9 @@ impl NodeClaimStatus {
             instance_type: progress.instance.as_ref().map(|instance| instance.instance_type.to_string()),
             node_name: progress.node.as_ref().map(Text::to_string),
             conditions: steps.map(condition).into(),
+            drifted_since: progress.drifted_since.map(Moment),
+            held: progress.hold.as_ref().map(HoldStatus::from),
+            departure: progress.departure.as_ref().map(DepartureStatus::from),
         }
     }
 
@@ -158,6 +173,9 @@ impl NodeClaimStatus {
             node: self.node_name.as_deref().map(Text::from),
             registered_at: since("Registered"),
             initialized_at: since("Initialized"),
+            drifted_since: self.drifted_since.map(|moment| moment.0),
+            hold: self.held.as_ref().map(Into::into),
+            departure: self.departure.as_ref().map(Into::into),
         }
     }
 }
@@ -187,7 +205,8 @@ impl NodeClaimSpec {
             startup_taints: self.startup_taints.iter().map(Taint::from).collect(),
             annotations: labels(&self.annotations),
             created_at: metadata.creation_timestamp.unwrap_or_default(),
-            deleting: metadata.deletion_timestamp.is_some(),
+            template: u64::from_str_radix(&self.template, 16).unwrap_or_default(),
+            deleted_at: metadata.deletion_timestamp,
             progress: status.read(),
         }
     }

@@ -189,7 +189,7 @@ pub enum InstanceStorePolicy {
 
 impl EC2NodeClassSpec {
     pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
-        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region })
+        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, digest: 0 })
     }
 }
 
@@ -210,6 +210,7 @@ impl OutpostNodeClassSpec {
         Ok(NodeClass {
             sizing: self.sizing()?,
             site: Site::Outpost { id: id.into(), zone: self.zone.as_deref().map(Into::into), slots, price_per_hour },
+            digest: 0,
         })
     }
 }
@@ -219,6 +220,7 @@ impl FargateNodeClassSpec {
         NodeClass {
             sizing: Sizing::default(),
             site: Site::Fargate { namespaces: self.namespaces.iter().map(|name| name.as_str().into()).collect() },
+            digest: 0,
         }
     }
 }

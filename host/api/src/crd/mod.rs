@@ -2,8 +2,11 @@
 
 mod claim;
 mod class;
+mod departure;
+mod disruption;
 mod policy;
 mod pool;
+mod restraint;
 
 use jiff::Timestamp;
 use kube::CustomResourceExt;
@@ -13,10 +16,18 @@ use serde_json::Value;
 
 pub use self::claim::*;
 pub use self::class::*;
+pub use self::departure::*;
+pub use self::disruption::*;
 pub use self::policy::*;
 pub use self::pool::*;
+pub use self::restraint::*;
 
 pub const GROUP: &str = "tenon.dev";
+
+/// An RFC 3339 time, such as 2026-01-14T12:00:00Z.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[schemars(with = "String", extend("format" = "date-time"))]
+pub struct Moment(pub Timestamp);
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -57,6 +68,8 @@ pub fn definitions() -> String {
         NodeClaim::crd(),
         TeamPolicy::crd(),
         PlatformPolicy::crd(),
+        NodeDeadline::crd(),
+        DisruptionPause::crd(),
     ];
     let document = |definition| {
         let mut value = serde_json::to_value(definition).expect("a definition is plain data");

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_model::{ClassRef, Condition, INSTANCE_LABELS, LauncherKind, Pool, Selector, Taint, is_offering_label, keys};
 
-use super::StatusCondition;
+use super::{DisruptionSpec, StatusCondition};
 use crate::error::{FieldError, did_you_mean};
 use crate::native::{Expression, TaintSpec};
-use crate::scalars::{Duration, Percent, Portion, ResourceList, StringMap, labels, resources};
+use crate::scalars::{Duration, Percent, ResourceList, StringMap, labels, resources};
 
 /// A set of nodes that Tenon may launch, and the rules for disrupting them.
 #[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -23,6 +23,8 @@ use crate::scalars::{Duration, Percent, Portion, ResourceList, StringMap, labels
 #[kube(doc = "A set of nodes that Tenon may launch, and the rules for disrupting them.")]
 #[kube(printcolumn(name = "Class", type_ = "string", json_path = ".spec.template.spec.nodeClassRef.name"))]
 #[kube(printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"))]
+#[kube(printcolumn(name = "Outdated", type_ = "integer", json_path = ".status.rollout.remaining"))]
+#[kube(printcolumn(name = "Held", type_ = "integer", json_path = ".status.rollout.held"))]
 #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -122,66 +124,28 @@ impl From<&ClassRef> for NodeClassRef {
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct DisruptionSpec {
-    /// The default is WhenEmptyOrUnderutilized.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub consolidation_policy: Option<ConsolidationPolicy>,
-    /// How long a node must be quiet before it is consolidated. The default is 0s; Never also keeps empty nodes.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub consolidate_after: Option<Duration>,
-    /// The smallest active budget for a reason applies. The default is 10% at all times.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 50))]
-    pub budgets: Option<Vec<BudgetSpec>>,
-    /// How long teams may hold back a drifted or expired node. The default is 336h.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_hold: Option<Duration>,
-    /// How many nodes may be closed and waiting for their pods' windows. The default is 10%.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_staged: Option<Portion>,
-    /// The least that a consolidation must save, of the removed nodes' price. The default is 10%.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub min_savings: Option<Percent>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
-pub enum ConsolidationPolicy {
-    WhenEmpty,
-    WhenEmptyOrUnderutilized,
-    Balanced,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct BudgetSpec {
-    /// How many nodes may be disrupted at once. A percentage is rounded up. The default is 10%.
-    pub nodes: Option<Portion>,
-    /// Five-field cron for when the budget becomes active. It needs a duration.
-    pub schedule: Option<String>,
-    pub duration: Option<Duration>,
-    /// The IANA time zone of the schedule. The default is UTC.
-    pub time_zone: Option<String>,
-    /// All reasons if absent.
-    pub reasons: Option<Vec<BudgetReason>>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
-pub enum BudgetReason {
-    Empty,
-    Underutilized,
-    Drifted,
-    Expired,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct NodePoolStatus {
     /// Launched and in flight.
     pub nodes: u32,
     /// The capacity of those nodes.
     pub resources: ResourceList,
+    pub rollout: RolloutStatus,
     pub conditions: Vec<StatusCondition>,
+}
+
+/// The progress of replacing the pool's drifted and expired nodes.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct RolloutStatus {
+    /// The nodes that are still to be replaced.
+    pub remaining: u32,
+    /// Of those, the ones whose pods are being moved.
+    pub moving: u32,
+    /// The ones that are closed, and wait for their remaining pods' windows.
+    pub staged: u32,
+    /// The ones that a budget, a PodDisruptionBudget, an annotation or a policy holds.
+    pub held: u32,
 }
 
 impl NodePoolSpec {
@@ -233,7 +197,23 @@ impl NodePoolSpec {
             startup_taints: template.startup_taints.iter().map(Taint::from).collect(),
             limits: resources(&self.limits),
             max_premium: self.max_premium.as_ref().map(Percent::share),
+            disruption: self.disruption.read(template)?,
+            digest: self.template.digest(),
         })
+    }
+}
+
+impl NodeTemplate {
+    /// Requirements are left out, since nodes are checked against them. So are the two durations,
+    /// which apply to existing nodes as they stand.
+    fn digest(&self) -> u64 {
+        let taints = |taints: &[TaintSpec]| {
+            taints.iter().map(|taint| Taint::from(taint).to_string()).collect::<std::collections::BTreeSet<_>>()
+        };
+        let (metadata, spec) = (&self.metadata, &self.spec);
+        let class = (spec.node_class_ref.kind, &spec.node_class_ref.name);
+        let parts = (&metadata.labels, &metadata.annotations, class, taints(&spec.taints), taints(&spec.startup_taints));
+        tenon_model::template_digest(&serde_json::json!(parts).to_string())
     }
 }
 

@@ -20,6 +20,7 @@ pub(crate) struct Meta {
     pub namespace: String,
     pub uid: Option<Text>,
     pub resource_version: Option<Text>,
+    pub generation: i64,
     pub labels: StringMap,
     pub annotations: StringMap,
     pub creation_timestamp: Option<Timestamp>,

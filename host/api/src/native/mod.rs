@@ -1,6 +1,7 @@
 //! Kubernetes' own objects, reduced to the fields that decisions need. The rest is never kept.
 
 mod admission;
+mod budget;
 mod meta;
 mod node;
 mod placement;
@@ -10,6 +11,7 @@ mod storage;
 
 pub use admission::{Admission, Draft};
 pub(crate) use admission::{LimitRange, PriorityClass, RuntimeClass};
+pub(crate) use budget::PodBudgetManifest;
 pub(crate) use meta::{Interner, Meta};
 pub(crate) use node::NodeManifest;
 pub(crate) use pod::{PodManifest, PodTemplate};

@@ -1,7 +1,8 @@
 //! Nodes.
 
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use tenon_model::{Effect, Node, Taint, Text, keys};
+use tenon_model::{Ailment, Effect, Node, Taint, Text, after, keys};
 
 use super::meta::{Interner, Meta};
 use super::selectors::TaintSpec;
@@ -37,6 +38,22 @@ struct NodeStatus {
 struct NodeCondition {
     r#type: String,
     status: Word,
+    #[serde(rename = "lastTransitionTime")]
+    since: Option<Timestamp>,
+}
+
+impl NodeCondition {
+    /// The conditions are those of the kubelet and of EKS's node monitoring agent.
+    fn ailment(&self) -> Option<Ailment> {
+        let minutes = match (&*self.r#type, &*self.status.0.to_ascii_lowercase()) {
+            ("AcceleratedHardwareReady", "false") => 10,
+            ("Ready", "false" | "unknown") => 30,
+            ("StorageReady" | "NetworkingReady" | "KernelReady" | "ContainerRuntimeReady", "false") => 30,
+            _ => return None,
+        };
+        let repair_at = after(self.since?, SignedDuration::from_mins(minutes));
+        Some(Ailment { condition: self.r#type.as_str().into(), repair_at })
+    }
 }
 
 impl NodeManifest {
@@ -60,6 +77,7 @@ impl NodeManifest {
             ready: ready.map_or(metadata.uid.is_none(), |condition| condition.status.0.eq_ignore_ascii_case("true")),
             deleting: metadata.deletion_timestamp.is_some(),
             created_at: metadata.creation_timestamp,
+            ailment: status.conditions.iter().filter_map(NodeCondition::ailment).min_by_key(|it| it.repair_at),
             membership: None,
         }
     }

@@ -1,6 +1,6 @@
 //! Pods and pod templates.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tenon_model::{Effect, HostPort, Placement, Pod, PodRecord, Resources, Shape, Text, Toleration, Volume};
@@ -53,6 +53,7 @@ struct PodSpec {
     priority_class_name: Option<Text>,
     runtime_class_name: Option<Text>,
     scheduler_name: Option<String>,
+    termination_grace_period_seconds: Option<i64>,
     #[serde(default)]
     scheduling_gates: Vec<IgnoredAny>,
     #[serde(default)]
@@ -161,6 +162,8 @@ pub struct PodState {
     pub nominated: Option<Text>,
     pub uid: Option<Text>,
     pub version: Option<Text>,
+    pub grace_seconds: i64,
+    pub deleted_at: Option<Timestamp>,
 }
 
 impl PodState {
@@ -188,6 +191,8 @@ impl PodState {
             version: self.version.unwrap_or_default(),
             unschedulable: self.unschedulable,
             nominated: self.nominated,
+            grace_period: SignedDuration::from_secs(self.grace_seconds),
+            deleted_at: self.deleted_at,
         }
     }
 }
@@ -222,7 +227,7 @@ impl PodManifest {
             container.requests.raise_to(&resources(allocated_resources));
         }
         let state = PodState {
-            started_at: status.start_time,
+            started_at: status.start_time.or(metadata.creation_timestamp.filter(|_| node.is_some())),
             ready: condition("Ready")
                 .map_or(node.is_some() && status.phase != "Pending", |condition| condition.status == "True"),
             terminating: metadata.deletion_timestamp.is_some(),
@@ -232,6 +237,8 @@ impl PodManifest {
             node,
             uid: metadata.uid.clone(),
             version: metadata.resource_version.clone(),
+            grace_seconds: spec.termination_grace_period_seconds.unwrap_or(30).clamp(0, i32::MAX.into()),
+            deleted_at: metadata.deletion_timestamp,
         };
         PodObject { id: metadata.id(), draft, state }
     }

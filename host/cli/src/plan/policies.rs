@@ -1,36 +1,48 @@
 //! Loads the policies of an input. Unlike the operator, `plan` runs with its user's own rights, so
 //! modules may come from any path or registry.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 
 use tenon_api::{FieldError, Input, Origin};
-use tenon_model::{ModuleSource, PolicySpec};
-use tenon_policy::{PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
+use tenon_model::{ModuleSource, Pod, PolicySpec};
+use tenon_policy::{Hours, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
 use super::Args;
 use crate::failure::Failure;
 use crate::{output, sandbox};
 
 pub fn load(input: &Input, args: &Args) -> Result<PolicySet, Failure> {
-    let mut loaded = Vec::new();
-    if !input.policies.is_empty() {
-        let sandbox = args.sandbox.sandbox()?;
-        for (spec, origin) in input.policies.values() {
-            let version = version(&sandbox, input, spec, origin);
-            let version = version.map_err(|refusal| {
-                origin.error(&spec.id.to_string(), &FieldError::new(refusal.field, refusal.message))
-            })?;
-            loaded.push((spec.clone(), Ok(Arc::new(version))));
-        }
-    }
-    let options = RunnerOptions {
+    let runner = Runner::new(RunnerOptions {
         patience: None,
         threads: args.planning.options().threads,
         critical_namespaces: args.planning.critical_namespaces(),
         record_dir: None,
         on_report: Box::new(report),
+    });
+    let has_hours = input.has_hours();
+    if input.policies.is_empty() && !has_hours {
+        return Ok(PolicySet::new([], runner));
+    }
+    let sandbox = args.sandbox.sandbox()?;
+    let mut loaded = Vec::new();
+    for (spec, origin) in input.policies.values() {
+        let version = version(&sandbox, input, spec, origin)
+            .map_err(|refusal| origin.error(&spec.id.to_string(), &FieldError::new(refusal.field, refusal.message)))?;
+        loaded.push((spec.clone(), Ok(Arc::new(version))));
+    }
+    let policies = PolicySet::new(loaded, runner.clone());
+    Ok(if has_hours { policies.with_hours(hours(&sandbox, &runner)?) } else { policies })
+}
+
+fn hours(sandbox: &Sandbox, runner: &Arc<Runner>) -> Result<Arc<Hours>, Failure> {
+    let warned = Mutex::new(HashSet::new());
+    let warn_once = move |pod: &Pod, problem: &str| {
+        if warned.lock().is_ok_and(|mut warned| warned.insert(pod.shape.clone())) {
+            output::note("warning", &format!("Pod {}: {problem}", pod.id));
+        }
     };
-    Ok(PolicySet::new(loaded, Runner::new(options)))
+    Hours::load(sandbox, runner, warn_once).map_err(|error| Failure::Other(format!("cannot read pods' hours: {error}")))
 }
 
 fn version(sandbox: &Sandbox, input: &Input, spec: &PolicySpec, origin: &Origin) -> Result<Version, Refusal> {

@@ -68,6 +68,12 @@ pub(super) fn allowed(world: &mut World<'_>, kind: u32) -> MaskId {
     world.market.rows.and(by_constraints, by_policies)
 }
 
+/// The offerings that price would decide among for a pod on its own, limits aside.
+pub(crate) fn preferred(world: &mut World<'_>, kind: u32) -> MaskId {
+    let allowed = allowed(world, kind);
+    choose(world, kind, allowed, Stock::Open(MaskId::ALL)).map_or(allowed, |choice| choice.preferred)
+}
+
 pub(super) fn choose(world: &mut World<'_>, kind: u32, within: MaskId, stock: Stock) -> Option<Choice> {
     let World { kinds, profiles, verdicts, market, .. } = world;
     let kind = &kinds[kind as usize];

@@ -18,6 +18,8 @@ use std::cmp::Reverse;
 
 use tenon_model::PodRuleKind;
 
+pub(crate) use self::choice::preferred;
+pub(crate) use self::reasons::why_unplaced;
 pub(crate) use self::outcome::{Namer, Outcome};
 use self::session::Session;
 use crate::world::{Dimensions, MaskId, World};
@@ -97,11 +99,13 @@ fn in_scheduling_order(world: &World<'_>, pods: &[u32]) -> Vec<u32> {
             stage(kind),
             Reverse(need[Dimensions::CPU]),
             Reverse(need[Dimensions::MEMORY]),
+            // Pods of one size are dealt to nodes in this order, so those with the same hours end up together.
+            shape.hours_digest(),
             kind,
             pod,
         )
     };
     let mut keyed: Vec<_> = pods.iter().map(key).collect();
     keyed.sort_unstable();
-    keyed.into_iter().map(|key| key.5).collect()
+    keyed.into_iter().map(|key| key.6).collect()
 }

@@ -10,7 +10,7 @@ use crate::world::{Filter, MaskId, World, filters};
 /// A longer list would not be read.
 const MOST_CAUSES: usize = 4;
 
-pub(super) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
+pub(crate) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
     let (shape, links) = (world.kinds[kind as usize].shape, world.profile(kind).links.clone());
     let filters = filters(shape, &links, world.snapshot, &mut world.market);
     if let Some((_, filter)) = filters.iter().find(|(_, filter)| matches!(filter, Filter::Impossible(_))) {

@@ -129,7 +129,10 @@ impl<'w, 'a> Session<'w, 'a> {
         let (steps, parcels, packer) = (self.walker.ledger.len(), self.parcels.len(), self.packer.clone());
         let manifest = self.walker.walk(self.world, queue, stock);
         for (load, parcel) in manifest.shipments {
-            self.packer.add_group(load, parcel.units());
+            let group = self.packer.add_group(load, parcel.units());
+            if let Cargo::Each(pods) = &parcel.cargo {
+                self.packer.set_cohort(group, self.world.subjects[pods[0] as usize].shape.hours_digest());
+            }
             self.parcels.push(parcel);
         }
         let mut left = self.packer.pack();

@@ -19,6 +19,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::runner::{Report, Runner, RunnerOptions};
 use crate::call::Hook;
+use crate::hours::{self, Hours};
 use crate::limits;
 use crate::version::Version;
 
@@ -30,6 +31,7 @@ pub struct PolicySet {
     /// By namespace, where `None` is the platform, and then in order of name.
     entries: BTreeMap<Option<Text>, Vec<Entry>>,
     runner: Arc<Runner>,
+    hours: Option<Arc<Hours>>,
 }
 
 #[derive(Clone)]
@@ -55,7 +57,24 @@ impl PolicySet {
                 entry.version = Err(Self::too_many().into());
             }
         }
-        Self { entries, runner }
+        Self { entries, runner, hours: None }
+    }
+
+    /// Until a set has this, it lets no pod with hours be disturbed.
+    #[must_use]
+    pub fn with_hours(self, hours: Arc<Hours>) -> Self {
+        Self { hours: Some(hours), ..self }
+    }
+
+    /// The objections of the set's own policies, without those of pods' hours.
+    pub(crate) fn ask_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        consent::check_maintenance(self, now, reason, pods, namespaces)
     }
 
     pub fn too_many() -> String {
@@ -138,7 +157,9 @@ impl Policies for PolicySet {
         pods: &[Disturbed<'_>],
         namespaces: &NamespaceLabels,
     ) -> Vec<Objection> {
-        consent::check_maintenance(self, now, reason, pods, namespaces)
+        let mut objections = hours::objections(self.hours.as_deref(), now, reason, pods, namespaces);
+        objections.append(&mut self.ask_maintenance(now, reason, pods, namespaces));
+        objections
     }
 
     fn review_consolidation(

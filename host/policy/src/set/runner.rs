@@ -46,7 +46,7 @@ pub struct RunnerOptions {
 }
 
 pub struct Runner {
-    pub(super) options: RunnerOptions,
+    pub(crate) options: RunnerOptions,
     /// By namespace; `None` is the platform.
     tenants: Mutex<AHashMap<Option<Text>, Tenant>>,
     turns: Turns,

@@ -9,7 +9,8 @@ impl Walker {
     /// Gives pods the room that earlier plans set aside for their shape, and returns the others.
     /// Without this, first fit would not find a tight packing again, and would launch more nodes.
     pub fn take_reserved_seats(&mut self, world: &mut World<'_>, queue: &[u32]) -> Vec<u32> {
-        let mut seats = reserved_seats(world);
+        // Seats are promises to pending pods, and were made under the policies of their day.
+        let mut seats = if self.scope.moving { AHashMap::new() } else { reserved_seats(world) };
         if seats.is_empty() {
             return queue.to_vec();
         }

@@ -1,0 +1,190 @@
+//! From Karpenter's resources of any version to Tenon's. It works on JSON values and does no I/O.
+//!
+//! Each resource is converted and checked on its own. Then pools are linked to their classes, since
+//! older pools hold settings that now belong to the class, and overlays are merged into policies.
+
+mod class;
+mod edit;
+mod iam;
+mod link;
+mod overlay;
+mod pool;
+mod provisioner;
+mod remarks;
+mod settings;
+mod template;
+
+use serde_json::Value;
+use tenon_model::Catalog;
+
+pub(crate) use self::pool::MISSING_LABELS;
+use self::remarks::Remarks;
+pub use self::remarks::{Remark, RemarkKind};
+use self::settings::Settings;
+use crate::crd;
+use crate::error::{FieldError, did_you_mean};
+use crate::object::Reader;
+
+const KARPENTER_GROUPS: [&str; 2] = ["karpenter.sh", "karpenter.k8s.aws"];
+
+/// Each kind that converts, with its API versions.
+const KINDS: [(&str, &[&str]); 5] = [
+    ("NodePool", &["karpenter.sh/v1", "karpenter.sh/v1beta1"]),
+    ("EC2NodeClass", &["karpenter.k8s.aws/v1", "karpenter.k8s.aws/v1beta1"]),
+    ("Provisioner", &["karpenter.sh/v1alpha5"]),
+    ("AWSNodeTemplate", &["karpenter.k8s.aws/v1alpha1"]),
+    ("NodeOverlay", &["karpenter.sh/v1alpha1"]),
+];
+
+pub struct Migration {
+    /// Classes, then pools, then policies. Each is one that Tenon accepts.
+    pub resources: Vec<Resource>,
+    /// In the order of the objects that they are about.
+    pub remarks: Vec<Remark>,
+    pub iam_changes: Vec<&'static str>,
+}
+
+#[derive(Clone)]
+pub struct Resource {
+    pub value: Value,
+    /// The index of the object that it was made from.
+    pub source: usize,
+    moves: Moves,
+    /// Where each of a pool's requirements stood in the source.
+    positions: Vec<usize>,
+}
+
+/// Starts of field paths, each with what it was in the source. The first that matches applies.
+type Moves = &'static [(&'static str, &'static str)];
+
+/// A fault in the object at index `source`, named by that object's own fields.
+#[derive(Debug)]
+pub struct Fault {
+    pub source: usize,
+    pub error: FieldError,
+}
+
+/// Oldest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Generation {
+    Alpha,
+    Beta,
+    V1,
+    Tenon,
+}
+
+/// Whether [`migrate`] has a use for the object. Tenon's own pools and classes count, as they share
+/// names with the converted ones.
+pub fn is_relevant(value: &Value) -> bool {
+    match (group(value), kind(value)) {
+        (crd::GROUP, "NodePool" | "EC2NodeClass") => value["apiVersion"] == "tenon.dev/v1",
+        ("autoscaling.x-k8s.io", "CapacityBuffer") => true,
+        (_, "ConfigMap") => Settings::is_held_by(value),
+        // These record what is running. They configure nothing.
+        (_, "NodeClaim" | "Machine") => false,
+        (group, _) => KARPENTER_GROUPS.contains(&group),
+    }
+}
+
+/// Converts the relevant objects. The catalog tells which instance types an overlay selects.
+pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault> {
+    let mut remarks = Remarks::default();
+    let mut settings = Settings::default();
+    for (source, value) in objects.iter().enumerate().filter(|(_, value)| Settings::is_held_by(value)) {
+        settings = Settings::read(value, remarks.about(source)).map_err(|error| Fault { source, error })?;
+    }
+
+    let (mut pools, mut classes, mut overlays, mut oldest) = (Vec::new(), Vec::new(), Vec::new(), Generation::Tenon);
+    for (source, value) in objects.iter().enumerate().filter(|(_, value)| is_relevant(value)) {
+        let (remarks, mut value) = (remarks.about(source), value.clone());
+        crate::files::drop_nulls(&mut value);
+        let mut convert = || {
+            match kind(&value) {
+                "ConfigMap" => return Ok(()),
+                "CapacityBuffer" => {
+                    remarks.lost("", "Tenon keeps no headroom; run pods of low priority to hold the room instead");
+                    return Ok(());
+                }
+                _ => {}
+            }
+            let generation = generation(&value)?;
+            oldest = oldest.min(generation);
+            match kind(&value) {
+                "NodePool" => pools.push(pool::convert(&value, generation, remarks)?),
+                "Provisioner" => pools.push(provisioner::convert(&value, &settings, remarks)?),
+                "EC2NodeClass" => classes.push(class::convert(&value, generation, remarks)?),
+                "AWSNodeTemplate" => classes.push(template::convert(&value, &settings, remarks)?),
+                _ => overlays.push(overlay::read(&value, catalog, remarks)?),
+            }
+            Ok(())
+        };
+        convert().map_err(|error| Fault { source, error })?;
+    }
+
+    let (mut resources, pools) = link::link(classes, pools, &mut remarks);
+    let policies = overlay::policies(overlays, &pools, &mut remarks);
+    resources.extend(pools.into_iter().chain(policies));
+    Ok(Migration { resources, remarks: remarks.finish(), iam_changes: iam::changes(oldest) })
+}
+
+fn kind(value: &Value) -> &str {
+    value["kind"].as_str().unwrap_or_default()
+}
+
+fn group(value: &Value) -> &str {
+    value["apiVersion"].as_str().and_then(|text| text.split_once('/')).map_or("", |(group, _)| group)
+}
+
+fn generation(value: &Value) -> Result<Generation, FieldError> {
+    let (kind, api_version) = (kind(value), value["apiVersion"].as_str().unwrap_or_default());
+    if group(value) == crd::GROUP {
+        return Ok(Generation::Tenon);
+    }
+    let Some((_, versions)) = KINDS.iter().find(|(known, _)| *known == kind) else {
+        let known = KINDS.map(|(known, _)| known);
+        let remedy = did_you_mean(kind, known)
+            .unwrap_or_else(|| format!("; use one of {}, or the apiVersion tenon.dev/v1", known.join(", ")));
+        return Err(FieldError::new("kind", format!("{kind:?} is unknown{remedy}")));
+    };
+    if !versions.contains(&api_version) {
+        let message = format!("{api_version:?} has no {kind}; write {}", versions.join(" or "));
+        return Err(FieldError::new("apiVersion", message));
+    }
+    Ok(match kind {
+        "Provisioner" | "AWSNodeTemplate" => Generation::Alpha,
+        _ if api_version.ends_with("beta1") => Generation::Beta,
+        _ => Generation::V1,
+    })
+}
+
+impl Resource {
+    fn new(value: Value, source: usize, moves: Moves) -> Self {
+        Self { value, source, moves, positions: Vec::new() }
+    }
+
+    /// Refuses what Tenon would refuse.
+    fn checked(self) -> Result<Self, FieldError> {
+        match Reader::default().read(&self.value) {
+            Ok(_) => Ok(self),
+            Err(error) => Err(self.in_source(error)),
+        }
+    }
+
+    fn name(&self) -> &str {
+        self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    /// The same complaint, about the field that the user wrote.
+    pub fn in_source(&self, error: FieldError) -> FieldError {
+        let renumbered = error.field.split_once("requirements[").and_then(|(start, rest)| {
+            let (index, rest) = rest.split_once(']')?;
+            Some(format!("{start}requirements[{}]{rest}", self.positions.get(index.parse::<usize>().ok()?)?))
+        });
+        FieldError::new(source_field(self.moves, &renumbered.unwrap_or(error.field)), error.message)
+    }
+}
+
+fn source_field(moves: Moves, field: &str) -> String {
+    let moved = moves.iter().find_map(|(new, old)| Some(format!("{old}{}", field.strip_prefix(new)?)));
+    moved.unwrap_or_else(|| field.to_owned())
+}

@@ -1,0 +1,61 @@
+//! Objects from a watch. There is nobody to refuse them to, so one that cannot be read is replaced
+//! by its most cautious likeness: ignoring a pod would make its node look empty.
+
+use serde_json::{Value, json};
+use tenon_model::keys;
+
+use crate::error::FieldError;
+use crate::object::{Object, Reader};
+
+pub struct Reading {
+    pub object: Option<Object>,
+    /// Why `object` is only a likeness, or absent.
+    pub fault: Option<FieldError>,
+}
+
+impl Reader {
+    pub fn read_watched(&mut self, mut value: Value) -> Reading {
+        crate::files::drop_nulls(&mut value);
+        match self.read(&value) {
+            Ok(object) => Reading { object, fault: None },
+            Err(fault) => {
+                let object = likenesses(&value).iter().find_map(|likeness| self.read(likeness).ok()?);
+                Reading { object, fault: Some(fault) }
+            }
+        }
+    }
+}
+
+/// The closest first.
+fn likenesses(value: &Value) -> Vec<Value> {
+    let with_spec = |spec: Value| {
+        let mut likeness = value.clone();
+        likeness["spec"] = spec;
+        likeness
+    };
+    let mut spec = value["spec"].clone();
+    let mut likenesses = match value["kind"].as_str() {
+        Some("Pod") => {
+            let pinned = |containers: &Value| {
+                let spec = json!({ "nodeName": spec["nodeName"], "containers": containers, "schedulingGates": [{}] });
+                let mut pod = with_spec(spec);
+                pod["metadata"]["annotations"] = json!({ keys::DO_NOT_DISRUPT[0]: "true" });
+                pod["status"] = json!({ "phase": value["status"]["phase"] });
+                pod
+            };
+            vec![pinned(&spec["containers"]), pinned(&json!([]))]
+        }
+        // The pool goes on launching, but a freeze that cannot be read must not be dropped.
+        Some("NodePool") if spec.is_object() => {
+            spec["disruption"] = json!({ "budgets": [{ "nodes": "0" }], "maxHold": "Never" });
+            vec![with_spec(spec)]
+        }
+        Some("PodDisruptionBudget") => {
+            [&spec["selector"], &json!({})].map(|selector| with_spec(json!({ "selector": selector }))).into()
+        }
+        Some("DisruptionPause") => vec![with_spec(json!({}))],
+        _ => Vec::new(),
+    };
+    likenesses.iter_mut().for_each(crate::files::drop_nulls);
+    likenesses
+}

@@ -1,0 +1,31 @@
+//! `tenon migrate`.
+
+use std::path::PathBuf;
+
+use tenon_api::Source;
+
+use crate::failure::Failure;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Karpenter's manifests: files, folders, or - for standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH", required = true, num_args = 1..)]
+    paths: Vec<PathBuf>,
+    /// The instance types that pools and overlays are matched with [default: the embedded catalog of us-east-1]
+    #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
+    catalog: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let catalog = match &args.catalog {
+        Some(path) => tenon_api::read_catalog(&Source::open(path)?)?,
+        None => tenon_api::embedded_catalog(),
+    };
+    let migrated = tenon_api::migrate_files(&args.paths, &catalog)?;
+    output::print(&migrated.yaml)?;
+    migrated.notes.iter().for_each(|note| output::note("note", note));
+    migrated.warnings.iter().for_each(|warning| output::note("warning", warning));
+    migrated.iam_changes.iter().for_each(|change| output::note("IAM", change));
+    Ok(())
+}

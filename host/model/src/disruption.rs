@@ -1,0 +1,136 @@
+//! The rules for taking nodes away: a pool's own, and the restraints that apply across pools.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{Reason, Recurrence, Selector, Text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DisruptionRules {
+    pub consolidation: Consolidation,
+    /// Here and below, `None` is never.
+    pub consolidate_after: Option<SignedDuration>,
+    pub expire_after: Option<SignedDuration>,
+    pub termination_grace_period: Option<SignedDuration>,
+    pub max_hold: Option<SignedDuration>,
+    pub budgets: Vec<Budget>,
+    pub max_staged: Portion,
+    /// A share of the removed nodes' price.
+    pub min_savings: f64,
+}
+
+impl Default for DisruptionRules {
+    fn default() -> Self {
+        Self {
+            consolidation: Consolidation::WhenEmptyOrUnderutilized,
+            consolidate_after: Some(SignedDuration::ZERO),
+            expire_after: Some(SignedDuration::from_hours(720)),
+            termination_grace_period: None,
+            max_hold: Some(SignedDuration::from_hours(336)),
+            budgets: vec![Budget { nodes: Portion::DEFAULT, active: None, reasons: Vec::new() }],
+            max_staged: Portion::DEFAULT,
+            min_savings: 0.1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Consolidation {
+    WhenEmpty,
+    WhenEmptyOrUnderutilized,
+    Balanced,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Budget {
+    pub nodes: Portion,
+    /// `None` for always.
+    pub active: Option<Recurrence>,
+    /// Empty for all.
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    Count(u32),
+    Percent(u32),
+}
+
+impl Portion {
+    pub const DEFAULT: Self = Self::Percent(10);
+
+    /// Rounded up.
+    pub fn of(self, total: usize) -> usize {
+        match self {
+            Self::Count(count) => count as usize,
+            Self::Percent(percent) => (total * percent as usize).div_ceil(100),
+        }
+    }
+}
+
+/// A PodDisruptionBudget.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodBudget {
+    pub selector: Selector,
+    pub allowance: Allowance,
+    /// Whether pods that are not ready may go whatever the allowance.
+    pub spares_only_ready: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Allowance {
+    /// As the cluster's disruption controller reports it.
+    Reported(u32),
+    /// A manifest has no status, so the allowance is worked out from the pods.
+    MinAvailable(Portion),
+    MaxUnavailable(Portion),
+}
+
+/// A NodeDeadline: the platform's order to have some nodes replaced by a certain time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deadline {
+    pub name: Text,
+    pub nodes: Selector,
+    /// Later nodes are the replacements. `None` selects nodes of any age.
+    pub created_before: Option<Timestamp>,
+    pub at: Timestamp,
+    /// How many of the selected nodes may drain at once, from the deadline on.
+    pub pace: Portion,
+    pub overrides_pod_budgets: bool,
+    /// Whether it is only a preview.
+    pub audit: bool,
+    pub message: Text,
+}
+
+/// A DisruptionPause.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pause {
+    pub until: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Restraints {
+    /// By `namespace/name`.
+    pub pod_budgets: BTreeMap<Text, PodBudget>,
+    pub deadlines: BTreeMap<Text, Deadline>,
+    pub pauses: BTreeMap<Text, Pause>,
+    /// Oldest first.
+    pub recent_evictions: Vec<Eviction>,
+}
+
+impl Restraints {
+    /// The pause in force that ends last.
+    pub fn pause(&self, now: Timestamp) -> Option<(&Text, &Pause)> {
+        let end = |pause: &Pause| pause.until.unwrap_or(Timestamp::MAX);
+        self.pauses.iter().filter(|(_, pause)| end(pause) > now).max_by_key(|(_, pause)| end(pause))
+    }
+}
+
+/// An eviction that Tenon made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Eviction {
+    pub namespace: Text,
+    pub owner: Text,
+    pub at: Timestamp,
+}

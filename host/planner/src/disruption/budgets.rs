@@ -1,0 +1,141 @@
+//! How many more nodes may be disrupted, by each pool's budgets or a deadline's pace.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use tenon_model::{Budget, Node, Phase, Pool, Reason, Snapshot};
+
+use super::consent::selects;
+use super::survey::Candidate;
+use super::{Obstacle, Pass};
+
+/// Repair stops when more of a pool than this is unhealthy: the cause is then unlikely to be the nodes.
+const MOST_UNHEALTHY_PERCENT: usize = 20;
+
+pub(super) struct Budgets<'a> {
+    pools: BTreeMap<&'a str, PoolCount<'a>>,
+    /// By deadline: how many more of its nodes may start draining.
+    paces: BTreeMap<&'a str, usize>,
+    now: Timestamp,
+}
+
+struct PoolCount<'a> {
+    nodes: usize,
+    /// Draining, deleting or not ready.
+    unavailable: usize,
+    staged: usize,
+    unhealthy: usize,
+    /// The budgets that apply now, each with when it ends.
+    active: Vec<(usize, &'a Budget, Option<Timestamp>)>,
+}
+
+impl<'a> Budgets<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
+        let count = |pool: &'a Pool| {
+            let is_member =
+                |node: &&&Node| node.membership.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
+            let count =
+                |holds: fn(&Node) -> bool| snapshot.nodes.iter().filter(is_member).filter(|it| holds(it)).count();
+            let active = |(index, budget): (usize, &'a Budget)| match budget.active.as_ref().map(|it| it.phase(now)) {
+                Some(Some(Phase { open, until })) => open.then_some((index, budget, Some(until))),
+                None | Some(None) => Some((index, budget, None)),
+            };
+            PoolCount {
+                nodes: count(|_| true),
+                unavailable: count(|node| node.deleting || !node.ready),
+                staged: count(|node| node.membership.as_ref().is_some_and(|membership| membership.staged)),
+                unhealthy: count(|node| node.ailment.is_some()),
+                active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
+            }
+        };
+        let pace = |deadline: &'a tenon_model::Deadline| {
+            let selected = || snapshot.nodes.iter().filter(|node| node.membership.is_some() && selects(deadline, node));
+            let draining = selected().filter(|node| node.deleting).count();
+            (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
+        };
+        Self {
+            pools: snapshot.supplies.iter().map(|supply| (&*supply.pool.name, count(&supply.pool))).collect(),
+            paces: snapshot.restraints.deadlines.values().map(pace).collect(),
+            now,
+        }
+    }
+
+    /// Checks that one more node may go, beside those of `group`.
+    pub fn check(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Obstacle> {
+        let (name, mandate) = (&candidate.pool.name, &candidate.mandate);
+        let pool = &self.pools[&**name];
+        let refuse = |by: String, until| Err(Obstacle { by: by.into(), until, pod: None });
+        if reason == Reason::Unhealthy {
+            return match pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {
+                true => refuse(format!("over {MOST_UNHEALTHY_PERCENT}% of pool {name} being unhealthy"), None),
+                false => Ok(()),
+            };
+        }
+        if let Some(deadline) = mandate.missed_deadline(self.now) {
+            let beside = group.iter().filter(|other| other.mandate.deadline == Some(deadline)).count();
+            return match self.paces[&*deadline.name] > beside {
+                true => Ok(()),
+                false => refuse(format!("the pace of NodeDeadline {}", deadline.name), None),
+            };
+        }
+        if reason == Reason::Expired && mandate.overrules_policies(self.now) {
+            return Ok(());
+        }
+        let unavailable = pool.unavailable + group.iter().filter(|other| other.pool.name == *name).count();
+        let applying = pool.active.iter().filter(|(_, it, _)| it.reasons.is_empty() || it.reasons.contains(&reason));
+        let spent = applying.filter(|(_, budget, _)| budget.nodes.of(pool.nodes) <= unavailable);
+        let Some(&(index, budget, until)) = spent.min_by_key(|(_, budget, _)| budget.nodes.of(pool.nodes)) else {
+            return Ok(());
+        };
+        let overruled_at = if reason == Reason::Expired { mandate.holds_end } else { mandate.deadline.map(|it| it.at) };
+        // A budget above zero frees up when other nodes finish, at no known time.
+        let until = until.into_iter().chain(overruled_at).min().filter(|_| budget.nodes.of(pool.nodes) == 0);
+        refuse(format!("budgets[{index}] of pool {name}"), until)
+    }
+
+    /// Checks that the node may be closed while some of its pods stay.
+    pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Obstacle> {
+        let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
+        let pool = &self.pools[&**name];
+        match candidate.membership.staged || pool.staged < most.of(pool.nodes) {
+            true => Ok(()),
+            false => Err(Obstacle { by: format!("maxStaged of pool {name}").into(), until: None, pod: None }),
+        }
+    }
+
+    pub fn spend(&mut self, candidate: &Candidate<'_>, stages: bool) {
+        if let Some(pool) = self.pools.get_mut(&*candidate.pool.name) {
+            pool.unavailable += usize::from(candidate.node.ready);
+            pool.staged += usize::from(stages && !candidate.membership.staged);
+        }
+        if let Some(pace) = candidate.mandate.deadline.and_then(|deadline| self.paces.get_mut(&*deadline.name)) {
+            *pace = pace.saturating_sub(1);
+        }
+    }
+}
+
+impl Pass<'_, '_> {
+    /// Whether the node budgets and the PodDisruptionBudgets let a whole node join `group`.
+    pub(super) fn may_join(
+        &self,
+        candidate: &Candidate<'_>,
+        reason: Reason,
+        group: &[&Candidate<'_>],
+    ) -> Result<(), Obstacle> {
+        self.budgets.check(candidate, reason, group)?;
+        let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules_pod_budgets(it));
+        let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.world.subjects[pod as usize]);
+        self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, obstacle)| Err(obstacle))
+    }
+
+    /// With a `terminationGracePeriod`, a drain that must happen starts anyway, and has that long.
+    pub(super) fn overrules_pod_budgets(&self, candidate: &Candidate<'_>) -> bool {
+        candidate.mandate.overrules_pod_budgets(self.now) || candidate.has_grace_period()
+    }
+}
+
+impl Candidate<'_> {
+    pub fn has_grace_period(&self) -> bool {
+        !self.mandate.reason.is_optional() && self.pool.disruption.termination_grace_period.is_some()
+    }
+}

@@ -1,0 +1,136 @@
+//! Decides which nodes go, and where their pods move.
+//!
+//! `survey` finds the nodes that might go, and why. `replace` deals with those that must, and
+//! `consolidate` with those that would only save money. Both check `consent`, `budgets` and
+//! `pod_budgets` first, and then run a `trial`: the provisioner, with the pods lifted off their nodes.
+
+mod budgets;
+mod census;
+mod consent;
+mod consolidate;
+mod drift;
+mod estimate;
+mod pod_budgets;
+mod replace;
+mod survey;
+mod trial;
+mod worth;
+
+use ahash::AHashMap;
+use jiff::Timestamp;
+use tenon_model::{Held, Plan, Policies, Reason, Text};
+use tenon_pack::Mask;
+
+use self::budgets::Budgets;
+use self::census::Census;
+pub use self::consent::{Mandate, PodHold, Question, selects};
+use self::pod_budgets::PodBudgets;
+use self::survey::Candidate;
+pub(crate) use self::survey::Survey;
+use crate::provision::Namer;
+use crate::world::World;
+
+/// What the trials of one pass may cost, in pods packed. The rest waits for the next pass.
+const EFFORT: i64 = 6_000;
+
+/// What stops a disruption.
+#[derive(Clone)]
+struct Obstacle {
+    by: Text,
+    until: Option<Timestamp>,
+    pod: Option<Text>,
+}
+
+struct Pass<'p, 'a> {
+    world: &'p mut World<'a>,
+    policies: &'p dyn Policies,
+    now: Timestamp,
+    namer: &'p mut Namer<'a>,
+    plan: &'p mut Plan,
+    census: Census<'a>,
+    budgets: Budgets<'a>,
+    pod_budgets: PodBudgets<'a>,
+    /// The nodes that may take moved pods.
+    destinations: Mask,
+    /// The nodes that this plan sends pods to or takes away. Neither is a candidate any more.
+    involved: Mask,
+    /// By pool, for those that are `Balanced`.
+    prices_per_cost: AHashMap<&'a str, f64>,
+    effort: i64,
+}
+
+/// Adds disruptions and holds to a plan whose pending pods the world has taken in.
+pub(crate) fn disrupt<'a>(
+    world: &mut World<'a>,
+    survey: Survey<'a>,
+    policies: &dyn Policies,
+    now: Timestamp,
+    namer: &mut Namer<'a>,
+    plan: &mut Plan,
+) {
+    let Survey { mut candidates, due, review_at, .. } = survey;
+    (plan.due, plan.review_at) = (due, review_at);
+    if candidates.is_empty() {
+        return;
+    }
+    let nodes = &world.fleet.nodes;
+    let row_of: AHashMap<&str, usize> = nodes.iter().enumerate().map(|(row, it)| (&*it.node.name, row)).collect();
+    candidates.iter_mut().for_each(|candidate| candidate.row = row_of[&*candidate.node.name]);
+    let mut involved = Mask::none(nodes.len());
+    plan.placements.iter().for_each(|placement| involved.insert(row_of[&*placement.node]));
+    let mut destinations = Mask::from_fn(nodes.len(), |row| !nodes[row].node.is_in_flight());
+    plan.due.iter().for_each(|(name, _)| destinations.remove(row_of[&**name]));
+
+    let snapshot = world.snapshot;
+    let census = Census::new(snapshot, now);
+    let (budgets, pod_budgets) = (Budgets::new(snapshot, now), PodBudgets::new(snapshot, &census));
+    let mut pass = Pass {
+        world,
+        policies,
+        now,
+        namer,
+        plan,
+        census,
+        budgets,
+        pod_budgets,
+        destinations,
+        involved,
+        prices_per_cost: AHashMap::new(),
+        effort: EFFORT,
+    };
+    pass.weigh_balanced_pools();
+    let (optional, due): (Vec<&Candidate<'a>>, _) = candidates.iter().partition(|it| it.mandate.reason.is_optional());
+    let occupied = pass.remove_empty(&optional);
+    pass.replace(&due);
+    pass.consolidate(&occupied);
+    pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));
+    pass.plan.audits.sort_by(|a, b| (&a.policy, &a.finding).cmp(&(&b.policy, &b.finding)));
+    pass.plan.audits.dedup();
+}
+
+/// For each pod, what keeps it where it is. The operator asks again just before an eviction.
+pub fn pod_holds(
+    pods: &[Question<'_>],
+    policies: &dyn Policies,
+    namespaces: &tenon_model::NamespaceLabels,
+    now: Timestamp,
+) -> Vec<Option<PodHold>> {
+    consent::holds(pods, policies, namespaces, now, &mut Vec::new())
+}
+
+impl Pass<'_, '_> {
+    fn hold(&mut self, candidate: &Candidate<'_>, reason: Reason, obstacle: Obstacle, savings_per_hour: Option<f64>) {
+        let Obstacle { by, until, pod } = obstacle;
+        self.review_by(until);
+        let savings_per_hour = savings_per_hour.map(crate::dollars);
+        self.plan.held.push(Held { node: candidate.node.name.clone(), reason, by, until, pod, savings_per_hour });
+    }
+
+    fn review_by(&mut self, moment: Option<Timestamp>) {
+        self.plan.review_at = self.plan.review_at.into_iter().chain(moment).min();
+    }
+
+    fn price(&self, candidate: &Candidate<'_>) -> f64 {
+        self.world.fleet.nodes[candidate.row].price
+    }
+}

@@ -1,0 +1,140 @@
+//! Nodes that must go: unhealthy, expired, drifted or under a deadline.
+
+use tenon_model::Reason;
+
+use super::consent::{Refusal, lateness};
+use super::survey::Candidate;
+use super::trial::all_pods;
+use super::{Obstacle, Pass};
+
+/// Nodes that are replaced together pack better, but then all wait for the slowest launch.
+const MOST_NODES: usize = 20;
+const MOST_PODS: usize = 1_000;
+
+/// A node, and the pods that may leave it now.
+struct Drain<'c, 'a> {
+    candidate: &'c Candidate<'a>,
+    free: Vec<u32>,
+}
+
+impl Drain<'_, '_> {
+    fn is_whole(&self) -> bool {
+        self.free.len() == self.candidate.pods.len()
+    }
+}
+
+impl<'a> Pass<'_, 'a> {
+    pub(super) fn replace(&mut self, candidates: &[&Candidate<'a>]) {
+        let mut drains = Vec::new();
+        for (&candidate, refusals) in candidates.iter().zip(self.refusals(candidates, None)) {
+            match self.free_pods(candidate, refusals) {
+                Ok(_) if self.involved.contains(candidate.row) => {}
+                Ok(free) => drains.push(Drain { candidate, free }),
+                Err(obstacle) => self.hold(candidate, candidate.mandate.reason, obstacle, None),
+            }
+        }
+        // The overdue first, then those that can finish at once, then those that have waited longest.
+        drains.sort_by_key(|drain| {
+            let Candidate { mandate, membership, pods, .. } = drain.candidate;
+            let overdue = mandate.overrules_policies(self.now);
+            (!overdue, !drain.is_whole(), !membership.staged, !pods.is_empty(), lateness(mandate.holds_end))
+        });
+        let mut group: Vec<&Candidate<'a>> = Vec::new();
+        let mut partial = Vec::new();
+        for drain in drains {
+            let (candidate, reason) = (drain.candidate, drain.candidate.mandate.reason);
+            let pods: usize = group.iter().chain([&candidate]).map(|it| it.pods.len()).sum();
+            let differs = |first: &&Candidate<'_>| {
+                first.mandate.reason != reason || reason == Reason::Unhealthy || first.pods.is_empty()
+            };
+            if group.len() == MOST_NODES || pods > MOST_PODS || group.first().is_some_and(differs) {
+                self.replace_whole(&std::mem::take(&mut group));
+            }
+            match drain.is_whole() && self.may_join(candidate, reason, &group).is_ok() {
+                true => group.push(candidate),
+                false => partial.push(drain),
+            }
+        }
+        self.replace_whole(&group);
+        for Drain { candidate, free } in partial {
+            if let Err(obstacle) = self.replace_part(candidate, free) {
+                self.hold(candidate, candidate.mandate.reason, obstacle, None);
+            }
+        }
+    }
+
+    /// The pods whose teams let them go now. There is at least one, unless the node is empty.
+    fn free_pods(&mut self, candidate: &Candidate<'a>, mut refusals: Vec<Refusal<'a>>) -> Result<Vec<u32>, Obstacle> {
+        if let Some(obstacle) = self.node_obstacle(candidate) {
+            return Err(obstacle);
+        }
+        refusals.retain(|refusal| !(refusal.hold.by_annotation && candidate.has_grace_period()));
+        refusals.sort_by_key(|refusal| lateness(refusal.hold.until));
+        self.review_by(refusals.first().and_then(|refusal| refusal.hold.until));
+        // A node is not closed when it could never be finished, or when nothing is gained by starting.
+        let is_endless = |it: &Refusal<'_>| it.hold.by_annotation && it.hold.until.is_none();
+        let blocking =
+            refusals.iter().rfind(|it| it.subject.is_none() || (is_endless(it) && !candidate.membership.staged));
+        let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.subject != Some(*pod));
+        let free: Vec<u32> = candidate.pods.clone().filter(is_free).collect();
+        blocking.or(refusals.first().filter(|_| free.is_empty())).map_or(Ok(free), |refusal| Err(refusal.obstacle()))
+    }
+
+    fn replace_whole(&mut self, group: &[&Candidate<'a>]) {
+        let Some(&first) = group.first() else { return };
+        let reason = first.mandate.reason;
+        if self.effort <= 0 && reason != Reason::Unhealthy {
+            return self.review_by(Some(self.now));
+        }
+        let trial = self.trial(group, all_pods(group));
+        // The pods of an unhealthy node lose nothing by becoming pending.
+        let Some(obstacle) = self.stranded(&trial).filter(|_| reason != Reason::Unhealthy) else {
+            return self.commit(trial, reason, false);
+        };
+        let is_stuck =
+            |candidate: &Candidate<'_>| trial.outcome.unplaced.iter().any(|pod| candidate.pods.contains(pod));
+        let (stuck, others): (Vec<&Candidate<'a>>, Vec<_>) = group.iter().partition(|candidate| is_stuck(candidate));
+        self.abandon(trial);
+        if group.len() == 1 {
+            return self.hold(first, reason, obstacle, None);
+        }
+        self.replace_whole(&others);
+        stuck.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
+    }
+
+    /// The staged drain: closes the node, and moves the pods that may go.
+    fn replace_part(&mut self, candidate: &Candidate<'a>, mut free: Vec<u32>) -> Result<(), Obstacle> {
+        let (reason, subjects) = (candidate.mandate.reason, self.world.subjects);
+        self.budgets.check(candidate, reason, &[])?;
+        if !self.overrules_pod_budgets(candidate) {
+            // A budget that allows nothing may never allow anything, so the node is not closed for the others.
+            let alone = |&pod: &u32| self.pod_budgets.refused([subjects[pod as usize]].into_iter()).next();
+            if let Some((_, obstacle)) = free.iter().filter(|_| !candidate.membership.staged).find_map(alone) {
+                return Err(obstacle);
+            }
+            let mut refused: Vec<_> =
+                self.pod_budgets.refused(free.iter().map(|&pod| subjects[pod as usize])).collect();
+            while let Some((position, obstacle)) = refused.pop() {
+                free.remove(position);
+                if free.is_empty() {
+                    return Err(obstacle);
+                }
+            }
+        }
+        let staged = free.len() < candidate.pods.len();
+        if staged {
+            self.budgets.check_staging(candidate)?;
+        }
+        if self.effort <= 0 {
+            self.review_by(Some(self.now));
+            return Ok(());
+        }
+        let trial = self.trial(&[candidate], free);
+        if let Some(obstacle) = self.stranded(&trial) {
+            self.abandon(trial);
+            return Err(obstacle);
+        }
+        self.commit(trial, reason, staged);
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! Finds the nodes that might go, and why.
+
+use std::ops::Range;
+
+use ahash::AHashMap;
+use jiff::Timestamp;
+use tenon_model::{Consolidation, Membership, Node, Pod, Pool, Reason, Snapshot, Text, after};
+
+use super::consent::{Mandate, do_not_disrupt, expiry, selects};
+use super::drift::has_drifted;
+
+pub(crate) struct Survey<'a> {
+    /// The pending pods, and then the candidates' pods.
+    pub subjects: Vec<&'a Pod>,
+    pub(super) candidates: Vec<Candidate<'a>>,
+    pub(super) due: Vec<(Text, Reason)>,
+    pub(super) review_at: Option<Timestamp>,
+}
+
+pub(super) struct Candidate<'a> {
+    pub node: &'a Node,
+    pub membership: &'a Membership,
+    pub pool: &'a Pool,
+    /// The reason is `Underutilized` for every node that is not due.
+    pub mandate: Mandate<'a>,
+    /// The pods that would move, among the subjects.
+    pub pods: Range<u32>,
+    /// The DaemonSet and static pods that have a say in when the node goes.
+    pub guards: Vec<&'a Pod>,
+    /// In the fleet.
+    pub row: usize,
+}
+
+impl<'a> Survey<'a> {
+    /// For a plan that only provisions.
+    pub fn of_none(snapshot: &Snapshot<'a>) -> Self {
+        Self { subjects: snapshot.pending.clone(), candidates: Vec::new(), due: Vec::new(), review_at: None }
+    }
+
+    pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
+        let mut survey = Self::of_none(snapshot);
+        let pools: AHashMap<&str, &Pool> = snapshot.supplies.iter().map(|it| (&*it.pool.name, &*it.pool)).collect();
+        let mut found = Vec::new();
+        for &node in &snapshot.nodes {
+            let Some(membership) = node.membership.as_ref().filter(|it| it.initialized) else { continue };
+            let Some(&pool) = pools.get(&*membership.pool) else { continue };
+            let due = survey.why_due(snapshot, node, pool, now);
+            survey.due.extend(due.map(|reason| (node.name.clone(), reason)));
+            let reason = due.or(pool.disruption.consolidate_after.map(|_| Reason::Underutilized));
+            let available = |reason: &Reason| !node.deleting && (node.ready || *reason == Reason::Unhealthy);
+            if let Some(reason) = reason.filter(available) {
+                let mandate = Mandate::new(reason, node, &pool.disruption, snapshot.restraints, now);
+                found.push(Candidate { node, membership, pool, mandate, pods: 0..0, guards: Vec::new(), row: 0 });
+            }
+        }
+        if !found.is_empty() {
+            found.sort_by_key(|candidate| &candidate.node.name);
+            let residents = residents(snapshot, &found);
+            found.into_iter().zip(residents).for_each(|(candidate, pods)| survey.admit(candidate, pods, now));
+        }
+        survey
+    }
+
+    /// Whether `moment` has come. If not, the survey is to be repeated when it does.
+    fn has_come(&mut self, moment: Timestamp, now: Timestamp) -> bool {
+        if moment > now {
+            self.review_at = Some(self.review_at.map_or(moment, |earliest| earliest.min(moment)));
+        }
+        moment <= now
+    }
+
+    fn why_due(&mut self, snapshot: &Snapshot<'_>, node: &Node, pool: &Pool, now: Timestamp) -> Option<Reason> {
+        let mut deadlines = snapshot.restraints.deadlines.values();
+        if node.ailment.as_ref().is_some_and(|ailment| self.has_come(ailment.repair_at, now)) {
+            Some(Reason::Unhealthy)
+        } else if expiry(node, &pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
+            Some(Reason::Expired)
+        } else {
+            let ordered = deadlines.any(|deadline| !deadline.audit && selects(deadline, node));
+            (ordered || has_drifted(snapshot, node, pool)).then_some(Reason::Drifted)
+        }
+    }
+
+    fn admit(&mut self, mut candidate: Candidate<'a>, residents: Vec<&'a Pod>, now: Timestamp) {
+        let (tied, movable): (Vec<&Pod>, Vec<&Pod>) = residents.iter().partition(|pod| pod.shape.is_tied_to_node());
+        if candidate.mandate.reason.is_optional() {
+            let (rules, membership) = (&candidate.pool.disruption, candidate.membership);
+            let arrivals = movable.iter().filter_map(|pod| pod.started_at);
+            let stirred_at = arrivals.chain(membership.stirred_at).chain(candidate.node.created_at).max();
+            let wait = rules.consolidate_after.filter(|wait| wait.is_positive());
+            let quiet_at = stirred_at.zip(wait).map(|(at, wait)| after(at, wait));
+            let in_use = movable.iter().any(|pod| super::estimate::eviction_cost(&pod.shape) > 0.0);
+            if (rules.consolidation == Consolidation::WhenEmpty && in_use)
+                || membership.staged
+                || quiet_at.max(membership.expecting_until).is_some_and(|at| !self.has_come(at, now))
+            {
+                return;
+            }
+        }
+        let first = self.subjects.len() as u32;
+        self.subjects.extend(movable);
+        candidate.pods = first..self.subjects.len() as u32;
+        let has_a_say = |pod: &&Pod| pod.shape.has_hours() || do_not_disrupt(pod, now).is_some();
+        candidate.guards = tied.into_iter().filter(has_a_say).collect();
+        self.candidates.push(candidate);
+    }
+}
+
+/// The live pods on each candidate.
+fn residents<'a>(snapshot: &Snapshot<'a>, candidates: &[Candidate<'a>]) -> Vec<Vec<&'a Pod>> {
+    let index: AHashMap<&str, usize> = candidates.iter().enumerate().map(|(at, it)| (&*it.node.name, at)).collect();
+    let mut residents = vec![Vec::new(); candidates.len()];
+    for &pod in snapshot.bound.iter().filter(|pod| !pod.terminating) {
+        if let Some(&at) = pod.node.as_deref().and_then(|name| index.get(name)) {
+            residents[at].push(pod);
+        }
+    }
+    residents
+}

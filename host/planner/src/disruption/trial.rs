@@ -1,0 +1,100 @@
+//! Tries a move on the world, and then either takes it back or writes it into the plan.
+
+use tenon_model::{Assignment, Disruption, Pod, Reason};
+
+use super::survey::Candidate;
+use super::{Obstacle, Pass};
+use crate::provision::{Outcome, Scope, provision, why_unplaced};
+
+/// What a run of the packer costs beyond its pods, in the units of the pass's effort.
+const PACKING_OVERHEAD: i64 = 40;
+
+/// A move that the world has taken in. It must be committed or abandoned before the next trial.
+#[must_use]
+pub(super) struct Trial<'c, 'a> {
+    pub nodes: Vec<&'c Candidate<'a>>,
+    /// Subjects, in ascending order.
+    pub pods: Vec<u32>,
+    pub outcome: Outcome,
+    /// The price of the nodes less that of their replacements, if the nodes go.
+    pub savings_per_hour: f64,
+}
+
+pub(super) fn all_pods(nodes: &[&Candidate<'_>]) -> Vec<u32> {
+    nodes.iter().flat_map(|candidate| candidate.pods.clone()).collect()
+}
+
+impl<'a> Pass<'_, 'a> {
+    /// Finds new places for `pods`, which are on `nodes`. Some may be left without one.
+    pub(super) fn trial<'c>(&mut self, nodes: &[&'c Candidate<'a>], mut pods: Vec<u32>) -> Trial<'c, 'a> {
+        pods.sort_unstable();
+        self.count_in_place(nodes, &pods, -1);
+        let mut destinations = self.destinations.clone();
+        nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
+        let scope = Scope { nodes: self.world.fleet.rows.intern(destinations), moving: true, ..Scope::PENDING };
+        let outcome = provision(self.world, &pods, scope);
+        let packed = (pods.len() - outcome.ledger.seated().count()) as i64;
+        self.effort -= if packed > 0 { PACKING_OVERHEAD + packed } else { 1 };
+        let savings_per_hour = nodes.iter().map(|it| self.price(it)).sum::<f64>() - outcome.cost(self.world);
+        Trial { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }
+    }
+
+    /// Why the trial cannot be carried out.
+    pub(super) fn stranded(&mut self, trial: &Trial<'_, 'a>) -> Option<Obstacle> {
+        let subject = *trial.outcome.unplaced.first()? as usize;
+        let (pod, kind) = (self.world.subjects[subject].id.clone(), self.world.kind_of[subject]);
+        let by = format!("pod {pod} having nowhere to go ({})", why_unplaced(self.world, kind));
+        Some(Obstacle { by: by.into(), until: None, pod: Some(pod) })
+    }
+
+    pub(super) fn abandon(&mut self, trial: Trial<'_, 'a>) {
+        trial.outcome.undo(self.world);
+        self.count_in_place(&trial.nodes, &trial.pods, 1);
+    }
+
+    /// Counts pods out of (-1) or back into (1) the domains of their nodes.
+    fn count_in_place(&mut self, nodes: &[&Candidate<'a>], pods: &[u32], change: i32) {
+        let (subjects, topology) = (self.world.subjects, &mut self.world.topology);
+        let mut moving: Vec<*const Pod> = pods.iter().map(|&pod| std::ptr::from_ref(subjects[pod as usize])).collect();
+        moving.sort_unstable();
+        let all_links = std::mem::take(&mut topology.resident_links);
+        for candidate in nodes {
+            for resident in &self.world.fleet.nodes[candidate.row].residents {
+                let links = &all_links[resident.shape as usize];
+                let moves = |pod: &Pod| moving.binary_search(&std::ptr::from_ref(pod)).is_ok();
+                if links.is_entangled() && resident.pod.is_some_and(moves) {
+                    topology.count(links, &topology.domains_of_node(links, candidate.row), false, change);
+                }
+            }
+        }
+        topology.resident_links = all_links;
+    }
+
+    pub(super) fn commit(&mut self, trial: Trial<'_, 'a>, reason: Reason, staged: bool) {
+        let Trial { nodes, pods, outcome, savings_per_hour } = trial;
+        let subjects = self.world.subjects;
+        let mut moves = Vec::with_capacity(pods.len());
+        for (pod, row) in outcome.ledger.seated() {
+            self.involved.insert(row);
+            let node = self.world.fleet.nodes[row].node.name.clone();
+            moves.push(Assignment { pod: subjects[pod as usize].id.clone(), node });
+        }
+        let replacements: Vec<_> = outcome.launches.iter().map(|node| node.launch(self.world, self.namer)).collect();
+        for launch in &replacements {
+            moves.extend(launch.pods.iter().map(|pod| Assignment { pod: pod.clone(), node: launch.name.clone() }));
+        }
+        moves.sort_by(|a, b| a.pod.cmp(&b.pod));
+        for candidate in &nodes {
+            self.involved.insert(candidate.row);
+            self.destinations.remove(candidate.row);
+            self.budgets.spend(candidate, staged);
+        }
+        pods.iter().for_each(|&pod| self.pod_budgets.spend(subjects[pod as usize]));
+        self.plan.order.extend(outcome.ledger.pods().map(|pod| subjects[pod as usize].id.clone()));
+        let mut nodes: Vec<_> = nodes.iter().map(|candidate| candidate.node.name.clone()).collect();
+        nodes.sort();
+        // A staged node goes on costing money.
+        let savings_per_hour = crate::dollars(if staged { -outcome.cost(self.world) } else { savings_per_hour });
+        self.plan.disruptions.push(Disruption { reason, nodes, replacements, moves, savings_per_hour, staged });
+    }
+}

@@ -1,0 +1,102 @@
+//! Whether a consolidation is worth its evictions, to the pools and to the teams.
+
+use tenon_model::{Consolidation, Disturbed, PricedNode, Proposal, Text, keys};
+
+use super::consent::{audit, in_words};
+use super::survey::Candidate;
+use super::trial::Trial;
+use super::{Obstacle, Pass};
+
+/// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
+const BALANCE: f64 = 0.5;
+
+impl<'a> Pass<'_, 'a> {
+    /// What the nodes' pools require a move of them to save.
+    pub(super) fn least_savings(&self, nodes: &[&Candidate<'a>]) -> f64 {
+        let least = |candidate: &&Candidate<'a>| {
+            let rules = &candidate.pool.disruption;
+            let by_price = self.price(candidate) * rules.min_savings;
+            let by_cost = self.prices_per_cost.get(&*candidate.pool.name);
+            by_cost.map_or(by_price, |rate| by_price.max(BALANCE * rate * self.disruption_cost(candidate.row)))
+        };
+        nodes.iter().map(least).sum()
+    }
+
+    /// Works out, for each `Balanced` pool, its price per unit of disruption cost.
+    pub(super) fn weigh_balanced_pools(&mut self) {
+        let pools = self.world.snapshot.supplies.iter().map(|supply| &supply.pool);
+        for pool in pools.filter(|pool| pool.disruption.consolidation == Consolidation::Balanced) {
+            let nodes = self.world.fleet.nodes.iter().enumerate();
+            let members = nodes.filter(|(_, it)| it.node.membership.as_ref().is_some_and(|it| it.pool == pool.name));
+            let (price, cost) = members
+                .fold((0.0, 0.0), |(price, cost), (row, it)| (price + it.price, cost + self.disruption_cost(row)));
+            self.prices_per_cost.insert(&pool.name, price / f64::max(cost, 1.0));
+        }
+    }
+
+    /// Drops the alternatives that, if launched, could leave the move saving less than it must.
+    pub(super) fn keep_cheap_alternatives(&self, trial: &mut Trial<'_, 'a>) {
+        let listing = &self.world.market.rows.table;
+        let slack = trial.savings_per_hour - self.least_savings(&trial.nodes);
+        let markup = 1.0 + slack / trial.outcome.cost(self.world).max(f64::MIN_POSITIVE);
+        // A pool with `minValues` has said that finding capacity matters more.
+        for launch in trial.outcome.launches.iter_mut().filter(|it| listing.pool(it.offering).min_values.is_empty()) {
+            let ceiling = listing.offering(launch.offering).price * markup;
+            launch.alternatives.retain(|&row| listing.offering(row).price < ceiling);
+        }
+    }
+
+    /// The nodes with pods whose policies veto the move.
+    pub(super) fn vetoes<'c>(&mut self, trial: &Trial<'c, 'a>) -> Vec<(&'c Candidate<'a>, Obstacle)> {
+        let (subjects, snapshot) = (self.world.subjects, self.world.snapshot);
+        let homes: Vec<(u32, &'c Candidate<'a>)> =
+            trial.nodes.iter().flat_map(|&candidate| candidate.pods.clone().map(move |pod| (pod, candidate))).collect();
+        let pods: Vec<Disturbed<'_>> = homes.iter().map(|(pod, it)| (subjects[*pod as usize], &it.pool.name)).collect();
+        let removed: Vec<PricedNode> = trial.nodes.iter().map(|candidate| self.removed(candidate)).collect();
+        let added: Vec<PricedNode> = trial.outcome.launches.iter().map(|launch| self.added(launch.offering)).collect();
+        let (savings_per_hour, recent_evictions) = (trial.savings_per_hour, &snapshot.restraints.recent_evictions);
+        let proposal = Proposal { removed: &removed, added: &added, savings_per_hour, pods: &pods, recent_evictions };
+
+        let mut vetoed: Vec<(&'c Candidate<'a>, Obstacle)> = Vec::new();
+        for objection in self.policies.review_consolidation(self.now, &proposal, snapshot.namespaces) {
+            if objection.audit {
+                self.plan.audits.push(audit(&objection, &format!("would veto saving ${savings_per_hour:.4} an hour")));
+                continue;
+            }
+            for (pod, candidate) in objection.pods.iter().map(|&index| homes[index]) {
+                if vetoed.iter().all(|(known, _)| known.row != candidate.row) {
+                    let pod = Some(subjects[pod as usize].id.clone());
+                    vetoed.push((candidate, Obstacle { by: in_words(&objection), until: None, pod }));
+                }
+            }
+        }
+        vetoed
+    }
+
+    fn removed(&self, candidate: &Candidate<'_>) -> PricedNode {
+        let label = |key: &str| candidate.node.labels.text(key).cloned();
+        PricedNode {
+            name: candidate.node.name.clone(),
+            pool: candidate.pool.name.clone(),
+            instance_type: label(keys::INSTANCE_TYPE).unwrap_or_default(),
+            zone: label(keys::ZONE).unwrap_or_default(),
+            capacity_type: label(keys::CAPACITY_TYPE).unwrap_or_else(|| keys::ON_DEMAND.into()),
+            price_per_hour: self.price(candidate),
+            created_at: candidate.node.created_at,
+        }
+    }
+
+    fn added(&self, row: usize) -> PricedNode {
+        let listing = &self.world.market.rows.table;
+        let offering = listing.offering(row);
+        PricedNode {
+            name: Text::default(),
+            pool: listing.pool(row).name.clone(),
+            instance_type: listing.machine(row).instance.name.clone(),
+            zone: listing.lane(row).supply.zone(offering).cloned().unwrap_or_default(),
+            capacity_type: offering.capacity_type().into(),
+            price_per_hour: offering.price,
+            created_at: None,
+        }
+    }
+}
