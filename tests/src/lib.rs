@@ -1,1 +1,7 @@
+//! What the test suites share: the `tenon` binary, a real control plane, and the plan checker.
 
+pub mod binary;
+pub mod checker;
+pub mod control_plane;
+pub mod process;
+pub mod registry;

@@ -1,0 +1,264 @@
+//! Valid objects to start from, so that a test states only what matters to it.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+use tenon_api::Source;
+
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const HOST: &str = "kubernetes.io/hostname";
+pub const TYPE: &str = "node.kubernetes.io/instance-type";
+pub const ARCH: &str = "kubernetes.io/arch";
+pub const CAPACITY: &str = "karpenter.sh/capacity-type";
+pub const A: &str = "us-east-1a";
+pub const B: &str = "us-east-1b";
+pub const C: &str = "us-east-1c";
+/// From 2 to 16 CPUs, at $0.048 an hour each. The smallest has 1930m and 6903Mi for pods.
+pub const M5: &str = "m5.large, m5.xlarge, m5.2xlarge, m5.4xlarge";
+
+#[derive(Clone)]
+pub struct Manifest(Value);
+
+impl fmt::Display for Manifest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[track_caller]
+fn parse(text: &str) -> Value {
+    tenon_api::read_document(Source::from_text("snippet", text)).unwrap_or_else(|error| panic!("{error}: {text}")).0
+}
+
+/// Maps are merged, lists are joined, and anything else is replaced.
+fn merge(into: &mut Value, more: Value) {
+    match (into, more) {
+        (Value::Object(fields), Value::Object(more)) => {
+            more.into_iter().for_each(|(key, value)| merge(fields.entry(key).or_insert(Value::Null), value));
+        }
+        (Value::Array(items), Value::Array(more)) => items.extend(more),
+        (into, more) => *into = more,
+    }
+}
+
+/// Any object, from YAML.
+#[track_caller]
+pub fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> Manifest {
+    Manifest(json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name } })).with("", rest)
+}
+
+/// A pool of the class `default` with no requirements, which never disrupts a node that it still offers.
+pub fn open_pool(name: &str) -> Manifest {
+    object("tenon.dev/v1", "NodePool", name, "spec: {disruption: {consolidateAfter: Never}}")
+        .spec("{nodeClassRef: {kind: EC2NodeClass, name: default}, expireAfter: Never}")
+}
+
+/// On-demand nodes of these types, in zones a to c.
+pub fn pool(name: &str, types: &str) -> Manifest {
+    let zones = format!("{A}, {B}, {C}");
+    open_pool(name).require(TYPE, "In", types).require(CAPACITY, "In", "on-demand").require(ZONE, "In", &zones)
+}
+
+pub fn m5_pool() -> Manifest {
+    pool("default", M5)
+}
+
+/// An Outpost's class and pool, both named `rack`.
+pub fn outpost(slots: &str) -> [Manifest; 2] {
+    let spec = format!("spec: {{outpostARN: 'arn:aws:outposts:us-east-1:1:outpost/op-1', zone: {A}, slots: {slots}}}");
+    let pool = open_pool("rack").spec("nodeClassRef: {kind: OutpostNodeClass, name: rack}");
+    [object("tenon.dev/v1", "OutpostNodeClass", "rack", &spec), pool]
+}
+
+/// Fargate's class and pool, both named `serverless`.
+pub fn fargate(namespaces: &str) -> [Manifest; 2] {
+    let spec = format!("spec: {{podExecutionRoleARN: role, namespaces: [{namespaces}]}}");
+    let pool = open_pool("serverless").spec("nodeClassRef: {kind: FargateNodeClass, name: serverless}");
+    [object("tenon.dev/v1", "FargateNodeClass", "serverless", &spec), pool]
+}
+
+/// A ready m5.xlarge of no pool, with 3920m for pods.
+pub fn node(name: &str, zone: &str) -> Manifest {
+    let status = "status: {capacity: {cpu: 4, memory: 15155Mi, pods: 58}, allocatable: {cpu: 3920m, memory: 14162Mi, pods: 58}}";
+    let labels = format!("{{{HOST}: {name}, {ZONE}: {zone}, {TYPE}: m5.xlarge, {ARCH}: amd64, {CAPACITY}: on-demand}}");
+    object("v1", "Node", name, status).labels(&labels).labels("kubernetes.io/os: linux")
+}
+
+fn pod_spec(cpu: &str) -> String {
+    format!("containers: [{{name: app, resources: {{requests: {{cpu: '{cpu}'}}}}}}]")
+}
+
+fn workload(kind: &str, name: &str, cpu: &str) -> Manifest {
+    object("apps/v1", kind, name, "spec: {template: {}}").labels(&format!("app: {name}")).spec(&pod_spec(cpu))
+}
+
+/// A pending pod with the label `app: NAME`.
+pub fn pod(name: &str, cpu: &str) -> Manifest {
+    object("v1", "Pod", name, "{}").labels(&format!("app: {name}")).spec(&pod_spec(cpu))
+}
+
+/// Pending pods `NAME-0`, `NAME-1` and so on, with the label `app: NAME`.
+pub fn pods(name: &str, replicas: u32, cpu: &str) -> Manifest {
+    workload("Deployment", name, cpu).with("spec.replicas", &replicas.to_string())
+}
+
+pub fn stateful_set(name: &str, replicas: u32, cpu: &str) -> Manifest {
+    workload("StatefulSet", name, cpu).with("spec.replicas", &replicas.to_string())
+}
+
+pub fn daemon(name: &str, cpu: &str) -> Manifest {
+    workload("DaemonSet", name, cpu)
+}
+
+/// An EBS volume in a zone, and the claim of the same name that is bound to it.
+pub fn volume(name: &str, zone: &str) -> [Manifest; 2] {
+    let reach = format!("nodeSelectorTerms: [{{matchExpressions: [{}]}}]", expression(ZONE, "In", zone));
+    let volume = object("v1", "PersistentVolume", name, "spec: {csi: {driver: ebs.csi.aws.com}}");
+    let claim = object("v1", "PersistentVolumeClaim", name, &format!("spec: {{volumeName: {name}}}"));
+    [volume.with("spec.nodeAffinity.required", &reach), claim]
+}
+
+pub fn attach_limit(node: &str, count: u32) -> Manifest {
+    let drivers = format!("spec: {{drivers: [{{name: ebs.csi.aws.com, allocatable: {{count: {count}}}}}]}}");
+    object("storage.k8s.io/v1", "CSINode", node, &drivers)
+}
+
+pub fn expression(key: &str, operator: &str, values: &str) -> String {
+    format!("{{key: {key}, operator: {operator}, values: [{values}]}}")
+}
+
+fn term(key: &str, app: &str, more: &str) -> String {
+    format!("{{topologyKey: {key}, labelSelector: {{matchLabels: {{app: {app}}}}}, {more}}}")
+}
+
+impl Manifest {
+    /// Merges YAML in at a dotted path, in which a number is a position in a list.
+    #[track_caller]
+    pub fn with(mut self, path: &str, yaml: &str) -> Self {
+        let steps = path.split('.').filter(|step| !step.is_empty());
+        let place = steps.fold(&mut self.0, |value, step| match step.parse::<usize>() {
+            Ok(index) => &mut value[index],
+            Err(_) => &mut value[step],
+        });
+        merge(place, parse(yaml));
+        self
+    }
+
+    /// The same, inside the template if the object has one.
+    #[track_caller]
+    fn within(self, path: &str, yaml: &str) -> Self {
+        let templated = self.0["kind"] == "NodePool" || self.0["spec"].get("template").is_some();
+        self.with(&format!("{}{path}", if templated { "spec.template." } else { "" }), yaml)
+    }
+
+    /// Merges into the spec of the pod or the node that the object describes.
+    #[track_caller]
+    pub fn spec(self, yaml: &str) -> Self {
+        self.within("spec", yaml)
+    }
+
+    pub fn labels(self, yaml: &str) -> Self {
+        self.within("metadata.labels", yaml)
+    }
+
+    pub fn namespace(self, name: &str) -> Self {
+        self.with("metadata.namespace", name)
+    }
+
+    pub fn terminating(self) -> Self {
+        self.with("metadata.deletionTimestamp", "'2026-01-14T11:59:00Z'")
+    }
+
+    pub fn require(self, key: &str, operator: &str, values: &str) -> Self {
+        self.spec(&format!("requirements: [{}]", expression(key, operator, values)))
+    }
+
+    pub fn min_values(self, key: &str, least: u32) -> Self {
+        self.spec(&format!("requirements: [{{key: {key}, operator: Exists, minValues: {least}}}]"))
+    }
+
+    pub fn limits(self, yaml: &str) -> Self {
+        self.with("spec.limits", yaml)
+    }
+
+    pub fn weight(self, weight: u32) -> Self {
+        self.with("spec.weight", &weight.to_string())
+    }
+
+    pub fn taint(self, key: &str, effect: &str) -> Self {
+        self.spec(&format!("taints: [{{key: {key}, effect: {effect}}}]"))
+    }
+
+    pub fn in_flight_for(self, pool: &str) -> Self {
+        self.labels(&format!("tenon.dev/nodepool: {pool}"))
+    }
+
+    pub fn member_of(self, pool: &str) -> Self {
+        self.in_flight_for(pool).labels("tenon.dev/initialized: 'true'")
+    }
+
+    pub fn on(self, node: &str) -> Self {
+        self.spec(&format!("nodeName: {node}"))
+    }
+
+    pub fn container(self, yaml: &str) -> Self {
+        self.within("spec.containers.0", yaml)
+    }
+
+    pub fn requests(self, yaml: &str) -> Self {
+        self.within("spec.containers.0.resources.requests", yaml)
+    }
+
+    pub fn host_port(self, port: u16) -> Self {
+        self.container(&format!("ports: [{{hostPort: {port}}}]"))
+    }
+
+    pub fn priority(self, priority: i32) -> Self {
+        self.spec(&format!("priority: {priority}"))
+    }
+
+    pub fn claim(self, name: &str) -> Self {
+        self.spec(&format!("volumes: [{{name: {name}, persistentVolumeClaim: {{claimName: {name}}}}}]"))
+    }
+
+    pub fn select(self, key: &str, value: &str) -> Self {
+        self.spec(&format!("nodeSelector: {{{key}: '{value}'}}"))
+    }
+
+    /// Adds one alternative to the required node affinity.
+    pub fn node_term(self, key: &str, operator: &str, values: &str) -> Self {
+        let terms = format!("nodeSelectorTerms: [{{matchExpressions: [{}]}}]", expression(key, operator, values));
+        self.within("spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution", &terms)
+    }
+
+    pub fn prefer_node(self, weight: u32, key: &str, values: &str) -> Self {
+        let term = format!("[{{weight: {weight}, preference: {{matchExpressions: [{}]}}}}]", expression(key, "In", values));
+        self.within("spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution", &term)
+    }
+
+    /// Adds a required term to `podAffinity` or `podAntiAffinity`, with further fields.
+    pub fn pod_term(self, kind: &str, key: &str, app: &str, more: &str) -> Self {
+        let path = format!("spec.affinity.{kind}.requiredDuringSchedulingIgnoredDuringExecution");
+        self.within(&path, &format!("[{}]", term(key, app, more)))
+    }
+
+    pub fn near(self, key: &str, app: &str) -> Self {
+        self.pod_term("podAffinity", key, app, "")
+    }
+
+    pub fn apart(self, key: &str, app: &str) -> Self {
+        self.pod_term("podAntiAffinity", key, app, "")
+    }
+
+    pub fn prefer_pods(self, kind: &str, key: &str, app: &str) -> Self {
+        let path = format!("spec.affinity.{kind}.preferredDuringSchedulingIgnoredDuringExecution");
+        self.within(&path, &format!("[{{weight: 50, podAffinityTerm: {}}}]", term(key, app, "")))
+    }
+
+    /// Adds a required spread with a skew of one. `changes` alters or adds fields.
+    pub fn spread(self, key: &str, app: &str, changes: &str) -> Self {
+        let mut constraint = parse(&term(key, app, "maxSkew: 1, whenUnsatisfiable: DoNotSchedule"));
+        merge(&mut constraint, parse(&format!("{{{changes}}}")));
+        self.spec(&format!("topologySpreadConstraints: [{constraint}]"))
+    }
+}

@@ -1,0 +1,96 @@
+//! Properties of the plans for seeded random clusters.
+//!
+//! `TENON_SEEDS=0..5000` widens the search, and `TENON_SEEDS=17` prints one cluster and repeats it.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tenon_model::{Labels, Launch, Plan, Pod, PodRuleKind, Snapshot};
+use tenon_planner::{Options, Simd};
+
+use crate::fixture::Fixture;
+use crate::generator;
+
+fn seeds(default: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("TENON_SEEDS") else { return default };
+    let number = |text: &str| text.parse::<u64>().expect("TENON_SEEDS is a number, or a range such as 0..5000");
+    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(from, to)| number(from)..number(to))
+}
+
+/// Tries every seed, and then names those that failed.
+fn for_each_cluster(default: Range<u64>, mut property: impl FnMut(&Fixture)) {
+    let seeds = seeds(default);
+    let alone = seeds.end - seeds.start == 1;
+    let fails = |&seed: &u64| {
+        let objects = generator::cluster(seed, true);
+        if alone {
+            objects.iter().for_each(|object| eprintln!("{object}"));
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(|| property(&Fixture::new(&objects))));
+        outcome.inspect_err(|_| eprintln!("that was seed {seed}")).is_err()
+    };
+    let failed: Vec<u64> = seeds.filter(fails).collect();
+    assert!(failed.is_empty(), "repeat these seeds with TENON_SEEDS=N: {failed:?}");
+}
+
+#[test]
+fn plans_are_valid_and_strand_no_pod_that_one_more_node_would_hold() {
+    for_each_cluster(0..300, |fixture| {
+        let (snapshot, plan) = (fixture.snapshot(), fixture.plan());
+        let is_unplaced = |pod: &&Pod| plan.unschedulable.iter().any(|it| it.pod == pod.id);
+        let mut stranded: Vec<&Pod> = snapshot.pending.iter().copied().filter(is_unplaced).collect();
+        stranded.dedup_by_key(|pod| &pod.shape);
+        // A spread also counts the domains that have no node yet, which kube-scheduler does not.
+        stranded.retain(|pod| {
+            let mut rules = pod.shape.placement.pod_rules.iter();
+            !rules.any(|rule| rule.weight.is_none() && matches!(rule.kind, PodRuleKind::Spread(_)))
+        });
+        for pod in stranded {
+            let rescue = lone_launches(&snapshot, pod).find(|launch| {
+                fixture.check(&snapshot, &with_launch(&plan, launch)).is_ok()
+            });
+            assert!(rescue.is_none(), "{rescue:?} could be added to {}", serde_json::json!(plan));
+        }
+    });
+}
+
+/// Each node that might be launched for the pod alone, without alternatives or chosen labels.
+fn lone_launches<'a>(snapshot: &'a Snapshot<'_>, pod: &'a Pod) -> impl Iterator<Item = Launch> + 'a {
+    let supplies = snapshot.supplies.iter().filter(|supply| supply.pool.min_values.is_empty());
+    let offerings = supplies.flat_map(|supply| supply.offerings.iter().map(move |offering| (supply, offering)));
+    let roomy = offerings.filter(|(supply, offering)| {
+        pod.shape.requests.iter().all(|(name, request)| request <= supply.machine(offering).allocatable.get(name))
+    });
+    roomy.map(|(supply, offering)| Launch {
+        name: "rescue".into(),
+        node_pool: supply.pool.name.clone(),
+        launcher: supply.pool.class.launcher,
+        instance_type: supply.machine(offering).instance.name.clone(),
+        zone: supply.zone(offering).cloned(),
+        capacity_type: offering.capacity_type().into(),
+        price_per_hour: offering.price,
+        pods: vec![pod.id.clone()],
+        labels: Labels::default(),
+        ..Launch::default()
+    })
+}
+
+fn with_launch(plan: &Plan, launch: &Launch) -> Plan {
+    let mut plan = plan.clone();
+    plan.unschedulable.retain(|it| !launch.pods.contains(&it.pod));
+    plan.cost_per_hour.after += launch.price_per_hour;
+    plan.launches.push(launch.clone());
+    // Alternatives would use up the limits. Those that `minValues` needs cannot be spared.
+    plan.launches.iter_mut().for_each(|launch| launch.alternatives.clear());
+    plan
+}
+
+#[test]
+fn the_plan_is_the_same_for_every_backend_thread_count_and_run() {
+    for_each_cluster(0..30, |fixture| {
+        let first = fixture.plan();
+        for (simd, threads) in Simd::available().into_iter().zip([1, 2].into_iter().cycle()) {
+            assert_eq!(fixture.plan_for(&fixture.snapshot(), Options { simd, threads }), first, "{}", simd.name());
+        }
+    });
+}

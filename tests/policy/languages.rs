@@ -1,0 +1,83 @@
+//! Every language gives the same answers, and a new project in it works as it is made.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tenon_model::{Objection, Policies, Rulings};
+use tenon_tests::binary::{finish, repository};
+
+use crate::support::cli::{assert_passes, inspect, launched_type, policy, tenon, text};
+use crate::support::objects::*;
+use crate::support::scene::{NOW, Scene};
+use crate::support::{assert_has, guests};
+
+#[derive(PartialEq)]
+struct Answers {
+    rulings: Vec<Rulings>,
+    prices: Vec<f64>,
+    objections: Vec<Objection>,
+}
+
+/// What the planner hears from a conformance policy about the whole catalog.
+fn answers(module: &Path) -> Answers {
+    let config = json!({ "deny": ["t", "c6"], "minGeneration": 5, "minSavings": 0.5, "fees": { "spot": 0.25 } });
+    let scene = Scene::new(&[
+        pool("default", &[]),
+        web("shop"),
+        web("blog").with("spec.template.metadata.labels.arch", "arm64"),
+        platform("conformance", spec(&format!("file:{}", module.display()), config)),
+    ]);
+    let priced = scene.policies.price(&scene.cluster.snapshot().supplies[0]).supply;
+    let answers = Answers {
+        rulings: scene.rulings(),
+        prices: priced.offerings.iter().map(|offering| offering.price).collect(),
+        objections: [scene.holds(NOW), scene.vetoes(2, 0.25), scene.vetoes(2, 1.0)].concat(),
+    };
+    assert_eq!(scene.failures(), []);
+    assert!(answers.rulings.iter().all(|rulings| rulings[0].1.tiers.as_ref().is_some_and(|tiers| tiers.len() > 5000)));
+    assert_eq!(answers.objections.len(), 4, "{:?}", answers.objections);
+    answers
+}
+
+fn description(module: &Path) -> Value {
+    inspect(text(module)).with("digest", "").with("bytes", 0)
+}
+
+fn conforms(language: &str) {
+    let module = guests::built(&format!("tests/conformance/{language}"));
+    assert_passes(text(&module), Path::new("tests/conformance/cases.yaml"));
+
+    let reference = repository().join("tests/guests/released/1.0.0.wasm");
+    assert_eq!(description(&module), description(&reference));
+    let (given, expected) = (answers(&module), answers(&reference));
+    assert_eq!(given.objections, expected.objections);
+    assert!(given == expected, "the selections or the prices differ from the released guest's");
+}
+
+fn new_project_works(language: &str) {
+    let outside = tempfile::tempdir().unwrap();
+    let project = outside.path().join("My Policy");
+    policy(&["new", text(&project), "--lang", language]).success();
+    if language == "rust" {
+        // The same versions as the other Rust guests, whose compiled dependencies it then shares.
+        std::fs::copy(repository().join("policies/Cargo.lock"), project.join("Cargo.lock")).unwrap();
+    }
+    guests::build(&project);
+    assert_has(&policy(&["test", text(&project)]).success(), "4 passed, 0 failed");
+    assert_eq!(inspect(text(&project))["name"], "my-policy");
+
+    let manifests = list(&[pool("default", &["t3.large", "m6i.large"]), web("default")]);
+    let planned = finish(tenon().args(["plan", "-o", "json", "-f", "-"]).arg(project.join("policy.yaml")), &manifests);
+    assert_eq!(launched_type(planned), "m6i.large", "t3 is cheaper, but too old for the project's policy");
+}
+
+macro_rules! for_languages {
+    ($check:ident: $($language:ident)*) => {
+        mod $check {
+            $(#[test] fn $language() { super::$check(stringify!($language)) })*
+        }
+    };
+}
+
+for_languages!(conforms: rust python js go c);
+for_languages!(new_project_works: rust python js go);

@@ -1,0 +1,15 @@
+//! Policies in the real sandbox: every language, the `tenon policy` commands, containment and module sources.
+
+mod caching;
+mod combining;
+mod commands;
+mod containment;
+mod failure;
+mod hours;
+mod languages;
+mod loading;
+mod registry;
+mod shipped;
+mod sources;
+mod support;
+mod tenancy;

@@ -1,0 +1,91 @@
+//! The plan checker: slow, plain, and sharing no logic with the planner.
+//!
+//! It builds the cluster as it will be once the planned nodes have joined, and then binds the pods
+//! one by one, in the plan's witness order, through kube-scheduler's filters.
+
+mod accounts;
+mod fit;
+mod host;
+mod matching;
+mod neighbours;
+mod pools;
+mod replay;
+
+use std::fmt;
+
+use tenon_model::{Launch, Plan, Snapshot};
+
+pub use self::host::{Guest, Host};
+pub use self::replay::{hosts_before_binding, pending_bindings};
+
+/// What a plan can get wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    EachPodOnce,
+    Names,
+    Cost,
+    Disruption,
+    Offering,
+    MinValues,
+    Limits,
+    Slots,
+    ClosedNode,
+    Unsupported,
+    Fargate,
+    Resources,
+    NodeAffinity,
+    Taints,
+    HostPorts,
+    Volumes,
+    AttachLimits,
+    Spread,
+    Affinity,
+    AntiAffinity,
+}
+
+#[derive(Debug)]
+pub struct Violation {
+    pub rule: Rule,
+    pub detail: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.rule, self.detail)
+    }
+}
+
+impl Violation {
+    fn within(self, context: impl fmt::Display) -> Self {
+        Self { detail: format!("{context}: {}", self.detail), ..self }
+    }
+}
+
+type Verdict<T = ()> = Result<T, Violation>;
+
+/// Returns a violation of the rule unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $rule:ident, $($detail:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::checker::Violation { rule: $crate::checker::Rule::$rule, detail: format!($($detail)*) });
+        }
+    };
+}
+use require;
+
+/// Finds the first thing wrong with a plan. The snapshot's supplies must carry the prices that it was made with.
+pub fn check(snapshot: &Snapshot<'_>, plan: &Plan) -> Result<(), Violation> {
+    accounts::each_pod_once(snapshot, plan)?;
+    accounts::unique_names(snapshot, plan)?;
+    accounts::disruptions(snapshot, plan)?;
+    pools::launches(snapshot, plan)?;
+    replay::replay(snapshot, plan)?;
+    replay::alternatives(snapshot, plan)?;
+    accounts::cost(snapshot, plan)
+}
+
+/// The launches for pending pods, and then the replacements.
+fn all_launches(plan: &Plan) -> impl Iterator<Item = &Launch> {
+    plan.launches.iter().chain(plan.disruptions.iter().flat_map(|disruption| &disruption.replacements))
+}

@@ -1,0 +1,151 @@
+//! A real etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::binary::{Finished, finish};
+use crate::process::{Server, free_ports, holds, wait_for};
+
+/// Two control planes on two cores starve each other's leases and probes.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+pub struct ControlPlane {
+    /// Dropped in order: clients before the API server, and all before their folder.
+    servers: Vec<Server>,
+    folder: TempDir,
+    _turn: MutexGuard<'static, ()>,
+}
+
+/// A program from `KUBEBUILDER_ASSETS` if it is there, and otherwise from the `PATH`.
+fn tool(name: &str) -> Command {
+    let asset = std::env::var_os("KUBEBUILDER_ASSETS").map(|folder| Path::new(&folder).join(name));
+    Command::new(asset.filter(|path| path.exists()).unwrap_or_else(|| name.into()))
+}
+
+impl ControlPlane {
+    /// Starts every component, and returns once the API server is ready.
+    pub fn start() -> Self {
+        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = tempfile::tempdir().expect("a temporary folder can be made");
+        let mut plane = Self { servers: Vec::new(), folder, _turn: turn };
+        plane.start_api_server();
+        let client = [
+            format!("--kubeconfig={}", plane.kubeconfig().display()),
+            "--leader-elect=false".into(),
+            "--secure-port=0".into(),
+            "--kube-api-qps=1000".into(),
+            "--kube-api-burst=1000".into(),
+        ];
+        plane.serve("kube-scheduler", &client);
+        let signing_key = format!("--service-account-private-key-file={}", plane.path("signing.key").display());
+        plane.serve("kube-controller-manager", &[&client[..], &[signing_key]].concat());
+        plane
+    }
+
+    fn start_api_server(&mut self) {
+        let [client_port, peer_port, api_port] = free_ports();
+        let (etcd, peer) = (format!("http://127.0.0.1:{client_port}"), format!("http://127.0.0.1:{peer_port}"));
+        let place = self.folder.path().display().to_string();
+        self.serve(
+            "etcd",
+            &[
+                format!("--data-dir={place}/etcd"),
+                format!("--listen-client-urls={etcd}"),
+                format!("--advertise-client-urls={etcd}"),
+                format!("--listen-peer-urls={peer}"),
+                format!("--initial-advertise-peer-urls={peer}"),
+                format!("--initial-cluster=default={peer}"),
+                "--unsafe-no-fsync".into(),
+                "--log-level=error".into(),
+            ],
+        );
+        finish(Command::new("openssl").args(["genrsa", "-out", &format!("{place}/signing.key"), "2048"]), "").success();
+        let token = format!("{:032x}", fastrand::u128(..));
+        self.write("tokens.csv", format!("{token},admin,admin,system:masters\n"));
+        let kubeconfig = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "clusters": [{ "name": "test", "cluster": {
+                "server": format!("https://127.0.0.1:{api_port}"),
+                "certificate-authority": format!("{place}/certificates/apiserver.crt"),
+            } }],
+            "users": [{ "name": "admin", "user": { "token": token } }],
+            "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "admin" } }],
+        });
+        self.write("kubeconfig", kubeconfig.to_string());
+        self.serve(
+            "kube-apiserver",
+            &[
+                format!("--etcd-servers={etcd}"),
+                format!("--secure-port={api_port}"),
+                format!("--cert-dir={place}/certificates"),
+                format!("--token-auth-file={place}/tokens.csv"),
+                format!("--service-account-key-file={place}/signing.key"),
+                format!("--service-account-signing-key-file={place}/signing.key"),
+                "--service-account-issuer=https://kubernetes.default.svc".into(),
+                "--service-cluster-ip-range=10.0.0.0/24".into(),
+                "--authorization-mode=RBAC".into(),
+                "--bind-address=127.0.0.1".into(),
+                "--advertise-address=127.0.0.1".into(),
+                "--endpoint-reconciler-type=none".into(),
+                // Otherwise a pod is refused until its namespace's default account has been made.
+                "--disable-admission-plugins=ServiceAccount".into(),
+            ],
+        );
+        wait_for("the API server", || {
+            let ready = self.try_kubectl(&["get", "--raw", "/readyz"], "");
+            holds(ready.status == Some(0), ready.stderr)
+        });
+    }
+
+    fn serve(&mut self, name: &str, arguments: &[String]) {
+        let log = self.path(&format!("{name}.log"));
+        self.servers.insert(0, Server::start(tool(name).args(arguments), &log));
+    }
+
+    /// A place in a folder that is removed with the control plane.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap_or(&path)).expect("the folder can be made");
+        std::fs::write(&path, contents).expect("the file can be written");
+        path
+    }
+
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.path("kubeconfig")
+    }
+
+    pub fn try_kubectl(&self, arguments: &[&str], input: &str) -> Finished {
+        let mut command = tool("kubectl");
+        command.arg("--kubeconfig").arg(self.kubeconfig()).arg("--cache-dir").arg(self.path("kubectl-cache"));
+        finish(command.args(arguments), input)
+    }
+
+    #[track_caller]
+    pub fn kubectl(&self, arguments: &[&str]) -> String {
+        self.try_kubectl(arguments, "").success()
+    }
+
+    #[track_caller]
+    pub fn apply(&self, manifests: &str) {
+        self.try_kubectl(&["apply", "--server-side", "--force-conflicts", "-f", "-"], manifests).success();
+    }
+
+    /// The objects of a resource, such as `pods` or `nodeclaims.tenon.dev`, in every namespace.
+    #[track_caller]
+    pub fn list(&self, resource: &str) -> Vec<Value> {
+        let path = match resource.split_once('.') {
+            Some((plural, group)) => format!("/apis/{group}/v1/{plural}"),
+            None => format!("/api/v1/{resource}"),
+        };
+        let mut list: Value = serde_json::from_str(&self.kubectl(&["get", "--raw", &path])).expect("the API gives JSON");
+        serde_json::from_value(list["items"].take()).expect("a list has items")
+    }
+}
