@@ -1,1 +1,182 @@
+//! The controller as a pure state machine: changes and outcomes go in, commands come out.
+//!
+//! It has no clock and does no I/O. Every step is level-triggered: it compares what is with what
+//! should be, so a lost command or a restart only costs time.
 
+mod batch;
+mod cluster;
+mod command;
+mod decide;
+mod drain;
+mod launch;
+mod moves;
+mod observe;
+mod outbox;
+mod record;
+mod report;
+mod startup;
+mod surge;
+mod termination;
+mod view;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
+use tenon_planner::Options;
+
+pub use crate::batch::Scope;
+use crate::batch::{AFTER_EDIT, Timetable};
+use crate::cluster::Cluster;
+pub use crate::command::*;
+pub use crate::decide::Decision;
+use crate::launch::Shortages;
+use crate::outbox::Outbox;
+use crate::record::Record;
+use crate::report::Reports;
+
+/// How often a node that is starting or leaving is looked at, if nothing happens to it.
+const TICK: SignedDuration = SignedDuration::from_millis(500);
+
+pub struct Control {
+    catalog: Arc<Catalog>,
+    options: Options,
+    /// For names and tokens.
+    random: fastrand::Rng,
+    setting: Setting,
+    cluster: Cluster,
+    records: BTreeMap<Text, Record>,
+    /// Claims by their instance's provider ID.
+    instances: BTreeMap<Text, Text>,
+    /// What the pools could launch at the last decision, shortages aside.
+    supplies: Vec<Arc<Supply>>,
+    shortages: Shortages,
+    /// For each pod that is to leave its node: the claim or the node that the last plan has for it.
+    destinations: BTreeMap<Text, Option<Destination>>,
+    /// The evictions under way, by pod: the claim, the pod as it was, and why it goes.
+    removals: BTreeMap<Text, (Text, Pod, Reason)>,
+    /// The claims to look at in the next step, and those to look at on every tick.
+    touched: BTreeSet<Text>,
+    active: BTreeSet<Text>,
+    tick_at: Timestamp,
+    timetable: Timetable,
+    reports: Reports,
+    outbox: Outbox,
+}
+
+#[derive(Clone, Debug)]
+enum Destination {
+    Claim(Text),
+    /// A node outside every pool.
+    Spare,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub commands: Vec<Command>,
+    pub notices: Vec<Notice>,
+    pub decision: Option<Decision>,
+    /// When to step again if nothing happens.
+    pub wake_at: Timestamp,
+}
+
+impl Control {
+    /// `seed` must differ between runs. `evictions` is what [`Command::SaveEvictions`] last stored.
+    pub fn new(catalog: Arc<Catalog>, options: Options, seed: u64, evictions: Vec<Eviction>) -> Self {
+        let mut setting = Setting::default();
+        setting.restraints.recent_evictions = evictions;
+        Self {
+            catalog,
+            options,
+            random: fastrand::Rng::with_seed(seed),
+            setting,
+            cluster: Cluster::default(),
+            records: BTreeMap::new(),
+            instances: BTreeMap::new(),
+            supplies: Vec::new(),
+            shortages: Shortages::default(),
+            destinations: BTreeMap::new(),
+            removals: BTreeMap::new(),
+            touched: BTreeSet::new(),
+            active: BTreeSet::new(),
+            tick_at: Timestamp::MIN,
+            timetable: Timetable::new(),
+            reports: Reports::default(),
+            outbox: Outbox::default(),
+        }
+    }
+
+    /// The policies may now answer differently.
+    pub fn reconsider(&mut self, now: Timestamp) {
+        self.timetable.review_by(after(now, AFTER_EDIT));
+    }
+
+    /// What the pools could launch at the last decision.
+    pub fn supplies(&self) -> &[Arc<Supply>] {
+        &self.supplies
+    }
+
+    /// Call it only once every existing object has been observed.
+    pub fn step(&mut self, policies: &dyn Policies, now: Timestamp) -> Step {
+        let decision = self.timetable.take_due(now).map(|scope| self.decide(scope, policies, now));
+        let is_tick = self.tick_at <= now;
+        if is_tick {
+            self.tick_at = after(now, TICK);
+            self.touched.extend(self.active.iter().cloned());
+        }
+        let due = std::mem::take(&mut self.touched);
+        self.active.extend(due.iter().cloned());
+        for name in due {
+            if !self.advance(&name, policies, now) {
+                self.active.remove(&name);
+            }
+        }
+        if is_tick || decision.is_some() {
+            self.nominate(now);
+            self.reattach_stayers(now);
+            self.send_reports(now);
+        }
+        let is_busy = !self.active.is_empty()
+            || !self.touched.is_empty()
+            || !self.cluster.detached.is_empty()
+            || self.reports.are_pending();
+        Step {
+            commands: std::mem::take(&mut self.outbox.commands),
+            notices: std::mem::take(&mut self.outbox.notices),
+            decision,
+            wake_at: self.timetable.next().min(if is_busy { self.tick_at } else { Timestamp::MAX }),
+        }
+    }
+
+    /// Takes one claim a step further, and says whether it needs more.
+    fn advance(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) -> bool {
+        let Some(record) = self.records.get(name) else { return false };
+        if record.is_ending() {
+            self.terminate(name, policies, now);
+        } else if !record.is_initialized() {
+            self.start(name, now);
+        } else {
+            self.tend(name, policies, now);
+        }
+        let Some(record) = self.records.get(name) else { return false };
+        let progress = &record.claim.progress;
+        let is_unsaved = !record.vanished && record.saved.as_ref().is_some_and(|saved| saved != progress);
+        if is_unsaved {
+            let (progress, created_at) = (Box::new(progress.clone()), record.claim.created_at);
+            self.outbox.send(Command::SaveProgress { claim: name.clone(), progress, created_at }, now);
+        }
+        let is_ending = record.is_ending();
+        let is_busy = is_unsaved || record.is_leaving() || !record.is_initialized() || !record.intents.is_empty();
+        (!is_ending && self.dress(name, now)) || is_busy
+    }
+
+    /// For a name that [`Self::advance`] has just found.
+    fn record(&mut self, name: &Text) -> &mut Record {
+        self.records.get_mut(name).expect("records are only removed as the last act of a step")
+    }
+
+    fn claim_of_node(&self, node: &str) -> Option<&Text> {
+        self.instances.get(self.cluster.nodes.get(node)?.provider_id.as_ref()?)
+    }
+}

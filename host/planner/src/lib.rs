@@ -15,7 +15,7 @@ use tenon_model::{CostPerHour, Plan, Policies, Snapshot, Supply};
 pub use tenon_pack::Simd;
 
 use crate::disruption::Survey;
-pub use crate::disruption::{Mandate, PodHold, Question, pod_holds, selects};
+pub use crate::disruption::{Mandate, PodHold, Question, has_a_say, pod_holds, selects};
 use crate::world::World;
 
 /// How to compute. Nothing here changes the plan.

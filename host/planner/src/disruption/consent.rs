@@ -90,6 +90,11 @@ pub(super) fn do_not_disrupt(pod: &Pod, now: Timestamp) -> Option<(&'static str,
     })
 }
 
+/// Whether a DaemonSet's pod or a static pod is asked before its node goes.
+pub fn has_a_say(pod: &Pod, now: Timestamp) -> bool {
+    pod.shape.has_hours() || do_not_disrupt(pod, now).is_some()
+}
+
 /// Orders ends so that none at all is the latest.
 pub(super) fn lateness(until: Option<Timestamp>) -> Timestamp {
     until.unwrap_or(Timestamp::MAX)

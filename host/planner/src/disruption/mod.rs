@@ -23,7 +23,7 @@ use tenon_pack::Mask;
 
 use self::budgets::Budgets;
 use self::census::Census;
-pub use self::consent::{Mandate, PodHold, Question, selects};
+pub use self::consent::{Mandate, PodHold, Question, has_a_say, selects};
 use self::pod_budgets::PodBudgets;
 use self::survey::Candidate;
 pub(crate) use self::survey::Survey;

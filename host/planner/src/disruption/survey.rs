@@ -6,7 +6,7 @@ use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{Consolidation, Membership, Node, Pod, Pool, Reason, Snapshot, Text, after};
 
-use super::consent::{Mandate, do_not_disrupt, expiry, selects};
+use super::consent::{Mandate, expiry, has_a_say, selects};
 use super::drift::has_drifted;
 
 pub(crate) struct Survey<'a> {
@@ -100,8 +100,7 @@ impl<'a> Survey<'a> {
         let first = self.subjects.len() as u32;
         self.subjects.extend(movable);
         candidate.pods = first..self.subjects.len() as u32;
-        let has_a_say = |pod: &&Pod| pod.shape.has_hours() || do_not_disrupt(pod, now).is_some();
-        candidate.guards = tied.into_iter().filter(has_a_say).collect();
+        candidate.guards = tied.into_iter().filter(|pod| has_a_say(pod, now)).collect();
         self.candidates.push(candidate);
     }
 }

@@ -1,0 +1,117 @@
+//! The pods and nodes as the watches last showed them, indexed for the controller's questions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tenon_model::{Node, PodRecord, Text, keys};
+
+#[derive(Default)]
+pub(crate) struct Cluster {
+    pub pods: BTreeMap<Text, PodRecord>,
+    pub nodes: BTreeMap<Text, Node>,
+    /// The pods without a node, by their shape's digest.
+    pub unbound: Index<u64>,
+    /// The pods that have left their ReplicaSet to wait for a successor.
+    pub detached: BTreeSet<Text>,
+    residents: Index<Text>,
+    by_provider_id: BTreeMap<Text, Text>,
+}
+
+pub(crate) struct Index<K>(BTreeMap<K, BTreeSet<Text>>);
+
+impl<K> Default for Index<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord> Index<K> {
+    fn set(&mut self, key: K, pod: &Text, present: bool) {
+        if present {
+            self.0.entry(key).or_default().insert(pod.clone());
+        } else if self.0.get_mut(&key).is_some_and(|pods| pods.remove(pod) && pods.is_empty()) {
+            self.0.remove(&key);
+        }
+    }
+
+    pub fn get(&self, key: &K) -> impl Iterator<Item = &Text> + use<'_, K> {
+        self.0.get(key).into_iter().flatten()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Text> {
+        self.0.values().flatten()
+    }
+}
+
+impl Cluster {
+    /// Returns the pod as it was.
+    pub fn put_pod(&mut self, id: &Text, pod: Option<PodRecord>) -> Option<PodRecord> {
+        let old = self.pods.remove(id);
+        if let Some(old) = &old {
+            self.index(old, false);
+        }
+        if let Some(pod) = pod {
+            self.index(&pod, true);
+            self.pods.insert(id.clone(), pod);
+        }
+        old
+    }
+
+    fn index(&mut self, PodRecord { pod, .. }: &PodRecord, present: bool) {
+        match &pod.node {
+            Some(node) => self.residents.set(node.clone(), &pod.id, present),
+            None => self.unbound.set(pod.shape.digest(), &pod.id, present),
+        }
+        if !present {
+            self.detached.remove(&pod.id);
+        } else if pod.shape.annotations.get(keys::DETACHED_HASH).is_some() {
+            self.detached.insert(pod.id.clone());
+        }
+    }
+
+    /// Returns the node as it was.
+    pub fn put_node(&mut self, name: &Text, node: Option<Node>) -> Option<Node> {
+        let old = self.nodes.remove(name);
+        if let Some(id) = old.as_ref().and_then(|old| old.provider_id.as_ref()) {
+            self.by_provider_id.remove(id);
+        }
+        if let Some(node) = node {
+            self.by_provider_id.extend(node.provider_id.clone().map(|id| (id, name.clone())));
+            self.nodes.insert(name.clone(), node);
+        }
+        old
+    }
+
+    pub fn node_of_instance(&self, provider_id: &str) -> Option<&Node> {
+        self.nodes.get(self.by_provider_id.get(provider_id)?)
+    }
+
+    pub fn residents(&self, node: &Text) -> impl Iterator<Item = &PodRecord> + use<'_> {
+        self.residents.get(node).map(|id| &self.pods[id])
+    }
+
+    /// The residents that would have to move if the node went.
+    pub fn tenants(&self, node: &Text) -> impl Iterator<Item = &PodRecord> + use<'_> {
+        self.residents(node).filter(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node())
+    }
+
+    /// The tenants whose shape has this digest.
+    pub fn count(&self, node: &Text, shape: u64) -> u32 {
+        self.tenants(node).filter(|it| it.pod.shape.digest() == shape).count() as u32
+    }
+
+    /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
+    pub fn is_stuck(&self, it: &PodRecord) -> bool {
+        let is_being_cleared = |node: &Text| {
+            self.residents(node).any(|other| other.pod.terminating && other.pod.shape.priority < it.pod.shape.priority)
+        };
+        it.unschedulable
+            && it.pod.node.is_none()
+            && !it.pod.terminating
+            && !it.pod.shape.is_tied_to_node()
+            && !it.nominated.as_ref().is_some_and(is_being_cleared)
+    }
+}
+
+pub(crate) fn has_taint(node: &Node, key: &str) -> bool {
+    node.taints.iter().any(|taint| &*taint.key == key)
+}

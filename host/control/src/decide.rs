@@ -1,0 +1,149 @@
+//! Runs the planner, and turns its plan into records.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Assignment, Launch, LauncherKind, Plan, Policies, Text, after};
+
+use crate::record::Record;
+use crate::view::View;
+use crate::{Control, Destination, Notice, Scope, Subject};
+
+/// How long a node is left alone after a plan sends pods to it.
+const EXPECTING: SignedDuration = SignedDuration::from_secs(20);
+/// How soon a pod that got no node is planned for again, if nothing changes.
+const RETRY: SignedDuration = SignedDuration::from_secs(30);
+
+/// What one decision came to, for logs.
+#[derive(Clone, Copy, Debug)]
+pub struct Decision {
+    pub scope: Scope,
+    pub pending: usize,
+    pub launches: usize,
+    pub unschedulable: usize,
+    pub disruptions: usize,
+    pub held: usize,
+}
+
+impl Control {
+    pub(crate) fn decide(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) -> Decision {
+        self.refresh_holds(policies, now);
+        let view = self.view(now);
+        let nodes: Vec<_> = view.nodes.iter().collect();
+        self.supplies = self.setting.supplies(&self.catalog, &nodes);
+        self.supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
+        let supplies = self.shortages.apply(&self.supplies, now);
+        let (bound, pending) = self.pods(&view);
+        let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
+        let plan = match scope {
+            Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options),
+            Scope::Review => tenon_planner::plan(&snapshot, policies, now, self.options),
+        };
+        let decision = Decision {
+            scope,
+            pending: snapshot.pending.len(),
+            launches: plan.launches.len(),
+            unschedulable: plan.unschedulable.len(),
+            disruptions: plan.disruptions.len(),
+            held: plan.held.len(),
+        };
+        self.adopt(&plan, &view, now);
+        if scope == Scope::Review {
+            self.note_due(&plan, &view, now);
+            self.note_holds(&plan, &view, now);
+            self.note_deadlines(&view, now);
+            self.outbox.forget_old(now);
+        }
+        self.note_pools();
+        let retry = (!plan.unschedulable.is_empty()).then(|| after(now, RETRY));
+        // A moment that has passed would spin.
+        for moment in plan.review_at.into_iter().chain(retry).filter(|moment| *moment > now) {
+            self.timetable.review_by(moment);
+        }
+        decision
+    }
+
+    fn adopt(&mut self, plan: &Plan, view: &View, now: Timestamp) {
+        self.records.values_mut().for_each(|record| record.intents.clear());
+        self.destinations = view.going.iter().map(|pod| (pod.id.clone(), None)).collect();
+        let mut claims = view.claims.clone();
+        let mut assignments = plan.placements.clone();
+
+        let unfundable = self.call_off_costly_moves(plan, view, now);
+        // Those launches were sized for pods that now stay. The next plan sizes them again.
+        for launch in plan.launches.iter().filter(|launch| !launch.pods.iter().any(|pod| unfundable.contains(pod))) {
+            self.adopt_launch(launch, &mut claims, &mut assignments, now);
+        }
+        for disruption in plan.disruptions.iter().filter(|_| unfundable.is_empty()) {
+            let replacements = disruption.replacements.iter();
+            let replacements = replacements.filter_map(|it| self.adopt_launch(it, &mut claims, &mut assignments, now));
+            let replacements = replacements.collect();
+            self.destinations.extend(disruption.moves.iter().map(|it| (it.pod.clone(), None)));
+            assignments.extend(disruption.moves.iter().cloned());
+            self.begin_move(disruption, replacements, view, now);
+        }
+        self.note_assignments(&assignments, &claims, now);
+
+        for it in plan.unschedulable.iter().filter(|it| !self.destinations.contains_key(&it.pod)) {
+            self.outbox.tell(Notice::warning(Subject::Pod(it.pod.clone()), "NoNode", it.reason.to_string()), now);
+        }
+        for it in &plan.audits {
+            self.outbox.tell(Notice::normal(Subject::Policy(it.policy.clone()), "Audit", it.finding.to_string()), now);
+        }
+    }
+
+    /// Returns the new claim's name.
+    fn adopt_launch(
+        &mut self,
+        launch: &Launch,
+        claims: &mut BTreeMap<Text, Text>,
+        assignments: &mut Vec<Assignment>,
+        now: Timestamp,
+    ) -> Option<Text> {
+        let claim = self.claim_for(launch, now)?;
+        let name = claim.name.clone();
+        claims.insert(launch.name.clone(), name.clone());
+        assignments.extend(launch.pods.iter().map(|pod| Assignment { pod: pod.clone(), node: launch.name.clone() }));
+        let mut record = Record::new(claim, false);
+        record.intents.clear();
+        self.records.insert(name.clone(), record);
+        self.touched.insert(name.clone());
+        Some(name)
+    }
+
+    fn note_assignments(&mut self, assignments: &[Assignment], claims: &BTreeMap<Text, Text>, now: Timestamp) {
+        let mut seen = BTreeSet::new();
+        for Assignment { pod, node } in assignments.iter().filter(|it| seen.insert(&it.pod)) {
+            let claim = claims.get(node);
+            if let Some(destination) = self.destinations.get_mut(pod) {
+                let spare = self.cluster.nodes.contains_key(node).then_some(Destination::Spare);
+                *destination = claim.cloned().map(Destination::Claim).or(spare);
+            }
+            let Some(record) = claim.and_then(|claim| self.records.get_mut(claim)) else { continue };
+            let shape = self.cluster.pods[pod].pod.shape.digest();
+            *record.intents.entry(shape).or_insert_with(|| self.cluster.count(node, shape)) += 1;
+            record.expecting_until = Some(after(now, EXPECTING));
+            self.touched.insert(record.claim.name.clone());
+        }
+    }
+
+    /// Keeps a node that pods are on their way to from looking unused, and stops once they are there.
+    pub(crate) fn await_arrivals(&mut self, name: &Text, now: Timestamp) {
+        let is_destination = |(pod, destination): (&Text, &Option<Destination>)| {
+            matches!(destination, Some(Destination::Claim(claim)) if claim == name) && self.cluster.pods.contains_key(pod)
+        };
+        let record = &self.records[name];
+        let Some(node) = record.node(&self.cluster).filter(|_| !record.intents.is_empty()) else { return };
+        let is_full = record.intents.iter().all(|(&shape, &count)| self.cluster.count(&node.name, shape) >= count);
+        let is_awaited = self.destinations.iter().any(is_destination);
+        let record = self.record(name);
+        if is_full {
+            (record.intents, record.expecting_until) = (BTreeMap::new(), None);
+        } else if is_awaited || record.expecting_until.is_none() {
+            record.expecting_until = Some(after(now, EXPECTING));
+        } else if record.expecting_until.is_some_and(|until| until <= now) {
+            record.intents.clear();
+            self.timetable.review_by(now);
+        }
+    }
+}

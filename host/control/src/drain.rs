@@ -1,0 +1,211 @@
+//! Takes the pods off a closed node, asking each one's consent again just before it goes.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::*;
+use tenon_planner::{Mandate, PodHold, has_a_say, pod_holds};
+
+use crate::record::{Obstruction, Record};
+use crate::{Command, Control, Destination, Notice, Subject, Verb};
+
+/// From this priority on, a pod is critical to the cluster or to its node.
+const CRITICAL: i32 = 2_000_000_000;
+/// A pod that outlasts its grace period by this much has a dead kubelet or a stuck finalizer.
+const OVERSTAY: SignedDuration = SignedDuration::from_secs(60);
+
+pub(crate) enum Draining {
+    Finished,
+    Moving,
+    Obstructed(Obstruction, String),
+}
+
+/// The terms on which a node is drained now.
+struct Terms {
+    reason: Reason,
+    holds: BTreeMap<Text, PodHold>,
+    /// When `terminationGracePeriod` ends.
+    forced_at: Option<Timestamp>,
+    overrules_budgets: bool,
+    closed_at: Timestamp,
+}
+
+impl Terms {
+    /// The hold on a pod, unless `terminationGracePeriod` will end it.
+    fn firm_hold(&self, pod: &Text) -> Option<&PodHold> {
+        self.holds.get(pod).filter(|hold| !hold.by_annotation || self.forced_at.is_none())
+    }
+}
+
+impl Control {
+    fn terms(&self, record: &Record, node: &Node, policies: &dyn Policies, now: Timestamp) -> Terms {
+        let (claim, departure, restraints) = (&record.claim, record.departure(), &self.setting.restraints);
+        let unknown = DisruptionRules::default();
+        let rules = self.setting.pools.get(&claim.pool).map_or(&unknown, |pool| &pool.disruption);
+        let ended_at = record.is_ending().then(|| claim.deleted_at.unwrap_or(now));
+        // Deleting a node by hand is an order, as drift is.
+        let stated = departure.map(|it| it.reason).filter(|reason| ended_at.is_none() || !reason.is_optional());
+        let reason = stated.unwrap_or(Reason::Drifted);
+        let membership = Membership { drifted_since: claim.progress.drifted_since.or(ended_at), ..claim.membership() };
+        let member = Node { membership: Some(membership), ..node.clone() };
+        let mandate = Mandate::new(reason, &member, rules, restraints, now);
+
+        let is_asked = |pod: &&Pod| {
+            !pod.terminating && record.sheds(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
+        };
+        let pods = self.cluster.residents(&node.name).map(|it| &it.pod).filter(is_asked);
+        let questions: Vec<_> = pods.map(|pod| (pod, &claim.pool, mandate)).collect();
+        let answers = pod_holds(&questions, policies, &self.setting.namespaces, now);
+        let holds = questions.iter().zip(answers).filter_map(|((pod, ..), hold)| Some((pod.id.clone(), hold?)));
+        let since = departure.and_then(|it| it.draining_since).or(ended_at).filter(|_| !reason.is_optional());
+        Terms {
+            reason,
+            holds: holds.collect(),
+            forced_at: since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period)),
+            overrules_budgets: mandate.overrules_pod_budgets(now),
+            closed_at: departure.map(|it| it.since).or(ended_at).unwrap_or(now),
+        }
+    }
+
+    /// So that no node is bought for a pod that may not leave.
+    pub(crate) fn refresh_holds(&mut self, policies: &dyn Policies, now: Timestamp) {
+        let leaving = self.records.values().filter(|record| record.is_leaving());
+        let terms = |it: &Record| Some((it.claim.name.clone(), self.terms(it, it.node(&self.cluster)?, policies, now)));
+        for (name, terms) in leaving.filter_map(terms).collect::<Vec<_>>() {
+            self.note_held_pods(&name, &terms);
+        }
+    }
+
+    fn note_held_pods(&mut self, name: &Text, terms: &Terms) {
+        self.record(name).drain.held = terms.holds.keys().filter(|it| terms.firm_hold(it).is_some()).cloned().collect();
+    }
+
+    pub(crate) fn drain(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) -> Draining {
+        let record = &self.records[name];
+        let Some(node) = record.node(&self.cluster).cloned() else { return Draining::Finished };
+        let terms = self.terms(record, &node, policies, now);
+        if terms.reason == Reason::Unhealthy {
+            return Draining::Finished;
+        }
+        self.note_held_pods(name, &terms);
+        let record = &self.records[name];
+        if let Some(why) = self.stop(record, &node, &terms, now) {
+            return Draining::Obstructed(Obstruction::Held, why);
+        }
+        let remains = |it: &&PodRecord| record.sheds(&it.pod.id) && must_go(it, &terms, now);
+        let remaining: Vec<&PodRecord> = self.cluster.residents(&node.name).filter(remains).collect();
+        let wave = |it: &PodRecord| (it.pod.shape.priority >= CRITICAL, it.pod.shape.is_tied_to_node());
+        let Some(first) = remaining.iter().map(|it| wave(it)).min() else {
+            // A pod that is never evicted can still keep its node.
+            let guard = terms.holds.iter().next().filter(|_| terms.forced_at.is_none_or(|at| now < at));
+            let guard = guard.or(terms.holds.iter().find(|(pod, _)| terms.firm_hold(pod).is_some()));
+            return match guard {
+                None => Draining::Finished,
+                Some((pod, hold)) if terms.firm_hold(pod).is_some() => held(pod, hold),
+                Some(_) => Draining::Moving,
+            };
+        };
+        let is_overdue = |it: &PodRecord| terms.forced_at.is_some_and(|at| after(now, it.grace_period) >= at);
+        let is_next = |it: &&PodRecord| wave(it) == first || (is_overdue(it) && record.drain.held.is_empty());
+        let next: Vec<PodRecord> = remaining.into_iter().filter(is_next).cloned().collect();
+        let steps: Vec<Draining> = next.iter().map(|it| self.shed(name, it, &terms, now)).collect();
+        let is_moving = steps.iter().any(|step| matches!(step, Draining::Moving));
+        steps.into_iter().next().filter(|_| !is_moving).unwrap_or(Draining::Moving)
+    }
+
+    /// What halts every eviction of a move.
+    fn stop(&self, record: &Record, node: &Node, terms: &Terms, now: Timestamp) -> Option<String> {
+        let departure = record.departure().filter(|_| !record.is_ending())?;
+        if let Some((name, _)) = self.setting.restraints.pause(now) {
+            return Some(format!("DisruptionPause {name} is in force"));
+        }
+        let annotation = keys::DO_NOT_DISRUPT.into_iter().find(|key| node.annotations.get(key) == Some("true"));
+        if let Some(key) = annotation.filter(|_| departure.reason.is_optional()) {
+            return Some(format!("the node has the annotation {key}"));
+        }
+        let pod = record.drain.held.first().filter(|_| departure.pods.is_none())?;
+        Some(format!("pod {pod} is held by {}", terms.holds.get(pod)?.by))
+    }
+
+    fn shed(&mut self, name: &Text, it: &PodRecord, terms: &Terms, now: Timestamp) -> Draining {
+        let (pod, uid) = (it.pod.id.clone(), it.uid.clone());
+        if it.pod.terminating {
+            return Draining::Moving;
+        }
+        if let Some(hold) = terms.firm_hold(&pod) {
+            return held(&pod, hold);
+        }
+        if let Some(at) = terms.forced_at.filter(|at| after(now, it.grace_period) >= *at) {
+            let grace = Some(at.duration_since(now).max(SignedDuration::from_secs(1)));
+            self.remove(name, it, terms.reason, Command::DeletePod { pod, uid, grace }, now);
+            return Draining::Moving;
+        }
+        // With an end in sight, waiting is no reason to call the move off.
+        let waiting = |why: String| match terms.forced_at {
+            Some(_) => Draining::Moving,
+            None => Draining::Obstructed(Obstruction::Waiting, why),
+        };
+        if terms.holds.contains_key(&pod) {
+            return Draining::Moving;
+        }
+        if !it.pod.shape.is_tied_to_node() && !self.cluster.detached.contains(&pod) {
+            match self.destinations.get(&pod) {
+                Some(None) if !self.records[name].is_ending() => {
+                    return Draining::Obstructed(Obstruction::Stranded, format!("pod {pod} has nowhere to go"));
+                }
+                Some(None | Some(Destination::Spare)) => {}
+                Some(Some(Destination::Claim(claim))) if self.records.get(claim).is_some_and(|it| !it.is_leaving()) => {
+                    if !self.records[claim].is_initialized() {
+                        return waiting(format!("the new node {claim} for pod {pod} is not ready"));
+                    }
+                }
+                _ => {
+                    self.timetable.plan_soon(now);
+                    return Draining::Moving;
+                }
+            }
+        }
+        if self.awaits_successor(name, it, now) {
+            return waiting(format!("the successor of pod {pod} is not ready"));
+        }
+        let refusal = self.outbox.refusal(&(Verb::Evict, pod.clone())).map(|why| format!("pod {pod} stays: {why}"));
+        let command =
+            if terms.overrules_budgets { Command::DeletePod { pod, uid, grace: None } } else { Command::Evict { pod, uid } };
+        self.remove(name, it, terms.reason, command, now);
+        refusal.map_or(Draining::Moving, waiting)
+    }
+
+    fn remove(&mut self, name: &Text, it: &PodRecord, reason: Reason, command: Command, now: Timestamp) {
+        if self.outbox.send(command, now) {
+            self.removals.insert(it.pod.id.clone(), (name.clone(), it.pod.clone(), reason));
+        }
+    }
+
+    /// An eviction or a deletion went through.
+    pub(crate) fn note_shed(&mut self, name: &Text, pod: &Pod, reason: Reason, now: Timestamp) {
+        if let Some(record) = self.records.get_mut(name) {
+            (record.drain.shed, record.drain.obstructed_since) = (true, None);
+        }
+        if !pod.shape.is_tied_to_node() {
+            self.note_eviction(&pod.shape, now);
+            let message = format!("Evicted from node {} ({reason:?}).", pod.node.as_deref().unwrap_or(name));
+            self.outbox.tell(Notice::normal(Subject::Pod(pod.id.clone()), "Evicted", message), now);
+        }
+    }
+}
+
+fn held(pod: &Text, hold: &PodHold) -> Draining {
+    Draining::Obstructed(Obstruction::Held, format!("pod {pod} is held by {}", hold.by))
+}
+
+fn must_go(PodRecord { pod, deleted_at, .. }: &PodRecord, terms: &Terms, now: Timestamp) -> bool {
+    if pod.terminating {
+        let given_until = deleted_at.map(|at| after(at, OVERSTAY)).into_iter().chain(terms.forced_at).min();
+        return given_until.is_none_or(|until| now < until);
+    }
+    let taint = Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule);
+    // It would come straight back, or already has.
+    let returns = taint.is_tolerated_by(&pod.shape.placement.tolerations)
+        && (pod.shape.is_tied_to_node() || pod.started_at.is_none_or(|at| at >= terms.closed_at));
+    pod.shape.owner_kind() != Some("Node") && !returns
+}

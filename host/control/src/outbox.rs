@@ -1,0 +1,97 @@
+//! Paces commands, so that the rest of the controller may ask for the same thing on every tick.
+
+use ahash::AHashMap;
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Text, after};
+
+use crate::{Command, Key, Notice, Outcome, Subject, Verb};
+
+/// How long a watch may take to show what a command did.
+const ECHO: SignedDuration = SignedDuration::from_secs(2);
+const FIRST_BACKOFF: SignedDuration = SignedDuration::from_millis(250);
+const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_secs(60);
+/// A budget can open at any moment, and another evictor may take the opening.
+const LONGEST_BACKOFF_AFTER_REFUSAL: SignedDuration = SignedDuration::from_secs(10);
+const REPEAT_NOTICES_AFTER: SignedDuration = SignedDuration::from_mins(30);
+/// The rest follow in later steps, if they still hold.
+const NOTICES_PER_STEP: usize = 200;
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    sent: AHashMap<Key, Sent>,
+    told: AHashMap<(Subject, &'static str), (Timestamp, String)>,
+    pub commands: Vec<Command>,
+    pub notices: Vec<Notice>,
+}
+
+struct Sent {
+    command: Command,
+    /// `None` while the command is under way.
+    quiet_until: Option<Timestamp>,
+    failures: u32,
+    refusal: Option<String>,
+}
+
+impl Outbox {
+    /// Says whether the command went out.
+    pub fn send(&mut self, command: Command, now: Timestamp) -> bool {
+        let key = command.key();
+        let last = self.sent.get(&key);
+        let waits = |last: &Sent| match last.quiet_until {
+            None => true,
+            Some(until) => now < until && (last.failures > 0 || last.command == command),
+        };
+        if last.is_some_and(waits) {
+            return false;
+        }
+        let (failures, refusal) = last.map_or((0, None), |last| (last.failures, last.refusal.clone()));
+        self.sent.insert(key, Sent { command: command.clone(), quiet_until: None, failures, refusal });
+        self.commands.push(command);
+        true
+    }
+
+    /// Returns the command that ended.
+    pub fn acknowledge(&mut self, key: &Key, outcome: &Outcome, now: Timestamp) -> Option<Command> {
+        let sent = self.sent.get_mut(key)?;
+        let backoff = FIRST_BACKOFF * (1 << sent.failures.min(10));
+        let (failures, quiet, refusal) = match outcome {
+            Outcome::Failed(_) => (sent.failures + 1, backoff.min(LONGEST_BACKOFF), None),
+            Outcome::Refused(why) => (sent.failures + 1, backoff.min(LONGEST_BACKOFF_AFTER_REFUSAL), Some(why.clone())),
+            _ => (0, ECHO, None),
+        };
+        (sent.failures, sent.quiet_until, sent.refusal) = (failures, Some(after(now, quiet)), refusal);
+        Some(sent.command.clone())
+    }
+
+    pub fn is_under_way(&self, key: &Key) -> bool {
+        self.sent.get(key).is_some_and(|sent| sent.quiet_until.is_none())
+    }
+
+    /// The node that a pod was pointed at so recently that the watch may not show it.
+    pub fn nomination(&self, pod: &Text, now: Timestamp) -> Option<&Text> {
+        let sent = self.sent.get(&(Verb::Nominate, pod.clone()))?;
+        let Command::Nominate { node, .. } = &sent.command else { return None };
+        sent.quiet_until.is_none_or(|until| sent.failures == 0 && now < until).then_some(node)
+    }
+
+    /// Why the last such command was refused, if it was.
+    pub fn refusal(&self, key: &Key) -> Option<&str> {
+        self.sent.get(key)?.refusal.as_deref()
+    }
+
+    pub fn tell(&mut self, notice: Notice, now: Timestamp) {
+        let key = (notice.subject.clone(), notice.reason);
+        let is_repeat = |(at, message): &(Timestamp, String)| {
+            now < after(*at, REPEAT_NOTICES_AFTER) && *message == notice.message
+        };
+        if self.notices.len() < NOTICES_PER_STEP && !self.told.get(&key).is_some_and(is_repeat) {
+            self.told.insert(key, (now, notice.message.clone()));
+            self.notices.push(notice);
+        }
+    }
+
+    pub fn forget_old(&mut self, now: Timestamp) {
+        self.sent.retain(|_, sent| sent.quiet_until.is_none_or(|until| now < after(until, LONGEST_BACKOFF)));
+        self.told.retain(|_, (at, _)| now < after(*at, REPEAT_NOTICES_AFTER));
+    }
+}

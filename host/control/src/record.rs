@@ -1,0 +1,99 @@
+//! What the controller knows of one NodeClaim. Only `claim` outlives a restart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Claim, Departure, Node, Progress, Stage, Text, after};
+
+use crate::cluster::Cluster;
+
+/// How long a node's room stays set aside after it is initialised.
+const SEATS_LAST: SignedDuration = SignedDuration::from_mins(10);
+
+#[derive(Default)]
+pub(crate) struct Record {
+    /// Its progress is the controller's own, and may be ahead of the stored one.
+    pub claim: Claim,
+    /// `None` until the claim is known to be stored.
+    pub saved: Option<Progress>,
+    /// The claim is to be deleted.
+    pub doomed: bool,
+    /// Someone removed the claim by force. Its instance is ended all the same.
+    pub vanished: bool,
+    pub terminated: bool,
+    /// How many pods of each shape the last plan wants on the node, counting those already there.
+    pub intents: BTreeMap<u64, u32>,
+    pub ready_since: Option<Timestamp>,
+    pub stirred_at: Option<Timestamp>,
+    pub expecting_until: Option<Timestamp>,
+    pub resting_until: Option<Timestamp>,
+    pub drain: Drain,
+}
+
+/// The state of a node's current drain.
+#[derive(Default)]
+pub(crate) struct Drain {
+    /// The pods that may not go now.
+    pub held: BTreeSet<Text>,
+    /// The tenants when the move began. `None` after a restart.
+    pub expected: Option<BTreeSet<Text>>,
+    pub finished_at: Option<Timestamp>,
+    /// Whether any pod has been made to go.
+    pub shed: bool,
+    pub obstructed_since: Option<(Obstruction, Timestamp)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Obstruction {
+    Held,
+    /// A pod has nowhere to go.
+    Stranded,
+    /// A budget, a successor or a destination is taking its time.
+    Waiting,
+}
+
+impl Record {
+    pub fn new(claim: Claim, stored: bool) -> Self {
+        let intents = claim.seats.iter().map(|seats| (seats.shape, seats.count)).collect();
+        Self { saved: stored.then(|| claim.progress.clone()), claim, intents, ..Self::default() }
+    }
+
+    pub fn node<'a>(&self, cluster: &'a Cluster) -> Option<&'a Node> {
+        cluster.node_of_instance(&self.claim.progress.instance.as_ref()?.provider_id)
+    }
+
+    pub fn is_ending(&self) -> bool {
+        self.doomed || self.claim.deleted_at.is_some()
+    }
+
+    pub fn is_initialized(&self) -> bool {
+        self.claim.progress.initialized_at.is_some()
+    }
+
+    pub fn departure(&self) -> Option<&Departure> {
+        self.claim.progress.departure.as_ref()
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        self.departure().map(|departure| departure.stage)
+    }
+
+    /// Whether pods are leaving it, or are about to.
+    pub fn is_leaving(&self) -> bool {
+        self.is_ending() || self.stage().is_some_and(|stage| stage != Stage::Staged)
+    }
+
+    /// Whether the pod is among those that leave now.
+    pub fn sheds(&self, pod: &Text) -> bool {
+        let chosen = self.departure().and_then(|departure| departure.pods.as_ref()).filter(|_| !self.is_ending());
+        self.is_leaving() && chosen.is_none_or(|pods| pods.contains(pod))
+    }
+
+    pub fn is_departure_saved(&self) -> bool {
+        self.saved.as_ref().is_some_and(|saved| saved.departure == self.claim.progress.departure)
+    }
+
+    pub fn keeps_seats(&self, now: Timestamp) -> bool {
+        self.claim.progress.initialized_at.is_none_or(|at| now < after(at, SEATS_LAST))
+    }
+}

@@ -1,0 +1,158 @@
+//! What the controller writes down for people, and for its own next run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::*;
+
+use crate::view::View;
+use crate::{Command, Control, DeadlineReport, Key, Notice, PoolReport, Problem, Subject};
+
+const EVICTIONS_LAST: SignedDuration = SignedDuration::from_hours(24);
+/// They must fit in one ConfigMap.
+const MOST_EVICTIONS: usize = 5000;
+
+#[derive(Default)]
+pub(crate) struct Reports {
+    stored: BTreeMap<Key, Command>,
+    unstored: BTreeMap<Key, Command>,
+}
+
+impl Reports {
+    fn want(&mut self, command: Command) {
+        let key = command.key();
+        if self.stored.get(&key) != Some(&command) {
+            self.stored.remove(&key);
+            self.unstored.insert(key, command);
+        }
+    }
+
+    pub fn note_stored(&mut self, command: Command) {
+        let key = command.key();
+        if self.unstored.get(&key) == Some(&command) {
+            self.unstored.remove(&key);
+            self.stored.insert(key, command);
+        }
+    }
+
+    /// Its object was deleted, and may come back without a status.
+    pub fn forget(&mut self, key: &Key) {
+        self.stored.remove(key);
+    }
+
+    pub fn are_pending(&self) -> bool {
+        !self.unstored.is_empty()
+    }
+}
+
+impl Control {
+    pub(crate) fn send_reports(&mut self, now: Timestamp) {
+        for command in self.reports.unstored.values() {
+            self.outbox.send(command.clone(), now);
+        }
+    }
+
+    pub(crate) fn note_eviction(&mut self, shape: &Shape, now: Timestamp) {
+        let Some(owner) = shape.owner.clone() else { return };
+        let evictions = &mut self.setting.restraints.recent_evictions;
+        evictions.retain(|it| now < after(it.at, EVICTIONS_LAST));
+        evictions.drain(..evictions.len().saturating_sub(MOST_EVICTIONS - 1));
+        evictions.push(Eviction { namespace: shape.namespace.clone(), owner, at: now });
+        self.reports.want(Command::SaveEvictions(evictions.clone()));
+    }
+
+    /// Starts and stops each node's `maxHold` clock.
+    pub(crate) fn note_due(&mut self, plan: &Plan, view: &View, now: Timestamp) {
+        let due: BTreeMap<&Text, Reason> = plan.due.iter().map(|(node, reason)| (node, *reason)).collect();
+        for (node, name) in &view.claims {
+            // A pool that is missing or unreadable says nothing about its nodes.
+            if self.supply(&self.records[name].claim.pool).is_none() {
+                continue;
+            }
+            let record = self.record(name);
+            let before = record.claim.progress.clone();
+            let progress = &mut record.claim.progress;
+            match due.get(node) {
+                Some(Reason::Unhealthy) => {}
+                Some(_) => progress.drifted_since = progress.drifted_since.or(Some(now)),
+                None => {
+                    progress.drifted_since = None;
+                    progress.departure.take_if(|it| !it.reason.is_optional());
+                }
+            }
+            if *progress != before {
+                self.touched.insert(name.clone());
+            }
+        }
+    }
+
+    pub(crate) fn note_holds(&mut self, plan: &Plan, view: &View, now: Timestamp) {
+        let held: BTreeMap<&Text, &Held> = plan.held.iter().rev().map(|held| (&held.node, held)).collect();
+        for (node, name) in &view.claims {
+            let hold = held.get(node).map(|it| Hold { reason: it.reason, by: it.by.clone(), until: it.until });
+            if std::mem::replace(&mut self.record(name).claim.progress.hold, hold.clone()) != hold {
+                self.touched.insert(name.clone());
+            }
+        }
+        for it in held.values() {
+            let until = it.until.map_or("with no end".into(), |until| format!("until {until:.0}"));
+            let message = format!("Node {} ({:?}) is held {until} by {}.", it.node, it.reason, it.by);
+            for subject in [Subject::Node(it.node.clone())].into_iter().chain(it.pod.clone().map(Subject::Pod)) {
+                self.outbox.tell(Notice::normal(subject, "DisruptionHeld", message.clone()), now);
+            }
+        }
+    }
+
+    pub(crate) fn note_deadlines(&mut self, view: &View, now: Timestamp) {
+        for deadline in self.setting.restraints.deadlines.values() {
+            let is_selected = |node: &&Node| node.membership.is_some() && tenon_planner::selects(deadline, node);
+            let nodes: Vec<&Node> = view.nodes.iter().filter(is_selected).collect();
+            let pods: Vec<&Pod> = nodes.iter().flat_map(|it| self.cluster.tenants(&it.name)).map(|it| &it.pod).collect();
+            let namespaces: BTreeSet<&Text> = pods.iter().map(|pod| &pod.shape.namespace).collect();
+            let report = DeadlineReport {
+                nodes: nodes.len() as u32,
+                pods: pods.len() as u32,
+                namespaces: namespaces.into_iter().cloned().collect(),
+            };
+            self.reports.want(Command::DeadlineStatus(deadline.name.clone(), report));
+            let message = format!(
+                "NodeDeadline {} replaces this pod's node by {:.0}, whatever the pod's hours. {}",
+                deadline.name, deadline.at, deadline.message
+            );
+            for pod in pods.iter().filter(|_| !deadline.audit) {
+                let notice = Notice::warning(Subject::Pod(pod.id.clone()), "NodeDeadline", message.trim_end().into());
+                self.outbox.tell(notice, now);
+            }
+        }
+    }
+
+    pub(crate) fn note_pools(&mut self) {
+        let blank = |pool: &Pool| (pool.name.clone(), PoolReport { problem: self.problem(pool), ..PoolReport::default() });
+        let mut reports: BTreeMap<Text, PoolReport> = self.setting.pools.values().map(|pool| blank(pool)).collect();
+        for record in self.records.values() {
+            let Some(report) = reports.get_mut(&record.claim.pool) else { continue };
+            let node = record.node(&self.cluster).filter(|_| record.is_initialized());
+            report.nodes += 1;
+            report.resources.add(node.map_or(&record.claim.request.capacity, |node| &node.capacity));
+            if record.claim.progress.drifted_since.is_some() {
+                report.remaining += 1;
+                report.moving += u32::from(record.is_leaving());
+                report.staged += u32::from(record.stage() == Some(Stage::Staged));
+                report.held += u32::from(record.claim.progress.hold.is_some());
+            }
+        }
+        reports.into_iter().for_each(|(pool, report)| self.reports.want(Command::PoolStatus(pool, report)));
+    }
+
+    fn problem(&self, pool: &Pool) -> Option<Problem> {
+        let (reason, message) = match self.supply(&pool.name) {
+            Some(supply) if !supply.offerings.is_empty() => return None,
+            Some(_) => ("NoInstanceTypes", "No instance type meets the pool's requirements. Loosen them.".into()),
+            None if !self.setting.classes.contains_key(&pool.class) => {
+                ("NodeClassNotFound", format!("Node class {} is missing or unreadable.", pool.class.name))
+            }
+            None => ("NoLauncher", "The operator cannot launch pods on Fargate.".into()),
+        };
+        Some(Problem { reason, message })
+    }
+}

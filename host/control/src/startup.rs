@@ -1,0 +1,163 @@
+//! From a NodeClaim to a node that takes pods.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Claim, Labels, Node, PodRecord, Text, after, is_offering_label, keys};
+
+use crate::cluster::has_taint;
+use crate::record::Record;
+use crate::{Command, Control, Entry, NodeEdit, Notice, Subject};
+
+const STARTUP_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
+/// How long a ready node stays closed while its pods are being pointed at it.
+const NOMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(60);
+
+impl Control {
+    pub(crate) fn start(&mut self, name: &Text, now: Timestamp) {
+        let record = &self.records[name];
+        let (claim, node) = (&record.claim, record.node(&self.cluster));
+        if node.map_or(claim.progress.registered_at.is_some(), |node| node.deleting) {
+            return self.abandon(name, "NodeDeleted", "The node was deleted while it was starting.".into(), now);
+        }
+        let is_in_use = node.is_some_and(|node| self.cluster.tenants(&node.name).next().is_some());
+        if now >= after(claim.created_at, STARTUP_TIMEOUT) && !is_in_use {
+            let lack = node.map_or(Some("it has not joined the cluster".into()), |node| lack(claim, node));
+            if let Some(lack) = lack {
+                let message = format!("The node is given up after {STARTUP_TIMEOUT:#}: {lack}.");
+                return self.abandon(name, "StartupTimedOut", message, now);
+            }
+        }
+        if record.saved.is_none() {
+            self.outbox.send(Command::CreateClaim(Box::new(claim.clone())), now);
+        } else if claim.progress.instance.is_none() {
+            self.outbox.send(Command::Launch(Box::new(claim.clone())), now);
+        } else if let Some(node) = node.cloned() {
+            self.admit(name, &node, now);
+        }
+    }
+
+    fn admit(&mut self, name: &Text, node: &Node, now: Timestamp) {
+        let record = &self.records[name];
+        let mut edit = NodeEdit::default();
+        if node.labels.get(keys::REGISTERED[0]).is_none() {
+            edit = self.registration(&record.claim, node);
+        } else if record.claim.progress.registered_at.is_none() {
+            let progress = &mut self.record(name).claim.progress;
+            (progress.node, progress.registered_at) = (Some(node.name.clone()), Some(now));
+            return self.admit(name, node, now);
+        } else if has_taint(node, keys::UNREGISTERED_TAINT) {
+            if !node.ready {
+                return;
+            }
+            let is_settled = self.are_nominations_settled(record, node);
+            let ready_since = *self.record(name).ready_since.get_or_insert(now);
+            if !is_settled && now < after(ready_since, NOMINATION_TIMEOUT) {
+                return;
+            }
+            edit.remove_taints.push(keys::UNREGISTERED_TAINT);
+        } else if lack(&record.claim, node).is_some() {
+            return;
+        } else if node.labels.get(keys::INITIALIZED[0]).is_none() {
+            edit.labels = marks(keys::INITIALIZED);
+        } else {
+            let message = format!("Node {} is ready for pods.", node.name);
+            self.outbox.tell(Notice::normal(Subject::Claim(name.clone()), "Initialized", message), now);
+            let record = self.record(name);
+            (record.claim.progress.initialized_at, record.expecting_until) = (Some(now), None);
+            return self.await_arrivals(name, now);
+        }
+        self.outbox.send(Command::EditNode(node.name.clone(), edit), now);
+    }
+
+    fn registration(&self, claim: &Claim, node: &Node) -> NodeEdit {
+        let labels = self.labels_as_launched(claim);
+        let labels = labels.iter().filter(|(key, value)| node.labels.text(key) != Some(value));
+        let entry = |(key, value): (&Text, &Text)| (key.clone(), Some(value.clone()));
+        NodeEdit {
+            labels: labels.map(entry).chain(marks(keys::REGISTERED)).collect(),
+            annotations: claim.annotations.iter().map(entry).collect(),
+            // Not the startup taints: their agents may have removed them already.
+            add_taints: claim.request.taints.clone(),
+            remove_taints: Vec::new(),
+            finalizer: Some(true),
+        }
+    }
+
+    /// The cloud may have taken one of the alternative types.
+    fn labels_as_launched(&self, Claim { request, progress, pool, .. }: &Claim) -> Labels {
+        let launched = progress.instance.as_ref().map(|instance| &instance.instance_type);
+        let Some(launched) = launched.filter(|&launched| Some(launched) != request.instance_types.first()) else {
+            return request.labels.clone();
+        };
+        let actual = self.supply(pool).and_then(|supply| {
+            Some(supply.node_labels(supply.find(launched, request.zone.as_deref(), &request.capacity_type)?))
+        });
+        let actual = actual.unwrap_or_default();
+        let own = request.labels.iter().filter(|(key, _)| !is_offering_label(key));
+        let labels = own.chain(actual.iter().filter(|(key, _)| is_offering_label(key)));
+        labels.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    fn waiting(&self, shape: u64) -> impl Iterator<Item = &PodRecord> {
+        self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]).filter(|it| self.cluster.is_stuck(it))
+    }
+
+    /// Whether each of its seats has a pod pointed at it, or no pod is left to point.
+    fn are_nominations_settled(&self, record: &Record, node: &Node) -> bool {
+        record.intents.iter().all(|(&shape, &count)| {
+            let nominated = self.waiting(shape).filter(|it| it.nominated.as_ref() == Some(&node.name)).count();
+            nominated as u32 + self.cluster.count(&node.name, shape) >= count
+                || self.waiting(shape).all(|it| it.nominated.is_some())
+        })
+    }
+
+    /// Points pending pods at the nodes that were planned for them. Left to itself, kube-scheduler
+    /// spreads pods over the first nodes to arrive, and the last pods then fit nowhere.
+    pub(crate) fn nominate(&mut self, now: Timestamp) {
+        let mut vacancies: BTreeMap<u64, BTreeMap<&Text, u32>> = BTreeMap::new();
+        for record in self.active.iter().filter_map(|name| self.records.get(name)).filter(|it| !it.is_leaving()) {
+            let Some(node) = record.node(&self.cluster) else { continue };
+            for (&shape, &count) in &record.intents {
+                let free = count.saturating_sub(self.cluster.count(&node.name, shape));
+                vacancies.entry(shape).or_default().insert(&node.name, free);
+            }
+        }
+        let mut commands = Vec::new();
+        for (shape, mut nodes) in vacancies {
+            let mut take = |node: &Text| nodes.get_mut(node).filter(|free| **free > 0).map(|free| *free -= 1).is_some();
+            // What is under way counts, or the next pod in line would be given the same seat.
+            let seat = |it: &PodRecord| self.outbox.nomination(&it.pod.id, now).or(it.nominated.as_ref()).cloned();
+            let unseated: Vec<_> = self.waiting(shape).filter(|it| !seat(it).is_some_and(|node| take(&node))).collect();
+            let seats = nodes.into_iter().flat_map(|(node, free)| std::iter::repeat_n(node, free as usize));
+            commands.extend(unseated.into_iter().zip(seats).map(|(it, node)| Command::Nominate {
+                pod: it.pod.id.clone(),
+                version: it.version.clone(),
+                node: node.clone(),
+            }));
+        }
+        for command in commands {
+            self.outbox.send(command, now);
+        }
+    }
+}
+
+fn marks(keys: [&str; 2]) -> Vec<Entry> {
+    keys.map(|key| (key.into(), Some("true".into()))).into()
+}
+
+/// What keeps a node from counting as initialised.
+fn lack(claim: &Claim, node: &Node) -> Option<String> {
+    let is_for_startup = |key: &Text| {
+        (keys::is_boot_taint(key) && &**key != keys::UNREGISTERED_TAINT)
+            || claim.startup_taints.iter().any(|taint| taint.key == *key)
+    };
+    if !node.ready {
+        Some("it is not Ready".into())
+    } else if let Some(taint) = node.taints.iter().find(|taint| is_for_startup(&taint.key)) {
+        Some(format!("it still has the taint {}", taint.key))
+    } else {
+        let missing = claim.awaited_resources.iter().find(|name| node.allocatable.get(name) == 0)?;
+        Some(format!("it reports no {missing}"))
+    }
+}

@@ -1,0 +1,96 @@
+//! The cluster as the planner is to see it: with the nodes that are on their way, and with the pods
+//! that are about to leave their nodes as pending.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use tenon_model::{Effect, Membership, Node, Pod, PodRecord, Seats, Stage, Taint, Text, keys};
+
+use crate::Control;
+use crate::cluster::has_taint;
+use crate::record::Record;
+
+#[derive(Default)]
+pub(crate) struct View {
+    pub nodes: Vec<Node>,
+    /// Claims by the names of their nodes here.
+    pub claims: BTreeMap<Text, Text>,
+    /// The pods that are about to leave, without their nodes.
+    pub going: Vec<Pod>,
+}
+
+impl Control {
+    pub(crate) fn view(&self, now: Timestamp) -> View {
+        let mut view = View::default();
+        for (name, record) in &self.records {
+            let node = match record.node(&self.cluster) {
+                Some(node) => node.clone(),
+                None if record.is_ending() || record.is_initialized() => continue,
+                None => expected_node(record),
+            };
+            if record.is_leaving() {
+                let going = self.cluster.residents(&node.name).filter(|it| will_need_room(record, it));
+                view.going.extend(going.map(|it| Pod { node: None, terminating: false, ..it.pod.clone() }));
+            }
+            view.claims.insert(node.name.clone(), name.clone());
+            view.nodes.push(as_member(node, record, now));
+        }
+        let others = self.cluster.nodes.values().filter(|node| !view.claims.contains_key(&node.name));
+        view.nodes.extend(others.map(|node| Node { membership: None, ..node.clone() }));
+        view
+    }
+
+    /// The bound pods and the pending ones.
+    pub(crate) fn pods<'a>(&'a self, view: &'a View) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+        let going: BTreeSet<&Text> = view.going.iter().map(|pod| &pod.id).collect();
+        let pods = self.cluster.pods.values().map(|it| &it.pod);
+        let bound = pods.filter(|pod| pod.node.is_some() && !going.contains(&pod.id));
+        let unbound = self.cluster.unbound.all().map(|id| &self.cluster.pods[id]);
+        let stuck = unbound.filter(|it| self.cluster.is_stuck(it)).map(|it| &it.pod);
+        (bound.collect(), stuck.chain(&view.going).collect())
+    }
+}
+
+fn will_need_room(record: &Record, PodRecord { pod, .. }: &PodRecord) -> bool {
+    // Other controllers replace a pod as soon as it starts to end, or leaves them.
+    let has_successor = (pod.terminating && pod.shape.owner_kind() != Some("StatefulSet"))
+        || pod.shape.annotations.get(keys::DETACHED_HASH).is_some();
+    record.sheds(&pod.id) && !pod.shape.is_tied_to_node() && !has_successor && !record.drain.held.contains(&pod.id)
+}
+
+fn expected_node(Record { claim, .. }: &Record) -> Node {
+    Node {
+        name: claim.name.clone(),
+        labels: claim.request.labels.with([(keys::HOSTNAME, claim.name.clone())]),
+        taints: claim.request.taints.clone(),
+        capacity: claim.request.capacity.clone(),
+        allocatable: claim.request.allocatable.clone(),
+        created_at: Some(claim.created_at),
+        ..Node::default()
+    }
+}
+
+fn as_member(mut node: Node, record: &Record, now: Timestamp) -> Node {
+    let mut seats = record.intents.clone();
+    for seat in record.claim.seats.iter().filter(|_| record.keeps_seats(now)) {
+        let count = seats.entry(seat.shape).or_default();
+        *count = seat.count.max(*count);
+    }
+    if record.claim.progress.registered_at.is_none() {
+        let missing = record.claim.request.labels.iter().filter(|(key, _)| node.labels.get(key).is_none());
+        node.labels = node.labels.with(missing.map(|(key, value)| (key.clone(), value.clone())).collect::<Vec<_>>());
+    }
+    if record.stage() == Some(Stage::Staged) && !has_taint(&node, keys::DISRUPTED_TAINT) {
+        node.taints.push(Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule));
+    }
+    node.deleting |= record.is_leaving();
+    let membership = record.claim.membership();
+    node.membership = Some(Membership {
+        seats: seats.into_iter().map(|(shape, count)| Seats { shape, count }).collect(),
+        stirred_at: record.stirred_at.max(membership.stirred_at),
+        expecting_until: record.expecting_until,
+        resting_until: record.resting_until,
+        ..membership
+    });
+    node
+}
