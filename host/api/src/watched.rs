@@ -2,7 +2,7 @@
 //! by its most cautious likeness: ignoring a pod would make its node look empty.
 
 use serde_json::{Value, json};
-use tenon_model::keys;
+use tenon_model::{Change, ClassRef, LauncherKind, Text, keys};
 
 use crate::error::FieldError;
 use crate::object::{Object, Reader};
@@ -23,6 +23,40 @@ impl Reader {
                 Reading { object, fault: Some(fault) }
             }
         }
+    }
+
+    /// The change that an object's deletion makes. `id` is its name, after `namespace/` if it has one.
+    pub fn read_deletion(&mut self, kind: &str, id: Text) -> Option<Change> {
+        let class = |launcher| Change::Class(ClassRef { launcher, name: id.clone() }, None);
+        Some(match kind {
+            "Pod" => Change::Pod(id, None),
+            "Node" => Change::Node(id, None),
+            "NodeClaim" => Change::Claim(id, None),
+            "NodePool" => Change::Pool(id, None),
+            "EC2NodeClass" => class(LauncherKind::Ec2),
+            "OutpostNodeClass" => class(LauncherKind::Outpost),
+            "FargateNodeClass" => class(LauncherKind::Fargate),
+            "DaemonSet" => Change::Daemon(id, None),
+            "Namespace" => Change::Namespace(id, None),
+            "PersistentVolumeClaim" => Change::VolumeClaim(id, None),
+            "PersistentVolume" => Change::Volume(id, None),
+            "StorageClass" => Change::StorageClass(id, None),
+            "CSINode" => Change::AttachLimits(id, None),
+            "VolumeAttachment" => Change::VolumeAttachment(id, None),
+            "PodDisruptionBudget" => Change::PodBudget(id, None),
+            "NodeDeadline" => Change::Deadline(id, None),
+            "DisruptionPause" => Change::Pause(id, None),
+            _ => {
+                let admission = self.admission();
+                match kind {
+                    "LimitRange" => drop(admission.limit_ranges.remove(&id)),
+                    "PriorityClass" => drop(admission.priority_classes.remove(&id)),
+                    "RuntimeClass" => drop(admission.runtime_classes.remove(&id)),
+                    _ => {}
+                }
+                return None;
+            }
+        })
     }
 }
 
@@ -54,6 +88,12 @@ fn likenesses(value: &Value) -> Vec<Value> {
             [&spec["selector"], &json!({})].map(|selector| with_spec(json!({ "selector": selector }))).into()
         }
         Some("DisruptionPause") => vec![with_spec(json!({}))],
+        // The reader reports the fault, so the stand-in module is never loaded. The rest says whose pods wait.
+        Some("TeamPolicy" | "PlatformPolicy") if spec.is_object() => {
+            spec["module"] = json!("builtin:instance-filter");
+            let bare = json!({ "module": spec["module"], "mode": spec["mode"], "failurePolicy": spec["failurePolicy"] });
+            vec![with_spec(spec), with_spec(bare)]
+        }
         _ => Vec::new(),
     };
     likenesses.iter_mut().for_each(crate::files::drop_nulls);

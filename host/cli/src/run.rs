@@ -1,5 +1,92 @@
+//! `tenon run`: the operator.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tenon_operator::{Options, PolicyOptions, SimOptions};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use crate::failure::Failure;
+use crate::plan::PlanningArgs;
+use crate::sandbox::{SandboxArgs, duration};
+
 #[derive(clap::Args)]
-pub struct Args {}
-pub fn run(_: Args) -> Result<(), crate::failure::Failure> {
-    Ok(())
+pub struct Args {
+    /// Where nodes come from
+    #[arg(long, env = "TENON_CLOUD", value_enum)]
+    cloud: Cloud,
+    /// Where the operator keeps its state [default: the kubeconfig's namespace, or the pod's own]
+    #[arg(long, env = "TENON_NAMESPACE", value_name = "NAME")]
+    namespace: Option<String>,
+    /// The folder of file: modules. A team's are in the subfolder named after its namespace
+    #[arg(long, env = "TENON_POLICY_DIR", value_name = "DIR")]
+    policy_dir: Option<PathBuf>,
+    /// The registries that oci:// modules may come from
+    #[arg(long, env = "TENON_POLICY_REGISTRIES", value_name = "HOSTS", value_delimiter = ',')]
+    policy_registries: Vec<String>,
+    /// How often to look for moved tags, and to retry modules that could not be fetched
+    #[arg(long, env = "TENON_POLICY_POLL", value_name = "DURATION", value_parser = interval, default_value = "1m")]
+    policy_poll: Duration,
+    /// Keep each policy's last call and last failed call here, for `tenon policy test --replay`
+    #[arg(long, env = "TENON_RECORD_DIR", value_name = "DIR")]
+    record_dir: Option<PathBuf>,
+    /// error, warn, info or debug
+    #[arg(long, env = "TENON_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+    /// How long a simulated instance takes to join the cluster
+    #[arg(long, env = "TENON_SIM_BOOT_TIME", value_name = "DURATION", value_parser = duration, default_value = "5s")]
+    sim_boot_time: Duration,
+    /// Instance types that the simulated cloud has run out of
+    #[arg(long, env = "TENON_SIM_SOLD_OUT", value_name = "TYPES", value_delimiter = ',')]
+    sim_sold_out: Vec<String>,
+    #[command(flatten)]
+    planning: PlanningArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Cloud {
+    /// Node objects without machines. Their pods are marked as running, but do not run
+    Sim,
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    duration(text).and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    let targets = Targets::new().with_default(LevelFilter::ERROR).with_target("tenon", args.log_level);
+    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr)).with(targets).init();
+    let Cloud::Sim = args.cloud;
+    let planning = args.planning.options();
+    let options = Options {
+        catalog: args.planning.catalog()?,
+        planning,
+        namespace: args.namespace,
+        policies: PolicyOptions {
+            sandbox: args.sandbox.sandbox()?,
+            folder: args.policy_dir,
+            registries: args.policy_registries,
+            poll: args.policy_poll,
+            record_dir: args.record_dir,
+            critical_namespaces: args.planning.critical_namespaces(),
+            threads: planning.threads,
+        },
+        sim: SimOptions { boot_time: args.sim_boot_time, sold_out: args.sim_sold_out },
+    };
+    let failure = |error: std::io::Error| Failure::Other(error.to_string());
+    let runtime = tokio::runtime::Runtime::new().map_err(failure)?;
+    let ended = runtime.block_on(async {
+        let mut terminate = signal(SignalKind::terminate()).map_err(failure)?;
+        // All that matters is in the cluster, so there is nothing to finish first.
+        tokio::select! {
+            ended = tenon_operator::run(options) => ended.map_err(|error| Failure::Other(format!("{error:#}"))),
+            _ = terminate.recv() => Ok(()),
+        }
+    });
+    runtime.shutdown_background();
+    ended
 }

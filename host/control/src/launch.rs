@@ -82,7 +82,7 @@ impl Control {
                 price_per_hour: launch.price_per_hour,
             },
             seats: seats.into_iter().map(|(shape, count)| Seats { shape, count }).collect(),
-            awaited_resources: awaited.map(|(name, _)| Text::from(name)).collect(),
+            awaited_resources: awaited.map(|(name, _)| name.clone()).collect(),
             startup_taints: pool.startup_taints.clone(),
             annotations: pool.annotations.clone(),
             created_at: now,

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
-use tenon_planner::Options;
+pub use tenon_planner::Options;
 
 pub use crate::batch::Scope;
 use crate::batch::{AFTER_EDIT, Timetable};

@@ -48,7 +48,9 @@ impl Meta {
 
     /// The controller as `KIND/NAME`. A Deployment names its ReplicaSets after their template's hash.
     pub fn owner(&self) -> Option<String> {
-        let owner = self.owner_references.iter().min_by_key(|owner| !owner.controller)?;
+        let Some(owner) = self.owner_references.iter().min_by_key(|owner| !owner.controller) else {
+            return self.annotations.get(tenon_model::keys::DETACHED_FROM).map(|owner| owner.0.to_string());
+        };
         let hash = self.labels.get("pod-template-hash").filter(|_| owner.kind == "ReplicaSet");
         Some(match hash.and_then(|hash| owner.name.strip_suffix(&*hash.0)?.strip_suffix('-')) {
             Some(deployment) => format!("Deployment/{deployment}"),

@@ -1,0 +1,137 @@
+//! The loop that feeds the controller and hands on its commands.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use tenon_api::Reader;
+use tenon_control::{Command, Control, Key, Outcome, PoolReport, Problem, Scope};
+use tenon_model::{Launcher, Supply, Text};
+use tenon_policy::PolicySet;
+use tokio::sync::{mpsc, watch as latest};
+
+use crate::events::Events;
+use crate::execute::Executor;
+use crate::kind::Kind;
+use crate::watch::Watched;
+
+/// The wall clock can jump, and a suspended machine's timers do not follow it.
+const LONGEST_SLEEP: Duration = Duration::from_secs(5);
+/// A flood of changes must not put off every step.
+const CHANGES_PER_STEP: usize = 2000;
+
+pub(crate) enum Signal {
+    Ended(Key, Outcome),
+    Policies(Box<PolicySet>),
+    /// The same policies may now answer differently.
+    Reconsider,
+}
+
+pub(crate) struct Engine<L> {
+    control: Control,
+    reader: Reader,
+    policies: Option<Box<PolicySet>>,
+    unsynced: usize,
+    executor: Executor<L>,
+    events: Events,
+    supplies: latest::Sender<Vec<Arc<Supply>>>,
+}
+
+impl<L: Launcher> Engine<L> {
+    pub fn new(control: Control, executor: Executor<L>, events: Events, supplies: latest::Sender<Vec<Arc<Supply>>>) -> Self {
+        let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len();
+        Self { control, reader: Reader::default(), policies: None, unsynced, executor, events, supplies }
+    }
+
+    pub async fn run(mut self, mut watched: mpsc::Receiver<(Kind, Watched)>, mut signals: mpsc::UnboundedReceiver<Signal>) {
+        let mut sleep = LONGEST_SLEEP;
+        loop {
+            tokio::select! {
+                Some((kind, item)) = watched.recv() => self.observe(kind, item),
+                Some(signal) = signals.recv() => self.heed(signal),
+                () = tokio::time::sleep(sleep) => {}
+            }
+            for (kind, item) in std::iter::from_fn(|| watched.try_recv().ok()).take(CHANGES_PER_STEP) {
+                self.observe(kind, item);
+            }
+            while let Ok(signal) = signals.try_recv() {
+                self.heed(signal);
+            }
+            let wait = self.step().duration_since(Timestamp::now());
+            sleep = Duration::try_from(wait).unwrap_or_default().min(LONGEST_SLEEP);
+        }
+    }
+
+    fn observe(&mut self, kind: Kind, watched: Watched) {
+        let change = match watched {
+            Watched::Synced => {
+                self.unsynced -= 1;
+                if self.unsynced == 0 {
+                    tracing::info!("watching the cluster");
+                }
+                None
+            }
+            Watched::Deleted(id) => self.reader.read_deletion(kind.name, id),
+            Watched::Applied(id, value) => {
+                let reading = self.reader.read_watched(value);
+                if let Some(fault) = &reading.fault {
+                    self.report_fault(kind, &id, fault.to_string(), reading.object.is_none());
+                }
+                match reading.object {
+                    Some(object) => self.reader.change(object),
+                    // Its last readable version may be what its owner is trying to stop.
+                    None if kind == Kind::NODE_POOL || kind.name.ends_with("NodeClass") => {
+                        self.reader.read_deletion(kind.name, id)
+                    }
+                    None => None,
+                }
+            }
+        };
+        if let Some(change) = change {
+            self.control.observe(change, Timestamp::now());
+        }
+    }
+
+    fn report_fault(&self, kind: Kind, id: &Text, message: String, is_unusable: bool) {
+        self.events.warn(kind, id, "Unreadable", &message);
+        if kind == Kind::NODE_POOL && is_unusable {
+            let report = PoolReport { problem: Some(Problem { reason: "Unreadable", message }), ..PoolReport::default() };
+            self.executor.start_unheeded(Command::PoolStatus(id.clone(), report));
+        }
+    }
+
+    fn heed(&mut self, signal: Signal) {
+        let now = Timestamp::now();
+        match signal {
+            Signal::Ended(key, outcome) => self.control.acknowledge(&key, outcome, now),
+            Signal::Policies(policies) => {
+                self.policies = Some(policies);
+                self.control.reconsider(now);
+            }
+            Signal::Reconsider => self.control.reconsider(now),
+        }
+    }
+
+    /// Returns when to step again.
+    fn step(&mut self) -> Timestamp {
+        let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
+        let started = Instant::now();
+        let step = self.control.step(policies, Timestamp::now());
+        if let Some(it) = step.decision {
+            let (scope, ms) = (it.scope, started.elapsed().as_millis());
+            let (pending, launches, unschedulable) = (it.pending, it.launches, it.unschedulable);
+            if launches + it.disruptions > 0 {
+                tracing::info!(?scope, pending, launches, unschedulable, it.disruptions, it.held, ms, "decided");
+            } else {
+                tracing::debug!(?scope, pending, unschedulable, it.held, ms, "decided");
+            }
+            self.supplies.send_replace(self.control.supplies().to_vec());
+            if scope == Scope::Review {
+                self.reader.sweep();
+            }
+        }
+        step.commands.into_iter().for_each(|command| self.executor.start(command));
+        step.notices.into_iter().for_each(|notice| self.events.notice(notice));
+        step.wake_at
+    }
+}

@@ -1,0 +1,99 @@
+//! The kinds of object that the operator reads or writes.
+
+use kube::api::{ApiResource, DynamicObject};
+use kube::{Api, Client};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Kind {
+    pub api_version: &'static str,
+    pub name: &'static str,
+    plural: &'static str,
+}
+
+const fn kind(api_version: &'static str, name: &'static str, plural: &'static str) -> Kind {
+    Kind { api_version, name, plural }
+}
+
+const TENON: &str = "tenon.dev/v1";
+
+impl Kind {
+    pub const POD: Self = kind("v1", "Pod", "pods");
+    pub const NODE: Self = kind("v1", "Node", "nodes");
+    pub const EVENT: Self = kind("v1", "Event", "events");
+    pub const CONFIG_MAP: Self = kind("v1", "ConfigMap", "configmaps");
+    pub const LEASE: Self = kind("coordination.k8s.io/v1", "Lease", "leases");
+    pub const NODE_CLAIM: Self = kind(TENON, "NodeClaim", "nodeclaims");
+    pub const NODE_POOL: Self = kind(TENON, "NodePool", "nodepools");
+    pub const DEADLINE: Self = kind(TENON, "NodeDeadline", "nodedeadlines");
+    pub const TEAM_POLICY: Self = kind(TENON, "TeamPolicy", "teampolicies");
+    pub const PLATFORM_POLICY: Self = kind(TENON, "PlatformPolicy", "platformpolicies");
+
+    pub const POLICIES: [Self; 2] = [Self::TEAM_POLICY, Self::PLATFORM_POLICY];
+
+    /// They change how other objects are read.
+    pub const ADMISSION: [Self; 3] = [
+        kind("v1", "LimitRange", "limitranges"),
+        kind("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses"),
+        kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses"),
+    ];
+
+    pub const CLUSTER: [Self; 17] = [
+        Self::POD,
+        Self::NODE,
+        Self::NODE_CLAIM,
+        Self::NODE_POOL,
+        Self::DEADLINE,
+        kind(TENON, "DisruptionPause", "disruptionpauses"),
+        kind(TENON, "EC2NodeClass", "ec2nodeclasses"),
+        kind(TENON, "OutpostNodeClass", "outpostnodeclasses"),
+        kind(TENON, "FargateNodeClass", "fargatenodeclasses"),
+        kind("v1", "Namespace", "namespaces"),
+        kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
+        kind("v1", "PersistentVolume", "persistentvolumes"),
+        kind("apps/v1", "DaemonSet", "daemonsets"),
+        kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
+        kind("storage.k8s.io/v1", "StorageClass", "storageclasses"),
+        kind("storage.k8s.io/v1", "CSINode", "csinodes"),
+        kind("storage.k8s.io/v1", "VolumeAttachment", "volumeattachments"),
+    ];
+
+    pub fn api(self, client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
+        let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
+        let resource = ApiResource {
+            group: group.into(),
+            version: version.into(),
+            api_version: self.api_version.into(),
+            kind: self.name.into(),
+            plural: self.plural.into(),
+        };
+        match namespace {
+            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+            None => Api::all_with(client.clone(), &resource),
+        }
+    }
+
+    /// The API for an object, and its name in it.
+    pub fn locate<'a>(self, client: &Client, id: &'a str) -> (Api<DynamicObject>, &'a str) {
+        let (namespace, name) = split(id);
+        (self.api(client, namespace), name)
+    }
+}
+
+/// An object's ID is its name, after `namespace/` if it has one.
+pub(crate) fn split(id: &str) -> (Option<&str>, &str) {
+    id.split_once('/').map_or((None, id), |(namespace, name)| (Some(namespace), name))
+}
+
+/// The HTTP status of a refusal by the API server.
+pub(crate) fn code(error: &kube::Error) -> Option<u16> {
+    if let kube::Error::Api(status) = error { Some(status.code) } else { None }
+}
+
+/// What the API server said, without the client's wrapping.
+pub(crate) fn in_words(error: &kube::Error) -> String {
+    if let kube::Error::Api(status) = error { status.message.clone() } else { error.to_string() }
+}
+
+pub(crate) fn object(value: serde_json::Value) -> kube::Result<DynamicObject> {
+    serde_json::from_value(value).map_err(kube::Error::SerdeError)
+}

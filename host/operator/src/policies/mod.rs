@@ -1,0 +1,238 @@
+//! Keeps the controller's policies in step with the TeamPolicy and PlatformPolicy resources.
+//!
+//! Each policy has a task of its own, so a slow registry or compiler holds up only its pods.
+
+mod fetch;
+mod store;
+mod supervisor;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use futures::stream::{self, StreamExt};
+use kube::Client;
+use serde_json::Value;
+use tenon_api::{Object, Reader};
+use tenon_model::{PolicyId, PolicySpec, Text};
+use tenon_policy::sources::FolderWatch;
+use tenon_policy::{Hours, PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, limits};
+use tokio::sync::{Mutex, mpsc, watch as latest};
+
+use self::fetch::Sources;
+use self::store::Store;
+use self::supervisor::{Shared, Supervisor};
+use crate::Supplies;
+use crate::engine::Signal;
+use crate::events::Events;
+use crate::kind::Kind;
+use crate::watch::{self, Watched};
+
+/// How long a decision waits for policies before it goes ahead for the other teams.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+pub struct PolicyOptions {
+    pub sandbox: Sandbox,
+    /// Where `file:` modules are.
+    pub folder: Option<PathBuf>,
+    /// The registries that `oci://` modules may come from.
+    pub registries: Vec<String>,
+    /// How often to look for a moved tag, and to retry a module that could not be had.
+    pub poll: Duration,
+    pub record_dir: Option<PathBuf>,
+    pub critical_namespaces: Vec<Text>,
+    pub threads: usize,
+}
+
+/// A policy resource as its owner last wrote it.
+#[derive(Clone)]
+struct Wanted {
+    object: Value,
+    spec: PolicySpec,
+    /// Why it is not to be loaded. `spec` then only says whose pods wait.
+    fault: Option<String>,
+    /// Whether its namespace has too many policies before it.
+    is_surplus: bool,
+}
+
+/// The version that is live, or why there is none.
+type Standing = (PolicySpec, Result<Arc<Version>, Text>);
+
+struct Slot {
+    wanted: latest::Sender<Wanted>,
+    standing: Standing,
+    task: tokio::task::AbortHandle,
+}
+
+impl Wanted {
+    fn read(reader: &mut Reader, object: Value) -> Result<Self, String> {
+        let reading = reader.read_watched(object.clone());
+        let fault = reading.fault.map(|fault| fault.to_string());
+        match reading.object {
+            Some(Object::Policy(spec)) => Ok(Self { object, spec, fault, is_surplus: false }),
+            _ => Err(fault.unwrap_or_default()),
+        }
+    }
+
+    fn uid(&self) -> &str {
+        self.object["metadata"]["uid"].as_str().unwrap_or_default()
+    }
+}
+
+fn address(id: &PolicyId) -> (Kind, Text) {
+    match &id.namespace {
+        Some(namespace) => (Kind::TEAM_POLICY, format!("{namespace}/{}", id.name).into()),
+        None => (Kind::PLATFORM_POLICY, id.name.clone()),
+    }
+}
+
+pub(crate) async fn run(
+    client: Client,
+    namespace: String,
+    options: PolicyOptions,
+    events: Events,
+    supplies: Supplies,
+    signal: mpsc::UnboundedSender<Signal>,
+) -> anyhow::Result<()> {
+    let runner = runner(&options, events.clone(), signal.clone());
+    let (file_changed, files) = latest::channel(());
+    let watch_folder = |folder: &PathBuf| FolderWatch::new(folder, move || file_changed.send_replace(()));
+    let _watch = options.folder.as_ref().map(watch_folder).transpose().map_err(|why| anyhow!("--policy-dir: {why}"))?;
+    let (announce, mut standings) = mpsc::unbounded_channel();
+    let (folder, registries, poll) = (options.folder, options.registries, options.poll);
+    let shared = Arc::new(Shared {
+        sources: Sources { client: client.clone(), namespace: namespace.clone(), folder, registries, poll, files },
+        store: Store::new(client.clone(), namespace),
+        sandbox: options.sandbox,
+        lanes: Default::default(),
+        client: client.clone(),
+        events: events.clone(),
+        supplies,
+        announce,
+    });
+    let mut loading_hours = tokio::task::spawn_blocking({
+        let (shared, runner) = (shared.clone(), runner.clone());
+        move || {
+            let events = shared.events.clone();
+            Hours::load(&shared.sandbox, &runner, move |pod, why| events.warn(Kind::POD, &pod.id, "UnreadableHours", why))
+        }
+    });
+
+    let mut roster = Roster { shared, reader: Reader::default(), slots: BTreeMap::new(), turns: BTreeMap::new() };
+    let mut watches = stream::select_all(Kind::POLICIES.map(|kind| watch::all(&client, kind)));
+    let (mut unsynced, mut hours) = (Kind::POLICIES.len(), None);
+    loop {
+        let is_changed = tokio::select! {
+            Some((kind, watched)) = watches.next() => match watched {
+                Watched::Applied(id, object) => roster.apply(kind, id, object),
+                Watched::Deleted(id) => roster.remove(&id),
+                Watched::Synced => {
+                    unsynced -= 1;
+                    true
+                }
+            },
+            Some((uid, standing)) = standings.recv() => roster.stand(&uid, standing),
+            loaded = &mut loading_hours, if hours.is_none() => {
+                hours = Some(loaded?.map_err(|why| anyhow!("cannot load the reader of pods' hours: {why}"))?);
+                true
+            }
+        };
+        if is_changed && unsynced == 0 {
+            roster.shared.store.keep_only(roster.slots.values().map(|slot| slot.wanted.borrow().uid().into()).collect());
+            let set = PolicySet::new(roster.slots.values().map(|slot| slot.standing.clone()), runner.clone());
+            let set = hours.iter().cloned().fold(set, PolicySet::with_hours);
+            drop(signal.send(Signal::Policies(Box::new(set))));
+        }
+    }
+}
+
+fn runner(options: &PolicyOptions, events: Events, signal: mpsc::UnboundedSender<Signal>) -> Arc<Runner> {
+    let runtime = tokio::runtime::Handle::current();
+    let on_report = move |report| match report {
+        Report::Failed { policy, message, retry_in } => {
+            let ((kind, id), signal) = (address(&policy), signal.clone());
+            events.warn(kind, &id, "PolicyFailed", &message);
+            runtime.spawn(async move {
+                tokio::time::sleep(retry_in).await;
+                drop(signal.send(Signal::Reconsider));
+            });
+        }
+        Report::Logged { policy, lines } => {
+            for line in lines.iter().filter(|line| line.level != "debug") {
+                tracing::info!(%policy, level = line.level, text = &*line.message, "a policy logged");
+            }
+        }
+        Report::AnsweredLate => drop(signal.send(Signal::Reconsider)),
+    };
+    Runner::new(RunnerOptions {
+        patience: Some(PATIENCE),
+        threads: options.threads,
+        critical_namespaces: options.critical_namespaces.clone(),
+        record_dir: options.record_dir.clone(),
+        on_report: Box::new(on_report),
+    })
+}
+
+/// The policies that exist. Its methods say whether the controller's set has changed.
+struct Roster {
+    shared: Arc<Shared>,
+    reader: Reader,
+    slots: BTreeMap<Text, Slot>,
+    /// A namespace compiles one module at a time.
+    turns: BTreeMap<Option<Text>, Arc<Mutex<()>>>,
+}
+
+impl Roster {
+    fn apply(&mut self, kind: Kind, id: Text, object: Value) -> bool {
+        let wanted = match Wanted::read(&mut self.reader, object) {
+            Ok(wanted) => wanted,
+            Err(why) => {
+                self.shared.events.warn(kind, &id, "Unreadable", &why);
+                return false;
+            }
+        };
+        if let Some(slot) = self.slots.get(&id).filter(|slot| slot.wanted.borrow().uid() == wanted.uid()) {
+            slot.wanted.send_if_modified(|known| {
+                let is_edited = known.object["spec"] != wanted.object["spec"];
+                *known = Wanted { is_surplus: known.is_surplus, ..wanted };
+                is_edited
+            });
+            return false;
+        }
+        self.remove(&id);
+        let standing = (wanted.spec.clone(), Err("it is still loading".into()));
+        let turn = self.turns.entry(wanted.spec.id.namespace.clone()).or_default().clone();
+        let (wanted, watched) = latest::channel(wanted);
+        let task = tokio::spawn(Supervisor::new(self.shared.clone(), turn, watched).run()).abort_handle();
+        self.slots.insert(id, Slot { wanted, standing, task });
+        self.mark_surplus();
+        true
+    }
+
+    fn remove(&mut self, id: &Text) -> bool {
+        let Some(slot) = self.slots.remove(id) else { return false };
+        slot.task.abort();
+        self.turns.retain(|_, turn| Arc::strong_count(turn) > 1);
+        self.mark_surplus();
+        true
+    }
+
+    /// Policies beyond a namespace's limit are neither fetched nor compiled.
+    fn mark_surplus(&self) {
+        let mut counts: BTreeMap<&Text, usize> = BTreeMap::new();
+        for slot in self.slots.values() {
+            let Some(namespace) = &slot.standing.0.id.namespace else { continue };
+            let count = counts.entry(namespace).or_default();
+            *count += 1;
+            let is_surplus = *count > limits::POLICIES_PER_NAMESPACE;
+            slot.wanted.send_if_modified(|wanted| std::mem::replace(&mut wanted.is_surplus, is_surplus) != is_surplus);
+        }
+    }
+
+    fn stand(&mut self, uid: &str, standing: Standing) -> bool {
+        let slot = self.slots.get_mut(&address(&standing.0.id).1).filter(|slot| slot.wanted.borrow().uid() == uid);
+        slot.map(|slot| slot.standing = standing).is_some()
+    }
+}

@@ -1,0 +1,200 @@
+//! Does for simulated nodes what kubelets would: joins, sends heartbeats, and starts and ends pods.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use futures::stream::{self, FuturesUnordered, StreamExt};
+use jiff::Timestamp;
+use kube::Client;
+use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
+use serde_json::{Value, json};
+use tenon_api::{Object, Reader, resource_list};
+use tenon_model::{Change, Claim, Effect, Taint, Text, keys};
+
+use super::SCHEME;
+use crate::Supplies;
+use crate::execute::{apply, taint_json};
+use crate::kind::{self, Kind};
+use crate::watch::{self, Watched};
+
+const TICK: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_secs(10);
+const CONCURRENT_WRITES: usize = 16;
+
+enum Chore {
+    Join(Value),
+    StartPod { uid: Value, containers: Value },
+    EndPod { uid: Option<String> },
+}
+
+#[derive(Default)]
+struct Kubelets {
+    reader: Reader,
+    /// The claims whose instances have not joined.
+    booting: BTreeMap<Text, Box<Claim>>,
+    /// Their UIDs by name.
+    nodes: BTreeMap<Text, Value>,
+    /// By pod, with its node.
+    chores: BTreeMap<Text, (Text, Chore)>,
+}
+
+pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies) {
+    let mut watches = stream::select_all([Kind::NODE_CLAIM, Kind::NODE, Kind::POD].map(|kind| watch::all(&client, kind)));
+    let (mut tick, mut heartbeat) = (tokio::time::interval(TICK), tokio::time::interval(HEARTBEAT));
+    let (mut kubelets, mut writes, mut busy) = (Kubelets::default(), FuturesUnordered::new(), BTreeSet::new());
+    let mut failed = Vec::new();
+    loop {
+        tokio::select! {
+            Some((kind, watched)) = watches.next() => kubelets.observe(kind, watched),
+            Some((id, node, chore, is_done)) = writes.next() => {
+                busy.remove(&id);
+                if !is_done {
+                    failed.push((id, (node, chore)));
+                }
+            }
+            _ = heartbeat.tick() => drop(tokio::spawn(renew_leases(client.clone(), kubelets.nodes.clone()))),
+            _ = tick.tick() => {
+                kubelets.boot(boot_time, &supplies);
+                failed.drain(..).for_each(|(id, chore)| drop(kubelets.chores.entry(id).or_insert(chore)));
+            }
+        }
+        let is_next = |(id, (node, chore)): &(&Text, &(Text, Chore))| {
+            !busy.contains(*id) && (matches!(chore, Chore::Join(_)) || kubelets.nodes.contains_key(node))
+        };
+        let room = CONCURRENT_WRITES - writes.len();
+        let next: Vec<Text> = kubelets.chores.iter().filter(is_next).take(room).map(|(id, _)| id.clone()).collect();
+        for (id, (node, chore)) in next.iter().filter_map(|id| kubelets.chores.remove_entry(id)) {
+            busy.insert(id.clone());
+            let client = client.clone();
+            writes.push(async move {
+                let error = chore.perform(&client, &id).await.err();
+                let is_done = error.is_none_or(|error| matches!(kind::code(&error), Some(404 | 409 | 422)));
+                (id, node, chore, is_done)
+            });
+        }
+    }
+}
+
+impl Kubelets {
+    fn observe(&mut self, kind: Kind, watched: Watched) {
+        let (id, value) = match watched {
+            Watched::Applied(id, value) => (id, value),
+            Watched::Deleted(id) => (id, Value::Null),
+            Watched::Synced => return,
+        };
+        if kind == Kind::NODE {
+            let is_simulated = value["spec"]["providerID"].as_str().is_some_and(|id| id.starts_with(SCHEME));
+            tenon_model::put(&mut self.nodes, id, is_simulated.then(|| value["metadata"]["uid"].clone()));
+        } else if kind == Kind::POD {
+            match value["spec"]["nodeName"].as_str().zip(pod_chore(&value)) {
+                Some((node, chore)) => drop(self.chores.insert(id, (node.into(), chore))),
+                None => drop(self.chores.remove(&id)),
+            }
+        } else {
+            self.booting.remove(&id);
+            if let Some(Object::Plain(Change::Claim(_, Some(claim)))) = self.reader.read_watched(value).object
+                && claim.deleted_at.is_none()
+                && claim.progress.registered_at.is_none()
+            {
+                self.booting.insert(id, claim);
+            }
+        }
+    }
+
+    fn boot(&mut self, boot_time: Duration, supplies: &Supplies) {
+        self.booting.retain(|name, claim| {
+            let is_up = |at: Timestamp| at.checked_add(boot_time).is_ok_and(|up| up <= Timestamp::now());
+            let instance = claim.progress.instance.as_ref().filter(|it| it.provider_id.starts_with(SCHEME));
+            let Some(instance) = instance.filter(|it| is_up(it.launched_at)) else { return true };
+            self.chores.insert(name.clone(), (name.clone(), Chore::Join(node(claim, instance, supplies))));
+            false
+        });
+    }
+}
+
+fn node(claim: &Claim, instance: &tenon_model::Instance, supplies: &Supplies) -> Value {
+    let (request, supplies) = (&claim.request, supplies.borrow());
+    let machine = supplies.iter().filter(|supply| supply.pool.name == claim.pool).find_map(|supply| {
+        Some(supply.machine(supply.find(&instance.instance_type, request.zone.as_deref(), &request.capacity_type)?))
+    });
+    let (capacity, allocatable) =
+        machine.map_or((&request.capacity, &request.allocatable), |it| (&it.capacity, &it.allocatable));
+    let own = request.labels.iter().filter(|(key, _)| !tenon_model::is_offering_label(key));
+    let mut labels: BTreeMap<&str, &str> = own.map(|(key, value)| (&**key, &**value)).collect();
+    labels.extend([(keys::HOSTNAME, &*claim.name), (keys::INSTANCE_TYPE, &*instance.instance_type)]);
+    let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
+    let taints: Vec<Value> = request.taints.iter().chain([&closed]).map(taint_json).collect();
+    let now = format!("{:.0}", Timestamp::now());
+    json!({
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": { "name": claim.name, "labels": labels },
+        "spec": { "providerID": instance.provider_id, "taints": taints },
+        "status": {
+            "capacity": resource_list(capacity),
+            "allocatable": resource_list(allocatable),
+            "conditions": [{
+                "type": "Ready", "status": "True", "reason": "KubeletReady",
+                "lastHeartbeatTime": now, "lastTransitionTime": now,
+            }],
+        },
+    })
+}
+
+fn pod_chore(pod: &Value) -> Option<Chore> {
+    let metadata = &pod["metadata"];
+    if metadata["deletionTimestamp"].is_string() {
+        let uid = metadata["uid"].as_str().map(String::from);
+        return (metadata["deletionGracePeriodSeconds"] != 0).then_some(Chore::EndPod { uid });
+    }
+    let chore = || Chore::StartPod { uid: metadata["uid"].clone(), containers: pod["spec"]["containers"].clone() };
+    (pod["status"]["phase"] == "Pending").then(chore)
+}
+
+impl Chore {
+    async fn perform(&self, client: &Client, id: &str) -> kube::Result<()> {
+        let (pods, name) = Kind::POD.locate(client, id);
+        match self {
+            Self::Join(node) => {
+                Kind::NODE.api(client, None).create(&PostParams::default(), &kind::object(node.clone())?).await.map(drop)
+            }
+            Self::StartPod { uid, containers } => {
+                let now = format!("{:.0}", Timestamp::now());
+                let holds = |kind| json!({ "type": kind, "status": "True", "lastTransitionTime": now });
+                let running = |container: &Value| {
+                    json!({
+                        "name": container["name"], "image": container["image"], "imageID": "",
+                        "ready": true, "restartCount": 0, "state": { "running": { "startedAt": now } },
+                    })
+                };
+                let status = json!({
+                    "phase": "Running",
+                    "startTime": now,
+                    "conditions": (["Initialized", "ContainersReady", "Ready"].map(holds)),
+                    "containerStatuses": containers.as_array().into_iter().flatten().map(running).collect::<Vec<_>>(),
+                });
+                let patch = Patch::Strategic(json!({ "metadata": { "uid": uid }, "status": status }));
+                pods.patch_status(name, &PatchParams::default(), &patch).await.map(drop)
+            }
+            Self::EndPod { uid } => {
+                let same_pod = Preconditions { uid: uid.clone(), resource_version: None };
+                pods.delete(name, &DeleteParams::default().grace_period(0).preconditions(same_pod)).await.map(drop)
+            }
+        }
+    }
+}
+
+async fn renew_leases(client: Client, nodes: BTreeMap<Text, Value>) {
+    for (name, uid) in nodes {
+        let lease = json!({
+            "metadata": {
+                "name": name,
+                "ownerReferences": [{ "apiVersion": "v1", "kind": "Node", "name": name, "uid": uid }],
+            },
+            "spec": { "holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": format!("{:.6}", Timestamp::now()) },
+        });
+        if let Err(error) = apply(&client, Kind::LEASE, "kube-node-lease", lease).await {
+            tracing::warn!(node = &*name, %error, "a simulated node missed a heartbeat");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! A cloud that costs nothing: its instances are Node objects, with a stand-in for their kubelets.
+//!
+//! It keeps no state of its own. A launch is a function of its token, and the kubelets follow the
+//! NodeClaims, so the cloud carries on across a restart as a real one does.
+
+mod kubelet;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use kube::Client;
+use tenon_model::{Claim, Instance, LaunchError, Launcher};
+
+use crate::Supplies;
+
+const SCHEME: &str = "sim://";
+
+pub struct SimOptions {
+    pub boot_time: Duration,
+    /// Instance types for which every launch finds no capacity.
+    pub sold_out: Vec<String>,
+}
+
+pub(crate) struct SimCloud {
+    sold_out: Vec<String>,
+}
+
+impl SimCloud {
+    pub fn start(client: Client, options: SimOptions, supplies: Supplies) -> Self {
+        tokio::spawn(kubelet::run(client, options.boot_time, supplies));
+        Self { sold_out: options.sold_out }
+    }
+}
+
+impl Launcher for SimCloud {
+    async fn launch(&self, Claim { request, .. }: &Claim) -> Result<Instance, LaunchError> {
+        let found = request.instance_types.iter().find(|name| !self.sold_out.iter().any(|out| **out == ***name));
+        let shortage = || LaunchError::NoCapacity(format!("No capacity for {}.", request.instance_types.join(", ")));
+        Ok(Instance {
+            provider_id: format!("{SCHEME}/{}/{}", request.zone.as_deref().unwrap_or_default(), request.token).into(),
+            instance_type: found.ok_or_else(shortage)?.clone(),
+            launched_at: Timestamp::now(),
+        })
+    }
+
+    /// An instance is nothing but its Node, which the controller deletes.
+    async fn terminate(&self, _: &Claim) -> Result<(), LaunchError> {
+        Ok(())
+    }
+}
