@@ -1,4 +1,3 @@
-//! Policies in the real sandbox: every language, the `tenon policy` commands, containment and module sources.
 
 mod caching;
 mod combining;

@@ -3,5 +3,7 @@
 pub mod binary;
 pub mod checker;
 pub mod control_plane;
+pub mod guests;
+pub mod manifests;
 pub mod process;
 pub mod registry;

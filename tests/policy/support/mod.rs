@@ -1,9 +1,11 @@
 //! What these tests share.
 
 pub mod cli;
-pub mod guests;
+
 pub mod objects;
 pub mod scene;
+
+pub use tenon_tests::guests;
 
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {

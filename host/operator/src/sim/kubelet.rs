@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use futures::stream::{self, FuturesUnordered, StreamExt};
 use jiff::Timestamp;
 use kube::Client;
@@ -41,7 +42,8 @@ struct Kubelets {
 pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies) {
     let mut watches = stream::select_all([Kind::NODE_CLAIM, Kind::NODE, Kind::POD].map(|kind| watch::all(&client, kind)));
     let (mut tick, mut heartbeat) = (tokio::time::interval(TICK), tokio::time::interval(HEARTBEAT));
-    let (mut kubelets, mut writes, mut busy) = (Kubelets::default(), FuturesUnordered::new(), BTreeSet::new());
+    let (mut kubelets, mut busy) = (Kubelets::default(), BTreeSet::new());
+    let mut writes: FuturesUnordered<BoxFuture<(Text, Text, Chore, bool)>> = FuturesUnordered::new();
     let mut failed = Vec::new();
     loop {
         tokio::select! {
@@ -55,7 +57,9 @@ pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies)
             _ = heartbeat.tick() => drop(tokio::spawn(renew_leases(client.clone(), kubelets.nodes.clone()))),
             _ = tick.tick() => {
                 kubelets.boot(boot_time, &supplies);
-                failed.drain(..).for_each(|(id, chore)| drop(kubelets.chores.entry(id).or_insert(chore)));
+                for (id, chore) in failed.drain(..) {
+                    kubelets.chores.entry(id).or_insert(chore);
+                }
             }
         }
         let is_next = |(id, (node, chore)): &(&Text, &(Text, Chore))| {
@@ -66,11 +70,11 @@ pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies)
         for (id, (node, chore)) in next.iter().filter_map(|id| kubelets.chores.remove_entry(id)) {
             busy.insert(id.clone());
             let client = client.clone();
-            writes.push(async move {
+            writes.push(Box::pin(async move {
                 let error = chore.perform(&client, &id).await.err();
                 let is_done = error.is_none_or(|error| matches!(kind::code(&error), Some(404 | 409 | 422)));
                 (id, node, chore, is_done)
-            });
+            }));
         }
     }
 }

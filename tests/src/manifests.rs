@@ -50,7 +50,7 @@ pub fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> Manifest
 /// A pool of the class `default` with no requirements, which never disrupts a node that it still offers.
 pub fn open_pool(name: &str) -> Manifest {
     object("tenon.dev/v1", "NodePool", name, "spec: {disruption: {consolidateAfter: Never}}")
-        .spec("{nodeClassRef: {kind: EC2NodeClass, name: default}, expireAfter: Never}")
+        .spec("{nodeClassRef: {group: tenon.dev, kind: EC2NodeClass, name: default}, expireAfter: Never}")
 }
 
 /// On-demand nodes of these types, in zones a to c.
@@ -85,11 +85,12 @@ pub fn node(name: &str, zone: &str) -> Manifest {
 }
 
 fn pod_spec(cpu: &str) -> String {
-    format!("containers: [{{name: app, resources: {{requests: {{cpu: '{cpu}'}}}}}}]")
+    format!("containers: [{{name: app, image: app, resources: {{requests: {{cpu: '{cpu}'}}}}}}]")
 }
 
 fn workload(kind: &str, name: &str, cpu: &str) -> Manifest {
-    object("apps/v1", kind, name, "spec: {template: {}}").labels(&format!("app: {name}")).spec(&pod_spec(cpu))
+    let spec = format!("spec: {{selector: {{matchLabels: {{app: {name}}}}}, template: {{}}}}");
+    object("apps/v1", kind, name, &spec).labels(&format!("app: {name}")).spec(&pod_spec(cpu))
 }
 
 /// A pending pod with the label `app: NAME`.
@@ -121,6 +122,27 @@ pub fn volume(name: &str, zone: &str) -> [Manifest; 2] {
 pub fn attach_limit(node: &str, count: u32) -> Manifest {
     let drivers = format!("spec: {{drivers: [{{name: ebs.csi.aws.com, allocatable: {{count: {count}}}}}]}}");
     object("storage.k8s.io/v1", "CSINode", node, &drivers)
+}
+
+pub fn class() -> Manifest {
+    let terms = "subnetSelectorTerms: [{id: subnet-1}], securityGroupSelectorTerms: [{id: sg-1}]";
+    let spec = format!("spec: {{role: node, amiSelectorTerms: [{{alias: al2023@latest}}], {terms}}}");
+    object("tenon.dev/v1", "EC2NodeClass", "default", &spec)
+}
+
+pub fn namespace(name: &str) -> Manifest {
+    object("v1", "Namespace", name, "{}")
+}
+
+/// A namespace's TeamPolicy, named `rules`.
+pub fn team_policy(namespace: &str, spec: &str) -> Manifest {
+    object("tenon.dev/v1", "TeamPolicy", "rules", "{}").namespace(namespace).with("spec", spec)
+}
+
+/// A PodDisruptionBudget for the pods with the label `app: NAME`.
+pub fn pod_budget(name: &str, spec: &str) -> Manifest {
+    let selector = format!("spec: {{selector: {{matchLabels: {{app: {name}}}}}}}");
+    object("policy/v1", "PodDisruptionBudget", name, &selector).with("spec", spec)
 }
 
 pub fn expression(key: &str, operator: &str, values: &str) -> String {
@@ -159,6 +181,10 @@ impl Manifest {
 
     pub fn labels(self, yaml: &str) -> Self {
         self.within("metadata.labels", yaml)
+    }
+
+    pub fn annotations(self, yaml: &str) -> Self {
+        self.within("metadata.annotations", yaml)
     }
 
     pub fn namespace(self, name: &str) -> Self {

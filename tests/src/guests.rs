@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tenon_policy::{Sandbox, SandboxOptions};
-use tenon_tests::binary::{finish, repository, tenon, tenon_path};
+
+use crate::binary::{finish, profile_folder, repository, tenon, tenon_path};
 
 /// An unoptimised compiler on a busy machine can pass the default.
 pub const COMPILE_TIME: Duration = Duration::from_secs(1200);
@@ -19,7 +20,7 @@ pub fn build(project: &Path) -> PathBuf {
     let tools = wasm_rust.map(|folder| repository().join(folder)).into_iter().chain([repository().join(".tools/bin")]);
     let mut command = tenon();
     command.env("PATH", std::env::join_paths(tools.chain(std::env::split_paths(&path))).unwrap());
-    command.env("CARGO_TARGET_DIR", repository().join("target/guests"));
+    command.env("CARGO_TARGET_DIR", profile_folder().with_file_name("guests"));
     finish(command.args(["policy", "build"]).arg(project), "").success().trim().into()
 }
 

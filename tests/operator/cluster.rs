@@ -1,0 +1,143 @@
+//! A control plane with Tenon's resources and its operator.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+
+use serde_json::Value;
+use tenon_tests::binary::{finish, tenon};
+use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::manifests::{Manifest, TYPE, class};
+use tenon_tests::process::{Server, holds, wait_for};
+
+pub struct Cluster {
+    operator: Option<Server>,
+    plane: ControlPlane,
+}
+
+impl Deref for Cluster {
+    type Target = ControlPlane;
+
+    fn deref(&self) -> &ControlPlane {
+        &self.plane
+    }
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub fn name(object: &Value) -> &str {
+    text(&object["metadata"]["name"])
+}
+
+impl Cluster {
+    /// Without the operator.
+    pub fn bare() -> Self {
+        let cluster = Self { operator: None, plane: ControlPlane::start() };
+        cluster.apply(&finish(tenon().arg("crds"), "").success());
+        cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+        cluster.put([class()]);
+        cluster
+    }
+
+    pub fn start() -> Self {
+        let mut cluster = Self::bare();
+        cluster.run(&[]);
+        cluster
+    }
+
+    /// Kills the operator if it runs, and starts it.
+    pub fn run(&mut self, flags: &[&str]) {
+        self.stop();
+        let mut command = tenon();
+        command.args(["run", "--cloud", "sim"]).args(flags).env("KUBECONFIG", self.kubeconfig());
+        command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
+        self.operator = Some(Server::start(&mut command, &self.path("tenon.log")).showing(60));
+    }
+
+    pub fn stop(&mut self) {
+        self.operator = None;
+    }
+
+    #[track_caller]
+    pub fn put(&self, manifests: impl IntoIterator<Item = Manifest>) {
+        let items: Vec<String> = manifests.into_iter().map(|manifest| manifest.to_string()).collect();
+        self.apply(&format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{}]}}"#, items.join(",")));
+    }
+
+    pub fn claims(&self) -> Vec<Value> {
+        self.list("nodeclaims.tenon.dev")
+    }
+
+    pub fn nodes(&self) -> BTreeSet<String> {
+        self.list("nodes").iter().map(|node| name(node).into()).collect()
+    }
+
+    /// The node of each running pod with the label `app: APP`, or of every one for `*`.
+    pub fn homes(&self, app: &str) -> BTreeMap<String, String> {
+        let is_running = |pod: &&Value| {
+            (app == "*" || pod["metadata"]["labels"]["app"] == app)
+                && pod["status"]["phase"] == "Running"
+                && pod["metadata"]["deletionTimestamp"].is_null()
+        };
+        let pods = self.list("pods");
+        pods.iter().filter(is_running).map(|pod| (name(pod).into(), text(&pod["spec"]["nodeName"]).into())).collect()
+    }
+
+    #[track_caller]
+    pub fn await_running(&self, app: &str, count: usize) -> BTreeMap<String, String> {
+        wait_for(&format!("{count} pods of {app}"), || {
+            let homes = self.homes(app);
+            holds(homes.len() == count, homes.len()).map(|()| homes)
+        })
+    }
+
+    /// Waits until all of an app's pods run on nodes other than these.
+    #[track_caller]
+    pub fn await_moved(&self, app: &str, count: usize, from: &BTreeSet<String>) {
+        wait_for(&format!("{app} to leave {from:?}"), || {
+            let homes = self.homes(app);
+            holds(homes.len() == count && !homes.values().any(|node| from.contains(node)), homes)
+        });
+    }
+
+    #[track_caller]
+    pub fn await_gone(&self, nodes: &BTreeSet<String>) {
+        wait_for("the nodes and their claims to go", || {
+            let left: BTreeSet<String> = self.claims().iter().map(|it| name(it).into()).chain(self.nodes()).collect();
+            holds(left.is_disjoint(nodes), left)
+        });
+    }
+
+    pub fn types_of(&self, app: &str) -> BTreeSet<String> {
+        let homes: BTreeSet<String> = self.homes(app).into_values().collect();
+        let nodes = self.list("nodes");
+        nodes.iter().filter(|it| homes.contains(name(it))).map(|it| text(&it["metadata"]["labels"][TYPE]).into()).collect()
+    }
+
+    /// Waits for an Event whose message has the words, and returns it.
+    #[track_caller]
+    pub fn await_event(&self, reason: &str, words: &str) -> Value {
+        wait_for(&format!("a {reason} Event with {words:?}"), || {
+            let events: Vec<Value> = self.list("events").into_iter().filter(|it| it["reason"] == reason).collect();
+            let found = events.iter().find(|event| text(&event["message"]).contains(words)).cloned();
+            found.ok_or_else(|| format!("{:?}", events.iter().map(|it| &it["message"]).collect::<Vec<_>>()))
+        })
+    }
+
+    /// Waits until some object of the resource passes the test, and returns it.
+    #[track_caller]
+    pub fn await_any(&self, resource: &str, what: &str, test: impl Fn(&Value) -> bool) -> Value {
+        wait_for(what, || {
+            let objects = self.list(resource);
+            let statuses = || objects.iter().map(|it| it["status"].to_string()).collect::<Vec<_>>().join("\n");
+            objects.iter().find(|it| test(it)).cloned().ok_or_else(statuses)
+        })
+    }
+
+    /// Waits for a claim that is held by something with these words.
+    #[track_caller]
+    pub fn await_hold(&self, words: &str) -> Value {
+        self.await_any("nodeclaims.tenon.dev", words, |claim| text(&claim["status"]["held"]["by"]).contains(words))
+    }
+}

@@ -1,0 +1,97 @@
+//! Pending pods become nodes.
+
+use tenon_tests::binary::{finish, tenon};
+use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::manifests::*;
+use tenon_tests::process::{holds, wait_for};
+
+use crate::cluster::{Cluster, text};
+
+#[test]
+fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
+    let mut cluster = Cluster::bare();
+    let policy = team_policy("shop", "{module: 'builtin:instance-filter', config: {allow: ['r6i.*']}}");
+    let pool = open_pool("default").require(CAPACITY, "In", "on-demand").require("karpenter.k8s.aws/instance-category", "In", "c, m, r");
+    cluster.put([namespace("shop"), pool, policy, daemon("agent", "100m")]);
+    cluster.run(&[]);
+    let apps = [
+        pods("web", 400, "250m").requests("memory: 512Mi").spread(ZONE, "web", ""),
+        pods("api", 300, "500m").requests("memory: 1Gi"),
+        pods("cache", 96, "1").requests("memory: 6Gi"),
+        pods("quorum", 4, "2").apart(HOST, "quorum"),
+        pods("cart", 200, "500m").requests("memory: 256Mi").namespace("shop"),
+    ];
+    cluster.put(apps);
+    for (app, count) in [("web", 400), ("api", 300), ("cache", 96), ("quorum", 4), ("cart", 200)] {
+        cluster.await_running(app, count);
+    }
+
+    let claims = cluster.claims();
+    let is_r6i = |name: &str| name.starts_with("r6i.");
+    let (r6i, others): (Vec<_>, Vec<_>) = claims.iter().partition(|claim| is_r6i(text(&claim["status"]["instanceType"])));
+    assert!(!r6i.is_empty() && !others.is_empty(), "{claims:?}");
+    let cart = cluster.types_of("cart");
+    assert!(cart.iter().all(|name| is_r6i(name)), "{cart:?}");
+    assert!(!cluster.types_of("api").iter().all(|name| is_r6i(name)));
+}
+
+#[test]
+fn a_starting_node_counts_as_room_also_after_a_restart() {
+    let mut cluster = Cluster::bare();
+    cluster.run(&["--sim-boot-time", "1h"]);
+    cluster.put([pool("default", "m5.2xlarge"), pods("first", 1, "2")]);
+    cluster.await_any("nodeclaims.tenon.dev", "a launch", |claim| claim["status"]["providerID"].is_string());
+
+    // A pod that fits nowhere shows when the pods before it have been decided on.
+    let await_decision = |cluster: &Cluster, cpus: &str| {
+        wait_for("kube-scheduler", || {
+            let pods = cluster.list("pods");
+            holds(pods.iter().all(|pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable"), pods.len())
+        });
+        cluster.put([pod(&format!("probe-{cpus}"), cpus)]);
+        cluster.await_event("NoNode", cpus);
+    };
+    cluster.put([pod("second", "2")]);
+    await_decision(&cluster, "771");
+    assert_eq!(cluster.claims().len(), 1);
+
+    cluster.run(&["--sim-boot-time", "1h"]);
+    cluster.put([pod("third", "2")]);
+    await_decision(&cluster, "772");
+    assert_eq!(cluster.claims().len(), 1);
+
+    cluster.run(&[]);
+    cluster.await_running("*", 3);
+    assert_eq!((cluster.claims().len(), cluster.nodes().len()), (1, 1));
+}
+
+#[test]
+fn a_type_that_is_sold_out_gives_way_to_the_next() {
+    let mut cluster = Cluster::bare();
+    cluster.run(&["--sim-sold-out", "m5.large"]);
+    cluster.put([pool("first", "m5.large").weight(10), pool("second", "m5.large, c5.xlarge"), pods("web", 1, "1")]);
+    cluster.await_running("web", 1);
+    assert_eq!(cluster.types_of("web"), ["c5.xlarge".to_owned()].into());
+    let node = &cluster.list("nodes")[0];
+    assert_eq!(node["metadata"]["labels"]["karpenter.k8s.aws/instance-family"], "c5");
+    cluster.await_event("NoCapacity", "m5.large");
+    wait_for("the failed claims to go", || holds(cluster.claims().len() == 1, cluster.claims()));
+}
+
+#[test]
+fn a_pool_says_why_it_cannot_launch() {
+    let cluster = Cluster::start();
+    cluster.put([m5_pool().spec("nodeClassRef: {name: absent}")]);
+    cluster.await_any("nodepools.tenon.dev", "a reason", |it| it["status"]["conditions"][0]["reason"] == "NodeClassNotFound");
+    cluster.put([m5_pool(), pods("web", 1, "1")]);
+    let pool = cluster.await_any("nodepools.tenon.dev", "a node", |pool| pool["status"]["nodes"] == 1);
+    assert_eq!(pool["status"]["conditions"][0]["status"], "True");
+}
+
+#[test]
+fn without_its_resources_the_operator_says_how_to_install_them() {
+    let plane = ControlPlane::start();
+    let ended = finish(tenon().args(["run", "--cloud", "sim"]).env("KUBECONFIG", plane.kubeconfig()), "");
+    assert_eq!(ended.status, Some(1));
+    assert!(ended.stderr.contains("tenon crds | kubectl apply"), "{}", ended.stderr);
+}
