@@ -18,8 +18,8 @@ fn view(plan: &Plan, key: &str) -> Value {
         }
         "placed" => json!(plan.placements.len()),
         "unschedulable" => json!(plan.unschedulable.len()),
-        "disrupted" => json!(sorted(disruptions().flat_map(|it| &it.nodes))),
-        "replacements" => json!(sorted(disruptions().flat_map(|it| &it.replacements).map(|it| &it.instance_type))),
+        "disrupted" => json!(plan.disrupted()),
+        "replacements" => json!(plan.replacements()),
         "moved" => json!(sorted(disruptions().flat_map(|it| &it.moves).map(|it| &it.pod))),
         _ => {
             let list = key.strip_suffix(" count").unwrap_or_else(|| panic!("the key {key:?} is unknown"));

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tenon_api::{Cluster, Input, Source};
 use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, Policies, PolicySpec, Snapshot, Text};
 use tenon_planner::Options;
-use tenon_policy::{PolicySet, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources};
+use tenon_policy::{Hours, PolicySet, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources};
 use tenon_tests::binary::{profile_folder, tenon_path};
 use tenon_tests::checker::{self, Violation};
 
@@ -17,6 +17,9 @@ static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
     let cache = Some(profile_folder().join("policy-cache"));
     Sandbox::new(SandboxOptions { compiler: tenon_path(), cache, compile_time: limits::COMPILE_TIME })
 });
+
+/// Noon on a Wednesday: 2026-01-14T12:00:00Z.
+pub const NOW: Timestamp = Timestamp::constant(1_768_392_000, 0);
 
 pub struct Fixture {
     cluster: Cluster,
@@ -42,7 +45,7 @@ impl Fixture {
             }
         }
         let policies = policies(&input);
-        Self { cluster: input.cluster(), policies, now: Timestamp::UNIX_EPOCH }.at("2026-01-14T12:00:00Z")
+        Self { cluster: input.cluster(), policies, now: NOW }
     }
 
     #[must_use]
@@ -76,7 +79,7 @@ impl Fixture {
 }
 
 fn policies(input: &Input) -> Box<dyn Policies> {
-    if input.policies.is_empty() {
+    if input.policies.is_empty() && !input.has_hours() {
         return Box::new(NoPolicies);
     }
     let load = |spec: &PolicySpec| {
@@ -92,7 +95,8 @@ fn policies(input: &Input) -> Box<dyn Policies> {
         record_dir: None,
         on_report: Box::new(|report| eprintln!("{report:?}")),
     });
-    Box::new(PolicySet::new(input.policies.values().map(|(spec, _)| load(spec)), runner))
+    let hours = Hours::load(&SANDBOX, &runner, |_, problem| eprintln!("{problem}")).expect("a built-in policy loads");
+    Box::new(PolicySet::new(input.policies.values().map(|(spec, _)| load(spec)), runner).with_hours(hours))
 }
 
 pub fn sorted<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Vec<&'a str> {
@@ -111,6 +115,9 @@ pub trait Summary {
     /// The name of the existing node or the launch.
     fn node_of(&self, pod: &str) -> &str;
     fn reason_of(&self, pod: &str) -> &str;
+    fn disrupted(&self) -> Vec<&str>;
+    fn replacements(&self) -> Vec<&str>;
+    fn holder(&self, node: &str) -> &str;
 }
 
 fn short(id: &str) -> &str {
@@ -118,6 +125,20 @@ fn short(id: &str) -> &str {
 }
 
 impl Summary for Plan {
+    fn disrupted(&self) -> Vec<&str> {
+        sorted(self.disruptions.iter().flat_map(|it| &it.nodes))
+    }
+
+    fn replacements(&self) -> Vec<&str> {
+        sorted(self.disruptions.iter().flat_map(|it| &it.replacements).map(|it| &it.instance_type))
+    }
+
+    #[track_caller]
+    fn holder(&self, node: &str) -> &str {
+        let found = self.held.iter().find(|it| &*it.node == node);
+        &found.unwrap_or_else(|| panic!("{node} is not held: {}", serde_json::json!(self))).by
+    }
+
     fn launched(&self) -> Vec<&str> {
         sorted(self.launches.iter().map(|launch| &launch.instance_type))
     }

@@ -1,6 +1,12 @@
 //! The planner, on worked cases and on random clusters, judged by an independent checker.
 
 mod cases;
+mod checker;
+mod consolidation;
 mod fixture;
-mod generator;
+mod neighbours;
+mod pools;
 mod random;
+mod replacement;
+mod resources;
+mod selection;

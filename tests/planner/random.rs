@@ -7,19 +7,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tenon_model::{Labels, Launch, Plan, Pod, PodRuleKind, Snapshot};
 use tenon_planner::{Options, Simd};
+use tenon_tests::generator;
 
 use crate::fixture::Fixture;
-use crate::generator;
 
-fn seeds(default: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("TENON_SEEDS") else { return default };
-    let number = |text: &str| text.parse::<u64>().expect("TENON_SEEDS is a number, or a range such as 0..5000");
-    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(from, to)| number(from)..number(to))
-}
 
 /// Tries every seed, and then names those that failed.
 fn for_each_cluster(default: Range<u64>, mut property: impl FnMut(&Fixture)) {
-    let seeds = seeds(default);
+    let seeds = generator::seeds(default);
     let alone = seeds.end - seeds.start == 1;
     let fails = |&seed: &u64| {
         let objects = generator::cluster(seed, true);

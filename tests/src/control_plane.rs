@@ -29,10 +29,7 @@ fn tool(name: &str) -> Command {
 impl ControlPlane {
     /// Starts every component, and returns once the API server is ready.
     pub fn start() -> Self {
-        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-        let folder = tempfile::tempdir().expect("a temporary folder can be made");
-        let mut plane = Self { servers: Vec::new(), folder, _turn: turn };
-        plane.start_api_server();
+        let mut plane = Self::api_server("");
         let client = [
             format!("--kubeconfig={}", plane.kubeconfig().display()),
             "--leader-elect=false".into(),
@@ -46,7 +43,33 @@ impl ControlPlane {
         plane
     }
 
-    fn start_api_server(&mut self) {
+    /// Only etcd and the API server, which adds no taint or finalizer that a controller would have to remove.
+    pub fn without_controllers() -> Self {
+        Self::api_server(",TaintNodesByCondition,StorageObjectInUseProtection")
+    }
+
+    /// A kube-scheduler with one profile, which runs until it is dropped.
+    pub fn scheduler(&self, profile: &Value) -> Server {
+        let config = json!({
+            "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+            "clientConnection": { "kubeconfig": self.kubeconfig(), "qps": 1000, "burst": 1000 },
+            "leaderElection": { "leaderElect": false },
+            "profiles": [profile],
+        });
+        let mut command = tool("kube-scheduler");
+        command.arg("--secure-port=0").arg("--config").arg(self.write("scheduler.json", config.to_string()));
+        Server::start(&mut command, &self.path("kube-scheduler.log"))
+    }
+
+    fn api_server(disabled_plugins: &str) -> Self {
+        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = tempfile::tempdir().expect("a temporary folder can be made");
+        let mut plane = Self { servers: Vec::new(), folder, _turn: turn };
+        plane.start_api_server(disabled_plugins);
+        plane
+    }
+
+    fn start_api_server(&mut self, disabled_plugins: &str) {
         let [client_port, peer_port, api_port] = free_ports();
         let (etcd, peer) = (format!("http://127.0.0.1:{client_port}"), format!("http://127.0.0.1:{peer_port}"));
         let place = self.folder.path().display().to_string();
@@ -92,7 +115,7 @@ impl ControlPlane {
                 "--advertise-address=127.0.0.1".into(),
                 "--endpoint-reconciler-type=none".into(),
                 // Otherwise a pod is refused until its namespace's default account has been made.
-                "--disable-admission-plugins=ServiceAccount".into(),
+                format!("--disable-admission-plugins=ServiceAccount{disabled_plugins}"),
             ],
         );
         wait_for("the API server", || {

@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod checker;
 pub mod control_plane;
+pub mod generator;
 pub mod guests;
 pub mod manifests;
 pub mod process;

@@ -84,6 +84,16 @@ pub fn node(name: &str, zone: &str) -> Manifest {
     object("v1", "Node", name, status).labels(&labels).labels("kubernetes.io/os: linux")
 }
 
+/// A node of the pool `default` in zone a, made on 2026-01-05.
+pub fn member(name: &str) -> Manifest {
+    node(name, A).member_of("default").with("metadata.creationTimestamp", "'2026-01-05T00:00:00Z'")
+}
+
+/// A ready pod of the ReplicaSet of the same name.
+pub fn running(name: &str, cpu: &str, node: &str) -> Manifest {
+    pod(name, cpu).on(node).owned_by("ReplicaSet").ready()
+}
+
 fn pod_spec(cpu: &str) -> String {
     format!("containers: [{{name: app, image: app, resources: {{requests: {{cpu: '{cpu}'}}}}}}]")
 }
@@ -225,6 +235,17 @@ impl Manifest {
 
     pub fn on(self, node: &str) -> Self {
         self.spec(&format!("nodeName: {node}"))
+    }
+
+    pub fn ready(self) -> Self {
+        self.with("status", "{phase: Running, conditions: [{type: Ready, status: 'True'}]}")
+    }
+
+    /// The owner has the pod's name.
+    pub fn owned_by(mut self, kind: &str) -> Self {
+        let metadata = &mut self.0["metadata"];
+        metadata["ownerReferences"] = json!([{ "kind": kind, "name": metadata["name"], "controller": true }]);
+        self
     }
 
     pub fn container(self, yaml: &str) -> Self {

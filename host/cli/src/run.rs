@@ -1,5 +1,6 @@
 //! `tenon run`: the operator.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -59,7 +60,8 @@ fn interval(text: &str) -> Result<Duration, String> {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let targets = Targets::new().with_default(LevelFilter::ERROR).with_target("tenon", args.log_level);
-    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr)).with(targets).init();
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    tracing_subscriber::registry().with(lines.with_ansi(std::io::stderr().is_terminal())).with(targets).init();
     let Cloud::Sim = args.cloud;
     let planning = args.planning.options();
     let options = Options {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Labels, Node, PodRecord, Text, after, is_offering_label, keys};
+use tenon_model::{Claim, Labels, Node, PodRecord, PodRule, PodRuleKind, Text, after, is_offering_label, keys};
 
 use crate::cluster::has_taint;
 use crate::record::Record;
@@ -47,7 +47,7 @@ impl Control {
             (progress.node, progress.registered_at) = (Some(node.name.clone()), Some(now));
             return self.admit(name, node, now);
         } else if has_taint(node, keys::UNREGISTERED_TAINT) {
-            if !node.ready {
+            if !is_up(node) {
                 return;
             }
             let is_settled = self.are_nominations_settled(record, node);
@@ -99,8 +99,12 @@ impl Control {
         labels.map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
+    /// The pods of a shape that can be nominated.
     fn waiting(&self, shape: u64) -> impl Iterator<Item = &PodRecord> {
-        self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]).filter(|it| self.cluster.is_stuck(it))
+        // kube-scheduler counts a node's nominees in its domain alone, so a spread's nominees would block each other.
+        let is_spread = |rule: &PodRule| rule.weight.is_none() && matches!(rule.kind, PodRuleKind::Spread(_));
+        let pods = self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]);
+        pods.filter(move |it| self.cluster.is_stuck(it) && !it.pod.shape.placement.pod_rules.iter().any(is_spread))
     }
 
     /// Whether each of its seats has a pod pointed at it, or no pod is left to point.
@@ -117,7 +121,7 @@ impl Control {
     pub(crate) fn nominate(&mut self, now: Timestamp) {
         let mut vacancies: BTreeMap<u64, BTreeMap<&Text, u32>> = BTreeMap::new();
         for record in self.active.iter().filter_map(|name| self.records.get(name)).filter(|it| !it.is_leaving()) {
-            let Some(node) = record.node(&self.cluster) else { continue };
+            let Some(node) = record.node(&self.cluster).filter(|node| is_up(node)) else { continue };
             for (&shape, &count) in &record.intents {
                 let free = count.saturating_sub(self.cluster.count(&node.name, shape));
                 vacancies.entry(shape).or_default().insert(&node.name, free);
@@ -140,6 +144,11 @@ impl Control {
             self.outbox.send(command, now);
         }
     }
+}
+
+/// kube-scheduler drops a nomination whenever it tries the pod in vain, so one made earlier would not last.
+fn is_up(node: &Node) -> bool {
+    node.ready && !has_taint(node, keys::NOT_READY_TAINT)
 }
 
 fn marks(keys: [&str; 2]) -> Vec<Entry> {

@@ -26,6 +26,7 @@ pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
 pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
 /// Steers new pods away from a node that is due to be replaced.
 pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
+pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 /// Keeps a NodeClaim, and its Node, until the instance is gone.
@@ -94,7 +95,7 @@ pub fn is_boot_taint(key: &str) -> bool {
     const KEYS: [&str; 5] = [
         UNREGISTERED_TAINT,
         "karpenter.sh/unregistered",
-        "node.kubernetes.io/not-ready",
+        NOT_READY_TAINT,
         "node.kubernetes.io/unreachable",
         "node.cloudprovider.kubernetes.io/uninitialized",
     ];

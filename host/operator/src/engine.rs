@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tenon_api::Reader;
-use tenon_control::{Command, Control, Key, Outcome, PoolReport, Problem, Scope};
+use tenon_control::{Command, Control, Decision, Key, Outcome, PoolReport, Problem, Scope};
 use tenon_model::{Launcher, Supply, Text};
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
@@ -117,13 +117,12 @@ impl<L: Launcher> Engine<L> {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
         let step = self.control.step(policies, Timestamp::now());
-        if let Some(it) = step.decision {
-            let (scope, ms) = (it.scope, started.elapsed().as_millis());
-            let (pending, launches, unschedulable) = (it.pending, it.launches, it.unschedulable);
-            if launches + it.disruptions > 0 {
-                tracing::info!(?scope, pending, launches, unschedulable, it.disruptions, it.held, ms, "decided");
+        if let Some(Decision { scope, pending, launches, unschedulable, disruptions, held }) = step.decision {
+            let ms = started.elapsed().as_millis();
+            if launches + disruptions > 0 {
+                tracing::info!(?scope, pending, launches, unschedulable, disruptions, held, ms, "decided");
             } else {
-                tracing::debug!(?scope, pending, unschedulable, it.held, ms, "decided");
+                tracing::debug!(?scope, pending, unschedulable, held, ms, "decided");
             }
             self.supplies.send_replace(self.control.supplies().to_vec());
             if scope == Scope::Review {

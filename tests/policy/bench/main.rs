@@ -8,13 +8,12 @@
 //! The defaults are 10,000 pods, 40 policies and every language. `builtin` is `instance-filter`, and the
 //! others are the conformance policy with the same effect. The cold start loads the last of them.
 
-#[path = "../support/guests.rs"]
-mod guests;
 mod passes;
 
 use std::time::Instant;
 
 use tenon_policy::sources;
+use tenon_tests::guests;
 
 const LANGUAGES: [&str; 6] = ["builtin", "rust", "c", "go", "js", "python"];
 

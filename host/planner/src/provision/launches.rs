@@ -6,7 +6,7 @@ use ahash::{AHashMap, AHashSet};
 use tenon_pack::{Load, Packer, Quotas};
 
 use super::min_values;
-use super::parcel::{Parcel, unload};
+use super::parcel::Parcel;
 use crate::world::{MaskId, World};
 
 /// With the first choice, this is as many types as a fleet request is worth sending.
@@ -23,13 +23,22 @@ pub(crate) struct NewNode {
     pub pods: Vec<u32>,
 }
 
-/// Returns the nodes, and the gaps that they fall in.
+pub(super) struct Settlement {
+    /// By bin, without their pods.
+    pub nodes: Vec<NewNode>,
+    /// The gaps that they fall in.
+    pub opened: Vec<(u32, u32)>,
+    /// What is left of the limits if every launch comes up as its largest alternative.
+    pub slack: Quotas,
+    pub meets_min_values: bool,
+}
+
 pub(super) fn settle(
     world: &mut World<'_>,
     packer: &mut Packer,
-    parcels: &mut [Parcel],
+    parcels: &[Parcel],
     gaps: &BTreeSet<(u32, u32)>,
-) -> (Vec<NewNode>, Vec<(u32, u32)>) {
+) -> Settlement {
     let in_gap = |world: &World<'_>, row: usize, &(axis, domain): &(u32, u32)| {
         world.topology.axes[axis as usize].of_offering[row] == domain
     };
@@ -55,22 +64,42 @@ pub(super) fn settle(
 
     let mut stalls = AHashMap::new();
     let mut slack = packer.quotas().clone();
-    let mut nodes = Vec::with_capacity(settled.len());
-    for (index, (bin, (load, plain))) in packer.bins().iter().zip(&settled).enumerate() {
+    let is_contested = min_values::in_use(&world.market) && !slack.0.is_empty();
+    let mut lists = Vec::with_capacity(settled.len());
+    for (bin, (load, plain)) in packer.bins().iter().zip(&settled) {
         let stall = world.market.rows.table.stall(bin.offering);
         let stall = *stalls
             .entry(stall)
             .or_insert_with(|| world.market.rows.select(|listing, row| listing.stall(row) == stall));
         let candidates = world.market.rows.and(*plain, stall);
-        let alternatives = alternatives(world, bin.offering, load, candidates, &mut slack, settled.len() - index);
-        let mut pods = Vec::new();
-        unload(parcels, &bin.contents, &mut pods);
-        pods.sort_unstable();
-        nodes.push(NewNode { offering: bin.offering, alternatives, pods });
+        // What `minValues` needs of the limits is set aside before any launch gets more than it needs.
+        let needed = is_contested.then(|| alternatives(world, bin.offering, load, candidates, &slack, usize::MAX).0);
+        let needed = needed.unwrap_or_default();
+        set_aside(world, bin.offering, &needed, &mut slack, 1);
+        lists.push((bin.offering, load, candidates, needed));
+    }
+    let (mut nodes, mut meets_min_values) = (Vec::with_capacity(lists.len()), true);
+    for (offering, load, candidates, needed) in lists {
+        set_aside(world, offering, &needed, &mut slack, -1);
+        let launches_left = settled.len() - nodes.len();
+        let (alternatives, suffice) = alternatives(world, offering, load, candidates, &slack, launches_left);
+        set_aside(world, offering, &alternatives, &mut slack, 1);
+        meets_min_values &= suffice;
+        nodes.push(NewNode { offering, alternatives, pods: Vec::new() });
     }
     let opened =
         gaps.iter().filter(|gap| nodes.iter().any(|node| in_gap(world, node.offering, gap))).copied().collect();
-    (nodes, opened)
+    Settlement { nodes, opened, slack, meets_min_values }
+}
+
+/// Takes from `slack` (1), or gives back (-1), what the largest alternative needs beyond the first choice.
+fn set_aside(world: &World<'_>, chosen: usize, alternatives: &[usize], slack: &mut Quotas, sign: i64) {
+    for (quota, left) in slack.0.iter_mut().enumerate() {
+        let charge = |row: &usize| {
+            world.market.offerings.charges(*row).iter().find(|it| it.quota == quota).map_or(0, |it| it.amount)
+        };
+        *left -= sign * alternatives.iter().map(|row| charge(row) - charge(&chosen)).fold(0, i64::max);
+    }
 }
 
 /// A bin's load, and the offerings that would do if preferences were set aside.
@@ -133,21 +162,21 @@ pub(super) fn move_to_a_wide_stall(world: &mut World<'_>, packer: &mut Packer, p
 }
 
 /// Preferred types first, then by price. Each launch may use its share of what is left of a limit,
-/// so the limits hold whichever alternatives are launched.
+/// so the limits hold whichever alternatives are launched. Also says whether they meet `minValues`.
 fn alternatives(
     world: &mut World<'_>,
     chosen: usize,
     load: &Load,
     candidates: MaskId,
-    slack: &mut Quotas,
+    slack: &Quotas,
     launches_left: usize,
-) -> Vec<usize> {
+) -> (Vec<usize>, bool) {
     let supply = world.market.rows.table.lane(chosen).supply;
     let wanted = supply.pool.min_values.iter().filter(|(key, _)| min_values::follows_type(supply, key));
     let mut wanted: Vec<_> =
         wanted.map(|(key, least)| (world.market.rows.column(key), *least, AHashSet::new())).collect();
     let (offerings, listing) = (&world.market.offerings, &world.market.rows.table);
-    let share = Quotas(slack.0.iter().map(|left| left / launches_left as i64).collect());
+    let share = Quotas(slack.0.iter().map(|left| left / i64::try_from(launches_left).unwrap_or(i64::MAX)).collect());
     let (own, special) = (offerings.charges(chosen), listing.machine(chosen).instance.is_special());
     // A spot node that costs more than the first choice would on demand is no bargain.
     let ceiling =
@@ -175,13 +204,7 @@ fn alternatives(
             listed.push(row);
         }
     }
-    for (quota, left) in slack.0.iter_mut().enumerate() {
-        let charge = |row: &usize| {
-            offerings.charges(*row).iter().find(|charge| charge.quota == quota).map_or(0, |charge| charge.amount)
-        };
-        *left -= listed.iter().map(charge).max().unwrap_or(0) - charge(&chosen);
-    }
     listed.remove(0);
     listed.sort_by_key(|&row| !load.allowed.contains(row));
-    listed
+    (listed, wanted.iter().all(|(_, least, seen)| seen.len() >= *least))
 }

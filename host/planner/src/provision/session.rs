@@ -46,8 +46,13 @@ impl<'w, 'a> Session<'w, 'a> {
                 tiers.into_iter().flat_map(|tier| self.ration(tier)).collect()
             }
         };
-        let (launches, opened) = launches::settle(self.world, &mut self.packer, &mut self.parcels, &self.walker.gaps);
-        let quotas_before = std::mem::replace(&mut self.world.market.quotas, self.packer.quotas().clone());
+        let launches::Settlement { nodes: mut launches, opened, slack, .. } =
+            launches::settle(self.world, &mut self.packer, &self.parcels, &self.walker.gaps);
+        for (launch, bin) in launches.iter_mut().zip(self.packer.bins()) {
+            unload(&mut self.parcels, &bin.contents, &mut launch.pods);
+            launch.pods.sort_unstable();
+        }
+        let quotas_before = std::mem::replace(&mut self.world.market.quotas, slack);
         (Outcome { ledger: self.walker.ledger, launches, unplaced, quotas_before }, opened)
     }
 
@@ -165,7 +170,10 @@ impl<'w, 'a> Session<'w, 'a> {
                 halves.extend([0, 1].map(|first| units.iter().skip(first).step_by(2).copied().collect::<Vec<_>>()));
             }
             if halves.is_empty() {
-                break;
+                // Each node has enough alternatives within the limits, but together they may not.
+                let (parcels, gaps) = (&self.parcels, &self.walker.gaps);
+                return self.packer.quotas().0.is_empty()
+                    || launches::settle(self.world, &mut self.packer.clone(), parcels, gaps).meets_min_values;
             }
             for parts in halves {
                 let mut load = self.packer.load_of(&parts);

@@ -1,5 +1,7 @@
 //! Small random clusters in which many rules meet. Every object is one that an API server accepts.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 use tenon_model::keys::{ARCH, CAPACITY_TYPE, EBS_DRIVER, HOSTNAME, INSTANCE_TYPE, NVIDIA_GPU, ZONE};
@@ -45,6 +47,13 @@ pub fn cluster(seed: u64, provisions_volumes: bool) -> Vec<Value> {
     (0..nodes).for_each(|index| it.node(index, pools));
     (0..it.rng.usize(2..=8)).for_each(|index| it.workload(index, nodes));
     it.objects
+}
+
+/// `TENON_SEEDS`, if it is set.
+pub fn seeds(default: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("TENON_SEEDS") else { return default };
+    let number = |text: &str| text.parse::<u64>().expect("TENON_SEEDS is a number, or a range such as 0..5000");
+    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(from, to)| number(from)..number(to))
 }
 
 fn push(list: &mut Value, item: Value) {
