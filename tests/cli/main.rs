@@ -1,1 +1,7 @@
-//! 
+//! The `tenon` command, run as a user runs it.
+
+mod bad_input;
+mod files;
+mod migrate;
+mod plan;
+mod support;

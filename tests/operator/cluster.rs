@@ -112,7 +112,11 @@ impl Cluster {
     pub fn types_of(&self, app: &str) -> BTreeSet<String> {
         let homes: BTreeSet<String> = self.homes(app).into_values().collect();
         let nodes = self.list("nodes");
-        nodes.iter().filter(|it| homes.contains(name(it))).map(|it| text(&it["metadata"]["labels"][TYPE]).into()).collect()
+        nodes
+            .iter()
+            .filter(|it| homes.contains(name(it)))
+            .map(|it| text(&it["metadata"]["labels"][TYPE]).into())
+            .collect()
     }
 
     /// Waits for an Event whose message has the words, and returns it.

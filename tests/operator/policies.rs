@@ -104,7 +104,9 @@ fn a_version_that_fails_its_trial_is_refused_and_a_failing_team_holds_up_nobody(
     assert_eq!(launch(&cluster, "shop", "first"), "m5.large");
 
     cluster.put([team_policy("shop", looping), team_policy("blog", looping)]);
-    await_status(&cluster, "a refusal", |it| it["conditions"][1]["status"] == "False" && it["live"]["name"] == "instance-filter");
+    await_status(&cluster, "a refusal", |it| {
+        it["conditions"][1]["status"] == "False" && it["live"]["name"] == "instance-filter"
+    });
     cluster.put([pod("stuck", "1500m").namespace("blog")]);
     assert_eq!(launch(&cluster, "shop", "second"), "m5.large");
     assert_eq!(cluster.await_event("PolicyFailed", "")["involvedObject"]["namespace"], "blog");
@@ -152,7 +154,16 @@ fn a_config_map_is_followed_in_the_policys_own_namespace_only() {
     let cluster = cluster(|_| vec!["--policy-poll=1h".into()]);
     let publish = |namespace: &str, module: &[u8]| {
         let file = format!("--from-file={}", cluster.write("filter.wasm", module).display());
-        cluster.apply(&cluster.kubectl(&["create", "configmap", "modules", "-n", namespace, &file, "--dry-run=client", "-ojson"]));
+        cluster.apply(&cluster.kubectl(&[
+            "create",
+            "configmap",
+            "modules",
+            "-n",
+            namespace,
+            &file,
+            "--dry-run=client",
+            "-ojson",
+        ]));
     };
     publish("blog", &edition(1));
     cluster.put([only("configmap:modules/filter.wasm", "m5.large")]);
@@ -187,7 +198,16 @@ fn a_moved_tag_is_followed_and_the_last_good_module_outlives_the_registry() {
     cluster.run(&[&allowed]);
     let login = format!("--from-literal=.dockerconfigjson={}", registry.docker_config());
     let create_login = |namespace| {
-        cluster.kubectl(&["create", "secret", "generic", "login", "-n", namespace, "--type=kubernetes.io/dockerconfigjson", &login])
+        cluster.kubectl(&[
+            "create",
+            "secret",
+            "generic",
+            "login",
+            "-n",
+            namespace,
+            "--type=kubernetes.io/dockerconfigjson",
+            &login,
+        ])
     };
     create_login("blog");
     await_refusal(&cluster, "\"login\" not found");

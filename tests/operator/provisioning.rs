@@ -11,7 +11,11 @@ use crate::cluster::{Cluster, text};
 fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
     let mut cluster = Cluster::bare();
     let policy = team_policy("shop", "{module: 'builtin:instance-filter', config: {allow: ['r6i.*']}}");
-    let pool = open_pool("default").require(CAPACITY, "In", "on-demand").require("karpenter.k8s.aws/instance-category", "In", "c, m, r");
+    let pool = open_pool("default").require(CAPACITY, "In", "on-demand").require(
+        "karpenter.k8s.aws/instance-category",
+        "In",
+        "c, m, r",
+    );
     cluster.put([namespace("shop"), pool, policy, daemon("agent", "100m")]);
     cluster.run(&[]);
     let apps = [
@@ -28,7 +32,8 @@ fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
 
     let claims = cluster.claims();
     let is_r6i = |name: &str| name.starts_with("r6i.");
-    let (r6i, others): (Vec<_>, Vec<_>) = claims.iter().partition(|claim| is_r6i(text(&claim["status"]["instanceType"])));
+    let (r6i, others): (Vec<_>, Vec<_>) =
+        claims.iter().partition(|claim| is_r6i(text(&claim["status"]["instanceType"])));
     assert!(!r6i.is_empty() && !others.is_empty(), "{claims:?}");
     let cart = cluster.types_of("cart");
     assert!(cart.iter().all(|name| is_r6i(name)), "{cart:?}");
@@ -82,7 +87,9 @@ fn a_type_that_is_sold_out_gives_way_to_the_next() {
 fn a_pool_says_why_it_cannot_launch() {
     let cluster = Cluster::start();
     cluster.put([m5_pool().spec("nodeClassRef: {name: absent}")]);
-    cluster.await_any("nodepools.tenon.dev", "a reason", |it| it["status"]["conditions"][0]["reason"] == "NodeClassNotFound");
+    cluster.await_any("nodepools.tenon.dev", "a reason", |it| {
+        it["status"]["conditions"][0]["reason"] == "NodeClassNotFound"
+    });
     cluster.put([m5_pool(), pods("web", 1, "1")]);
     let pool = cluster.await_any("nodepools.tenon.dev", "a node", |pool| pool["status"]["nodes"] == 1);
     assert_eq!(pool["status"]["conditions"][0]["status"], "True");

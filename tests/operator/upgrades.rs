@@ -159,8 +159,10 @@ fn a_lone_pod_that_asks_for_it_stays_until_its_successor_is_ready() {
     cluster.await_gone(&old);
     cluster.await_moved("web", 1, &old);
 
-    let history = cluster.kubectl(&["get", "--raw", &format!("/api/v1/pods?watch=1&timeoutSeconds=2&resourceVersion={version}")]);
-    let pods: Vec<Value> = history.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["object"].take()).collect();
+    let history =
+        cluster.kubectl(&["get", "--raw", &format!("/api/v1/pods?watch=1&timeoutSeconds=2&resourceVersion={version}")]);
+    let pods: Vec<Value> =
+        history.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["object"].take()).collect();
     let successor_ready = pods.iter().position(|pod| name(pod) != first && pod["status"]["phase"] == "Running");
     let evicted = pods.iter().position(|pod| name(pod) == first && pod["metadata"]["deletionTimestamp"].is_string());
     assert!(successor_ready.unwrap() < evicted.unwrap());
@@ -171,7 +173,7 @@ fn a_deadline_is_previewed_and_then_overrides_annotations_but_pod_budgets_only_b
     let mut cluster = Cluster::bare();
     let web = pods("web", 1, "1").annotations("tenon.dev/do-not-disrupt: 'true'");
     let old = on_one_node(&mut cluster, 1, [web, pod_budget("web", "minAvailable: 1")]);
-    let spec = "spec: {nodeSelector: {matchLabels: {version: v1}}, deadline: '2020-01-01T00:00:00Z', message: A kernel fix.}";
+    let spec = "spec: {nodeSelector: {matchLabels: {version: v1}}, deadline: '2020-01-01T00:00:00Z', pace: '1', message: A kernel fix.}";
     let deadline = object("tenon.dev/v1", "NodeDeadline", "kernel", spec);
 
     cluster.put([deadline.clone().with("spec.mode", "Audit")]);
@@ -191,7 +193,8 @@ fn a_deadline_is_previewed_and_then_overrides_annotations_but_pod_budgets_only_b
 #[test]
 fn the_termination_grace_period_ends_an_annotation() {
     let mut cluster = Cluster::bare();
-    let web = pods("web", 1, "1").annotations("tenon.dev/do-not-disrupt: 'true'").spec("terminationGracePeriodSeconds: 1");
+    let web =
+        pods("web", 1, "1").annotations("tenon.dev/do-not-disrupt: 'true'").spec("terminationGracePeriodSeconds: 1");
     let old = on_one_node(&mut cluster, 1, [web]);
     cluster.put([pool_at(2)]);
     cluster.await_hold("do-not-disrupt");

@@ -34,7 +34,10 @@ fn it_notices_a_pod_on_a_node_that_refuses_it() {
         (Rule::AntiAffinity, vec![n(), old(), a().apart(HOST, "old")]),
         (Rule::AntiAffinity, vec![n(), old().apart(HOST, "a"), a()]),
         (Rule::Affinity, vec![n(), node("m", B), pod("db", "3900m").on("m"), a().near(ZONE, "db")]),
-        (Rule::Spread, vec![n(), node("m", B).taint("x", "NoSchedule"), old().labels("app: a"), a().spread(ZONE, "a", "")]),
+        (
+            Rule::Spread,
+            vec![n(), node("m", B).taint("x", "NoSchedule"), old().labels("app: a"), a().spread(ZONE, "a", "")],
+        ),
         (Rule::Volumes, [vec![n(), a().claim("data")], volume("data", B).into()].concat()),
         (Rule::AttachLimits, [vec![n(), attach_limit("n", 0), a().claim("data")], volume("data", A).into()].concat()),
     ];
@@ -48,8 +51,14 @@ fn it_notices_a_wrong_launch() {
     let simple = |pool: Manifest| [pool, pod("a", "1")];
     assert_eq!(broken_by(simple(m5_pool()), |plan| plan.launches[0].pods.push("default/a".into())), Rule::EachPodOnce);
     assert_eq!(broken_by(simple(m5_pool()), |plan| plan.launches[0].price_per_hour = 0.01), Rule::Cost);
-    assert_eq!(broken_by(simple(m5_pool()), |plan| plan.launches[0].alternatives.push("c5.large".into())), Rule::Offering);
-    assert_eq!(broken_by(simple(m5_pool().min_values(TYPE, 2)), |plan| plan.launches[0].alternatives.clear()), Rule::MinValues);
+    assert_eq!(
+        broken_by(simple(m5_pool()), |plan| plan.launches[0].alternatives.push("c5.large".into())),
+        Rule::Offering
+    );
+    assert_eq!(
+        broken_by(simple(m5_pool().min_values(TYPE, 2)), |plan| plan.launches[0].alternatives.clear()),
+        Rule::MinValues
+    );
     let widen = |plan: &mut Plan| plan.launches[0].alternatives.push("m5.xlarge".into());
     assert_eq!(broken_by(simple(m5_pool().limits("cpu: 2")), widen), Rule::Limits);
 }

@@ -23,7 +23,10 @@ fn plan_with(rules: &str, mut manifests: Vec<Manifest>) -> tenon_model::Plan {
 #[test]
 fn a_node_with_only_daemons_is_empty() {
     let plan = plan([thrifty(M5), member("n"), running("agent", "100m", "n").owned_by("DaemonSet")]);
-    assert_eq!((plan.disrupted(), plan.disruptions[0].reason, plan.cost_per_hour.after), (vec!["n"], Reason::Empty, 0.0));
+    assert_eq!(
+        (plan.disrupted(), plan.disruptions[0].reason, plan.cost_per_hour.after),
+        (vec!["n"], Reason::Empty, 0.0)
+    );
 }
 
 #[test]
@@ -56,7 +59,9 @@ fn spot_is_replaced_by_cheaper_spot() {
 #[test]
 fn a_small_saving_is_left_unless_damping_is_off() {
     // An m6a.xlarge costs 10% less than an m5.xlarge, and an m7i-flex.xlarge a quarter of a percent.
-    let with = |other: &str| vec![thrifty(&format!("m5.xlarge, {other}")), member("n"), running("a", "3", "n").requests("memory: 9Gi")];
+    let with = |other: &str| {
+        vec![thrifty(&format!("m5.xlarge, {other}")), member("n"), running("a", "3", "n").requests("memory: 9Gi")]
+    };
     assert_eq!(plan(with("m6a.xlarge")).replacements(), ["m6a.xlarge"]);
     assert!(plan(with("m7i-flex.xlarge")).disruptions.is_empty());
     assert_eq!(plan_with("minSavings: '0%'", with("m7i-flex.xlarge")).replacements(), ["m7i-flex.xlarge"]);
@@ -66,13 +71,16 @@ fn a_small_saving_is_left_unless_damping_is_off() {
 fn a_tight_budget_goes_to_the_node_with_the_fewest_evictions() {
     let crowd = (0..5).map(|index| running(&format!("b{index}"), "300m", "crowded"));
     let pool = m5_pool().with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: '1'}]}");
-    let plan = plan([pool, member("crowded"), member("quiet"), running("a", "1500m", "quiet")].into_iter().chain(crowd));
+    let plan =
+        plan([pool, member("crowded"), member("quiet"), running("a", "1500m", "quiet")].into_iter().chain(crowd));
     assert_eq!(plan.disrupted(), ["quiet"]);
 }
 
 #[test]
 fn a_pod_is_never_moved_to_a_type_that_its_team_refuses() {
-    let allow = |types: &str| team_policy("default", &format!("{{module: 'builtin:instance-filter', config: {{allow: [{types}]}}}}"));
+    let allow = |types: &str| {
+        team_policy("default", &format!("{{module: 'builtin:instance-filter', config: {{allow: [{types}]}}}}"))
+    };
     assert!(plan([wasteful(|it| it), vec![allow("m5.xlarge")]].concat()).disruptions.is_empty());
     let spare = node("spare", A).labels(&format!("{TYPE}: c5.xlarge"));
     assert_eq!(plan([wasteful(|it| it), vec![spare.clone()]].concat()).disrupted(), ["n"]);
@@ -88,7 +96,10 @@ fn a_team_can_veto_a_move() {
 #[test]
 fn do_not_disrupt_holds_for_ever_or_for_its_duration() {
     let annotated = |value: &str| {
-        plan(wasteful(|it| it.annotations(&format!("karpenter.sh/do-not-disrupt: '{value}'")).with("status.startTime", "'2026-01-14T11:00:00Z'")))
+        plan(wasteful(|it| {
+            it.annotations(&format!("karpenter.sh/do-not-disrupt: '{value}'"))
+                .with("status.startTime", "'2026-01-14T11:00:00Z'")
+        }))
     };
     assert!(annotated("true").holder("n").contains("do-not-disrupt"));
     assert_eq!(annotated("2h").held[0].until, "2026-01-14T13:00:00Z".parse().ok());
@@ -99,7 +110,8 @@ fn do_not_disrupt_holds_for_ever_or_for_its_duration() {
 
 #[test]
 fn a_pod_budget_is_counted_over_the_whole_plan() {
-    let nodes = ["x", "y", "z"].into_iter().flat_map(|name| [member(name), running(name, "1", name).labels("app: web")]);
+    let nodes =
+        ["x", "y", "z"].into_iter().flat_map(|name| [member(name), running(name, "1", name).labels("app: web")]);
     let plan = plan([thrifty(M5), pod_budget("web", "maxUnavailable: 1")].into_iter().chain(nodes));
     assert_eq!(plan.disruptions.iter().flat_map(|it| &it.moves).count(), 1);
 }
@@ -108,9 +120,15 @@ fn a_pod_budget_is_counted_over_the_whole_plan() {
 fn nothing_moves_during_a_rollout() {
     let revision = |name: &str, hash: &str, node: &str| {
         let owner = format!("[{{kind: ReplicaSet, name: web-{hash}, controller: true}}]");
-        pod(name, "1").on(node).labels(&format!("pod-template-hash: {hash}")).with("metadata.ownerReferences", &owner).ready()
+        pod(name, "1")
+            .on(node)
+            .labels(&format!("pod-template-hash: {hash}"))
+            .with("metadata.ownerReferences", &owner)
+            .ready()
     };
-    let with = |hash: &str| plan([thrifty(M5), member("n"), revision("a", "old", "n"), node("m", A), revision("b", hash, "m")]);
+    let with = |hash: &str| {
+        plan([thrifty(M5), member("n"), revision("a", "old", "n"), node("m", A), revision("b", hash, "m")])
+    };
     assert_eq!(with("old").disrupted(), ["n"]);
     assert!(with("new").holder("n").contains("rollout"));
 }

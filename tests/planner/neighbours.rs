@@ -47,7 +47,10 @@ fn anti_affinity_holds_in_both_directions() {
 
 #[test]
 fn affinity_follows_running_and_planned_pods() {
-    assert_eq!(plan([m5_pool(), node("n", C), pod("db", "3900m").on("n"), pod("a", "1").near(ZONE, "db")]).zones(), [C]);
+    assert_eq!(
+        plan([m5_pool(), node("n", C), pod("db", "3900m").on("n"), pod("a", "1").near(ZONE, "db")]).zones(),
+        [C]
+    );
     let together = plan([m5_pool(), pod("db", "1500m"), pod("a", "1500m").near(HOST, "db")]);
     assert_eq!(together.node_of("a"), together.node_of("db"));
     assert_eq!(plan([m5_pool(), pod("a", "1").near(ZONE, "absent")]).unplaced(), ["a"]);
@@ -76,7 +79,11 @@ fn a_term_reaches_other_namespaces_only_when_it_names_them() {
 fn a_preference_about_pods_is_honoured_but_strands_nobody() {
     let shy = plan([m5_pool(), pods("a", 4, "100m").prefer_pods("podAntiAffinity", ZONE, "a")]);
     assert_eq!((shy.unplaced().len(), shy.zones()), (0, vec![A, B, C]));
-    let loose = pods("a", 5, "100m").select(ZONE, A).spread(ZONE, "a", "whenUnsatisfiable: ScheduleAnyway, nodeAffinityPolicy: Ignore");
+    let loose = pods("a", 5, "100m").select(ZONE, A).spread(
+        ZONE,
+        "a",
+        "whenUnsatisfiable: ScheduleAnyway, nodeAffinityPolicy: Ignore",
+    );
     assert_eq!(plan([m5_pool(), node("n", B), loose]).unplaced().len(), 0);
     assert_eq!(plan([m5_pool(), pod("a", "1").prefer_pods("podAffinity", HOST, "absent")]).launched(), ["m5.large"]);
 }

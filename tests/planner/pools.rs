@@ -54,14 +54,16 @@ fn min_values_and_limits_hold_together() {
 #[test]
 fn a_spot_launch_lists_enough_types_and_all_pass_the_policy() {
     let policy = team_policy("default", "{module: 'builtin:instance-filter', config: {deny: ['t*', 'c*']}}");
-    let plan = plan([open_pool("default").require(CAPACITY, "In", "spot"), policy, pod("a", "3").requests("memory: 4Gi")]);
+    let plan =
+        plan([open_pool("default").require(CAPACITY, "In", "spot"), policy, pod("a", "3").requests("memory: 4Gi")]);
     let alternatives = &plan.launch_of("a").alternatives;
     assert!(alternatives.len() >= 14 && !alternatives.iter().any(|it| it.starts_with(['t', 'c'])), "{alternatives:?}");
 }
 
 #[test]
 fn at_equal_cost_pods_with_the_same_hours_share_nodes() {
-    let with_hours = |name: &str, hours: &str| pod(name, "900m").annotations(&format!("tenon.dev/maintenance: '{hours}'"));
+    let with_hours =
+        |name: &str, hours: &str| pod(name, "900m").annotations(&format!("tenon.dev/maintenance: '{hours}'"));
     let pods = [("a", "01:00-02:00"), ("b", "13:00-14:00"), ("c", "01:00-02:00"), ("d", "13:00-14:00")];
     let plan = plan(pods.map(|(name, hours)| with_hours(name, hours)).into_iter().chain([pool("default", "m5.large")]));
     assert_eq!((plan.launches.len(), plan.node_of("a"), plan.node_of("b")), (2, plan.node_of("c"), plan.node_of("d")));

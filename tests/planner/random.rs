@@ -11,7 +11,6 @@ use tenon_tests::generator;
 
 use crate::fixture::Fixture;
 
-
 /// Tries every seed, and then names those that failed.
 fn for_each_cluster(default: Range<u64>, mut property: impl FnMut(&Fixture)) {
     let seeds = generator::seeds(default);
@@ -41,9 +40,8 @@ fn plans_are_valid_and_strand_no_pod_that_one_more_node_would_hold() {
             !rules.any(|rule| rule.weight.is_none() && matches!(rule.kind, PodRuleKind::Spread(_)))
         });
         for pod in stranded {
-            let rescue = lone_launches(&snapshot, pod).find(|launch| {
-                fixture.check(&snapshot, &with_launch(&plan, launch)).is_ok()
-            });
+            let rescue = lone_launches(&snapshot, pod)
+                .find(|launch| fixture.check(&snapshot, &with_launch(&plan, launch)).is_ok());
             assert!(rescue.is_none(), "{rescue:?} could be added to {}", serde_json::json!(plan));
         }
     });

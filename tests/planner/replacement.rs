@@ -41,7 +41,9 @@ fn a_node_that_is_already_going_uses_up_the_budget() {
 #[test]
 fn expiry_obeys_budgets_and_windows_until_max_hold() {
     // The node is nine and a half days old.
-    let expired = |rules: &str, pod: Manifest| plan([m5_pool().spec("expireAfter: 216h").with("spec.disruption", rules), member("n"), pod]);
+    let expired = |rules: &str, pod: Manifest| {
+        plan([m5_pool().spec("expireAfter: 216h").with("spec.disruption", rules), member("n"), pod])
+    };
     let pod = || running("a", "1", "n");
     assert_eq!(expired("{}", pod()).disruptions[0].reason, Reason::Expired);
     assert!(expired("budgets: [{nodes: '0'}]", pod()).holder("n").contains("budget"));
@@ -53,7 +55,11 @@ fn expiry_obeys_budgets_and_windows_until_max_hold() {
 #[test]
 fn a_staged_drain_moves_the_free_pods_within_max_staged() {
     let nodes = ["x", "y"].into_iter().flat_map(|name| {
-        [member(name), running(&format!("free-{name}"), "1", name), busy_by_day(running(&format!("held-{name}"), "1", name))]
+        [
+            member(name),
+            running(&format!("free-{name}"), "1", name),
+            busy_by_day(running(&format!("held-{name}"), "1", name)),
+        ]
     });
     let plan = plan(nodes.chain([changed("{budgets: [{nodes: '100%'}], maxStaged: '1'}")]));
     let [staged] = &plan.disruptions[..] else { panic!("{:?}", plan.disruptions) };
@@ -71,7 +77,9 @@ fn a_node_whose_pod_has_nowhere_to_go_stays_and_blocks_no_other() {
 
 #[test]
 fn only_a_grace_period_lets_drift_past_an_annotation() {
-    let with = |pool: Manifest| plan([pool, member("n"), running("a", "1", "n").annotations("karpenter.sh/do-not-disrupt: 'true'")]);
+    let with = |pool: Manifest| {
+        plan([pool, member("n"), running("a", "1", "n").annotations("karpenter.sh/do-not-disrupt: 'true'")])
+    };
     assert!(with(changed("maxHold: 1s")).holder("n").contains("do-not-disrupt"));
     assert_eq!(with(changed("{}").spec("terminationGracePeriod: 1h")).disrupted(), ["n"]);
 }
@@ -98,14 +106,18 @@ fn a_deadline_keeps_its_own_pace_and_overrides_hours_once_it_has_passed() {
         let frozen = m5_pool().with("spec.disruption", "budgets: [{nodes: '0'}]");
         plan(nodes.chain([frozen, object("tenon.dev/v1", "NodeDeadline", "fix", &spec)]))
     };
-    assert_eq!(with("13:00").held.iter().map(|it| it.until).collect::<Vec<_>>(), ["2026-01-14T13:00:00Z".parse().ok(); 3]);
+    assert_eq!(
+        with("13:00").held.iter().map(|it| it.until).collect::<Vec<_>>(),
+        ["2026-01-14T13:00:00Z".parse().ok(); 3]
+    );
     assert_eq!(with("11:00").disrupted().len(), 2);
 }
 
 #[test]
 fn a_pause_holds_until_it_ends() {
     let paused = |until: &str| {
-        let pause = object("tenon.dev/v1", "DisruptionPause", "sale", &format!("spec: {{until: '2026-01-14T{until}:00Z'}}"));
+        let pause =
+            object("tenon.dev/v1", "DisruptionPause", "sale", &format!("spec: {{until: '2026-01-14T{until}:00Z'}}"));
         plan([changed("{}"), member("n"), pause])
     };
     assert!(paused("13:00").holder("n").contains("DisruptionPause sale"));

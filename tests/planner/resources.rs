@@ -32,7 +32,8 @@ fn overhead_and_pod_level_resources_count() {
 fn a_limit_or_a_limit_range_stands_in_for_a_missing_request() {
     assert_gets("m5.xlarge", [pod("a", "1").container("resources: {limits: {memory: 10Gi}}")]);
     assert_gets("m5.large", [pod("a", "1").container("resources: {limits: {cpu: 8}}")]);
-    let range = object("v1", "LimitRange", "defaults", "spec: {limits: [{type: Container, defaultRequest: {memory: 10Gi}}]}");
+    let range =
+        object("v1", "LimitRange", "defaults", "spec: {limits: [{type: Container, defaultRequest: {memory: 10Gi}}]}");
     assert_gets("m5.xlarge", [range, pods("a", 1, "1")]);
 }
 
@@ -87,14 +88,16 @@ fn a_host_port_is_taken_once_for_each_protocol() {
 
 #[test]
 fn volumes_fix_the_zone_and_use_up_attachments() {
-    let manifests = [m5_pool(), node("n", B), attach_limit("n", 1), pod("a", "1").claim("one"), pod("b", "1").claim("two")];
+    let manifests =
+        [m5_pool(), node("n", B), attach_limit("n", 1), pod("a", "1").claim("one"), pod("b", "1").claim("two")];
     let plan = plan(manifests.into_iter().chain(volume("one", B)).chain(volume("two", B)));
     assert_eq!((plan.placements.len(), plan.zones()), (1, vec![B]));
 }
 
 #[test]
 fn a_pod_with_a_missing_claim_gets_no_node_and_starves_nobody() {
-    let plan = plan([m5_pool(), pod("a", "1").claim("absent").priority(9), pod("huge", "99").priority(9), pod("b", "1")]);
+    let plan =
+        plan([m5_pool(), pod("a", "1").claim("absent").priority(9), pod("huge", "99").priority(9), pod("b", "1")]);
     assert_eq!((plan.unplaced(), plan.launched()), (vec!["a", "huge"], vec!["m5.large"]));
     assert!(plan.reason_of("a").contains("absent"));
 }

@@ -19,8 +19,16 @@ fn every_operator_narrows_pools_and_pods() {
     ];
     let offered = || pool("default", &format!("{M5}, g4dn.xlarge"));
     for (key, operator, values, expected) in cases {
-        assert_eq!(plan([offered().require(key, operator, values), pod("a", "1")]).launched(), [expected], "{operator}");
-        assert_eq!(plan([offered(), pod("a", "1").node_term(key, operator, values)]).launched(), [expected], "{operator}");
+        assert_eq!(
+            plan([offered().require(key, operator, values), pod("a", "1")]).launched(),
+            [expected],
+            "{operator}"
+        );
+        assert_eq!(
+            plan([offered(), pod("a", "1").node_term(key, operator, values)]).launched(),
+            [expected],
+            "{operator}"
+        );
     }
     assert_eq!(plan([offered().require(CPUS, "Gte", "'4'"), pod("a", "1")]).launched(), ["m5.xlarge"]);
     assert_eq!(plan([offered().require(CPUS, "Lte", "'2'"), pod("a", "3")]).unplaced(), ["a"]);
@@ -34,14 +42,20 @@ fn the_cheapest_of_the_alternative_terms_wins() {
 
 #[test]
 fn deprecated_labels_mean_the_current_ones() {
-    let pod = pod("a", "1").select("failure-domain.beta.kubernetes.io/zone", C).select("beta.kubernetes.io/instance-type", "m5.xlarge");
+    let pod = pod("a", "1")
+        .select("failure-domain.beta.kubernetes.io/zone", C)
+        .select("beta.kubernetes.io/instance-type", "m5.xlarge");
     let plan = plan([m5_pool(), pod]);
     assert_eq!((plan.launched(), plan.zones()), (vec!["m5.xlarge"], vec![C]));
 }
 
 #[test]
 fn a_label_that_the_pool_leaves_open_is_chosen_for_the_pod() {
-    let manifests = [m5_pool().require("team", "In", "red, blue"), pod("a", "100m").select("team", "red"), pod("b", "100m").select("team", "blue")];
+    let manifests = [
+        m5_pool().require("team", "In", "red, blue"),
+        pod("a", "100m").select("team", "red"),
+        pod("b", "100m").select("team", "blue"),
+    ];
     let plan = plan(manifests);
     assert_eq!([plan.launch_of("a"), plan.launch_of("b")].map(|it| it.labels.get("team")), [Some("red"), Some("blue")]);
 }

@@ -1,4 +1,3 @@
-
 mod caching;
 mod combining;
 mod commands;

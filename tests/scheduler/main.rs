@@ -30,7 +30,8 @@ fn kube_scheduler_accepts_the_plans_for_generated_clusters() {
 
 #[test]
 fn kube_scheduler_refuses_a_plan_that_was_tampered_with() {
-    let hermit = |name| manifests::pod(name, "100m").labels("app: hermit").namespace("default").apart(manifests::HOST, "hermit");
+    let hermit =
+        |name| manifests::pod(name, "100m").labels("app: hermit").namespace("default").apart(manifests::HOST, "hermit");
     let objects = [manifests::m5_pool(), hermit("a"), hermit("b")].map(|it| it.to_string().parse().unwrap());
     let crowd = |plan: &mut Plan| {
         let pods = std::mem::take(&mut plan.launches[1].pods);
@@ -75,7 +76,8 @@ fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan:
     for collection in pods.chain(["/api/v1/nodes".into(), "/apis/storage.k8s.io/v1/csinodes".into()]) {
         plane.kubectl(&["delete", "--raw", &format!("{collection}?gracePeriodSeconds=0")]);
     }
-    let of_kinds = |kinds: &[&str]| objects.iter().filter(|it| kinds.iter().any(|kind| it["kind"] == *kind)).cloned().collect();
+    let of_kinds =
+        |kinds: &[&str]| objects.iter().filter(|it| kinds.iter().any(|kind| it["kind"] == *kind)).cloned().collect();
     let constants: Vec<Value> = of_kinds(&["Namespace", "LimitRange", "RuntimeClass"]);
     if !constants.is_empty() {
         plane.apply(&list(&constants));
@@ -105,9 +107,13 @@ fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan:
 
 fn node_manifests(host: &Host<'_>) -> [Value; 2] {
     let labels: BTreeMap<_, _> = host.labels.iter().collect();
-    let taints = host.taints.iter().map(|it| json!({ "key": it.key, "value": it.value, "effect": format!("{:?}", it.effect) }));
+    let taints =
+        host.taints.iter().map(|it| json!({ "key": it.key, "value": it.value, "effect": format!("{:?}", it.effect) }));
     let room = resource_list(&host.allocatable);
-    let drivers = host.attach_limits.iter().map(|(name, count)| json!({ "name": name, "nodeID": "id", "allocatable": { "count": count } }));
+    let drivers = host
+        .attach_limits
+        .iter()
+        .map(|(name, count)| json!({ "name": name, "nodeID": "id", "allocatable": { "count": count } }));
     [
         json!({
             "apiVersion": "v1", "kind": "Node", "metadata": { "name": host.name, "labels": labels },

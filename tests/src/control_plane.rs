@@ -168,7 +168,8 @@ impl ControlPlane {
             Some((plural, group)) => format!("/apis/{group}/v1/{plural}"),
             None => format!("/api/v1/{resource}"),
         };
-        let mut list: Value = serde_json::from_str(&self.kubectl(&["get", "--raw", &path])).expect("the API gives JSON");
+        let mut list: Value =
+            serde_json::from_str(&self.kubectl(&["get", "--raw", &path])).expect("the API gives JSON");
         serde_json::from_value(list["items"].take()).expect("a list has items")
     }
 }

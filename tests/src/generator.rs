@@ -89,7 +89,8 @@ impl Generator {
     }
 
     fn add(&mut self, api_version: &str, kind: &str, name: &str, mut object: Value) {
-        (object["apiVersion"], object["kind"], object["metadata"]["name"]) = (api_version.into(), kind.into(), name.into());
+        (object["apiVersion"], object["kind"], object["metadata"]["name"]) =
+            (api_version.into(), kind.into(), name.into());
         self.objects.push(object);
     }
 
@@ -99,7 +100,12 @@ impl Generator {
             self.add("v1", "Namespace", name, json!({ "metadata": { "labels": { "colour": name } } }));
         }
         let limits = json!([{ "type": "Container", "defaultRequest": { "cpu": "300m", "memory": "700Mi" } }]);
-        self.add("v1", "LimitRange", "defaults", json!({ "metadata": { "namespace": "blue" }, "spec": { "limits": limits } }));
+        self.add(
+            "v1",
+            "LimitRange",
+            "defaults",
+            json!({ "metadata": { "namespace": "blue" }, "spec": { "limits": limits } }),
+        );
         let runtime = json!({ "handler": "kata", "overhead": { "podFixed": { "cpu": "250m", "memory": "160Mi" } } });
         self.add("node.k8s.io/v1", "RuntimeClass", "kata", runtime);
         let class = json!({
@@ -123,7 +129,8 @@ impl Generator {
             among(ZONE, &self.some(&ZONES, 2)),
             among(CAPACITY_TYPE, &self.some(&["on-demand", "spot"], 1)),
         ];
-        let mut spec = json!({ "template": { "spec": { "nodeClassRef": { "kind": "EC2NodeClass", "name": "default" } } } });
+        let mut spec =
+            json!({ "template": { "spec": { "nodeClassRef": { "kind": "EC2NodeClass", "name": "default" } } } });
         if self.chance(20) {
             let key = self.pick(&[INSTANCE_TYPE, "karpenter.k8s.aws/instance-family", ZONE]);
             requirements.push(json!({ "key": key, "operator": "Exists", "minValues": 2 }));
@@ -171,7 +178,8 @@ impl Generator {
 
     fn daemon(&mut self, index: usize) {
         let requests = json!({ "cpu": self.pick(&["50m", "200m", "600m"]), "memory": "128Mi" });
-        let mut spec = json!({ "containers": [{ "name": "app", "image": "app", "resources": { "requests": requests } }] });
+        let mut spec =
+            json!({ "containers": [{ "name": "app", "image": "app", "resources": { "requests": requests } }] });
         if self.chance(50) {
             spec["tolerations"] = json!([{ "operator": "Exists" }]);
         }
@@ -272,7 +280,8 @@ impl Generator {
 
     fn containers(&mut self) -> Value {
         let requests = self.requests(&["100m", "250m", "500m", "900m", "1500m", "3"]);
-        let mut spec = json!({ "containers": [{ "name": "app", "image": "app", "resources": { "requests": requests } }] });
+        let mut spec =
+            json!({ "containers": [{ "name": "app", "image": "app", "resources": { "requests": requests } }] });
         let resources = &mut spec["containers"][0]["resources"];
         match self.rng.u32(..20) {
             0 => *resources = json!({}),
@@ -334,7 +343,10 @@ impl Generator {
         }
         match self.rng.u32(..5) {
             0 => spec["tolerations"] = json!([{ "key": "dedicated", "operator": "Exists" }]),
-            1 => spec["tolerations"] = json!([{ "key": "dedicated", "value": self.pick(&TEAMS), "effect": "NoSchedule" }]),
+            1 => {
+                spec["tolerations"] =
+                    json!([{ "key": "dedicated", "value": self.pick(&TEAMS), "effect": "NoSchedule" }])
+            }
             _ => {}
         }
     }

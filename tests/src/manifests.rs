@@ -79,7 +79,8 @@ pub fn fargate(namespaces: &str) -> [Manifest; 2] {
 
 /// A ready m5.xlarge of no pool, with 3920m for pods.
 pub fn node(name: &str, zone: &str) -> Manifest {
-    let status = "status: {capacity: {cpu: 4, memory: 15155Mi, pods: 58}, allocatable: {cpu: 3920m, memory: 14162Mi, pods: 58}}";
+    let status =
+        "status: {capacity: {cpu: 4, memory: 15155Mi, pods: 58}, allocatable: {cpu: 3920m, memory: 14162Mi, pods: 58}}";
     let labels = format!("{{{HOST}: {name}, {ZONE}: {zone}, {TYPE}: m5.xlarge, {ARCH}: amd64, {CAPACITY}: on-demand}}");
     object("v1", "Node", name, status).labels(&labels).labels("kubernetes.io/os: linux")
 }
@@ -279,7 +280,8 @@ impl Manifest {
     }
 
     pub fn prefer_node(self, weight: u32, key: &str, values: &str) -> Self {
-        let term = format!("[{{weight: {weight}, preference: {{matchExpressions: [{}]}}}}]", expression(key, "In", values));
+        let term =
+            format!("[{{weight: {weight}, preference: {{matchExpressions: [{}]}}}}]", expression(key, "In", values));
         self.within("spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution", &term)
     }
 

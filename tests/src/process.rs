@@ -21,8 +21,8 @@ impl Server {
         let file = File::options().create(true).append(true).open(log).expect("the log can be created");
         let stdout = file.try_clone().expect("the log can be shared");
         let spawned = command.stdin(Stdio::null()).stdout(stdout).stderr(file).spawn();
-        let child = spawned
-            .unwrap_or_else(|error| panic!("cannot start {:?} ({error}); use tests/run", command.get_program()));
+        let child =
+            spawned.unwrap_or_else(|error| panic!("cannot start {:?} ({error}); use tests/run", command.get_program()));
         Self { child, log: log.to_owned(), shown_on_failure: 3 }
     }
 

@@ -10,7 +10,9 @@ use serde_json::Value;
 use tenon_model::*;
 
 use crate::error::{FieldError, InputError};
-use crate::files::{Origin, Source, for_each_object, manifest_paths};
+use crate::files::traps::{PodTraps, check_instance_types, skipped_trap};
+use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
+use crate::migrate::RemarkKind;
 use crate::native::{Draft, PodState};
 use crate::object::{Object, Reader};
 use crate::workloads::{MOST_PODS, Workload, missing_pods};
@@ -30,6 +32,8 @@ pub struct Input {
     daemons: BTreeMap<Text, Draft>,
     workloads: IndexMap<(String, Text), Workload, RandomState>,
     replicas: u64,
+    claims: BTreeMap<Text, Claim>,
+    traps: PodTraps,
 }
 
 /// What an input stands for, for what-if answers.
@@ -57,39 +61,44 @@ impl Input {
             daemons,
             workloads,
             replicas: 0,
+            claims: BTreeMap::new(),
+            traps: PodTraps::default(),
         }
     }
 
     /// Reads files, folders, and standard input for `-`.
     pub fn read_paths(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
-        for path in paths {
-            let mut files = Vec::new();
-            manifest_paths(path, &mut files)?;
-            if files.is_empty() {
-                return Err(InputError {
-                    file: path.display().to_string(),
-                    line: None,
-                    message: "the folder has no .yaml, .yml or .json files; check the path".into(),
-                });
-            }
-            files.iter().try_for_each(|file| self.read_source(Source::open(file)?, file != path))?;
-        }
-        Ok(())
+        let mut batch = Batch::default();
+        for_each_source(paths, |source, in_folder| self.read_source(source, in_folder, &mut batch))?;
+        self.add_converted(&batch)
     }
 
     pub fn read(&mut self, source: Source) -> Result<(), InputError> {
-        self.read_source(source, false)
+        let mut batch = Batch::default();
+        self.read_source(source, false, &mut batch)?;
+        self.add_converted(&batch)
     }
 
-    fn read_source(&mut self, source: Source, in_folder: bool) -> Result<(), InputError> {
-        for_each_object(&Arc::new(source), &mut |value, origin| {
-            // Folders also hold charts' values, kustomizations and the like.
-            if in_folder && value.get("kind").is_none() && value.get("metadata").is_none() {
-                self.warnings.push(format!("{}: skipped, as it is not a Kubernetes object", origin.source.name));
-                return Ok(());
-            }
-            self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error))
-        })
+    fn read_source(&mut self, source: Source, in_folder: bool, batch: &mut Batch) -> Result<(), InputError> {
+        let warning = read_objects(source, in_folder, &mut |value, origin| match batch.offer(value, origin) {
+            Some(value) => self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error)),
+            None => Ok(()),
+        })?;
+        self.warnings.extend(warning);
+        Ok(())
+    }
+
+    /// Pools and classes go the way that `tenon migrate` takes them, so a plan shows what migrating would give.
+    fn add_converted(&mut self, batch: &Batch) -> Result<(), InputError> {
+        let migration = batch.convert(&self.catalog)?;
+        let lost = migration.remarks.iter().filter(|remark| remark.kind == RemarkKind::Lost);
+        self.warnings.extend(lost.map(|remark| batch.remark(remark)));
+        for resource in &migration.resources {
+            self.warnings.extend(batch.traps(resource));
+            let added = self.add(&resource.value, batch.origin(resource));
+            added.map_err(|error| batch.error(resource.source, &resource.in_source(error)))?;
+        }
+        Ok(())
     }
 
     fn add(&mut self, value: &Value, origin: &Origin) -> Result<(), FieldError> {
@@ -102,7 +111,7 @@ impl Input {
         };
         let repeated = match self.reader.read(value)? {
             Some(Object::Pod(pod)) => {
-                let draft = self.intern(pod.draft, value);
+                let draft = self.intern(pod.draft, value, origin);
                 self.pods.insert(pod.id, (draft, pod.state)).is_some()
             }
             Some(Object::Workload(workload)) => {
@@ -113,14 +122,15 @@ impl Input {
                         format!("the workloads add up to more than {MOST_PODS} pods; plan fewer at once"),
                     ));
                 }
-                self.warn_of_traps(&workload.draft, value);
+                self.traps.inspect(&workload.draft, value, origin, &self.catalog);
                 self.workloads.insert((value["kind"].to_string(), id()), workload).is_some()
             }
             Some(Object::Daemon(id, draft)) => self.daemons.insert(id, draft).is_some(),
             Some(Object::Policy(spec)) => self.policies.insert(spec.id.clone(), (spec, origin.clone())).is_some(),
             Some(Object::Plain(Change::Node(name, Some(node)))) => self.nodes.insert(name, node).is_some(),
+            Some(Object::Plain(Change::Claim(name, Some(claim)))) => self.claims.insert(name, *claim).is_some(),
             Some(Object::Plain(change)) => {
-                self.check_instance_types(&change)?;
+                check_instance_types(&self.catalog, &change)?;
                 let repeated = matches!(&change, Change::Pool(name, _) if self.setting.pools.contains_key(name));
                 self.setting.apply(change);
                 repeated
@@ -128,7 +138,11 @@ impl Input {
             None if value["kind"] == "ConfigMap" && value.get("binaryData").is_some() => {
                 self.config_maps.insert(id(), value["binaryData"].clone()).is_some()
             }
-            Some(Object::Admission) | None => false,
+            Some(Object::Admission) => false,
+            None => {
+                self.warnings.extend(skipped_trap(value).map(|trap| origin.warning(&subject(value), "", &trap)));
+                false
+            }
         };
         if repeated {
             self.warnings.push(format!(
@@ -140,54 +154,11 @@ impl Input {
         Ok(())
     }
 
-    fn intern(&mut self, draft: Draft, value: &Value) -> u32 {
+    fn intern(&mut self, draft: Draft, value: &Value, origin: &Origin) -> u32 {
         if !self.drafts.contains(&draft) {
-            self.warn_of_traps(&draft, value);
+            self.traps.inspect(&draft, value, origin, &self.catalog);
         }
         self.drafts.insert_full(draft).0 as u32
-    }
-
-    fn warn_of_traps(&mut self, draft: &Draft, value: &Value) {
-        if draft.asks_for_millibytes() {
-            self.warnings.push(format!(
-                "{} asks for less than a kibibyte of memory; 512m is half a byte, so write 512Mi",
-                subject(value)
-            ));
-        }
-    }
-
-    fn check_instance_types(&self, change: &Change) -> Result<(), FieldError> {
-        let check = |field: String, name: &Text| match self.catalog.get(name) {
-            Some(_) => Ok(()),
-            None => {
-                let meant = did_you_mean(name, self.catalog.types.iter().map(|it| &*it.name));
-                Err(FieldError::new(
-                    field,
-                    format!(
-                        "the catalog has no instance type {name:?}{}",
-                        meant.unwrap_or_else(|| "; correct it, or pass a --catalog that has it".into())
-                    ),
-                ))
-            }
-        };
-        match change {
-            Change::Pool(_, Some(pool)) if pool.class.launcher != LauncherKind::Fargate => {
-                pool.requirements.0.iter().enumerate().try_for_each(|(index, requirement)| {
-                    match &requirement.condition {
-                        Condition::In(names) if keys::canonical(&requirement.key) == keys::INSTANCE_TYPE => {
-                            names.iter().enumerate().try_for_each(|(position, name)| {
-                                check(format!("spec.template.spec.requirements[{index}].values[{position}]"), name)
-                            })
-                        }
-                        _ => Ok(()),
-                    }
-                })
-            }
-            Change::Class(_, Some(NodeClass { site: Site::Outpost { slots, .. }, .. })) => {
-                slots.iter().try_for_each(|(name, _)| check(format!("spec.slots.{name}"), name))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Whether there are nodes to disrupt, and a Pod that states its own hours.
@@ -200,6 +171,11 @@ impl Input {
     pub fn cluster(&mut self) -> Cluster {
         let mut setting = std::mem::take(&mut self.setting);
         self.complete(&mut setting);
+        self.warnings.extend(self.traps.warnings(|key| {
+            let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);
+            self.nodes.values().any(|node| node.labels.get(key).is_some())
+                || setting.pools.values().any(|pool| pool.labels.get(key).is_some() || is_required(pool))
+        }));
         for (id, draft) in &self.daemons {
             setting.apply(Change::Daemon(id.clone(), Some(self.reader.daemon(draft))));
         }
@@ -223,7 +199,8 @@ impl Input {
             node.membership = pool.map(|pool| Membership { pool: pool.clone(), initialized, ..Membership::default() });
             node
         };
-        let nodes = std::mem::take(&mut self.nodes).into_values().map(member).collect();
+        let mut nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
+        join_claims(&mut nodes, self.claims.values());
         Cluster { catalog: self.catalog.clone(), setting, nodes, pods }
     }
 
@@ -261,14 +238,23 @@ impl Cluster {
     }
 }
 
-fn subject(value: &Value) -> String {
-    let text = |value: &'_ Value| value.as_str().map(|text| text.escape_debug().to_string());
-    let name = [&value["metadata"]["namespace"], &value["metadata"]["name"]]
-        .into_iter()
-        .filter_map(text)
-        .collect::<Vec<_>>()
-        .join("/");
-    format!("{} {name}", text(&value["kind"]).unwrap_or_default()).trim().to_owned()
+/// A claim knows more of its node than labels say, and stands in for one that has not joined.
+fn join_claims<'a>(nodes: &mut Vec<Node>, claims: impl Iterator<Item = &'a Claim>) {
+    let rows: BTreeMap<Text, usize> =
+        nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
+    for claim in claims {
+        let row = match claim.progress.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
+            Some(&row) => row,
+            None if claim.deleted_at.is_some() || claim.progress.registered_at.is_some() => continue,
+            None => {
+                nodes.push(claim.expected_node());
+                nodes.len() - 1
+            }
+        };
+        let is_moving = claim.progress.departure.as_ref().is_some_and(|departure| departure.stage != Stage::Staged);
+        nodes[row].deleting |= is_moving || claim.deleted_at.is_some();
+        nodes[row].membership = Some(claim.membership());
+    }
 }
 
 fn default_pool() -> Pool {

@@ -8,6 +8,7 @@ mod catalog;
 mod error;
 mod files;
 mod input;
+mod migrate;
 mod native;
 mod object;
 mod scalars;
@@ -16,7 +17,7 @@ mod workloads;
 
 pub use catalog::{embedded_catalog, read_catalog};
 pub use error::{FieldError, InputError};
-pub use files::{Origin, Source, read_document};
+pub use files::{MigratedFiles, Origin, Source, migrate_files, read_document};
 pub use input::{Cluster, Input};
 pub use native::{Admission, Draft, PodObject};
 pub use object::{Object, Reader};

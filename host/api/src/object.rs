@@ -50,8 +50,17 @@ struct Custom<Spec, Status = serde::de::IgnoredAny> {
     status: Option<Status>,
 }
 
-const CUSTOM_KINDS: [&str; 9] =
-    ["NodePool", "EC2NodeClass", "OutpostNodeClass", "FargateNodeClass", "NodeClaim", "TeamPolicy", "PlatformPolicy", "NodeDeadline", "DisruptionPause"];
+const CUSTOM_KINDS: [&str; 9] = [
+    "NodePool",
+    "EC2NodeClass",
+    "OutpostNodeClass",
+    "FargateNodeClass",
+    "NodeClaim",
+    "TeamPolicy",
+    "PlatformPolicy",
+    "NodeDeadline",
+    "DisruptionPause",
+];
 
 impl Reader {
     /// `None` for a kind that does not bear on scheduling.

@@ -91,7 +91,8 @@ fn likenesses(value: &Value) -> Vec<Value> {
         // The reader reports the fault, so the stand-in module is never loaded. The rest says whose pods wait.
         Some("TeamPolicy" | "PlatformPolicy") if spec.is_object() => {
             spec["module"] = json!("builtin:instance-filter");
-            let bare = json!({ "module": spec["module"], "mode": spec["mode"], "failurePolicy": spec["failurePolicy"] });
+            let bare =
+                json!({ "module": spec["module"], "mode": spec["mode"], "failurePolicy": spec["failurePolicy"] });
             vec![with_spec(spec), with_spec(bare)]
         }
         _ => Vec::new(),

@@ -1,6 +1,7 @@
 //! The `tenon` command. It wires wasmtime and the cloud in behind the model's traits.
 
 mod failure;
+mod migrate;
 mod output;
 mod plan;
 mod policy;
@@ -27,6 +28,8 @@ enum Command {
     Plan(plan::Args),
     /// Run the operator against the cluster of the current kubeconfig
     Run(run::Args),
+    /// Convert Karpenter's resources, of any version, to Tenon's
+    Migrate(migrate::Args),
     /// Create, build, test, inspect and publish policies
     #[command(subcommand)]
     Policy(policy::Command),
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Plan(args) => plan::run(&args),
         Command::Run(args) => run::run(args),
+        Command::Migrate(args) => migrate::run(&args),
         Command::Policy(command) => policy::run(command),
         Command::Crds => output::print(&tenon_api::crd::definitions()),
         Command::Completions { shell } => {

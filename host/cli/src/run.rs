@@ -55,7 +55,8 @@ enum Cloud {
 }
 
 fn interval(text: &str) -> Result<Duration, String> {
-    duration(text).and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
+    duration(text)
+        .and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {

@@ -7,7 +7,11 @@ use tenon_model::{Claim, Eviction, Instance, Progress, Resources, Taint, Text};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     CreateClaim(Box<Claim>),
-    SaveProgress { claim: Text, progress: Box<Progress>, created_at: Timestamp },
+    SaveProgress {
+        claim: Text,
+        progress: Box<Progress>,
+        created_at: Timestamp,
+    },
     DeleteClaim(Text),
     /// Removes the claim's finalizer.
     ReleaseClaim(Text),
@@ -16,10 +20,26 @@ pub enum Command {
     EditNode(Text, NodeEdit),
     DeleteNode(Text),
     /// Tells kube-scheduler where a pending pod is meant to go.
-    Nominate { pod: Text, version: Text, node: Text },
-    Evict { pod: Text, uid: Text },
-    DeletePod { pod: Text, uid: Text, grace: Option<SignedDuration> },
-    EditPod { pod: Text, uid: Text, labels: Vec<Entry>, annotations: Vec<Entry> },
+    Nominate {
+        pod: Text,
+        version: Text,
+        node: Text,
+    },
+    Evict {
+        pod: Text,
+        uid: Text,
+    },
+    DeletePod {
+        pod: Text,
+        uid: Text,
+        grace: Option<SignedDuration>,
+    },
+    EditPod {
+        pod: Text,
+        uid: Text,
+        labels: Vec<Entry>,
+        annotations: Vec<Entry>,
+    },
     SaveEvictions(Vec<Eviction>),
     PoolStatus(Text, PoolReport),
     DeadlineStatus(Text, DeadlineReport),

@@ -130,7 +130,8 @@ impl Control {
     /// Keeps a node that pods are on their way to from looking unused, and stops once they are there.
     pub(crate) fn await_arrivals(&mut self, name: &Text, now: Timestamp) {
         let is_destination = |(pod, destination): (&Text, &Option<Destination>)| {
-            matches!(destination, Some(Destination::Claim(claim)) if claim == name) && self.cluster.pods.contains_key(pod)
+            matches!(destination, Some(Destination::Claim(claim)) if claim == name)
+                && self.cluster.pods.contains_key(pod)
         };
         let record = &self.records[name];
         let Some(node) = record.node(&self.cluster).filter(|_| !record.intents.is_empty()) else { return };

@@ -169,8 +169,11 @@ impl Control {
             return waiting(format!("the successor of pod {pod} is not ready"));
         }
         let refusal = self.outbox.refusal(&(Verb::Evict, pod.clone())).map(|why| format!("pod {pod} stays: {why}"));
-        let command =
-            if terms.overrules_budgets { Command::DeletePod { pod, uid, grace: None } } else { Command::Evict { pod, uid } };
+        let command = if terms.overrules_budgets {
+            Command::DeletePod { pod, uid, grace: None }
+        } else {
+            Command::Evict { pod, uid }
+        };
         self.remove(name, it, terms.reason, command, now);
         refusal.map_or(Draining::Moving, waiting)
     }

@@ -28,8 +28,9 @@ impl Shortages {
         self.0.retain(|_, until| now < *until);
         let without = |supply: &Arc<Supply>| {
             let short = self.0.keys().filter(|key| key.0 == supply.pool.class.launcher);
-            let out: Vec<usize> =
-                short.filter_map(|(_, name, zone, capacity)| supply.position(name, zone.as_deref(), capacity)).collect();
+            let out: Vec<usize> = short
+                .filter_map(|(_, name, zone, capacity)| supply.position(name, zone.as_deref(), capacity))
+                .collect();
             if out.is_empty() {
                 return supply.clone();
             }

@@ -55,7 +55,8 @@ impl Control {
 
     /// A move that is only meant to save money may not buy further nodes. Returns the pods that now stay.
     pub(crate) fn call_off_costly_moves(&mut self, plan: &Plan, view: &View, now: Timestamp) -> BTreeSet<Text> {
-        let is_optional = |record: &Record| !record.is_ending() && record.departure().is_some_and(|it| it.reason.is_optional());
+        let is_optional =
+            |record: &Record| !record.is_ending() && record.departure().is_some_and(|it| it.reason.is_optional());
         let home = |pod: &Text| view.claims.get(self.cluster.pods.get(pod)?.pod.node.as_ref()?);
         let launched = plan.launches.iter().flat_map(|launch| &launch.pods);
         let costly: BTreeSet<&Text> = launched.filter_map(home).filter(|it| is_optional(&self.records[*it])).collect();
@@ -157,8 +158,9 @@ impl Control {
         let mut names = BTreeSet::from([name.clone()]);
         let is_waiting = |record: &&Record| !record.is_ending() && record.stage() == Some(Stage::Replacing);
         names.extend(self.members(&departure.id).filter(is_waiting).map(|record| record.claim.name.clone()));
-        let is_unstarted =
-            self.members(&departure.id).all(|it| names.contains(&it.claim.name) && it.stage() == Some(Stage::Replacing));
+        let is_unstarted = self
+            .members(&departure.id)
+            .all(|it| names.contains(&it.claim.name) && it.stage() == Some(Stage::Replacing));
         for name in &names {
             let record = self.record(name);
             record.resting_until = rests.then(|| after(now, REST));

@@ -45,7 +45,8 @@ impl Control {
         let home = |it: Option<&PodRecord>| it.and_then(|it| self.claim_of_node(it.pod.node.as_ref()?)).cloned();
         let (from, to) = (home(old), home(new));
         let was_tenant = old.is_some_and(|it| !it.pod.shape.is_tied_to_node());
-        if let Some(record) = from.as_ref().filter(|_| was_tenant && from != to).and_then(|it| self.records.get_mut(it)) {
+        if let Some(record) = from.as_ref().filter(|_| was_tenant && from != to).and_then(|it| self.records.get_mut(it))
+        {
             record.stirred_at = Some(now);
         }
         self.touched.extend(from.into_iter().chain(to).filter(|claim| self.active.contains(claim)));

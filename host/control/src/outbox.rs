@@ -81,9 +81,8 @@ impl Outbox {
 
     pub fn tell(&mut self, notice: Notice, now: Timestamp) {
         let key = (notice.subject.clone(), notice.reason);
-        let is_repeat = |(at, message): &(Timestamp, String)| {
-            now < after(*at, REPEAT_NOTICES_AFTER) && *message == notice.message
-        };
+        let is_repeat =
+            |(at, message): &(Timestamp, String)| now < after(*at, REPEAT_NOTICES_AFTER) && *message == notice.message;
         if self.notices.len() < NOTICES_PER_STEP && !self.told.get(&key).is_some_and(is_repeat) {
             self.told.insert(key, (now, notice.message.clone()));
             self.notices.push(notice);

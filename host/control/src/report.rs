@@ -107,7 +107,8 @@ impl Control {
         for deadline in self.setting.restraints.deadlines.values() {
             let is_selected = |node: &&Node| node.membership.is_some() && tenon_planner::selects(deadline, node);
             let nodes: Vec<&Node> = view.nodes.iter().filter(is_selected).collect();
-            let pods: Vec<&Pod> = nodes.iter().flat_map(|it| self.cluster.tenants(&it.name)).map(|it| &it.pod).collect();
+            let pods: Vec<&Pod> =
+                nodes.iter().flat_map(|it| self.cluster.tenants(&it.name)).map(|it| &it.pod).collect();
             let namespaces: BTreeSet<&Text> = pods.iter().map(|pod| &pod.shape.namespace).collect();
             let report = DeadlineReport {
                 nodes: nodes.len() as u32,
@@ -127,7 +128,8 @@ impl Control {
     }
 
     pub(crate) fn note_pools(&mut self) {
-        let blank = |pool: &Pool| (pool.name.clone(), PoolReport { problem: self.problem(pool), ..PoolReport::default() });
+        let blank =
+            |pool: &Pool| (pool.name.clone(), PoolReport { problem: self.problem(pool), ..PoolReport::default() });
         let mut reports: BTreeMap<Text, PoolReport> = self.setting.pools.values().map(|pool| blank(pool)).collect();
         for record in self.records.values() {
             let Some(report) = reports.get_mut(&record.claim.pool) else { continue };

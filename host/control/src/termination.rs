@@ -29,7 +29,8 @@ impl Control {
             }
         } else if let Some(node) = node {
             let release = NodeEdit { finalizer: Some(false), ..NodeEdit::default() };
-            let command = if node.deleting { Command::EditNode(node.name, release) } else { Command::DeleteNode(node.name) };
+            let command =
+                if node.deleting { Command::EditNode(node.name, release) } else { Command::DeleteNode(node.name) };
             self.outbox.send(command, now);
         } else if !record.vanished {
             self.outbox.send(Command::ReleaseClaim(name.clone()), now);
@@ -74,7 +75,8 @@ impl Control {
         let storage = &self.setting.storage;
         let mut kept = BTreeSet::new();
         for shape in self.cluster.residents(&node.name).map(|it| &it.pod.shape) {
-            let claims = shape.placement.volumes.iter().filter_map(|it| storage.attachment(&shape.namespace, it).ok()?.claim);
+            let claims =
+                shape.placement.volumes.iter().filter_map(|it| storage.attachment(&shape.namespace, it).ok()?.claim);
             kept.extend(claims.filter_map(|claim| storage.claims.get(claim)?.volume.as_ref()));
         }
         self.setting.attachments.values().all(|it| it.node != node.name || kept.contains(&it.volume))

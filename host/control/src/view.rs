@@ -26,7 +26,7 @@ impl Control {
             let node = match record.node(&self.cluster) {
                 Some(node) => node.clone(),
                 None if record.is_ending() || record.is_initialized() => continue,
-                None => expected_node(record),
+                None => record.claim.expected_node(),
             };
             if record.is_leaving() {
                 let going = self.cluster.residents(&node.name).filter(|it| will_need_room(record, it));
@@ -56,18 +56,6 @@ fn will_need_room(record: &Record, PodRecord { pod, .. }: &PodRecord) -> bool {
     let has_successor = (pod.terminating && pod.shape.owner_kind() != Some("StatefulSet"))
         || pod.shape.annotations.get(keys::DETACHED_HASH).is_some();
     record.sheds(&pod.id) && !pod.shape.is_tied_to_node() && !has_successor && !record.drain.held.contains(&pod.id)
-}
-
-fn expected_node(Record { claim, .. }: &Record) -> Node {
-    Node {
-        name: claim.name.clone(),
-        labels: claim.request.labels.with([(keys::HOSTNAME, claim.name.clone())]),
-        taints: claim.request.taints.clone(),
-        capacity: claim.request.capacity.clone(),
-        allocatable: claim.request.allocatable.clone(),
-        created_at: Some(claim.created_at),
-        ..Node::default()
-    }
 }
 
 fn as_member(mut node: Node, record: &Record, now: Timestamp) -> Node {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{ClassRef, Labels, Membership, Reason, Resources, Seats, Taint, Text};
+use crate::{ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Taint, Text, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
@@ -22,6 +22,19 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// Stands for the node until it has joined.
+    pub fn expected_node(&self) -> Node {
+        Node {
+            name: self.name.clone(),
+            labels: self.request.labels.with([(keys::HOSTNAME, self.name.clone())]),
+            taints: self.request.taints.clone(),
+            capacity: self.request.capacity.clone(),
+            allocatable: self.request.allocatable.clone(),
+            created_at: Some(self.created_at),
+            ..Node::default()
+        }
+    }
+
     /// What the record alone says of its node.
     pub fn membership(&self) -> Membership {
         Membership {

@@ -38,12 +38,21 @@ pub(crate) struct Engine<L> {
 }
 
 impl<L: Launcher> Engine<L> {
-    pub fn new(control: Control, executor: Executor<L>, events: Events, supplies: latest::Sender<Vec<Arc<Supply>>>) -> Self {
+    pub fn new(
+        control: Control,
+        executor: Executor<L>,
+        events: Events,
+        supplies: latest::Sender<Vec<Arc<Supply>>>,
+    ) -> Self {
         let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len();
         Self { control, reader: Reader::default(), policies: None, unsynced, executor, events, supplies }
     }
 
-    pub async fn run(mut self, mut watched: mpsc::Receiver<(Kind, Watched)>, mut signals: mpsc::UnboundedReceiver<Signal>) {
+    pub async fn run(
+        mut self,
+        mut watched: mpsc::Receiver<(Kind, Watched)>,
+        mut signals: mpsc::UnboundedReceiver<Signal>,
+    ) {
         let mut sleep = LONGEST_SLEEP;
         loop {
             tokio::select! {
@@ -95,7 +104,8 @@ impl<L: Launcher> Engine<L> {
     fn report_fault(&self, kind: Kind, id: &Text, message: String, is_unusable: bool) {
         self.events.warn(kind, id, "Unreadable", &message);
         if kind == Kind::NODE_POOL && is_unusable {
-            let report = PoolReport { problem: Some(Problem { reason: "Unreadable", message }), ..PoolReport::default() };
+            let report =
+                PoolReport { problem: Some(Problem { reason: "Unreadable", message }), ..PoolReport::default() };
             self.executor.start_unheeded(Command::PoolStatus(id.clone(), report));
         }
     }

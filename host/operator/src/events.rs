@@ -38,7 +38,8 @@ impl Events {
                     last.retain(|_, (at, _)| at.elapsed() < REPEAT_AFTER);
                 }
                 let key = (event.kind.name, event.id.clone(), event.reason);
-                if last.get(&key).is_some_and(|(at, message)| at.elapsed() < REPEAT_AFTER && *message == event.message) {
+                if last.get(&key).is_some_and(|(at, message)| at.elapsed() < REPEAT_AFTER && *message == event.message)
+                {
                     continue;
                 }
                 last.insert(key, (Instant::now(), event.message.clone()));

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use jiff::Timestamp;
-use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use kube::Client;
+use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
 use tenon_api::crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus, StatusCondition};
 use tenon_control::{Command, Entry, NodeEdit, Outcome, PoolReport, Verb};
@@ -63,7 +63,9 @@ impl<L: Launcher> Shared<L> {
         };
         match &command {
             Command::Launch(claim) => return self.cloud.launch(claim).await.map_or_else(failure, Outcome::Launched),
-            Command::Terminate(claim) => return self.cloud.terminate(claim).await.map_or_else(failure, |()| Outcome::Done),
+            Command::Terminate(claim) => {
+                return self.cloud.terminate(claim).await.map_or_else(failure, |()| Outcome::Done);
+            }
             _ => {}
         }
         let (verb, name) = command.key();
@@ -107,7 +109,8 @@ impl<L: Launcher> Shared<L> {
             Command::DeleteNode(name) => self.delete(Kind::NODE, &name, DeleteParams::default()).await,
             Command::Nominate { pod, version, node } => {
                 let (pods, name) = Kind::POD.locate(client, &pod);
-                let patch = json!({ "metadata": { "resourceVersion": version }, "status": { "nominatedNodeName": node } });
+                let patch =
+                    json!({ "metadata": { "resourceVersion": version }, "status": { "nominatedNodeName": node } });
                 pods.patch_status(name, &plain, &Patch::Merge(patch)).await.map(drop)
             }
             Command::Evict { pod, uid } => {
@@ -122,7 +125,8 @@ impl<L: Launcher> Shared<L> {
             }
             Command::DeletePod { pod, uid, grace } => {
                 let grace_period_seconds = grace.map(|grace| u32::try_from(grace.as_secs()).unwrap_or(u32::MAX));
-                let terms = DeleteParams { grace_period_seconds, preconditions: same_pod(&uid), ..DeleteParams::default() };
+                let terms =
+                    DeleteParams { grace_period_seconds, preconditions: same_pod(&uid), ..DeleteParams::default() };
                 self.delete(Kind::POD, &pod, terms).await
             }
             Command::EditPod { pod, uid, labels, annotations } => {
@@ -132,7 +136,8 @@ impl<L: Launcher> Shared<L> {
             }
             Command::SaveEvictions(evictions) => {
                 let rows: Vec<_> = evictions.iter().map(|it| (&it.namespace, &it.owner, it.at)).collect();
-                let map = json!({ "metadata": { "name": EVICTIONS }, "data": { EVICTIONS_KEY: json!(rows).to_string() } });
+                let map =
+                    json!({ "metadata": { "name": EVICTIONS }, "data": { EVICTIONS_KEY: json!(rows).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
             }
             Command::PoolStatus(name, report) => self.report_pool(&name, report).await,
@@ -205,7 +210,8 @@ pub(crate) fn condition(status: &Value, kind: &str, holds: bool, reason: &str, m
 pub(crate) async fn set_status(client: &Client, kind: Kind, id: &str, status: Value) -> kube::Result<()> {
     let (api, name) = kind.locate(client, id);
     let patch = serde_json::from_value(json!([{ "op": "add", "path": "/status", "value": status }]));
-    api.patch_status(name, &PatchParams::default(), &Patch::<()>::Json(patch.map_err(kube::Error::SerdeError)?)).await?;
+    api.patch_status(name, &PatchParams::default(), &Patch::<()>::Json(patch.map_err(kube::Error::SerdeError)?))
+        .await?;
     Ok(())
 }
 
@@ -227,10 +233,15 @@ fn entries(entries: &[Entry]) -> Value {
 pub(crate) async fn load_evictions(client: &Client, namespace: &str) -> anyhow::Result<Vec<Eviction>> {
     let map = Kind::CONFIG_MAP.api(client, Some(namespace)).get_opt(EVICTIONS).await;
     let map = map.with_context(|| format!("cannot read ConfigMap {namespace}/{EVICTIONS}"))?;
-    let Some(text) = map.as_ref().and_then(|map| map.data["data"][EVICTIONS_KEY].as_str()) else { return Ok(Vec::new()) };
+    let Some(text) = map.as_ref().and_then(|map| map.data["data"][EVICTIONS_KEY].as_str()) else {
+        return Ok(Vec::new());
+    };
     let rows: Vec<(String, String, Timestamp)> = serde_json::from_str(text).unwrap_or_else(|error| {
         tracing::warn!(%error, "ConfigMap {EVICTIONS} is unreadable, so earlier evictions are not counted");
         Vec::new()
     });
-    Ok(rows.into_iter().map(|(namespace, owner, at)| Eviction { namespace: namespace.into(), owner: owner.into(), at }).collect())
+    Ok(rows
+        .into_iter()
+        .map(|(namespace, owner, at)| Eviction { namespace: namespace.into(), owner: owner.into(), at })
+        .collect())
 }

@@ -41,7 +41,13 @@ pub fn plan_launches(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Time
     decide(snapshot, Survey::of_none(snapshot), policies, now, options)
 }
 
-fn decide(snapshot: &Snapshot<'_>, mut survey: Survey<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
+fn decide(
+    snapshot: &Snapshot<'_>,
+    mut survey: Survey<'_>,
+    policies: &dyn Policies,
+    now: Timestamp,
+    options: Options,
+) -> Plan {
     let mut plan = Plan::default();
     let mut supplies: Vec<Arc<Supply>> = Vec::new();
     for priced in snapshot.supplies.iter().map(|supply| policies.price(supply)) {

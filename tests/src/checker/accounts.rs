@@ -22,7 +22,8 @@ pub(super) fn each_pod_once(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     let listed = || placed().chain(plan.unschedulable.iter().map(|it| &it.pod));
     let repeated = first_repeat(listed()).or(first_repeat(plan.order.iter()));
     require!(repeated.is_none(), EachPodOnce, "{repeated:?} is listed twice");
-    let (listed, pending): (BTreeSet<_>, _) = (listed().collect(), snapshot.pending.iter().map(|pod| &pod.id).collect());
+    let (listed, pending): (BTreeSet<_>, _) =
+        (listed().collect(), snapshot.pending.iter().map(|pod| &pod.id).collect());
     let odd = listed.symmetric_difference(&pending).next();
     require!(odd.is_none(), EachPodOnce, "{odd:?} is pending but not listed, or the reverse");
     require!(plan.unschedulable.iter().all(|it| !it.reason.is_empty()), EachPodOnce, "a reason is missing");

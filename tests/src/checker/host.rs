@@ -83,7 +83,8 @@ impl<'a> Host<'a> {
 
         let startup = supply_of(snapshot, node).map_or(&[][..], |supply| &supply.pool.startup_taints);
         self.taints.retain(|taint| {
-            !keys::is_boot_taint(&taint.key) && !startup.iter().any(|it| it.key == taint.key && it.effect == taint.effect)
+            !keys::is_boot_taint(&taint.key)
+                && !startup.iter().any(|it| it.key == taint.key && it.effect == taint.effect)
         });
         let Some(machine) = expected_machine(snapshot, node) else { return };
         for (name, amount) in machine.allocatable.iter().filter(|(name, _)| node.allocatable.get(name) == 0) {
@@ -96,8 +97,10 @@ impl<'a> Host<'a> {
 
     fn receive_daemons(&mut self, snapshot: &Snapshot<'a>) {
         for &shape in &snapshot.daemons {
-            let is_its = |guest: &Guest<'_>| guest.shape.owner == shape.owner && guest.shape.namespace == shape.namespace;
-            if meets_node_affinity(shape, self) && untolerated(shape, self).is_none() && !self.guests.iter().any(is_its) {
+            let is_its =
+                |guest: &Guest<'_>| guest.shape.owner == shape.owner && guest.shape.namespace == shape.namespace;
+            if meets_node_affinity(shape, self) && untolerated(shape, self).is_none() && !self.guests.iter().any(is_its)
+            {
                 self.guests.push(Guest { pod: None, shape });
             }
         }

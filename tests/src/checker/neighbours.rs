@@ -41,7 +41,8 @@ impl<'s, 'a> Arrival<'s, 'a> {
 
     fn anti_affinity(&self) -> Verdict {
         for (host, guest) in self.everyone() {
-            for (owner, other, whose) in [(self.shape, guest.shape, "its"), (guest.shape, self.shape, "another pod's")] {
+            for (owner, other, whose) in [(self.shape, guest.shape, "its"), (guest.shape, self.shape, "another pod's")]
+            {
                 for rule in required(owner, PodRuleKind::AntiAffinity) {
                     let clash = concerns(rule, other, self.namespaces) && self.shares_domain(rule, host);
                     require!(!clash, AntiAffinity, "{whose} rule on {} breaks on {}", rule.topology_key, host.name);

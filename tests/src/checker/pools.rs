@@ -23,7 +23,10 @@ pub(super) fn offering<'a>(
     });
     found.ok_or_else(|| Violation {
         rule: Rule::Offering,
-        detail: format!("{}: its pool has no {} {instance_type} in {:?}", launch.name, launch.capacity_type, launch.zone),
+        detail: format!(
+            "{}: its pool has no {} {instance_type} in {:?}",
+            launch.name, launch.capacity_type, launch.zone
+        ),
     })
 }
 
@@ -55,7 +58,11 @@ fn one_launch(snapshot: &Snapshot<'_>, launch: &Launch) -> Verdict {
     let mut candidates: Vec<Labels> = Vec::new();
     for instance_type in types(launch) {
         let host = Host::launched(snapshot, launch, instance_type)?;
-        require!(selects_node(&pool.requirements, &host), Offering, "{name} as {instance_type} breaks its pool's terms");
+        require!(
+            selects_node(&pool.requirements, &host),
+            Offering,
+            "{name} as {instance_type} breaks its pool's terms"
+        );
         candidates.push(host.labels);
     }
     // A launch has one zone, capacity type and set of chosen labels, so only its types can vary.

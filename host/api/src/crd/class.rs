@@ -237,6 +237,12 @@ fn image_family(stated: Option<AmiFamily>, terms: &[ImageTerm]) -> ImageFamily {
     }
 }
 
+impl Kubelet {
+    pub(crate) fn check(&self) -> Result<(), FieldError> {
+        sizing(Sizing::default().image_family, self, &[], false).map(drop)
+    }
+}
+
 fn sizing(
     image_family: ImageFamily,
     kubelet: &Kubelet,

@@ -65,9 +65,9 @@ impl DisruptionSpec {
     pub(super) fn read(&self, template: &NodeTemplateSpec) -> Result<DisruptionRules, FieldError> {
         let defaults = DisruptionRules::default();
         let budget = |(index, budget): (usize, &BudgetSpec)| {
-            budget
-                .read()
-                .map_err(|(field, message)| FieldError::new(format!("spec.disruption.budgets[{index}].{field}"), message))
+            budget.read().map_err(|(field, message)| {
+                FieldError::new(format!("spec.disruption.budgets[{index}].{field}"), message)
+            })
         };
         let budgets = self.budgets.as_ref().map(|budgets| budgets.iter().enumerate().map(budget).collect());
         let stated = |duration: &Option<Duration>, default| duration.as_ref().map_or(default, Duration::value);
@@ -104,8 +104,9 @@ impl BudgetSpec {
                 let duration = duration.ok_or(("duration", "it must be above zero; write one such as 8h".into()))?;
                 let name = self.time_zone.as_deref().unwrap_or("UTC");
                 let zone = jiff::tz::TimeZoneDatabase::bundled().get(name);
-                let zone = zone
-                    .map_err(|_| ("timeZone", format!("{name:?} is unknown; write an IANA name such as Europe/Paris")))?;
+                let zone = zone.map_err(|_| {
+                    ("timeZone", format!("{name:?} is unknown; write an IANA name such as Europe/Paris"))
+                })?;
                 Some(Recurrence::new(schedule, zone, duration).map_err(|message| ("schedule", message))?)
             }
         };

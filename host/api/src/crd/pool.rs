@@ -212,7 +212,8 @@ impl NodeTemplate {
         };
         let (metadata, spec) = (&self.metadata, &self.spec);
         let class = (spec.node_class_ref.kind, &spec.node_class_ref.name);
-        let parts = (&metadata.labels, &metadata.annotations, class, taints(&spec.taints), taints(&spec.startup_taints));
+        let parts =
+            (&metadata.labels, &metadata.annotations, class, taints(&spec.taints), taints(&spec.startup_taints));
         tenon_model::template_digest(&serde_json::json!(parts).to_string())
     }
 }

@@ -1,6 +1,9 @@
 //! From paths to the JSON values of the objects in them, each with its place.
 
+mod batch;
 mod locate;
+mod placeholder;
+pub(crate) mod traps;
 mod yaml;
 
 use std::io::Read;
@@ -10,6 +13,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub(crate) use self::batch::Batch;
+pub use self::batch::{MigratedFiles, migrate_files};
 use crate::error::{FieldError, InputError, typed};
 
 /// A dump of 150,000 pods in YAML is about a quarter of this.
@@ -42,7 +47,7 @@ impl Source {
     /// Reads a file, or standard input for `-`, in any encoding that editors and shells write.
     pub fn open(path: &Path) -> Result<Self, InputError> {
         let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "(standard input)".to_owned() } else { path.display().to_string() };
+        let name = name_of(path);
         let fault = |message: String| InputError { file: name.clone(), line: None, message };
         let mut bytes = Vec::new();
         let read = match is_stdin {
@@ -62,6 +67,10 @@ impl Source {
     pub(crate) fn error(&self, line: usize, message: impl Into<String>) -> InputError {
         InputError { file: self.name.clone(), line: Some(line), message: message.into() }
     }
+}
+
+fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "(standard input)".to_owned() } else { path.display().to_string() }
 }
 
 /// The error is the line of the first bad byte, where that is known.
@@ -91,11 +100,17 @@ impl Origin {
         let lines_before = text[..self.bytes.start].matches('\n').count();
         let line =
             locate::line_of(&text[self.bytes.clone()], self.document, &format!("{}{}", self.prefix, error.field));
-        let parts = [subject, error.field.trim_matches('.'), &error.message];
+        let parts = [subject, error.field.trim_matches('.'), &placeholder::explain(&error.message)];
         self.source.error(
             lines_before + line,
             parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": "),
         )
+    }
+
+    /// Without a line, which takes a second parse of the file to find.
+    pub(crate) fn warning(&self, subject: &str, field: &str, message: &str) -> String {
+        let parts = [&self.source.name, subject, field, message];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
     }
 
     fn item(&self, index: usize) -> Self {
@@ -103,8 +118,48 @@ impl Origin {
     }
 }
 
+/// An object's kind and name, for messages.
+pub(crate) fn subject(value: &Value) -> String {
+    let text = |value: &'_ Value| value.as_str().map(|text| text.escape_debug().to_string());
+    let name: Vec<String> = ["namespace", "name"].iter().filter_map(|key| text(&value["metadata"][key])).collect();
+    format!("{} {}", text(&value["kind"]).unwrap_or_default(), name.join("/")).trim().to_owned()
+}
+
+/// Opens files, folders, and standard input for `-`. `sink` is told whether a file was found in a folder.
+pub(crate) fn for_each_source(
+    paths: &[PathBuf],
+    mut sink: impl FnMut(Source, bool) -> Result<(), InputError>,
+) -> Result<(), InputError> {
+    for path in paths {
+        let mut files = Vec::new();
+        manifest_paths(path, &mut files)?;
+        if files.is_empty() {
+            let message = "the folder has no .yaml, .yml or .json files; check the path".into();
+            return Err(InputError { file: name_of(path), line: None, message });
+        }
+        files.iter().try_for_each(|file| sink(Source::open(file)?, file != path))?;
+    }
+    Ok(())
+}
+
+/// Returns a warning if the source had nothing to read, or something was skipped.
+pub(crate) fn read_objects(source: Source, in_folder: bool, sink: &mut Sink<'_>) -> Result<Option<String>, InputError> {
+    let (source, mut remark) = (Arc::new(source), Some("it holds no objects"));
+    let mut skipped = None;
+    for_each_object(&source, &mut |value, origin| {
+        remark = None;
+        // Folders also hold charts' values, kustomizations and the like.
+        if in_folder && value.get("kind").is_none() && value.get("metadata").is_none() {
+            skipped = Some("skipped, as it is not a Kubernetes object");
+            return Ok(());
+        }
+        sink(value, origin)
+    })?;
+    Ok(remark.or(skipped).map(|remark| format!("{}: {remark}", source.name)))
+}
+
 /// The manifests that a path stands for: itself, or the YAML and JSON files below it, in order.
-pub(crate) fn manifest_paths(path: &Path, found: &mut Vec<PathBuf>) -> Result<(), InputError> {
+fn manifest_paths(path: &Path, found: &mut Vec<PathBuf>) -> Result<(), InputError> {
     if !path.is_dir() {
         found.push(path.to_owned());
         return Ok(());
@@ -132,7 +187,7 @@ pub(crate) fn manifest_paths(path: &Path, found: &mut Vec<PathBuf>) -> Result<()
 type Sink<'a> = dyn FnMut(Value, &Origin) -> Result<(), InputError> + 'a;
 
 /// Hands each object of the source to `sink`, one at a time, with lists opened and nulls dropped.
-pub(crate) fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Result<(), InputError> {
+fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Result<(), InputError> {
     let whole =
         |document| Origin { source: source.clone(), bytes: 0..source.text.len(), document, prefix: String::new() };
     // What is not JSON after all may be YAML in flow style.

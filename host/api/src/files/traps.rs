@@ -35,7 +35,8 @@ impl PodTraps {
             !seen.contains(name) && seen.insert(name.into())
         };
         if draft.asks_for_millibytes() && is_new("memory", &format!("{}/{:?}", draft.namespace, draft.owner)) {
-            found.push((None, "it asks for less than a kibibyte of memory; 512m is half a byte, so write 512Mi".into()));
+            found
+                .push((None, "it asks for less than a kibibyte of memory; 512m is half a byte, so write 512Mi".into()));
         }
 
         let placement = &draft.placement;
@@ -64,7 +65,8 @@ impl PodTraps {
         }
         let lists = containers.flat_map(|it| [&it["resources"]["requests"], &it["resources"]["limits"]]);
         for name in lists.flat_map(names).filter(|name| is_new("resource", name)) {
-            found.extend(near_miss(name, &RESOURCES).map(|meant| (None, format!("{name} is no known resource{meant}"))));
+            found
+                .extend(near_miss(name, &RESOURCES).map(|meant| (None, format!("{name} is no known resource{meant}"))));
         }
         let placed = |(label, message): (_, String)| (label, origin.warning(&subject(value), "", &message));
         self.found.extend(found.into_iter().map(placed));
@@ -88,7 +90,8 @@ fn near_miss(name: &str, known: &[&str]) -> Option<String> {
 
 fn label_trap(key: &str) -> Option<String> {
     let others = [keys::ZONE, keys::REGION, keys::CAPACITY_TYPE, keys::OS, keys::HOSTNAME, keys::KARPENTER_POOL];
-    let own = [keys::POOL, keys::OUTPOST, keys::COMPUTE_TYPE].into_iter().chain(keys::REGISTERED).chain(keys::INITIALIZED);
+    let own =
+        [keys::POOL, keys::OUTPOST, keys::COMPUTE_TYPE].into_iter().chain(keys::REGISTERED).chain(keys::INITIALIZED);
     let known: Vec<&str> = INSTANCE_LABELS.iter().map(|(key, _)| *key).chain(others).chain(own).collect();
     let name = |key: &str| key.rsplit('/').next().unwrap_or(key).to_lowercase().replace(['-', '_'], "");
     let remedy = match key {

@@ -94,9 +94,13 @@ pub(super) fn kubelet(settings: Option<Value>, at: &str, remarks: &mut Remarks) 
             let stays = did_you_mean(key, KUBELET_FIELDS).is_some();
             let field = format!("{at}.{key}");
             match &**key {
-                "containerRuntime" if *value == "containerd" => remarks.note(&field, "left out, as it is the only runtime"),
+                "containerRuntime" if *value == "containerd" => {
+                    remarks.note(&field, "left out, as it is the only runtime")
+                }
                 "containerRuntime" => remarks.check(&field, "left out, as nodes now always run containerd"),
-                _ if !stays => remarks.lost(&field, "Tenon has no such kubelet setting, so it is left out; set it in userData"),
+                _ if !stays => {
+                    remarks.lost(&field, "Tenon has no such kubelet setting, so it is left out; set it in userData")
+                }
                 _ => {}
             }
             stays

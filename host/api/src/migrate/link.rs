@@ -69,7 +69,13 @@ fn add(classes: &mut Classes, name: &str, mut class: Resource) {
     classes.insert(name.to_owned(), class);
 }
 
-fn move_kubelets(name: &str, pools: Vec<&mut Pool>, classes: &mut Classes, referred: &AHashSet<String>, remarks: &mut Remarks) {
+fn move_kubelets(
+    name: &str,
+    pools: Vec<&mut Pool>,
+    classes: &mut Classes,
+    referred: &AHashSet<String>,
+    remarks: &mut Remarks,
+) {
     let original = classes.get(name).cloned();
     let agree = pools.windows(2).all(|pair| pair[0].kubelet == pair[1].kubelet);
     let mut homes = AHashMap::<String, String>::new();
@@ -112,11 +118,13 @@ fn compare_with_karpenter(pools: &[Pool], remarks: &mut Remarks) {
             remarks.note("", format!("it has the weight of {other}; Tenon picks between them by price, not by name"));
         }
         if *generation == Generation::V1 && spec["template"]["spec"]["expireAfter"] != "Never" {
-            remarks.note("", "expiry is not forced: it waits for budgets, and for teams' hours up to disruption.maxHold");
+            remarks
+                .note("", "expiry is not forced: it waits for budgets, and for teams' hours up to disruption.maxHold");
         }
         let disruption = &spec["disruption"];
         if disruption["consolidationPolicy"] != "WhenEmpty" && disruption["consolidateAfter"] != "Never" {
-            remarks.note("", "a consolidation must save 10% by default; set disruption.minSavings: 0% to take any saving");
+            remarks
+                .note("", "a consolidation must save 10% by default; set disruption.minSavings: 0% to take any saving");
         }
     }
 }

@@ -88,9 +88,10 @@ fn change(spec: &Spec, remarks: &mut Remarks) -> Result<Option<Change>, FieldErr
         (None, Some(text)) => text,
     };
     let (number, is_percent) = text.strip_suffix('%').map_or((&**text, false), |number| (number, true));
-    let amount = number.parse::<f64>().ok().filter(|amount| {
-        number.starts_with(['+', '-']) && amount.is_finite() && (!is_percent || *amount >= -100.0)
-    });
+    let amount = number
+        .parse::<f64>()
+        .ok()
+        .filter(|amount| number.starts_with(['+', '-']) && amount.is_finite() && (!is_percent || *amount >= -100.0));
     let amount = amount.ok_or_else(|| {
         FieldError::new(FIELD, format!("{text:?} is no adjustment; write a signed one, such as \"-10%\" or \"+0.05\""))
     })?;
@@ -181,7 +182,8 @@ pub(super) fn policies(overlays: Vec<Overlay>, pools: &[Resource], remarks: &mut
         return vec![policy(POLICY_NAME, json!({"feePerNodeHour": fee}), pools.as_deref(), *source, remarks)];
     }
     for (source, _, change) in rules.iter_mut().filter(|(.., change)| matches!(change, Change::Fee(_))) {
-        let message = "builtin:pricing adds a fee to all of a pool's nodes or to none; write a policy with a pricing hook";
+        let message =
+            "builtin:pricing adds a fee to all of a pool's nodes or to none; write a policy with a pricing hook";
         remarks.about(*source).lost("spec.priceAdjustment", message);
         *change = Change::Inexpressible;
     }

@@ -53,7 +53,8 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
     if let Some(replicas) = take(&mut value, "/spec/replicas") {
         let replicas: u32 = typed(&replicas).map_err(|error| FieldError::new("spec.replicas", error.message))?;
         put(&mut value, "/spec/limits/nodes", replicas.to_string());
-        let message = format!("Tenon has no fixed-size pools; this one follows its pods, up to limits.nodes {replicas}");
+        let message =
+            format!("Tenon has no fixed-size pools; this one follows its pods, up to limits.nodes {replicas}");
         remarks.lost("spec.replicas", message);
     }
     Ok(Pool { resource: finish(value, moves, remarks)?, generation, kubelet, inline_class: None })

@@ -127,7 +127,8 @@ fn requirements(spec: &Spec, remarks: &mut Remarks) -> Vec<Value> {
         let words = words.collect::<Vec<_>>().join("; ");
         remarks.note("", format!("wrote the requirements that v1alpha5 implied: {words}"));
     }
-    let implied = implied.iter().map(|(key, operator, values)| json!({"key": key, "operator": operator, "values": values}));
+    let implied =
+        implied.iter().map(|(key, operator, values)| json!({"key": key, "operator": operator, "values": values}));
     spec.requirements.iter().cloned().chain(implied).collect()
 }
 

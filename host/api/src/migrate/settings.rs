@@ -43,13 +43,17 @@ impl Settings {
                 ("featureGates.driftEnabled", enabled) => settings.drift = enabled == "true",
                 ("aws.enableENILimitedPodDensity", limited) => settings.fixed_pod_density = limited == "false",
                 // Tenon does what these defaults did.
-                ("aws.vmMemoryOverheadPercent", "0.075") | ("aws.reservedENIs", "0") | ("aws.enablePodENI", "false") => {}
+                ("aws.vmMemoryOverheadPercent", "0.075")
+                | ("aws.reservedENIs", "0")
+                | ("aws.enablePodENI", "false") => {}
                 ("aws.vmMemoryOverheadPercent" | "aws.reservedENIs" | "aws.enablePodENI", _) => {
                     remarks.lost(&field, "Tenon has no such setting, and sizes nodes as Karpenter's default does")
                 }
                 _ => match key.strip_prefix("aws.tags.") {
                     Some(tag) => drop(settings.tags.insert(tag.into(), text.into())),
-                    None => remarks.check(&field, "not carried over: it sets up Karpenter's controller, not a resource"),
+                    None => {
+                        remarks.check(&field, "not carried over: it sets up Karpenter's controller, not a resource")
+                    }
                 },
             }
         }

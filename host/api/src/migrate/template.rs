@@ -44,7 +44,12 @@ pub(super) fn convert(original: &Value, settings: &Settings, remarks: &mut Remar
     Resource::new(value, remarks.source, &[]).checked()
 }
 
-pub(super) fn inline(name: &str, spec: Spec, settings: &Settings, remarks: &mut Remarks) -> Result<Resource, FieldError> {
+pub(super) fn inline(
+    name: &str,
+    spec: Spec,
+    settings: &Settings,
+    remarks: &mut Remarks,
+) -> Result<Resource, FieldError> {
     let value = new_resource("EC2NodeClass", name, class_spec(spec, "spec.provider", settings, remarks)?);
     Resource::new(value, remarks.source, &[("spec", "spec.provider")]).checked()
 }
@@ -68,7 +73,8 @@ fn class_spec(old: Spec, at: &str, settings: &Settings, remarks: &mut Remarks) -
         remarks.check(at, format!("{message}, or add the ConfigMap karpenter-global-settings to the input"));
     }
     let tags: Map<String, Value> = settings.tags.clone().into_iter().chain(old.tags).collect();
-    let terms = |selector, field: &str| terms(selector).map_err(|message| FieldError::new(format!("{at}.{field}"), message));
+    let terms =
+        |selector, field: &str| terms(selector).map_err(|message| FieldError::new(format!("{at}.{field}"), message));
     let mut spec = json!({
         "subnetSelectorTerms": terms(&old.subnet_selector, "subnetSelector")?,
         "securityGroupSelectorTerms": terms(&old.security_group_selector, "securityGroupSelector")?,

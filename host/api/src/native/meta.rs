@@ -48,9 +48,12 @@ impl Meta {
 
     /// The controller as `KIND/NAME`. A Deployment names its ReplicaSets after their template's hash.
     pub fn owner(&self) -> Option<String> {
-        let Some(owner) = self.owner_references.iter().min_by_key(|owner| !owner.controller) else {
-            return self.annotations.get(tenon_model::keys::DETACHED_FROM).map(|owner| owner.0.to_string());
-        };
+        // This comes first, since the ReplicaSet takes a moment to let go of a detached pod.
+        let former = self.annotations.get(tenon_model::keys::DETACHED_FROM);
+        if let Some(former) = former.filter(|owner| owner.0.starts_with("Deployment/")) {
+            return Some(former.0.to_string());
+        }
+        let owner = self.owner_references.iter().min_by_key(|owner| !owner.controller)?;
         let hash = self.labels.get("pod-template-hash").filter(|_| owner.kind == "ReplicaSet");
         Some(match hash.and_then(|hash| owner.name.strip_suffix(&*hash.0)?.strip_suffix('-')) {
             Some(deployment) => format!("Deployment/{deployment}"),

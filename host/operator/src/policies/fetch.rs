@@ -66,7 +66,8 @@ impl Sources {
                     let secret = secret.map_err(|error| kind::in_words(&error))?;
                     let data = secret.data.filter(|_| secret.type_.as_deref() == Some(PULL_SECRET_TYPE));
                     let config = data.and_then(|mut data| data.remove(".dockerconfigjson"));
-                    artifact.log_in(&config.ok_or(format!("Secret {home}/{name} is not of type {PULL_SECRET_TYPE}"))?.0);
+                    artifact
+                        .log_in(&config.ok_or(format!("Secret {home}/{name} is not of type {PULL_SECRET_TYPE}"))?.0);
                 }
                 artifact.pull(known).await
             }

@@ -116,7 +116,9 @@ pub(crate) async fn run(
         let (shared, runner) = (shared.clone(), runner.clone());
         move || {
             let events = shared.events.clone();
-            Hours::load(&shared.sandbox, &runner, move |pod, why| events.warn(Kind::POD, &pod.id, "UnreadableHours", why))
+            Hours::load(&shared.sandbox, &runner, move |pod, why| {
+                events.warn(Kind::POD, &pod.id, "UnreadableHours", why)
+            })
         }
     });
 
@@ -140,7 +142,10 @@ pub(crate) async fn run(
             }
         };
         if is_changed && unsynced == 0 {
-            roster.shared.store.keep_only(roster.slots.values().map(|slot| slot.wanted.borrow().uid().into()).collect());
+            roster
+                .shared
+                .store
+                .keep_only(roster.slots.values().map(|slot| slot.wanted.borrow().uid().into()).collect());
             let set = PolicySet::new(roster.slots.values().map(|slot| slot.standing.clone()), runner.clone());
             let set = hours.iter().cloned().fold(set, PolicySet::with_hours);
             drop(signal.send(Signal::Policies(Box::new(set))));

@@ -76,7 +76,11 @@ impl Supervisor {
             loop {
                 let problem = self.settle(&wanted).await.err();
                 if let Some(why) = problem.as_ref().filter(|_| self.live.is_none()) {
-                    drop(self.shared.announce.send((wanted.uid().into(), (wanted.spec.clone(), Err(why.as_str().into())))));
+                    drop(
+                        self.shared
+                            .announce
+                            .send((wanted.uid().into(), (wanted.spec.clone(), Err(why.as_str().into())))),
+                    );
                 }
                 self.save().await;
                 self.report(&wanted, problem).await;
@@ -139,8 +143,10 @@ impl Supervisor {
         let refused = self.refused.as_ref().filter(|it| it.spec == *written && it.at.elapsed() < RETRY_REFUSED_AFTER);
         let known = refused.map(|it| it.digest.as_str()).or(live.as_deref());
         let fetched = self.shared.sources.fetch(spec, known).await;
-        let bytes: Option<Arc<[u8]>> = fetched.map_err(|why| format!("spec.module: {}: {why}", spec.module))?.map(Arc::from);
-        let digest = bytes.as_ref().map_or_else(|| known.unwrap_or_default().into(), |it| tenon_policy::digest(it).to_string());
+        let bytes: Option<Arc<[u8]>> =
+            fetched.map_err(|why| format!("spec.module: {}: {why}", spec.module))?.map(Arc::from);
+        let digest =
+            bytes.as_ref().map_or_else(|| known.unwrap_or_default().into(), |it| tenon_policy::digest(it).to_string());
         if let Some(refused) = refused.filter(|it| it.digest == digest) {
             return Err(refused.why.clone());
         }
@@ -226,7 +232,9 @@ impl Supervisor {
         if status != self.status {
             match set_status(&self.shared.client, kind, &id, status.clone()).await {
                 Ok(()) => self.status = status,
-                Err(error) => tracing::warn!(policy = %wanted.spec.id, why = kind::in_words(&error), "no status written"),
+                Err(error) => {
+                    tracing::warn!(policy = %wanted.spec.id, why = kind::in_words(&error), "no status written")
+                }
             }
         }
     }

@@ -40,7 +40,8 @@ struct Kubelets {
 }
 
 pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies) {
-    let mut watches = stream::select_all([Kind::NODE_CLAIM, Kind::NODE, Kind::POD].map(|kind| watch::all(&client, kind)));
+    let mut watches =
+        stream::select_all([Kind::NODE_CLAIM, Kind::NODE, Kind::POD].map(|kind| watch::all(&client, kind)));
     let (mut tick, mut heartbeat) = (tokio::time::interval(TICK), tokio::time::interval(HEARTBEAT));
     let (mut kubelets, mut busy) = (Kubelets::default(), BTreeSet::new());
     let mut writes: FuturesUnordered<BoxFuture<(Text, Text, Chore, bool)>> = FuturesUnordered::new();
@@ -159,9 +160,11 @@ impl Chore {
     async fn perform(&self, client: &Client, id: &str) -> kube::Result<()> {
         let (pods, name) = Kind::POD.locate(client, id);
         match self {
-            Self::Join(node) => {
-                Kind::NODE.api(client, None).create(&PostParams::default(), &kind::object(node.clone())?).await.map(drop)
-            }
+            Self::Join(node) => Kind::NODE
+                .api(client, None)
+                .create(&PostParams::default(), &kind::object(node.clone())?)
+                .await
+                .map(drop),
             Self::StartPod { uid, containers } => {
                 let now = format!("{:.0}", Timestamp::now());
                 let holds = |kind| json!({ "type": kind, "status": "True", "lastTransitionTime": now });

@@ -19,8 +19,8 @@ use std::cmp::Reverse;
 use tenon_model::PodRuleKind;
 
 pub(crate) use self::choice::preferred;
-pub(crate) use self::reasons::why_unplaced;
 pub(crate) use self::outcome::{Namer, Outcome};
+pub(crate) use self::reasons::why_unplaced;
 use self::session::Session;
 use crate::world::{Dimensions, MaskId, World};
 

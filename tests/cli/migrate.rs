@@ -1,0 +1,94 @@
+//! `tenon migrate`, and `plan` on Karpenter's older versions.
+
+use serde_json::{Value, json};
+use tenon_api::{Source, read_document};
+use tenon_tests::manifests::*;
+
+use crate::support::{assert_has, example, plan, run, stream};
+
+/// The resources, and what was said about them.
+#[track_caller]
+fn migrate(input: &str) -> (Vec<Value>, String) {
+    let ended = run(&["migrate", "-f", "-"], input);
+    let remarks = ended.stderr.clone();
+    let read = |text: &str| read_document(Source::from_text("output", text)).unwrap().0;
+    (ended.success().split("---\n").skip(1).map(read).collect(), remarks)
+}
+
+#[test]
+fn a_provisioner_keeps_the_defaults_that_later_versions_changed() {
+    let (resources, remarks) = migrate(&example("karpenter/v1alpha5.yaml"));
+    let [class, pool] = [0, 1].map(|index| &resources[index]["spec"]);
+    assert_eq!(class["subnetSelectorTerms"], json!([{ "id": "subnet-0a" }, { "id": "subnet-0b" }]));
+    assert_eq!(class["amiSelectorTerms"], json!([{ "alias": "al2@latest" }]));
+    assert_eq!(
+        (&class["kubelet"]["maxPods"], &class["metadataOptions"]["httpPutResponseHopLimit"]),
+        (&json!(20), &json!(2))
+    );
+    assert_eq!(pool["template"]["spec"]["expireAfter"], "Never");
+    assert_eq!(
+        (&pool["disruption"]["consolidationPolicy"], &pool["disruption"]["consolidateAfter"]),
+        (&json!("WhenEmpty"), &json!("30s"))
+    );
+    assert_has(&pool["template"]["spec"]["requirements"].to_string(), &["amd64", "on-demand", "instance-generation"]);
+    assert_has(&remarks, &["drift was off", "IAM: "]);
+}
+
+#[test]
+fn a_beta_pool_hands_its_kubelet_to_its_class_and_splits_a_shared_one() {
+    let beta = example("karpenter/v1beta1.yaml");
+    let (resources, _) = migrate(&beta);
+    assert_eq!(resources[0]["spec"]["kubelet"]["systemReserved"]["cpu"], "200m");
+    assert_eq!(resources[1]["spec"]["template"]["spec"]["expireAfter"], "168h");
+    assert_eq!(resources[1]["spec"]["disruption"]["consolidationPolicy"], "WhenEmptyOrUnderutilized");
+
+    let other = beta.split("---").next().unwrap().replace("metadata: {name: general}", "metadata: {name: other}");
+    let (resources, _) = migrate(&format!("{beta}---\n{}", other.replace("200m", "900m")));
+    let named = |kind: &str, name: &Value| {
+        resources.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == *name).unwrap()
+    };
+    for (pool, reserved) in [("general", "200m"), ("other", "900m")] {
+        let class = &named("NodePool", &json!(pool))["spec"]["template"]["spec"]["nodeClassRef"]["name"];
+        assert_eq!(named("EC2NodeClass", class)["spec"]["kubelet"]["systemReserved"]["cpu"], reserved);
+    }
+}
+
+#[test]
+fn old_files_and_migrated_ones_give_the_same_plan_and_migrating_again_changes_nothing() {
+    let workload = stream([pods("web", 50, "100m")]);
+    for file in ["karpenter/v1alpha5.yaml", "karpenter/v1beta1.yaml"] {
+        let (resources, _) = migrate(&example(file));
+        assert_eq!(plan(&(stream(&resources) + &workload)), plan(&(example(file) + &workload)), "{file}");
+        assert_eq!(migrate(&stream(&resources)).0, resources, "{file}");
+    }
+}
+
+#[test]
+fn an_overlay_becomes_a_pricing_policy() {
+    let spec = format!("spec: {{requirements: [{}], priceAdjustment: '-50%'}}", expression(TYPE, "In", "m5.large"));
+    let input = stream([m5_pool(), object("karpenter.sh/v1alpha1", "NodeOverlay", "deal", &spec)]);
+    assert_eq!(migrate(&input).0[1]["spec"]["module"], "builtin:pricing");
+    assert_eq!(plan(&(input + &stream([pod("a", "1")])))["launches"][0]["pricePerHour"], 0.048);
+}
+
+#[test]
+fn what_cannot_be_carried_over_is_named() {
+    let input = example("karpenter/v1alpha5.yaml") + "  launchTemplate: golden\n";
+    assert_has(&migrate(&input).1, &["warning: ", "spec.launchTemplate", "golden"]);
+}
+
+#[test]
+fn a_fault_is_placed_in_the_file_as_it_was_written() {
+    let ended = run(&["migrate", "-f", "-"], &example("karpenter/v1alpha5.yaml").replace("\"200\"", "lots"));
+    assert_eq!((ended.status, &*ended.stdout), (Some(2), ""));
+    assert_has(&ended.stderr, &[":10:", "Provisioner batch", "spec.limits.resources.cpu"]);
+}
+
+#[test]
+fn the_old_annotations_still_protect() {
+    let drifted = || pool("default", "m6a.large");
+    let pod = running("a", "1", "n").annotations("karpenter.sh/do-not-evict: 'true'");
+    assert_has(&plan(&stream([drifted(), member("n"), pod]))["held"].to_string(), &["do-not-evict"]);
+    let node = member("n").annotations("karpenter.sh/do-not-consolidate: 'true'");
+    assert_has(&plan(&stream([drifted(), node]))["held"].to_string(), &["do-not-consolidate"]);
+}

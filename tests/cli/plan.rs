@@ -1,0 +1,53 @@
+//! What `tenon plan` prints.
+
+use tenon_model::{Claim, ClassRef, LaunchRequest, Resources};
+use tenon_tests::manifests::*;
+
+use crate::support::{assert_has, plan, plan_at, run, stream};
+
+#[test]
+fn the_readmes_example_gives_each_team_its_types() {
+    let plan = plan_at("examples/shop", &[], "");
+    assert_eq!(plan["unschedulable"].as_array().unwrap().len(), 0);
+    let launches = plan["launches"].as_array().unwrap();
+    let is_intel =
+        |launch: &serde_json::Value| matches!(&launch["instanceType"].as_str().unwrap()[1..4], "6i." | "7i.");
+    assert!(launches.iter().filter(|launch| launch["pods"].to_string().contains("payments/")).all(is_intel));
+    assert!(!launches.iter().all(is_intel));
+    assert_eq!(launches.iter().map(|launch| launch["pods"].as_array().unwrap().len()).sum::<usize>(), 50);
+
+    let table = run(&["plan", "-f", "examples/shop"], "");
+    assert_eq!(table.stderr, "");
+    assert_has(&table.success(), &[launches[0]["instanceType"].as_str().unwrap()]);
+}
+
+#[test]
+fn the_table_gives_reasons_for_what_stays_pending_or_is_held() {
+    let held = running("kept", "1", "n").annotations("karpenter.sh/do-not-disrupt: 'true'");
+    let input = stream([pool("default", "m6a.large"), class(), pod("huge", "99"), member("n"), held]);
+    assert_has(&run(&["plan", "-f", "-"], &input).success(), &["default/huge", "99", "Drifted", "do-not-disrupt"]);
+}
+
+#[test]
+fn a_claim_without_a_node_counts_as_room() {
+    let mut room = Resources::default();
+    [("cpu", 2000), ("pods", 10)].into_iter().for_each(|(name, amount)| room.set(name, amount));
+    let request = LaunchRequest {
+        token: "token".into(),
+        class: ClassRef { name: "default".into(), ..ClassRef::default() },
+        instance_types: vec!["m5.large".into()],
+        capacity_type: "on-demand".into(),
+        allocatable: room,
+        ..LaunchRequest::default()
+    };
+    let claim = Claim { name: "coming".into(), pool: "default".into(), request, ..Claim::default() };
+    let claim = serde_json::json!(tenon_api::crd::NodeClaim::from(&claim));
+    assert_eq!(plan(&(stream([m5_pool(), pod("a", "1")]) + &stream([claim])))["placements"][0]["node"], "coming");
+}
+
+#[test]
+fn users_text_cannot_steer_the_terminal() {
+    let input = stream([m5_pool(), pod("a", "1").spec(r#"nodeSelector: {team: "\e[2J"}"#)]);
+    let printed = run(&["plan", "-f", "-"], &input).success();
+    assert!(printed.contains("[2J") && !printed.contains('\u{1b}'), "{printed}");
+}
