@@ -11,7 +11,7 @@ use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 use tenon_tests::registry::Registry;
 
-use crate::cluster::{Cluster, text};
+use tenon_tests::cluster::{Cluster, text};
 
 /// Cheapest first. A pod of [`launch`] fills one.
 const TYPES: &str = "m7g.large, c6i.large, m5.large";

@@ -5,7 +5,7 @@ use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use crate::cluster::{Cluster, text};
+use tenon_tests::cluster::{Cluster, text};
 
 #[test]
 fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {

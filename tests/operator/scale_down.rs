@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use crate::cluster::{Cluster, name};
+use tenon_tests::cluster::{Cluster, name};
 
 fn thrifty_pool() -> Manifest {
     m5_pool().with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: '100%'}]}")

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use crate::cluster::{Cluster, name, text};
+use tenon_tests::cluster::{Cluster, name, text};
 
 fn pool_at(version: u32) -> Manifest {
     let pool = pool("default", "m5.xlarge").labels(&format!("version: v{version}"));

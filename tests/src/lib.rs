@@ -2,6 +2,7 @@
 
 pub mod binary;
 pub mod checker;
+pub mod cluster;
 pub mod control_plane;
 pub mod generator;
 pub mod guests;

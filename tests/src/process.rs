@@ -41,6 +41,11 @@ impl Server {
         std::fs::read_to_string(&self.log).unwrap_or_default()
     }
 
+    pub fn resident_mib(&self) -> u64 {
+        let size = crate::binary::finish(Command::new("ps").args(["-o", "rss=", "-p", &self.id().to_string()]), "");
+        size.success().trim().parse::<u64>().expect("ps prints kibibytes") / 1024
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().is_ok_and(|status| status.is_none())
     }

@@ -33,6 +33,9 @@ pub struct Args {
     /// Keep each policy's last call and last failed call here, for `tenon policy test --replay`
     #[arg(long, env = "TENON_RECORD_DIR", value_name = "DIR")]
     record_dir: Option<PathBuf>,
+    /// Whether to point pending pods at their planned nodes, through status.nominatedNodeName
+    #[arg(long, env = "TENON_NOMINATIONS", value_enum, default_value = "on")]
+    nominations: Switch,
     /// error, warn, info or debug
     #[arg(long, env = "TENON_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
@@ -54,6 +57,12 @@ enum Cloud {
     Sim,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Switch {
+    On,
+    Off,
+}
+
 fn interval(text: &str) -> Result<Duration, String> {
     duration(text)
         .and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
@@ -67,7 +76,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let planning = args.planning.options();
     let options = Options {
         catalog: args.planning.catalog()?,
-        planning,
+        control: tenon_control::Options { planning, nominates: args.nominations == Switch::On },
         namespace: args.namespace,
         policies: PolicyOptions {
             sandbox: args.sandbox.sandbox()?,

@@ -36,8 +36,8 @@ impl Control {
         let (bound, pending) = self.pods(&view);
         let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
         let plan = match scope {
-            Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options),
-            Scope::Review => tenon_planner::plan(&snapshot, policies, now, self.options),
+            Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options.planning),
+            Scope::Review => tenon_planner::plan(&snapshot, policies, now, self.options.planning),
         };
         let decision = Decision {
             scope,

@@ -24,7 +24,6 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
-pub use tenon_planner::Options;
 
 pub use crate::batch::Scope;
 use crate::batch::{AFTER_EDIT, Timetable};
@@ -38,6 +37,13 @@ use crate::report::Reports;
 
 /// How often a node that is starting or leaving is looked at, if nothing happens to it.
 const TICK: SignedDuration = SignedDuration::from_millis(500);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub planning: tenon_planner::Options,
+    /// Whether pending pods are pointed at their planned nodes.
+    pub nominates: bool,
+}
 
 pub struct Control {
     catalog: Arc<Catalog>,

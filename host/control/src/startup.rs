@@ -50,7 +50,7 @@ impl Control {
             if !is_up(node) {
                 return;
             }
-            let is_settled = self.are_nominations_settled(record, node);
+            let is_settled = !self.options.nominates || self.are_nominations_settled(record, node);
             let ready_since = *self.record(name).ready_since.get_or_insert(now);
             if !is_settled && now < after(ready_since, NOMINATION_TIMEOUT) {
                 return;
@@ -119,6 +119,9 @@ impl Control {
     /// Points pending pods at the nodes that were planned for them. Left to itself, kube-scheduler
     /// spreads pods over the first nodes to arrive, and the last pods then fit nowhere.
     pub(crate) fn nominate(&mut self, now: Timestamp) {
+        if !self.options.nominates {
+            return;
+        }
         let mut vacancies: BTreeMap<u64, BTreeMap<&Text, u32>> = BTreeMap::new();
         for record in self.active.iter().filter_map(|name| self.records.get(name)).filter(|it| !it.is_leaving()) {
             let Some(node) = record.node(&self.cluster).filter(|node| is_up(node)) else { continue };
@@ -134,7 +137,7 @@ impl Control {
             let seat = |it: &PodRecord| self.outbox.nomination(&it.pod.id, now).or(it.nominated.as_ref()).cloned();
             let unseated: Vec<_> = self.waiting(shape).filter(|it| !seat(it).is_some_and(|node| take(&node))).collect();
             let seats = nodes.into_iter().flat_map(|(node, free)| std::iter::repeat_n(node, free as usize));
-            commands.extend(unseated.into_iter().zip(seats).map(|(it, node)| Command::Nominate {
+            commands.extend(unseated.into_iter().filter(|it| it.nominated.is_none()).zip(seats).map(|(it, node)| Command::Nominate {
                 pod: it.pod.id.clone(),
                 version: it.version.clone(),
                 node: node.clone(),

@@ -29,7 +29,7 @@ type Supplies = latest::Receiver<Vec<Arc<Supply>>>;
 
 pub struct Options {
     pub catalog: Catalog,
-    pub planning: tenon_control::Options,
+    pub control: tenon_control::Options,
     /// Where the operator keeps its state. `None` for the kubeconfig's, or the pod's own.
     pub namespace: Option<String>,
     pub policies: PolicyOptions,
@@ -53,7 +53,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let executor = Executor::new(client.clone(), namespace.clone(), cloud, signal.clone());
     let policies = policies::run(client.clone(), namespace, options.policies, events.clone(), supplies, signal);
 
-    let control = Control::new(Arc::new(options.catalog), options.planning, fastrand::u64(..), evictions);
+    let control = Control::new(Arc::new(options.catalog), options.control, fastrand::u64(..), evictions);
     let engine = Engine::new(control, executor, events, publish_supplies);
     let (watched, runtime) = (watch::cluster(client), tokio::runtime::Handle::current());
     // Decisions take long enough to starve other tasks, so they have a thread of their own.

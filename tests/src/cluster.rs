@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
 use serde_json::Value;
-use tenon_tests::binary::{finish, tenon};
-use tenon_tests::control_plane::ControlPlane;
-use tenon_tests::manifests::{Manifest, TYPE, class};
-use tenon_tests::process::{Server, holds, wait_for};
+use crate::binary::{finish, tenon};
+use crate::control_plane::ControlPlane;
+use crate::manifests::{Manifest, TYPE, class};
+use crate::process::{Server, holds, wait_for};
 
 pub struct Cluster {
     operator: Option<Server>,
@@ -53,6 +53,10 @@ impl Cluster {
         command.args(["run", "--cloud", "sim"]).args(flags).env("KUBECONFIG", self.kubeconfig());
         command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
         self.operator = Some(Server::start(&mut command, &self.path("tenon.log")).showing(60));
+    }
+
+    pub fn operator(&self) -> &Server {
+        self.operator.as_ref().expect("the operator runs")
     }
 
     pub fn stop(&mut self) {

@@ -1,0 +1,21 @@
+//! The operator on a real control plane, with the simulated cloud. It prints Markdown tables.
+//!
+//! ```sh
+//! cargo build --release --workspace --bins --example operator-bench
+//! source tests/tools/env
+//! target/release/examples/operator-bench swaps [COUNT]
+//! tests/bench/workload services 1000 > w.json && target/release/examples/operator-bench landing w.json
+//! ```
+
+mod landing;
+mod swaps;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["swaps"] => swaps::run(1000),
+        ["swaps", count] => swaps::run(count.parse().expect("COUNT is a number")),
+        ["landing", workload] => landing::run(workload),
+        _ => panic!("give `swaps [COUNT]` or `landing WORKLOAD`"),
+    }
+}

@@ -1,0 +1,145 @@
+//! How fast a review is, and where consolidation settles. It prints Markdown tables.
+//!
+//! ```sh
+//! tests/bench/workload busy 5000 | cargo run --release --example scale-down-bench review
+//! tests/bench/workload services 10000 | cargo run --release --example scale-down-bench settle
+//! ```
+//!
+//! `settle` launches the workload's plan, deletes a random half of the pods, and then carries out each
+//! review's moves exactly as planned, a minute apart, until two hours pass without one.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_api::Input;
+use tenon_model::*;
+use tenon_planner::{Options, plan, plan_launches};
+
+const START: Timestamp = Timestamp::constant(1_780_315_200, 0);
+const QUIET_MINUTES: i64 = 120;
+
+fn main() {
+    let mode = std::env::args().nth(1).unwrap_or_default();
+    assert!(["review", "settle"].contains(&&*mode), "give review or settle, and a workload on standard input");
+    let mut input = Input::new(tenon_api::embedded_catalog());
+    input.read_paths(&["-".into()]).unwrap_or_else(|error| panic!("{error}"));
+    let cluster = input.cluster();
+    if mode == "review" { review(&cluster.snapshot()) } else { settle(&cluster.snapshot()) }
+}
+
+fn with_rules<'a>(snapshot: &Snapshot<'a>, edit: impl Fn(&mut DisruptionRules)) -> Snapshot<'a> {
+    let edited = |supply: &Arc<Supply>| {
+        let mut supply = supply.repriced(|_, offering| Some(offering.price));
+        let rules = &mut Arc::make_mut(&mut supply.pool).disruption;
+        (rules.consolidate_after, rules.expire_after) = (Some(SignedDuration::ZERO), None);
+        edit(rules);
+        Arc::new(supply)
+    };
+    Snapshot { supplies: snapshot.supplies.iter().map(edited).collect(), ..snapshot.clone() }
+}
+
+fn review(snapshot: &Snapshot<'_>) {
+    println!("{} nodes, {} running pods; median of 5\n", snapshot.nodes.len(), snapshot.bound.len());
+    println!("| Review | Time, ms | Nodes disrupted | Nodes held |\n|---|---|---|---|");
+    for (name, expiry) in [("Consolidation", None), ("Every node expired", Some(SignedDuration::from_hours(1)))] {
+        let snapshot = with_rules(snapshot, |rules| rules.expire_after = expiry);
+        let run = |_| {
+            let started = Instant::now();
+            let plan = plan(&snapshot, &NoPolicies, START, Options::default());
+            (started.elapsed(), plan.disruptions.iter().map(|it| it.nodes.len()).sum::<usize>(), plan.held.len())
+        };
+        let mut runs: Vec<_> = (0..5).map(run).collect();
+        runs.sort();
+        let (time, disrupted, held) = runs[2];
+        println!("| {name} | {} | {disrupted} | {held} |", time.as_millis());
+    }
+}
+
+#[derive(Clone, Default)]
+struct Fleet {
+    nodes: BTreeMap<Text, Node>,
+    pods: BTreeMap<Text, Pod>,
+    restraints: Restraints,
+    launched: usize,
+}
+
+impl Fleet {
+    fn launch(&mut self, snapshot: &Snapshot<'_>, launch: &Launch, now: Timestamp) -> Text {
+        let supply = snapshot.supplies.iter().find(|supply| supply.pool.name == launch.node_pool).unwrap();
+        let offering = supply.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type).unwrap();
+        self.launched += 1;
+        let name: Text = format!("node-{}", self.launched).into();
+        let node = Node {
+            name: name.clone(),
+            labels: supply.node_labels(offering).with([(keys::HOSTNAME, name.clone())]),
+            capacity: supply.machine(offering).capacity.clone(),
+            allocatable: supply.machine(offering).allocatable.clone(),
+            ready: true,
+            created_at: Some(now),
+            membership: Some(Membership { pool: launch.node_pool.clone(), initialized: true, ..Membership::default() }),
+            ..Node::default()
+        };
+        self.nodes.insert(name.clone(), node);
+        name
+    }
+
+    fn bind(&mut self, pod: &Text, node: &Text, now: Timestamp) {
+        let pod = self.pods.get_mut(pod).unwrap();
+        (pod.node, pod.started_at, pod.ready) = (Some(node.clone()), Some(now), true);
+    }
+
+    fn review(&self, rules: &Snapshot<'_>, now: Timestamp) -> Plan {
+        let (nodes, bound) = (self.nodes.values().collect(), self.pods.values().collect());
+        let snapshot = Snapshot { nodes, bound, pending: Vec::new(), restraints: &self.restraints, ..rules.clone() };
+        plan(&snapshot, &NoPolicies, now, Options::default())
+    }
+
+    fn carry_out(&mut self, rules: &Snapshot<'_>, disruption: &Disruption, now: Timestamp) {
+        let replacements = disruption.replacements.iter().map(|it| (&it.name, self.launch(rules, it, now)));
+        let names: BTreeMap<&Text, Text> = replacements.collect();
+        for Assignment { pod, node } in &disruption.moves {
+            self.bind(pod, names.get(node).unwrap_or(node), now);
+            let Shape { namespace, owner, .. } = (*self.pods[pod].shape).clone();
+            self.restraints.recent_evictions.extend(owner.map(|owner| Eviction { namespace, owner, at: now }));
+        }
+        self.nodes.retain(|name, _| !disruption.nodes.contains(name));
+    }
+}
+
+fn settle(snapshot: &Snapshot<'_>) {
+    let pods = snapshot.pending.iter().map(|&pod| (pod.id.clone(), pod.clone()));
+    let mut halved = Fleet { pods: pods.collect(), ..Fleet::default() };
+    let first = plan_launches(snapshot, &NoPolicies, START, Options::default());
+    for launch in &first.launches {
+        let node = halved.launch(snapshot, launch, START);
+        launch.pods.iter().for_each(|pod| halved.bind(pod, &node, START));
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    halved.pods.retain(|_, pod| pod.node.is_some() && random.bool());
+    let pending = snapshot.pending.iter().copied().filter(|pod| halved.pods.contains_key(&pod.id)).collect();
+    let fresh = plan_launches(&Snapshot { pending, ..snapshot.clone() }, &NoPolicies, START, Options::default());
+    let (before, fresh) = (first.cost_per_hour.after, fresh.cost_per_hour.after);
+    println!("{} pods are left on nodes for ${before:.2} an hour. A fresh plan costs ${fresh:.2}.\n", halved.pods.len());
+    println!("| Damping | $/hour | Above a fresh plan | Evictions | Per $/hour saved | Last move, minutes |");
+    println!("|---|---|---|---|---|---|");
+
+    for (name, is_damped) in [("Default", true), ("Off (`minSavings: 0%`)", false)] {
+        let rules = with_rules(snapshot, |rules| rules.min_savings *= f64::from(is_damped));
+        let (mut fleet, mut minute, mut last_move, mut cost) = (halved.clone(), 0, 0, before);
+        while minute < last_move + QUIET_MINUTES {
+            minute += 1;
+            let now = START + SignedDuration::from_mins(minute);
+            let plan = fleet.review(&rules, now);
+            cost = plan.cost_per_hour.before;
+            for disruption in &plan.disruptions {
+                fleet.carry_out(&rules, disruption, now);
+                last_move = minute;
+            }
+        }
+        let (evictions, excess) = (fleet.restraints.recent_evictions.len(), 100.0 * (cost / fresh - 1.0));
+        let per_dollar = evictions as f64 / (before - cost);
+        println!("| {name} | {cost:.2} | {excess:.1}% | {evictions} | {per_dollar:.1} | {last_move} |");
+    }
+}
