@@ -1,11 +1,16 @@
 //! Pending pods become nodes.
 
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use tenon_api::Reader;
+use tenon_model::Change;
 use tenon_tests::binary::{finish, tenon};
 use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use tenon_tests::cluster::{Cluster, text};
+use tenon_tests::cluster::Cluster;
 
 #[test]
 fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
@@ -30,14 +35,27 @@ fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
         cluster.await_running(app, count);
     }
 
-    let claims = cluster.claims();
-    let is_r6i = |name: &str| name.starts_with("r6i.");
-    let (r6i, others): (Vec<_>, Vec<_>) =
-        claims.iter().partition(|claim| is_r6i(text(&claim["status"]["instanceType"])));
-    assert!(!r6i.is_empty() && !others.is_empty(), "{claims:?}");
-    let cart = cluster.types_of("cart");
-    assert!(cart.iter().all(|name| is_r6i(name)), "{cart:?}");
-    assert!(!cluster.types_of("api").iter().all(|name| is_r6i(name)));
+    // A policy decides what is launched for a team's pods. kube-scheduler may still use other teams' spare room.
+    let launched_for = |app: &str| {
+        let pod = cluster.list("pods").into_iter().find(|pod| pod["metadata"]["labels"]["app"] == app).unwrap();
+        let Change::Pod(_, Some(record)) = read("v1", "Pod", pod) else { panic!("the pod counts") };
+        let types = cluster.claims().into_iter().filter_map(|claim| match read("tenon.dev/v1", "NodeClaim", claim) {
+            Change::Claim(_, Some(it)) if it.seats.iter().any(|seats| seats.shape == record.pod.shape.digest()) => {
+                Some(it.request.instance_types)
+            }
+            _ => None,
+        });
+        types.flatten().map(|name| name.starts_with("r6i.")).collect::<BTreeSet<bool>>()
+    };
+    assert_eq!(launched_for("cart"), [true].into());
+    assert!(launched_for("api").contains(&false));
+}
+
+fn read(api_version: &str, kind: &str, mut object: Value) -> Change {
+    (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
+    let mut reader = Reader::default();
+    let object = reader.read_watched(object).object.unwrap();
+    reader.change(object).unwrap()
 }
 
 #[test]
