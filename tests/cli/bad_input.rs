@@ -26,6 +26,22 @@ fn malformed_yaml() {
 }
 
 #[test]
+fn what_pasting_leaves_behind() {
+    assert_refused("apiVersion:\u{A0}v1\nkind:\u{A0}Pod\n", &["no-break space"]);
+    assert_refused("```yaml\nkind: Pod\n```\n", &["Markdown fence"]);
+    assert_refused("// a pod\n{\"kind\": \"Pod\"}", &["starts no comment"]);
+}
+
+#[test]
+fn a_catalog_with_markup_in_its_zones() {
+    let catalog = "name,arch,vcpu,memory_mib,enis,ipv4_per_eni,zones,on_demand_usd_per_hour\n\
+                   m5.large,amd64,2,8192,3,10,<b>us-east-1a</b>,0.096\n";
+    let ended = run(&["plan", "-f", "examples/shop", "--catalog", "-"], catalog);
+    assert_eq!(ended.status, Some(2));
+    assert_has(&ended.stderr, &[":2:", "is no zone"]);
+}
+
+#[test]
 fn a_bad_quantity() {
     let input = example("shop/storefront.yaml").replace("512Mi", "512MB");
     assert_refused(&input, &[":18:", "Deployment storefront/web", "requests.memory", "512MB", "Mi"]);

@@ -121,7 +121,10 @@ fn settle(snapshot: &Snapshot<'_>) {
     let pending = snapshot.pending.iter().copied().filter(|pod| halved.pods.contains_key(&pod.id)).collect();
     let fresh = plan_launches(&Snapshot { pending, ..snapshot.clone() }, &NoPolicies, START, Options::default());
     let (before, fresh) = (first.cost_per_hour.after, fresh.cost_per_hour.after);
-    println!("{} pods are left on nodes for ${before:.2} an hour. A fresh plan costs ${fresh:.2}.\n", halved.pods.len());
+    println!(
+        "{} pods are left on nodes for ${before:.2} an hour. A fresh plan costs ${fresh:.2}.\n",
+        halved.pods.len()
+    );
     println!("| Damping | $/hour | Above a fresh plan | Evictions | Per $/hour saved | Last move, minutes |");
     println!("|---|---|---|---|---|---|");
 

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
-use serde_json::Value;
 use crate::binary::{finish, tenon};
 use crate::control_plane::ControlPlane;
 use crate::manifests::{Manifest, TYPE, class};
 use crate::process::{Server, holds, wait_for};
+use serde_json::Value;
 
 pub struct Cluster {
     operator: Option<Server>,

@@ -109,6 +109,10 @@ impl<'a> Row<'a> {
             .filter(|zone| !zone.is_empty())
             .map(|zone| self.intern(zone))
             .collect();
+        let is_zone = |zone: &str| zone.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+        if let Some(odd) = zones.iter().find(|zone| !is_zone(zone)) {
+            return Err(format!("zones: {odd:?} is no zone; write names such as us-east-1a, with spaces between"));
+        }
         zones.sort();
         zones.dedup();
         Ok(InstanceType {

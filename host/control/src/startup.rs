@@ -137,10 +137,8 @@ impl Control {
             let seat = |it: &PodRecord| self.outbox.nomination(&it.pod.id, now).or(it.nominated.as_ref()).cloned();
             let unseated: Vec<_> = self.waiting(shape).filter(|it| !seat(it).is_some_and(|node| take(&node))).collect();
             let seats = nodes.into_iter().flat_map(|(node, free)| std::iter::repeat_n(node, free as usize));
-            commands.extend(unseated.into_iter().filter(|it| it.nominated.is_none()).zip(seats).map(|(it, node)| Command::Nominate {
-                pod: it.pod.id.clone(),
-                version: it.version.clone(),
-                node: node.clone(),
+            commands.extend(unseated.into_iter().filter(|it| it.nominated.is_none()).zip(seats).map(|(it, node)| {
+                Command::Nominate { pod: it.pod.id.clone(), version: it.version.clone(), node: node.clone() }
             }));
         }
         for command in commands {

@@ -26,11 +26,16 @@ pub fn run(workload: &str) {
         cluster.apply(&list.to_string());
         let own = |cluster: &Cluster, test: fn(&Value) -> bool| {
             let pods = cluster.list("pods");
-            let found = pods.iter().filter(|it| it["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet" && test(it)).count();
+            let found = pods
+                .iter()
+                .filter(|it| it["metadata"]["ownerReferences"][0]["kind"] != "DaemonSet" && test(it))
+                .count();
             holds(found == count, found)
         };
         // So that the operator's one batch is the plan's.
-        wait_for("every pod to be tried", || own(&cluster, |it| it["status"]["conditions"][0]["reason"] == "Unschedulable"));
+        wait_for("every pod to be tried", || {
+            own(&cluster, |it| it["status"]["conditions"][0]["reason"] == "Unschedulable")
+        });
         cluster.run(&["--sim-boot-time=5s", "--nominations", nominations]);
         wait_for("every pod to be bound", || own(&cluster, |it| it["spec"]["nodeName"].is_string()));
         let claims = cluster.claims();

@@ -44,5 +44,9 @@ pub fn run(count: u32) {
     }
     let pods = cluster.await_running("load", count as usize / 10).len();
     let refused = cluster.operator().log().matches("NoNode").count();
-    println!("\n{pods} pods run on {} nodes of {:?}; {refused} were ever refused.", cluster.claims().len(), cluster.types_of("load"));
+    println!(
+        "\n{pods} pods run on {} nodes of {:?}; {refused} were ever refused.",
+        cluster.claims().len(),
+        cluster.types_of("load")
+    );
 }

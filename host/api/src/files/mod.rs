@@ -65,7 +65,16 @@ impl Source {
     }
 
     pub(crate) fn error(&self, line: usize, message: impl Into<String>) -> InputError {
-        InputError { file: self.name.clone(), line: Some(line), message: message.into() }
+        let (mut message, text) = (message.into(), self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default());
+        // What pasting leaves behind parses as something else, so the complaint alone would mislead.
+        if text.contains(":\u{A0}") || text.trim_start_matches(' ').starts_with('\u{A0}') {
+            message += " (the line has a no-break space; replace it with a plain one)";
+        } else if text.starts_with("```") {
+            message += " (the line is a Markdown fence; remove it)";
+        } else if text.trim_start().starts_with("//") {
+            message += " (// starts no comment in JSON or YAML; remove the line)";
+        }
+        InputError { file: self.name.clone(), line: Some(line), message }
     }
 }
 
