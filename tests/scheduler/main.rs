@@ -43,7 +43,7 @@ fn kube_scheduler_refuses_a_plan_that_was_tampered_with() {
 /// Returns how many pods the plan placed, and what became of those that did not land where it says.
 fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) -> (usize, Vec<String>) {
     let mut input = Input::new(tenon_api::embedded_catalog());
-    objects.iter().for_each(|object| input.read(Source::from_text("cluster", &object.to_string())).unwrap());
+    objects.iter().for_each(|object| input.read(Source::from_text("cluster", object.to_string())).unwrap());
     let cluster = input.cluster();
     let snapshot = cluster.snapshot();
     let mut plan = plan_launches(&snapshot, &NoPolicies, jiff::Timestamp::UNIX_EPOCH, Options::default());

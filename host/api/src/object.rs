@@ -12,6 +12,7 @@ use crate::native::*;
 use crate::workloads::{Workload, WorkloadManifest};
 
 /// An object that bears on scheduling.
+#[expect(clippy::large_enum_variant, reason = "objects are converted one at a time, and never stored")]
 pub enum Object {
     /// One that converts on its own.
     Plain(Change),
@@ -83,7 +84,6 @@ impl Reader {
         let metadata = || typed::<Named>(value).map(|named| named.metadata);
         let name = || metadata().map(|metadata| Text::from(metadata.name));
         let (interner, admission) = (&mut self.interner, &mut self.admission);
-        let admits = |_| Object::Admission;
         Ok(Some(match (group, kind) {
             ("", "Pod") => Object::Pod(typed::<PodManifest>(value)?.read(interner)),
             ("", "Node") => {
@@ -119,13 +119,16 @@ impl Reader {
                 Object::Workload(typed::<WorkloadManifest>(value)?.read(kind, interner)?)
             }
             ("", "LimitRange") => {
-                admits(drop(admission.limit_ranges.insert(metadata()?.id(), typed::<LimitRange>(value)?)))
+                admission.limit_ranges.insert(metadata()?.id(), typed::<LimitRange>(value)?);
+                Object::Admission
             }
             ("scheduling.k8s.io", "PriorityClass") => {
-                admits(drop(admission.priority_classes.insert(name()?, typed::<PriorityClass>(value)?)))
+                admission.priority_classes.insert(name()?, typed::<PriorityClass>(value)?);
+                Object::Admission
             }
             ("node.k8s.io", "RuntimeClass") => {
-                admits(drop(admission.runtime_classes.insert(name()?, typed::<RuntimeClass>(value)?)))
+                admission.runtime_classes.insert(name()?, typed::<RuntimeClass>(value)?);
+                Object::Admission
             }
             ("" | "extensions", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet") => {
                 return Err(FieldError::new("apiVersion", "this kind is not in that group; write apps/v1"));

@@ -133,13 +133,13 @@ pub(crate) fn missing_pods(
     let mut strays = AHashMap::<&str, Vec<(&Shape, u32)>>::new();
     for (shape, count) in existing {
         let namespace = &*shape.namespace;
-        let lineage = shape
+        let mut lineage = shape
             .owner
             .as_deref()
             .into_iter()
             .flat_map(|owner| [Some(owner), parents.get(&(namespace, owner)).copied()])
             .flatten();
-        match lineage.filter(|owner| owners.contains(&(namespace, owner))).last() {
+        match lineage.rfind(|owner| owners.contains(&(namespace, owner))) {
             Some(owner) => *owned.entry((namespace, owner)).or_default() += count,
             // Pods written by hand often name no owner, or one that the input lacks.
             None if matches!(shape.owner_kind(), None | Some("ReplicaSet" | "Deployment")) => {

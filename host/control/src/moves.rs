@@ -105,7 +105,7 @@ impl Control {
         let replacement = |name: &Text| self.records.get(name).filter(|record| !record.is_ending());
         if let Some(lost) = departure.replacements.iter().find(|name| replacement(name).is_none()) {
             // The next plan avoids what was sold out, so there is no need to rest.
-            let rests = !self.records.get(lost).is_some_and(|it| it.claim.progress.instance.is_none());
+            let rests = self.records.get(lost).is_none_or(|it| it.claim.progress.instance.is_some());
             return self.give_up(name, &format!("its replacement {lost} failed"), rests, now);
         }
         let is_closed = |record: &Record| {

@@ -253,7 +253,9 @@ impl Supply {
     }
 }
 
-fn type_label(key: &str) -> Option<for<'a> fn(&'a InstanceType) -> Option<Cow<'a, str>>> {
+type Describe = for<'a> fn(&'a InstanceType) -> Option<Cow<'a, str>>;
+
+fn type_label(key: &str) -> Option<Describe> {
     INSTANCE_LABELS.iter().find(|(known, _)| *known == keys::canonical(key)).map(|(_, read)| *read)
 }
 

@@ -1,5 +1,7 @@
 //! The resources of the group `tenon.dev/v1`. Doc comments here become `kubectl explain` text.
 
+#![expect(clippy::duplicated_attributes, reason = "each printer column states its own type")]
+
 mod claim;
 mod class;
 mod departure;
@@ -83,7 +85,7 @@ pub fn definitions() -> String {
 fn make_structural(schema: &mut Value) {
     match schema {
         Value::Object(fields) => {
-            fields.retain(|key, value| !(key == "additionalProperties" && *value == false) && !value.is_null());
+            fields.retain(|key, value| !(value.is_null() || (key == "additionalProperties" && *value == false)));
             // The operator applies empty defaults itself, and stored objects read better without them.
             let is_empty = |value: &Value| {
                 value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|map| map.is_empty())

@@ -94,8 +94,7 @@ pub fn build(dir: &Path) -> Result<(), Failure> {
 fn copy_cargo_artifact(dir: &Path, messages: &str) -> Result<(), String> {
     let messages = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
     let files = messages.flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default());
-    let module =
-        files.filter_map(|file| file.as_str().map(str::to_owned)).filter(|file| file.ends_with(".wasm")).last();
+    let module = files.filter_map(|file| file.as_str().map(str::to_owned)).rfind(|file| file.ends_with(".wasm"));
     let module = module.ok_or("cargo made no .wasm file; set crate-type = [\"cdylib\"] under [lib]")?;
     std::fs::read(module)
         .and_then(|bytes| std::fs::write(dir.join(MODULE_FILE), bytes))

@@ -120,7 +120,7 @@ pub(super) fn check_maintenance(
                 .collect(),
         )
     };
-    let questions: Vec<(&Entry, Vec<(u128, Vec<usize>)>)> =
+    let questions: Vec<(&Entry, Vec<_>)> =
         governed(set, Hook::Maintenance, pods, namespaces).into_values().map(keyed).collect();
     let mut jobs = Vec::new();
     for (entry, workloads) in &questions {
