@@ -1,6 +1,7 @@
 //! The `tenon` command, run as a user runs it.
 
 mod bad_input;
+mod explain;
 mod files;
 mod migrate;
 mod plan;

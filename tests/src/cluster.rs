@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use crate::binary::{finish, tenon};
 use crate::control_plane::ControlPlane;
-use crate::manifests::{Manifest, TYPE, class};
+use crate::manifests::{TYPE, class};
 use crate::process::{Server, holds, wait_for};
 use serde_json::Value;
 
@@ -61,12 +61,6 @@ impl Cluster {
 
     pub fn stop(&mut self) {
         self.operator = None;
-    }
-
-    #[track_caller]
-    pub fn put(&self, manifests: impl IntoIterator<Item = Manifest>) {
-        let items: Vec<String> = manifests.into_iter().map(|manifest| manifest.to_string()).collect();
-        self.apply(&format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{}]}}"#, items.join(",")));
     }
 
     pub fn claims(&self) -> Vec<Value> {

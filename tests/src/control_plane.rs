@@ -1,5 +1,6 @@
 //! A real etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::binary::{Finished, finish};
+use crate::manifests::Manifest;
 use crate::process::{Server, free_ports, holds, wait_for};
 
 /// Two control planes on two cores starve each other's leases and probes.
@@ -99,9 +101,16 @@ impl ControlPlane {
             "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "admin" } }],
         });
         self.write("kubeconfig", kubeconfig.to_string());
+        let rules = json!([{ "level": "Metadata", "userGroups": ["system:serviceaccounts"], "omitStages": ["RequestReceived"] }]);
+        self.write(
+            "audit.json",
+            json!({ "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules }).to_string(),
+        );
         self.serve(
             "kube-apiserver",
             &[
+                format!("--audit-policy-file={place}/audit.json"),
+                format!("--audit-log-path={place}/audit.log"),
                 format!("--etcd-servers={etcd}"),
                 format!("--secure-port={api_port}"),
                 format!("--cert-dir={place}/certificates"),
@@ -145,6 +154,23 @@ impl ControlPlane {
         self.path("kubeconfig")
     }
 
+    /// A kubeconfig that acts as a service account, in its namespace.
+    #[track_caller]
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
+        let token = self.kubectl(&["create", "token", account, "-n", namespace]);
+        let mut config: Value =
+            std::fs::read_to_string(self.kubeconfig()).unwrap_or_default().parse().expect("it is JSON");
+        config["users"][0]["user"]["token"] = token.trim().into();
+        config["contexts"][0]["context"]["namespace"] = namespace.into();
+        self.write(&format!("kubeconfig-{account}"), config.to_string())
+    }
+
+    /// The verbs of the requests that service accounts have made.
+    pub fn verbs_of_service_accounts(&self) -> BTreeSet<String> {
+        let log = std::fs::read_to_string(self.path("audit.log")).unwrap_or_default();
+        log.lines().filter_map(|line| Some(line.parse::<Value>().ok()?["verb"].as_str()?.to_owned())).collect()
+    }
+
     pub fn try_kubectl(&self, arguments: &[&str], input: &str) -> Finished {
         let mut command = tool("kubectl");
         command.arg("--kubeconfig").arg(self.kubeconfig()).arg("--cache-dir").arg(self.path("kubectl-cache"));
@@ -159,6 +185,12 @@ impl ControlPlane {
     #[track_caller]
     pub fn apply(&self, manifests: &str) {
         self.try_kubectl(&["apply", "--server-side", "--force-conflicts", "-f", "-"], manifests).success();
+    }
+
+    #[track_caller]
+    pub fn put(&self, manifests: impl IntoIterator<Item = Manifest>) {
+        let items: Vec<String> = manifests.into_iter().map(|manifest| manifest.to_string()).collect();
+        self.apply(&format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{}]}}"#, items.join(",")));
     }
 
     /// The objects of a resource, such as `pods` or `nodeclaims.tenon.dev`, in every namespace.

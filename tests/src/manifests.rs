@@ -238,6 +238,16 @@ impl Manifest {
         self.spec(&format!("nodeName: {node}"))
     }
 
+    /// A pool or a class, as Karpenter's.
+    pub fn of_karpenter(mut self) -> Self {
+        if self.0["kind"] != "NodePool" {
+            self.0["apiVersion"] = "karpenter.k8s.aws/v1".into();
+            return self;
+        }
+        self.0["apiVersion"] = "karpenter.sh/v1".into();
+        self.spec("nodeClassRef: {group: karpenter.k8s.aws}")
+    }
+
     pub fn ready(self) -> Self {
         self.with("status", "{phase: Running, conditions: [{type: Ready, status: 'True'}]}")
     }

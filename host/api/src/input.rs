@@ -24,6 +24,10 @@ pub struct Input {
     /// By `namespace/name`: each ConfigMap's `binaryData`, still in base64.
     pub config_maps: BTreeMap<Text, Value>,
     pub warnings: Vec<String>,
+    /// When it was taken, if the input has a cluster's snapshot.
+    pub taken_at: Option<jiff::Timestamp>,
+    /// The source that is the snapshot.
+    snapshot: Option<Arc<Source>>,
     reader: Reader,
     setting: Setting,
     nodes: BTreeMap<Text, Node>,
@@ -61,6 +65,8 @@ impl Input {
             daemons,
             workloads,
             replicas: 0,
+            taken_at: None,
+            snapshot: None,
             claims: BTreeMap::new(),
             traps: PodTraps::default(),
         }
@@ -109,7 +115,21 @@ impl Input {
                 value["metadata"]["name"].as_str().unwrap_or_default()
             ))
         };
-        let repeated = match self.reader.read(value)? {
+        if value["kind"] == "Snapshot" && value["apiVersion"] == "tenon.dev/v1" {
+            let taken_at = value["spec"]["takenAt"].as_str().and_then(|text| text.parse().ok());
+            self.taken_at = Some(taken_at.ok_or_else(|| FieldError::new("spec.takenAt", "write a time in RFC 3339"))?);
+            self.snapshot = Some(origin.source.clone());
+            return Ok(());
+        }
+        // As in the operator, one team's unreadable object must not stop the plan for all.
+        let object = match self.reader.read(value) {
+            Err(fault) if self.is_from_a_cluster(origin) => {
+                self.warnings.push(origin.warning(&subject(value), &fault.field, &fault.message));
+                self.reader.read_watched(value.clone()).object.filter(|it| !matches!(it, Object::Policy(_)))
+            }
+            object => object?,
+        };
+        let repeated = match object {
             Some(Object::Pod(pod)) => {
                 let draft = self.intern(pod.draft, value, origin);
                 self.pods.insert(pod.id, (draft, pod.state)).is_some()
@@ -130,7 +150,12 @@ impl Input {
             Some(Object::Plain(Change::Node(name, Some(node)))) => self.nodes.insert(name, node).is_some(),
             Some(Object::Plain(Change::Claim(name, Some(claim)))) => self.claims.insert(name, *claim).is_some(),
             Some(Object::Plain(change)) => {
-                check_instance_types(&self.catalog, &change)?;
+                match check_instance_types(&self.catalog, &change) {
+                    Err(it) if self.is_from_a_cluster(origin) => {
+                        self.warnings.push(origin.warning(&subject(value), &it.field, &it.message))
+                    }
+                    checked => checked?,
+                }
                 let repeated = matches!(&change, Change::Pool(name, _) if self.setting.pools.contains_key(name));
                 self.setting.apply(change);
                 repeated
@@ -159,6 +184,11 @@ impl Input {
             self.traps.inspect(&draft, value, origin, &self.catalog);
         }
         self.drafts.insert_full(draft).0 as u32
+    }
+
+    /// Whether an object was written by the cluster's users, and not by whoever runs the command.
+    pub fn is_from_a_cluster(&self, origin: &Origin) -> bool {
+        self.snapshot.as_ref().is_some_and(|snapshot| Arc::ptr_eq(snapshot, &origin.source))
     }
 
     /// Whether there are nodes to disrupt, and a Pod that states its own hours.

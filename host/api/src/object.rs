@@ -242,6 +242,7 @@ fn class_digest(spec: &Value) -> u64 {
     if let Some(fields) = spec.as_object_mut() {
         fields.retain(|name, _| !["ipPrefixCount", "slots", "pricePerHour"].contains(&name.as_str()));
     }
+    crate::scrub::redact_user_data(&mut spec);
     spec.sort_all_objects();
     tenon_model::template_digest(&spec.to_string())
 }

@@ -1,5 +1,7 @@
 //! The `tenon` command. It wires wasmtime and the cloud in behind the model's traits.
 
+mod dry_run;
+mod explain;
 mod failure;
 mod migrate;
 mod output;
@@ -26,6 +28,14 @@ struct Cli {
 enum Command {
     /// Make one decision from manifests, and print it
     Plan(plan::Args),
+    /// Say why a pod is pending or where it goes, or what keeps a node
+    Explain(explain::Args),
+    /// Print the cluster's state without its secrets, for `tenon plan -f`
+    Snapshot {
+        /// Where platform policies' ConfigMaps are [default: the kubeconfig's namespace]
+        #[arg(long, env = "TENON_NAMESPACE", value_name = "NAME")]
+        namespace: Option<String>,
+    },
     /// Run the operator against the cluster of the current kubeconfig
     Run(run::Args),
     /// Convert Karpenter's resources, of any version, to Tenon's
@@ -44,6 +54,8 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Plan(args) => plan::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
         Command::Run(args) => run::run(args),
         Command::Migrate(args) => migrate::run(&args),
         Command::Policy(command) => policy::run(command),

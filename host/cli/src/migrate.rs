@@ -10,8 +10,11 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Args {
     /// Karpenter's manifests: files, folders, or - for standard input
-    #[arg(short = 'f', long = "filename", value_name = "PATH", required = true, num_args = 1..)]
+    #[arg(short = 'f', long = "filename", value_name = "PATH", required_unless_present = "live", num_args = 1..)]
     paths: Vec<PathBuf>,
+    /// Read them from the cluster of the current kubeconfig
+    #[arg(long, conflicts_with = "paths")]
+    live: bool,
     /// The instance types that pools and overlays are matched with [default: the embedded catalog of us-east-1]
     #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
     catalog: Option<PathBuf>,
@@ -22,7 +25,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         Some(path) => tenon_api::read_catalog(&Source::open(path)?)?,
         None => tenon_api::embedded_catalog(),
     };
-    let migrated = tenon_api::migrate_files(&args.paths, &catalog)?;
+    let migrated = if args.live {
+        let list = async { tenon_operator::karpenters_resources().await.map_err(|error| format!("{error:#}")) };
+        let list = crate::sandbox::block_on(list).map_err(Failure::Other)?;
+        tenon_api::migrate_source(Source::from_text("(the cluster)", list), &catalog)?
+    } else {
+        tenon_api::migrate_files(&args.paths, &catalog)?
+    };
     output::print(&migrated.yaml)?;
     migrated.notes.iter().for_each(|note| output::note("note", note));
     migrated.warnings.iter().for_each(|warning| output::note("warning", warning));

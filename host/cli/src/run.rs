@@ -11,22 +11,18 @@ use tracing_subscriber::prelude::*;
 
 use crate::failure::Failure;
 use crate::plan::PlanningArgs;
-use crate::sandbox::{SandboxArgs, duration};
+use crate::sandbox::{SandboxArgs, SourceArgs, duration};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Where nodes come from
-    #[arg(long, env = "TENON_CLOUD", value_enum)]
-    cloud: Cloud,
-    /// Where the operator keeps its state [default: the kubeconfig's namespace, or the pod's own]
-    #[arg(long, env = "TENON_NAMESPACE", value_name = "NAME")]
-    namespace: Option<String>,
-    /// The folder of file: modules. A team's are in the subfolder named after its namespace
-    #[arg(long, env = "TENON_POLICY_DIR", value_name = "DIR")]
-    policy_dir: Option<PathBuf>,
-    /// The registries that oci:// modules may come from
-    #[arg(long, env = "TENON_POLICY_REGISTRIES", value_name = "HOSTS", value_delimiter = ',')]
-    policy_registries: Vec<String>,
+    #[arg(long, env = "TENON_CLOUD", value_enum, required_unless_present = "dry_run")]
+    cloud: Option<Cloud>,
+    /// Only log what would be launched, removed and saved. It needs no right to write, and none of Tenon's resources
+    #[arg(long, env = "TENON_DRY_RUN")]
+    dry_run: bool,
+    #[command(flatten)]
+    sources: SourceArgs,
     /// How often to look for moved tags, and to retry modules that could not be fetched
     #[arg(long, env = "TENON_POLICY_POLL", value_name = "DURATION", value_parser = interval, default_value = "1m")]
     policy_poll: Duration,
@@ -72,16 +68,18 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let targets = Targets::new().with_default(LevelFilter::ERROR).with_target("tenon", args.log_level);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     tracing_subscriber::registry().with(lines.with_ansi(std::io::stderr().is_terminal())).with(targets).init();
-    let Cloud::Sim = args.cloud;
+    let Some(Cloud::Sim) = args.cloud.filter(|_| !args.dry_run) else {
+        return crate::dry_run::run(&args.planning, &args.sources, &args.sandbox);
+    };
     let planning = args.planning.options();
     let options = Options {
         catalog: args.planning.catalog()?,
         control: tenon_control::Options { planning, nominates: args.nominations == Switch::On },
-        namespace: args.namespace,
+        namespace: args.sources.namespace,
         policies: PolicyOptions {
             sandbox: args.sandbox.sandbox()?,
-            folder: args.policy_dir,
-            registries: args.policy_registries,
+            folder: args.sources.policy_dir,
+            registries: args.sources.policy_registries,
             poll: args.policy_poll,
             record_dir: args.record_dir,
             critical_namespaces: args.planning.critical_namespaces(),

@@ -18,6 +18,20 @@ pub struct SandboxArgs {
     compile_timeout: Option<Duration>,
 }
 
+/// Where the modules of a cluster's policies may come from.
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// The operator's namespace, which has its state and platform policies' ConfigMaps [default: the kubeconfig's]
+    #[arg(long, env = "TENON_NAMESPACE", value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// The folder of a cluster's file: modules. A team's are in the subfolder named after its namespace
+    #[arg(long, env = "TENON_POLICY_DIR", value_name = "DIR")]
+    pub policy_dir: Option<PathBuf>,
+    /// The registries that a cluster's oci:// modules may come from
+    #[arg(long, env = "TENON_POLICY_REGISTRIES", value_name = "HOSTS", value_delimiter = ',')]
+    pub policy_registries: Vec<String>,
+}
+
 impl SandboxArgs {
     pub fn sandbox(&self) -> Result<Sandbox, Failure> {
         let compiler = std::env::current_exe()

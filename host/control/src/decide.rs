@@ -27,13 +27,18 @@ pub struct Decision {
 
 impl Control {
     pub(crate) fn decide(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) -> Decision {
+        if scope == Scope::Review {
+            self.borrow_nodes(now);
+        }
         self.refresh_holds(policies, now);
         let view = self.view(now);
         let nodes: Vec<_> = view.nodes.iter().collect();
         self.supplies = self.setting.supplies(&self.catalog, &nodes);
         self.supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
         let supplies = self.shortages.apply(&self.supplies, now);
-        let (bound, pending) = self.pods(&view);
+        let (bound, mut pending) = self.pods(&view);
+        let ceded: BTreeMap<Text, Text> = self.karpenters_pods(&view, &bound, &pending, now).into_iter().collect();
+        pending.retain(|pod| !ceded.contains_key(&pod.id));
         let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
         let plan = match scope {
             Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options.planning),
@@ -48,6 +53,10 @@ impl Control {
             held: plan.held.len(),
         };
         self.adopt(&plan, &view, now);
+        for (pod, pool) in &ceded {
+            let message = format!("Karpenter's pool {pool} can serve it, so Tenon launches nothing.");
+            self.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "LeftToKarpenter", message), now);
+        }
         if scope == Scope::Review {
             self.note_due(&plan, &view, now);
             self.note_holds(&plan, &view, now);
@@ -55,7 +64,7 @@ impl Control {
             self.outbox.forget_old(now);
         }
         self.note_pools();
-        let retry = (!plan.unschedulable.is_empty()).then(|| after(now, RETRY));
+        let retry = (plan.unschedulable.len() + ceded.len() > 0).then(|| after(now, RETRY));
         // A moment that has passed would spin.
         for moment in plan.review_at.into_iter().chain(retry).filter(|moment| *moment > now) {
             self.timetable.review_by(moment);

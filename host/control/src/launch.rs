@@ -70,6 +70,7 @@ impl Control {
         Some(Claim {
             name: format!("{}-{suffix}", prefix.trim_end_matches('.')).into(),
             pool: pool.name.clone(),
+            borrowed: false,
             request: LaunchRequest {
                 token: token.into(),
                 class: pool.class.clone(),

@@ -8,6 +8,7 @@ mod cluster;
 mod command;
 mod decide;
 mod drain;
+mod handover;
 mod launch;
 mod moves;
 mod observe;
@@ -51,6 +52,8 @@ pub struct Control {
     /// For names and tokens.
     random: fastrand::Rng,
     setting: Setting,
+    /// Only pools and classes.
+    karpenter: Setting,
     cluster: Cluster,
     records: BTreeMap<Text, Record>,
     /// Claims by their instance's provider ID.
@@ -97,6 +100,7 @@ impl Control {
             options,
             random: fastrand::Rng::with_seed(seed),
             setting,
+            karpenter: Setting::default(),
             cluster: Cluster::default(),
             records: BTreeMap::new(),
             instances: BTreeMap::new(),
@@ -160,6 +164,9 @@ impl Control {
         let Some(record) = self.records.get(name) else { return false };
         if record.is_ending() {
             self.terminate(name, policies, now);
+        } else if record.saved.is_none() {
+            self.outbox.send(Command::CreateClaim(Box::new(record.claim.clone())), now);
+            return true;
         } else if !record.is_initialized() {
             self.start(name, now);
         } else {

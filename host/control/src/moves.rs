@@ -109,7 +109,7 @@ impl Control {
             return self.give_up(name, &format!("its replacement {lost} failed"), rests, now);
         }
         let is_closed = |record: &Record| {
-            let is_tainted = record.node(&self.cluster).is_none_or(|node| has_taint(node, keys::DISRUPTED_TAINT));
+            let is_tainted = record.node(&self.cluster).is_none_or(|node| has_taint(node, record.closing_taint()));
             record.is_ending() || (record.is_departure_saved() && is_tainted)
         };
         let are_ready = departure.replacements.iter().filter_map(replacement).all(Record::is_initialized);
@@ -128,6 +128,10 @@ impl Control {
     fn evict(&mut self, name: &Text, departure: &Departure, policies: &dyn Policies, now: Timestamp) {
         match self.drain(name, policies, now) {
             Draining::Finished if departure.pods.is_some() => self.stage(name, now),
+            Draining::Finished if self.records[name].claim.borrowed => {
+                let node = self.records[name].claim.progress.node.clone().unwrap_or_default();
+                self.outbox.send(Command::DeleteNode(node), now);
+            }
             Draining::Finished => {
                 self.record(name).doomed = true;
                 self.terminate(name, policies, now);
@@ -192,7 +196,7 @@ impl Control {
         let record = &self.records[name];
         let Some(node) = record.node(&self.cluster).filter(|_| record.is_initialized()) else { return false };
         let wanted = [
-            (keys::DISRUPTED_TAINT, Effect::NoSchedule, record.departure().is_some()),
+            (record.closing_taint(), Effect::NoSchedule, record.departure().is_some()),
             (keys::OUTDATED_TAINT, Effect::PreferNoSchedule, record.claim.progress.drifted_since.is_some()),
         ];
         let mut edit = NodeEdit::default();

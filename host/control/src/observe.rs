@@ -90,8 +90,8 @@ impl Control {
         let Some(command) = self.outbox.acknowledge(key, &outcome, now) else { return };
         let name = &key.1;
         match (command, outcome, self.records.get_mut(name)) {
-            (Command::CreateClaim(claim), Outcome::Done, Some(record)) => {
-                record.saved.get_or_insert(claim.progress);
+            (Command::CreateClaim(_), Outcome::Done, Some(record)) => {
+                record.saved.get_or_insert_default();
             }
             (Command::SaveProgress { progress, .. }, Outcome::Done, Some(record)) => record.saved = Some(*progress),
             (Command::SaveProgress { .. } | Command::DeleteClaim(_), Outcome::Gone, _) => self.lose_claim(name, now),

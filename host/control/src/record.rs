@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Departure, Node, Progress, Stage, Text, after};
+use tenon_model::{Claim, Departure, Node, Progress, Stage, Text, after, keys};
 
 use crate::cluster::Cluster;
 
@@ -87,6 +87,11 @@ impl Record {
     pub fn sheds(&self, pod: &Text) -> bool {
         let chosen = self.departure().and_then(|departure| departure.pods.as_ref()).filter(|_| !self.is_ending());
         self.is_leaving() && chosen.is_none_or(|pods| pods.contains(pod))
+    }
+
+    /// The key of the taint that closes its node.
+    pub fn closing_taint(&self) -> &'static str {
+        if self.claim.borrowed { keys::HANDOVER_TAINT } else { keys::DISRUPTED_TAINT }
     }
 
     pub fn is_departure_saved(&self) -> bool {

@@ -148,7 +148,7 @@ impl Control {
 
     fn problem(&self, pool: &Pool) -> Option<Problem> {
         let (reason, message) = match self.supply(&pool.name) {
-            Some(supply) if !supply.offerings.is_empty() => return None,
+            Some(supply) if !supply.offerings.is_empty() => return self.handover_problem(pool),
             Some(_) => ("NoInstanceTypes", "No instance type meets the pool's requirements. Loosen them.".into()),
             None if !self.setting.classes.contains_key(&pool.class) => {
                 ("NodeClassNotFound", format!("Node class {} is missing or unreadable.", pool.class.name))

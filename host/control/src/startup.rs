@@ -28,8 +28,9 @@ impl Control {
                 return self.abandon(name, "StartupTimedOut", message, now);
             }
         }
-        if record.saved.is_none() {
-            self.outbox.send(Command::CreateClaim(Box::new(claim.clone())), now);
+        if claim.borrowed {
+            // A restart came before its progress was stored. The node is borrowed anew.
+            self.record(name).doomed = true;
         } else if claim.progress.instance.is_none() {
             self.outbox.send(Command::Launch(Box::new(claim.clone())), now);
         } else if let Some(node) = node.cloned() {

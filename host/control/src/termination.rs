@@ -23,6 +23,13 @@ impl Control {
             return;
         }
         let node = record.node(&self.cluster).cloned();
+        let (is_borrowed, has_vanished) = (record.claim.borrowed, record.vanished);
+        if is_borrowed {
+            if node.is_some_and(|node| !self.give_back(&node, now)) {
+                return;
+            }
+            return self.release(name, has_vanished, now);
+        }
         if !record.terminated {
             if node.is_none_or(|node| self.vacate(name, &node, policies, now)) {
                 self.outbox.send(Command::Terminate(Box::new(self.records[name].claim.clone())), now);
@@ -32,13 +39,16 @@ impl Control {
             let command =
                 if node.deleting { Command::EditNode(node.name, release) } else { Command::DeleteNode(node.name) };
             self.outbox.send(command, now);
-        } else if !record.vanished {
-            self.outbox.send(Command::ReleaseClaim(name.clone()), now);
         } else {
-            if let Some(instance) = &record.claim.progress.instance {
-                self.instances.remove(&instance.provider_id);
-            }
-            self.records.remove(name);
+            self.release(name, has_vanished, now);
+        }
+    }
+
+    fn release(&mut self, name: &Text, has_vanished: bool, now: Timestamp) {
+        if !has_vanished {
+            self.outbox.send(Command::ReleaseClaim(name.clone()), now);
+        } else if let Some(record) = self.records.remove(name) {
+            record.claim.progress.instance.iter().for_each(|it| drop(self.instances.remove(&it.provider_id)));
             self.reconsider(now);
         }
     }

@@ -24,6 +24,7 @@ impl Control {
         let mut view = View::default();
         for (name, record) in &self.records {
             let node = match record.node(&self.cluster) {
+                _ if record.claim.borrowed && record.is_ending() => continue,
                 Some(node) => node.clone(),
                 None if record.is_ending() || record.is_initialized() => continue,
                 None => record.claim.expected_node(),

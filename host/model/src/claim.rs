@@ -8,6 +8,8 @@ use crate::{ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Taint,
 pub struct Claim {
     pub name: Text,
     pub pool: Text,
+    /// Whether the node is Karpenter's, and only to be drained.
+    pub borrowed: bool,
     pub request: LaunchRequest,
     pub seats: Vec<Seats>,
     /// The extended resources that its pods need, which the node must report to count as initialised.

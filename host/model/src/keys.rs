@@ -24,6 +24,8 @@ pub const SPOT: &str = "spot";
 pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
 /// Closes a node that is being drained.
 pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
+/// Closes a node of Karpenter's, which would remove the usual taint.
+pub const HANDOVER_TAINT: &str = "tenon.dev/handover";
 /// Steers new pods away from a node that is due to be replaced.
 pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
 pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";

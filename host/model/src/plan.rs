@@ -20,6 +20,12 @@ pub struct Plan {
     /// The nodes that must be replaced, whether or not that can start now.
     #[serde(skip)]
     pub due: Vec<(Text, Reason)>,
+    /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
+    #[serde(skip)]
+    pub unsettled: Vec<(Text, jiff::Timestamp)>,
+    /// Each existing node's price per hour.
+    #[serde(skip)]
+    pub prices: Vec<(Text, f64)>,
     /// When the answer may change even if the cluster does not.
     #[serde(skip)]
     pub review_at: Option<jiff::Timestamp>,

@@ -48,6 +48,8 @@ pub struct Pool {
     /// The share that preferences may add to a node's price; `None` for no limit.
     pub max_premium: Option<f64>,
     pub disruption: DisruptionRules,
+    /// Karpenter's pool whose nodes it is taking over now.
+    pub handover: Option<Text>,
     /// Of the part of the spec that nodes are made from. When it changes, they drift.
     pub digest: u64,
 }

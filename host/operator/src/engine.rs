@@ -1,12 +1,14 @@
 //! The loop that feeds the controller and hands on its commands.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use serde_json::{Value, json};
 use tenon_api::Reader;
 use tenon_control::{Command, Control, Decision, Key, Outcome, PoolReport, Problem, Scope};
-use tenon_model::{Launcher, Supply, Text};
+use tenon_model::{Catalog, Launcher, Supply, Text};
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
 
@@ -29,7 +31,9 @@ pub(crate) enum Signal {
 
 pub(crate) struct Engine<L> {
     control: Control,
+    catalog: Arc<Catalog>,
     reader: Reader,
+    karpenter: BTreeMap<(&'static str, Text), (Kind, Value)>,
     policies: Option<Box<PolicySet>>,
     unsynced: usize,
     executor: Executor<L>,
@@ -40,12 +44,24 @@ pub(crate) struct Engine<L> {
 impl<L: Launcher> Engine<L> {
     pub fn new(
         control: Control,
+        catalog: Arc<Catalog>,
+        karpenter_kinds: usize,
         executor: Executor<L>,
         events: Events,
         supplies: latest::Sender<Vec<Arc<Supply>>>,
     ) -> Self {
-        let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len();
-        Self { control, reader: Reader::default(), policies: None, unsynced, executor, events, supplies }
+        let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len() + karpenter_kinds;
+        Self {
+            control,
+            catalog,
+            karpenter: BTreeMap::new(),
+            reader: Reader::default(),
+            policies: None,
+            unsynced,
+            executor,
+            events,
+            supplies,
+        }
     }
 
     pub async fn run(
@@ -80,6 +96,10 @@ impl<L: Launcher> Engine<L> {
                 }
                 None
             }
+            Watched::Deleted(id) if Kind::KARPENTER.contains(&kind) => return self.observe_karpenter(kind, id, None),
+            Watched::Applied(id, it) if Kind::KARPENTER.contains(&kind) => {
+                return self.observe_karpenter(kind, id, Some(it));
+            }
             Watched::Deleted(id) => self.reader.read_deletion(kind.name, id),
             Watched::Applied(id, value) => {
                 let reading = self.reader.read_watched(value);
@@ -99,6 +119,30 @@ impl<L: Launcher> Engine<L> {
         if let Some(change) = change {
             self.control.observe(change, Timestamp::now());
         }
+    }
+
+    fn observe_karpenter(&mut self, kind: Kind, id: Text, object: Option<Value>) {
+        // Karpenter rewrites a pool's status with every node.
+        let essence = |mut it: Value| {
+            (it["status"], it["metadata"]["resourceVersion"]) =
+                (json!({ "conditions": it["status"]["conditions"] }), Value::Null);
+            (kind, it)
+        };
+        if !tenon_model::put(&mut self.karpenter, (kind.name, id), object.map(essence)) {
+            return;
+        }
+        let (kinds, objects): (Vec<Kind>, Vec<Value>) = self.karpenter.values().cloned().unzip();
+        let (pools, faults) = tenon_api::karpenters_pools(&objects, &self.catalog);
+        for (index, fault) in faults {
+            let name = objects[index]["metadata"]["name"].as_str().unwrap_or_default().into();
+            self.events.warn(
+                kinds[index],
+                &name,
+                "Unreadable",
+                &format!("Tenon leaves every pod to this pool: {fault}"),
+            );
+        }
+        self.control.observe_karpenter(pools, Timestamp::now());
     }
 
     fn report_fault(&self, kind: Kind, id: &Text, message: String, is_unusable: bool) {

@@ -1,5 +1,8 @@
 //! The kinds of object that the operator reads or writes.
 
+use std::collections::btree_map::{BTreeMap, Entry};
+
+use anyhow::Context;
 use kube::api::{ApiResource, DynamicObject};
 use kube::{Api, Client};
 
@@ -57,6 +60,17 @@ impl Kind {
         kind("storage.k8s.io/v1", "VolumeAttachment", "volumeattachments"),
     ];
 
+    /// The newest version of each first.
+    pub const KARPENTER: [Self; 7] = [
+        kind("karpenter.sh/v1", "NodePool", "nodepools"),
+        kind("karpenter.sh/v1beta1", "NodePool", "nodepools"),
+        kind("karpenter.sh/v1alpha5", "Provisioner", "provisioners"),
+        kind("karpenter.sh/v1alpha1", "NodeOverlay", "nodeoverlays"),
+        kind("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses"),
+        kind("karpenter.k8s.aws/v1beta1", "EC2NodeClass", "ec2nodeclasses"),
+        kind("karpenter.k8s.aws/v1alpha1", "AWSNodeTemplate", "awsnodetemplates"),
+    ];
+
     pub fn api(self, client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
         let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
         let resource = ApiResource {
@@ -77,6 +91,25 @@ impl Kind {
         let (namespace, name) = split(id);
         (self.api(client, namespace), name)
     }
+}
+
+/// Those that the cluster has, and of two versions of one kind the earlier listed.
+pub(crate) async fn served(client: &Client, kinds: &[Kind]) -> anyhow::Result<Vec<Kind>> {
+    let (mut served, mut lists) = (Vec::<Kind>::new(), BTreeMap::from([("v1", None)]));
+    for &kind in kinds {
+        if let Entry::Vacant(slot) = lists.entry(kind.api_version) {
+            slot.insert(Some(match client.list_api_group_resources(kind.api_version).await {
+                Ok(list) => list.resources,
+                Err(error) if code(&error) == Some(404) => Vec::new(),
+                Err(error) => return Err(error).context("cannot reach the API server"),
+            }));
+        }
+        let is_there = lists[kind.api_version].as_ref().is_none_or(|list| list.iter().any(|it| it.name == kind.plural));
+        if is_there && served.iter().all(|it| it.name != kind.name) {
+            served.push(kind);
+        }
+    }
+    Ok(served)
 }
 
 /// An object's ID is its name, after `namespace/` if it has one.

@@ -4,6 +4,7 @@ mod engine;
 mod events;
 mod execute;
 mod kind;
+mod mirror;
 mod policies;
 mod sim;
 mod watch;
@@ -20,6 +21,7 @@ use crate::engine::Engine;
 use crate::events::Events;
 use crate::execute::Executor;
 use crate::kind::Kind;
+pub use crate::mirror::{Mirror, karpenters_resources};
 pub use crate::policies::PolicyOptions;
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
@@ -38,11 +40,7 @@ pub struct Options {
 
 /// Returns only if the operator cannot go on.
 pub async fn run(options: Options) -> anyhow::Result<()> {
-    let mut config = Config::infer().await.context("cannot find a cluster; set KUBECONFIG")?;
-    // A refused eviction is an answer, which a retry would only delay. The controller does its own retrying.
-    config.default_retry = false;
-    let namespace = options.namespace.unwrap_or_else(|| config.default_namespace.clone());
-    let client = Client::try_from(config).context("cannot use the kubeconfig")?;
+    let (client, namespace) = connect(options.namespace).await?;
     check_definitions(&client).await?;
     let evictions = execute::load_evictions(&client, &namespace).await?;
 
@@ -53,9 +51,10 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let executor = Executor::new(client.clone(), namespace.clone(), cloud, signal.clone());
     let policies = policies::run(client.clone(), namespace, options.policies, events.clone(), supplies, signal);
 
-    let control = Control::new(Arc::new(options.catalog), options.control, fastrand::u64(..), evictions);
-    let engine = Engine::new(control, executor, events, publish_supplies);
-    let (watched, runtime) = (watch::cluster(client), tokio::runtime::Handle::current());
+    let (catalog, karpenter) = (Arc::new(options.catalog), kind::served(&client, &Kind::KARPENTER).await?);
+    let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions);
+    let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_supplies);
+    let (watched, runtime) = (watch::cluster(client, karpenter), tokio::runtime::Handle::current());
     // Decisions take long enough to starve other tasks, so they have a thread of their own.
     let engine = tokio::task::spawn_blocking(move || runtime.block_on(engine.run(watched, signals)));
     tokio::select! {
@@ -64,17 +63,19 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     }
 }
 
+async fn connect(namespace: Option<String>) -> anyhow::Result<(Client, String)> {
+    let mut config = Config::infer().await.context("cannot find a cluster; set KUBECONFIG")?;
+    // A refused eviction is an answer, which a retry would only delay. The controller does its own retrying.
+    config.default_retry = false;
+    let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
+    Ok((Client::try_from(config).context("cannot use the kubeconfig")?, namespace))
+}
+
 async fn check_definitions(client: &Client) -> anyhow::Result<()> {
-    let served = match client.list_api_group_resources(Kind::NODE_CLAIM.api_version).await {
-        Ok(list) => list.resources,
-        Err(kube::Error::Api(status)) if status.code == 404 => Vec::new(),
-        Err(error) => return Err(error).context("cannot reach the API server"),
-    };
-    let own = Kind::CLUSTER.iter().chain(&Kind::POLICIES).filter(|it| it.api_version == Kind::NODE_CLAIM.api_version);
-    for kind in own {
-        if !served.iter().any(|resource| resource.kind == kind.name) {
-            bail!("the cluster has no {} resource; run: tenon crds | kubectl apply --server-side -f -", kind.name);
-        }
+    let needed = [&Kind::CLUSTER[..], &Kind::POLICIES].concat();
+    let served = kind::served(client, &needed).await?;
+    if let Some(kind) = needed.iter().find(|kind| !served.contains(kind)) {
+        bail!("the cluster has no {} resource; run: tenon crds | kubectl apply --server-side -f -", kind.name);
     }
     Ok(())
 }

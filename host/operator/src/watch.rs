@@ -51,15 +51,11 @@ impl Ledger {
                 self.unconfirmed.extend(self.known.drain());
                 Vec::new()
             }
-            Ok(Event::Apply(mut object) | Event::InitApply(mut object)) => {
+            Ok(Event::Apply(object) | Event::InitApply(object)) => {
                 let id = id(&object);
                 self.unconfirmed.remove(&id);
                 self.known.insert(id.clone());
-                object.metadata.managed_fields = None;
-                let mut value = object.data;
-                value["metadata"] = serde_json::json!(object.metadata);
-                (value["apiVersion"], value["kind"]) = (self.kind.api_version.into(), self.kind.name.into());
-                vec![Watched::Applied(id, value)]
+                vec![Watched::Applied(id, json(self.kind, object))]
             }
             Ok(Event::Delete(object)) => self.known.take(&id(&object)).map(Watched::Deleted).into_iter().collect(),
             Ok(Event::InitDone) => {
@@ -74,13 +70,21 @@ impl Ledger {
     }
 }
 
+pub(crate) fn json(kind: Kind, mut object: DynamicObject) -> Value {
+    object.metadata.managed_fields = None;
+    let mut value = object.data;
+    value["metadata"] = serde_json::json!(object.metadata);
+    (value["apiVersion"], value["kind"]) = (kind.api_version.into(), kind.name.into());
+    value
+}
+
 fn id(object: &DynamicObject) -> Text {
     let name = object.metadata.name.as_deref().unwrap_or_default();
     object.metadata.namespace.as_ref().map_or_else(|| name.into(), |namespace| format!("{namespace}/{name}").into())
 }
 
 /// Everything that the controller needs, with [`Kind::ADMISSION`] listed before the rest.
-pub(crate) fn cluster(client: Client) -> mpsc::Receiver<(Kind, Watched)> {
+pub(crate) fn cluster(client: Client, karpenter: Vec<Kind>) -> mpsc::Receiver<(Kind, Watched)> {
     let (sender, receiver) = mpsc::channel(BACKLOG);
     tokio::spawn(async move {
         let mut watches = stream::select_all(Kind::ADMISSION.map(|kind| all(&client, kind)));
@@ -89,7 +93,7 @@ pub(crate) fn cluster(client: Client) -> mpsc::Receiver<(Kind, Watched)> {
             if matches!(item.1, Watched::Synced) {
                 synced += 1;
                 if synced == Kind::ADMISSION.len() {
-                    watches.extend(Kind::CLUSTER.map(|kind| all(&client, kind)));
+                    watches.extend(Kind::CLUSTER.iter().chain(&karpenter).map(|&kind| all(&client, kind)));
                 }
             }
             if sender.send(item).await.is_err() {

@@ -4,6 +4,7 @@
 //! through it, and hands those that need new nodes to the packing core. `disruption` then tries
 //! moves of running pods in the same way.
 
+mod accounts;
 mod disruption;
 mod provision;
 mod world;
@@ -11,11 +12,13 @@ mod world;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{CostPerHour, Plan, Policies, Snapshot, Supply};
+use tenon_model::{CostPerHour, Plan, Pod, Policies, Snapshot, Supply};
 pub use tenon_pack::Simd;
 
+pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, team_costs};
 use crate::disruption::Survey;
 pub use crate::disruption::{Mandate, PodHold, Question, has_a_say, pod_holds, selects};
+pub use crate::provision::Narrowing;
 use crate::world::World;
 
 /// How to compute. Nothing here changes the plan.
@@ -41,6 +44,13 @@ pub fn plan_launches(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Time
     decide(snapshot, Survey::of_none(snapshot), policies, now, options)
 }
 
+/// What each of a pod's constraints leaves of the offerings.
+pub fn funnel(snapshot: &Snapshot<'_>, policies: &dyn Policies, pod: &Pod, options: Options) -> Vec<Narrowing> {
+    let supplies: Vec<Arc<Supply>> = snapshot.supplies.iter().map(|supply| policies.price(supply).supply).collect();
+    let subjects = [pod];
+    provision::funnel(&mut World::new(snapshot, &supplies, &subjects, policies, options), 0)
+}
+
 fn decide(
     snapshot: &Snapshot<'_>,
     mut survey: Survey<'_>,
@@ -62,6 +72,7 @@ fn decide(
     provision::provision(&mut world, &pending, provision::Scope::PENDING).write(&mut world, &mut namer, &mut plan);
     disruption::disrupt(&mut world, survey, policies, now, &mut namer, &mut plan);
 
+    plan.prices = world.fleet.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();
     let before: f64 = world.fleet.nodes.iter().map(|node| node.price).sum();
     let added: f64 = plan.launches.iter().map(|launch| launch.price_per_hour).sum();
     let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();

@@ -66,6 +66,9 @@ pub struct NodeClaimSpec {
     pub seats: Vec<SeatsSpec>,
     /// A digest of the pool's template and of its class. The node drifts when theirs differs.
     pub template: String,
+    /// Whether the node is Karpenter's and is being handed over. Tenon never ends its instance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub borrowed: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -103,6 +106,7 @@ impl From<&Claim> for NodeClaim {
         let (request, strings) = (&claim.request, |texts: &[Text]| texts.iter().map(Text::to_string).collect());
         let spec = NodeClaimSpec {
             node_pool: claim.pool.to_string(),
+            borrowed: claim.borrowed,
             node_class_ref: (&request.class).into(),
             token: request.token.to_string(),
             instance_types: strings(&request.instance_types),
@@ -188,6 +192,7 @@ impl NodeClaimSpec {
         Claim {
             name: metadata.name.as_str().into(),
             pool: self.node_pool.as_str().into(),
+            borrowed: self.borrowed,
             request: LaunchRequest {
                 token: self.token.as_str().into(),
                 class: (&self.node_class_ref).into(),

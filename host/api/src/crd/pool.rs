@@ -42,6 +42,18 @@ pub struct NodePoolSpec {
     pub replicas: Option<u32>,
     /// The most that preferences may add to a node's price. Unlimited if absent.
     pub max_premium: Option<Percent>,
+    /// Takes over the nodes of one of Karpenter's pools, by replacing them as if they had drifted.
+    pub handover: Option<HandoverSpec>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HandoverSpec {
+    /// The name of Karpenter's pool. Nothing happens until its limit on cpu is 0.
+    pub from: String,
+    /// While true, the nodes that are left are open to pods, and Karpenter's alone.
+    #[serde(default)]
+    pub paused: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -198,6 +210,7 @@ impl NodePoolSpec {
             limits: resources(&self.limits),
             max_premium: self.max_premium.as_ref().map(Percent::share),
             disruption: self.disruption.read(template)?,
+            handover: self.handover.as_ref().filter(|it| !it.paused).map(|it| it.from.as_str().into()),
             digest: self.template.digest(),
         })
     }

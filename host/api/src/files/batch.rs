@@ -7,7 +7,7 @@ use serde_json::Value;
 use tenon_model::Catalog;
 
 use super::traps::{check_instance_types, pool_traps};
-use super::{Origin, for_each_source, read_objects, subject};
+use super::{Origin, Source, for_each_source, read_objects, subject};
 use crate::error::{FieldError, InputError};
 use crate::migrate::{Fault, Migration, Remark, RemarkKind, Resource, is_relevant, migrate};
 use crate::object::{Object, Reader};
@@ -67,8 +67,21 @@ pub struct MigratedFiles {
 
 /// Converts the Karpenter resources in files, folders, and standard input for `-`.
 pub fn migrate_files(paths: &[PathBuf], catalog: &Catalog) -> Result<MigratedFiles, InputError> {
+    let name = paths.iter().map(|path| super::name_of(path)).collect::<Vec<_>>().join(", ");
+    migrate_all(name, |sink| for_each_source(paths, sink), catalog)
+}
+
+pub fn migrate_source(source: Source, catalog: &Catalog) -> Result<MigratedFiles, InputError> {
+    migrate_all(source.name.clone(), |sink| sink(source, false), catalog)
+}
+
+fn migrate_all(
+    name: String,
+    sources: impl FnOnce(&mut dyn FnMut(Source, bool) -> Result<(), InputError>) -> Result<(), InputError>,
+    catalog: &Catalog,
+) -> Result<MigratedFiles, InputError> {
     let (mut batch, mut skipped, mut report) = (Batch::default(), BTreeMap::new(), MigratedFiles::default());
-    for_each_source(paths, |source, in_folder| {
+    sources(&mut |source, in_folder| {
         let warning = read_objects(source, in_folder, &mut |value, origin| {
             let Some(other) = batch.offer(value, origin) else { return Ok(()) };
             let Some(kind) = other["kind"].as_str().filter(|_| other["apiVersion"].is_string()) else {
@@ -83,7 +96,7 @@ pub fn migrate_files(paths: &[PathBuf], catalog: &Catalog) -> Result<MigratedFil
     })?;
     if batch.values.is_empty() {
         return Err(InputError {
-            file: paths.iter().map(|path| super::name_of(path)).collect::<Vec<_>>().join(", "),
+            file: name,
             line: None,
             message: "there is nothing to migrate; give Karpenter's NodePools, EC2NodeClasses, Provisioners, AWSNodeTemplates or NodeOverlays".into(),
         });

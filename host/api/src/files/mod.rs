@@ -14,7 +14,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub(crate) use self::batch::Batch;
-pub use self::batch::{MigratedFiles, migrate_files};
+pub use self::batch::{MigratedFiles, migrate_files, migrate_source};
 use crate::error::{FieldError, InputError, typed};
 
 /// A dump of 150,000 pods in YAML is about a quarter of this.

@@ -1,35 +1,28 @@
 //! `tenon plan`.
 
-mod policies;
+pub mod policies;
+mod scene;
 mod table;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
-use jiff::Timestamp;
 use serde::Serialize;
-use tenon_api::{Input, Source};
+use tenon_api::Source;
 use tenon_model::{Catalog, OFFLINE_SPOT_SHARE, Plan, keys};
-use tenon_planner::{Options, Simd};
+use tenon_planner::{Accounts, Options, Simd};
 
+pub use self::scene::{Scene, SceneArgs, take_snapshot};
 use crate::failure::Failure;
 use crate::output::{self, Format};
-use crate::sandbox::SandboxArgs;
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("input").args(["paths", "live"]).required(true).multiple(true)))]
 pub struct Args {
-    /// Manifests: files, folders, or - for standard input
-    #[arg(short = 'f', long = "filename", value_name = "PATH", required = true, num_args = 1..)]
-    paths: Vec<PathBuf>,
-    /// The moment to plan for, in RFC 3339 [default: the present]
-    #[arg(long, value_name = "TIME", value_parser = moment)]
-    now: Option<Timestamp>,
+    #[command(flatten)]
+    scene: SceneArgs,
     #[arg(short, long, value_enum, default_value = "table")]
     output: Format,
-    #[command(flatten)]
-    planning: PlanningArgs,
-    #[command(flatten)]
-    sandbox: SandboxArgs,
 }
 
 /// What `plan` and `run` share.
@@ -73,10 +66,6 @@ impl PlanningArgs {
     }
 }
 
-fn moment(text: &str) -> Result<Timestamp, String> {
-    text.parse().map_err(|_| "write a date, a time and an offset, such as 2026-01-14T12:00:00Z".into())
-}
-
 fn instruction_set(name: &str) -> Result<Simd, String> {
     let available = Simd::available();
     let names = || available.iter().map(|simd| simd.name()).collect::<Vec<_>>().join(", ");
@@ -87,6 +76,9 @@ fn instruction_set(name: &str) -> Result<Simd, String> {
 struct Document<'a> {
     #[serde(flatten)]
     plan: &'a Plan,
+    /// For a cluster that has nodes.
+    #[serde(flatten)]
+    accounts: Option<&'a Accounts>,
     /// What the figures rest on.
     notes: &'a [String],
     timings: Timings,
@@ -101,21 +93,16 @@ struct Timings {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let started = Instant::now();
-    let mut input = Input::new(args.planning.catalog()?);
-    input.read_paths(&args.paths)?;
-    let policies = policies::load(&input, args)?;
+    let Scene { mut input, policies, now } = args.scene.load()?;
     let load_ms = milliseconds(started);
 
     let started = Instant::now();
     let cluster = input.cluster();
-    let plan = tenon_planner::plan(
-        &cluster.snapshot(),
-        &policies,
-        args.now.unwrap_or_else(Timestamp::now),
-        args.planning.options(),
-    );
+    let snapshot = cluster.snapshot();
+    let plan = tenon_planner::plan(&snapshot, &policies, now, args.scene.planning.options());
     let timings = Timings { load_ms, solve_ms: milliseconds(started) };
 
+    let accounts = (!snapshot.nodes.is_empty()).then(|| tenon_planner::accounts(&snapshot, &plan));
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
     let mut launches =
         plan.launches.iter().chain(plan.disruptions.iter().flat_map(|disruption| &disruption.replacements));
@@ -123,9 +110,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))
     }));
     let written = match args.output {
-        Format::Table => output::print(&table::render(&plan, &notes, timings.solve_ms)),
+        Format::Table => output::print(&table::render(&plan, accounts.as_ref(), &notes, timings.solve_ms)),
         Format::Json => output::write(|out| {
-            serde_json::to_writer_pretty(&mut *out, &Document { plan: &plan, notes: &notes, timings })?;
+            serde_json::to_writer_pretty(
+                &mut *out,
+                &Document { plan: &plan, accounts: accounts.as_ref(), notes: &notes, timings },
+            )?;
             writeln!(out)
         }),
     };

@@ -1,5 +1,5 @@
-//! Loads the policies of an input. Unlike the operator, `plan` runs with its user's own rights, so
-//! modules may come from any path or registry.
+//! Loads the policies of an input. Those in the user's own files may come from any path or registry.
+//! Those in a snapshot are other people's, and are confined as in the operator.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -8,15 +8,21 @@ use tenon_api::{FieldError, Input, Origin};
 use tenon_model::{ModuleSource, Pod, PolicySpec};
 use tenon_policy::{Hours, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
-use super::Args;
+use super::PlanningArgs;
 use crate::failure::Failure;
+use crate::sandbox::{SandboxArgs, SourceArgs};
 use crate::{output, sandbox};
 
-pub fn load(input: &Input, args: &Args) -> Result<PolicySet, Failure> {
+pub fn load(
+    input: &Input,
+    planning: &PlanningArgs,
+    allowed: &SourceArgs,
+    sandbox: &SandboxArgs,
+) -> Result<PolicySet, Failure> {
     let runner = Runner::new(RunnerOptions {
         patience: None,
-        threads: args.planning.options().threads,
-        critical_namespaces: args.planning.critical_namespaces(),
+        threads: planning.options().threads,
+        critical_namespaces: planning.critical_namespaces(),
         record_dir: None,
         on_report: Box::new(report),
     });
@@ -24,12 +30,19 @@ pub fn load(input: &Input, args: &Args) -> Result<PolicySet, Failure> {
     if input.policies.is_empty() && !has_hours {
         return Ok(PolicySet::new([], runner));
     }
-    let sandbox = args.sandbox.sandbox()?;
+    let sandbox = sandbox.sandbox()?;
     let mut loaded = Vec::new();
     for (spec, origin) in input.policies.values() {
-        let version = version(&sandbox, input, spec, origin)
-            .map_err(|refusal| origin.error(&spec.id.to_string(), &FieldError::new(refusal.field, refusal.message)))?;
-        loaded.push((spec.clone(), Ok(Arc::new(version))));
+        let confinement = input.is_from_a_cluster(origin).then_some(allowed);
+        let version = match version(&sandbox, input, spec, origin, confinement) {
+            Ok(version) => Ok(Arc::new(version)),
+            Err(Refusal { field, message }) if confinement.is_some() => {
+                output::note("warning", &format!("{}: {field}: {message}", spec.id));
+                Err(message.into())
+            }
+            Err(it) => return Err(origin.error(&spec.id.to_string(), &FieldError::new(it.field, it.message)).into()),
+        };
+        loaded.push((spec.clone(), version));
     }
     let policies = PolicySet::new(loaded, runner.clone());
     Ok(if has_hours { policies.with_hours(hours(&sandbox, &runner)?) } else { policies })
@@ -45,11 +58,26 @@ fn hours(sandbox: &Sandbox, runner: &Arc<Runner>) -> Result<Arc<Hours>, Failure>
     Hours::load(sandbox, runner, warn_once).map_err(|error| Failure::Other(format!("cannot read pods' hours: {error}")))
 }
 
-fn version(sandbox: &Sandbox, input: &Input, spec: &PolicySpec, origin: &Origin) -> Result<Version, Refusal> {
+fn version(
+    sandbox: &Sandbox,
+    input: &Input,
+    spec: &PolicySpec,
+    origin: &Origin,
+    confinement: Option<&SourceArgs>,
+) -> Result<Version, Refusal> {
     let bytes = match &spec.module {
         ModuleSource::Builtin(name) => sources::built_in(name).map(<[u8]>::to_vec),
+        ModuleSource::File(path) if let Some(allowed) = confinement => match &allowed.policy_dir {
+            Some(root) => {
+                sources::confine(root, spec.id.namespace.as_deref(), path).and_then(|it| sources::read_file(&it))
+            }
+            None => Err("give the operator's modules with --policy-dir".into()),
+        },
         ModuleSource::File(path) => sources::read_file(&origin.source.folder.join(&**path)),
         ModuleSource::Oci(reference) => sandbox::artifact(reference)
+            .and_then(|it| {
+                confinement.map_or(Ok(()), |allowed| it.check_allowed(&allowed.policy_registries)).map(|()| it)
+            })
             .and_then(|artifact| sandbox::block_on(artifact.pull(None)))
             .map(Option::unwrap_or_default),
         ModuleSource::ConfigMap { name, key } => {

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tenon_model::{Launch, Plan, Text};
 
+use tenon_planner::Accounts;
+
 use crate::output::table;
 
 /// Beyond this, launches of one offering share a row.
 const MOST_LAUNCH_ROWS: usize = 40;
 
-pub fn render(plan: &Plan, notes: &[String], solve_ms: f64) -> String {
+pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_ms: f64) -> String {
     let sections =
         [launches(&plan.launches), placements(plan), disruptions(plan), held(plan), unschedulable(plan), audits(plan)];
     let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
@@ -23,7 +25,29 @@ pub fn render(plan: &Plan, notes: &[String], solve_ms: f64) -> String {
         plan.cost_per_hour.after,
     );
     let summary = notes.iter().fold(summary, |text, note| text + note + "\n");
-    sections.into_iter().flatten().chain([summary]).collect::<Vec<_>>().join("\n")
+    sections
+        .into_iter()
+        .flatten()
+        .chain(accounts.into_iter().flat_map(by_pool_and_team))
+        .chain([summary])
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn by_pool_and_team(accounts: &Accounts) -> [String; 2] {
+    let dollars = |amount: f64| format!("{amount:.3}");
+    let pools = accounts.pools.iter().map(|(name, it)| {
+        let [nodes, launches, removals] = [it.nodes, it.launches, it.removals].map(|count| count.to_string());
+        [name.to_string(), nodes, launches, removals, dollars(it.cost_before), dollars(it.cost_after)]
+    });
+    let teams = accounts.teams.iter().map(|(name, it)| {
+        let [before, after, held] = [it.cost_before, it.cost_after, it.savings_held].map(dollars);
+        [name.to_string(), it.pods.to_string(), it.moves.to_string(), before, after, held]
+    });
+    [
+        table(["POOL", "NODES", "LAUNCH", "REMOVE", "$/HOUR BEFORE", "AFTER"], pools),
+        table(["TEAM", "PODS", "MOVE", "$/HOUR BEFORE", "AFTER", "SAVINGS HELD"], teams),
+    ]
 }
 
 fn count(number: usize, noun: &str) -> String {

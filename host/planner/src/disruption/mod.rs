@@ -68,8 +68,8 @@ pub(crate) fn disrupt<'a>(
     namer: &mut Namer<'a>,
     plan: &mut Plan,
 ) {
-    let Survey { mut candidates, due, review_at, .. } = survey;
-    (plan.due, plan.review_at) = (due, review_at);
+    let Survey { mut candidates, due, unsettled, review_at, .. } = survey;
+    (plan.due, plan.unsettled, plan.review_at) = (due, unsettled, review_at);
     if candidates.is_empty() {
         return;
     }

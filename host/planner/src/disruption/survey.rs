@@ -14,6 +14,7 @@ pub(crate) struct Survey<'a> {
     pub subjects: Vec<&'a Pod>,
     pub(super) candidates: Vec<Candidate<'a>>,
     pub(super) due: Vec<(Text, Reason)>,
+    pub(super) unsettled: Vec<(Text, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
 }
 
@@ -34,7 +35,13 @@ pub(super) struct Candidate<'a> {
 impl<'a> Survey<'a> {
     /// For a plan that only provisions.
     pub fn of_none(snapshot: &Snapshot<'a>) -> Self {
-        Self { subjects: snapshot.pending.clone(), candidates: Vec::new(), due: Vec::new(), review_at: None }
+        Self {
+            subjects: snapshot.pending.clone(),
+            candidates: Vec::new(),
+            due: Vec::new(),
+            unsettled: Vec::new(),
+            review_at: None,
+        }
     }
 
     pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
@@ -90,11 +97,11 @@ impl<'a> Survey<'a> {
             let wait = rules.consolidate_after.filter(|wait| wait.is_positive());
             let quiet_at = stirred_at.zip(wait).map(|(at, wait)| after(at, wait));
             let in_use = movable.iter().any(|pod| super::estimate::eviction_cost(&pod.shape) > 0.0);
-            if (rules.consolidation == Consolidation::WhenEmpty && in_use)
-                || membership.staged
-                || quiet_at.max(membership.expecting_until).is_some_and(|at| !self.has_come(at, now))
-            {
+            if (rules.consolidation == Consolidation::WhenEmpty && in_use) || membership.staged {
                 return;
+            }
+            if let Some(at) = quiet_at.max(membership.expecting_until).filter(|&at| !self.has_come(at, now)) {
+                return self.unsettled.push((candidate.node.name.clone(), at));
             }
         }
         let first = self.subjects.len() as u32;

@@ -5,6 +5,7 @@
 //! `launches` settles each new node's offering and its alternatives.
 
 mod choice;
+mod funnel;
 mod launches;
 mod ledger;
 mod min_values;
@@ -19,6 +20,8 @@ use std::cmp::Reverse;
 use tenon_model::PodRuleKind;
 
 pub(crate) use self::choice::preferred;
+pub use self::funnel::Narrowing;
+pub(crate) use self::funnel::funnel;
 pub(crate) use self::outcome::{Namer, Outcome};
 pub(crate) use self::reasons::why_unplaced;
 use self::session::Session;

@@ -1,0 +1,56 @@
+//! `tenon run --dry-run`: plans for the live cluster again and again, and only logs the plans.
+
+use std::time::Duration;
+
+use tenon_api::{Input, Source};
+use tenon_operator::Mirror;
+
+use crate::failure::Failure;
+use crate::plan::{PlanningArgs, policies};
+use crate::sandbox::{SandboxArgs, SourceArgs};
+
+const BETWEEN_PLANS: Duration = Duration::from_secs(10);
+
+pub fn run(planning: &PlanningArgs, sources: &SourceArgs, sandbox: &SandboxArgs) -> Result<(), Failure> {
+    let failure = |error: &dyn std::fmt::Display| Failure::Other(format!("{error:#}"));
+    let runtime = tokio::runtime::Runtime::new().map_err(|error| failure(&error))?;
+    let mut mirror = runtime.block_on(Mirror::connect(sources.namespace.clone())).map_err(|error| failure(&error))?;
+    let (catalog, mut last) = (planning.catalog()?, Vec::new());
+    loop {
+        let snapshot = runtime.block_on(mirror.snapshot()).map_err(|error| failure(&error))?;
+        let mut input = Input::new(catalog.clone());
+        let lines = match input.read(Source::from_text("(the cluster)", snapshot)) {
+            Ok(()) => findings(input, planning, sources, sandbox)?,
+            Err(error) => vec![format!("cannot plan: {error}")],
+        };
+        lines
+            .iter()
+            .filter(|line| !last.contains(*line))
+            .for_each(|line| tracing::info!("{}", crate::output::printable(line)));
+        last = lines;
+        runtime.block_on(mirror.follow(BETWEEN_PLANS));
+    }
+}
+
+fn findings(
+    mut input: Input,
+    planning: &PlanningArgs,
+    sources: &SourceArgs,
+    sandbox: &SandboxArgs,
+) -> Result<Vec<String>, Failure> {
+    let policies = policies::load(&input, planning, sources, sandbox)?;
+    let cluster = input.cluster();
+    let snapshot = cluster.snapshot();
+    let plan = tenon_planner::plan(&snapshot, &policies, jiff::Timestamp::now(), planning.options());
+    let accounts = tenon_planner::accounts(&snapshot, &plan);
+    let pools = accounts.pools.iter().map(|(name, it)| {
+        let costs = format!("${:.2} an hour would become ${:.2}", it.cost_before, it.cost_after);
+        format!("pool {name}: would launch {} and remove {} of {} nodes; {costs}", it.launches, it.removals, it.nodes)
+    });
+    let teams = accounts.teams.iter().map(|(name, it)| {
+        let costs = format!("${:.2} an hour would become ${:.2}", it.cost_before, it.cost_after);
+        format!("team {name}: would move {} of {} pods; {costs}", it.moves, it.pods)
+    });
+    let stuck = plan.unschedulable.iter().map(|it| format!("pod {} would get no node: {}", it.pod, it.reason));
+    Ok(input.warnings.into_iter().chain(pools).chain(teams).chain(stuck.take(20)).collect())
+}

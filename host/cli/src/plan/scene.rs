@@ -1,0 +1,59 @@
+//! What a what-if answer is about: files, or a live cluster.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use tenon_api::{Input, Source};
+use tenon_operator::Mirror;
+use tenon_policy::PolicySet;
+
+use super::{PlanningArgs, policies};
+use crate::failure::Failure;
+use crate::sandbox::{SandboxArgs, SourceArgs, block_on};
+
+#[derive(clap::Args)]
+pub struct SceneArgs {
+    /// Manifests: files, folders, or - for standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH", num_args = 1..)]
+    pub paths: Vec<PathBuf>,
+    /// Read the cluster of the current kubeconfig, and change nothing. Any -f is applied on top of it
+    #[arg(long)]
+    pub live: bool,
+    /// The moment to plan for, in RFC 3339 [default: when a snapshot was taken, or the present]
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    now: Option<Timestamp>,
+    #[command(flatten)]
+    pub planning: PlanningArgs,
+    #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
+}
+
+pub struct Scene {
+    pub input: Input,
+    pub policies: PolicySet,
+    pub now: Timestamp,
+}
+
+pub fn moment(text: &str) -> Result<Timestamp, String> {
+    text.parse().map_err(|_| "write a date, a time and an offset, such as 2026-01-14T12:00:00Z".into())
+}
+
+pub fn take_snapshot(namespace: Option<String>) -> Result<String, Failure> {
+    let take = async { Mirror::connect(namespace).await?.snapshot().await };
+    block_on(async { take.await.map_err(|error| format!("{error:#}")) }).map_err(Failure::Other)
+}
+
+impl SceneArgs {
+    pub fn load(&self) -> Result<Scene, Failure> {
+        let mut input = Input::new(self.planning.catalog()?);
+        if self.live || self.paths.is_empty() {
+            input.read(Source::from_text("(the cluster)", take_snapshot(self.sources.namespace.clone())?))?;
+        }
+        input.read_paths(&self.paths)?;
+        let policies = policies::load(&input, &self.planning, &self.sources, &self.sandbox)?;
+        let now = self.now.or(input.taken_at).unwrap_or_else(Timestamp::now);
+        Ok(Scene { input, policies, now })
+    }
+}

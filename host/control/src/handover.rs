@@ -1,0 +1,131 @@
+//! Running beside Karpenter, and taking over its pools.
+//!
+//! A node that is handed over gets a borrowed claim, and from then on is a drifted node like any
+//! other. Its instance stays Karpenter's: deleting the drained Node makes Karpenter end it.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use tenon_model::*;
+
+use crate::cluster::has_taint;
+use crate::record::Record;
+use crate::view::View;
+use crate::{Command, Control, NodeEdit, Problem};
+
+impl Control {
+    /// Karpenter's pools that are ready, and their classes.
+    pub fn observe_karpenter(&mut self, pools: Setting, now: Timestamp) {
+        self.karpenter = pools;
+        self.reconsider(now);
+    }
+
+    /// The pending pods for which Karpenter will launch a node, with its pool for each.
+    pub(crate) fn karpenters_pods(
+        &self,
+        view: &View,
+        bound: &[&Pod],
+        pending: &[&Pod],
+        now: Timestamp,
+    ) -> Vec<(Text, Text)> {
+        let is_new = |pod: &&Pod| self.cluster.pods[&pod.id].pod.node.is_none();
+        let pending: Vec<&Pod> = pending.iter().copied().filter(is_new).collect();
+        if pending.is_empty() || !self.karpenter.pools.values().any(|pool| is_active(pool)) {
+            return Vec::new();
+        }
+        // Karpenter's limits count every node with its pool's label, Tenon's too.
+        let as_it_sees = |node: &Node| {
+            let pool = node.labels.text(keys::KARPENTER_POOL).filter(|it| self.karpenter.pools.contains_key(*it));
+            let member =
+                |pool: &Text| Membership { pool: pool.clone(), initialized: node.ready, ..Membership::default() };
+            Node { membership: pool.map(member).or(node.membership.clone()), ..node.clone() }
+        };
+        let nodes: Vec<Node> = view.nodes.iter().map(as_it_sees).collect();
+        let supplies = self.karpenter.supplies(&self.catalog, &[]);
+        let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes.iter().collect(), bound.to_vec(), pending);
+        let plan = tenon_planner::plan_launches(&snapshot, &NoPolicies, now, self.options.planning);
+        plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()
+    }
+
+    /// Why a pool's handover cannot start.
+    pub(crate) fn handover_problem(&self, pool: &Pool) -> Option<Problem> {
+        let from =
+            pool.handover.as_ref().filter(|from| self.karpenter.pools.get(*from).is_some_and(|it| is_active(it)))?;
+        let message = format!("Karpenter's pool {from} can still launch nodes. Set its limit on cpu to 0.");
+        Some(Problem { reason: "KarpenterPoolActive", message })
+    }
+
+    /// Borrows the nodes that pools take over, and gives back those that none does any more.
+    pub(crate) fn borrow_nodes(&mut self, now: Timestamp) {
+        let taker = |node: &Node| {
+            let from = node.labels.text(keys::KARPENTER_POOL).filter(|_| node.labels.get(keys::POOL).is_none())?;
+            let takes = |pool: &&Pool| pool.handover.as_ref() == Some(from) && self.handover_problem(pool).is_none();
+            self.setting.pools.values().map(|pool| &**pool).find(takes)
+        };
+        let is_free = |node: &&Node| {
+            !node.deleting
+                && node.labels.get(keys::INITIALIZED[1]).is_some()
+                && self.claim_of_node(&node.name).is_none()
+        };
+        let free = self.cluster.nodes.values().filter(is_free);
+        let claims: Vec<Claim> = free.filter_map(|node| borrowed_claim(node, taker(node)?, now)).collect();
+        let is_wanted =
+            |it: &Record| it.node(&self.cluster).and_then(taker).is_some_and(|pool| pool.name == it.claim.pool);
+        let unwanted = self.records.values().filter(|it| it.claim.borrowed && !is_wanted(it));
+        for name in unwanted.map(|it| it.claim.name.clone()).collect::<BTreeSet<_>>() {
+            self.record(&name).doomed = true;
+            self.touched.insert(name);
+        }
+        for claim in claims {
+            if !self.records.contains_key(&claim.name) {
+                self.instances.insert(claim.request.token.clone(), claim.name.clone());
+                self.touched.insert(claim.name.clone());
+                self.records.insert(claim.name.clone(), Record::new(claim, false));
+            }
+        }
+    }
+
+    /// Removes Tenon's taints from a borrowed node that stays, and says whether none is left.
+    pub(crate) fn give_back(&mut self, node: &Node, now: Timestamp) -> bool {
+        let taints = [keys::HANDOVER_TAINT, keys::OUTDATED_TAINT];
+        let is_clean = node.deleting || !taints.iter().any(|key| has_taint(node, key));
+        if !is_clean {
+            let edit = NodeEdit { remove_taints: taints.into(), ..NodeEdit::default() };
+            self.outbox.send(Command::EditNode(node.name.clone(), edit), now);
+        }
+        is_clean
+    }
+}
+
+/// A limit of zero is how Karpenter's users stop a pool without deleting its nodes.
+fn is_active(pool: &Pool) -> bool {
+    [keys::CPU, keys::MEMORY, keys::NODES].iter().all(|resource| pool.limits.stated(resource) != Some(0))
+}
+
+fn borrowed_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<Claim> {
+    let (provider_id, instance_type) = (node.provider_id.clone()?, node.labels.text(keys::INSTANCE_TYPE)?.clone());
+    let since = node.created_at.unwrap_or(now);
+    Some(Claim {
+        name: format!("karpenter-{}", node.name).into(),
+        pool: pool.name.clone(),
+        borrowed: true,
+        request: LaunchRequest {
+            token: provider_id.clone(),
+            class: pool.class.clone(),
+            instance_types: vec![instance_type.clone()],
+            zone: node.labels.text(keys::ZONE).cloned(),
+            capacity_type: node.labels.get(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND).into(),
+            ..LaunchRequest::default()
+        },
+        created_at: now,
+        progress: Progress {
+            instance: Some(Instance { provider_id, instance_type, launched_at: since }),
+            node: Some(node.name.clone()),
+            registered_at: Some(since),
+            initialized_at: Some(since),
+            ..Progress::default()
+        },
+        // With no template, it has drifted from every pool.
+        ..Claim::default()
+    })
+}

@@ -1,0 +1,125 @@
+//! A read-only copy of a cluster, for snapshots and for plans that change nothing.
+
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+use futures::FutureExt;
+use futures::stream::{self, BoxStream, SelectAll, StreamExt};
+use jiff::Timestamp;
+use kube::Client;
+use kube::api::ListParams;
+use serde_json::{Value, json};
+use tenon_api::scrub;
+use tenon_model::Text;
+
+use crate::kind::{self, Kind};
+use crate::watch::{self, Watched};
+
+pub struct Mirror {
+    client: Client,
+    namespace: String,
+    watches: SelectAll<BoxStream<'static, (Kind, Watched)>>,
+    /// As JSON, with the annotations that only a policy might read. Tenon's pools sort after Karpenter's,
+    /// so of two with one name a plan uses Tenon's.
+    objects: BTreeMap<(&'static str, &'static str, Text), String>,
+}
+
+impl Mirror {
+    /// Returns once every object has been read. `namespace` is where platform policies' ConfigMaps are.
+    pub async fn connect(namespace: Option<String>) -> anyhow::Result<Self> {
+        let (client, namespace) = crate::connect(namespace).await?;
+        let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES].concat();
+        let kinds = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
+        for kind in &kinds {
+            // A watch would retry a refusal for ever.
+            let listed = kind.api(&client, None).list_metadata(&ListParams::default().limit(1)).await;
+            listed
+                .map_err(|error| anyhow::anyhow!("{}; you need get, list and watch on it", kind::in_words(&error)))?;
+        }
+        let watches = stream::select_all(kinds.iter().map(|&kind| watch::all(&client, kind)));
+        let mut mirror = Self { client, namespace, watches, objects: BTreeMap::new() };
+        for _ in &kinds {
+            while !mirror.take_next().await {}
+        }
+        Ok(mirror)
+    }
+
+    /// Says whether it was the end of a first listing.
+    async fn take_next(&mut self) -> bool {
+        let Some((kind, watched)) = self.watches.next().await else { return std::future::pending().await };
+        match watched {
+            Watched::Applied(id, it) => {
+                drop(self.objects.insert((kind.api_version, kind.name, id), scrub(&it, true).to_string()))
+            }
+            Watched::Deleted(id) => drop(self.objects.remove(&(kind.api_version, kind.name, id))),
+            Watched::Synced => return true,
+        }
+        false
+    }
+
+    /// Keeps up with the cluster for a while.
+    pub async fn follow(&mut self, duration: std::time::Duration) {
+        let follow = async {
+            loop {
+                self.take_next().await;
+            }
+        };
+        tokio::select! { () = follow => {}, () = tokio::time::sleep(duration) => {} }
+        while self.take_next().now_or_never().is_some() {}
+    }
+
+    /// A List that `tenon plan -f` reads, with one object to a line.
+    pub async fn snapshot(&self) -> anyhow::Result<String> {
+        let is_policy = |name: &str| Kind::POLICIES.iter().any(|kind| kind.name == name);
+        let policies = self.objects.iter().filter(|(key, _)| is_policy(key.1)).map(|(_, text)| text.parse());
+        let policies: Vec<Value> = policies.collect::<Result<_, _>>()?;
+        let module = |policy: &Value| policy["spec"]["module"].as_str().unwrap_or_default().to_owned();
+        let keeps_annotations = policies.iter().any(|policy| !module(policy).starts_with("builtin:"));
+
+        let spec = json!({ "takenAt": Timestamp::now() });
+        let header = json!({ "apiVersion": "tenon.dev/v1", "kind": "Snapshot", "metadata": { "name": "cluster" }, "spec": spec });
+        let mut items = vec![header.to_string()];
+        for text in self.objects.values() {
+            let is_final = keeps_annotations || !text.contains("\"annotations\"");
+            items.push(if is_final { text.clone() } else { scrub(&text.parse()?, false).to_string() });
+        }
+        let mut maps: BTreeMap<(&str, String), Value> = BTreeMap::new();
+        for policy in &policies {
+            let module = module(policy);
+            let Some((name, key)) = module.strip_prefix("configmap:").and_then(|it| it.split_once('/')) else {
+                continue;
+            };
+            let namespace = policy["metadata"]["namespace"].as_str().unwrap_or(&self.namespace);
+            // One that is missing or forbidden shows as a policy that cannot be loaded.
+            if let Ok(map) = Kind::CONFIG_MAP.api(&self.client, Some(namespace)).get(name).await {
+                maps.entry((namespace, name.into())).or_default()[key] = map.data["binaryData"][key].clone();
+            }
+        }
+        items.extend(maps.into_iter().map(|((namespace, name), data)| {
+            let metadata = json!({ "namespace": namespace, "name": name });
+            json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "binaryData": data }).to_string()
+        }));
+        Ok(format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", items.join(",\n")))
+    }
+}
+
+/// Karpenter's resources as they are, user data and all, as a List.
+pub async fn karpenters_resources() -> anyhow::Result<String> {
+    let (client, _) = crate::connect(None).await?;
+    let mut items = Vec::new();
+    for kind in kind::served(&client, &Kind::KARPENTER).await? {
+        let mut lists = vec![(kind, ListParams::default())];
+        if kind.name == "Provisioner" {
+            lists.push((Kind::CONFIG_MAP, ListParams::default().fields("metadata.name=karpenter-global-settings")));
+        }
+        for (kind, which) in lists {
+            let list = kind
+                .api(&client, None)
+                .list(&which)
+                .await
+                .with_context(|| format!("cannot list each {}", kind.name))?;
+            items.extend(list.into_iter().map(|object| watch::json(kind, object)));
+        }
+    }
+    Ok(serde_json::to_string_pretty(&json!({ "apiVersion": "v1", "kind": "List", "items": items }))?)
+}

@@ -1,0 +1,114 @@
+//! What a cluster costs before and after a plan, by pool and by team.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+use serde::Serialize;
+use tenon_model::{Launch, Plan, Pod, Shape, Snapshot, Text, keys};
+
+/// A node's price is shared among its pods by their requests. These amounts count as one CPU, as they
+/// roughly do in EC2's prices.
+const MEMORY_PER_CPU: f64 = (8_u64 << 30) as f64;
+const GPUS_PER_CPU: f64 = 1.0 / 16.0;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Accounts {
+    pub pools: BTreeMap<Text, PoolAccount>,
+    /// By namespace. Nodes with no pods of their own belong to no team.
+    pub teams: BTreeMap<Text, TeamAccount>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PoolAccount {
+    pub nodes: u32,
+    pub launches: u32,
+    pub removals: u32,
+    pub cost_before: f64,
+    pub cost_after: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TeamAccount {
+    pub pods: u32,
+    pub moves: u32,
+    pub cost_before: f64,
+    pub cost_after: f64,
+    /// What consolidation would save if the team's pods did not hold their nodes.
+    pub savings_held: f64,
+}
+
+pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
+    let mut accounts = Accounts::default();
+    let mut prices: AHashMap<&Text, f64> = plan.prices.iter().map(|(node, price)| (node, *price)).collect();
+    let pods = || snapshot.bound.iter().chain(&snapshot.pending).copied();
+    for (team, cost) in team_costs(&prices, pods().filter_map(|pod| Some((pod.node.as_ref()?, &*pod.shape)))) {
+        accounts.teams.entry(team.clone()).or_default().cost_before = cost;
+    }
+
+    let removed = plan.disruptions.iter().filter(|it| !it.staged).flat_map(|it| &it.nodes);
+    let removed: AHashMap<&Text, f64> = removed.filter_map(|node| prices.remove_entry(node)).collect();
+    for node in &snapshot.nodes {
+        let Some(membership) = &node.membership else { continue };
+        let pool = accounts.pools.entry(membership.pool.clone()).or_default();
+        let (kept, saved) = (prices.get(&node.name).copied(), removed.get(&node.name).copied());
+        pool.nodes += 1;
+        pool.removals += u32::from(saved.is_some());
+        pool.cost_before += kept.or(saved).unwrap_or_default();
+        pool.cost_after += kept.unwrap_or_default();
+    }
+    let launches: Vec<&Launch> =
+        plan.launches.iter().chain(plan.disruptions.iter().flat_map(|it| &it.replacements)).collect();
+    for launch in &launches {
+        let pool = accounts.pools.entry(launch.node_pool.clone()).or_default();
+        pool.launches += 1;
+        pool.cost_after += launch.price_per_hour;
+        prices.insert(&launch.name, launch.price_per_hour);
+    }
+
+    let moves = || plan.disruptions.iter().flat_map(|it| &it.moves);
+    let launched = launches.iter().flat_map(|launch| launch.pods.iter().map(|pod| (pod, &launch.name)));
+    let homes: AHashMap<&Text, &Text> =
+        plan.placements.iter().chain(moves()).map(|it| (&it.pod, &it.node)).chain(launched).collect();
+    let after = pods().filter_map(|pod| Some((homes.get(&pod.id).copied().or(pod.node.as_ref())?, &*pod.shape)));
+    for (team, cost) in team_costs(&prices, after) {
+        accounts.teams.entry(team.clone()).or_default().cost_after = cost;
+    }
+    let is_tenant = |pod: &&Pod| !pod.shape.is_tied_to_node();
+    pods().filter(is_tenant).for_each(|pod| accounts.team_of(&pod.id).pods += 1);
+    moves().for_each(|it| accounts.team_of(&it.pod).moves += 1);
+    for (pod, savings) in plan.held.iter().filter_map(|held| held.pod.as_ref().zip(held.savings_per_hour)) {
+        accounts.team_of(pod).savings_held += savings;
+    }
+    accounts
+}
+
+impl Accounts {
+    fn team_of(&mut self, pod: &str) -> &mut TeamAccount {
+        self.teams.entry(pod.split('/').next().unwrap_or_default().into()).or_default()
+    }
+}
+
+/// Shares each node's price among the namespaces of the pods on it, DaemonSets' aside.
+pub fn team_costs<'a>(
+    prices: &AHashMap<&Text, f64>,
+    pods: impl Iterator<Item = (&'a Text, &'a Shape)>,
+) -> BTreeMap<&'a Text, f64> {
+    let weight = |shape: &Shape| {
+        let amount = |resource| shape.requests.get(resource) as f64;
+        let cpus = amount(keys::CPU) / 1000.0
+            + amount(keys::MEMORY) / MEMORY_PER_CPU
+            + amount(keys::NVIDIA_GPU) / GPUS_PER_CPU;
+        cpus.max(0.001)
+    };
+    let tenants: Vec<_> =
+        pods.filter(|(_, shape)| !shape.is_tied_to_node()).map(|(node, it)| (node, it, weight(it))).collect();
+    let mut totals = AHashMap::<&Text, f64>::new();
+    tenants.iter().for_each(|(node, _, weight)| *totals.entry(node).or_default() += weight);
+    let mut costs = BTreeMap::new();
+    for (node, shape, weight) in tenants {
+        *costs.entry(&shape.namespace).or_default() += prices.get(node).unwrap_or(&0.0) * weight / totals[node];
+    }
+    costs
+}

@@ -1,0 +1,96 @@
+//! The cutover. Karpenter's resources and nodes are here, but its controller is not.
+
+use serde_json::Value;
+use tenon_tests::cluster::{Cluster, name};
+use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::manifests::*;
+use tenon_tests::process::{holds, wait_for};
+
+pub fn install_resources(plane: &ControlPlane) {
+    let definition = |group: &str, kind: &str, plural: &str| {
+        let schema = "{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}";
+        let spec = format!(
+            "spec: {{group: {group}, scope: Cluster, names: {{kind: {kind}, plural: {plural}}}, \
+             versions: [{{name: v1, served: true, storage: true, schema: {schema}}}]}}"
+        );
+        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.{group}"), &spec)
+    };
+    plane.put([
+        definition("karpenter.sh", "NodePool", "nodepools"),
+        definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
+    ]);
+    plane.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+}
+
+/// A node of Karpenter's pool, which the simulated kubelet looks after.
+pub fn its_node(name: &str, pool: &str) -> Manifest {
+    let labels = format!("{{karpenter.sh/nodepool: {pool}, karpenter.sh/initialized: 'true'}}");
+    let spec = format!("providerID: 'sim:///{A}/{name}'");
+    node(name, A).labels(&labels).spec(&spec).with("status.conditions", "[{type: Ready, status: 'True'}]")
+}
+
+fn taints(cluster: &Cluster, node: &str) -> String {
+    cluster.list("nodes").iter().find(|it| name(it) == node).unwrap()["spec"]["taints"].to_string()
+}
+
+#[test]
+fn pods_that_an_active_pool_of_karpenter_can_serve_are_left_to_it() {
+    let mut cluster = Cluster::bare();
+    install_resources(&cluster);
+    let theirs = || pool("small", "m5.large").of_karpenter();
+    cluster.put([theirs(), class().of_karpenter(), m5_pool(), pods("fits", 1, "1500m"), pods("large", 1, "3900m")]);
+    cluster.run(&[]);
+    cluster.await_running("large", 1);
+    cluster.await_event("LeftToKarpenter", "pool small");
+    assert_eq!((cluster.claims().len(), cluster.homes("fits").len()), (1, 0));
+
+    cluster.put([theirs().limits("cpu: 0")]);
+    cluster.await_running("fits", 1);
+
+    // The way back.
+    cluster.put([theirs()]);
+    cluster.put([pod("later", "1500m")]);
+    cluster.await_any("events", "the pod to be left", |it| {
+        it["reason"] == "LeftToKarpenter" && it["involvedObject"]["name"] == "later"
+    });
+    assert_eq!(cluster.claims().len(), 2);
+}
+
+#[test]
+fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
+    let mut cluster = Cluster::bare();
+    install_resources(&cluster);
+    let theirs = || m5_pool().of_karpenter();
+    let office = pods("office", 1, "1").annotations("tenon.dev/do-not-disrupt-during: '00:00-24:00'");
+    let untouched = its_node("other", "batch").taint("batch", "NoSchedule");
+    cluster.put([theirs(), its_node("old", "default"), untouched, pods("web", 1, "1"), office]);
+    cluster.run(&[]);
+    cluster.await_running("*", 2);
+    let old = ["old".to_owned()].into();
+
+    let ours = |more: &str| m5_pool().with("spec.handover", &format!("{{from: default, {more}}}"));
+    cluster.put([ours("")]);
+    cluster.await_any("nodepools.tenon.dev", "a refusal", |it| {
+        it["status"]["conditions"][0]["reason"] == "KarpenterPoolActive"
+    });
+    assert!(cluster.claims().is_empty());
+
+    cluster.put([theirs().limits("cpu: 0")]);
+    cluster.await_moved("web", 1, &old);
+    cluster.await_hold("maintenance-window");
+    assert!(taints(&cluster, "old").contains("tenon.dev/handover"));
+
+    cluster.put([ours("paused: true")]);
+    let is_borrowed = |claim: &Value| claim["spec"]["borrowed"] == true;
+    wait_for("the node to be given back", || holds(!cluster.claims().iter().any(is_borrowed), cluster.claims()));
+    assert!(!taints(&cluster, "old").contains("tenon.dev"));
+    assert_eq!(cluster.homes("office").into_values().collect::<Vec<_>>(), ["old"]);
+
+    cluster.put([ours("")]);
+    cluster.await_hold("maintenance-window");
+    cluster.run(&[]);
+    cluster.kubectl(&["annotate", "pods", "-l", "app=office", "tenon.dev/do-not-disrupt-during-"]);
+    cluster.await_moved("*", 2, &old);
+    cluster.await_gone(&["old".into(), "karpenter-old".into()].into());
+    assert!(!taints(&cluster, "other").contains("tenon.dev"));
+}
