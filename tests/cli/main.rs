@@ -5,4 +5,5 @@ mod explain;
 mod files;
 mod migrate;
 mod plan;
+mod simulate;
 mod support;

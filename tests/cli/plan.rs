@@ -14,7 +14,7 @@ fn the_readmes_example_gives_each_team_its_types() {
         |launch: &serde_json::Value| matches!(&launch["instanceType"].as_str().unwrap()[1..4], "6i." | "7i.");
     assert!(launches.iter().filter(|launch| launch["pods"].to_string().contains("payments/")).all(is_intel));
     assert!(!launches.iter().all(is_intel));
-    assert_eq!(launches.iter().map(|launch| launch["pods"].as_array().unwrap().len()).sum::<usize>(), 50);
+    assert_eq!(launches.iter().map(|launch| launch["pods"].as_array().unwrap().len()).sum::<usize>(), 55);
 
     let table = run(&["plan", "-f", "examples/shop"], "");
     assert_eq!(table.stderr, "");

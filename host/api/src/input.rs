@@ -38,14 +38,18 @@ pub struct Input {
     replicas: u64,
     claims: BTreeMap<Text, Claim>,
     traps: PodTraps,
+    scenario: Option<(Value, Origin)>,
 }
 
 /// What an input stands for, for what-if answers.
 pub struct Cluster {
-    catalog: Catalog,
-    setting: Setting,
-    nodes: Vec<Node>,
-    pods: Vec<Pod>,
+    pub catalog: Catalog,
+    pub setting: Setting,
+    pub nodes: Vec<Node>,
+    pub pods: Vec<Pod>,
+    /// The pod of each workload.
+    pub templates: Vec<Arc<Shape>>,
+    pub(crate) taken_at: Option<jiff::Timestamp>,
 }
 
 impl Input {
@@ -66,6 +70,7 @@ impl Input {
             workloads,
             replicas: 0,
             taken_at: None,
+            scenario: None,
             snapshot: None,
             claims: BTreeMap::new(),
             traps: PodTraps::default(),
@@ -119,6 +124,12 @@ impl Input {
             let taken_at = value["spec"]["takenAt"].as_str().and_then(|text| text.parse().ok());
             self.taken_at = Some(taken_at.ok_or_else(|| FieldError::new("spec.takenAt", "write a time in RFC 3339"))?);
             self.snapshot = Some(origin.source.clone());
+            return Ok(());
+        }
+        if value["kind"] == "Scenario" && value["apiVersion"] == "tenon.dev/v1" {
+            if self.scenario.replace((value.clone(), origin.clone())).is_some() {
+                self.warnings.push(origin.warning(&subject(value), "", "a Scenario appears again; this one replaces the earlier"));
+            }
             return Ok(());
         }
         // As in the operator, one team's unreadable object must not stop the plan for all.
@@ -221,6 +232,7 @@ impl Input {
         let workloads: Vec<&Workload> = self.workloads.values().collect();
         pods.append(&mut missing_pods(&workloads, &shapes, |id| self.pods.contains_key(id), admission));
 
+        let templates = workloads.iter().map(|workload| Arc::new(admission.admit(&workload.draft))).collect();
         let member = |mut node: Node| {
             let pool = [keys::POOL, keys::KARPENTER_POOL]
                 .iter()
@@ -231,7 +243,17 @@ impl Input {
         };
         let mut nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
         join_claims(&mut nodes, self.claims.values());
-        Cluster { catalog: self.catalog.clone(), setting, nodes, pods }
+        Cluster { catalog: self.catalog.clone(), setting, nodes, pods, templates, taken_at: self.taken_at }
+    }
+
+    /// The input's Scenario, or one in which nothing happens, and the policies that it swaps in.
+    pub fn scenario(&self, cluster: &Cluster) -> Result<(Scenario, Vec<(PolicySpec, Origin)>), InputError> {
+        let Some((value, origin)) = &self.scenario else {
+            let quiet = Scenario::default();
+            return Ok((Scenario { start: self.taken_at.unwrap_or(quiet.start), ..quiet }, Vec::new()));
+        };
+        let (scenario, swaps) = crate::scenario::read(value, cluster).map_err(|it| origin.error(&subject(value), &it))?;
+        Ok((scenario, swaps.into_iter().map(|(spec, field)| (spec, origin.within(&field))).collect()))
     }
 
     /// Supplies the pool and the classes that the input leaves out, and says so.

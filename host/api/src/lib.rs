@@ -13,7 +13,10 @@ mod native;
 mod object;
 mod rivals;
 mod scalars;
+mod scenario;
 mod scrub;
+mod sheet;
+mod trace;
 mod watched;
 mod workloads;
 
@@ -26,4 +29,5 @@ pub use object::{Object, Reader};
 pub use rivals::karpenters_pools;
 pub use scalars::{Quantity, Word, parse_duration, resource_list};
 pub use scrub::scrub;
+pub use trace::read_trace;
 pub use watched::Reading;

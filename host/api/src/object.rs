@@ -51,12 +51,13 @@ struct Custom<Spec, Status = serde::de::IgnoredAny> {
     status: Option<Status>,
 }
 
-const CUSTOM_KINDS: [&str; 9] = [
+const CUSTOM_KINDS: [&str; 10] = [
     "NodePool",
     "EC2NodeClass",
     "OutpostNodeClass",
     "FargateNodeClass",
     "NodeClaim",
+    "Scenario",
     "TeamPolicy",
     "PlatformPolicy",
     "NodeDeadline",

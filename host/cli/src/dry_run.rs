@@ -38,7 +38,7 @@ fn findings(
     sources: &SourceArgs,
     sandbox: &SandboxArgs,
 ) -> Result<Vec<String>, Failure> {
-    let policies = policies::load(&input, planning, sources, sandbox)?;
+    let policies = policies::load(&input, input.has_hours(), planning, sources, sandbox)?;
     let cluster = input.cluster();
     let snapshot = cluster.snapshot();
     let plan = tenon_planner::plan(&snapshot, &policies, jiff::Timestamp::now(), planning.options());

@@ -9,6 +9,7 @@ mod plan;
 mod policy;
 mod run;
 mod sandbox;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -28,6 +29,8 @@ struct Cli {
 enum Command {
     /// Make one decision from manifests, and print it
     Plan(plan::Args),
+    /// Run the controller and the policies over days of virtual time, with no cluster
+    Simulate(simulate::Args),
     /// Say why a pod is pending or where it goes, or what keeps a node
     Explain(explain::Args),
     /// Print the cluster's state without its secrets, for `tenon plan -f`
@@ -54,6 +57,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Plan(args) => plan::run(&args),
+        Command::Simulate(args) => simulate::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
         Command::Run(args) => run::run(args),

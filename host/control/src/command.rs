@@ -19,6 +19,8 @@ pub enum Command {
     Terminate(Box<Claim>),
     EditNode(Text, NodeEdit),
     DeleteNode(Text),
+    /// Asks the API server itself which unfinished pods are on a node.
+    ListPods(Text),
     /// Tells kube-scheduler where a pending pod is meant to go.
     Nominate {
         pod: Text,
@@ -89,6 +91,7 @@ pub enum Outcome {
     Done,
     Launched(Instance),
     NoCapacity(String),
+    Listed(Vec<Text>),
     /// The object no longer exists, or is no longer the one that was meant.
     Gone,
     /// A PodDisruptionBudget forbids the eviction for now.
@@ -106,6 +109,7 @@ pub enum Verb {
     Terminate,
     EditNode,
     DeleteNode,
+    ListPods,
     Nominate,
     Evict,
     DeletePod,
@@ -129,6 +133,7 @@ impl Command {
             Self::Terminate(claim) => (Verb::Terminate, &claim.name),
             Self::EditNode(node, _) => (Verb::EditNode, node),
             Self::DeleteNode(node) => (Verb::DeleteNode, node),
+            Self::ListPods(node) => (Verb::ListPods, node),
             Self::Nominate { pod, .. } => (Verb::Nominate, pod),
             Self::Evict { pod, .. } => (Verb::Evict, pod),
             Self::DeletePod { pod, .. } => (Verb::DeletePod, pod),

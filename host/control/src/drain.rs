@@ -51,7 +51,7 @@ impl Control {
         let mandate = Mandate::new(reason, &member, rules, restraints, now);
 
         let is_asked = |pod: &&Pod| {
-            !pod.terminating && record.sheds(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
+            !record.interrupted && !pod.terminating && record.sheds(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
         };
         let pods = self.cluster.residents(&node.name).map(|it| &it.pod).filter(is_asked);
         let questions: Vec<_> = pods.map(|pod| (pod, &claim.pool, mandate)).collect();
@@ -100,7 +100,14 @@ impl Control {
             let guard = terms.holds.iter().next().filter(|_| terms.forced_at.is_none_or(|at| now < at));
             let guard = guard.or(terms.holds.iter().find(|(pod, _)| terms.firm_hold(pod).is_some()));
             return match guard {
-                None => Draining::Finished,
+                None if record.drain.is_confirmed || (record.departure().is_some_and(|it| it.pods.is_some()) && !record.is_ending()) => {
+                    Draining::Finished
+                }
+                // A pod that was bound just before the node closed may not have come through the watch yet.
+                None => {
+                    self.outbox.send(Command::ListPods(node.name.clone()), now);
+                    Draining::Moving
+                }
                 Some((pod, hold)) if terms.firm_hold(pod).is_some() => held(pod, hold),
                 Some(_) => Draining::Moving,
             };
@@ -148,7 +155,8 @@ impl Control {
         if terms.holds.contains_key(&pod) {
             return Draining::Moving;
         }
-        if !it.pod.shape.is_tied_to_node() && !self.cluster.detached.contains(&pod) {
+        let is_urgent = self.records[name].interrupted;
+        if !is_urgent && !it.pod.shape.is_tied_to_node() && !self.cluster.detached.contains(&pod) {
             match self.destinations.get(&pod) {
                 Some(None) if !self.records[name].is_ending() => {
                     return Draining::Obstructed(Obstruction::Stranded, format!("pod {pod} has nowhere to go"));
@@ -165,7 +173,7 @@ impl Control {
                 }
             }
         }
-        if self.awaits_successor(name, it, now) {
+        if !is_urgent && self.awaits_successor(name, it, now) {
             return waiting(format!("the successor of pod {pod} is not ready"));
         }
         let refusal = self.outbox.refusal(&(Verb::Evict, pod.clone())).map(|why| format!("pod {pod} stays: {why}"));

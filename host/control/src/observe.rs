@@ -1,7 +1,7 @@
 //! Takes in what the watches report and how commands ended.
 
 use jiff::Timestamp;
-use tenon_model::{Change, Claim, Node, PodRecord, Text, after};
+use tenon_model::{Change, Claim, LaunchRequest, Node, PodRecord, Text, after};
 
 use crate::batch::{AFTER_CHURN, AFTER_EDIT};
 use crate::record::Record;
@@ -85,6 +85,16 @@ impl Control {
         }
     }
 
+    /// The cloud has given notice that it takes an instance back.
+    pub fn interrupt(&mut self, provider_id: &str, now: Timestamp) {
+        let Some(name) = self.instances.get(provider_id).cloned().filter(|it| !self.records[it].claim.borrowed) else { return };
+        self.record(&name).interrupted = true;
+        let (request, progress) = (&self.records[&name].claim.request, &self.records[&name].claim.progress);
+        let instance_types = progress.instance.iter().map(|instance| instance.instance_type.clone()).collect();
+        self.shortages.add(&LaunchRequest { instance_types, ..request.clone() }, now);
+        self.abandon(&name, "Interrupted", "The cloud is taking the instance back.".into(), now);
+    }
+
     /// Every command must be acknowledged, or its like is never sent again.
     pub fn acknowledge(&mut self, key: &Key, outcome: Outcome, now: Timestamp) {
         let Some(command) = self.outbox.acknowledge(key, &outcome, now) else { return };
@@ -105,6 +115,13 @@ impl Control {
             }
             (Command::Launch(_) | Command::Terminate(_), Outcome::Failed(why), _) => {
                 self.outbox.tell(Notice::warning(Subject::Claim(name.clone()), "CloudError", why), now);
+            }
+            (Command::ListPods(node), Outcome::Listed(pods), _) => {
+                let is_shown = |id: &Text| self.cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(&node));
+                if let Some(claim) = self.claim_of_node(&node).filter(|_| pods.iter().all(is_shown)).cloned() {
+                    self.record(&claim).drain.is_confirmed = true;
+                    self.touched.insert(claim);
+                }
             }
             (Command::Terminate(_), Outcome::Done, Some(record)) => record.terminated = true,
             (Command::Evict { .. } | Command::DeletePod { .. }, outcome, _) => {

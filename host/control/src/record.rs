@@ -21,6 +21,8 @@ pub(crate) struct Record {
     /// Someone removed the claim by force. Its instance is ended all the same.
     pub vanished: bool,
     pub terminated: bool,
+    /// The cloud is about to take the instance back, so waiting protects nobody.
+    pub interrupted: bool,
     /// How many pods of each shape the last plan wants on the node, counting those already there.
     pub intents: BTreeMap<u64, u32>,
     pub ready_since: Option<Timestamp>,
@@ -37,6 +39,8 @@ pub(crate) struct Drain {
     pub held: BTreeSet<Text>,
     /// The tenants when the move began. `None` after a restart.
     pub expected: Option<BTreeSet<Text>>,
+    /// Whether the API server has confirmed that the watch shows every pod on the closed node.
+    pub is_confirmed: bool,
     pub finished_at: Option<Timestamp>,
     /// Whether any pod has been made to go.
     pub shed: bool,

@@ -58,6 +58,12 @@ impl Shape {
         self.owner.as_deref().and_then(|owner| owner.split('/').next())
     }
 
+    /// Its controller as `namespace/name`, if that would replace it.
+    pub fn workload(&self) -> Option<Text> {
+        let (_, name) = self.owner.as_deref().filter(|_| !self.is_tied_to_node())?.split_once('/')?;
+        Some([&*self.namespace, "/", name].concat().into())
+    }
+
     /// Whether the pod belongs to its node, and goes when the node does.
     pub fn is_tied_to_node(&self) -> bool {
         matches!(self.owner_kind(), Some("DaemonSet" | "Node"))

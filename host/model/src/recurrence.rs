@@ -33,6 +33,12 @@ impl Recurrence {
         }
     }
 
+    /// When it next opens.
+    pub fn next_after(&self, now: Timestamp) -> Option<Timestamp> {
+        let now = Local(Timestamp::from_second(now.as_second()).ok()?.to_zoned(self.zone.clone()));
+        Some(self.cron.find_next_occurrence(&now, false).ok()?.0.timestamp())
+    }
+
     /// `None` only at the ends of the calendar.
     pub fn phase(&self, now: Timestamp) -> Option<Phase> {
         let local =

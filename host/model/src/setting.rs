@@ -74,6 +74,29 @@ impl Setting {
         }
     }
 
+    /// The changes that make this out of an empty setting.
+    pub fn changes(&self) -> Vec<Change> {
+        fn each<K: Clone, V>(map: &BTreeMap<K, V>, change: impl Fn(K, &V) -> Change) -> Vec<Change> {
+            map.iter().map(|(key, value)| change(key.clone(), value)).collect()
+        }
+        let Self { storage, restraints, .. } = self;
+        [
+            each(&self.pools, |name, it| Change::Pool(name, Some((**it).clone()))),
+            each(&self.classes, |name, it| Change::Class(name, Some((**it).clone()))),
+            each(&self.daemons, |id, it| Change::Daemon(id, Some(it.clone()))),
+            each(&self.namespaces.0, |name, it| Change::Namespace(name, Some(it.clone()))),
+            each(&storage.claims, |id, it| Change::VolumeClaim(id, Some(it.clone()))),
+            each(&storage.volumes, |name, it| Change::Volume(name, Some(it.clone()))),
+            each(&storage.classes, |name, it| Change::StorageClass(name, Some(it.clone()))),
+            each(&storage.attach_limits, |node, it| Change::AttachLimits(node, Some(it.clone()))),
+            each(&self.attachments, |name, it| Change::VolumeAttachment(name, Some(it.clone()))),
+            each(&restraints.pod_budgets, |id, it| Change::PodBudget(id, Some(it.clone()))),
+            each(&restraints.deadlines, |name, it| Change::Deadline(name, Some(it.clone()))),
+            each(&restraints.pauses, |name, it| Change::Pause(name, Some(it.clone()))),
+        ]
+        .concat()
+    }
+
     /// What each pool with a class can launch, with memory as `nodes` of the same class have shown it.
     pub fn supplies(&self, catalog: &Catalog, nodes: &[&Node]) -> Vec<Arc<Supply>> {
         let supply = |pool: &Arc<Pool>| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::Timestamp;
 use kube::Client;
-use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
+use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
 use tenon_api::crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus, StatusCondition};
 use tenon_control::{Command, Entry, NodeEdit, Outcome, PoolReport, Verb};
@@ -70,8 +70,8 @@ impl<L: Launcher> Shared<L> {
         }
         let (verb, name) = command.key();
         let _turn = if verb == Verb::Nominate { &self.nominations } else { &self.writes }.acquire().await;
-        let error = match tokio::time::timeout(WRITE_TIMEOUT, self.write(command)).await {
-            Ok(Ok(())) => return Outcome::Done,
+        let error = match tokio::time::timeout(WRITE_TIMEOUT, self.request(command)).await {
+            Ok(Ok(outcome)) => return outcome,
             Ok(Err(error)) => error,
             Err(_) => return Outcome::Failed("the API server did not answer".into()),
         };
@@ -88,6 +88,14 @@ impl<L: Launcher> Shared<L> {
                 if verb == Verb::Evict { Outcome::Refused(why) } else { Outcome::Failed(why) }
             }
         }
+    }
+
+    async fn request(&self, command: Command) -> kube::Result<Outcome> {
+        let Command::ListPods(node) = command else { return self.write(command).await.map(|()| Outcome::Done) };
+        let which = ListParams::default().fields(&format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed"));
+        let pods = Kind::POD.api(&self.client, None).list_metadata(&which).await?;
+        let id = |it: ObjectMeta| Some(format!("{}/{}", it.namespace?, it.name?).into());
+        Ok(Outcome::Listed(pods.into_iter().filter_map(|pod| id(pod.metadata)).collect()))
     }
 
     async fn write(&self, command: Command) -> kube::Result<()> {
@@ -146,7 +154,7 @@ impl<L: Launcher> Shared<L> {
                 let status = NodeDeadlineStatus { nodes: it.nodes, pods: it.pods, namespaces };
                 set_status(client, Kind::DEADLINE, &name, json!(status)).await
             }
-            Command::Launch(_) | Command::Terminate(_) => unreachable!("the cloud takes these"),
+            Command::Launch(_) | Command::Terminate(_) | Command::ListPods(_) => unreachable!("these are no writes"),
         }
     }
 

@@ -90,20 +90,20 @@ impl Accounts {
     }
 }
 
+/// A pod's claim on its node's price, in CPUs.
+pub fn cost_weight(shape: &Shape) -> f64 {
+    let amount = |resource| shape.requests.get(resource) as f64;
+    let others = amount(keys::MEMORY) / MEMORY_PER_CPU + amount(keys::NVIDIA_GPU) / GPUS_PER_CPU;
+    (amount(keys::CPU) / 1000.0 + others).max(0.001)
+}
+
 /// Shares each node's price among the namespaces of the pods on it, DaemonSets' aside.
-pub fn team_costs<'a>(
+fn team_costs<'a>(
     prices: &AHashMap<&Text, f64>,
     pods: impl Iterator<Item = (&'a Text, &'a Shape)>,
 ) -> BTreeMap<&'a Text, f64> {
-    let weight = |shape: &Shape| {
-        let amount = |resource| shape.requests.get(resource) as f64;
-        let cpus = amount(keys::CPU) / 1000.0
-            + amount(keys::MEMORY) / MEMORY_PER_CPU
-            + amount(keys::NVIDIA_GPU) / GPUS_PER_CPU;
-        cpus.max(0.001)
-    };
     let tenants: Vec<_> =
-        pods.filter(|(_, shape)| !shape.is_tied_to_node()).map(|(node, it)| (node, it, weight(it))).collect();
+        pods.filter(|(_, shape)| !shape.is_tied_to_node()).map(|(node, it)| (node, it, cost_weight(it))).collect();
     let mut totals = AHashMap::<&Text, f64>::new();
     tenants.iter().for_each(|(node, _, weight)| *totals.entry(node).or_default() += weight);
     let mut costs = BTreeMap::new();

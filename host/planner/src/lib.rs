@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use tenon_model::{CostPerHour, Plan, Pod, Policies, Snapshot, Supply};
 pub use tenon_pack::Simd;
 
-pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, team_costs};
+pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, cost_weight};
 use crate::disruption::Survey;
 pub use crate::disruption::{Mandate, PodHold, Question, has_a_say, pod_holds, selects};
 pub use crate::provision::Narrowing;

@@ -122,6 +122,11 @@ impl Origin {
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
     }
 
+    /// Where an object is that stands in a field of this one.
+    pub(crate) fn within(&self, field: &str) -> Self {
+        Self { prefix: format!("{}{field}.", self.prefix), ..self.clone() }
+    }
+
     fn item(&self, index: usize) -> Self {
         Self { prefix: format!("{}items[{index}].", self.prefix), ..self.clone() }
     }

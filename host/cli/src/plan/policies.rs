@@ -15,6 +15,7 @@ use crate::{output, sandbox};
 
 pub fn load(
     input: &Input,
+    has_hours: bool,
     planning: &PlanningArgs,
     allowed: &SourceArgs,
     sandbox: &SandboxArgs,
@@ -26,7 +27,6 @@ pub fn load(
         record_dir: None,
         on_report: Box::new(report),
     });
-    let has_hours = input.has_hours();
     if input.policies.is_empty() && !has_hours {
         return Ok(PolicySet::new([], runner));
     }

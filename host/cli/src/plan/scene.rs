@@ -52,7 +52,7 @@ impl SceneArgs {
             input.read(Source::from_text("(the cluster)", take_snapshot(self.sources.namespace.clone())?))?;
         }
         input.read_paths(&self.paths)?;
-        let policies = policies::load(&input, &self.planning, &self.sources, &self.sandbox)?;
+        let policies = policies::load(&input, input.has_hours(), &self.planning, &self.sources, &self.sandbox)?;
         let now = self.now.or(input.taken_at).unwrap_or_else(Timestamp::now);
         Ok(Scene { input, policies, now })
     }

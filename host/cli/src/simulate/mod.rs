@@ -1,0 +1,162 @@
+//! `tenon simulate`.
+
+mod chart;
+mod report;
+mod table;
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+use tenon_api::{Input, Source};
+use tenon_model::Policies;
+use tenon_sim::{Link, Setup, Summary, Timeline, World};
+
+use crate::failure::Failure;
+use crate::output::{self, Format};
+use crate::plan::{PlanningArgs, policies};
+use crate::sandbox::{SandboxArgs, SourceArgs, duration};
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("input").args(["paths", "trace"]).required(true).multiple(true)))]
+pub struct Args {
+    /// Manifests, with at most one Scenario: files, folders, or - for standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH", num_args = 1..)]
+    paths: Vec<PathBuf>,
+    /// Pods that arrive and leave, with the columns name, cpu_milli, memory_mib, num_gpu, creation_time, deletion_time
+    #[arg(long, value_name = "CSV")]
+    trace: Option<PathBuf>,
+    /// How long to simulate [default: the Scenario's duration, or to the end of the input]
+    #[arg(long = "for", value_name = "DURATION", value_parser = duration)]
+    duration: Option<Duration>,
+    /// The same seed gives the same result
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    seed: u64,
+    /// Run again with these manifests applied on top, and show both results
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    compare: Vec<PathBuf>,
+    /// Write a self-contained page with charts
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    #[arg(short, long, value_enum, default_value = "table")]
+    output: Format,
+    #[command(flatten)]
+    planning: PlanningArgs,
+    #[command(flatten)]
+    sources: SourceArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
+}
+
+pub struct Outcome {
+    summary: Summary,
+    timeline: Timeline,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compared: Option<&'a Summary>,
+    timings: serde_json::Value,
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    if args.compare.iter().chain(&args.paths).any(|path| path.as_os_str() == "-") && !args.compare.is_empty() {
+        return Err(Failure::Input("--compare reads the input twice, which standard input does not allow; use files".into()));
+    }
+    let started = Instant::now();
+    let mut outcomes = vec![simulate(args, &[])?];
+    if !args.compare.is_empty() {
+        outcomes.push(simulate(args, &args.compare)?);
+    }
+    let seconds = started.elapsed().as_secs_f64();
+    match args.output {
+        Format::Table => output::print(&table::render(&outcomes, seconds))?,
+        Format::Json => output::write(|out| {
+            let (summary, compared) = (&outcomes[0].summary, outcomes.get(1).map(|it| &it.summary));
+            let timings = serde_json::json!({ "totalMs": (seconds * 1000.0).round() });
+            serde_json::to_writer_pretty(&mut *out, &Document { summary, compared, timings })?;
+            writeln!(out)
+        })?,
+    }
+    let Some(path) = &args.report else { return Ok(()) };
+    std::fs::write(path, report::render(&outcomes))
+        .map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
+}
+
+fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
+    let mut input = Input::new(args.planning.catalog()?);
+    input.read_paths(&args.paths)?;
+    let known = input.warnings.len();
+    input.read_paths(changes)?;
+    // Replacing objects is what the changes are for.
+    let more: Vec<String> = input.warnings.drain(known..).filter(|it| !it.contains("appears again")).collect();
+    let cluster = input.cluster();
+    let warnings = if changes.is_empty() { &input.warnings } else { &more };
+    warnings.iter().for_each(|warning| output::note("warning", warning));
+
+    let (mut scenario, swaps) = input.scenario(&cluster)?;
+    if let Some(path) = &args.trace {
+        scenario.events.extend(tenon_api::read_trace(&Source::open(path)?)?);
+    }
+    scenario.duration = args.duration.and_then(|it| SignedDuration::try_from(it).ok()).or(scenario.duration);
+    let load = |input: &Input| policies::load(input, true, &args.planning, &args.sources, &args.sandbox);
+    let mut stages = vec![load(&input)?];
+    for (spec, origin) in swaps {
+        input.policies.insert(spec.id.clone(), (spec, origin));
+        stages.push(load(&input)?);
+    }
+    let setup = Setup {
+        catalog: Arc::new(cluster.catalog),
+        setting: cluster.setting,
+        nodes: cluster.nodes,
+        pods: cluster.pods,
+        templates: cluster.templates,
+        policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
+        options: tenon_control::Options { planning: args.planning.options(), nominates: true },
+        seed: args.seed,
+        records_windows: args.report.is_some(),
+        scenario,
+    };
+    let shown_at = std::io::stderr().is_terminal().then(Instant::now);
+    let (summary, timeline) = tenon_sim::run(&setup, &mut Progress { start: setup.scenario.start, end: setup.end(), shown_at });
+    if shown_at.is_some() {
+        let _ = write!(std::io::stderr(), "\r\x1b[K");
+    }
+    Ok(Outcome { summary, timeline })
+}
+
+struct Progress {
+    start: Timestamp,
+    end: Timestamp,
+    /// `None` if nobody is looking.
+    shown_at: Option<Instant>,
+}
+
+impl Link for Progress {
+    fn watch(&mut self, world: &World) {
+        if let Some(shown_at) = self.shown_at.as_mut().filter(|at| at.elapsed() > Duration::from_millis(100)) {
+            *shown_at = Instant::now();
+            let share = 100.0 * world.now.duration_since(self.start).div_duration_f64(self.end.duration_since(self.start));
+            let (day, nodes, pods) = (world.now.strftime("%a %F %H:%M"), world.machines.len(), world.pods.len());
+            let _ = write!(std::io::stderr(), "\r\x1b[K{share:3.0}%  {day}  {nodes} nodes, {pods} pods");
+        }
+    }
+}
+
+/// Such as `2d 4h` or `50s`.
+fn span(seconds: f64) -> String {
+    let seconds = seconds.round() as u64;
+    let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);
+    match (days, hours, minutes) {
+        (1.., ..) => format!("{days}d {hours}h"),
+        (0, 1.., _) => format!("{hours}h {minutes}m"),
+        (0, 0, 1..) => format!("{minutes}m {}s", seconds % 60),
+        _ => format!("{seconds}s"),
+    }
+}

@@ -1,0 +1,210 @@
+//! Instances: their launch, their price, and the ways in which they end.
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_control::Outcome;
+use tenon_model::*;
+
+use crate::World;
+use crate::world::Happening;
+
+const SPOT_NOTICE: SignedDuration = SignedDuration::from_mins(2);
+const SCHEME: &str = "sim://";
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub claim: Text,
+    pub pool: Text,
+    /// As it joins.
+    pub node: Node,
+    pub price: f64,
+    pub template: u64,
+    /// Since when its pool would launch something else.
+    pub outdated_since: Option<Timestamp>,
+    /// Whether the cloud has given notice that it takes it back.
+    pub is_interrupted: bool,
+    class: ClassRef,
+    charged_until: Timestamp,
+}
+
+impl World {
+    pub(crate) fn launch(&mut self, claim: &Claim, joins: impl FnOnce() -> bool) -> Outcome {
+        let request = &claim.request;
+        if let Some(instance) = self.launched.get(&request.token) {
+            return Outcome::Launched(instance.clone());
+        }
+        let Some(supply) = self.supplies.get(&claim.pool).cloned() else { return Outcome::NoCapacity("The pool is gone.".into()) };
+        let is_short = |name: &Text| self.shortages.get(name).is_some_and(|until| self.now < *until);
+        let has_slot = |name: &Text| {
+            let Site::Outpost { slots, .. } = &supply.class.site else { return true };
+            let is_alike = |it: &&Machine| it.class == request.class && it.node.labels.text(keys::INSTANCE_TYPE) == Some(name);
+            let used = self.machines.values().filter(is_alike).count();
+            slots.iter().any(|(slot, count)| slot == name && used < *count as usize)
+        };
+        let mut types = request.instance_types.iter().filter(|name| !is_short(name) && has_slot(name));
+        let offering = types.find_map(|name| supply.find(name, request.zone.as_deref(), &request.capacity_type));
+        let Some(offering) = offering.filter(|_| !request.zone.as_ref().is_some_and(is_short)) else {
+            self.ledger.summary.failed_launches += 1;
+            return Outcome::NoCapacity(format!("No capacity for {}.", request.instance_types.join(", ")));
+        };
+
+        let (size, token) = (supply.machine(offering), request.token.clone());
+        let provider_id: Text = format!("{SCHEME}{token}").into();
+        let facts = supply.node_labels(offering);
+        let labels = request.labels.iter().filter(|(key, _)| !is_offering_label(key));
+        let labels = labels.chain(facts.iter().filter(|(key, _)| is_offering_label(key)));
+        let labels: Labels = labels.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let node = Node {
+            name: claim.name.clone(),
+            provider_id: Some(provider_id.clone()),
+            labels: labels.with([(keys::HOSTNAME, claim.name.clone())]),
+            taints: [&request.taints[..], &[Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute)]].concat(),
+            capacity: size.capacity.clone(),
+            allocatable: size.allocatable.clone(),
+            ready: true,
+            ..Node::default()
+        };
+        let instance = Instance { provider_id, instance_type: size.instance.name.clone(), launched_at: self.now };
+        self.launched.insert(token.clone(), instance.clone());
+        self.start_machine(claim, node, offering.price);
+        self.ledger.summary.launches += 1;
+        if joins() {
+            let wait = self.boot_time.mul_f64(0.8 + 0.4 * self.random.f64());
+            self.plan(wait, Happening::Join(token));
+        }
+        Outcome::Launched(instance)
+    }
+
+    fn start_machine(&mut self, claim: &Claim, node: Node, price: f64) {
+        let token = claim.request.token.clone();
+        if let Some(mean) = self.spot_lifetime.filter(|_| &*claim.request.capacity_type == keys::SPOT) {
+            let lifetime = mean.mul_f64((-(1.0 - self.random.f64()).ln()).min(20.0));
+            self.plan(lifetime, Happening::Interrupt(token.clone()));
+        }
+        let machine = Machine {
+            claim: claim.name.clone(),
+            pool: claim.pool.clone(),
+            node,
+            price,
+            template: claim.template,
+            outdated_since: None,
+            is_interrupted: false,
+            class: claim.request.class.clone(),
+            charged_until: self.now,
+        };
+        self.machines.insert(token, machine);
+    }
+
+    /// A node of the input. One of a pool gets a claim, as if Tenon had launched it.
+    pub(crate) fn adopt_node(&mut self, node: &Node) {
+        let supply = node.membership.as_ref().and_then(|it| self.supplies.get(&it.pool)).cloned();
+        let Some((supply, instance_type)) = supply.zip(node.labels.text(keys::INSTANCE_TYPE)) else {
+            return self.put_node(&node.name, Some(Node { membership: None, ..node.clone() }));
+        };
+        let (token, now) = (node.name.clone(), self.now);
+        let capacity_type = node.labels.get(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND);
+        let instance = Instance { provider_id: format!("{SCHEME}{token}").into(), instance_type: instance_type.clone(), launched_at: now };
+        let is_passing = |taint: &Taint| keys::is_boot_taint(&taint.key) || &*taint.key == keys::DISRUPTED_TAINT;
+        let node = Node {
+            provider_id: Some(instance.provider_id.clone()),
+            taints: node.taints.iter().filter(|taint| !is_passing(taint)).cloned().collect(),
+            created_at: Some(node.created_at.map_or(now, |at| at.min(now))),
+            ready: true,
+            deleting: false,
+            ailment: None,
+            membership: None,
+            ..node.clone()
+        };
+        let request = LaunchRequest { token, class: supply.pool.class.clone(), capacity_type: capacity_type.into(), ..LaunchRequest::default() };
+        let claim = Claim {
+            name: node.name.clone(),
+            pool: supply.pool.name.clone(),
+            request,
+            created_at: now,
+            template: self.setting.template_digest(&supply.pool).unwrap_or_default(),
+            progress: Progress {
+                instance: Some(instance),
+                node: Some(node.name.clone()),
+                registered_at: node.created_at,
+                initialized_at: node.created_at,
+                ..Progress::default()
+            },
+            ..Claim::default()
+        };
+        let offered = supply.find(instance_type, node.labels.get(keys::ZONE), capacity_type).map(|offering| offering.price);
+        let price = offered.or_else(|| Some(self.catalog.get(instance_type)?.offline_price(capacity_type)));
+        self.start_machine(&claim, node.clone(), price.unwrap_or_default());
+        self.finalized.insert(node.name.clone());
+        self.put_claim(&node.name, Some(claim));
+        self.put_node(&node.name.clone(), Some(node));
+    }
+
+    fn token_of(&self, node: &str) -> Option<&str> {
+        self.nodes.get(node)?.provider_id.as_ref()?.strip_prefix(SCHEME)
+    }
+
+    pub fn machine_of(&self, node: &str) -> Option<&Machine> {
+        self.machines.get(self.token_of(node)?)
+    }
+
+    pub(crate) fn join(&mut self, token: &Text) {
+        if let Some(node) = self.machines.get(token).map(|it| Node { created_at: Some(self.now), ..it.node.clone() }) {
+            self.put_node(&node.name.clone(), Some(node));
+        }
+    }
+
+    pub(crate) fn interrupt(&mut self, token: Text) {
+        if let Some(machine) = self.machines.get_mut(&token) {
+            machine.is_interrupted = true;
+            self.interruptions.extend(machine.node.provider_id.clone());
+            self.ledger.summary.interruptions += 1;
+            self.plan(SPOT_NOTICE, Happening::Reclaim(token));
+        }
+    }
+
+    /// The instance ends unasked.
+    pub(crate) fn lose(&mut self, token: &Text) {
+        let Some(name) = self.machines.get(token).map(|machine| machine.node.name.clone()) else { return };
+        for id in self.residents.get(&name).into_iter().flatten() {
+            self.ledger.note_loss(&self.pods[id].pod);
+        }
+        self.end(token);
+    }
+
+    /// As the cloud's controller manager does, it deletes the Node of an instance that is gone.
+    pub(crate) fn end(&mut self, token: &Text) {
+        self.charge_machine(token);
+        let Some(Machine { node, pool, outdated_since, .. }) = self.machines.remove(token) else { return };
+        if let Some(known) = self.nodes.get(&node.name).filter(|known| known.provider_id == node.provider_id) {
+            self.put_node(&node.name, Some(Node { ready: false, ..known.clone() }));
+            self.empty(&node.name);
+            self.delete_node(&node.name);
+        }
+        if outdated_since.is_some() && !self.machines.values().any(|it| it.pool == pool && it.outdated_since.is_some()) {
+            self.ledger.end_rollout(&pool, self.now);
+        }
+    }
+
+    pub(crate) fn mark_outdated(&mut self) {
+        for machine in self.machines.values_mut().filter(|machine| machine.outdated_since.is_none()) {
+            let template = self.setting.pools.get(&machine.pool).and_then(|pool| self.setting.template_digest(pool));
+            if template.is_some_and(|template| template != machine.template) {
+                machine.outdated_since = Some(self.now);
+                self.ledger.begin_rollout(&machine.pool, self.now);
+            }
+        }
+    }
+
+    /// Books a node's cost so far, before its pods change.
+    pub(crate) fn charge(&mut self, node: &str) {
+        if let Some(token) = self.token_of(node).map(Text::from) {
+            self.charge_machine(&token);
+        }
+    }
+
+    pub(crate) fn charge_machine(&mut self, token: &Text) {
+        let Some(machine) = self.machines.get_mut(token).filter(|machine| machine.charged_until < self.now) else { return };
+        let hours = self.now.duration_since(std::mem::replace(&mut machine.charged_until, self.now)).as_secs_f64() / 3600.0;
+        let shapes = self.residents.get(&machine.node.name).into_iter().flatten().map(|id| &*self.pods[id].pod.shape);
+        self.ledger.charge(machine.price * hours, shapes);
+    }
+}

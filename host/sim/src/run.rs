@@ -1,0 +1,253 @@
+//! The virtual clock, and the traffic between the world and the controller.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::{Discriminant, discriminant};
+
+use ahash::AHashMap;
+use jiff::{SignedDuration, Timestamp};
+use tenon_control::{Command, Control, Key, Outcome};
+use tenon_model::*;
+
+use crate::ledger::Ledger;
+use crate::recorder::Recorder;
+use crate::{Fate, Link, Setup, Summary, Timeline, World};
+
+/// How long a scenario with no duration runs on after its last single event.
+const AFTERMATH: SignedDuration = SignedDuration::from_hours(1);
+const SAMPLES: i32 = 672;
+
+enum Message {
+    Change(Box<Change>),
+    Command(Box<Command>),
+    Reply(Key, Outcome),
+}
+
+struct Run<'s, 'a> {
+    setup: &'s Setup<'a>,
+    link: &'s mut dyn Link,
+    world: World,
+    /// `None` while it is down.
+    control: Option<Control>,
+    /// When it next steps, or starts again.
+    wake_at: Timestamp,
+    policies: Recorder<'a>,
+    swaps: usize,
+    traffic: BTreeMap<(Timestamp, u64), Message>,
+    /// When the last change of each kind arrives.
+    watches: AHashMap<Discriminant<Change>, Timestamp>,
+    /// Indices into the scenario's events, by when each next happens.
+    script: BTreeSet<(Timestamp, usize)>,
+}
+
+pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
+    let Scenario { start, events, .. } = &setup.scenario;
+    let end = setup.end();
+    let mut ledger = Ledger::default();
+    (ledger.summary.start, ledger.summary.end) = (*start, end);
+    let first = |when: &When| match when {
+        When::After(wait) => Some(after(*start, *wait)),
+        When::Every(recurrence) => recurrence.next_after(after(*start, SignedDuration::from_secs(-1))),
+    };
+    let mut run = Run {
+        setup,
+        link,
+        world: World::new(setup, ledger),
+        control: None,
+        wake_at: *start,
+        policies: Recorder::new(setup.policies[0]),
+        swaps: 0,
+        traffic: BTreeMap::new(),
+        watches: AHashMap::new(),
+        script: events.iter().enumerate().filter_map(|(index, it)| Some((first(&it.0)?, index))).collect(),
+    };
+    let step = (end.duration_since(*start) / SAMPLES).max(SignedDuration::from_secs(1));
+    let mut sample_at = *start;
+    while run.world.now < end {
+        run.take_moment();
+        if sample_at <= run.world.now {
+            run.sample(step);
+            sample_at = after(sample_at, step);
+        }
+        let traffic = run.traffic.keys().next().map(|key| key.0).into_iter().chain(run.script.first().map(|key| key.0));
+        run.world.now = traffic.chain([run.wake_at, run.world.next_moment(), sample_at]).fold(end, Timestamp::min).max(run.world.now);
+    }
+    let Run { mut world, policies, .. } = run;
+    world.machines.keys().cloned().collect::<Vec<_>>().iter().for_each(|token| world.charge_machine(token));
+    link.watch(&world);
+    world.ledger.close(end);
+    (Summary { vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
+}
+
+impl Setup<'_> {
+    pub fn end(&self) -> Timestamp {
+        after(self.scenario.start, self.scenario.duration.unwrap_or_else(|| length(&self.scenario.events)))
+    }
+}
+
+/// A recurring event shows its pattern in a week.
+fn length(events: &[(When, Action)]) -> SignedDuration {
+    let end = |event: &(When, Action)| match event {
+        (When::Every(_), _) => SignedDuration::from_hours(7 * 24),
+        (When::After(wait), Action::Arrive(_, _, Some(more)) | Action::LoseZone(_, more) | Action::SellOut(_, more)) => {
+            wait.saturating_add(*more).saturating_add(AFTERMATH)
+        }
+        (When::After(wait), _) => wait.saturating_add(AFTERMATH),
+    };
+    events.iter().map(end).fold(AFTERMATH, Ord::max)
+}
+
+impl Run<'_, '_> {
+    fn take_moment(&mut self) {
+        let now = self.world.now;
+        while let Some(&(at, index)) = self.script.first().filter(|(at, _)| *at <= now) {
+            self.script.remove(&(at, index));
+            self.play(index);
+        }
+        let mut is_stirred = self.wake_at <= now;
+        loop {
+            self.world.settle(self.link);
+            self.carry_changes();
+            if self.traffic.first_key_value().is_none_or(|(key, _)| key.0 > now) {
+                break;
+            }
+            while let Some(entry) = self.traffic.first_entry().filter(|entry| entry.key().0 <= now) {
+                let message = entry.remove();
+                self.deliver(message);
+            }
+            is_stirred = true;
+        }
+        self.world.ledger.count_waiting();
+        self.link.watch(&self.world);
+        if self.control.is_none() && self.wake_at <= now {
+            self.start_control();
+        }
+        if is_stirred || self.wake_at <= now {
+            self.step_control();
+        }
+    }
+
+    fn play(&mut self, index: usize) {
+        let ((when, action), now) = (&self.setup.scenario.events[index], self.world.now);
+        self.world.act(action);
+        if let Action::SwapPolicy(_) = action {
+            self.swaps += 1;
+            self.policies.policies = self.setup.policies[self.swaps];
+            self.control.iter_mut().for_each(|control| control.reconsider(now));
+            self.wake_control();
+        }
+        match when {
+            When::Every(recurrence) => self.script.extend(recurrence.next_after(now).map(|at| (at, index))),
+            When::After(_) => self.world.ledger.timeline.milestones.extend(milestone(action).map(|words| (now, words))),
+        }
+    }
+
+    fn wake_control(&mut self) {
+        if self.control.is_some() {
+            self.wake_at = self.world.now;
+        }
+    }
+
+    fn post(&mut self, at: Timestamp, message: Message) {
+        self.traffic.insert((at, self.world.serial()), message);
+    }
+
+    fn carry_changes(&mut self) {
+        let now = self.world.now;
+        for change in std::mem::take(&mut self.world.changes) {
+            for change in self.link.relay(change, now).into_iter().filter(|_| self.control.is_some()).collect::<Vec<_>>() {
+                let arrival = self.watches.entry(discriminant(&change)).or_insert(now);
+                *arrival = after(now, self.link.delay(now)).max(*arrival);
+                let arrival = *arrival;
+                self.post(arrival, Message::Change(Box::new(change)));
+            }
+        }
+        // Notices wait in their queue while the controller is down.
+        if let Some(control) = self.control.as_mut().filter(|_| !self.world.interruptions.is_empty()) {
+            self.world.interruptions.drain(..).for_each(|instance| control.interrupt(&instance, now));
+            self.wake_control();
+        }
+    }
+
+    fn deliver(&mut self, message: Message) {
+        let now = self.world.now;
+        match (message, &mut self.control) {
+            (Message::Change(change), Some(control)) => control.observe(*change, now),
+            (Message::Reply(key, outcome), Some(control)) => control.acknowledge(&key, outcome, now),
+            (Message::Command(mut command), _) => {
+                let (key, failed) = (command.key(), Outcome::Failed("the request failed".into()));
+                let outcome = match self.link.fate(&self.world, &mut command) {
+                    Fate::Throttled => failed,
+                    fate => Some(self.world.execute(*command, || self.link.joins(now))).filter(|_| fate == Fate::Delivered).unwrap_or(failed),
+                };
+                let arrival = after(now, self.link.delay(now));
+                self.post(arrival, Message::Reply(key, outcome));
+            }
+            (_, None) => {}
+        }
+    }
+
+    fn start_control(&mut self) {
+        let (now, world) = (self.world.now, &mut self.world);
+        let mut control = Control::new(world.catalog.clone(), self.setup.options, world.random.u64(..), world.saved_evictions.clone());
+        world.listing().into_iter().flat_map(|it| self.link.relay(it, now)).for_each(|it| control.observe(it, now));
+        self.traffic.retain(|_, message| matches!(message, Message::Command(_)));
+        self.control = Some(control);
+    }
+
+    fn step_control(&mut self) {
+        let (Some(control), now) = (&mut self.control, self.world.now) else { return };
+        self.policies.now.set(now);
+        let step = control.step(&self.policies, now);
+        self.wake_at = step.wake_at;
+        self.world.ledger.summary.decisions += u64::from(step.decision.is_some());
+        for command in step.commands {
+            if let Some(downtime) = self.link.crash(now) {
+                (self.control, self.wake_at) = (None, after(now, downtime));
+                return;
+            }
+            let arrival = after(now, self.link.delay(now));
+            self.post(arrival, Message::Command(Box::new(command)));
+        }
+    }
+
+    fn sample(&mut self, step: SignedDuration) {
+        let world = &mut self.world;
+        let (now, cost) = (world.now, world.machines.values().map(|machine| machine.price).sum::<f64>());
+        world.ledger.sample(now, cost + 0.0, world.machines.len());
+        if !self.setup.records_windows {
+            return;
+        }
+        let mut examples: Vec<Disturbed<'_>> = Vec::new();
+        for workload in world.workloads.values() {
+            let pods = workload.pods.iter().map(|id| &world.pods[id].pod);
+            examples.extend(pods.filter_map(|pod| Some((pod, &world.machine_of(pod.node.as_ref()?)?.pool))).next());
+        }
+        let objections = self.policies.policies.check_maintenance(now, Reason::Drifted, &examples, &world.setting.namespaces);
+        let mut held: BTreeMap<Text, Timestamp> = BTreeMap::new();
+        for objection in objections.iter().filter(|objection| !objection.audit) {
+            let until = objection.until.unwrap_or(Timestamp::MAX).min(after(now, step));
+            for team in objection.pods.iter().map(|&index| &examples[index].0.shape.namespace) {
+                held.entry(team.clone()).and_modify(|known| *known = until.max(*known)).or_insert(until);
+            }
+        }
+        for (team, until) in held {
+            let spans = world.ledger.timeline.protected.entry(team).or_default();
+            match spans.last_mut().filter(|span| span.1 >= now) {
+                Some(span) => span.1 = until,
+                None => spans.push((now, until)),
+            }
+        }
+    }
+}
+
+fn milestone(action: &Action) -> Option<String> {
+    match action {
+        Action::Upgrade(pool) => Some(format!("Pool {pool} gets a new image")),
+        Action::SwapPolicy(policy) => Some(format!("{policy} is swapped")),
+        Action::Rollout(workload) => Some(format!("{workload} rolls out")),
+        Action::LoseZone(zone, _) => Some(format!("Zone {zone} is lost")),
+        Action::SellOut(types, _) => Some(format!("{} sold out", types.join(", "))),
+        Action::Apply(_) => Some("A resource is applied".into()),
+        Action::Scale(..) | Action::Arrive(..) => None,
+    }
+}

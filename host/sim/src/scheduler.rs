@@ -1,0 +1,225 @@
+//! kube-scheduler in small: its filters, its nominations, and its preference for the emptiest node.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tenon_model::*;
+
+use crate::World;
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    /// The unbound pods, by priority and then age.
+    queue: BTreeSet<(Reverse<i32>, u64, Text)>,
+    /// Whether anything has changed that might let one of them in.
+    is_stirred: bool,
+    loads: BTreeMap<Text, Load>,
+    /// By namespace and shape: how many of its pods are on each node.
+    census: BTreeMap<Text, BTreeMap<u64, Cohort>>,
+    /// The shapes in the census that have a required anti-affinity.
+    repellers: BTreeSet<(Text, u64)>,
+}
+
+#[derive(Default)]
+struct Load {
+    /// CPU, memory and pods, which decide most questions.
+    allocatable: [i64; 3],
+    used: [i64; 3],
+    /// What nominees have a claim on.
+    promised: [i64; 3],
+    is_known: bool,
+}
+
+struct Cohort {
+    shape: Arc<Shape>,
+    nodes: BTreeMap<Text, i32>,
+}
+
+fn basics(resources: &Resources) -> [i64; 3] {
+    [keys::CPU, keys::MEMORY, keys::PODS].map(|name| resources.get(name))
+}
+
+fn required(shape: &Shape) -> impl Iterator<Item = &PodRule> {
+    shape.placement.pod_rules.iter().filter(|rule| rule.weight.is_none())
+}
+
+impl Scheduler {
+    pub fn note_node(&mut self, name: &Text, node: Option<&Node>) {
+        let load = self.loads.entry(name.clone()).or_default();
+        (load.allocatable, load.is_known) = (node.map(|it| basics(&it.allocatable)).unwrap_or_default(), node.is_some());
+        self.is_stirred = true;
+    }
+
+    pub fn note_pod(&mut self, old: Option<&PodRecord>, new: Option<&PodRecord>) {
+        let place = |it: &PodRecord| (it.pod.node.clone(), it.nominated.clone(), it.pod.terminating, Arc::as_ptr(&it.pod.shape));
+        if old.map(place) == new.map(place) {
+            return;
+        }
+        // A nomination alone changes nothing for the other pods.
+        self.is_stirred |= old.map(|it| &it.pod) != new.map(|it| &it.pod);
+        old.into_iter().for_each(|it| self.count(it, -1));
+        new.into_iter().for_each(|it| self.count(it, 1));
+    }
+
+    fn count(&mut self, PodRecord { pod, uid, nominated, .. }: &PodRecord, sign: i32) {
+        let node = pod.node.as_ref().or(nominated.as_ref()).cloned().unwrap_or_default();
+        let load = self.loads.entry(node.clone()).or_default();
+        let amounts = if pod.node.is_some() { &mut load.used } else { &mut load.promised };
+        amounts.iter_mut().zip(basics(&pod.shape.requests)).for_each(|(sum, more)| *sum += i64::from(sign) * more);
+        if pod.node.is_none() {
+            let key = (Reverse(pod.shape.priority), uid.parse().unwrap_or_default(), pod.id.clone());
+            let _ = if sign > 0 { self.queue.insert(key) } else { self.queue.remove(&key) };
+        } else if !pod.terminating {
+            let (namespace, digest) = (&pod.shape.namespace, pod.shape.digest());
+            let cohorts = self.census.entry(namespace.clone()).or_default();
+            let cohort = cohorts.entry(digest).or_insert_with(|| Cohort { shape: pod.shape.clone(), nodes: BTreeMap::new() });
+            let count = cohort.nodes.entry(node.clone()).or_default();
+            *count += sign;
+            if *count == 0 {
+                cohort.nodes.remove(&node);
+            }
+            if cohort.nodes.is_empty() {
+                cohorts.remove(&digest);
+                self.repellers.remove(&(namespace.clone(), digest));
+            } else if required(&pod.shape).any(|rule| rule.kind == PodRuleKind::AntiAffinity) {
+                self.repellers.insert((namespace.clone(), digest));
+            }
+        }
+    }
+}
+
+/// For one topology key: the domains that a pod may use, or those that it may not.
+struct Domains<'a> {
+    key: &'a Text,
+    listed: BTreeSet<&'a str>,
+    are_allowed: bool,
+}
+
+impl World {
+    pub(crate) fn schedule(&mut self) {
+        while std::mem::take(&mut self.scheduler.is_stirred) && !self.scheduler.queue.is_empty() {
+            self.scheduler.loads.retain(|_, load| load.is_known || load.used != [0; 3] || load.promised != [0; 3]);
+            let mut hopeless: Vec<Arc<Shape>> = Vec::new();
+            for id in self.scheduler.queue.iter().map(|key| key.2.clone()).collect::<Vec<_>>() {
+                let it = &self.pods[&id];
+                let is_hopeless = it.nominated.is_none() && hopeless.iter().any(|shape| Arc::ptr_eq(shape, &it.pod.shape));
+                if let Some(node) = Some(it).filter(|_| !is_hopeless).and_then(|it| self.choose(it)) {
+                    self.bind(&id, node);
+                    continue;
+                }
+                if !is_hopeless && it.nominated.is_none() {
+                    hopeless.push(it.pod.shape.clone());
+                }
+                let is_coming = |node: &Node| node.taints.iter().any(|taint| &*taint.key == keys::UNREGISTERED_TAINT);
+                let nominated = it.nominated.clone().filter(|node| self.nodes.get(node).is_some_and(is_coming));
+                if !it.unschedulable || nominated != it.nominated {
+                    self.edit_pod(&id, &it.uid.clone(), |it| (it.unschedulable, it.nominated) = (true, nominated));
+                }
+            }
+        }
+    }
+
+    fn choose(&self, it: &PodRecord) -> Option<Text> {
+        let (shape, need) = (&*it.pod.shape, basics(&it.pod.shape.requests));
+        if shape.placement.unsupported.is_some() {
+            return None;
+        }
+        let domains = std::cell::LazyCell::new(|| self.domains(shape));
+        let admits = |name: &Text| {
+            let node = &self.nodes[name];
+            let is_in_domain = |it: &Domains<'_>| match node.label(it.key) {
+                Some(domain) => it.listed.contains(domain) == it.are_allowed,
+                None => !it.are_allowed,
+            };
+            self.suits(shape, node) && domains.iter().all(is_in_domain)
+        };
+        let room = |(name, load): (&Text, &Load)| {
+            let own = if it.nominated.as_ref() == Some(name) { need } else { [0; 3] };
+            let left = |index: usize| load.allocatable[index] - load.used[index] - load.promised[index] + own[index] - need[index];
+            let share = |index: usize| left(index) * 1000 / load.allocatable[index].max(1);
+            (load.is_known && (0..3).all(|index| left(index) >= 0)).then(|| share(0) + share(1))
+        };
+        let nominated = it.nominated.as_ref().and_then(|name| self.scheduler.loads.get_key_value(name));
+        if let Some((name, _)) = nominated.filter(|&entry| room(entry).is_some() && admits(entry.0)) {
+            return Some(name.clone());
+        }
+        let scored = self.scheduler.loads.iter().filter_map(|entry| Some((room(entry)?, Reverse(entry.0))));
+        let mut best_first: std::collections::BinaryHeap<_> = scored.collect();
+        let is_shunned = |name: &&Text| {
+            let shuns = |taint: &Taint| taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&shape.placement.tolerations);
+            self.nodes[*name].taints.iter().any(shuns)
+        };
+        let mut admitting = std::iter::from_fn(|| best_first.pop()).map(|(_, name)| name.0).filter(|name| admits(name));
+        let first = admitting.next()?;
+        Some(if is_shunned(&first) { admitting.find(|name| !is_shunned(name)).unwrap_or(first) } else { first }.clone())
+    }
+
+    /// The filters that concern one node alone.
+    fn suits(&self, shape: &Shape, node: &Node) -> bool {
+        let placement = &shape.placement;
+        let others = || self.residents(&node.name).map(|it| &it.pod.shape);
+        let has_room = |(name, amount): (&Text, i64)| {
+            [keys::CPU, keys::MEMORY, keys::PODS].contains(&&**name)
+                || amount + others().map(|other| other.requests.get(name)).sum::<i64>() <= node.allocatable.get(name)
+        };
+        let is_free = |port: &HostPort| !others().flat_map(|other| &other.placement.host_ports).any(|it| it.clashes_with(port));
+        let is_in_reach = |volume: &Volume| {
+            let reaches = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
+            self.setting.storage.attachment(&shape.namespace, volume).is_ok_and(|it| it.reach.is_none_or(reaches))
+        };
+        node.ready
+            && !node.deleting
+            && !node.taints.iter().any(|taint| taint.repels(&placement.tolerations))
+            && placement.selects(|key| node.label(key))
+            && shape.requests.iter().all(has_room)
+            && placement.host_ports.iter().all(is_free)
+            && placement.volumes.iter().all(is_in_reach)
+    }
+
+    fn rule_selects(&self, rule: &PodRule, shape: &Shape) -> bool {
+        let label = |key: &str| self.setting.namespaces.get(&shape.namespace, key);
+        let is_near = rule.namespaces.names.contains(&shape.namespace)
+            || rule.namespaces.selector.as_ref().is_some_and(|selector| selector.matches_by(label));
+        is_near && rule.selector.matches(&shape.labels)
+    }
+
+    fn domains<'a>(&'a self, shape: &'a Shape) -> Vec<Domains<'a>> {
+        let census = &self.scheduler.census;
+        let occupied = |cohort: &'a Cohort, key: &'a Text| {
+            cohort.nodes.iter().filter_map(move |(name, &count)| self.nodes.get(name).and_then(|node| Some((node, node.label(key)?, count))))
+        };
+        let mut all = Vec::new();
+        for cohort in self.scheduler.repellers.iter().map(|(namespace, digest)| &census[namespace][digest]) {
+            for rule in required(&cohort.shape).filter(|it| it.kind == PodRuleKind::AntiAffinity && self.rule_selects(it, shape)) {
+                let listed = occupied(cohort, &rule.topology_key).map(|(_, domain, _)| domain).collect();
+                all.push(Domains { key: &rule.topology_key, listed, are_allowed: false });
+            }
+        }
+        for rule in required(shape) {
+            let key = &rule.topology_key;
+            let is_searched = |name: &Text| rule.namespaces.selector.is_some() || rule.namespaces.names.contains(name);
+            let cohorts = census.iter().filter(|(namespace, _)| is_searched(namespace)).flat_map(|(_, it)| it.values());
+            let selected = cohorts.filter(|cohort| self.rule_selects(rule, &cohort.shape)).flat_map(|it| occupied(it, key));
+            let PodRuleKind::Spread(spread) = rule.kind else {
+                let listed: BTreeSet<&str> = selected.map(|(_, domain, _)| domain).collect();
+                let is_first = listed.is_empty() && self.rule_selects(rule, shape);
+                all.push(Domains { key, listed, are_allowed: rule.kind == PodRuleKind::Affinity && !is_first });
+                continue;
+            };
+            let counts_node = |node: &Node| {
+                (!spread.honours_affinity || shape.placement.selects(|key| node.label(key)))
+                    && !(spread.honours_taints && node.taints.iter().any(|taint| taint.repels(&shape.placement.tolerations)))
+            };
+            let eligible = self.nodes.values().filter(|node| counts_node(node)).filter_map(|node| node.label(key));
+            let mut counts: BTreeMap<&str, i32> = BTreeMap::new();
+            eligible.for_each(|domain| _ = counts.insert(domain, 0));
+            selected.filter(|(node, ..)| counts_node(node)).for_each(|(_, domain, count)| *counts.entry(domain).or_default() += count);
+            let least = counts.values().copied().min().filter(|_| counts.len() >= spread.min_domains as usize).unwrap_or(0);
+            let most = least + spread.max_skew as i32 - i32::from(self.rule_selects(rule, shape));
+            let listed = counts.into_iter().filter(|(_, count)| *count <= most).map(|(domain, _)| domain).collect();
+            all.push(Domains { key, listed, are_allowed: true });
+        }
+        all
+    }
+}

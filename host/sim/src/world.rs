@@ -1,0 +1,240 @@
+//! The simulated cluster's state, and its queue of things to come.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::*;
+
+use crate::{Link, Setup};
+use crate::cloud::Machine;
+use crate::ledger::Ledger;
+use crate::scheduler::Scheduler;
+use crate::workloads::Workload;
+
+pub struct World {
+    pub now: Timestamp,
+    pub setting: Setting,
+    pub pods: BTreeMap<Text, PodRecord>,
+    pub nodes: BTreeMap<Text, Node>,
+    pub claims: BTreeMap<Text, Claim>,
+    /// The running instances, by token.
+    pub machines: BTreeMap<Text, Machine>,
+    pub(crate) catalog: Arc<Catalog>,
+    /// By pool.
+    pub(crate) supplies: BTreeMap<Text, Arc<Supply>>,
+    pub(crate) residents: BTreeMap<Text, BTreeSet<Text>>,
+    /// The nodes that have Tenon's finalizer.
+    pub(crate) finalized: BTreeSet<Text>,
+    /// What each token has launched, also if it has ended since.
+    pub(crate) launched: BTreeMap<Text, Instance>,
+    /// Zones and instance types, each with until when it is not to be had.
+    pub(crate) shortages: BTreeMap<Text, Timestamp>,
+    pub(crate) workloads: BTreeMap<Text, Workload>,
+    /// The workloads whose pods have changed.
+    pub(crate) stirred: BTreeSet<Text>,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) ledger: Ledger,
+    pub(crate) boot_time: SignedDuration,
+    pub(crate) spot_lifetime: Option<SignedDuration>,
+    pub(crate) random: fastrand::Rng,
+    /// What the watches have yet to carry.
+    pub(crate) changes: Vec<Change>,
+    /// The provider IDs of the instances that are about to be taken back.
+    pub(crate) interruptions: Vec<Text>,
+    pub(crate) saved_evictions: Vec<Eviction>,
+    agenda: BTreeMap<(Timestamp, u64), Happening>,
+    serial: u64,
+}
+
+/// Pods are named with their UID, since a StatefulSet's successor has the same name.
+pub(crate) enum Happening {
+    Join(Text),
+    Interrupt(Text),
+    Reclaim(Text),
+    PodReady(Text, Text),
+    PodGone(Text, Text),
+    Retire(Text),
+}
+
+impl World {
+    pub(crate) fn new(setup: &Setup<'_>, ledger: Ledger) -> Self {
+        let mut world = Self {
+            now: setup.scenario.start,
+            setting: setup.setting.clone(),
+            pods: BTreeMap::new(),
+            nodes: BTreeMap::new(),
+            claims: BTreeMap::new(),
+            machines: BTreeMap::new(),
+            catalog: setup.catalog.clone(),
+            supplies: BTreeMap::new(),
+            residents: BTreeMap::new(),
+            finalized: BTreeSet::new(),
+            launched: BTreeMap::new(),
+            shortages: BTreeMap::new(),
+            workloads: BTreeMap::new(),
+            stirred: BTreeSet::new(),
+            scheduler: Scheduler::default(),
+            ledger,
+            boot_time: setup.scenario.boot_time,
+            spot_lifetime: setup.scenario.spot_lifetime,
+            random: fastrand::Rng::with_seed(setup.seed),
+            changes: Vec::new(),
+            interruptions: Vec::new(),
+            saved_evictions: Vec::new(),
+            agenda: BTreeMap::new(),
+            serial: 0,
+        };
+        // Nothing here keeps a budget's status current, so its allowance is taken as a standing one.
+        for budget in world.setting.restraints.pod_budgets.values_mut() {
+            if let Allowance::Reported(count) = budget.allowance {
+                budget.allowance = Allowance::MaxUnavailable(Portion::Count(count));
+            }
+        }
+        world.list_supplies();
+        setup.nodes.iter().for_each(|node| world.adopt_node(node));
+        world.adopt_pods(&setup.pods, &setup.templates);
+        world
+    }
+
+    fn list_supplies(&mut self) {
+        self.supplies = self.setting.supplies(&self.catalog, &[]).into_iter().map(|it| (it.pool.name.clone(), it)).collect();
+    }
+
+    pub(crate) fn serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+
+    pub(crate) fn plan(&mut self, wait: SignedDuration, happening: Happening) {
+        let key = (after(self.now, wait), self.serial());
+        self.agenda.insert(key, happening);
+    }
+
+    pub(crate) fn next_moment(&self) -> Timestamp {
+        self.agenda.keys().next().map_or(Timestamp::MAX, |key| key.0)
+    }
+
+    /// Lets all happen that is due, and the controllers and the scheduler answer.
+    pub(crate) fn settle(&mut self, link: &mut dyn Link) {
+        while let Some(entry) = self.agenda.first_entry().filter(|entry| entry.key().0 <= self.now) {
+            match entry.remove() {
+                Happening::Join(token) => self.join(&token),
+                Happening::Interrupt(token) if link.takes_spot_back(self.now) => self.interrupt(token),
+                Happening::Reclaim(token) => self.lose(&token),
+                Happening::PodReady(id, uid) => self.edit_pod(&id, &uid, |it| it.pod.ready = !it.pod.terminating),
+                Happening::PodGone(id, uid) if self.pod(&id, &uid).is_some() => self.put_pod(&id, None),
+                Happening::Interrupt(_) | Happening::PodGone(..) => {}
+                Happening::Retire(workload) => self.act(&Action::Scale(workload, 0)),
+            }
+        }
+        while let Some(workload) = self.stirred.pop_first() {
+            self.reconcile(&workload);
+        }
+        self.schedule();
+    }
+
+    pub(crate) fn act(&mut self, action: &Action) {
+        match action {
+            Action::Scale(name, replicas) => self.edit_workload(name, |workload| workload.replicas = *replicas),
+            Action::Rollout(name) => self.edit_workload(name, Workload::revise),
+            Action::Arrive(name, shape, lifetime) => {
+                self.workloads.insert(name.clone(), Workload::new(shape.clone(), 1));
+                self.reconcile(name);
+                lifetime.iter().for_each(|&lifetime| self.plan(lifetime, Happening::Retire(name.clone())));
+            }
+            Action::Upgrade(pool) => {
+                let Some(name) = self.setting.pools.get(pool).map(|pool| pool.class.clone()) else { return };
+                let upgraded = |it: &Arc<NodeClass>| NodeClass { digest: it.digest.wrapping_add(1), ..(**it).clone() };
+                self.apply(Change::Class(name.clone(), self.setting.classes.get(&name).map(upgraded)));
+            }
+            Action::Apply(change) => self.apply((**change).clone()),
+            Action::SellOut(types, duration) => {
+                self.shortages.extend(types.iter().map(|name| (name.clone(), after(self.now, *duration))));
+            }
+            Action::LoseZone(zone, duration) => {
+                self.shortages.insert(zone.clone(), after(self.now, *duration));
+                let lost = self.machines.iter().filter(|(_, it)| it.node.labels.text(keys::ZONE) == Some(zone));
+                lost.map(|(token, _)| token.clone()).collect::<Vec<_>>().iter().for_each(|token| self.lose(token));
+            }
+            Action::SwapPolicy(_) => {}
+        }
+    }
+
+    fn apply(&mut self, change: Change) {
+        self.setting.apply(change.clone());
+        self.changes.push(change);
+        self.list_supplies();
+        self.mark_outdated();
+    }
+
+    pub(crate) fn pod(&self, id: &Text, uid: &Text) -> Option<&PodRecord> {
+        self.pods.get(id).filter(|it| it.uid == *uid)
+    }
+
+    pub fn residents(&self, node: &str) -> impl Iterator<Item = &PodRecord> + use<'_> {
+        self.residents.get(node).into_iter().flatten().map(|id| &self.pods[id])
+    }
+
+    pub(crate) fn edit_pod(&mut self, id: &Text, uid: &Text, edit: impl FnOnce(&mut PodRecord)) {
+        if let Some(mut pod) = self.pod(id, uid).cloned() {
+            edit(&mut pod);
+            self.put_pod(id, Some(pod));
+        }
+    }
+
+    /// Every change of a pod goes through here.
+    pub(crate) fn put_pod(&mut self, id: &Text, mut new: Option<PodRecord>) {
+        if let Some(new) = &mut new {
+            new.version = self.serial().to_string().into();
+        }
+        let home = |it: Option<&PodRecord>| it.and_then(|it| it.pod.node.clone());
+        let (from, to) = (home(self.pods.get(id)), home(new.as_ref()));
+        if from != to {
+            from.iter().chain(&to).for_each(|node| self.charge(node));
+            from.iter().filter_map(|node| self.residents.get_mut(node).map(|pods| pods.remove(id))).for_each(drop);
+            to.into_iter().for_each(|node| _ = self.residents.entry(node).or_default().insert(id.clone()));
+        }
+        let old = match new.clone() {
+            Some(new) => self.pods.insert(id.clone(), new),
+            None => self.pods.remove(id),
+        };
+        self.scheduler.note_pod(old.as_ref(), new.as_ref());
+        self.ledger.note_pod(old.as_ref(), new.as_ref(), self.now);
+        self.note_pod_of_workload(id, old.as_ref(), new.as_ref());
+        self.changes.push(Change::Pod(id.clone(), new));
+    }
+
+    pub(crate) fn put_node(&mut self, name: &Text, node: Option<Node>) {
+        self.scheduler.note_node(name, node.as_ref());
+        self.changes.push(Change::Node(name.clone(), node.clone()));
+        match node {
+            Some(node) => drop(self.nodes.insert(name.clone(), node)),
+            None => {
+                self.empty(name);
+                self.nodes.remove(name);
+                self.residents.remove(name);
+            }
+        }
+    }
+
+    /// The node's pods are gone at once.
+    pub(crate) fn empty(&mut self, node: &Text) {
+        for id in self.residents.get(node).cloned().unwrap_or_default() {
+            self.put_pod(&id, None);
+        }
+    }
+
+    pub(crate) fn put_claim(&mut self, name: &Text, claim: Option<Claim>) {
+        self.changes.push(Change::Claim(name.clone(), claim.clone().map(Box::new)));
+        put(&mut self.claims, name.clone(), claim);
+    }
+
+    /// All that a controller learns when it starts.
+    pub(crate) fn listing(&self) -> Vec<Change> {
+        let pods = self.pods.iter().map(|(id, it)| Change::Pod(id.clone(), Some(it.clone())));
+        let nodes = self.nodes.iter().map(|(name, it)| Change::Node(name.clone(), Some(it.clone())));
+        let claims = self.claims.iter().map(|(name, it)| Change::Claim(name.clone(), Some(Box::new(it.clone()))));
+        self.setting.changes().into_iter().chain(nodes).chain(claims).chain(pods).collect()
+    }
+}

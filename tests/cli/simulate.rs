@@ -1,0 +1,163 @@
+//! `tenon simulate`.
+
+use std::process::Command;
+
+use serde_json::Value;
+use tenon_tests::binary::finish;
+use tenon_tests::manifests::*;
+
+use crate::support::{assert_has, run, stream};
+
+#[track_caller]
+fn simulate(arguments: &[&str], input: &str) -> Value {
+    let mut summary: Value = run(&[&["simulate", "-o", "json"], arguments].concat(), input).success().parse().unwrap();
+    assert!(summary["timings"].take()["totalMs"].is_number());
+    summary
+}
+
+fn scenario(spec: &str) -> Manifest {
+    object("tenon.dev/v1", "Scenario", "test", "{}").with("spec", spec)
+}
+
+#[track_caller]
+fn play(manifests: impl IntoIterator<Item = Manifest>) -> Value {
+    simulate(&["-f", "-"], &stream(manifests))
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+fn thrifty(types: &str) -> Manifest {
+    pool("default", types).with("spec.disruption", "consolidateAfter: 0s")
+}
+
+#[test]
+fn the_readmes_week_upgrades_each_team_in_its_hours_and_is_the_same_each_time() {
+    let arguments = ["-f", "examples/shop", "examples/week.yaml", "--for", "48h"];
+    let week = simulate(&arguments, "");
+    assert!(week["rollouts"][0]["end"].is_string() && week["pendingAtEnd"] == 0, "{week}");
+    // The upgrade starts at 10:00 UTC. Analytics opens at 13:00, and payments at 17:00.
+    let hours = |team: &str| (number(&week["teams"][team]["rolloutSeconds"]) / 3600.0).floor();
+    assert_eq!([hours("analytics"), hours("payments")], [3.0, 7.0]);
+    assert_eq!(simulate(&arguments, ""), week);
+    assert_ne!(simulate(&[&arguments[..], &["--seed", "2"]].concat(), ""), week);
+}
+
+#[test]
+fn a_node_is_paid_for_from_its_launch_and_shared_by_requests() {
+    let day = play([pool("default", "m5.large"), pod("a", "1200m"), pod("b", "600m").namespace("blue"), scenario("duration: 10h")]);
+    assert!((number(&day["cost"]) - 0.96).abs() < 0.001, "{day}");
+    assert!((number(&day["teams"]["blue"]["cost"]) - 0.32).abs() < 0.001, "{day}");
+    assert!((36.0..55.0).contains(&number(&day["longestPendingSeconds"])), "{day}");
+}
+
+#[test]
+fn load_follows_its_schedule_in_its_time_zone() {
+    let events = "[{schedule: '0 9 * * *', scale: default/web, replicas: 1}, {schedule: '0 11 * * *', scale: default/web, replicas: 0}]";
+    let with_zone = |zone: &str| {
+        play([thrifty("m5.large"), pods("web", 0, "1"), scenario(&format!("{{duration: 34h, timeZone: {zone}, events: {events}}}"))])
+    };
+    let hours = |summary: Value| (number(&summary["cost"]) / 0.096).round();
+    assert_eq!([with_zone("UTC"), with_zone("Europe/Paris")].map(hours), [3.0, 4.0]);
+}
+
+#[test]
+fn a_lost_zone_a_shortage_and_spot_interruptions_are_survived() {
+    let events = format!("[{{after: 1h, loseZone: {A}, for: 1h}}, {{after: 1h, sellOut: [m5.large], for: 1h}}]");
+    let app = pods("web", 3, "1500m").spread(ZONE, "web", "");
+    let outage = play([thrifty(M5), app, scenario(&format!("events: {events}"))]);
+    assert_eq!((&outage["lost"], &outage["pendingAtEnd"]), (&1.into(), &0.into()));
+    assert!(number(&outage["failedLaunches"]) > 0.0);
+
+    let pool = open_pool("default").require(CAPACITY, "In", "spot").require(TYPE, "In", M5);
+    let office = pods("web", 1, "1").annotations("tenon.dev/do-not-disrupt-during: '00:00-24:00'");
+    let spot = play([pool, office, scenario("{duration: 24h, spotLifetime: 2h}")]);
+    assert!(number(&spot["interruptions"]) > 3.0 && spot["evictions"] == spot["interruptions"] && spot["lost"] == 0, "{spot}");
+}
+
+#[test]
+fn an_outpost_is_filled_before_the_region() {
+    let manifests = outpost("{m5.large: 2}").into_iter().chain([pool("default", "m5.large"), pods("web", 3, "1500m")]);
+    let hour = play(manifests);
+    assert!(hour["launches"] == 3 && (number(&hour["cost"]) - 0.096).abs() < 0.001, "{hour}");
+}
+
+#[test]
+fn a_rollout_replaces_every_pod_without_evicting_any() {
+    let summary = play([m5_pool(), pods("web", 8, "200m"), scenario("events: [{after: 1h, rollout: default/web}]")]);
+    assert_eq!([&summary["pods"], &summary["evictions"]], [16, 0]);
+}
+
+#[test]
+fn running_nodes_are_taken_over_and_a_swapped_policy_takes_effect() {
+    let allow = |types: &str| team_policy("default", &format!("{{module: 'builtin:instance-filter', config: {{allow: [{types}]}}}}"));
+    let swap = scenario(&format!("{{start: '2026-01-14T00:00:00Z', duration: 10h, events: [{{after: 5h, apply: {}}}]}}", allow("m5.large")));
+    let summary = play([thrifty(M5), member("n"), running("a", "1", "n"), allow("m5.xlarge"), swap]);
+    assert!(summary["evictions"] == 1 && (number(&summary["cost"]) - 5.0 * (0.192 + 0.096)).abs() < 0.01, "{summary}");
+    assert_eq!(summary["vetoes"][0]["policy"], "TeamPolicy default/rules");
+}
+
+#[test]
+fn a_trace_runs_to_its_end_and_two_set_ups_are_compared() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |name: &str, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).display().to_string()
+    };
+    let trace = file("t.csv", "name,cpu_milli,memory_mib,num_gpu,qos,creation_time,deletion_time\na,1000,64,0,LS,0,36000\nb,1,1,0,BE,72000,72000\n");
+    let (small, large) = (file("small.yaml", &thrifty("m5.large").to_string()), file("large.yaml", &thrifty("m5.xlarge").to_string()));
+    let arguments = ["-f", &small, "--trace", &trace, "--compare", &large];
+    let summary = simulate(&arguments, "");
+    assert_eq!((&summary["pods"], &summary["end"]), (&2.into(), &"2026-01-05T21:00:00Z".into()));
+    assert_eq!([&summary, &summary["compared"]].map(|it| (number(&it["cost"]) * 10.0).round()), [10.0, 19.0]);
+    assert_has(&run(&[&["simulate"], &arguments[..]].concat(), "").success(), &["$0.96 -> $1.92"]);
+}
+
+#[test]
+fn a_wrong_scenario_or_trace_is_placed() {
+    let refused = |arguments: &[&str], input: &str, parts: &[&str]| {
+        let ended = run(&[&["simulate"], arguments].concat(), input);
+        assert_eq!(ended.status, Some(2), "{ended:?}");
+        assert_has(&ended.stderr, parts);
+    };
+    for (event, words) in [
+        ("{after: 1h, scale: default/wbe, replicas: 1}", "did you mean default/web"),
+        ("{scale: default/web, replicas: 1}", "say when"),
+        ("{after: 1h}", "give one of"),
+        ("{schedule: tuesday, upgrade: default}", "not cron"),
+        ("{after: 1h, loseZone: us-east-1a}", "say how long"),
+        ("{after: 1h, apply: {apiVersion: v1, kind: Namespace, metadata: {name: a}}}", "apply a policy"),
+    ] {
+        refused(&["-f", "-"], &stream([m5_pool(), pods("web", 1, "1"), scenario(&format!("events: [{event}]"))]), &["events[0]", words]);
+    }
+    refused(&["--trace", "-"], "name,cpu_milli,memory_mib,creation_time,deletion_time\na,1,1,9,3\n", &[":2:", "before creation_time"]);
+}
+
+#[test]
+fn the_report_renders_in_a_browser_and_users_names_stay_text() {
+    const NAME: &str = "<img src=x onerror=document.title=1>";
+    let folder = tempfile::tempdir().unwrap();
+    let report = folder.path().join("report.html");
+    let team = format!("'{NAME}'");
+    let policy = team_policy(&team, "{module: 'builtin:maintenance-window', config: {allow: ['02:00-03:00']}}");
+    let upgrade = scenario("{duration: 4h, events: [{after: 1h, upgrade: default}]}");
+    let input = stream([m5_pool(), pods("web", 1, "1").namespace(&team), policy, upgrade]);
+    run(&["simulate", "-f", "-", "--report", report.to_str().unwrap()], &input).success();
+
+    // The page has no script and allows none, so a copy gets one that writes down what was laid out.
+    let probe = "<script>document.title = JSON.stringify([document.images.length, \
+        [...document.querySelectorAll('polyline, rect.protected, line.upgrade')].map(it => it.getBoundingClientRect().width + it.getBoundingClientRect().height > 10), \
+        document.querySelector('td').textContent.length])</script>";
+    let page = std::fs::read_to_string(&report).unwrap();
+    assert!(!page.contains("http:") && !page.contains("https:") && page.contains("default-src 'none'"));
+    std::fs::write(&report, page.replace("default-src 'none'", "img-src 'none'") + probe).unwrap();
+    let mut browser = Command::new("chromium");
+    browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]);
+    // Chromium does not start as root with its sandbox.
+    browser.args((finish(Command::new("id").arg("-u"), "").success().trim() == "0").then_some("--no-sandbox"));
+    browser.args(["--disable-quic", "--disable-sync", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]);
+    browser.arg(format!("--user-data-dir={}", folder.path().join("profile").display())).arg(format!("file://{}", report.display()));
+    let laid_out = format!("<title>[0,[true,true,true,true,true,true],{}]</title>", NAME.len());
+    assert_has(&finish(&mut browser, "").success(), &[&laid_out]);
+}

@@ -1,0 +1,58 @@
+//! The controller in seeded random clusters, under faults.
+//!
+//! `TENON_SEEDS=0..10000` widens the search, and `TENON_SEEDS=17` prints one run's commands.
+
+mod checks;
+mod clusters;
+mod teams;
+mod weather;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use tenon_model::NoPolicies;
+use tenon_tests::generator::seeds;
+
+use crate::checks::{Breach, Checks};
+use crate::teams::Teams;
+use crate::weather::{Bug, Weather};
+
+fn breaches(seed: u64, bug: Option<Bug>, is_verbose: bool) -> Vec<(Breach, String)> {
+    let teams = Teams::default();
+    let setup = clusters::setup(seed, if bug == Some(Bug::IgnoresPolicies) { &NoPolicies } else { &teams });
+    let mut weather = Weather::new(seed, &teams, Checks::new(setup.end()), bug, is_verbose);
+    tenon_sim::run(&setup, &mut weather);
+    weather.checks.found
+}
+
+fn assert_sound(seeds: Range<u64>) {
+    let is_alone = seeds.end - seeds.start == 1;
+    let failure = |seed| Some(format!("TENON_SEEDS={seed}: {:?}", breaches(seed, None, is_alone).first()?));
+    let failures: Vec<String> = seeds.filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} runs failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn nothing_is_broken_under_faults_and_all_settles_after_them() {
+    assert_sound(seeds(0..40));
+}
+
+#[test]
+fn each_check_finds_the_bug_that_is_planted_for_it() {
+    let planted = [
+        (Bug::IgnoresLimits, Breach::Limit),
+        (Bug::IgnoresBudgets, Breach::Budget),
+        (Bug::DeletesPods, Breach::PodBudget),
+        (Bug::IgnoresPolicies, Breach::Window),
+        (Bug::ForgetsTokens, Breach::TwoInstances),
+        (Bug::MissesBoundPods, Breach::KilledPod),
+        (Bug::MissesPendingPods, Breach::PodPending),
+        (Bug::NeverTerminates, Breach::Leak),
+        (Bug::MissesUpgrades, Breach::Outdated),
+        (Bug::ExpiresEarly, Breach::Churn),
+    ];
+    for (bug, breach) in planted {
+        let kinds = |seed| breaches(seed, Some(bug), false).into_iter().map(|(kind, _)| kind).collect::<BTreeSet<_>>();
+        assert!((0..40).any(|seed| kinds(seed).contains(&breach)), "{bug:?} went unnoticed");
+    }
+}
