@@ -46,7 +46,12 @@ fn the_readmes_week_upgrades_each_team_in_its_hours_and_is_the_same_each_time() 
 
 #[test]
 fn a_node_is_paid_for_from_its_launch_and_shared_by_requests() {
-    let day = play([pool("default", "m5.large"), pod("a", "1200m"), pod("b", "600m").namespace("blue"), scenario("duration: 10h")]);
+    let day = play([
+        pool("default", "m5.large"),
+        pod("a", "1200m"),
+        pod("b", "600m").namespace("blue"),
+        scenario("duration: 10h"),
+    ]);
     assert!((number(&day["cost"]) - 0.96).abs() < 0.001, "{day}");
     assert!((number(&day["teams"]["blue"]["cost"]) - 0.32).abs() < 0.001, "{day}");
     assert!((36.0..55.0).contains(&number(&day["longestPendingSeconds"])), "{day}");
@@ -56,7 +61,11 @@ fn a_node_is_paid_for_from_its_launch_and_shared_by_requests() {
 fn load_follows_its_schedule_in_its_time_zone() {
     let events = "[{schedule: '0 9 * * *', scale: default/web, replicas: 1}, {schedule: '0 11 * * *', scale: default/web, replicas: 0}]";
     let with_zone = |zone: &str| {
-        play([thrifty("m5.large"), pods("web", 0, "1"), scenario(&format!("{{duration: 34h, timeZone: {zone}, events: {events}}}"))])
+        play([
+            thrifty("m5.large"),
+            pods("web", 0, "1"),
+            scenario(&format!("{{duration: 34h, timeZone: {zone}, events: {events}}}")),
+        ])
     };
     let hours = |summary: Value| (number(&summary["cost"]) / 0.096).round();
     assert_eq!([with_zone("UTC"), with_zone("Europe/Paris")].map(hours), [3.0, 4.0]);
@@ -73,7 +82,10 @@ fn a_lost_zone_a_shortage_and_spot_interruptions_are_survived() {
     let pool = open_pool("default").require(CAPACITY, "In", "spot").require(TYPE, "In", M5);
     let office = pods("web", 1, "1").annotations("tenon.dev/do-not-disrupt-during: '00:00-24:00'");
     let spot = play([pool, office, scenario("{duration: 24h, spotLifetime: 2h}")]);
-    assert!(number(&spot["interruptions"]) > 3.0 && spot["evictions"] == spot["interruptions"] && spot["lost"] == 0, "{spot}");
+    assert!(
+        number(&spot["interruptions"]) > 3.0 && spot["evictions"] == spot["interruptions"] && spot["lost"] == 0,
+        "{spot}"
+    );
 }
 
 #[test]
@@ -91,8 +103,13 @@ fn a_rollout_replaces_every_pod_without_evicting_any() {
 
 #[test]
 fn running_nodes_are_taken_over_and_a_swapped_policy_takes_effect() {
-    let allow = |types: &str| team_policy("default", &format!("{{module: 'builtin:instance-filter', config: {{allow: [{types}]}}}}"));
-    let swap = scenario(&format!("{{start: '2026-01-14T00:00:00Z', duration: 10h, events: [{{after: 5h, apply: {}}}]}}", allow("m5.large")));
+    let allow = |types: &str| {
+        team_policy("default", &format!("{{module: 'builtin:instance-filter', config: {{allow: [{types}]}}}}"))
+    };
+    let swap = scenario(&format!(
+        "{{start: '2026-01-14T00:00:00Z', duration: 10h, events: [{{after: 5h, apply: {}}}]}}",
+        allow("m5.large")
+    ));
     let summary = play([thrifty(M5), member("n"), running("a", "1", "n"), allow("m5.xlarge"), swap]);
     assert!(summary["evictions"] == 1 && (number(&summary["cost"]) - 5.0 * (0.192 + 0.096)).abs() < 0.01, "{summary}");
     assert_eq!(summary["vetoes"][0]["policy"], "TeamPolicy default/rules");
@@ -105,8 +122,12 @@ fn a_trace_runs_to_its_end_and_two_set_ups_are_compared() {
         std::fs::write(folder.path().join(name), text).unwrap();
         folder.path().join(name).display().to_string()
     };
-    let trace = file("t.csv", "name,cpu_milli,memory_mib,num_gpu,qos,creation_time,deletion_time\na,1000,64,0,LS,0,36000\nb,1,1,0,BE,72000,72000\n");
-    let (small, large) = (file("small.yaml", &thrifty("m5.large").to_string()), file("large.yaml", &thrifty("m5.xlarge").to_string()));
+    let trace = file(
+        "t.csv",
+        "name,cpu_milli,memory_mib,num_gpu,qos,creation_time,deletion_time\na,1000,64,0,LS,0,36000\nb,1,1,0,BE,72000,72000\n",
+    );
+    let (small, large) =
+        (file("small.yaml", &thrifty("m5.large").to_string()), file("large.yaml", &thrifty("m5.xlarge").to_string()));
     let arguments = ["-f", &small, "--trace", &trace, "--compare", &large];
     let summary = simulate(&arguments, "");
     assert_eq!((&summary["pods"], &summary["end"]), (&2.into(), &"2026-01-05T21:00:00Z".into()));
@@ -129,9 +150,17 @@ fn a_wrong_scenario_or_trace_is_placed() {
         ("{after: 1h, loseZone: us-east-1a}", "say how long"),
         ("{after: 1h, apply: {apiVersion: v1, kind: Namespace, metadata: {name: a}}}", "apply a policy"),
     ] {
-        refused(&["-f", "-"], &stream([m5_pool(), pods("web", 1, "1"), scenario(&format!("events: [{event}]"))]), &["events[0]", words]);
+        refused(
+            &["-f", "-"],
+            &stream([m5_pool(), pods("web", 1, "1"), scenario(&format!("events: [{event}]"))]),
+            &["events[0]", words],
+        );
     }
-    refused(&["--trace", "-"], "name,cpu_milli,memory_mib,creation_time,deletion_time\na,1,1,9,3\n", &[":2:", "before creation_time"]);
+    refused(
+        &["--trace", "-"],
+        "name,cpu_milli,memory_mib,creation_time,deletion_time\na,1,1,9,3\n",
+        &[":2:", "before creation_time"],
+    );
 }
 
 #[test]
@@ -156,8 +185,16 @@ fn the_report_renders_in_a_browser_and_users_names_stay_text() {
     browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]);
     // Chromium does not start as root with its sandbox.
     browser.args((finish(Command::new("id").arg("-u"), "").success().trim() == "0").then_some("--no-sandbox"));
-    browser.args(["--disable-quic", "--disable-sync", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]);
-    browser.arg(format!("--user-data-dir={}", folder.path().join("profile").display())).arg(format!("file://{}", report.display()));
+    browser.args([
+        "--disable-quic",
+        "--disable-sync",
+        "--no-first-run",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--dump-dom",
+    ]);
+    browser
+        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
+        .arg(format!("file://{}", report.display()));
     let laid_out = format!("<title>[0,[true,true,true,true,true,true],{}]</title>", NAME.len());
     assert_has(&finish(&mut browser, "").success(), &[&laid_out]);
 }

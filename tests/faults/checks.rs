@@ -61,21 +61,31 @@ impl Checks {
                     return;
                 }
                 // The controller's last look at the clock may be as old as its request.
-                let is_held = [world.now, world.now - LONGEST_DELAY].iter().all(|&at| is_protected(&pod.shape.namespace, at));
+                let is_held =
+                    [world.now, world.now - LONGEST_DELAY].iter().all(|&at| is_protected(&pod.shape.namespace, at));
                 let is_overruled = machine.outdated_since.is_some_and(|since| since + MAX_HOLD <= world.now);
-                self.require(world, !is_held || is_overruled, Breach::Window, || format!("{} on {}", pod.id, machine.claim));
+                self.require(world, !is_held || is_overruled, Breach::Window, || {
+                    format!("{} on {}", pod.id, machine.claim)
+                });
 
                 let is_evicting = |it: &&Claim| {
                     let is_live = world.machines.get(&it.request.token).is_some_and(|machine| !machine.is_interrupted);
-                    is_live && it.pool == machine.pool && it.progress.departure.as_ref().is_some_and(|it| it.stage == Stage::Evicting)
+                    is_live
+                        && it.pool == machine.pool
+                        && it.progress.departure.as_ref().is_some_and(|it| it.stage == Stage::Evicting)
                 };
                 let evicting: Vec<_> = world.claims.values().filter(is_evicting).map(|claim| &claim.name).collect();
                 let allowed = world.setting.pools[&machine.pool].disruption.budgets[0].nodes.of(0);
-                self.require(world, evicting.len() <= allowed, Breach::Budget, || format!("{evicting:?}, of {allowed}"));
+                self.require(world, evicting.len() <= allowed, Breach::Budget, || {
+                    format!("{evicting:?}, of {allowed}")
+                });
             }
             Command::Terminate(claim) if world.machines.contains_key(&claim.request.token) => {
-                let running = world.residents(&claim.name).find(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node());
-                self.require(world, running.is_none(), Breach::KilledPod, || format!("{:?} on {}", running.map(|it| &it.pod.id), claim.name));
+                let running =
+                    world.residents(&claim.name).find(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node());
+                self.require(world, running.is_none(), Breach::KilledPod, || {
+                    format!("{:?} on {}", running.map(|it| &it.pod.id), claim.name)
+                });
             }
             _ => {}
         }
@@ -84,9 +94,12 @@ impl Checks {
     pub fn state(&mut self, world: &World) {
         let claimed: BTreeSet<_> = world.machines.values().map(|machine| &machine.claim).collect();
         self.require(world, claimed.len() == world.machines.len(), Breach::TwoInstances, String::new);
-        for (pool, (resource, limit)) in world.setting.pools.values().flat_map(|it| it.limits.iter().map(move |limit| (it, limit))) {
+        for (pool, (resource, limit)) in
+            world.setting.pools.values().flat_map(|it| it.limits.iter().map(move |limit| (it, limit)))
+        {
             let members = world.machines.values().filter(|machine| machine.pool == pool.name);
-            let used: i64 = members.map(|it| if &**resource == keys::NODES { 1 } else { it.node.capacity.get(resource) }).sum();
+            let used: i64 =
+                members.map(|it| if &**resource == keys::NODES { 1 } else { it.node.capacity.get(resource) }).sum();
             self.require(world, used <= limit, Breach::Limit, || format!("{used} {resource} of {limit}"));
         }
         if world.now < self.end {
@@ -94,10 +107,13 @@ impl Checks {
         }
         let waiting: Vec<_> = world.pods.values().filter(|it| !it.pod.ready).map(|it| &it.pod.id).collect();
         self.require(world, waiting.is_empty(), Breach::PodPending, || format!("{waiting:?}"));
-        let detached = world.pods.values().filter(|it| it.pod.shape.annotations.get(keys::DETACHED_HASH).is_some()).count();
+        let detached =
+            world.pods.values().filter(|it| it.pod.shape.annotations.get(keys::DETACHED_HASH).is_some()).count();
         let open = world.nodes.values().filter(|node| node.taints.is_empty() && !node.deleting).map(|node| &node.name);
-        let is_tidy = world.claims.keys().eq(claimed.iter().copied()) && open.eq(claimed.iter().copied()) && detached == 0;
-        let leftovers = || format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys());
+        let is_tidy =
+            world.claims.keys().eq(claimed.iter().copied()) && open.eq(claimed.iter().copied()) && detached == 0;
+        let leftovers =
+            || format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys());
         self.require(world, is_tidy && world.nodes.len() == claimed.len(), Breach::Leak, leftovers);
         let outdated = world.machines.values().find(|machine| machine.outdated_since.is_some());
         self.require(world, outdated.is_none(), Breach::Outdated, || format!("{:?}", outdated.map(|it| &it.claim)));

@@ -30,7 +30,10 @@ fn random_pool(random: &mut Rng, name: &str) -> Manifest {
     let (nodes, wait) = (pick(random, ["1", "1", "2", "3"]), pick(random, ["0s", "2m", "Never"]));
     let rules = format!("{{consolidateAfter: {wait}, budgets: [{{nodes: '{nodes}'}}], maxHold: 3h, maxStaged: '2'}}");
     let capacity = pick(random, ["on-demand", "on-demand", "spot, on-demand"]);
-    open_pool(name).require(CAPACITY, "In", capacity).require(ZONE, "In", &[A, B, C].join(",")).with("spec.disruption", &rules)
+    open_pool(name)
+        .require(CAPACITY, "In", capacity)
+        .require(ZONE, "In", &[A, B, C].join(","))
+        .with("spec.disruption", &rules)
 }
 
 pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
@@ -85,7 +88,11 @@ pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
         templates: cluster.templates,
         scenario,
         policies: vec![policies],
-        options: tenon_control::Options { planning: tenon_planner::Options::default(), nominates: seed % 4 != 0 },
+        options: tenon_control::Options {
+            planning: tenon_planner::Options::default(),
+            nominates: seed % 4 != 0,
+            keeps_accounts: false,
+        },
         seed,
         records_windows: false,
     }

@@ -38,6 +38,17 @@ fn nothing_is_broken_under_faults_and_all_settles_after_them() {
 }
 
 #[test]
+fn runs_that_once_failed() {
+    let seeds = [
+        (23, "an alternative type or an abandoned instance was not counted against the limit"),
+        (32, "a budget was freed before the end of the move was stored"),
+    ];
+    for (seed, bug) in seeds {
+        assert_eq!(breaches(seed, None, false), [], "{bug}");
+    }
+}
+
+#[test]
 fn each_check_finds_the_bug_that_is_planted_for_it() {
     let planted = [
         (Bug::IgnoresLimits, Breach::Limit),

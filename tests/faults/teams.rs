@@ -26,21 +26,39 @@ fn id(team: &Text) -> PolicyId {
 }
 
 impl Policies for Teams {
-    fn select_instances(&self, supplies: &[Arc<Supply>], shapes: &[&Shape], _: &NamespaceLabels) -> Option<Vec<Rulings>> {
+    fn select_instances(
+        &self,
+        supplies: &[Arc<Supply>],
+        shapes: &[&Shape],
+        _: &NamespaceLabels,
+    ) -> Option<Vec<Rulings>> {
         let failing = self.failing.get()?;
-        let ruling = Arc::new(Ruling { policy: id(&failing.into()), audit: false, reason: "it failed".into(), tiers: None });
-        let (silence, none): (Rulings, Rulings) = ((0..supplies.len()).map(|index| (index, ruling.clone())).collect(), Arc::new([]));
+        let ruling =
+            Arc::new(Ruling { policy: id(&failing.into()), audit: false, reason: "it failed".into(), tiers: None });
+        let (silence, none): (Rulings, Rulings) =
+            ((0..supplies.len()).map(|index| (index, ruling.clone())).collect(), Arc::new([]));
         Some(shapes.iter().map(|shape| if &*shape.namespace == failing { &silence } else { &none }.clone()).collect())
     }
 
-    fn check_maintenance(&self, now: Timestamp, _: Reason, pods: &[Disturbed<'_>], _: &NamespaceLabels) -> Vec<Objection> {
+    fn check_maintenance(
+        &self,
+        now: Timestamp,
+        _: Reason,
+        pods: &[Disturbed<'_>],
+        _: &NamespaceLabels,
+    ) -> Vec<Objection> {
         let objection = |(index, (pod, _)): (usize, &Disturbed<'_>)| {
             let team = &pod.shape.namespace;
             let has_failed = self.failing.get() == Some(&**team);
             let next_window = Timestamp::from_second((now.as_second() / WINDOW_SECONDS + 1) * WINDOW_SECONDS).ok();
             let until = next_window.filter(|_| !has_failed && &**team != "never");
-            (has_failed || is_protected(team, now))
-                .then(|| Objection { policy: id(team), audit: false, reason: "not now".into(), until, pods: vec![index] })
+            (has_failed || is_protected(team, now)).then(|| Objection {
+                policy: id(team),
+                audit: false,
+                reason: "not now".into(),
+                until,
+                pods: vec![index],
+            })
         };
         pods.iter().enumerate().filter_map(objection).collect()
     }

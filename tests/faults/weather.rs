@@ -66,8 +66,12 @@ impl Link for Weather<'_> {
     fn relay(&mut self, mut change: Change, now: Timestamp) -> Vec<Change> {
         match (self.bug, &mut change) {
             (Some(Bug::IgnoresLimits), Change::Pool(_, Some(pool))) => pool.limits = Default::default(),
-            (Some(Bug::IgnoresBudgets), Change::Pool(_, Some(pool))) => pool.disruption.budgets[0].nodes = Portion::Count(99),
-            (Some(Bug::ExpiresEarly), Change::Pool(_, Some(pool))) => pool.disruption.expire_after = Some(SignedDuration::from_hours(1)),
+            (Some(Bug::IgnoresBudgets), Change::Pool(_, Some(pool))) => {
+                pool.disruption.budgets[0].nodes = Portion::Count(99)
+            }
+            (Some(Bug::ExpiresEarly), Change::Pool(_, Some(pool))) => {
+                pool.disruption.expire_after = Some(SignedDuration::from_hours(1))
+            }
             (Some(Bug::MissesUpgrades), Change::Class(_, Some(class))) => class.digest = 0,
             (Some(Bug::DeletesPods), Change::PodBudget(_, budget)) => *budget = None,
             (Some(Bug::MissesPendingPods), Change::Pod(_, Some(it))) => it.unschedulable = false,
@@ -82,7 +86,9 @@ impl Link for Weather<'_> {
             (Some(Bug::DeletesPods), Command::Evict { pod, uid }) => {
                 *command = Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None };
             }
-            (Some(Bug::ForgetsTokens), Command::Launch(claim)) => claim.request.token = self.random.u64(..).to_string().into(),
+            (Some(Bug::ForgetsTokens), Command::Launch(claim)) => {
+                claim.request.token = self.random.u64(..).to_string().into()
+            }
             (Some(Bug::NeverTerminates), Command::Terminate(claim)) => claim.request.token = "another".into(),
             (Some(Bug::MissesBoundPods), Command::ListPods(node)) => *node = "another".into(),
             _ => {}
@@ -125,9 +131,13 @@ impl Link for Weather<'_> {
 
 fn in_short(command: &Command) -> String {
     match command {
-        Command::SaveProgress { claim, progress, .. } => format!("SaveProgress {claim} {:?} {:?}", progress.departure, progress.hold),
+        Command::SaveProgress { claim, progress, .. } => {
+            format!("SaveProgress {claim} {:?} {:?}", progress.departure, progress.hold)
+        }
         Command::EditNode(node, edit) => format!("EditNode {node} +{:?} -{:?}", edit.add_taints, edit.remove_taints),
-        Command::Launch(claim) => format!("Launch {} {:?} {:?}", claim.name, claim.request.instance_types, claim.request.zone),
+        Command::Launch(claim) => {
+            format!("Launch {} {:?} {:?}", claim.name, claim.request.instance_types, claim.request.zone)
+        }
         command => format!("{:?}", command.key()),
     }
 }

@@ -2,6 +2,7 @@
 
 mod karpenter;
 mod policies;
+mod production;
 mod provisioning;
 mod scale_down;
 mod trial;

@@ -179,7 +179,8 @@ fn a_config_map_is_followed_in_the_policys_own_namespace_only() {
     cluster.await_running("waiting", 1);
     assert_eq!(cluster.types_of("waiting"), BTreeSet::from(["m5.large".into()]));
 
-    let stored = || cluster.kubectl(&["get", "configmaps", "-l", "tenon.dev/last-good", "-oname"]).lines().count();
+    let stored =
+        || cluster.kubectl(&["get", "configmaps", "-A", "-l", "tenon.dev/last-good", "-oname"]).lines().count();
     wait_for("one record and one module", || holds(stored() == 2, stored()));
     cluster.kubectl(&["delete", "teampolicy", "rules", "-n", "shop"]);
     wait_for("the stored module to go", || holds(stored() == 0, stored()));

@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
+use std::process::Command;
 
-use crate::binary::{finish, tenon};
+use crate::binary::{finish, repository, tenon};
 use crate::control_plane::ControlPlane;
 use crate::manifests::{TYPE, class};
 use crate::process::{Server, holds, wait_for};
 use serde_json::Value;
+
+/// The operator's.
+pub const NAMESPACE: &str = "tenon";
 
 pub struct Cluster {
     operator: Option<Server>,
@@ -34,8 +38,7 @@ impl Cluster {
     /// Without the operator.
     pub fn bare() -> Self {
         let cluster = Self { operator: None, plane: ControlPlane::start() };
-        cluster.apply(&finish(tenon().arg("crds"), "").success());
-        cluster.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+        cluster.install();
         cluster.put([class()]);
         cluster
     }
@@ -46,13 +49,37 @@ impl Cluster {
         cluster
     }
 
+    #[track_caller]
+    pub fn helm(&self, arguments: &[&str]) {
+        let mut helm = Command::new("helm");
+        helm.args(arguments).args(["--namespace", NAMESPACE]).env("KUBECONFIG", self.kubeconfig());
+        finish(helm.env("HELM_CACHE_HOME", self.path("helm")).env("HELM_CONFIG_HOME", self.path("helm")), "").success();
+    }
+
+    /// With no pods, since nothing here could run them. The operator runs outside, as the chart's service account.
+    pub fn install(&self) {
+        let chart = repository().join("deploy/chart").display().to_string();
+        let values = "cloud=sim,replicas=0,policyRegistries={localhost}";
+        self.helm(&["install", "tenon", &chart, "--create-namespace", "--set", values]);
+        self.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+    }
+
+    pub fn replica(&self, identity: &str, flags: &[&str]) -> Server {
+        let mut command = tenon();
+        command.args(["run", "--cloud", "sim", "--identity", identity]).args(flags);
+        command.env("KUBECONFIG", self.kubeconfig_of(NAMESPACE, "tenon"));
+        command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
+        Server::start(&mut command, &self.path(&format!("{identity}.log"))).showing(60)
+    }
+
     /// Kills the operator if it runs, and starts it.
     pub fn run(&mut self, flags: &[&str]) {
         self.stop();
-        let mut command = tenon();
-        command.args(["run", "--cloud", "sim"]).args(flags).env("KUBECONFIG", self.kubeconfig());
-        command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
-        self.operator = Some(Server::start(&mut command, &self.path("tenon.log")).showing(60));
+        self.operator = Some(self.replica("tenon", flags));
+    }
+
+    pub fn restart_api_server(&mut self) {
+        self.plane.restart_api_server();
     }
 
     pub fn operator(&self) -> &Server {

@@ -18,6 +18,7 @@ static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 pub struct ControlPlane {
     /// Dropped in order: clients before the API server, and all before their folder.
     servers: Vec<Server>,
+    api_server_flags: Vec<String>,
     folder: TempDir,
     _turn: MutexGuard<'static, ()>,
 }
@@ -66,7 +67,7 @@ impl ControlPlane {
     fn api_server(disabled_plugins: &str) -> Self {
         let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
-        let mut plane = Self { servers: Vec::new(), folder, _turn: turn };
+        let mut plane = Self { servers: Vec::new(), api_server_flags: Vec::new(), folder, _turn: turn };
         plane.start_api_server(disabled_plugins);
         plane
     }
@@ -106,27 +107,38 @@ impl ControlPlane {
             "audit.json",
             json!({ "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules }).to_string(),
         );
-        self.serve(
-            "kube-apiserver",
-            &[
-                format!("--audit-policy-file={place}/audit.json"),
-                format!("--audit-log-path={place}/audit.log"),
-                format!("--etcd-servers={etcd}"),
-                format!("--secure-port={api_port}"),
-                format!("--cert-dir={place}/certificates"),
-                format!("--token-auth-file={place}/tokens.csv"),
-                format!("--service-account-key-file={place}/signing.key"),
-                format!("--service-account-signing-key-file={place}/signing.key"),
-                "--service-account-issuer=https://kubernetes.default.svc".into(),
-                "--service-cluster-ip-range=10.0.0.0/24".into(),
-                "--authorization-mode=RBAC".into(),
-                "--bind-address=127.0.0.1".into(),
-                "--advertise-address=127.0.0.1".into(),
-                "--endpoint-reconciler-type=none".into(),
-                // Otherwise a pod is refused until its namespace's default account has been made.
-                format!("--disable-admission-plugins=ServiceAccount{disabled_plugins}"),
-            ],
-        );
+        self.api_server_flags = vec![
+            format!("--audit-policy-file={place}/audit.json"),
+            format!("--audit-log-path={place}/audit.log"),
+            format!("--etcd-servers={etcd}"),
+            format!("--secure-port={api_port}"),
+            format!("--cert-dir={place}/certificates"),
+            format!("--token-auth-file={place}/tokens.csv"),
+            format!("--service-account-key-file={place}/signing.key"),
+            format!("--service-account-signing-key-file={place}/signing.key"),
+            "--service-account-issuer=https://kubernetes.default.svc".into(),
+            "--service-cluster-ip-range=10.0.0.0/24".into(),
+            "--authorization-mode=RBAC".into(),
+            "--bind-address=127.0.0.1".into(),
+            "--advertise-address=127.0.0.1".into(),
+            "--endpoint-reconciler-type=none".into(),
+            // Otherwise a pod is refused until its namespace's default account has been made.
+            format!("--disable-admission-plugins=ServiceAccount{disabled_plugins}"),
+        ];
+        self.serve_api();
+    }
+
+    /// Kills it, and returns once a new one is ready.
+    pub fn restart_api_server(&mut self) {
+        // Only etcd was started before it.
+        drop(self.servers.remove(self.servers.len() - 2));
+        self.serve_api();
+    }
+
+    fn serve_api(&mut self) {
+        let server =
+            Server::start(tool("kube-apiserver").args(&self.api_server_flags), &self.path("kube-apiserver.log"));
+        self.servers.insert(self.servers.len() - 1, server);
         wait_for("the API server", || {
             let ready = self.try_kubectl(&["get", "--raw", "/readyz"], "");
             holds(ready.status == Some(0), ready.stderr)

@@ -103,7 +103,8 @@ impl Entry<'_> {
         let cell = self.row.cell(column);
         let number = cell.trim_start_matches("USD").trim_end_matches("USD").trim_matches(['$', ' ', '\u{A0}']);
         // Where commas separate cells, 1,234 is as likely a thousand as a fraction.
-        if self.row.delimiter == b',' && number.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3)
+        if self.row.delimiter == b','
+            && number.split_once(',').is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3)
         {
             return Err(format!(
                 "{column}: {cell:?} is ambiguous; write it with a decimal point and no thousands separator"

@@ -128,7 +128,11 @@ impl Input {
         }
         if value["kind"] == "Scenario" && value["apiVersion"] == "tenon.dev/v1" {
             if self.scenario.replace((value.clone(), origin.clone())).is_some() {
-                self.warnings.push(origin.warning(&subject(value), "", "a Scenario appears again; this one replaces the earlier"));
+                self.warnings.push(origin.warning(
+                    &subject(value),
+                    "",
+                    "a Scenario appears again; this one replaces the earlier",
+                ));
             }
             return Ok(());
         }
@@ -252,7 +256,8 @@ impl Input {
             let quiet = Scenario::default();
             return Ok((Scenario { start: self.taken_at.unwrap_or(quiet.start), ..quiet }, Vec::new()));
         };
-        let (scenario, swaps) = crate::scenario::read(value, cluster).map_err(|it| origin.error(&subject(value), &it))?;
+        let (scenario, swaps) =
+            crate::scenario::read(value, cluster).map_err(|it| origin.error(&subject(value), &it))?;
         Ok((scenario, swaps.into_iter().map(|(spec, field)| (spec, origin.within(&field))).collect()))
     }
 
@@ -286,7 +291,13 @@ impl Cluster {
     pub fn snapshot(&self) -> Snapshot<'_> {
         let nodes: Vec<&Node> = self.nodes.iter().collect();
         let (bound, pending) = self.pods.iter().partition(|pod| pod.node.is_some());
-        self.setting.snapshot(&self.catalog, self.setting.supplies(&self.catalog, &nodes), nodes, bound, pending)
+        self.setting.snapshot(
+            &self.catalog,
+            self.setting.calibrated(&self.setting.supplies(&self.catalog), &nodes),
+            nodes,
+            bound,
+            pending,
+        )
     }
 }
 

@@ -53,7 +53,8 @@ pub type Swap = (PolicySpec, String);
 pub(crate) fn read(value: &Value, cluster: &Cluster) -> Result<(Scenario, Vec<Swap>), FieldError> {
     let Manifest { spec } = typed(value)?;
     let zone = TimeZoneDatabase::bundled().get(spec.time_zone.as_deref().unwrap_or("UTC"));
-    let zone = zone.map_err(|_| FieldError::new("spec.timeZone", "it is unknown; write an IANA name such as Europe/Paris"))?;
+    let zone =
+        zone.map_err(|_| FieldError::new("spec.timeZone", "it is unknown; write an IANA name such as Europe/Paris"))?;
     let (defaults, mut swaps) = (Scenario::default(), Vec::new());
     let mut events = Vec::new();
     for (index, event) in spec.events.iter().enumerate() {
@@ -61,14 +62,18 @@ pub(crate) fn read(value: &Value, cluster: &Cluster) -> Result<(Scenario, Vec<Sw
         let when = match (event.after.as_ref().and_then(Duration::value), &event.schedule) {
             (Some(wait), None) => When::After(wait),
             (None, Some(cron)) => When::Every(Box::new(
-                Recurrence::new(cron, zone.clone(), SignedDuration::ZERO).map_err(|why| FieldError::new(format!("{at}.schedule"), why))?,
+                Recurrence::new(cron, zone.clone(), SignedDuration::ZERO)
+                    .map_err(|why| FieldError::new(format!("{at}.schedule"), why))?,
             )),
             _ => return Err(FieldError::new(at, "say when, with either after: 30h or schedule: \"0 9 * * *\"")),
         };
-        let (action, policy) = event.action(cluster).map_err(|it| FieldError::new(format!("{at}.{}", it.field), it.message))?;
+        let (action, policy) =
+            event.action(cluster).map_err(|it| FieldError::new(format!("{at}.{}", it.field), it.message))?;
         match (policy, &when) {
             (Some(policy), When::After(wait)) => swaps.push((*wait, (policy, format!("{at}.apply")))),
-            (Some(_), When::Every(_)) => return Err(FieldError::new(at, "a policy is swapped once; use after, not schedule")),
+            (Some(_), When::Every(_)) => {
+                return Err(FieldError::new(at, "a policy is swapped once; use after, not schedule"));
+            }
             (None, _) => {}
         }
         events.push((when, action));
@@ -84,21 +89,37 @@ pub(crate) fn read(value: &Value, cluster: &Cluster) -> Result<(Scenario, Vec<Sw
     Ok((scenario, swaps.into_iter().map(|(_, swap)| swap).collect()))
 }
 
-fn known<'a>(field: &str, name: &Text, among: impl Iterator<Item = &'a Text> + Clone, remedy: &str) -> Result<Text, FieldError> {
+fn known<'a>(
+    field: &str,
+    name: &Text,
+    among: impl Iterator<Item = &'a Text> + Clone,
+    remedy: &str,
+) -> Result<Text, FieldError> {
     let remedy = || did_you_mean(name, among.clone().map(|it| &**it)).unwrap_or_else(|| format!("; {remedy}"));
-    among.clone().find(|it| *it == name).cloned().ok_or_else(|| FieldError::new(field, format!("the input has no {name:?}{}", remedy())))
+    among
+        .clone()
+        .find(|it| *it == name)
+        .cloned()
+        .ok_or_else(|| FieldError::new(field, format!("the input has no {name:?}{}", remedy())))
 }
 
 impl Event {
     fn action(&self, cluster: &Cluster) -> Result<(Action, Option<PolicySpec>), FieldError> {
         let named = [&self.scale, &self.rollout, &self.upgrade, &self.lose_zone].map(Option::is_some);
-        if named.into_iter().chain([self.apply.is_some(), self.sell_out.is_some()]).filter(|given| *given).count() != 1 {
+        if named.into_iter().chain([self.apply.is_some(), self.sell_out.is_some()]).filter(|given| *given).count() != 1
+        {
             return Err(FieldError::new("", "give one of scale, rollout, upgrade, apply, loseZone and sellOut"));
         }
         let shapes = cluster.templates.iter().chain(cluster.pods.iter().map(|pod| &pod.shape));
-        let workloads: Vec<Text> = shapes.filter(|_| self.scale.is_some() || self.rollout.is_some()).filter_map(|it| it.workload()).collect();
+        let workloads: Vec<Text> =
+            shapes.filter(|_| self.scale.is_some() || self.rollout.is_some()).filter_map(|it| it.workload()).collect();
         let workload = |field, name| known(field, name, workloads.iter(), "write a workload as NAMESPACE/NAME");
-        let lasts = || self.lasts.as_ref().and_then(Duration::value).ok_or_else(|| FieldError::new("for", "say how long, such as for: 2h"));
+        let lasts = || {
+            self.lasts
+                .as_ref()
+                .and_then(Duration::value)
+                .ok_or_else(|| FieldError::new("for", "say how long, such as for: 2h"))
+        };
         let types = &cluster.catalog.types;
         let action = if let Some(name) = &self.scale {
             let replicas = self.replicas.filter(|replicas| u64::from(*replicas) <= MOST_PODS);
@@ -109,7 +130,10 @@ impl Event {
         } else if let Some(name) = &self.upgrade {
             Action::Upgrade(known("upgrade", name, cluster.setting.pools.keys(), "name a NodePool")?)
         } else if let Some(zone) = &self.lose_zone {
-            Action::LoseZone(known("loseZone", zone, types.iter().flat_map(|it| &it.zones), &format!("name a {}", keys::ZONE))?, lasts()?)
+            Action::LoseZone(
+                known("loseZone", zone, types.iter().flat_map(|it| &it.zones), &format!("name a {}", keys::ZONE))?,
+                lasts()?,
+            )
         } else if let Some(names) = &self.sell_out {
             let check = |name| known("sellOut", name, types.iter().map(|it| &it.name), "name an instance type");
             Action::SellOut(names.iter().map(check).collect::<Result<_, _>>()?, lasts()?)
@@ -118,9 +142,18 @@ impl Event {
             match read.map_err(|it| FieldError::new(format!("apply.{}", it.field), it.message))? {
                 Some(Object::Policy(spec)) => return Ok((Action::SwapPolicy(spec.id.clone()), Some(spec))),
                 Some(Object::Plain(
-                    it @ (Change::Pool(..) | Change::Class(..) | Change::PodBudget(..) | Change::Deadline(..) | Change::Pause(..)),
+                    it @ (Change::Pool(..)
+                    | Change::Class(..)
+                    | Change::PodBudget(..)
+                    | Change::Deadline(..)
+                    | Change::Pause(..)),
                 )) => Action::Apply(Box::new(it)),
-                _ => return Err(FieldError::new("apply.kind", "apply a policy, pool, class, PDB, NodeDeadline or DisruptionPause")),
+                _ => {
+                    return Err(FieldError::new(
+                        "apply.kind",
+                        "apply a policy, pool, class, PDB, NodeDeadline or DisruptionPause",
+                    ));
+                }
             }
         };
         Ok((action, None))

@@ -25,7 +25,9 @@ pub(crate) fn for_each_row(
     if let Some(missing) = required.iter().find(|column| !header.iter().any(|name| name == *column)) {
         return Err(source.error(skipped, format!("the column {missing} is missing; add it")));
     }
-    if let Some((_, twice)) = header.iter().enumerate().find(|(index, name)| !name.is_empty() && header[..*index].contains(name)) {
+    if let Some((_, twice)) =
+        header.iter().enumerate().find(|(index, name)| !name.is_empty() && header[..*index].contains(name))
+    {
         return Err(source.error(skipped, format!("the column {twice} appears twice; remove one")));
     }
     let (body, mut is_empty) = (text.splitn(skipped + 1, '\n').nth(skipped).unwrap_or_default(), true);
@@ -57,7 +59,12 @@ pub(crate) fn for_each_row(
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).trim(csv::Trim::All).delimiter(delimiter).from_reader(text.as_bytes())
+    csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .delimiter(delimiter)
+        .from_reader(text.as_bytes())
 }
 
 fn column_name(cell: &str) -> String {
@@ -69,7 +76,8 @@ fn find_header(text: &str, required: &[&str]) -> Option<(usize, u8, Vec<String>)
     text.lines().take(50).zip(1..).find_map(|(line, number)| {
         b",;\t|".iter().find_map(|&delimiter| {
             let header: Vec<String> = reader(line, delimiter).records().next()?.ok()?.iter().map(column_name).collect();
-            (header.iter().filter(|name| required.contains(&name.as_str())).count() >= 3).then_some((number, delimiter, header))
+            (header.iter().filter(|name| required.contains(&name.as_str())).count() >= 3)
+                .then_some((number, delimiter, header))
         })
     })
 }

@@ -16,7 +16,8 @@ const REQUIRED: [&str; 4] = ["name", "cpu_milli", "memory_mib", "creation_time"]
 pub fn read_trace(source: &Source) -> Result<Vec<(When, Action)>, InputError> {
     let (mut events, mut names) = (Vec::new(), AHashSet::new());
     for_each_row(source, &REQUIRED, "pods", |row| {
-        let (name, namespace) = (row.cell("name"), Some(row.cell("namespace")).filter(|it| !it.is_empty()).unwrap_or("default"));
+        let (name, namespace) =
+            (row.cell("name"), Some(row.cell("namespace")).filter(|it| !it.is_empty()).unwrap_or("default"));
         let id: Text = format!("{namespace}/{name}").into();
         if name.contains('/') || namespace.contains('/') {
             return Err(format!("{id:?} has a slash in its name or namespace; remove it"));
@@ -27,17 +28,27 @@ pub fn read_trace(source: &Source) -> Result<Vec<(When, Action)>, InputError> {
         let arrival = row.count("creation_time")?;
         let lifetime = match row.cell("deletion_time") {
             "" => None,
-            _ => Some(row.count("deletion_time")?.checked_sub(arrival).ok_or("deletion_time is before creation_time; correct it")?),
+            _ => Some(
+                row.count("deletion_time")?
+                    .checked_sub(arrival)
+                    .ok_or("deletion_time is before creation_time; correct it")?,
+            ),
         };
         let mut requests = Resources::default();
-        let amounts = [(keys::CPU, "cpu_milli", 1), (keys::MEMORY, "memory_mib", 1 << 20), (keys::NVIDIA_GPU, "num_gpu", 1)];
+        let amounts =
+            [(keys::CPU, "cpu_milli", 1), (keys::MEMORY, "memory_mib", 1 << 20), (keys::NVIDIA_GPU, "num_gpu", 1)];
         for (resource, column, unit) in amounts {
             if let amount @ 1.. = i64::from(row.count(column)?) {
                 requests.set(resource, amount * unit);
             }
         }
         requests.set(keys::PODS, 1);
-        let shape = Shape { namespace: namespace.into(), owner: Some(format!("Job/{name}").into()), requests, ..Shape::default() };
+        let shape = Shape {
+            namespace: namespace.into(),
+            owner: Some(format!("Job/{name}").into()),
+            requests,
+            ..Shape::default()
+        };
         let seconds = |count: u32| SignedDuration::from_secs(count.into());
         events.push((When::After(seconds(arrival)), Action::Arrive(id, Arc::new(shape), lifetime.map(seconds))));
         Ok(())

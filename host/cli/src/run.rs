@@ -32,6 +32,14 @@ pub struct Args {
     /// Whether to point pending pods at their planned nodes, through status.nominatedNodeName
     #[arg(long, env = "TENON_NOMINATIONS", value_enum, default_value = "on")]
     nominations: Switch,
+    /// This replica's name in the Lease. One that restarts under its old name leads again at once [default: random]
+    #[arg(long, env = "TENON_IDENTITY", value_name = "NAME")]
+    identity: Option<String>,
+    /// Serve /metrics and /healthz here, such as 0.0.0.0:8080
+    #[arg(long, env = "TENON_LISTEN", value_name = "ADDRESS")]
+    listen: Option<std::net::SocketAddr>,
+    #[arg(long, env = "TENON_LOG_FORMAT", value_enum, default_value = "text")]
+    log_format: LogFormat,
     /// error, warn, info or debug
     #[arg(long, env = "TENON_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
@@ -59,6 +67,12 @@ enum Switch {
     Off,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
 fn interval(text: &str) -> Result<Duration, String> {
     duration(text)
         .and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
@@ -67,15 +81,25 @@ fn interval(text: &str) -> Result<Duration, String> {
 pub fn run(args: Args) -> Result<(), Failure> {
     let targets = Targets::new().with_default(LevelFilter::ERROR).with_target("tenon", args.log_level);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    tracing_subscriber::registry().with(lines.with_ansi(std::io::stderr().is_terminal())).with(targets).init();
+    let lines = match args.log_format {
+        LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    tracing_subscriber::registry().with(lines).with(targets).init();
     let Some(Cloud::Sim) = args.cloud.filter(|_| !args.dry_run) else {
         return crate::dry_run::run(&args.planning, &args.sources, &args.sandbox);
     };
     let planning = args.planning.options();
     let options = Options {
         catalog: args.planning.catalog()?,
-        control: tenon_control::Options { planning, nominates: args.nominations == Switch::On },
+        control: tenon_control::Options {
+            planning,
+            nominates: args.nominations == Switch::On,
+            keeps_accounts: args.listen.is_some(),
+        },
         namespace: args.sources.namespace,
+        identity: args.identity.unwrap_or_else(|| format!("tenon-{:016x}", fastrand::u64(..))),
+        listen: args.listen,
         policies: PolicyOptions {
             sandbox: args.sandbox.sandbox()?,
             folder: args.sources.policy_dir,
@@ -91,11 +115,10 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let runtime = tokio::runtime::Runtime::new().map_err(failure)?;
     let ended = runtime.block_on(async {
         let mut terminate = signal(SignalKind::terminate()).map_err(failure)?;
-        // All that matters is in the cluster, so there is nothing to finish first.
-        tokio::select! {
-            ended = tenon_operator::run(options) => ended.map_err(|error| Failure::Other(format!("{error:#}"))),
-            _ = terminate.recv() => Ok(()),
-        }
+        let stop = async {
+            tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} }
+        };
+        tenon_operator::run(options, stop).await.map_err(|error| Failure::Other(format!("{error:#}")))
     });
     runtime.shutdown_background();
     ended

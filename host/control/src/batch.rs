@@ -12,7 +12,10 @@ const LONGEST_BATCH: SignedDuration = SignedDuration::from_secs(10);
 /// Reviews follow the cluster's churn at this distance, and changes to its rules more closely.
 pub(crate) const AFTER_CHURN: SignedDuration = SignedDuration::from_secs(10);
 pub(crate) const AFTER_EDIT: SignedDuration = SignedDuration::from_secs(1);
-const BETWEEN_REVIEWS: SignedDuration = SignedDuration::from_mins(5);
+/// A review whose answer may change with no event is repeated this soon, and then ever more rarely.
+const FIRST_REPEAT: SignedDuration = SignedDuration::from_mins(5);
+const LONGEST_REPEAT: SignedDuration = SignedDuration::from_hours(1);
+const BETWEEN_REVIEWS: SignedDuration = SignedDuration::from_hours(6);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -25,6 +28,8 @@ pub enum Scope {
 pub(crate) struct Timetable {
     batch: Option<Batch>,
     review_at: Timestamp,
+    /// When the next repeat is due, and how long after the review before it.
+    repeat: Option<(Timestamp, SignedDuration)>,
 }
 
 struct Batch {
@@ -35,7 +40,7 @@ struct Batch {
 
 impl Timetable {
     pub fn new() -> Self {
-        Self { batch: None, review_at: Timestamp::MIN }
+        Self { batch: None, review_at: Timestamp::MIN, repeat: None }
     }
 
     /// Something needs room, or room that was counted on is gone.
@@ -55,6 +60,13 @@ impl Timetable {
 
     pub fn review_by(&mut self, moment: Timestamp) {
         self.review_at = self.review_at.min(moment);
+    }
+
+    pub fn reviewed(&mut self, repeats: bool, now: Timestamp) {
+        let last = self.repeat.filter(|(at, _)| *at <= now);
+        let wait = last.map_or(FIRST_REPEAT, |(_, wait)| (wait * 2).min(LONGEST_REPEAT));
+        self.repeat = repeats.then(|| (after(now, wait), wait));
+        self.review_by(self.repeat.map_or(Timestamp::MAX, |(at, _)| at));
     }
 
     /// A review waits for an open batch, which it would cut in two.

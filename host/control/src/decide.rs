@@ -7,15 +7,15 @@ use tenon_model::{Assignment, Launch, LauncherKind, Plan, Policies, Text, after}
 
 use crate::record::Record;
 use crate::view::View;
-use crate::{Control, Destination, Notice, Scope, Subject};
+use crate::{Accounts, Control, Destination, Notice, Scope, Subject};
 
 /// How long a node is left alone after a plan sends pods to it.
 const EXPECTING: SignedDuration = SignedDuration::from_secs(20);
 /// How soon a pod that got no node is planned for again, if nothing changes.
 const RETRY: SignedDuration = SignedDuration::from_secs(30);
 
-/// What one decision came to, for logs.
-#[derive(Clone, Copy, Debug)]
+/// What one decision came to, for logs and metrics.
+#[derive(Clone, Debug)]
 pub struct Decision {
     pub scope: Scope,
     pub pending: usize,
@@ -23,6 +23,7 @@ pub struct Decision {
     pub unschedulable: usize,
     pub disruptions: usize,
     pub held: usize,
+    pub accounts: Option<Accounts>,
 }
 
 impl Control {
@@ -31,10 +32,15 @@ impl Control {
             self.borrow_nodes(now);
         }
         self.refresh_holds(policies, now);
-        let view = self.view(now);
+        let estimates = self.estimates.take().unwrap_or_else(|| {
+            let mut supplies = self.setting.supplies(&self.catalog);
+            supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
+            supplies
+        });
+        let view = self.view(&estimates, now);
         let nodes: Vec<_> = view.nodes.iter().collect();
-        self.supplies = self.setting.supplies(&self.catalog, &nodes);
-        self.supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
+        self.supplies = self.setting.calibrated(&estimates, &nodes);
+        self.estimates = Some(estimates);
         let supplies = self.shortages.apply(&self.supplies, now);
         let (bound, mut pending) = self.pods(&view);
         let ceded: BTreeMap<Text, Text> = self.karpenters_pods(&view, &bound, &pending, now).into_iter().collect();
@@ -51,6 +57,8 @@ impl Control {
             unschedulable: plan.unschedulable.len(),
             disruptions: plan.disruptions.len(),
             held: plan.held.len(),
+            accounts: (scope == Scope::Review && self.options.keeps_accounts)
+                .then(|| tenon_planner::accounts(&snapshot, &plan)),
         };
         self.adopt(&plan, &view, now);
         for (pod, pool) in &ceded {
@@ -62,6 +70,8 @@ impl Control {
             self.note_holds(&plan, &view, now);
             self.note_deadlines(&view, now);
             self.outbox.forget_old(now);
+            let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
+            self.timetable.reviewed(may_change_unasked || !self.shortages.is_empty(), now);
         }
         self.note_pools();
         let retry = (plan.unschedulable.len() + ceded.len() > 0).then(|| after(now, RETRY));

@@ -51,7 +51,10 @@ impl Control {
         let mandate = Mandate::new(reason, &member, rules, restraints, now);
 
         let is_asked = |pod: &&Pod| {
-            !record.interrupted && !pod.terminating && record.sheds(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
+            !record.interrupted
+                && !pod.terminating
+                && record.sheds(&pod.id)
+                && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
         };
         let pods = self.cluster.residents(&node.name).map(|it| &it.pod).filter(is_asked);
         let questions: Vec<_> = pods.map(|pod| (pod, &claim.pool, mandate)).collect();
@@ -100,7 +103,9 @@ impl Control {
             let guard = terms.holds.iter().next().filter(|_| terms.forced_at.is_none_or(|at| now < at));
             let guard = guard.or(terms.holds.iter().find(|(pod, _)| terms.firm_hold(pod).is_some()));
             return match guard {
-                None if record.drain.is_confirmed || (record.departure().is_some_and(|it| it.pods.is_some()) && !record.is_ending()) => {
+                None if record.drain.is_confirmed
+                    || (record.departure().is_some_and(|it| it.pods.is_some()) && !record.is_ending()) =>
+                {
                     Draining::Finished
                 }
                 // A pod that was bound just before the node closed may not have come through the watch yet.

@@ -41,7 +41,7 @@ impl Control {
             Node { membership: pool.map(member).or(node.membership.clone()), ..node.clone() }
         };
         let nodes: Vec<Node> = view.nodes.iter().map(as_it_sees).collect();
-        let supplies = self.karpenter.supplies(&self.catalog, &[]);
+        let supplies = self.karpenter.supplies(&self.catalog);
         let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes.iter().collect(), bound.to_vec(), pending);
         let plan = tenon_planner::plan_launches(&snapshot, &NoPolicies, now, self.options.planning);
         plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()

@@ -24,6 +24,10 @@ impl Shortages {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn apply(&mut self, supplies: &[Arc<Supply>], now: Timestamp) -> Vec<Arc<Supply>> {
         self.0.retain(|_, until| now < *until);
         let without = |supply: &Arc<Supply>| {

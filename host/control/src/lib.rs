@@ -26,6 +26,8 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
 
+pub use tenon_planner::Accounts;
+
 pub use crate::batch::Scope;
 use crate::batch::{AFTER_EDIT, Timetable};
 use crate::cluster::Cluster;
@@ -44,6 +46,8 @@ pub struct Options {
     pub planning: tenon_planner::Options,
     /// Whether pending pods are pointed at their planned nodes.
     pub nominates: bool,
+    /// Whether a review also works out what pools and teams cost.
+    pub keeps_accounts: bool,
 }
 
 pub struct Control {
@@ -60,6 +64,8 @@ pub struct Control {
     instances: BTreeMap<Text, Text>,
     /// What the pools could launch at the last decision, shortages aside.
     supplies: Vec<Arc<Supply>>,
+    /// The same before calibration. `None` once a pool or a class has changed.
+    estimates: Option<Vec<Arc<Supply>>>,
     shortages: Shortages,
     /// For each pod that is to leave its node: the claim or the node that the last plan has for it.
     destinations: BTreeMap<Text, Option<Destination>>,
@@ -105,6 +111,7 @@ impl Control {
             records: BTreeMap::new(),
             instances: BTreeMap::new(),
             supplies: Vec::new(),
+            estimates: None,
             shortages: Shortages::default(),
             destinations: BTreeMap::new(),
             removals: BTreeMap::new(),
@@ -172,12 +179,17 @@ impl Control {
         } else {
             self.tend(name, policies, now);
         }
-        let Some(record) = self.records.get(name) else { return false };
+        let Some(record) = self.records.get_mut(name) else { return false };
         let progress = &record.claim.progress;
-        let is_unsaved = !record.vanished && record.saved.as_ref().is_some_and(|saved| saved != progress);
+        let is_unsaved =
+            !record.vanished && record.saved.as_ref().is_some_and(|it| record.is_in_doubt || it != progress);
         if is_unsaved {
-            let (progress, created_at) = (Box::new(progress.clone()), record.claim.created_at);
-            self.outbox.send(Command::SaveProgress { claim: name.clone(), progress, created_at }, now);
+            let (is_moving, created_at) = (record::is_moving(progress), record.claim.created_at);
+            let save = Command::SaveProgress { claim: name.clone(), progress: Box::new(progress.clone()), created_at };
+            if self.outbox.send(save, now) {
+                record.is_in_doubt = true;
+                record.may_be_stored_as_moving |= is_moving;
+            }
         }
         let is_ending = record.is_ending();
         let is_busy = is_unsaved || record.is_leaving() || !record.is_initialized() || !record.intents.is_empty();

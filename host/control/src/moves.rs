@@ -153,7 +153,6 @@ impl Control {
             (departure.stage, departure.since, departure.pods) = (Stage::Staged, now, None);
             departure.replacements.clear();
         }
-        self.timetable.review_by(now);
     }
 
     /// A node that must go and has shed pods stays closed. Any other opens again.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use tenon_model::{Change, Claim, LaunchRequest, Node, PodRecord, Text, after};
 
 use crate::batch::{AFTER_CHURN, AFTER_EDIT};
-use crate::record::Record;
+use crate::record::{Record, is_moving};
 use crate::{Command, Control, Key, Notice, Outcome, Subject, Verb};
 
 impl Control {
@@ -22,7 +22,9 @@ impl Control {
                     Change::Deadline(name, None) => self.reports.forget(&(Verb::DeadlineStatus, name.clone())),
                     _ => {}
                 }
+                let is_of_supply = matches!(change, Change::Pool(..) | Change::Class(..));
                 if self.setting.apply(change) {
+                    self.estimates.take_if(|_| is_of_supply);
                     self.timetable.review_by(after(now, if is_churn { AFTER_CHURN } else { AFTER_EDIT }));
                 }
             }
@@ -87,7 +89,9 @@ impl Control {
 
     /// The cloud has given notice that it takes an instance back.
     pub fn interrupt(&mut self, provider_id: &str, now: Timestamp) {
-        let Some(name) = self.instances.get(provider_id).cloned().filter(|it| !self.records[it].claim.borrowed) else { return };
+        let Some(name) = self.instances.get(provider_id).cloned().filter(|it| !self.records[it].claim.borrowed) else {
+            return;
+        };
         self.record(&name).interrupted = true;
         let (request, progress) = (&self.records[&name].claim.request, &self.records[&name].claim.progress);
         let instance_types = progress.instance.iter().map(|instance| instance.instance_type.clone()).collect();
@@ -103,13 +107,20 @@ impl Control {
             (Command::CreateClaim(_), Outcome::Done, Some(record)) => {
                 record.saved.get_or_insert_default();
             }
-            (Command::SaveProgress { progress, .. }, Outcome::Done, Some(record)) => record.saved = Some(*progress),
+            (Command::SaveProgress { progress, .. }, Outcome::Done, Some(record)) => {
+                let was_moving = std::mem::replace(&mut record.may_be_stored_as_moving, is_moving(&progress));
+                if was_moving && !record.may_be_stored_as_moving {
+                    self.timetable.review_by(now);
+                }
+                (record.saved, record.is_in_doubt) = (Some(*progress), false);
+            }
             (Command::SaveProgress { .. } | Command::DeleteClaim(_), Outcome::Gone, _) => self.lose_claim(name, now),
             (Command::Launch(_), Outcome::Launched(instance), Some(record)) => {
                 self.instances.insert(instance.provider_id.clone(), name.clone());
                 record.claim.progress.instance = Some(instance);
             }
-            (Command::Launch(claim), Outcome::NoCapacity(why), Some(_)) => {
+            (Command::Launch(claim), Outcome::NoCapacity(why), Some(record)) => {
+                record.is_sold_out = true;
                 self.shortages.add(&claim.request, now);
                 self.abandon(name, "NoCapacity", why, now);
             }
@@ -117,7 +128,8 @@ impl Control {
                 self.outbox.tell(Notice::warning(Subject::Claim(name.clone()), "CloudError", why), now);
             }
             (Command::ListPods(node), Outcome::Listed(pods), _) => {
-                let is_shown = |id: &Text| self.cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(&node));
+                let is_shown =
+                    |id: &Text| self.cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(&node));
                 if let Some(claim) = self.claim_of_node(&node).filter(|_| pods.iter().all(is_shown)).cloned() {
                     self.record(&claim).drain.is_confirmed = true;
                     self.touched.insert(claim);

@@ -16,11 +16,17 @@ pub(crate) struct Record {
     pub claim: Claim,
     /// `None` until the claim is known to be stored.
     pub saved: Option<Progress>,
+    /// A write of its progress is unconfirmed, so what is stored may be either.
+    pub is_in_doubt: bool,
+    /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
+    pub may_be_stored_as_moving: bool,
     /// The claim is to be deleted.
     pub doomed: bool,
     /// Someone removed the claim by force. Its instance is ended all the same.
     pub vanished: bool,
     pub terminated: bool,
+    /// The cloud has said that it has no instance for the claim.
+    pub is_sold_out: bool,
     /// The cloud is about to take the instance back, so waiting protects nobody.
     pub interrupted: bool,
     /// How many pods of each shape the last plan wants on the node, counting those already there.
@@ -56,10 +62,21 @@ pub(crate) enum Obstruction {
     Waiting,
 }
 
+pub(crate) fn is_moving(progress: &Progress) -> bool {
+    progress.departure.as_ref().is_some_and(|departure| departure.stage != Stage::Staged)
+}
+
 impl Record {
     pub fn new(claim: Claim, stored: bool) -> Self {
         let intents = claim.seats.iter().map(|seats| (seats.shape, seats.count)).collect();
-        Self { saved: stored.then(|| claim.progress.clone()), claim, intents, ..Self::default() }
+        let may_be_stored_as_moving = is_moving(&claim.progress);
+        Self {
+            may_be_stored_as_moving,
+            saved: stored.then(|| claim.progress.clone()),
+            claim,
+            intents,
+            ..Self::default()
+        }
     }
 
     pub fn node<'a>(&self, cluster: &'a Cluster) -> Option<&'a Node> {
@@ -84,7 +101,7 @@ impl Record {
 
     /// Whether pods are leaving it, or are about to.
     pub fn is_leaving(&self) -> bool {
-        self.is_ending() || self.stage().is_some_and(|stage| stage != Stage::Staged)
+        self.is_ending() || is_moving(&self.claim.progress)
     }
 
     /// Whether the pod is among those that leave now.

@@ -2,9 +2,10 @@
 //! that are about to leave their nodes as pending.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Effect, Membership, Node, Pod, PodRecord, Seats, Stage, Taint, Text, keys};
+use tenon_model::{Effect, Membership, Node, Pod, PodRecord, Seats, Stage, Supply, Taint, Text, keys};
 
 use crate::Control;
 use crate::cluster::has_taint;
@@ -20,14 +21,14 @@ pub(crate) struct View {
 }
 
 impl Control {
-    pub(crate) fn view(&self, now: Timestamp) -> View {
+    pub(crate) fn view(&self, supplies: &[Arc<Supply>], now: Timestamp) -> View {
         let mut view = View::default();
         for (name, record) in &self.records {
             let node = match record.node(&self.cluster) {
                 _ if record.claim.borrowed && record.is_ending() => continue,
                 Some(node) => node.clone(),
-                None if record.is_ending() || record.is_initialized() => continue,
-                None => record.claim.expected_node(),
+                None if record.terminated || record.is_sold_out || record.is_initialized() => continue,
+                None => expected_node(record, supplies),
             };
             if record.is_leaving() {
                 let going = self.cluster.residents(&node.name).filter(|it| will_need_room(record, it));
@@ -59,6 +60,18 @@ fn will_need_room(record: &Record, PodRecord { pod, .. }: &PodRecord) -> bool {
     record.sheds(&pod.id) && !pod.shape.is_tied_to_node() && !has_successor && !record.drain.held.contains(&pod.id)
 }
 
+/// For the pool's limits, it is as large as any type that the cloud may have taken.
+fn expected_node(Record { claim, .. }: &Record, supplies: &[Arc<Supply>]) -> Node {
+    let mut node = claim.expected_node();
+    let launched = claim.progress.instance.as_ref().map(|instance| std::slice::from_ref(&instance.instance_type));
+    let types = launched.unwrap_or(&claim.request.instance_types);
+    let limited = supplies.iter().filter(|supply| supply.pool.name == claim.pool && !supply.pool.limits.is_empty());
+    for machine in limited.flat_map(|supply| &supply.machines).filter(|it| types.contains(&it.instance.name)) {
+        node.capacity.raise_to(&machine.capacity);
+    }
+    node
+}
+
 fn as_member(mut node: Node, record: &Record, now: Timestamp) -> Node {
     let mut seats = record.intents.clone();
     for seat in record.claim.seats.iter().filter(|_| record.keeps_seats(now)) {
@@ -72,7 +85,7 @@ fn as_member(mut node: Node, record: &Record, now: Timestamp) -> Node {
     if record.stage() == Some(Stage::Staged) && !has_taint(&node, keys::DISRUPTED_TAINT) {
         node.taints.push(Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule));
     }
-    node.deleting |= record.is_leaving();
+    node.deleting |= record.is_leaving() || record.may_be_stored_as_moving;
     let membership = record.claim.membership();
     node.membership = Some(Membership {
         seats: seats.into_iter().map(|(shape, count)| Seats { shape, count }).collect(),

@@ -23,6 +23,9 @@ pub struct Plan {
     /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
     #[serde(skip)]
     pub unsettled: Vec<(Text, jiff::Timestamp)>,
+    /// Whether the search for moves ran out of effort, so that another may find more.
+    #[serde(skip)]
+    pub is_partial: bool,
     /// Each existing node's price per hour.
     #[serde(skip)]
     pub prices: Vec<(Text, f64)>,

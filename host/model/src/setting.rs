@@ -97,18 +97,23 @@ impl Setting {
         .concat()
     }
 
-    /// What each pool with a class can launch, with memory as `nodes` of the same class have shown it.
-    pub fn supplies(&self, catalog: &Catalog, nodes: &[&Node]) -> Vec<Arc<Supply>> {
-        let supply = |pool: &Arc<Pool>| {
-            let mut supply = Supply::new(pool.clone(), self.classes.get(&pool.class)?.clone(), catalog);
+    /// What each pool with a class can launch, by estimate.
+    pub fn supplies(&self, catalog: &Catalog) -> Vec<Arc<Supply>> {
+        let supply =
+            |pool: &Arc<Pool>| Some(Supply::new(pool.clone(), self.classes.get(&pool.class)?.clone(), catalog));
+        self.pools.values().filter_map(supply).map(Arc::new).collect()
+    }
+
+    /// The supplies, with memory as `nodes` of the same class have shown it.
+    pub fn calibrated(&self, supplies: &[Arc<Supply>], nodes: &[&Node]) -> Vec<Arc<Supply>> {
+        let calibrated = |supply: &Arc<Supply>| {
             let alike = |membership: &Membership| {
                 membership.initialized
-                    && self.pools.get(&membership.pool).is_some_and(|other| other.class == pool.class)
+                    && self.pools.get(&membership.pool).is_some_and(|it| it.class == supply.pool.class)
             };
-            supply.calibrate(nodes.iter().copied().filter(|node| node.membership.as_ref().is_some_and(alike)));
-            Some(Arc::new(supply))
+            supply.calibrated(nodes.iter().copied().filter(|node| node.membership.as_ref().is_some_and(alike)))
         };
-        self.pools.values().filter_map(supply).collect()
+        supplies.iter().map(calibrated).collect()
     }
 
     /// Covers the pool's template and its class.

@@ -144,20 +144,26 @@ impl Supply {
     }
 
     /// Replaces the estimate of each type's memory with the least that one of `nodes` reports.
-    pub fn calibrate<'a>(&mut self, nodes: impl Iterator<Item = &'a Node>) {
+    pub fn calibrated<'a>(self: &Arc<Self>, nodes: impl Iterator<Item = &'a Node>) -> Arc<Self> {
         let mut seen = std::collections::BTreeMap::<&str, i64>::new();
         for node in nodes {
             if let (Some(name), memory @ 1..) = (node.label(keys::INSTANCE_TYPE), node.capacity.get(keys::MEMORY)) {
                 seen.entry(name).and_modify(|least| *least = memory.min(*least)).or_insert(memory);
             }
         }
-        for machine in &mut self.machines {
-            if let Some(&memory) = seen.get(&*machine.instance.name) {
-                let error = memory - machine.capacity.get(keys::MEMORY);
+        let mut supply = self.clone();
+        for (name, memory) in seen {
+            let Ok(index) = self.machines.binary_search_by(|machine| (*machine.instance.name).cmp(name)) else {
+                continue;
+            };
+            let error = memory - self.machines[index].capacity.get(keys::MEMORY);
+            if error != 0 {
+                let machine = &mut Arc::make_mut(&mut supply).machines[index];
                 machine.capacity.set(keys::MEMORY, memory);
                 machine.allocatable.set(keys::MEMORY, (machine.allocatable.get(keys::MEMORY) + error).max(0));
             }
         }
+        supply
     }
 
     /// The same supply with the offerings for which `price` gives one.

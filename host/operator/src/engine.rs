@@ -15,6 +15,7 @@ use tokio::sync::{mpsc, watch as latest};
 use crate::events::Events;
 use crate::execute::Executor;
 use crate::kind::Kind;
+use crate::metrics::METRICS;
 use crate::watch::Watched;
 
 /// The wall clock can jump, and a suspended machine's timers do not follow it.
@@ -154,7 +155,7 @@ impl<L: Launcher> Engine<L> {
         }
     }
 
-    fn heed(&mut self, signal: Signal) {
+    pub fn heed(&mut self, signal: Signal) {
         let now = Timestamp::now();
         match signal {
             Signal::Ended(key, outcome) => self.control.acknowledge(&key, outcome, now),
@@ -171,7 +172,9 @@ impl<L: Launcher> Engine<L> {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
         let step = self.control.step(policies, Timestamp::now());
-        if let Some(Decision { scope, pending, launches, unschedulable, disruptions, held }) = step.decision {
+        if let Some(decision) = step.decision {
+            METRICS.decided(&decision, started.elapsed());
+            let Decision { scope, pending, launches, unschedulable, disruptions, held, .. } = decision;
             let ms = started.elapsed().as_millis();
             if launches + disruptions > 0 {
                 tracing::info!(?scope, pending, launches, unschedulable, disruptions, held, ms, "decided");

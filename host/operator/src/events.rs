@@ -12,6 +12,8 @@ use tenon_model::Text;
 use tokio::sync::mpsc;
 
 use crate::kind::{self, Kind};
+use crate::leader::Term;
+use crate::metrics::METRICS;
 
 const BACKLOG: usize = 2000;
 const REPEAT_AFTER: Duration = Duration::from_secs(600);
@@ -29,11 +31,14 @@ struct Event {
 }
 
 impl Events {
-    pub fn start(client: Client) -> Self {
+    pub fn start(client: Client, term: Term) -> Self {
         let (sender, mut receiver) = mpsc::channel::<Event>(BACKLOG);
         tokio::spawn(async move {
             let mut last: HashMap<(&str, Text, &str), (Instant, String)> = HashMap::new();
             while let Some(event) = receiver.recv().await {
+                if !term.is_current() {
+                    continue;
+                }
                 if last.len() == last.capacity() {
                     last.retain(|_, (at, _)| at.elapsed() < REPEAT_AFTER);
                 }
@@ -83,6 +88,7 @@ impl Events {
 
 impl Event {
     fn log(&self) {
+        METRICS.raised(self.reason);
         // As a field, users' text is quoted and cannot forge a line.
         let (kind, name, text) = (self.kind.name, &*self.id, &*self.message);
         if self.warning {

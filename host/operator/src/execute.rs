@@ -1,7 +1,7 @@
 //! Carries out the controller's commands.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -13,8 +13,11 @@ use tenon_control::{Command, Entry, NodeEdit, Outcome, PoolReport, Verb};
 use tenon_model::{Eviction, LaunchError, Launcher, Taint, keys};
 use tokio::sync::{Semaphore, mpsc};
 
+use crate::Home;
 use crate::engine::Signal;
 use crate::kind::{self, Kind};
+use crate::leader::Term;
+use crate::metrics::METRICS;
 
 const CONCURRENT_WRITES: usize = 32;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -26,6 +29,7 @@ pub(crate) struct Executor<L>(Arc<Shared<L>>);
 struct Shared<L> {
     client: Client,
     namespace: String,
+    term: Term,
     cloud: L,
     writes: Semaphore,
     /// There is one for each pending pod, so they queue apart from the writes that bring nodes.
@@ -34,16 +38,18 @@ struct Shared<L> {
 }
 
 impl<L: Launcher> Executor<L> {
-    pub fn new(client: Client, namespace: String, cloud: L, signal: mpsc::UnboundedSender<Signal>) -> Self {
+    pub fn new(Home { client, namespace, term }: Home, cloud: L, signal: mpsc::UnboundedSender<Signal>) -> Self {
         let (writes, nominations) = (Semaphore::new(CONCURRENT_WRITES), Semaphore::new(CONCURRENT_WRITES));
-        Self(Arc::new(Shared { client, namespace, cloud, writes, nominations, signal }))
+        Self(Arc::new(Shared { client, namespace, term, cloud, writes, nominations, signal }))
     }
 
     pub fn start(&self, command: Command) {
         let shared = self.0.clone();
         tokio::spawn(async move {
             let key = command.key();
+            let started = Instant::now();
             let outcome = shared.execute(command).await;
+            METRICS.executed(key.0, &outcome, started.elapsed());
             drop(shared.signal.send(Signal::Ended(key, outcome)));
         });
     }
@@ -57,6 +63,12 @@ impl<L: Launcher> Executor<L> {
 
 impl<L: Launcher> Shared<L> {
     async fn execute(&self, command: Command) -> Outcome {
+        let (verb, name) = command.key();
+        let _turn = if verb == Verb::Nominate { &self.nominations } else { &self.writes }.acquire().await;
+        // It is refused, not held back: by the next term, a window may have closed.
+        if !self.term.is_current() {
+            return Outcome::Failed("the lease has run out".into());
+        }
         let failure = |error| match error {
             LaunchError::NoCapacity(why) => Outcome::NoCapacity(why),
             LaunchError::Retry(why) => Outcome::Failed(why),
@@ -68,8 +80,6 @@ impl<L: Launcher> Shared<L> {
             }
             _ => {}
         }
-        let (verb, name) = command.key();
-        let _turn = if verb == Verb::Nominate { &self.nominations } else { &self.writes }.acquire().await;
         let error = match tokio::time::timeout(WRITE_TIMEOUT, self.request(command)).await {
             Ok(Ok(outcome)) => return outcome,
             Ok(Err(error)) => error,
@@ -92,7 +102,8 @@ impl<L: Launcher> Shared<L> {
 
     async fn request(&self, command: Command) -> kube::Result<Outcome> {
         let Command::ListPods(node) = command else { return self.write(command).await.map(|()| Outcome::Done) };
-        let which = ListParams::default().fields(&format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed"));
+        let which =
+            ListParams::default().fields(&format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed"));
         let pods = Kind::POD.api(&self.client, None).list_metadata(&which).await?;
         let id = |it: ObjectMeta| Some(format!("{}/{}", it.namespace?, it.name?).into());
         Ok(Outcome::Listed(pods.into_iter().filter_map(|pod| id(pod.metadata)).collect()))

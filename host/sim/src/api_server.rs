@@ -11,7 +11,9 @@ impl World {
     pub(crate) fn execute(&mut self, command: Command, joins: impl FnOnce() -> bool) -> Outcome {
         let found = match command {
             Command::Launch(claim) => return self.launch(&claim, joins),
-            Command::ListPods(node) => return Outcome::Listed(self.residents(&node).map(|it| it.pod.id.clone()).collect()),
+            Command::ListPods(node) => {
+                return Outcome::Listed(self.residents(&node).map(|it| it.pod.id.clone()).collect());
+            }
             Command::Terminate(claim) => {
                 self.end(&claim.request.token);
                 Some(())
@@ -32,7 +34,9 @@ impl World {
             Command::DeleteNode(name) => self.delete_node(&name),
             Command::Nominate { pod, version, node } => match self.pods.get(&pod) {
                 Some(it) if it.version != version => return Outcome::Failed("the pod has changed".into()),
-                found => found.map(|it| it.uid.clone()).map(|uid| self.edit_pod(&pod, &uid, |it| it.nominated = Some(node))),
+                found => {
+                    found.map(|it| it.uid.clone()).map(|uid| self.edit_pod(&pod, &uid, |it| it.nominated = Some(node)))
+                }
             },
             Command::Evict { pod, uid } => {
                 if let Some(budget) = self.pod(&pod, &uid).and_then(|it| self.refusing_budget(&it.pod)) {
@@ -44,7 +48,8 @@ impl World {
             Command::EditPod { pod, uid, labels, annotations } => self.pod(&pod, &uid).is_some().then(|| {
                 self.edit_pod(&pod, &uid, |it| {
                     let shape = Arc::make_mut(&mut it.pod.shape);
-                    (shape.labels, shape.annotations) = (edited(&shape.labels, &labels), edited(&shape.annotations, &annotations));
+                    (shape.labels, shape.annotations) =
+                        (edited(&shape.labels, &labels), edited(&shape.annotations, &annotations));
                 });
             }),
             Command::SaveEvictions(evictions) => {
@@ -65,7 +70,8 @@ impl World {
 
     fn edit_node(&mut self, name: &Text, edit: &NodeEdit) -> Option<()> {
         let mut node = self.nodes.get(name)?.clone();
-        (node.labels, node.annotations) = (edited(&node.labels, &edit.labels), edited(&node.annotations, &edit.annotations));
+        (node.labels, node.annotations) =
+            (edited(&node.labels, &edit.labels), edited(&node.annotations, &edit.annotations));
         node.taints.retain(|taint| !edit.remove_taints.contains(&&*taint.key) && !edit.add_taints.contains(taint));
         node.taints.extend(edit.add_taints.iter().cloned());
         match edit.finalizer {

@@ -32,11 +32,14 @@ impl World {
         if let Some(instance) = self.launched.get(&request.token) {
             return Outcome::Launched(instance.clone());
         }
-        let Some(supply) = self.supplies.get(&claim.pool).cloned() else { return Outcome::NoCapacity("The pool is gone.".into()) };
+        let Some(supply) = self.supplies.get(&claim.pool).cloned() else {
+            return Outcome::NoCapacity("The pool is gone.".into());
+        };
         let is_short = |name: &Text| self.shortages.get(name).is_some_and(|until| self.now < *until);
         let has_slot = |name: &Text| {
             let Site::Outpost { slots, .. } = &supply.class.site else { return true };
-            let is_alike = |it: &&Machine| it.class == request.class && it.node.labels.text(keys::INSTANCE_TYPE) == Some(name);
+            let is_alike =
+                |it: &&Machine| it.class == request.class && it.node.labels.text(keys::INSTANCE_TYPE) == Some(name);
             let used = self.machines.values().filter(is_alike).count();
             slots.iter().any(|(slot, count)| slot == name && used < *count as usize)
         };
@@ -102,7 +105,11 @@ impl World {
         };
         let (token, now) = (node.name.clone(), self.now);
         let capacity_type = node.labels.get(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND);
-        let instance = Instance { provider_id: format!("{SCHEME}{token}").into(), instance_type: instance_type.clone(), launched_at: now };
+        let instance = Instance {
+            provider_id: format!("{SCHEME}{token}").into(),
+            instance_type: instance_type.clone(),
+            launched_at: now,
+        };
         let is_passing = |taint: &Taint| keys::is_boot_taint(&taint.key) || &*taint.key == keys::DISRUPTED_TAINT;
         let node = Node {
             provider_id: Some(instance.provider_id.clone()),
@@ -114,7 +121,12 @@ impl World {
             membership: None,
             ..node.clone()
         };
-        let request = LaunchRequest { token, class: supply.pool.class.clone(), capacity_type: capacity_type.into(), ..LaunchRequest::default() };
+        let request = LaunchRequest {
+            token,
+            class: supply.pool.class.clone(),
+            capacity_type: capacity_type.into(),
+            ..LaunchRequest::default()
+        };
         let claim = Claim {
             name: node.name.clone(),
             pool: supply.pool.name.clone(),
@@ -130,7 +142,8 @@ impl World {
             },
             ..Claim::default()
         };
-        let offered = supply.find(instance_type, node.labels.get(keys::ZONE), capacity_type).map(|offering| offering.price);
+        let offered =
+            supply.find(instance_type, node.labels.get(keys::ZONE), capacity_type).map(|offering| offering.price);
         let price = offered.or_else(|| Some(self.catalog.get(instance_type)?.offline_price(capacity_type)));
         self.start_machine(&claim, node.clone(), price.unwrap_or_default());
         self.finalized.insert(node.name.clone());
@@ -179,7 +192,8 @@ impl World {
             self.empty(&node.name);
             self.delete_node(&node.name);
         }
-        if outdated_since.is_some() && !self.machines.values().any(|it| it.pool == pool && it.outdated_since.is_some()) {
+        if outdated_since.is_some() && !self.machines.values().any(|it| it.pool == pool && it.outdated_since.is_some())
+        {
             self.ledger.end_rollout(&pool, self.now);
         }
     }
@@ -202,8 +216,11 @@ impl World {
     }
 
     pub(crate) fn charge_machine(&mut self, token: &Text) {
-        let Some(machine) = self.machines.get_mut(token).filter(|machine| machine.charged_until < self.now) else { return };
-        let hours = self.now.duration_since(std::mem::replace(&mut machine.charged_until, self.now)).as_secs_f64() / 3600.0;
+        let Some(machine) = self.machines.get_mut(token).filter(|machine| machine.charged_until < self.now) else {
+            return;
+        };
+        let hours =
+            self.now.duration_since(std::mem::replace(&mut machine.charged_until, self.now)).as_secs_f64() / 3600.0;
         let shapes = self.residents.get(&machine.node.name).into_iter().flatten().map(|id| &*self.pods[id].pod.shape);
         self.ledger.charge(machine.price * hours, shapes);
     }

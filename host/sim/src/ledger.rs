@@ -106,7 +106,9 @@ impl Ledger {
         let is_waiting = |it: Option<&PodRecord>| it.is_some_and(|it| it.pod.node.is_none());
         if is_waiting(new) && old.is_none() {
             self.waiting.insert(pod.id.clone(), (pod.shape.namespace.clone(), now));
-        } else if let Some((team, since)) = (is_waiting(old) && !is_waiting(new)).then(|| self.waiting.remove(&pod.id)).flatten() {
+        } else if let Some((team, since)) =
+            (is_waiting(old) && !is_waiting(new)).then(|| self.waiting.remove(&pod.id)).flatten()
+        {
             self.book_wait(&team, since, now);
         }
     }
@@ -119,7 +121,13 @@ impl Ledger {
         });
     }
 
-    pub fn note_eviction(&mut self, pod: &Pod, reason: Option<Reason>, outdated_since: Option<Timestamp>, now: Timestamp) {
+    pub fn note_eviction(
+        &mut self,
+        pod: &Pod,
+        reason: Option<Reason>,
+        outdated_since: Option<Timestamp>,
+        now: Timestamp,
+    ) {
         let outdated_for = outdated_since.map_or(0.0, |since| now.duration_since(since).as_secs_f64());
         self.book(&pod.shape.namespace, |account| {
             account.evictions += 1;
@@ -136,7 +144,8 @@ impl Ledger {
 
     pub fn charge<'a>(&mut self, dollars: f64, residents: impl Iterator<Item = &'a Shape>) {
         self.summary.total.cost += dollars;
-        let tenants: Vec<_> = residents.filter(|it| !it.is_tied_to_node()).map(|it| (&it.namespace, cost_weight(it))).collect();
+        let tenants: Vec<_> =
+            residents.filter(|it| !it.is_tied_to_node()).map(|it| (&it.namespace, cost_weight(it))).collect();
         let total: f64 = tenants.iter().map(|(_, weight)| weight).sum();
         for (team, weight) in tenants {
             self.summary.teams.entry(team.clone()).or_default().cost += dollars * weight / total;

@@ -23,7 +23,15 @@ impl<'a> Recorder<'a> {
     /// The refusals of one moment count as one.
     fn note(&self, policy: &PolicyId, hook: &'static str, reason: &Text, audit: bool) {
         let (now, mut vetoes) = (self.now.get(), self.vetoes.borrow_mut());
-        let first = || Veto { policy: policy.to_string(), hook, reason: reason.clone(), audit, times: 1, first: now, last: now };
+        let first = || Veto {
+            policy: policy.to_string(),
+            hook,
+            reason: reason.clone(),
+            audit,
+            times: 1,
+            first: now,
+            last: now,
+        };
         let veto = vetoes.entry((policy.clone(), hook, reason.clone())).or_insert_with(first);
         veto.times += u64::from(std::mem::replace(&mut veto.last, now) != now);
     }
@@ -43,7 +51,12 @@ impl Policies for Recorder<'_> {
         self.policies.price(supply)
     }
 
-    fn select_instances(&self, supplies: &[Arc<Supply>], shapes: &[&Shape], namespaces: &NamespaceLabels) -> Option<Vec<Rulings>> {
+    fn select_instances(
+        &self,
+        supplies: &[Arc<Supply>],
+        shapes: &[&Shape],
+        namespaces: &NamespaceLabels,
+    ) -> Option<Vec<Rulings>> {
         let mut all = self.policies.select_instances(supplies, shapes, namespaces)?;
         let answers = all.clone();
         all.dedup_by(|a, b| Arc::ptr_eq(a, b));
@@ -55,11 +68,22 @@ impl Policies for Recorder<'_> {
         Some(answers)
     }
 
-    fn check_maintenance(&self, now: Timestamp, reason: Reason, pods: &[Disturbed<'_>], namespaces: &NamespaceLabels) -> Vec<Objection> {
+    fn check_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
         self.note_all("maintenance", self.policies.check_maintenance(now, reason, pods, namespaces))
     }
 
-    fn review_consolidation(&self, now: Timestamp, proposal: &Proposal<'_>, namespaces: &NamespaceLabels) -> Vec<Objection> {
+    fn review_consolidation(
+        &self,
+        now: Timestamp,
+        proposal: &Proposal<'_>,
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
         self.note_all("consolidation", self.policies.review_consolidation(now, proposal, namespaces))
     }
 }

@@ -69,7 +69,10 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
             sample_at = after(sample_at, step);
         }
         let traffic = run.traffic.keys().next().map(|key| key.0).into_iter().chain(run.script.first().map(|key| key.0));
-        run.world.now = traffic.chain([run.wake_at, run.world.next_moment(), sample_at]).fold(end, Timestamp::min).max(run.world.now);
+        run.world.now = traffic
+            .chain([run.wake_at, run.world.next_moment(), sample_at])
+            .fold(end, Timestamp::min)
+            .max(run.world.now);
     }
     let Run { mut world, policies, .. } = run;
     world.machines.keys().cloned().collect::<Vec<_>>().iter().for_each(|token| world.charge_machine(token));
@@ -88,9 +91,10 @@ impl Setup<'_> {
 fn length(events: &[(When, Action)]) -> SignedDuration {
     let end = |event: &(When, Action)| match event {
         (When::Every(_), _) => SignedDuration::from_hours(7 * 24),
-        (When::After(wait), Action::Arrive(_, _, Some(more)) | Action::LoseZone(_, more) | Action::SellOut(_, more)) => {
-            wait.saturating_add(*more).saturating_add(AFTERMATH)
-        }
+        (
+            When::After(wait),
+            Action::Arrive(_, _, Some(more)) | Action::LoseZone(_, more) | Action::SellOut(_, more),
+        ) => wait.saturating_add(*more).saturating_add(AFTERMATH),
         (When::After(wait), _) => wait.saturating_add(AFTERMATH),
     };
     events.iter().map(end).fold(AFTERMATH, Ord::max)
@@ -154,7 +158,9 @@ impl Run<'_, '_> {
     fn carry_changes(&mut self) {
         let now = self.world.now;
         for change in std::mem::take(&mut self.world.changes) {
-            for change in self.link.relay(change, now).into_iter().filter(|_| self.control.is_some()).collect::<Vec<_>>() {
+            for change in
+                self.link.relay(change, now).into_iter().filter(|_| self.control.is_some()).collect::<Vec<_>>()
+            {
                 let arrival = self.watches.entry(discriminant(&change)).or_insert(now);
                 *arrival = after(now, self.link.delay(now)).max(*arrival);
                 let arrival = *arrival;
@@ -177,7 +183,9 @@ impl Run<'_, '_> {
                 let (key, failed) = (command.key(), Outcome::Failed("the request failed".into()));
                 let outcome = match self.link.fate(&self.world, &mut command) {
                     Fate::Throttled => failed,
-                    fate => Some(self.world.execute(*command, || self.link.joins(now))).filter(|_| fate == Fate::Delivered).unwrap_or(failed),
+                    fate => Some(self.world.execute(*command, || self.link.joins(now)))
+                        .filter(|_| fate == Fate::Delivered)
+                        .unwrap_or(failed),
                 };
                 let arrival = after(now, self.link.delay(now));
                 self.post(arrival, Message::Reply(key, outcome));
@@ -188,7 +196,12 @@ impl Run<'_, '_> {
 
     fn start_control(&mut self) {
         let (now, world) = (self.world.now, &mut self.world);
-        let mut control = Control::new(world.catalog.clone(), self.setup.options, world.random.u64(..), world.saved_evictions.clone());
+        let mut control = Control::new(
+            world.catalog.clone(),
+            self.setup.options,
+            world.random.u64(..),
+            world.saved_evictions.clone(),
+        );
         world.listing().into_iter().flat_map(|it| self.link.relay(it, now)).for_each(|it| control.observe(it, now));
         self.traffic.retain(|_, message| matches!(message, Message::Command(_)));
         self.control = Some(control);
@@ -222,7 +235,8 @@ impl Run<'_, '_> {
             let pods = workload.pods.iter().map(|id| &world.pods[id].pod);
             examples.extend(pods.filter_map(|pod| Some((pod, &world.machine_of(pod.node.as_ref()?)?.pool))).next());
         }
-        let objections = self.policies.policies.check_maintenance(now, Reason::Drifted, &examples, &world.setting.namespaces);
+        let objections =
+            self.policies.policies.check_maintenance(now, Reason::Drifted, &examples, &world.setting.namespaces);
         let mut held: BTreeMap<Text, Timestamp> = BTreeMap::new();
         for objection in objections.iter().filter(|objection| !objection.audit) {
             let until = objection.until.unwrap_or(Timestamp::MAX).min(after(now, step));

@@ -47,12 +47,15 @@ fn required(shape: &Shape) -> impl Iterator<Item = &PodRule> {
 impl Scheduler {
     pub fn note_node(&mut self, name: &Text, node: Option<&Node>) {
         let load = self.loads.entry(name.clone()).or_default();
-        (load.allocatable, load.is_known) = (node.map(|it| basics(&it.allocatable)).unwrap_or_default(), node.is_some());
+        (load.allocatable, load.is_known) =
+            (node.map(|it| basics(&it.allocatable)).unwrap_or_default(), node.is_some());
         self.is_stirred = true;
     }
 
     pub fn note_pod(&mut self, old: Option<&PodRecord>, new: Option<&PodRecord>) {
-        let place = |it: &PodRecord| (it.pod.node.clone(), it.nominated.clone(), it.pod.terminating, Arc::as_ptr(&it.pod.shape));
+        let place = |it: &PodRecord| {
+            (it.pod.node.clone(), it.nominated.clone(), it.pod.terminating, Arc::as_ptr(&it.pod.shape))
+        };
         if old.map(place) == new.map(place) {
             return;
         }
@@ -73,7 +76,8 @@ impl Scheduler {
         } else if !pod.terminating {
             let (namespace, digest) = (&pod.shape.namespace, pod.shape.digest());
             let cohorts = self.census.entry(namespace.clone()).or_default();
-            let cohort = cohorts.entry(digest).or_insert_with(|| Cohort { shape: pod.shape.clone(), nodes: BTreeMap::new() });
+            let cohort =
+                cohorts.entry(digest).or_insert_with(|| Cohort { shape: pod.shape.clone(), nodes: BTreeMap::new() });
             let count = cohort.nodes.entry(node.clone()).or_default();
             *count += sign;
             if *count == 0 {
@@ -103,7 +107,8 @@ impl World {
             let mut hopeless: Vec<Arc<Shape>> = Vec::new();
             for id in self.scheduler.queue.iter().map(|key| key.2.clone()).collect::<Vec<_>>() {
                 let it = &self.pods[&id];
-                let is_hopeless = it.nominated.is_none() && hopeless.iter().any(|shape| Arc::ptr_eq(shape, &it.pod.shape));
+                let is_hopeless =
+                    it.nominated.is_none() && hopeless.iter().any(|shape| Arc::ptr_eq(shape, &it.pod.shape));
                 if let Some(node) = Some(it).filter(|_| !is_hopeless).and_then(|it| self.choose(it)) {
                     self.bind(&id, node);
                     continue;
@@ -136,7 +141,9 @@ impl World {
         };
         let room = |(name, load): (&Text, &Load)| {
             let own = if it.nominated.as_ref() == Some(name) { need } else { [0; 3] };
-            let left = |index: usize| load.allocatable[index] - load.used[index] - load.promised[index] + own[index] - need[index];
+            let left = |index: usize| {
+                load.allocatable[index] - load.used[index] - load.promised[index] + own[index] - need[index]
+            };
             let share = |index: usize| left(index) * 1000 / load.allocatable[index].max(1);
             (load.is_known && (0..3).all(|index| left(index) >= 0)).then(|| share(0) + share(1))
         };
@@ -147,7 +154,9 @@ impl World {
         let scored = self.scheduler.loads.iter().filter_map(|entry| Some((room(entry)?, Reverse(entry.0))));
         let mut best_first: std::collections::BinaryHeap<_> = scored.collect();
         let is_shunned = |name: &&Text| {
-            let shuns = |taint: &Taint| taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&shape.placement.tolerations);
+            let shuns = |taint: &Taint| {
+                taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&shape.placement.tolerations)
+            };
             self.nodes[*name].taints.iter().any(shuns)
         };
         let mut admitting = std::iter::from_fn(|| best_first.pop()).map(|(_, name)| name.0).filter(|name| admits(name));
@@ -163,7 +172,8 @@ impl World {
             [keys::CPU, keys::MEMORY, keys::PODS].contains(&&**name)
                 || amount + others().map(|other| other.requests.get(name)).sum::<i64>() <= node.allocatable.get(name)
         };
-        let is_free = |port: &HostPort| !others().flat_map(|other| &other.placement.host_ports).any(|it| it.clashes_with(port));
+        let is_free =
+            |port: &HostPort| !others().flat_map(|other| &other.placement.host_ports).any(|it| it.clashes_with(port));
         let is_in_reach = |volume: &Volume| {
             let reaches = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
             self.setting.storage.attachment(&shape.namespace, volume).is_ok_and(|it| it.reach.is_none_or(reaches))
@@ -187,11 +197,15 @@ impl World {
     fn domains<'a>(&'a self, shape: &'a Shape) -> Vec<Domains<'a>> {
         let census = &self.scheduler.census;
         let occupied = |cohort: &'a Cohort, key: &'a Text| {
-            cohort.nodes.iter().filter_map(move |(name, &count)| self.nodes.get(name).and_then(|node| Some((node, node.label(key)?, count))))
+            cohort.nodes.iter().filter_map(move |(name, &count)| {
+                self.nodes.get(name).and_then(|node| Some((node, node.label(key)?, count)))
+            })
         };
         let mut all = Vec::new();
         for cohort in self.scheduler.repellers.iter().map(|(namespace, digest)| &census[namespace][digest]) {
-            for rule in required(&cohort.shape).filter(|it| it.kind == PodRuleKind::AntiAffinity && self.rule_selects(it, shape)) {
+            for rule in required(&cohort.shape)
+                .filter(|it| it.kind == PodRuleKind::AntiAffinity && self.rule_selects(it, shape))
+            {
                 let listed = occupied(cohort, &rule.topology_key).map(|(_, domain, _)| domain).collect();
                 all.push(Domains { key: &rule.topology_key, listed, are_allowed: false });
             }
@@ -200,7 +214,8 @@ impl World {
             let key = &rule.topology_key;
             let is_searched = |name: &Text| rule.namespaces.selector.is_some() || rule.namespaces.names.contains(name);
             let cohorts = census.iter().filter(|(namespace, _)| is_searched(namespace)).flat_map(|(_, it)| it.values());
-            let selected = cohorts.filter(|cohort| self.rule_selects(rule, &cohort.shape)).flat_map(|it| occupied(it, key));
+            let selected =
+                cohorts.filter(|cohort| self.rule_selects(rule, &cohort.shape)).flat_map(|it| occupied(it, key));
             let PodRuleKind::Spread(spread) = rule.kind else {
                 let listed: BTreeSet<&str> = selected.map(|(_, domain, _)| domain).collect();
                 let is_first = listed.is_empty() && self.rule_selects(rule, shape);
@@ -209,13 +224,17 @@ impl World {
             };
             let counts_node = |node: &Node| {
                 (!spread.honours_affinity || shape.placement.selects(|key| node.label(key)))
-                    && !(spread.honours_taints && node.taints.iter().any(|taint| taint.repels(&shape.placement.tolerations)))
+                    && !(spread.honours_taints
+                        && node.taints.iter().any(|taint| taint.repels(&shape.placement.tolerations)))
             };
             let eligible = self.nodes.values().filter(|node| counts_node(node)).filter_map(|node| node.label(key));
             let mut counts: BTreeMap<&str, i32> = BTreeMap::new();
             eligible.for_each(|domain| _ = counts.insert(domain, 0));
-            selected.filter(|(node, ..)| counts_node(node)).for_each(|(_, domain, count)| *counts.entry(domain).or_default() += count);
-            let least = counts.values().copied().min().filter(|_| counts.len() >= spread.min_domains as usize).unwrap_or(0);
+            selected
+                .filter(|(node, ..)| counts_node(node))
+                .for_each(|(_, domain, count)| *counts.entry(domain).or_default() += count);
+            let least =
+                counts.values().copied().min().filter(|_| counts.len() >= spread.min_domains as usize).unwrap_or(0);
             let most = least + spread.max_skew as i32 - i32::from(self.rule_selects(rule, shape));
             let listed = counts.into_iter().filter(|(_, count)| *count <= most).map(|(domain, _)| domain).collect();
             all.push(Domains { key, listed, are_allowed: true });

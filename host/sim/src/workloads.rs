@@ -53,20 +53,39 @@ impl World {
                     let workload = self.workloads.entry(name).or_insert_with(|| Workload::new(pod.shape.clone(), 0));
                     workload.replicas += 1;
                     // A StatefulSet's pods differ in their volumes.
-                    if pod.shape.placement == workload.shape.placement { workload.shape.clone() } else { with_revision(&pod.shape, 0) }
+                    if pod.shape.placement == workload.shape.placement {
+                        workload.shape.clone()
+                    } else {
+                        with_revision(&pod.shape, 0)
+                    }
                 }
                 None if pod.shape.is_tied_to_node() && node.is_none() => continue,
                 None => pod.shape.clone(),
             };
             let started_at = node.as_ref().map(|_| pod.started_at.map_or(self.now, |at| at.min(self.now)));
-            self.create_pod(Pod { id: pod.id.clone(), shape, ready: node.is_some(), node, started_at, terminating: false });
+            self.create_pod(Pod {
+                id: pod.id.clone(),
+                shape,
+                ready: node.is_some(),
+                node,
+                started_at,
+                terminating: false,
+            });
         }
         self.nodes.keys().cloned().collect::<Vec<_>>().iter().for_each(|node| self.start_daemons(node));
     }
 
     fn create_pod(&mut self, pod: Pod) {
         let (uid, version) = (self.serial().to_string().into(), Text::default());
-        let record = PodRecord { pod, uid, version, unschedulable: false, nominated: None, grace_period: GRACE_PERIOD, deleted_at: None };
+        let record = PodRecord {
+            pod,
+            uid,
+            version,
+            unschedulable: false,
+            nominated: None,
+            grace_period: GRACE_PERIOD,
+            deleted_at: None,
+        };
         self.put_pod(&record.pod.id.clone(), Some(record));
     }
 
@@ -99,7 +118,8 @@ impl World {
         let is_stateful = shape.owner_kind() == Some("StatefulSet");
         let counts = |pod: &&Pod| (is_stateful || !pod.terminating) && pod.shape.labels.get(key).is_some();
         let live = workload.pods.iter().map(|id| &self.pods[id].pod).filter(counts);
-        let (mut new, mut old): (Vec<&Pod>, Vec<&Pod>) = live.partition(|pod| pod.shape.labels.get(key) == shape.labels.get(key));
+        let (mut new, mut old): (Vec<&Pod>, Vec<&Pod>) =
+            live.partition(|pod| pod.shape.labels.get(key) == shape.labels.get(key));
         let ready = new.iter().filter(|pod| pod.ready).count();
         let surge = if old.is_empty() { 0 } else { replicas.div_ceil(4) };
         let missing = (replicas + surge).saturating_sub(new.len() + old.len()).min(replicas.saturating_sub(new.len()));
@@ -118,7 +138,14 @@ impl World {
         surplus.iter().for_each(|id| self.end_pod(id));
         for _ in 0..missing {
             let id = format!("{name}-{:x}x", self.serial()).into();
-            self.create_pod(Pod { id, shape: shape.clone(), node: None, started_at: None, ready: false, terminating: false });
+            self.create_pod(Pod {
+                id,
+                shape: shape.clone(),
+                node: None,
+                started_at: None,
+                ready: false,
+                terminating: false,
+            });
         }
     }
 
@@ -127,11 +154,21 @@ impl World {
         let is_wanted = |shape: &Shape| {
             shape.placement.selects(|key| node.label(key))
                 && !node.taints.iter().any(|taint| taint.repels(&shape.placement.tolerations))
-                && !self.residents(name).any(|it| it.pod.shape.owner == shape.owner && it.pod.shape.namespace == shape.namespace)
+                && !self
+                    .residents(name)
+                    .any(|it| it.pod.shape.owner == shape.owner && it.pod.shape.namespace == shape.namespace)
         };
         let daemons = self.setting.daemons.iter().filter(|(_, shape)| is_wanted(shape));
-        for (id, shape) in daemons.map(|(id, shape)| (format!("{id}-{name}").into(), shape.clone())).collect::<Vec<_>>() {
-            self.create_pod(Pod { id, shape, node: Some(name.clone()), started_at: Some(self.now), ready: true, terminating: false });
+        for (id, shape) in daemons.map(|(id, shape)| (format!("{id}-{name}").into(), shape.clone())).collect::<Vec<_>>()
+        {
+            self.create_pod(Pod {
+                id,
+                shape,
+                node: Some(name.clone()),
+                started_at: Some(self.now),
+                ready: true,
+                terminating: false,
+            });
         }
     }
 
@@ -142,7 +179,9 @@ impl World {
     }
 
     pub(crate) fn end_pod(&mut self, id: &Text) {
-        let Some(PodRecord { pod, uid, .. }) = self.pods.get(id).filter(|it| !it.pod.terminating).cloned() else { return };
+        let Some(PodRecord { pod, uid, .. }) = self.pods.get(id).filter(|it| !it.pod.terminating).cloned() else {
+            return;
+        };
         if pod.node.is_none() {
             return self.put_pod(id, None);
         }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::*;
 
-use crate::{Link, Setup};
 use crate::cloud::Machine;
 use crate::ledger::Ledger;
 use crate::scheduler::Scheduler;
 use crate::workloads::Workload;
+use crate::{Link, Setup};
 
 pub struct World {
     pub now: Timestamp,
@@ -98,7 +98,7 @@ impl World {
     }
 
     fn list_supplies(&mut self) {
-        self.supplies = self.setting.supplies(&self.catalog, &[]).into_iter().map(|it| (it.pool.name.clone(), it)).collect();
+        self.supplies = self.setting.supplies(&self.catalog).into_iter().map(|it| (it.pool.name.clone(), it)).collect();
     }
 
     pub(crate) fn serial(&mut self) -> u64 {

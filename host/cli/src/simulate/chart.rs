@@ -22,7 +22,8 @@ pub struct Axis<'a> {
 
 impl Axis<'_> {
     fn x(&self, at: Timestamp) -> f64 {
-        let share = at.duration_since(self.start).as_secs_f64() / self.end.duration_since(self.start).as_secs_f64().max(1.0);
+        let share =
+            at.duration_since(self.start).as_secs_f64() / self.end.duration_since(self.start).as_secs_f64().max(1.0);
         ((LEFT + share.clamp(0.0, 1.0) * (WIDTH - LEFT)) * 10.0).round() / 10.0
     }
 
@@ -31,7 +32,13 @@ impl Axis<'_> {
         let seconds = self.end.duration_since(self.start).as_secs();
         let steps = [600, 3600, 6 * 3600, 86_400, 7 * 86_400, 28 * 86_400, 364 * 86_400];
         let step = steps.into_iter().find(|step| seconds / step <= 12).unwrap_or(seconds / 12);
-        let format = if step < 86_400 { "%a %H:%M" } else if step == 86_400 { "%a %-d" } else { "%b %-d" };
+        let format = if step < 86_400 {
+            "%a %H:%M"
+        } else if step == 86_400 {
+            "%a %-d"
+        } else {
+            "%b %-d"
+        };
         let midnight = self.start.to_zoned(TimeZone::UTC).start_of_day().map_or(self.start, |it| it.timestamp());
         let marks = (0..).map(|index| tenon_model::after(midnight, SignedDuration::from_secs(index * step)));
         html! {
@@ -54,7 +61,9 @@ impl Axis<'_> {
         let magnitude = 10_f64.powf(most.log10().floor());
         let top = (most / magnitude).ceil() * magnitude;
         let y = |amount: f64| height - amount / top * height;
-        let points = |run: &Timeline| run.samples.iter().map(|it| format!("{},{:.1} ", self.x(it.at), y(value(it)))).collect::<String>();
+        let points = |run: &Timeline| {
+            run.samples.iter().map(|it| format!("{},{:.1} ", self.x(it.at), y(value(it)))).collect::<String>()
+        };
         let plot = html! {
             @for amount in [0.0, top / 2.0, top] {
                 line.grid x1=(LEFT) x2=(WIDTH) y1=(y(amount)) y2=(y(amount)) {}
@@ -69,7 +78,9 @@ impl Axis<'_> {
     pub fn windows<'t>(&self, timeline: &Timeline, teams: impl ExactSizeIterator<Item = &'t str>) -> Markup {
         let height = ROW * teams.len() as f64;
         let strokes = |team: &str| {
-            let class = |reason: Option<Reason>| reason.map_or("interruption", |it| if it.is_optional() { "saving" } else { "upgrade" });
+            let class = |reason: Option<Reason>| {
+                reason.map_or("interruption", |it| if it.is_optional() { "saving" } else { "upgrade" })
+            };
             let evictions = timeline.evictions.get(team).into_iter().flatten();
             evictions.map(|(at, reason)| (self.x(*at).round() as i32, class(*reason))).collect::<BTreeSet<_>>()
         };

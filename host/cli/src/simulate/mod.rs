@@ -67,7 +67,9 @@ struct Document<'a> {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     if args.compare.iter().chain(&args.paths).any(|path| path.as_os_str() == "-") && !args.compare.is_empty() {
-        return Err(Failure::Input("--compare reads the input twice, which standard input does not allow; use files".into()));
+        return Err(Failure::Input(
+            "--compare reads the input twice, which standard input does not allow; use files".into(),
+        ));
     }
     let started = Instant::now();
     let mut outcomes = vec![simulate(args, &[])?];
@@ -118,13 +120,14 @@ fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
         pods: cluster.pods,
         templates: cluster.templates,
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
-        options: tenon_control::Options { planning: args.planning.options(), nominates: true },
+        options: tenon_control::Options { planning: args.planning.options(), nominates: true, keeps_accounts: false },
         seed: args.seed,
         records_windows: args.report.is_some(),
         scenario,
     };
     let shown_at = std::io::stderr().is_terminal().then(Instant::now);
-    let (summary, timeline) = tenon_sim::run(&setup, &mut Progress { start: setup.scenario.start, end: setup.end(), shown_at });
+    let (summary, timeline) =
+        tenon_sim::run(&setup, &mut Progress { start: setup.scenario.start, end: setup.end(), shown_at });
     if shown_at.is_some() {
         let _ = write!(std::io::stderr(), "\r\x1b[K");
     }
@@ -142,7 +145,8 @@ impl Link for Progress {
     fn watch(&mut self, world: &World) {
         if let Some(shown_at) = self.shown_at.as_mut().filter(|at| at.elapsed() > Duration::from_millis(100)) {
             *shown_at = Instant::now();
-            let share = 100.0 * world.now.duration_since(self.start).div_duration_f64(self.end.duration_since(self.start));
+            let share =
+                100.0 * world.now.duration_since(self.start).div_duration_f64(self.end.duration_since(self.start));
             let (day, nodes, pods) = (world.now.strftime("%a %F %H:%M"), world.machines.len(), world.pods.len());
             let _ = write!(std::io::stderr(), "\r\x1b[K{share:3.0}%  {day}  {nodes} nodes, {pods} pods");
         }

@@ -53,7 +53,9 @@ pub fn remarks(outcomes: &[Outcome]) -> Vec<String> {
             "{prefix}{launches} nodes launched, {failed_launches} launches sold out, {interruptions} spot interruptions, {stuck} pods pending at the end."
         ));
         remarks.extend(summary.rollouts.iter().map(|it| {
-            let took = it.end.map_or("did not finish".into(), |end| format!("took {}", span(end.duration_since(it.start).as_secs_f64())));
+            let took = it.end.map_or("did not finish".into(), |end| {
+                format!("took {}", span(end.duration_since(it.start).as_secs_f64()))
+            });
             format!("{prefix}The upgrade of pool {} from {} {took}.", it.pool, it.start.strftime("%a %H:%M UTC"))
         }));
     }
@@ -62,7 +64,11 @@ pub fn remarks(outcomes: &[Outcome]) -> Vec<String> {
 
 pub fn render(outcomes: &[Outcome], seconds: f64) -> String {
     let Summary { start, end, vetoes, .. } = &outcomes[outcomes.len() - 1].summary;
-    let events = outcomes[0].timeline.milestones.iter().map(|(at, words)| [at.strftime("%a %F %H:%M").to_string(), words.clone()]);
+    let events = outcomes[0]
+        .timeline
+        .milestones
+        .iter()
+        .map(|(at, words)| [at.strftime("%a %F %H:%M").to_string(), words.clone()]);
     let mut sections = Vec::new();
     sections.extend((events.len() > 0).then(|| table(["UTC", "EVENT"], events)));
     sections.push(table(TEAM_COLUMNS, team_rows(outcomes)));

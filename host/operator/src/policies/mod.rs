@@ -13,7 +13,6 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use futures::stream::{self, StreamExt};
-use kube::Client;
 use serde_json::Value;
 use tenon_api::{Object, Reader};
 use tenon_model::{PolicyId, PolicySpec, Text};
@@ -24,11 +23,12 @@ use tokio::sync::{Mutex, mpsc, watch as latest};
 use self::fetch::Sources;
 use self::store::Store;
 use self::supervisor::{Shared, Supervisor};
-use crate::Supplies;
 use crate::engine::Signal;
 use crate::events::Events;
 use crate::kind::Kind;
+use crate::metrics::METRICS;
 use crate::watch::{self, Watched};
+use crate::{Home, Supplies};
 
 /// How long a decision waits for policies before it goes ahead for the other teams.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -89,8 +89,7 @@ fn address(id: &PolicyId) -> (Kind, Text) {
 }
 
 pub(crate) async fn run(
-    client: Client,
-    namespace: String,
+    Home { client, namespace, term }: Home,
     options: PolicyOptions,
     events: Events,
     supplies: Supplies,
@@ -104,7 +103,8 @@ pub(crate) async fn run(
     let (folder, registries, poll) = (options.folder, options.registries, options.poll);
     let shared = Arc::new(Shared {
         sources: Sources { client: client.clone(), namespace: namespace.clone(), folder, registries, poll, files },
-        store: Store::new(client.clone(), namespace),
+        store: Store::new(client.clone(), namespace, term.clone()),
+        term,
         sandbox: options.sandbox,
         lanes: Default::default(),
         client: client.clone(),
@@ -146,6 +146,9 @@ pub(crate) async fn run(
                 .shared
                 .store
                 .keep_only(roster.slots.values().map(|slot| slot.wanted.borrow().uid().into()).collect());
+            let loaded = roster.slots.values().filter(|slot| slot.standing.1.is_ok()).count();
+            METRICS.policies_loaded.set(loaded as i64);
+            METRICS.policies_not_loaded.set((roster.slots.len() - loaded) as i64);
             let set = PolicySet::new(roster.slots.values().map(|slot| slot.standing.clone()), runner.clone());
             let set = hours.iter().cloned().fold(set, PolicySet::with_hours);
             drop(signal.send(Signal::Policies(Box::new(set))));

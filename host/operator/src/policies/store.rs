@@ -17,6 +17,7 @@ use tokio::sync::{Notify, RwLock, watch as latest};
 
 use crate::execute::apply;
 use crate::kind::Kind;
+use crate::leader::Term;
 
 /// Its value is `record` or `part`.
 const ROLE: &str = "tenon.dev/last-good";
@@ -57,13 +58,14 @@ fn part_name(digest: &str, index: usize) -> String {
 }
 
 impl Store {
-    pub fn new(client: Client, namespace: String) -> Self {
+    pub fn new(client: Client, namespace: String, mut term: Term) -> Self {
         let place = Arc::new(Place { client, namespace, writing: RwLock::new(()), littered: Notify::new() });
         let (uids, known) = latest::channel(None);
         let sweeper = place.clone();
         tokio::spawn(async move {
             loop {
                 sweeper.littered.notified().await;
+                term.current().await;
                 if let Err(error) = sweeper.sweep(&known).await {
                     tracing::warn!(%error, "old policy modules were not removed");
                 }

@@ -20,6 +20,7 @@ use crate::Supplies;
 use crate::events::Events;
 use crate::execute::{condition, set_status};
 use crate::kind;
+use crate::leader::Term;
 
 /// Modules below this size compile in moments, and do not queue behind interpreters.
 const SMALL_MODULE_BYTES: usize = 1 << 20;
@@ -28,6 +29,7 @@ const RETRY_REFUSED_AFTER: Duration = Duration::from_secs(600);
 
 pub(super) struct Shared {
     pub client: Client,
+    pub term: Term,
     pub sources: Sources,
     pub store: Store,
     pub sandbox: Sandbox,
@@ -82,11 +84,16 @@ impl Supervisor {
                             .send((wanted.uid().into(), (wanted.spec.clone(), Err(why.as_str().into())))),
                     );
                 }
-                self.save().await;
-                self.report(&wanted, problem).await;
+                let mut term = self.shared.term.clone();
+                let is_leading = term.is_current();
+                if is_leading {
+                    self.save().await;
+                    self.report(&wanted, problem).await;
+                }
                 tokio::select! {
                     edited = self.wanted.changed() => if edited.is_ok() { break } else { return },
                     _ = changes.next() => {}
+                    () = term.current(), if !is_leading => self.status = self.wanted.borrow().object["status"].clone(),
                 }
             }
         }
@@ -189,10 +196,6 @@ impl Supervisor {
     fn switch(&mut self, live: Live) {
         let Wanted { spec, .. } = &live.wanted;
         drop(self.shared.announce.send((live.wanted.uid().into(), (spec.clone(), Ok(live.version.clone())))));
-        let (kind, id) = address(&spec.id);
-        let generation = &live.wanted.object["metadata"]["generation"];
-        let message = format!("{} is live as {} (generation {generation}).", spec.module, live.version.module.digest);
-        self.shared.events.inform(kind, &id, "Loaded", &message);
         self.live = Some(live);
     }
 
@@ -213,6 +216,15 @@ impl Supervisor {
         let why = problem.as_deref().unwrap_or_default();
         if problem.is_some() {
             self.shared.events.warn(kind, &id, "NotLoaded", why);
+        }
+        if let Some(Live { wanted, version, .. }) = &self.live {
+            let (module, generation) = (&wanted.spec.module, &wanted.object["metadata"]["generation"]);
+            let message = format!("{module} is live as {} (generation {generation}).", version.module.digest);
+            let was_live = self.status["live"]["digest"] == *version.module.digest
+                && self.status["live"]["config"] == *version.config;
+            if !was_live {
+                self.shared.events.inform(kind, &id, "Loaded", &message);
+            }
         }
         let reason = |holds| if holds { "Loaded" } else { "NotLoaded" };
         let conditions = [("Ready", self.live.is_some()), ("Current", problem.is_none())].map(|(name, holds)| {

@@ -103,6 +103,7 @@ pub(crate) fn disrupt<'a>(
     let occupied = pass.remove_empty(&optional);
     pass.replace(&due);
     pass.consolidate(&occupied);
+    pass.plan.is_partial = pass.effort <= 0;
     pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));
     pass.plan.audits.sort_by(|a, b| (&a.policy, &a.finding).cmp(&(&b.policy, &b.finding)));
     pass.plan.audits.dedup();

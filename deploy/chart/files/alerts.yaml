@@ -1,0 +1,28 @@
+groups:
+  - name: tenon
+    rules:
+      - alert: TenonHasNoLeader
+        expr: absent(tenon_leader == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No replica decides, so pending pods get no nodes."}
+      - alert: TenonPodsUnschedulable
+        expr: max(tenon_pods_unschedulable) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Some pods get no node. `tenon plan --live` says why."}
+      - alert: TenonCallsFailing
+        expr: sum by (verb) (rate(tenon_commands_total{outcome="Failed"}[10m])) / sum by (verb) (rate(tenon_commands_total[10m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Most {{ $labels.verb }} calls fail. The operator's log says why."}
+      - alert: TenonPolicyNotLoaded
+        expr: max(tenon_policies_not_loaded) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "A policy has no live version, so its pods may be waiting. Its status says why."}
+      - alert: TenonDecisionsSlow
+        expr: histogram_quantile(0.9, sum by (le) (rate(tenon_decision_seconds_bucket[15m]))) > 5
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Decisions take over five seconds. Give the operator more CPU."}

@@ -1,0 +1,63 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: tenon}
+rules:
+  # What decisions read. ConfigMaps hold policies' modules.
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, configmaps]
+    verbs: [get, list, watch]
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [get, list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, volumeattachments], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
+  - {apiGroups: [tenon.dev], resources: ["*"], verbs: [get, list, watch]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools, provisioners, nodeoverlays], verbs: [get, list, watch]}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses, awsnodetemplates], verbs: [get, list, watch]}
+  {{- if .Values.policyRegistries }}
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  {{- end }}
+  # Launching and draining.
+  - {apiGroups: [tenon.dev], resources: [nodeclaims], verbs: [create, patch, delete]}
+  - apiGroups: [tenon.dev]
+    resources: [nodeclaims/status, nodepools/status, nodedeadlines/status, teampolicies/status, platformpolicies/status]
+    verbs: [patch]
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [patch, delete]}
+  - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
+  {{- if eq .Values.cloud "sim" }}
+  # The simulated kubelets.
+  - {apiGroups: [""], resources: [nodes], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, patch]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: tenon}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tenon}
+subjects: [{kind: ServiceAccount, name: tenon, namespace: {{ .Release.Namespace | quote }}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
+rules:
+  - {apiGroups: [""], resources: [configmaps], verbs: [create, patch, delete]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenon}
+subjects: [{kind: ServiceAccount, name: tenon, namespace: {{ .Release.Namespace | quote }}}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tenon-team
+  labels: {rbac.authorization.k8s.io/aggregate-to-admin: "true"}
+rules:
+  - {apiGroups: [tenon.dev], resources: [teampolicies], verbs: [get, list, watch, create, update, patch, delete]}

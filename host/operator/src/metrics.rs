@@ -1,0 +1,140 @@
+//! Prometheus metrics and the health probe, served from a thread of their own.
+
+use std::net::SocketAddr;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+use tenon_control::{Accounts, Decision, Outcome, Verb};
+use tiny_http::{Header, Response, Server};
+
+/// The cheaper teams share one series, so that namespaces cannot swell the metrics.
+const MOST_TEAMS: usize = 100;
+
+type Labelled<M> = Family<Vec<(&'static str, String)>, M>;
+type Dollars = Gauge<f64, AtomicU64>;
+
+pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    pub leader: Gauge,
+    pub policies_loaded: Gauge,
+    pub policies_not_loaded: Gauge,
+    decision_seconds: Labelled<Histogram>,
+    command_seconds: Labelled<Histogram>,
+    commands: Labelled<Counter>,
+    events: Labelled<Counter>,
+    pods_unschedulable: Gauge,
+    nodes_held: Gauge,
+    pool_nodes: Labelled<Gauge>,
+    pool_cost: Labelled<Dollars>,
+    team_cost: Labelled<Dollars>,
+    team_savings_held: Labelled<Dollars>,
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+impl Metrics {
+    fn new() -> Self {
+        let mut all = Registry::with_prefix("tenon");
+        let seconds =
+            || Labelled::<Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.002, 4.0, 8)));
+        Self {
+            leader: add(&mut all, "leader", "1 on the replica that decides", Gauge::default()),
+            policies_loaded: add(&mut all, "policies_loaded", "Policies with a live version", Gauge::default()),
+            policies_not_loaded: add(&mut all, "policies_not_loaded", "Policies with none", Gauge::default()),
+            decision_seconds: add(&mut all, "decision_seconds", "How long decisions take", seconds()),
+            command_seconds: add(
+                &mut all,
+                "command_seconds",
+                "How long calls to Kubernetes and the cloud take",
+                seconds(),
+            ),
+            commands: add(&mut all, "commands", "Calls to Kubernetes and the cloud", Family::default()),
+            events: add(&mut all, "events", "Events raised", Family::default()),
+            pods_unschedulable: add(&mut all, "pods_unschedulable", "Pods that got no node", Gauge::default()),
+            nodes_held: add(&mut all, "nodes_held", "Nodes that should go but may not", Gauge::default()),
+            pool_nodes: add(&mut all, "pool_nodes", "A pool's nodes", Family::default()),
+            pool_cost: add(&mut all, "pool_dollars_per_hour", "A pool's cost", Family::default()),
+            team_cost: add(&mut all, "team_dollars_per_hour", "A team's share of its nodes' cost", Family::default()),
+            team_savings_held: add(
+                &mut all,
+                "team_held_dollars_per_hour",
+                "The savings that a team blocks",
+                Family::default(),
+            ),
+            registry: all,
+        }
+    }
+
+    pub fn decided(&self, decision: &Decision, took: Duration) {
+        self.decision_seconds
+            .get_or_create(&vec![("scope", format!("{:?}", decision.scope))])
+            .observe(took.as_secs_f64());
+        self.pods_unschedulable.set(decision.unschedulable as i64);
+        let Some(Accounts { pools, teams }) = &decision.accounts else { return };
+        self.nodes_held.set(decision.held as i64);
+        self.pool_nodes.clear();
+        [&self.pool_cost, &self.team_cost, &self.team_savings_held].into_iter().for_each(Family::clear);
+        for (pool, account) in pools {
+            let label = vec![("pool", pool.to_string())];
+            self.pool_nodes.get_or_create(&label).set(account.nodes.into());
+            self.pool_cost.get_or_create(&label).set(account.cost_before);
+        }
+        let mut teams: Vec<_> = teams.iter().collect();
+        teams.sort_by(|a, b| b.1.cost_before.total_cmp(&a.1.cost_before));
+        for (rank, (team, account)) in teams.into_iter().enumerate() {
+            let label = vec![("team", if rank < MOST_TEAMS { team.to_string() } else { "(others)".into() })];
+            self.team_cost.get_or_create(&label).inc_by(account.cost_before);
+            self.team_savings_held.get_or_create(&label).inc_by(account.savings_held);
+        }
+    }
+
+    pub fn executed(&self, verb: Verb, outcome: &Outcome, took: Duration) {
+        let outcome = match outcome {
+            Outcome::Done | Outcome::Launched(_) | Outcome::Listed(_) => "Done",
+            Outcome::NoCapacity(_) => "NoCapacity",
+            Outcome::Gone => "Gone",
+            Outcome::Refused(_) => "Refused",
+            Outcome::Failed(_) => "Failed",
+        };
+        let verb = ("verb", format!("{verb:?}"));
+        self.command_seconds.get_or_create(&vec![verb.clone()]).observe(took.as_secs_f64());
+        self.commands.get_or_create(&vec![verb, ("outcome", outcome.into())]).inc();
+    }
+
+    pub fn raised(&self, reason: &'static str) {
+        self.events.get_or_create(&vec![("reason", reason.into())]).inc();
+    }
+}
+
+pub(crate) fn serve(address: SocketAddr) -> anyhow::Result<()> {
+    let server =
+        Arc::new(Server::http(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?);
+    std::thread::spawn(move || {
+        for request in server.incoming_requests() {
+            let mut text = String::new();
+            let response = match request.url() {
+                "/healthz" => Response::from_string("ok"),
+                "/metrics" if prometheus_client::encoding::text::encode(&mut text, &METRICS.registry).is_ok() => {
+                    let kind =
+                        "Content-Type: application/openmetrics-text; version=1.0.0; charset=utf-8".parse::<Header>();
+                    kind.into_iter().fold(Response::from_data(text), Response::with_header)
+                }
+                _ => Response::from_string("try /metrics or /healthz").with_status_code(404),
+            };
+            // A scraper that has hung up needs no answer.
+            drop(request.respond(response));
+        }
+    });
+    Ok(())
+}

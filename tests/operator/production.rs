@@ -1,0 +1,139 @@
+//! The chart, failover, and what the operator shows of itself.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tenon_tests::binary::{finish, repository, tenon};
+use tenon_tests::cluster::{Cluster, NAMESPACE};
+use tenon_tests::manifests::*;
+use tenon_tests::process::{Server, free_ports, holds, wait_for};
+
+fn signal(server: &Server, name: &str) {
+    finish(Command::new("kill").args([&format!("-{name}"), &server.id().to_string()]), "").success();
+}
+
+fn get(port: u16, path: &str) -> String {
+    let mut stream =
+        wait_for("the port", || TcpStream::connect(("127.0.0.1", port)).map_err(|error| error.to_string()));
+    let mut response = String::new();
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").and_then(|()| stream.read_to_string(&mut response)).unwrap();
+    response
+}
+
+#[track_caller]
+fn await_metric(port: u16, line: &str) {
+    wait_for(line, || {
+        let text = get(port, "/metrics");
+        holds(text.contains(line), text)
+    });
+}
+
+#[test]
+fn the_chart_has_the_current_definitions() {
+    let shipped = std::fs::read_to_string(repository().join("deploy/chart/files/crds.yaml")).unwrap();
+    assert!(shipped == finish(tenon().arg("crds"), "").success(), "run: tenon crds > deploy/chart/files/crds.yaml");
+}
+
+#[test]
+fn a_standby_is_warm_and_takes_over_from_a_leader_that_hangs_or_leaves() {
+    let cluster = Cluster::bare();
+    let policy = team_policy("default", "{module: 'builtin:instance-filter', config: {allow: [m5.large]}}");
+    cluster.put([m5_pool(), policy, pods("web", 1, "1500m")]);
+    let [port] = free_ports();
+    let mut first = cluster.replica("first", &[]);
+    cluster.await_running("web", 1);
+    let mut second = cluster.replica("second", &[&format!("--listen=127.0.0.1:{port}")]);
+    await_metric(port, "tenon_policies_loaded 1");
+    await_metric(port, "tenon_leader 0");
+
+    signal(&first, "STOP");
+    cluster.put([pods("web", 2, "1500m")]);
+    cluster.await_running("web", 2);
+    await_metric(port, "tenon_leader 1");
+    signal(&first, "CONT");
+    wait_for("the old leader to end", || holds(!first.is_running(), first.log()));
+    assert!(first.log().contains("the lease has gone to \"second\""), "{}", first.log());
+    assert_eq!(cluster.claims().len(), 2);
+
+    signal(&second, "TERM");
+    wait_for("the leader to end", || holds(!second.is_running(), second.log()));
+    assert_eq!(cluster.kubectl(&["get", "lease", "tenon", "-n", NAMESPACE, "-ojsonpath={.spec.holderIdentity}"]), "");
+}
+
+#[test]
+fn removing_the_chart_keeps_the_nodes_and_installing_it_again_picks_them_up() {
+    let mut cluster = Cluster::start();
+    cluster.put([m5_pool().with("spec.disruption", "consolidateAfter: 0s"), pods("web", 1, "1")]);
+    cluster.await_running("web", 1);
+    let nodes = cluster.nodes();
+    cluster.stop();
+    cluster.helm(&["uninstall", "tenon"]);
+    assert_eq!((cluster.nodes(), cluster.claims().len()), (nodes.clone(), 1));
+
+    cluster.install();
+    cluster.run(&[]);
+    cluster.put([pods("web", 0, "1")]);
+    cluster.await_gone(&nodes);
+}
+
+#[test]
+fn the_operator_outlasts_a_restart_of_the_api_server() {
+    let mut cluster = Cluster::start();
+    cluster.put([m5_pool(), pods("web", 1, "1500m")]);
+    cluster.await_running("web", 1);
+    cluster.restart_api_server();
+    cluster.put([pods("web", 2, "1500m")]);
+    cluster.await_running("web", 2);
+    assert_eq!(cluster.claims().len(), 2);
+}
+
+#[test]
+fn a_namespaces_admin_may_manage_its_team_policies_and_nothing_else_of_tenons() {
+    let cluster = Cluster::bare();
+    cluster.put([namespace("shop")]);
+    cluster.kubectl(&["create", "rolebinding", "owner", "-n", "shop", "--clusterrole=admin", "--user=owner"]);
+    let may = |what: &[&str]| {
+        cluster.try_kubectl(&[&["auth", "can-i", "--as=owner"], what].concat(), "").stdout.trim() == "yes"
+    };
+    wait_for("the roles to be aggregated", || holds(may(&["create", "teampolicies", "-n", "shop"]), ()));
+    assert!(!may(&["create", "teampolicies", "-n", "default"]));
+    assert!(!may(&["patch", "teampolicies", "--subresource=status", "-n", "shop"]));
+    for resource in ["platformpolicies", "nodepools", "nodeclaims", "nodedeadlines", "disruptionpauses"] {
+        assert!(!may(&["create", resource, "-A"]), "{resource}");
+    }
+}
+
+#[test]
+fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
+    let (mut cluster, [port]) = (Cluster::bare(), free_ports());
+    cluster.run(&[&format!("--listen=127.0.0.1:{port}")]);
+    cluster.put([m5_pool(), pods("web", 1, "1")]);
+    await_metric(port, "tenon_team_dollars_per_hour{team=\"default\"} 0.096");
+    await_metric(port, "tenon_commands_total{verb=\"Launch\",outcome=\"Done\"} 1");
+    assert!(get(port, "/healthz").contains(" 200 "));
+
+    let read = |path: &str| std::fs::read_to_string(repository().join("deploy").join(path)).unwrap();
+    let (dashboard, alerts) = (read("dashboard.json"), read("chart/files/alerts.yaml"));
+    let panels = dashboard.parse::<Value>().unwrap()["panels"].take();
+    let queries = panels
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|panel| json!({ "record": "panel", "expr": panel["targets"][0]["expr"] }));
+    let as_rules = json!({ "groups": [{ "name": "dashboard", "rules": queries.collect::<Vec<_>>() }] }).to_string();
+    for rules in [&as_rules, &alerts] {
+        finish(
+            Command::new("promtool").args(["check", "rules", "--lint=none"]).arg(cluster.write("rules.yaml", rules)),
+            "",
+        )
+        .success();
+    }
+    let (served, all) = (get(port, "/metrics"), dashboard + &alerts);
+    let words =
+        |text: &str| text.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from).collect::<Vec<_>>();
+    let (known, named) = (words(&served), words(&all));
+    let unknown: Vec<_> = named.iter().filter(|word| word.starts_with("tenon_") && !known.contains(word)).collect();
+    assert!(unknown.is_empty(), "{unknown:?}");
+}
