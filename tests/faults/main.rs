@@ -42,6 +42,8 @@ fn runs_that_once_failed() {
     let seeds = [
         (23, "an alternative type or an abandoned instance was not counted against the limit"),
         (32, "a budget was freed before the end of the move was stored"),
+        (196, "the simulator missed an upgrade that came between a claim and its launch"),
+        (269, "a sold-out claim left the limit before its deletion was stored"),
     ];
     for (seed, bug) in seeds {
         assert_eq!(breaches(seed, None, false), [], "{bug}");

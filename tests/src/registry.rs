@@ -1,4 +1,4 @@
-//! A real OCI registry on loopback, which `tests/tools/registry` provides.
+//! A real OCI registry on loopback, which `tests/tools/debian` provides.
 
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};

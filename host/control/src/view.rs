@@ -27,7 +27,9 @@ impl Control {
             let node = match record.node(&self.cluster) {
                 _ if record.claim.borrowed && record.is_ending() => continue,
                 Some(node) => node.clone(),
-                None if record.terminated || record.is_sold_out || record.is_initialized() => continue,
+                // Until its deletion is stored, a restart would launch it again.
+                None if record.is_sold_out && record.claim.deleted_at.is_some() => continue,
+                None if record.terminated || record.is_initialized() => continue,
                 None => expected_node(record, supplies),
             };
             if record.is_leaving() {

@@ -69,6 +69,7 @@ impl World {
         let instance = Instance { provider_id, instance_type: size.instance.name.clone(), launched_at: self.now };
         self.launched.insert(token.clone(), instance.clone());
         self.start_machine(claim, node, offering.price);
+        self.mark_outdated();
         self.ledger.summary.launches += 1;
         if joins() {
             let wait = self.boot_time.mul_f64(0.8 + 0.4 * self.random.f64());

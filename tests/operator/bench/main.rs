@@ -4,10 +4,12 @@
 //! cargo build --release --workspace --bins --example operator-bench
 //! source tests/tools/env
 //! target/release/examples/operator-bench swaps [COUNT]
+//! target/release/examples/operator-bench likeness
 //! tests/bench/workload services 1000 > w.json && target/release/examples/operator-bench landing w.json
 //! ```
 
 mod landing;
+mod likeness;
 mod swaps;
 
 fn main() {
@@ -16,6 +18,7 @@ fn main() {
         ["swaps"] => swaps::run(1000),
         ["swaps", count] => swaps::run(count.parse().expect("COUNT is a number")),
         ["landing", workload] => landing::run(workload),
-        _ => panic!("give `swaps [COUNT]` or `landing WORKLOAD`"),
+        ["likeness"] => likeness::run(),
+        _ => panic!("give `swaps [COUNT]`, `likeness` or `landing WORKLOAD`"),
     }
 }

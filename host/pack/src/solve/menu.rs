@@ -147,11 +147,17 @@ impl Demand {
         let usable = |(a, ratios): (usize, &Vec<f64>)| {
             let bounds = ratios.iter().zip(room).filter(|(ratio, _)| ratio.is_finite());
             // Rounded up, so that floating point never understates it.
-            let bound = bounds.map(|(ratio, &b)| (ratio * b as f64 * (1.0 + 1e-12)).ceil() as i64).min();
+            let bound = bounds.map(|(ratio, &b)| ceiling(ratio * b as f64 * (1.0 + 1e-12))).min();
             room[a].min(self.total[a]).min(bound.unwrap_or(i64::MAX))
         };
         self.ratios.iter().enumerate().map(usable).collect()
     }
+}
+
+/// `f64::ceil` is a library call on the processors that the binary must run on.
+fn ceiling(value: f64) -> i64 {
+    let whole = value as i64;
+    whole.saturating_add(i64::from((whole as f64) < value))
 }
 
 /// The offerings, cheapest first, for which no cheaper one has as much usable room and suits as many pods.
@@ -164,7 +170,16 @@ fn undominated(room: &Columns, prices: &[f64], masks: &IndexSet<Mask, RandomStat
     let everything = Mask::all(candidates.len());
     let (mut kept, mut kept_users) = (Vec::new(), Vec::<Mask>::new());
     let mut kept_room = Columns::new(room.simd(), room.dimensions());
+    let mut previous = None;
     for offering in candidates {
+        // The same type in another zone.
+        let repeats = |last: usize| {
+            (0..room.dimensions()).all(|dimension| room.get(offering, dimension) == room.get(last, dimension))
+                && masks.iter().all(|mask| mask.contains(last) || !mask.contains(offering))
+        };
+        if previous.replace(offering).is_some_and(repeats) {
+            continue;
+        }
         let usable = demand.usable(&room.row(offering));
         if usable.iter().any(|&amount| amount < 0) {
             continue;
@@ -174,6 +189,10 @@ fn undominated(room: &Columns, prices: &[f64], masks: &IndexSet<Mask, RandomStat
             kept.push(offering);
             kept_room.push(&room.row(offering));
             kept_users.push(users);
+            // It holds every pod at once, so it beats all that cost more.
+            if usable == demand.total && masks.iter().all(|mask| mask.contains(offering)) {
+                break;
+            }
         }
     }
     kept
