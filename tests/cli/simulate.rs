@@ -111,7 +111,12 @@ fn running_nodes_are_taken_over_and_a_swapped_policy_takes_effect() {
         allow("m5.large")
     ));
     let summary = play([thrifty(M5), member("n"), running("a", "1", "n"), allow("m5.xlarge"), swap]);
-    assert!(summary["evictions"] == 1 && (number(&summary["cost"]) - 5.0 * (0.192 + 0.096)).abs() < 0.01, "{summary}");
+    assert!(
+        summary["evictions"] == 1
+            && summary["pods"] == 1
+            && (number(&summary["cost"]) - 5.0 * (0.192 + 0.096)).abs() < 0.01,
+        "{summary}"
+    );
     assert_eq!(summary["vetoes"][0]["policy"], "TeamPolicy default/rules");
 }
 

@@ -44,6 +44,10 @@ fn runs_that_once_failed() {
         (32, "a budget was freed before the end of the move was stored"),
         (196, "the simulator missed an upgrade that came between a claim and its launch"),
         (269, "a sold-out claim left the limit before its deletion was stored"),
+        (2266, "consolidation went round in circles"),
+        (5770, "a node got its finalizer before its instance was stored, and leaked"),
+        (6478, "a called-off replacement was deleted just as pods arrived"),
+        (7552, "a node was opened before its instance was stored, and ended with its pods"),
     ];
     for (seed, bug) in seeds {
         assert_eq!(breaches(seed, None, false), [], "{bug}");

@@ -42,14 +42,18 @@ impl Control {
         self.supplies = self.setting.calibrated(&estimates, &nodes);
         self.estimates = Some(estimates);
         let supplies = self.shortages.apply(&self.supplies, now);
+        let mut futility = std::mem::take(&mut self.futility);
         let (bound, mut pending) = self.pods(&view);
         let ceded: BTreeMap<Text, Text> = self.karpenters_pods(&view, &bound, &pending, now).into_iter().collect();
         pending.retain(|pod| !ceded.contains_key(&pod.id));
         let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
-        let plan = match scope {
+        let mut plan = match scope {
             Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options.planning),
             Scope::Review => tenon_planner::plan(&snapshot, policies, now, self.options.planning),
         };
+        if self.records.values().all(|record| record.is_initialized() && !record.is_leaving()) {
+            futility.restrain(&snapshot, &mut plan);
+        }
         let decision = Decision {
             scope,
             pending: snapshot.pending.len(),
@@ -60,6 +64,7 @@ impl Control {
             accounts: (scope == Scope::Review && self.options.keeps_accounts)
                 .then(|| tenon_planner::accounts(&snapshot, &plan)),
         };
+        self.futility = futility;
         self.adopt(&plan, &view, now);
         for (pod, pool) in &ceded {
             let message = format!("Karpenter's pool {pool} can serve it, so Tenon launches nothing.");

@@ -8,6 +8,7 @@ mod cluster;
 mod command;
 mod decide;
 mod drain;
+mod futility;
 mod handover;
 mod launch;
 mod moves;
@@ -33,6 +34,7 @@ use crate::batch::{AFTER_EDIT, Timetable};
 use crate::cluster::Cluster;
 pub use crate::command::*;
 pub use crate::decide::Decision;
+use crate::futility::Futility;
 use crate::launch::Shortages;
 use crate::outbox::Outbox;
 use crate::record::Record;
@@ -76,6 +78,7 @@ pub struct Control {
     active: BTreeSet<Text>,
     tick_at: Timestamp,
     timetable: Timetable,
+    futility: Futility,
     reports: Reports,
     outbox: Outbox,
 }
@@ -119,6 +122,7 @@ impl Control {
             active: BTreeSet::new(),
             tick_at: Timestamp::MIN,
             timetable: Timetable::new(),
+            futility: Futility::default(),
             reports: Reports::default(),
             outbox: Outbox::default(),
         }
@@ -127,6 +131,12 @@ impl Control {
     /// The policies may now answer differently.
     pub fn reconsider(&mut self, now: Timestamp) {
         self.timetable.review_by(after(now, AFTER_EDIT));
+    }
+
+    /// There are other policies now.
+    pub fn change_policies(&mut self, now: Timestamp) {
+        self.futility = Futility::default();
+        self.reconsider(now);
     }
 
     /// What the pools could launch at the last decision.

@@ -178,9 +178,10 @@ impl Control {
             self.touched.insert(name.clone());
         }
         for name in departure.replacements.iter().filter(|_| is_unstarted) {
+            // One that has been opened may have pods that the watch has yet to show. If not, it goes as Empty.
             let is_unused = |record: &Record| {
-                !record.is_ending()
-                    && record.node(&self.cluster).is_none_or(|node| self.cluster.tenants(&node.name).next().is_none())
+                let is_closed = record.node(&self.cluster).is_none_or(|it| has_taint(it, keys::UNREGISTERED_TAINT));
+                !record.is_ending() && record.ready_since.is_none() && is_closed
             };
             if self.records.get(name).is_some_and(is_unused) {
                 self.abandon(name, "NotNeeded", "The move that it was launched for is called off.".into(), now);

@@ -24,7 +24,9 @@ impl Control {
                 }
                 let is_of_supply = matches!(change, Change::Pool(..) | Change::Class(..));
                 if self.setting.apply(change) {
-                    self.estimates.take_if(|_| is_of_supply);
+                    if is_of_supply {
+                        (self.estimates, self.futility) = Default::default();
+                    }
                     self.timetable.review_by(after(now, if is_churn { AFTER_CHURN } else { AFTER_EDIT }));
                 }
             }

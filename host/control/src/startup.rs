@@ -33,6 +33,8 @@ impl Control {
             self.record(name).doomed = true;
         } else if claim.progress.instance.is_none() {
             self.outbox.send(Command::Launch(Box::new(claim.clone())), now);
+        } else if record.saved.as_ref().is_none_or(|saved| saved.instance.is_none()) {
+            // Until the instance is stored, a restart would not know the node for the claim's.
         } else if let Some(node) = node.cloned() {
             self.admit(name, &node, now);
         }

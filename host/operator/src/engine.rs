@@ -161,7 +161,7 @@ impl<L: Launcher> Engine<L> {
             Signal::Ended(key, outcome) => self.control.acknowledge(&key, outcome, now),
             Signal::Policies(policies) => {
                 self.policies = Some(policies);
-                self.control.reconsider(now);
+                self.control.change_policies(now);
             }
             Signal::Reconsider => self.control.reconsider(now),
         }

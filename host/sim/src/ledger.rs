@@ -28,14 +28,14 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Account {
-    /// All that ever arrived, successors of evicted pods too. DaemonSets' are not counted.
+    /// All that ever arrived. DaemonSets' pods, and the successors of evicted or lost ones, are not counted.
     pub pods: u64,
     /// In dollars.
     pub cost: f64,
     pub evictions: u64,
     /// The pods that were running when their instance ended unasked.
     pub lost: u64,
-    /// Summed over the pods.
+    /// Summed over the pods and their successors.
     pub pending_seconds: f64,
     pub longest_pending_seconds: f64,
     pub pending_at_end: u64,
@@ -98,11 +98,12 @@ impl Ledger {
         entry(self.summary.teams.entry(team.clone()).or_default());
     }
 
+    pub fn note_arrivals(&mut self, team: &Text, count: u32) {
+        self.book(team, |account| account.pods += u64::from(count));
+    }
+
     pub fn note_pod(&mut self, old: Option<&PodRecord>, new: Option<&PodRecord>, now: Timestamp) {
         let Some(PodRecord { pod, .. }) = new.or(old).filter(|it| !it.pod.shape.is_tied_to_node()) else { return };
-        if old.is_none() {
-            self.book(&pod.shape.namespace, |account| account.pods += 1);
-        }
         let is_waiting = |it: Option<&PodRecord>| it.is_some_and(|it| it.pod.node.is_none());
         if is_waiting(new) && old.is_none() {
             self.waiting.insert(pod.id.clone(), (pod.shape.namespace.clone(), now));

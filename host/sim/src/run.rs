@@ -136,7 +136,7 @@ impl Run<'_, '_> {
         if let Action::SwapPolicy(_) = action {
             self.swaps += 1;
             self.policies.policies = self.setup.policies[self.swaps];
-            self.control.iter_mut().for_each(|control| control.reconsider(now));
+            self.control.iter_mut().for_each(|control| control.change_policies(now));
             self.wake_control();
         }
         match when {

@@ -62,6 +62,9 @@ impl World {
                 None if pod.shape.is_tied_to_node() && node.is_none() => continue,
                 None => pod.shape.clone(),
             };
+            if !shape.is_tied_to_node() {
+                self.ledger.note_arrivals(&shape.namespace, 1);
+            }
             let started_at = node.as_ref().map(|_| pod.started_at.map_or(self.now, |at| at.min(self.now)));
             self.create_pod(Pod {
                 id: pod.id.clone(),
@@ -91,7 +94,10 @@ impl World {
 
     pub(crate) fn edit_workload(&mut self, name: &Text, edit: impl FnOnce(&mut Workload)) {
         if let Some(workload) = self.workloads.get_mut(name) {
+            let (replicas, revision) = (workload.replicas, workload.revision);
             edit(workload);
+            let kept = if workload.revision == revision { replicas } else { 0 };
+            self.ledger.note_arrivals(&workload.shape.namespace, workload.replicas.saturating_sub(kept));
         }
         self.stirred.insert(name.clone());
     }

@@ -140,6 +140,7 @@ impl World {
             Action::Rollout(name) => self.edit_workload(name, Workload::revise),
             Action::Arrive(name, shape, lifetime) => {
                 self.workloads.insert(name.clone(), Workload::new(shape.clone(), 1));
+                self.ledger.note_arrivals(&shape.namespace, 1);
                 self.reconcile(name);
                 lifetime.iter().for_each(|&lifetime| self.plan(lifetime, Happening::Retire(name.clone())));
             }

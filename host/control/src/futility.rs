@@ -1,0 +1,43 @@
+//! Stops consolidation that goes round in circles.
+//!
+//! kube-scheduler, not the plan, places an evicted pod's successor. It can undo a move, and then the
+//! next review finds the same saving again.
+
+use tenon_model::{Held, Plan, Reason, Snapshot, Text, keys};
+
+/// How many rounds in a row may fail to bring a steady cluster's cost to a new low.
+const MOST_FUTILE_ROUNDS: u32 = 3;
+
+#[derive(Default)]
+pub(crate) struct Futility {
+    /// The tenants' number, CPU and memory, which tell one steady state from another.
+    demand: [i64; 3],
+    lowest_cost: f64,
+    rounds: u32,
+}
+
+impl Futility {
+    /// Call it only for reviews at which nothing is starting or leaving.
+    pub fn restrain(&mut self, snapshot: &Snapshot<'_>, plan: &mut Plan) {
+        let is_round = plan.disruptions.iter().any(|it| it.reason == Reason::Underutilized);
+        if !is_round || !plan.launches.is_empty() || !plan.placements.is_empty() {
+            return;
+        }
+        let tenants = || snapshot.bound.iter().filter(|pod| !pod.terminating && !pod.shape.is_tied_to_node());
+        let demand = [keys::PODS, keys::CPU, keys::MEMORY]
+            .map(|name| tenants().fold(0_i64, |sum, pod| sum.wrapping_add(pod.shape.requests.get(name))));
+        if demand != self.demand || plan.cost_per_hour.before < self.lowest_cost - 1e-6 {
+            *self = Self { demand, lowest_cost: plan.cost_per_hour.before, rounds: 0 };
+        }
+        self.rounds = self.rounds.saturating_add(1);
+        if self.rounds <= MOST_FUTILE_ROUNDS {
+            return;
+        }
+        let by = Text::from("earlier moves that saved nothing, until the pods or the settings change");
+        for it in plan.disruptions.extract_if(.., |it| it.reason == Reason::Underutilized) {
+            let held =
+                |node| Held { node, reason: it.reason, by: by.clone(), until: None, pod: None, savings_per_hour: None };
+            plan.held.extend(it.nodes.into_iter().map(held));
+        }
+    }
+}
