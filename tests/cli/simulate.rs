@@ -163,6 +163,12 @@ fn a_wrong_scenario_or_trace_is_placed() {
     }
     refused(
         &["--trace", "-"],
+        "name,cpu_milli,memory_mib,creation_time\na,1.000E+03,1,0\nTotal,1,1,0\n",
+        &[":3:", "row of sums"],
+    );
+    refused(&["--trace", "-"], "name,cpu_milli,memory_mib,creation_time\na,1,1,1.25E+07\n", &[":2:", "in full"]);
+    refused(
+        &["--trace", "-"],
         "name,cpu_milli,memory_mib,creation_time,deletion_time\na,1,1,9,3\n",
         &[":2:", "before creation_time"],
     );

@@ -95,6 +95,14 @@ impl<'a> Row<'a> {
         if let Ok(count) = cell.parse() {
             return Ok(count);
         }
+        // A spreadsheet's 1.25E+07 has lost digits, so only one that spells them all out is taken.
+        if let Some((mantissa, exponent)) = cell.split_once(['E', 'e']) {
+            let digits = mantissa.replacen(['.', ','], "", 1);
+            let length = exponent.parse::<usize>().ok().filter(|_| matches!(mantissa.find(['.', ',']), Some(1)));
+            let parts = length.and_then(|length| digits.split_at_checked(length.checked_add(1)?));
+            let count = parts.filter(|(_, rest)| rest.bytes().all(|it| it == b'0')).and_then(|it| it.0.parse().ok());
+            return count.ok_or_else(|| format!("{column}: {cell:?} is not a whole number in full; write digits only"));
+        }
         let mut groups: Vec<&str> = cell.split([',', '.', ' ', '\'', '\u{A0}', '\u{202F}']).collect();
         groups.pop_if(|decimals| matches!(*decimals, "0" | "00"));
         let grouped = groups.iter().skip(1).all(|group| group.len() == 3)

@@ -22,6 +22,9 @@ pub fn read_trace(source: &Source) -> Result<Vec<(When, Action)>, InputError> {
         if name.contains('/') || namespace.contains('/') {
             return Err(format!("{id:?} has a slash in its name or namespace; remove it"));
         }
+        if ["total", "totals", "sum", "grand total"].contains(&name.to_lowercase().trim_end_matches(':')) {
+            return Err(format!("{name} looks like a row of sums; remove it, or rename the pod"));
+        }
         if !names.insert(id.clone()) {
             return Err(format!("{name} is listed twice; remove or rename one row"));
         }
