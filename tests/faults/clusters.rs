@@ -90,7 +90,7 @@ pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
         policies: vec![policies],
         options: tenon_control::Options {
             planning: tenon_planner::Options::default(),
-            nominates: seed % 4 != 0,
+            nominates: !seed.is_multiple_of(4),
             keeps_accounts: false,
         },
         seed,
