@@ -19,7 +19,7 @@ pub fn install_resources(plane: &ControlPlane) {
         definition("karpenter.sh", "NodePool", "nodepools"),
         definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
     ]);
-    plane.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+    plane.await_definitions();
 }
 
 /// A node of Karpenter's pool, which the simulated kubelet looks after.

@@ -77,7 +77,7 @@ fn a_reader_sees_what_tenon_would_do_and_a_snapshot_replays_it_without_secrets()
     let migrated = run(&reader, &["migrate", "--live"], "").success();
     assert!(migrated.contains(SECRET) && !migrated.contains("resourceVersion"), "{migrated}");
     plane.apply(&run(&reader, &["crds"], "").success());
-    plane.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+    plane.await_definitions();
     plane.apply(&migrated);
 }
 

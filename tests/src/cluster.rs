@@ -61,7 +61,7 @@ impl Cluster {
         let chart = repository().join("deploy/chart").display().to_string();
         let values = "cloud=sim,replicas=0,policyRegistries={localhost}";
         self.helm(&["install", "tenon", &chart, "--create-namespace", "--set", values]);
-        self.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+        self.await_definitions();
     }
 
     pub fn replica(&self, identity: &str, flags: &[&str]) -> Server {

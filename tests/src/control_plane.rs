@@ -205,6 +205,12 @@ impl ControlPlane {
         self.apply(&format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{}]}}"#, items.join(",")));
     }
 
+    /// Returns once every CustomResourceDefinition is served.
+    #[track_caller]
+    pub fn await_definitions(&self) {
+        self.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
+    }
+
     /// The objects of a resource, such as `pods` or `nodeclaims.tenon.dev`, in every namespace.
     #[track_caller]
     pub fn list(&self, resource: &str) -> Vec<Value> {

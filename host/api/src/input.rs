@@ -314,8 +314,7 @@ fn join_claims<'a>(nodes: &mut Vec<Node>, claims: impl Iterator<Item = &'a Claim
                 nodes.len() - 1
             }
         };
-        let is_moving = claim.progress.departure.as_ref().is_some_and(|departure| departure.stage != Stage::Staged);
-        nodes[row].deleting |= is_moving || claim.deleted_at.is_some();
+        nodes[row].deleting |= claim.progress.is_moving() || claim.deleted_at.is_some();
         nodes[row].membership = Some(claim.membership());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Node, PodRecord, Text, keys};
+use tenon_model::{Node, PodRecord, Text};
 
 #[derive(Default)]
 pub(crate) struct Cluster {
@@ -63,7 +63,7 @@ impl Cluster {
         }
         if !present {
             self.detached.remove(&pod.id);
-        } else if pod.shape.annotations.get(keys::DETACHED_HASH).is_some() {
+        } else if pod.shape.is_detached() {
             self.detached.insert(pod.id.clone());
         }
     }

@@ -160,7 +160,7 @@ impl Control {
         let record = &self.records[name];
         let Some(node) = record.node(&self.cluster).filter(|_| !record.intents.is_empty()) else { return };
         let is_full = record.intents.iter().all(|(&shape, &count)| self.cluster.count(&node.name, shape) >= count);
-        let is_awaited = self.destinations.iter().any(is_destination);
+        let is_awaited = !is_full && self.destinations.iter().any(is_destination);
         let record = self.record(name);
         if is_full {
             (record.intents, record.expecting_until) = (BTreeMap::new(), None);

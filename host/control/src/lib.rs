@@ -194,7 +194,7 @@ impl Control {
         let is_unsaved =
             !record.vanished && record.saved.as_ref().is_some_and(|it| record.is_in_doubt || it != progress);
         if is_unsaved {
-            let (is_moving, created_at) = (record::is_moving(progress), record.claim.created_at);
+            let (is_moving, created_at) = (progress.is_moving(), record.claim.created_at);
             let save = Command::SaveProgress { claim: name.clone(), progress: Box::new(progress.clone()), created_at };
             if self.outbox.send(save, now) {
                 record.is_in_doubt = true;

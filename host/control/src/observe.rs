@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use tenon_model::{Change, Claim, LaunchRequest, Node, PodRecord, Text, after};
 
 use crate::batch::{AFTER_CHURN, AFTER_EDIT};
-use crate::record::{Record, is_moving};
+use crate::record::Record;
 use crate::{Command, Control, Key, Notice, Outcome, Subject, Verb};
 
 impl Control {
@@ -110,7 +110,7 @@ impl Control {
                 record.saved.get_or_insert_default();
             }
             (Command::SaveProgress { progress, .. }, Outcome::Done, Some(record)) => {
-                let was_moving = std::mem::replace(&mut record.may_be_stored_as_moving, is_moving(&progress));
+                let was_moving = std::mem::replace(&mut record.may_be_stored_as_moving, progress.is_moving());
                 if was_moving && !record.may_be_stored_as_moving {
                     self.timetable.review_by(now);
                 }

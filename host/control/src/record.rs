@@ -62,14 +62,10 @@ pub(crate) enum Obstruction {
     Waiting,
 }
 
-pub(crate) fn is_moving(progress: &Progress) -> bool {
-    progress.departure.as_ref().is_some_and(|departure| departure.stage != Stage::Staged)
-}
-
 impl Record {
     pub fn new(claim: Claim, stored: bool) -> Self {
         let intents = claim.seats.iter().map(|seats| (seats.shape, seats.count)).collect();
-        let may_be_stored_as_moving = is_moving(&claim.progress);
+        let may_be_stored_as_moving = claim.progress.is_moving();
         Self {
             may_be_stored_as_moving,
             saved: stored.then(|| claim.progress.clone()),
@@ -101,7 +97,7 @@ impl Record {
 
     /// Whether pods are leaving it, or are about to.
     pub fn is_leaving(&self) -> bool {
-        self.is_ending() || is_moving(&self.claim.progress)
+        self.is_ending() || self.claim.progress.is_moving()
     }
 
     /// Whether the pod is among those that leave now.

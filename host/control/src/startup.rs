@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Labels, Node, PodRecord, PodRule, PodRuleKind, Text, after, is_offering_label, keys};
+use tenon_model::{Claim, Labels, Node, PodRecord, PodRule, PodRuleKind, Text, after, keys};
 
 use crate::cluster::has_taint;
 use crate::record::Record;
@@ -96,10 +96,7 @@ impl Control {
         let actual = self.supply(pool).and_then(|supply| {
             Some(supply.node_labels(supply.find(launched, request.zone.as_deref(), &request.capacity_type)?))
         });
-        let actual = actual.unwrap_or_default();
-        let own = request.labels.iter().filter(|(key, _)| !is_offering_label(key));
-        let labels = own.chain(actual.iter().filter(|(key, _)| is_offering_label(key)));
-        labels.map(|(key, value)| (key.clone(), value.clone())).collect()
+        request.labels_for(&actual.unwrap_or_default())
     }
 
     /// The pods of a shape that can be nominated.

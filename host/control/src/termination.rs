@@ -23,12 +23,11 @@ impl Control {
             return;
         }
         let node = record.node(&self.cluster).cloned();
-        let (is_borrowed, has_vanished) = (record.claim.borrowed, record.vanished);
-        if is_borrowed {
+        if record.claim.borrowed {
             if node.is_some_and(|node| !self.give_back(&node, now)) {
                 return;
             }
-            return self.release(name, has_vanished, now);
+            return self.release(name, now);
         }
         if !record.terminated {
             if node.is_none_or(|node| self.vacate(name, &node, policies, now)) {
@@ -40,12 +39,12 @@ impl Control {
                 if node.deleting { Command::EditNode(node.name, release) } else { Command::DeleteNode(node.name) };
             self.outbox.send(command, now);
         } else {
-            self.release(name, has_vanished, now);
+            self.release(name, now);
         }
     }
 
-    fn release(&mut self, name: &Text, has_vanished: bool, now: Timestamp) {
-        if !has_vanished {
+    fn release(&mut self, name: &Text, now: Timestamp) {
+        if !self.records[name].vanished {
             self.outbox.send(Command::ReleaseClaim(name.clone()), now);
         } else if let Some(record) = self.records.remove(name) {
             record.claim.progress.instance.iter().for_each(|it| drop(self.instances.remove(&it.provider_id)));

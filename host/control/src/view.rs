@@ -57,8 +57,7 @@ impl Control {
 
 fn will_need_room(record: &Record, PodRecord { pod, .. }: &PodRecord) -> bool {
     // Other controllers replace a pod as soon as it starts to end, or leaves them.
-    let has_successor = (pod.terminating && pod.shape.owner_kind() != Some("StatefulSet"))
-        || pod.shape.annotations.get(keys::DETACHED_HASH).is_some();
+    let has_successor = (pod.terminating && pod.shape.owner_kind() != Some("StatefulSet")) || pod.shape.is_detached();
     record.sheds(&pod.id) && !pod.shape.is_tied_to_node() && !has_successor && !record.drain.held.contains(&pod.id)
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Taint, Text, keys};
+use crate::{ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Taint, Text, is_offering_label, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
@@ -70,6 +70,15 @@ pub struct LaunchRequest {
     pub price_per_hour: f64,
 }
 
+impl LaunchRequest {
+    /// Its labels, with those that describe the offering taken from `launched`.
+    pub fn labels_for(&self, launched: &Labels) -> Labels {
+        let own = self.labels.iter().filter(|(key, _)| !is_offering_label(key));
+        let labels = own.chain(launched.iter().filter(|(key, _)| is_offering_label(key)));
+        labels.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+}
+
 /// How far a node has come, from its launch to its departure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
@@ -80,6 +89,13 @@ pub struct Progress {
     pub drifted_since: Option<Timestamp>,
     pub hold: Option<Hold>,
     pub departure: Option<Departure>,
+}
+
+impl Progress {
+    /// Whether it is part of a move that is under way. A staged node only waits.
+    pub fn is_moving(&self) -> bool {
+        self.departure.as_ref().is_some_and(|departure| departure.stage != Stage::Staged)
+    }
 }
 
 /// Why a disruption that is wanted has not started.

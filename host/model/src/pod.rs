@@ -89,6 +89,11 @@ impl Shape {
         self.owner_kind() == Some("Deployment") && self.annotations.get(keys::SURGE) == Some("true")
     }
 
+    /// Whether the pod has left its ReplicaSet to wait for a successor.
+    pub fn is_detached(&self) -> bool {
+        self.annotations.get(keys::DETACHED_HASH).is_some()
+    }
+
     /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.
     pub fn digest(&self) -> u64 {
         let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();

@@ -1,8 +1,8 @@
 //! Prometheus metrics and the health probe, served from a thread of their own.
 
 use std::net::SocketAddr;
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
@@ -118,8 +118,7 @@ impl Metrics {
 }
 
 pub(crate) fn serve(address: SocketAddr) -> anyhow::Result<()> {
-    let server =
-        Arc::new(Server::http(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?);
+    let server = Server::http(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
     std::thread::spawn(move || {
         for request in server.incoming_requests() {
             let mut text = String::new();

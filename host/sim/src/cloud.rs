@@ -52,10 +52,7 @@ impl World {
 
         let (size, token) = (supply.machine(offering), request.token.clone());
         let provider_id: Text = format!("{SCHEME}{token}").into();
-        let facts = supply.node_labels(offering);
-        let labels = request.labels.iter().filter(|(key, _)| !is_offering_label(key));
-        let labels = labels.chain(facts.iter().filter(|(key, _)| is_offering_label(key)));
-        let labels: Labels = labels.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let labels = request.labels_for(&supply.node_labels(offering));
         let node = Node {
             name: claim.name.clone(),
             provider_id: Some(provider_id.clone()),
