@@ -69,7 +69,7 @@ impl Checks {
                 });
 
                 let is_evicting = |it: &&Claim| {
-                    let is_live = world.machines.get(&it.request.token).is_some_and(|machine| !machine.is_interrupted);
+                    let is_live = world.machine_of(&it.name).is_some_and(|machine| !machine.is_interrupted);
                     is_live
                         && it.pool == machine.pool
                         && it.progress.departure.as_ref().is_some_and(|it| it.stage == Stage::Evicting)
@@ -80,7 +80,7 @@ impl Checks {
                     format!("{evicting:?}, of {allowed}")
                 });
             }
-            Command::Terminate(claim) if world.machines.contains_key(&claim.request.token) => {
+            Command::Terminate(claim, _) if world.machine_of(&claim.name).is_some() => {
                 let running =
                     world.residents(&claim.name).find(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node());
                 self.require(world, running.is_none(), Breach::KilledPod, || {

@@ -89,9 +89,8 @@ pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
         scenario,
         policies: vec![policies],
         options: tenon_control::Options {
-            planning: tenon_planner::Options::default(),
             nominates: !seed.is_multiple_of(4),
-            keeps_accounts: false,
+            ..tenon_control::Options::new(tenon_planner::Options::default())
         },
         seed,
         records_windows: false,

@@ -89,7 +89,7 @@ impl Link for Weather<'_> {
             (Some(Bug::ForgetsTokens), Command::Launch(claim)) => {
                 claim.request.token = self.random.u64(..).to_string().into()
             }
-            (Some(Bug::NeverTerminates), Command::Terminate(claim)) => claim.request.token = "another".into(),
+            (Some(Bug::NeverTerminates), Command::Terminate(claim, _)) => **claim = Default::default(),
             (Some(Bug::MissesBoundPods), Command::ListPods(node)) => *node = "another".into(),
             _ => {}
         }

@@ -1,25 +1,15 @@
 //! The chart, failover, and what the operator shows of itself.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::process::Command;
 
 use serde_json::{Value, json};
 use tenon_tests::binary::{finish, repository, tenon};
 use tenon_tests::cluster::{Cluster, NAMESPACE};
 use tenon_tests::manifests::*;
-use tenon_tests::process::{Server, free_ports, holds, wait_for};
-
-fn signal(server: &Server, name: &str) {
-    finish(Command::new("kill").args([&format!("-{name}"), &server.id().to_string()]), "").success();
-}
+use tenon_tests::process::{free_ports, holds, http, wait_for};
 
 fn get(port: u16, path: &str) -> String {
-    let mut stream =
-        wait_for("the port", || TcpStream::connect(("127.0.0.1", port)).map_err(|error| error.to_string()));
-    let mut response = String::new();
-    write!(stream, "GET {path} HTTP/1.0\r\n\r\n").and_then(|()| stream.read_to_string(&mut response)).unwrap();
-    response
+    http(port, &format!("GET {path}"), "")
 }
 
 #[track_caller]
@@ -48,16 +38,16 @@ fn a_standby_is_warm_and_takes_over_from_a_leader_that_hangs_or_leaves() {
     await_metric(port, "tenon_policies_loaded 1");
     await_metric(port, "tenon_leader 0");
 
-    signal(&first, "STOP");
+    first.signal("STOP");
     cluster.put([pods("web", 2, "1500m")]);
     cluster.await_running("web", 2);
     await_metric(port, "tenon_leader 1");
-    signal(&first, "CONT");
+    first.signal("CONT");
     wait_for("the old leader to end", || holds(!first.is_running(), first.log()));
     assert!(first.log().contains("the lease has gone to \"second\""), "{}", first.log());
     assert_eq!(cluster.claims().len(), 2);
 
-    signal(&second, "TERM");
+    second.signal("TERM");
     wait_for("the leader to end", || holds(!second.is_running(), second.log()));
     assert_eq!(cluster.kubectl(&["get", "lease", "tenon", "-n", NAMESPACE, "-ojsonpath={.spec.holderIdentity}"]), "");
 }
@@ -72,7 +62,7 @@ fn removing_the_chart_keeps_the_nodes_and_installing_it_again_picks_them_up() {
     cluster.helm(&["uninstall", "tenon"]);
     assert_eq!((cluster.nodes(), cluster.claims().len()), (nodes.clone(), 1));
 
-    cluster.install();
+    cluster.install("cloud=sim");
     cluster.run(&[]);
     cluster.put([pods("web", 0, "1")]);
     cluster.await_gone(&nodes);
@@ -112,6 +102,7 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     cluster.put([m5_pool(), pods("web", 1, "1")]);
     await_metric(port, "tenon_team_dollars_per_hour{team=\"default\"} 0.096");
     await_metric(port, "tenon_commands_total{verb=\"Launch\",outcome=\"Done\"} 1");
+    await_metric(port, "tenon_pod_landings_total{planned=\"true\"} 1");
     assert!(get(port, "/healthz").contains(" 200 "));
 
     let read = |path: &str| std::fs::read_to_string(repository().join("deploy").join(path)).unwrap();
@@ -136,4 +127,34 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     let (known, named) = (words(&served), words(&all));
     let unknown: Vec<_> = named.iter().filter(|word| word.starts_with("tenon_") && !known.contains(word)).collect();
     assert!(unknown.is_empty(), "{unknown:?}");
+}
+
+#[test]
+fn the_chart_needs_only_a_cluster_name_and_on_fargate_a_region_and_a_role() {
+    let cluster = Cluster::installed("clusterName=shop");
+    let chart = repository().join("deploy/chart");
+    let render = |values: &str| {
+        finish(Command::new("helm").args(["template", "-n", NAMESPACE, "--set", values]).arg(&chart), "")
+    };
+    assert!(render("replicas=2").stderr.contains("set clusterName"));
+    assert!(render("clusterName=shop,home=fargate").stderr.contains("set region and roleArn"));
+    let role = "arn:aws:iam::123456789012:role/tenon";
+    let values =
+        format!("clusterName=shop,home=fargate,region=eu-west-1,roleArn={role},fargateLogGroup=/eks/shop,replicas=0");
+    cluster.helm(&["upgrade", "tenon", &chart.display().to_string(), "--set", &values]);
+
+    let field = |object: &str, path: &str| {
+        cluster.kubectl(&["get", object, "-n", NAMESPACE, &format!("-ojsonpath={{{path}}}")])
+    };
+    let pod: Value = field("deployment/tenon", ".spec.template.spec").parse().unwrap();
+    let container = &pod["containers"][0];
+    assert_eq!(
+        (&pod["dnsPolicy"], &container["resources"]["limits"]),
+        (&json!("Default"), &container["resources"]["requests"])
+    );
+    assert!(container["env"].as_array().unwrap().contains(&json!({ "name": "AWS_REGION", "value": "eu-west-1" })));
+    assert!(field("serviceaccount/tenon", ".metadata.annotations").contains(role));
+    assert!(
+        cluster.kubectl(&["get", "configmap/aws-logging", "-n", "aws-observability", "-oyaml"]).contains("/eks/shop")
+    );
 }

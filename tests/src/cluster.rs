@@ -7,13 +7,15 @@ use std::process::Command;
 use crate::binary::{finish, repository, tenon};
 use crate::control_plane::ControlPlane;
 use crate::manifests::{TYPE, class};
-use crate::process::{Server, holds, wait_for};
-use serde_json::Value;
+use crate::process::{Server, free_ports, holds, wait_for};
+use serde_json::{Value, json};
 
 /// The operator's.
 pub const NAMESPACE: &str = "tenon";
 
 pub struct Cluster {
+    /// For the operator.
+    pub environment: Vec<(String, String)>,
     operator: Option<Server>,
     plane: ControlPlane,
 }
@@ -35,10 +37,20 @@ pub fn name(object: &Value) -> &str {
 }
 
 impl Cluster {
+    /// With only the chart, installed with these values.
+    pub fn installed(values: &str) -> Self {
+        Self::on(ControlPlane::start(), values)
+    }
+
+    pub fn on(plane: ControlPlane, values: &str) -> Self {
+        let cluster = Self { environment: Vec::new(), operator: None, plane };
+        cluster.install(values);
+        cluster
+    }
+
     /// Without the operator.
     pub fn bare() -> Self {
-        let cluster = Self { operator: None, plane: ControlPlane::start() };
-        cluster.install();
+        let cluster = Self::installed("cloud=sim");
         cluster.put([class()]);
         cluster
     }
@@ -57,19 +69,50 @@ impl Cluster {
     }
 
     /// With no pods, since nothing here could run them. The operator runs outside, as the chart's service account.
-    pub fn install(&self) {
+    pub fn install(&self, values: &str) {
         let chart = repository().join("deploy/chart").display().to_string();
-        let values = "cloud=sim,replicas=0,policyRegistries={localhost}";
+        let values = &format!("replicas=0,policyRegistries={{localhost}},{}", values.trim_end_matches(','));
         self.helm(&["install", "tenon", &chart, "--create-namespace", "--set", values]);
         self.await_definitions();
     }
 
     pub fn replica(&self, identity: &str, flags: &[&str]) -> Server {
         let mut command = tenon();
-        command.args(["run", "--cloud", "sim", "--identity", identity]).args(flags);
+        command
+            .args(["run", "--identity", identity])
+            .args(flags)
+            .env("TENON_CLOUD", "sim")
+            .envs(self.environment.clone());
         command.env("KUBECONFIG", self.kubeconfig_of(NAMESPACE, "tenon"));
         command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
         Server::start(&mut command, &self.path(&format!("{identity}.log"))).showing(60)
+    }
+
+    /// The chart's webhooks call a Service, which nothing here routes. Returns the flag that serves their new address.
+    pub fn point_webhooks_here(&self) -> String {
+        let ([port], resource) = (free_ports(), "mutatingwebhookconfigurations/0400-tenon");
+        let mut configuration: Value = self.kubectl(&["get", resource, "-ojson"]).parse().expect("kubectl prints JSON");
+        for webhook in configuration["webhooks"].as_array_mut().into_iter().flatten() {
+            let hook = text(&webhook["name"]).trim_end_matches(".tenon.dev");
+            webhook["clientConfig"] = json!({ "url": format!("https://127.0.0.1:{port}/{hook}") });
+        }
+        self.kubectl(&[
+            "patch",
+            resource,
+            "--type=merge",
+            "-p",
+            &json!({ "webhooks": configuration["webhooks"] }).to_string(),
+        ]);
+        format!("--webhook-listen=127.0.0.1:{port}")
+    }
+
+    #[track_caller]
+    pub fn await_webhook_certificate(&self) -> String {
+        wait_for("the webhook's certificate", || {
+            let field = "-ojsonpath={.webhooks[0].clientConfig.caBundle}";
+            let bundle = self.kubectl(&["get", "mutatingwebhookconfigurations/0400-tenon", field]);
+            holds(!bundle.is_empty(), ()).map(|()| bundle)
+        })
     }
 
     /// Kills the operator if it runs, and starts it.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -12,8 +12,20 @@ use crate::binary::{Finished, finish};
 use crate::manifests::Manifest;
 use crate::process::{Server, free_ports, holds, wait_for};
 
-/// Two control planes on two cores starve each other's leases and probes.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+/// Each control plane takes a core to start and half a gigabyte to run, so only a few run at once.
+static TURNS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
+
+fn take_turn() -> MutexGuard<'static, ()> {
+    loop {
+        for turn in &TURNS {
+            match turn.try_lock() {
+                Ok(turn) => return turn,
+                Err(TryLockError::Poisoned(turn)) => return turn.into_inner(),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(100)),
+            }
+        }
+    }
+}
 
 pub struct ControlPlane {
     /// Dropped in order: clients before the API server, and all before their folder.
@@ -32,6 +44,11 @@ fn tool(name: &str) -> Command {
 impl ControlPlane {
     /// Starts every component, and returns once the API server is ready.
     pub fn start() -> Self {
+        Self::with_scheduler(&json!({}))
+    }
+
+    /// The same, with this profile for kube-scheduler.
+    pub fn with_scheduler(profile: &Value) -> Self {
         let mut plane = Self::api_server("");
         let client = [
             format!("--kubeconfig={}", plane.kubeconfig().display()),
@@ -40,7 +57,7 @@ impl ControlPlane {
             "--kube-api-qps=1000".into(),
             "--kube-api-burst=1000".into(),
         ];
-        plane.serve("kube-scheduler", &client);
+        plane.servers.insert(0, plane.scheduler(profile));
         let signing_key = format!("--service-account-private-key-file={}", plane.path("signing.key").display());
         plane.serve("kube-controller-manager", &[&client[..], &[signing_key]].concat());
         plane
@@ -65,7 +82,7 @@ impl ControlPlane {
     }
 
     fn api_server(disabled_plugins: &str) -> Self {
-        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let turn = take_turn();
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
         let mut plane = Self { servers: Vec::new(), api_server_flags: Vec::new(), folder, _turn: turn };
         plane.start_api_server(disabled_plugins);
@@ -181,6 +198,13 @@ impl ControlPlane {
     pub fn verbs_of_service_accounts(&self) -> BTreeSet<String> {
         let log = std::fs::read_to_string(self.path("audit.log")).unwrap_or_default();
         log.lines().filter_map(|line| Some(line.parse::<Value>().ok()?["verb"].as_str()?.to_owned())).collect()
+    }
+
+    /// The API over plain HTTP, as the admin, on the port that it returns.
+    pub fn proxy(&self) -> (Server, u16) {
+        let ([port], mut command) = (free_ports(), tool("kubectl"));
+        command.arg("--kubeconfig").arg(self.kubeconfig()).args(["proxy", &format!("--port={port}")]);
+        (Server::start(&mut command, &self.path("proxy.log")), port)
     }
 
     pub fn try_kubectl(&self, arguments: &[&str], input: &str) -> Finished {

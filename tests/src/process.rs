@@ -1,13 +1,18 @@
 //! Servers that live as long as a test, and waiting for them.
 
 use std::fs::File;
-use std::net::TcpListener;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
-/// Only a bound on a test that has already failed: no test is about speed.
-const PATIENCE: Duration = Duration::from_secs(240);
+/// Only a bound on a test that has already failed: no test is about speed. `TENON_PATIENCE` gives seconds.
+fn patience() -> Duration {
+    Duration::from_secs(std::env::var("TENON_PATIENCE").ok().and_then(|seconds| seconds.parse().ok()).unwrap_or(240))
+}
 
 /// A child process with a log. Dropping it kills it.
 pub struct Server {
@@ -46,6 +51,10 @@ impl Server {
         size.success().trim().parse::<u64>().expect("ps prints kibibytes") / 1024
     }
 
+    pub fn signal(&self, name: &str) {
+        crate::binary::finish(Command::new("kill").args([&format!("-{name}"), &self.id().to_string()]), "").success();
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().is_ok_and(|status| status.is_none())
     }
@@ -65,10 +74,32 @@ impl Drop for Server {
     }
 }
 
-/// Loopback ports that were free a moment ago.
+/// Loopback ports that were free a moment ago. They are below those that the kernel hands out, and this process
+/// gives none twice, so tests that run side by side do not take each other's.
 pub fn free_ports<const N: usize>() -> [u16; N] {
-    let listeners = [(); N].map(|()| TcpListener::bind("127.0.0.1:0").expect("loopback has a free port"));
-    listeners.map(|listener| listener.local_addr().expect("a listener has an address").port())
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| AtomicU16::new(fastrand::u16(10_000..30_000)));
+    let is_free = |port: &u16| TcpListener::bind(("127.0.0.1", *port)).is_ok();
+    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed)).filter(is_free);
+    [(); N].map(|()| ports.next().expect("the search has no end"))
+}
+
+/// The whole response to a request such as `GET /metrics`, once the port is open.
+#[track_caller]
+pub fn http(port: u16, line: &str, body: &str) -> String {
+    let mut stream =
+        wait_for("the port", || TcpStream::connect(("127.0.0.1", port)).map_err(|error| error.to_string()));
+    let (request, mut response) = (
+        format!(
+            "{line} HTTP/1.0\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        ),
+        String::new(),
+    );
+    stream
+        .write_all(request.as_bytes())
+        .and_then(|()| stream.read_to_string(&mut response))
+        .expect("the server answers");
+    response
 }
 
 /// Polls until `probe` gives a value. Its error says how things stand, for when the wait is in vain.
@@ -79,7 +110,7 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Result<T, String>) -> 
         let asked = Instant::now();
         match probe() {
             Ok(value) => return value,
-            Err(state) if started.elapsed() > PATIENCE => panic!("waited in vain for {what}: {state}"),
+            Err(state) if started.elapsed() > patience() => panic!("waited in vain for {what}: {state}"),
             // A dear probe must leave the processor to what it waits for.
             Err(_) => std::thread::sleep(Duration::from_millis(100).max(asked.elapsed())),
         }

@@ -26,3 +26,13 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Decisions take over five seconds. Give the operator more CPU."}
+      - alert: TenonPricesNotLive
+        expr: max(tenon_price_fallbacks) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "Plans use stand-in prices. The operator's log says why."}
+      - alert: TenonCloudFailing
+        expr: sum by (task) (increase(tenon_cloud_failures_total[15m])) > 3
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The task {{ $labels.task }} cannot reach AWS. `tenon doctor` says why."}

@@ -100,6 +100,11 @@ spec:
                     - null
                     nullable: true
                     type: string
+                  drainWhenFull:
+                    description: |-
+                      Whether a drifted or expired node may be drained before its replacement exists, when only its own slot or
+                      its share of a limit would make room for that. Its pods are then down until the replacement is up.
+                    type: boolean
                   maxHold:
                     description: How long teams may hold back a drifted or expired node. The default is 336h.
                     nullable: true
@@ -136,6 +141,26 @@ spec:
                 required:
                 - from
                 type: object
+              headroom:
+                description: Room that is kept free on the pool's nodes.
+                nullable: true
+                properties:
+                  replicas:
+                    description: How many pods there is to be room for.
+                    format: int64
+                    maximum: 10000.0
+                    minimum: 0.0
+                    type: integer
+                  requests:
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                    description: What each of them requests.
+                    type: object
+                required:
+                - replicas
+                - requests
+                type: object
               limits:
                 additionalProperties:
                   pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
@@ -150,8 +175,11 @@ spec:
                 pattern: ^[0-9]+(\.[0-9]+)?%$
                 type: string
               replicas:
-                description: "A fixed number of nodes. Not supported: a pool that sets it is refused."
+                description: >-
+                  A fixed number of nodes, whatever the pods need. Such a pool is never
+                  consolidated.
                 format: int64
+                maximum: 10000.0
                 minimum: 0.0
                 nullable: true
                 type: integer
@@ -394,6 +422,9 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.nodes
       status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -412,7 +443,17 @@ spec:
     singular: ec2nodeclass
   scope: Cluster
   versions:
-  - name: v1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
     schema:
       openAPIV3Schema:
         description: How nodes are set up on EC2.
@@ -737,7 +778,54 @@ spec:
           status:
             nullable: true
             properties:
+              amis:
+                items:
+                  properties:
+                    architecture:
+                      description: amd64 or arm64.
+                      type: string
+                    id:
+                      type: string
+                    rootDevice:
+                      nullable: true
+                      type: string
+                    variant:
+                      description: "For an alias's images: the hardware that it has drivers for."
+                      enum:
+                      - standard
+                      - nvidia
+                      - neuron
+                      - null
+                      nullable: true
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+              capacityReservations:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    instanceType:
+                      type: string
+                    slots:
+                      description: The instances that are free, and those that are Tenon's.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - instanceType
+                  - slots
+                  - zone
+                  type: object
+                type: array
               conditions:
+                description: Ready, and one for each thing that it depends on.
                 items:
                   properties:
                     lastTransitionTime:
@@ -762,6 +850,44 @@ spec:
                   - reason
                   - status
                   - type
+                  type: object
+                type: array
+              fargateProfile:
+                description: The Fargate profile that takes new pods.
+                nullable: true
+                type: string
+              instanceProfile:
+                nullable: true
+                type: string
+              securityGroups:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      default: ""
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: "On an Outpost: how many instances of each type Tenon may run, counting those that it does."
+                type: object
+              subnets:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - zone
                   type: object
                 type: array
             type: object
@@ -790,7 +916,17 @@ spec:
     singular: outpostnodeclass
   scope: Cluster
   versions:
-  - name: v1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
     schema:
       openAPIV3Schema:
         description: How nodes are set up on an Outpost.
@@ -1100,7 +1236,7 @@ spec:
                   format: int64
                   minimum: 0.0
                   type: integer
-                description: How many instances of each type the rack holds.
+                description: How many instances of each type Tenon may run. Discovered if absent.
                 type: object
               subnetSelectorTerms:
                 description: Terms are alternatives; within a term, everything must match.
@@ -1127,7 +1263,9 @@ spec:
                 nullable: true
                 type: string
               zone:
-                description: The zone that the Outpost is anchored to.
+                description: >-
+                  The zone that the Outpost is anchored to. In a cluster, its subnets' zone is
+                  used.
                 nullable: true
                 type: string
             required:
@@ -1136,7 +1274,54 @@ spec:
           status:
             nullable: true
             properties:
+              amis:
+                items:
+                  properties:
+                    architecture:
+                      description: amd64 or arm64.
+                      type: string
+                    id:
+                      type: string
+                    rootDevice:
+                      nullable: true
+                      type: string
+                    variant:
+                      description: "For an alias's images: the hardware that it has drivers for."
+                      enum:
+                      - standard
+                      - nvidia
+                      - neuron
+                      - null
+                      nullable: true
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+              capacityReservations:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    instanceType:
+                      type: string
+                    slots:
+                      description: The instances that are free, and those that are Tenon's.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - instanceType
+                  - slots
+                  - zone
+                  type: object
+                type: array
               conditions:
+                description: Ready, and one for each thing that it depends on.
                 items:
                   properties:
                     lastTransitionTime:
@@ -1161,6 +1346,44 @@ spec:
                   - reason
                   - status
                   - type
+                  type: object
+                type: array
+              fargateProfile:
+                description: The Fargate profile that takes new pods.
+                nullable: true
+                type: string
+              instanceProfile:
+                nullable: true
+                type: string
+              securityGroups:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      default: ""
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: "On an Outpost: how many instances of each type Tenon may run, counting those that it does."
+                type: object
+              subnets:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - zone
                   type: object
                 type: array
             type: object
@@ -1189,7 +1412,17 @@ spec:
     singular: fargatenodeclass
   scope: Cluster
   versions:
-  - name: v1
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
     schema:
       openAPIV3Schema:
         description: Which pods may run on Fargate.
@@ -1227,7 +1460,54 @@ spec:
           status:
             nullable: true
             properties:
+              amis:
+                items:
+                  properties:
+                    architecture:
+                      description: amd64 or arm64.
+                      type: string
+                    id:
+                      type: string
+                    rootDevice:
+                      nullable: true
+                      type: string
+                    variant:
+                      description: "For an alias's images: the hardware that it has drivers for."
+                      enum:
+                      - standard
+                      - nvidia
+                      - neuron
+                      - null
+                      nullable: true
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+              capacityReservations:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    instanceType:
+                      type: string
+                    slots:
+                      description: The instances that are free, and those that are Tenon's.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - instanceType
+                  - slots
+                  - zone
+                  type: object
+                type: array
               conditions:
+                description: Ready, and one for each thing that it depends on.
                 items:
                   properties:
                     lastTransitionTime:
@@ -1252,6 +1532,44 @@ spec:
                   - reason
                   - status
                   - type
+                  type: object
+                type: array
+              fargateProfile:
+                description: The Fargate profile that takes new pods.
+                nullable: true
+                type: string
+              instanceProfile:
+                nullable: true
+                type: string
+              securityGroups:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      default: ""
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: "On an Outpost: how many instances of each type Tenon may run, counting those that it does."
+                type: object
+              subnets:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - zone
                   type: object
                 type: array
             type: object
@@ -1451,8 +1769,14 @@ spec:
                   differs.
                 type: string
               token:
-                description: The cloud makes at most one instance for this token.
+                description: The cloud makes at most one instance for each claim with this token.
                 type: string
+              tokenSharedWith:
+                default: 0
+                description: How many other claims have the token. They are launched in one call.
+                format: int64
+                minimum: 0.0
+                type: integer
               zone:
                 nullable: true
                 type: string
@@ -1468,6 +1792,9 @@ spec:
           status:
             nullable: true
             properties:
+              capacityReservationID:
+                nullable: true
+                type: string
               conditions:
                 description: Launched, Registered, Initialized and Ready.
                 items:
@@ -1560,6 +1887,12 @@ spec:
                 - by
                 - reason
                 type: object
+              imageID:
+                description: >-
+                  What the instance was launched with. The node drifts when its class has none of
+                  these any more.
+                nullable: true
+                type: string
               instanceType:
                 description: The type that was launched.
                 nullable: true
@@ -1568,6 +1901,13 @@ spec:
                 nullable: true
                 type: string
               providerID:
+                nullable: true
+                type: string
+              securityGroupIDs:
+                items:
+                  type: string
+                type: array
+              subnetID:
                 nullable: true
                 type: string
             type: object
@@ -2222,6 +2562,83 @@ spec:
         required:
         - spec
         title: DisruptionPause
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: headrooms.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: Headroom
+    plural: headrooms
+    shortNames:
+    - thr
+    singular: headroom
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Keeps room free for a namespace's next pods, on nodes that its policies allow.
+        properties:
+          spec:
+            description: Keeps room free for a namespace's next pods, on nodes that its policies allow.
+            properties:
+              labels:
+                additionalProperties:
+                  type: string
+                description: Their labels, for policies' podSelectors.
+                type: object
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                type: object
+              replicas:
+                description: How many pods there is to be room for.
+                format: int64
+                maximum: 10000.0
+                minimum: 0.0
+                type: integer
+              requests:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                description: What each of them requests.
+                type: object
+              tolerations:
+                items:
+                  properties:
+                    key:
+                      description: Taints with this key are tolerated, whatever their effect.
+                      type: string
+                    value:
+                      description: Any value, if absent.
+                      nullable: true
+                      type: string
+                  required:
+                  - key
+                  type: object
+                type: array
+            required:
+            - replicas
+            - requests
+            type: object
+        required:
+        - spec
+        title: Headroom
         type: object
     served: true
     storage: true

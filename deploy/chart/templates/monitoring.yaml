@@ -3,7 +3,7 @@ kind: Service
 metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}, labels: {app.kubernetes.io/name: tenon}}
 spec:
   selector: {app.kubernetes.io/name: tenon}
-  ports: [{name: http, port: 8080}]
+  ports: [{name: http, port: 8080}, {name: webhook, port: 443, targetPort: webhook}]
 {{- if .Values.serviceMonitor }}
 ---
 apiVersion: monitoring.coreos.com/v1

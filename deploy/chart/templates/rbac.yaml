@@ -1,6 +1,11 @@
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
+metadata:
+  name: tenon
+  namespace: {{ .Release.Namespace | quote }}
+  {{- with .Values.roleArn }}
+  annotations: {eks.amazonaws.com/role-arn: {{ quote . }}}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -29,6 +34,10 @@ rules:
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch, delete]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
+  - {apiGroups: [tenon.dev], resources: [ec2nodeclasses/status, outpostnodeclasses/status, fargatenodeclasses/status], verbs: [patch]}
+  {{- if or .Values.webhook.fargate .Values.webhook.instances }}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [0400-tenon], verbs: [get, list, watch, patch]}
+  {{- end }}
   {{- if eq .Values.cloud "sim" }}
   # The simulated kubelets.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
@@ -47,6 +56,10 @@ metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
 rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [create, patch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
+  {{- if or .Values.webhook.fargate .Values.webhook.instances }}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [tenon-webhook], verbs: [get, list, watch]}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

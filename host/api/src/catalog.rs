@@ -12,6 +12,46 @@ use crate::sheet::{Row, for_each_row};
 const REQUIRED: [&str; 8] =
     ["name", "arch", "vcpu", "memory_mib", "enis", "ipv4_per_eni", "zones", "on_demand_usd_per_hour"];
 
+const SPOT_PRICES: &str = "spot_usd_per_hour";
+
+type Column = (&'static str, fn(&InstanceType) -> String);
+
+const COLUMNS: [Column; 24] = [
+    ("name", |it| it.name.to_string()),
+    ("arch", |it| it.architecture.to_string()),
+    ("vcpu", |it| (it.cpu_millis / 1000).to_string()),
+    ("memory_mib", |it| it.memory_mib.to_string()),
+    ("gpu_count", |it| it.gpus.count.to_string()),
+    ("gpu_manufacturer", |it| it.gpus.manufacturer.to_string()),
+    ("gpu_name", |it| it.gpus.name.to_string()),
+    ("gpu_memory_mib", |it| it.gpu_memory_mib.to_string()),
+    ("accelerator_count", |it| it.accelerators.count.to_string()),
+    ("accelerator_manufacturer", |it| it.accelerators.manufacturer.to_string()),
+    ("accelerator_name", |it| it.accelerators.name.to_string()),
+    ("local_nvme_gb", |it| it.local_nvme_gb.to_string()),
+    ("cpu_manufacturer", |it| it.cpu_manufacturer.to_string()),
+    ("hypervisor", |it| it.hypervisor.to_string()),
+    ("bare_metal", |it| it.bare_metal.to_string()),
+    ("burstable", |it| it.burstable.to_string()),
+    ("network_mbps", |it| it.network_mbps.to_string()),
+    ("ebs_mbps", |it| it.ebs_mbps.to_string()),
+    ("enis", |it| it.network_interfaces.to_string()),
+    ("ipv4_per_eni", |it| it.addresses_per_interface.to_string()),
+    ("spot_supported", |it| it.spot_supported.to_string()),
+    ("zones", |it| it.zones.join(" ")),
+    ("on_demand_usd_per_hour", |it| it.on_demand_price.to_string()),
+    (SPOT_PRICES, |it| {
+        it.spot_prices.iter().map(|(zone, price)| format!("{zone}={price}")).collect::<Vec<_>>().join(" ")
+    }),
+];
+
+pub fn write_catalog(catalog: &Catalog, out: impl std::io::Write) -> std::io::Result<()> {
+    let mut sheet = csv::Writer::from_writer(out);
+    sheet.write_record(COLUMNS.map(|(name, _)| name))?;
+    catalog.types.iter().try_for_each(|instance| sheet.write_record(COLUMNS.map(|(_, cell)| cell(instance))))?;
+    sheet.flush()
+}
+
 /// The instance types and on-demand prices of us-east-1.
 pub fn embedded_catalog() -> Catalog {
     read_catalog(&Source::from_text("(the embedded catalog)", include_str!("../data/ec2-us-east-1.csv")))
@@ -76,7 +116,19 @@ impl Entry<'_> {
             spot_supported: self.flag("spot_supported")?,
             zones,
             on_demand_price: self.price("on_demand_usd_per_hour")?,
+            spot_prices: self.spot_prices()?,
         })
+    }
+
+    fn spot_prices(&mut self) -> Result<Vec<(Text, f64)>, String> {
+        let cell = self.row.cell(SPOT_PRICES).to_lowercase();
+        let pair = |pair: &str| {
+            let parsed = pair.split_once('=').and_then(|(zone, price)| Some((zone, price.parse::<f64>().ok()?)));
+            let parsed = parsed.filter(|(_, price)| *price > 0.0 && *price < 1e6);
+            let fault = || format!("{SPOT_PRICES}: {pair:?} is no zone with a price; write such as us-east-1a=0.035");
+            parsed.map(|(zone, price)| (self.intern(zone), price)).ok_or_else(fault)
+        };
+        cell.split_whitespace().map(pair).collect()
     }
 
     fn intern(&mut self, word: &str) -> Text {

@@ -51,7 +51,8 @@ struct Custom<Spec, Status = serde::de::IgnoredAny> {
     status: Option<Status>,
 }
 
-const CUSTOM_KINDS: [&str; 10] = [
+const CUSTOM_KINDS: [&str; 11] = [
+    "Headroom",
     "NodePool",
     "EC2NodeClass",
     "OutpostNodeClass",
@@ -194,7 +195,11 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
         ));
     }
     let class = |launcher, metadata: &Meta, class: NodeClass| {
-        let class = NodeClass { digest: class_digest(&value["spec"]), ..class };
+        let mut class = NodeClass { digest: class_digest(&value["spec"]), ..class };
+        // Karpenter's status has other fields.
+        if let Some(status) = crd::NodeClassStatus::deserialize(&value["status"]).ok().filter(|_| group == crd::GROUP) {
+            status.complete(&mut class, metadata.generation);
+        }
         Object::Plain(Change::Class(ClassRef { launcher, name: metadata.name.as_str().into() }, Some(class)))
     };
     Ok(Some(match kind {
@@ -228,6 +233,10 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
         "NodeDeadline" => {
             let Custom::<crd::NodeDeadlineSpec> { metadata, spec, .. } = typed(value)?;
             Object::Plain(Change::Deadline(metadata.name.as_str().into(), Some(spec.read(&metadata))))
+        }
+        "Headroom" => {
+            let Custom::<crd::HeadroomSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Headroom(metadata.id(), Some(spec.read(metadata.namespace(), &metadata.name)?)))
         }
         "DisruptionPause" => {
             let Custom::<crd::DisruptionPauseSpec> { metadata, spec, .. } = typed(value)?;

@@ -7,7 +7,8 @@ use tenon_model::keys;
 
 const METADATA: &str = "apiVersion kind metadata.name metadata.namespace metadata.uid metadata.generation \
     metadata.labels metadata.annotations metadata.creationTimestamp metadata.deletionTimestamp metadata.ownerReferences";
-const CONTAINER: &str = "name resources ports restartPolicy securityContext.privileged";
+const CONTAINER: &str = "name resources ports restartPolicy securityContext.privileged \
+    securityContext.allowPrivilegeEscalation";
 const POD_SPEC: &str = "resources overhead nodeName nodeSelector affinity tolerations topologySpreadConstraints \
     hostNetwork priority priorityClassName runtimeClassName schedulerName terminationGracePeriodSeconds \
     schedulingGates.name resourceClaims.name volumes.name volumes.persistentVolumeClaim.claimName \
@@ -45,6 +46,7 @@ pub fn scrub(object: &Value, keeps_annotations: bool) -> Value {
         "RuntimeClass" => "overhead scheduling".into(),
         "PodDisruptionBudget" => "spec status.observedGeneration status.disruptionsAllowed status.expectedPods".into(),
         "NodeClaim" => "spec status".into(),
+        kind if kind.ends_with("NodeClass") && object["apiVersion"] == "tenon.dev/v1" => "spec status".into(),
         "ConfigMap" => "binaryData".into(),
         "Namespace" => String::new(),
         // Pools, classes, policies and the like, whose specs are all settings.

@@ -46,6 +46,7 @@ impl Reader {
             "PodDisruptionBudget" => Change::PodBudget(id, None),
             "NodeDeadline" => Change::Deadline(id, None),
             "DisruptionPause" => Change::Pause(id, None),
+            "Headroom" => Change::Headroom(id, None),
             _ => {
                 let admission = self.admission();
                 match kind {

@@ -1,5 +1,7 @@
 //! The `tenon` command. It wires wasmtime and the cloud in behind the model's traits.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod dry_run;
 mod explain;
 mod failure;
@@ -10,6 +12,7 @@ mod policy;
 mod run;
 mod sandbox;
 mod simulate;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -40,7 +43,12 @@ enum Command {
         namespace: Option<String>,
     },
     /// Run the operator against the cluster of the current kubeconfig
-    Run(run::Args),
+    Run(Box<run::Args>),
+    /// Drain or release Tenon's nodes, stop the operator, and clear its finalizers, taints and webhooks
+    Uninstall(uninstall::Args),
+    #[cfg(feature = "aws")]
+    #[command(flatten)]
+    Aws(aws::Command),
     /// Convert Karpenter's resources, of any version, to Tenon's
     Migrate(migrate::Args),
     /// Create, build, test, inspect and publish policies
@@ -60,7 +68,10 @@ fn main() -> ExitCode {
         Command::Simulate(args) => simulate::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => run::run(*args),
+        Command::Uninstall(args) => uninstall::run(args),
+        #[cfg(feature = "aws")]
+        Command::Aws(command) => aws::run(command),
         Command::Migrate(args) => migrate::run(&args),
         Command::Policy(command) => policy::run(command),
         Command::Crds => output::print(&tenon_api::crd::definitions()),

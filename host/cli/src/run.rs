@@ -38,6 +38,13 @@ pub struct Args {
     /// Serve /metrics and /healthz here, such as 0.0.0.0:8080
     #[arg(long, env = "TENON_LISTEN", value_name = "ADDRESS")]
     listen: Option<std::net::SocketAddr>,
+    /// Serve the mutating webhook here, such as 0.0.0.0:8443. Fargate needs it
+    #[arg(long, env = "TENON_WEBHOOK_LISTEN", value_name = "ADDRESS")]
+    webhook_listen: Option<std::net::SocketAddr>,
+    /// How long a pod may wait for its Fargate node before its workload falls back to other pools
+    #[arg(long, env = "TENON_FARGATE_TIMEOUT", value_name = "DURATION", value_parser = interval, default_value = "5m")]
+    fargate_timeout: Duration,
+    /// text or json
     #[arg(long, env = "TENON_LOG_FORMAT", value_enum, default_value = "text")]
     log_format: LogFormat,
     /// error, warn, info or debug
@@ -53,10 +60,16 @@ pub struct Args {
     planning: PlanningArgs,
     #[command(flatten)]
     sandbox: SandboxArgs,
+    #[cfg(feature = "aws")]
+    #[command(flatten)]
+    aws: crate::aws::OperatorArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Cloud {
+    /// EC2, Outposts and Fargate
+    #[cfg(feature = "aws")]
+    Aws,
     /// Node objects without machines. Their pods are marked as running, but do not run
     Sim,
 }
@@ -73,7 +86,7 @@ enum LogFormat {
     Json,
 }
 
-fn interval(text: &str) -> Result<Duration, String> {
+pub fn interval(text: &str) -> Result<Duration, String> {
     duration(text)
         .and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
 }
@@ -86,20 +99,25 @@ pub fn run(args: Args) -> Result<(), Failure> {
         LogFormat::Json => lines.json().flatten_event(true).boxed(),
     };
     tracing_subscriber::registry().with(lines).with(targets).init();
-    let Some(Cloud::Sim) = args.cloud.filter(|_| !args.dry_run) else {
+    let Some(cloud) = args.cloud.filter(|_| !args.dry_run) else {
         return crate::dry_run::run(&args.planning, &args.sources, &args.sandbox);
     };
     let planning = args.planning.options();
     let options = Options {
-        catalog: args.planning.catalog()?,
         control: tenon_control::Options {
             planning,
             nominates: args.nominations == Switch::On,
             keeps_accounts: args.listen.is_some(),
+            awaits_findings: cloud != Cloud::Sim,
+            fargate_timeout: args
+                .webhook_listen
+                .filter(|_| cloud != Cloud::Sim)
+                .and(args.fargate_timeout.try_into().ok()),
         },
         namespace: args.sources.namespace,
         identity: args.identity.unwrap_or_else(|| format!("tenon-{:016x}", fastrand::u64(..))),
         listen: args.listen,
+        webhook: args.webhook_listen,
         policies: PolicyOptions {
             sandbox: args.sandbox.sandbox()?,
             folder: args.sources.policy_dir,
@@ -109,7 +127,6 @@ pub fn run(args: Args) -> Result<(), Failure> {
             critical_namespaces: args.planning.critical_namespaces(),
             threads: planning.threads,
         },
-        sim: SimOptions { boot_time: args.sim_boot_time, sold_out: args.sim_sold_out },
     };
     let failure = |error: std::io::Error| Failure::Other(error.to_string());
     let runtime = tokio::runtime::Runtime::new().map_err(failure)?;
@@ -118,7 +135,17 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let stop = async {
             tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} }
         };
-        tenon_operator::run(options, stop).await.map_err(|error| Failure::Other(format!("{error:#}")))
+        let ended = match cloud {
+            #[cfg(feature = "aws")]
+            Cloud::Aws => {
+                tenon_operator::run_on(args.aws.connect().await?, args.planning.given_catalog()?, options, stop).await
+            }
+            Cloud::Sim => {
+                let sim = SimOptions { boot_time: args.sim_boot_time, sold_out: args.sim_sold_out };
+                tenon_operator::run_simulated(sim, args.planning.catalog()?, options, stop).await
+            }
+        };
+        ended.map_err(|error| Failure::Other(format!("{error:#}")))
     });
     runtime.shutdown_background();
     ended

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Node, PodRecord, Text};
+use tenon_model::{Node, PodRecord, Text, keys};
 
 #[derive(Default)]
 pub(crate) struct Cluster {
@@ -12,6 +12,8 @@ pub(crate) struct Cluster {
     pub unbound: Index<u64>,
     /// The pods that have left their ReplicaSet to wait for a successor.
     pub detached: BTreeSet<Text>,
+    /// The pods that have the label of a route to Fargate.
+    pub routed: BTreeSet<Text>,
     residents: Index<Text>,
     by_provider_id: BTreeMap<Text, Text>,
 }
@@ -61,10 +63,13 @@ impl Cluster {
             Some(node) => self.residents.set(node.clone(), &pod.id, present),
             None => self.unbound.set(pod.shape.digest(), &pod.id, present),
         }
-        if !present {
-            self.detached.remove(&pod.id);
-        } else if pod.shape.is_detached() {
-            self.detached.insert(pod.id.clone());
+        let is_routed = pod.shape.labels.get(keys::ROUTED_PROFILE).is_some();
+        for (set, belongs) in [(&mut self.detached, pod.shape.is_detached()), (&mut self.routed, is_routed)] {
+            if present && belongs {
+                set.insert(pod.id.clone());
+            } else {
+                set.remove(&pod.id);
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the controller asks of the outside world, and what comes back.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Eviction, Instance, Progress, Resources, Taint, Text};
+use tenon_model::{Claim, Eviction, Launched, Progress, Resources, Route, Taint, Text};
 
 /// Every command may be repeated without harm.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +15,10 @@ pub enum Command {
     DeleteClaim(Text),
     /// Removes the claim's finalizer.
     ReleaseClaim(Text),
+    /// For every claim with its token.
     Launch(Box<Claim>),
-    Terminate(Box<Claim>),
+    /// With the instances of its token that are other claims'.
+    Terminate(Box<Claim>, Vec<Text>),
     EditNode(Text, NodeEdit),
     DeleteNode(Text),
     /// Asks the API server itself which unfinished pods are on a node.
@@ -43,6 +45,7 @@ pub enum Command {
         annotations: Vec<Entry>,
     },
     SaveEvictions(Vec<Eviction>),
+    SaveRoutes(Vec<Route>),
     PoolStatus(Text, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
 }
@@ -89,8 +92,7 @@ pub struct DeadlineReport {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Done,
-    Launched(Instance),
-    NoCapacity(String),
+    Launched(Launched),
     Listed(Vec<Text>),
     /// The object no longer exists, or is no longer the one that was meant.
     Gone,
@@ -115,6 +117,7 @@ pub enum Verb {
     DeletePod,
     EditPod,
     SaveEvictions,
+    SaveRoutes,
     PoolStatus,
     DeadlineStatus,
 }
@@ -129,8 +132,8 @@ impl Command {
             Self::SaveProgress { claim, .. } => (Verb::SaveProgress, claim),
             Self::DeleteClaim(claim) => (Verb::DeleteClaim, claim),
             Self::ReleaseClaim(claim) => (Verb::ReleaseClaim, claim),
-            Self::Launch(claim) => (Verb::Launch, &claim.name),
-            Self::Terminate(claim) => (Verb::Terminate, &claim.name),
+            Self::Launch(claim) => (Verb::Launch, &claim.request.token),
+            Self::Terminate(claim, _) => (Verb::Terminate, &claim.name),
             Self::EditNode(node, _) => (Verb::EditNode, node),
             Self::DeleteNode(node) => (Verb::DeleteNode, node),
             Self::ListPods(node) => (Verb::ListPods, node),
@@ -139,6 +142,7 @@ impl Command {
             Self::DeletePod { pod, .. } => (Verb::DeletePod, pod),
             Self::EditPod { pod, .. } => (Verb::EditPod, pod),
             Self::SaveEvictions(_) => return (Verb::SaveEvictions, Text::default()),
+            Self::SaveRoutes(_) => return (Verb::SaveRoutes, Text::default()),
             Self::PoolStatus(pool, _) => (Verb::PoolStatus, pool),
             Self::DeadlineStatus(deadline, _) => (Verb::DeadlineStatus, deadline),
         };

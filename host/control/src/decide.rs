@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Assignment, Launch, LauncherKind, Plan, Policies, Text, after};
+use tenon_model::{Assignment, Claim, Launch, LauncherKind, Plan, Policies, Text, after, is_headroom};
 
 use crate::record::Record;
+use crate::tokens::share_tokens;
 use crate::view::View;
 use crate::{Accounts, Control, Destination, Notice, Scope, Subject};
 
@@ -32,9 +33,13 @@ impl Control {
             self.borrow_nodes(now);
         }
         self.refresh_holds(policies, now);
+        self.review_routes(now);
         let estimates = self.estimates.take().unwrap_or_else(|| {
             let mut supplies = self.setting.supplies(&self.catalog);
-            supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
+            supplies.retain(|supply| match supply.pool.class.launcher {
+                LauncherKind::Fargate => self.options.fargate_timeout.is_some() && supply.class.findings.is_some(),
+                _ => !self.options.awaits_findings || supply.class.findings.is_some(),
+            });
             supplies
         });
         let view = self.view(&estimates, now);
@@ -51,6 +56,7 @@ impl Control {
             Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options.planning),
             Scope::Review => tenon_planner::plan(&snapshot, policies, now, self.options.planning),
         };
+        let lacks_headroom = forget_headroom(&mut plan);
         if self.records.values().all(|record| record.is_initialized() && !record.is_leaving()) {
             futility.restrain(&snapshot, &mut plan);
         }
@@ -76,12 +82,14 @@ impl Control {
             self.note_deadlines(&view, now);
             self.outbox.forget_old(now);
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
-            self.timetable.reviewed(may_change_unasked || !self.shortages.is_empty(), now);
+            self.timetable.reviewed(may_change_unasked || lacks_headroom, now);
         }
-        self.note_pools();
+        self.note_pools(&view);
         let retry = (plan.unschedulable.len() + ceded.len() > 0).then(|| after(now, RETRY));
         // A moment that has passed would spin.
-        for moment in plan.review_at.into_iter().chain(retry).filter(|moment| *moment > now) {
+        for moment in
+            plan.review_at.into_iter().chain(retry).chain(self.shortages.next_end()).filter(|moment| *moment > now)
+        {
             self.timetable.review_by(moment);
         }
         decision
@@ -95,18 +103,21 @@ impl Control {
 
         let unfundable = self.call_off_costly_moves(plan, view, now);
         // Those launches were sized for pods that now stay. The next plan sizes them again.
-        for launch in plan.launches.iter().filter(|launch| !launch.pods.iter().any(|pod| unfundable.contains(pod))) {
-            self.adopt_launch(launch, &mut claims, &mut assignments, now);
-        }
-        for disruption in plan.disruptions.iter().filter(|_| unfundable.is_empty()) {
-            let replacements = disruption.replacements.iter();
-            let replacements = replacements.filter_map(|it| self.adopt_launch(it, &mut claims, &mut assignments, now));
-            let replacements = replacements.collect();
+        let funded = plan.launches.iter().filter(|launch| !launch.pods.iter().any(|pod| unfundable.contains(pod)));
+        let disruptions = if unfundable.is_empty() { &plan.disruptions[..] } else { &[] };
+        let (routed, launches): (Vec<&Launch>, _) = funded
+            .chain(disruptions.iter().flat_map(|disruption| &disruption.replacements))
+            .partition(|launch| launch.launcher == LauncherKind::Fargate);
+        let launched = self.adopt_launches(&launches, &mut assignments, now);
+        for disruption in disruptions {
+            let replacements = disruption.replacements.iter().filter_map(|it| launched.get(&it.name).cloned());
             self.destinations.extend(disruption.moves.iter().map(|it| (it.pod.clone(), None)));
             assignments.extend(disruption.moves.iter().cloned());
-            self.begin_move(disruption, replacements, view, now);
+            self.begin_move(disruption, replacements.collect(), view, now);
         }
+        claims.extend(launched);
         self.note_assignments(&assignments, &claims, now);
+        self.adopt_routes(routed.into_iter(), now);
 
         for it in plan.unschedulable.iter().filter(|it| !self.destinations.contains_key(&it.pod)) {
             self.outbox.tell(Notice::warning(Subject::Pod(it.pod.clone()), "NoNode", it.reason.to_string()), now);
@@ -116,23 +127,24 @@ impl Control {
         }
     }
 
-    /// Returns the new claim's name.
-    fn adopt_launch(
+    /// Returns each launch's claim.
+    fn adopt_launches(
         &mut self,
-        launch: &Launch,
-        claims: &mut BTreeMap<Text, Text>,
+        launches: &[&Launch],
         assignments: &mut Vec<Assignment>,
         now: Timestamp,
-    ) -> Option<Text> {
-        let claim = self.claim_for(launch, now)?;
-        let name = claim.name.clone();
-        claims.insert(launch.name.clone(), name.clone());
-        assignments.extend(launch.pods.iter().map(|pod| Assignment { pod: pod.clone(), node: launch.name.clone() }));
-        let mut record = Record::new(claim, false);
-        record.intents.clear();
-        self.records.insert(name.clone(), record);
-        self.touched.insert(name.clone());
-        Some(name)
+    ) -> BTreeMap<Text, Text> {
+        let (launches, mut claims): (Vec<&Launch>, Vec<Claim>) =
+            launches.iter().filter_map(|&launch| Some((launch, self.claim_for(launch, now)?))).unzip();
+        share_tokens(&mut claims);
+        let mut names = BTreeMap::new();
+        for (launch, claim) in launches.into_iter().zip(claims) {
+            names.insert(launch.name.clone(), claim.name.clone());
+            assignments
+                .extend(launch.pods.iter().map(|pod| Assignment { pod: pod.clone(), node: launch.name.clone() }));
+            self.add_record(Record { intents: BTreeMap::new(), ..Record::new(claim, false) });
+        }
+        names
     }
 
     fn note_assignments(&mut self, assignments: &[Assignment], claims: &BTreeMap<Text, Text>, now: Timestamp) {
@@ -171,4 +183,11 @@ impl Control {
             self.timetable.review_by(now);
         }
     }
+}
+
+/// Headroom needs its nodes, and nothing else. Says whether some of it found none.
+fn forget_headroom(plan: &mut Plan) -> bool {
+    plan.launches.iter_mut().for_each(|launch| launch.pods.retain(|pod| !is_headroom(pod)));
+    plan.placements.retain(|placement| !is_headroom(&placement.pod));
+    plan.unschedulable.extract_if(.., |it| is_headroom(&it.pod)).count() > 0
 }

@@ -27,6 +27,8 @@ struct Terms {
     /// When `terminationGracePeriod` ends.
     forced_at: Option<Timestamp>,
     overrules_budgets: bool,
+    /// Whether pods may go with nowhere to go, because the node's slot is what they wait for.
+    drains_first: bool,
     closed_at: Timestamp,
 }
 
@@ -66,6 +68,9 @@ impl Control {
             holds: holds.collect(),
             forced_at: since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period)),
             overrules_budgets: mandate.overrules_pod_budgets(now),
+            drains_first: rules.drains_first
+                && !reason.is_optional()
+                && departure.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none()),
             closed_at: departure.map(|it| it.since).or(ended_at).unwrap_or(now),
         }
     }
@@ -163,7 +168,7 @@ impl Control {
         let is_urgent = self.records[name].interrupted;
         if !is_urgent && !it.pod.shape.is_tied_to_node() && !self.cluster.detached.contains(&pod) {
             match self.destinations.get(&pod) {
-                Some(None) if !self.records[name].is_ending() => {
+                Some(None) if !self.records[name].is_ending() && !terms.drains_first => {
                     return Draining::Obstructed(Obstruction::Stranded, format!("pod {pod} has nowhere to go"));
                 }
                 Some(None | Some(Destination::Spare)) => {}

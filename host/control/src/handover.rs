@@ -16,7 +16,7 @@ use crate::{Command, Control, NodeEdit, Problem};
 impl Control {
     /// Karpenter's pools that are ready, and their classes.
     pub fn observe_karpenter(&mut self, pools: Setting, now: Timestamp) {
-        self.karpenter = pools;
+        (self.karpenters_supplies, self.karpenter) = (pools.supplies(&self.catalog), pools);
         self.reconsider(now);
     }
 
@@ -41,8 +41,10 @@ impl Control {
             Node { membership: pool.map(member).or(node.membership.clone()), ..node.clone() }
         };
         let nodes: Vec<Node> = view.nodes.iter().map(as_it_sees).collect();
-        let supplies = self.karpenter.supplies(&self.catalog);
-        let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes.iter().collect(), bound.to_vec(), pending);
+        let supplies = self.karpenters_supplies.clone();
+        let mut snapshot =
+            self.setting.snapshot(&self.catalog, supplies, nodes.iter().collect(), bound.to_vec(), pending);
+        snapshot.pending.retain(|pod| !is_headroom(&pod.id));
         let plan = tenon_planner::plan_launches(&snapshot, &NoPolicies, now, self.options.planning);
         plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()
     }
@@ -78,9 +80,7 @@ impl Control {
         }
         for claim in claims {
             if !self.records.contains_key(&claim.name) {
-                self.instances.insert(claim.request.token.clone(), claim.name.clone());
-                self.touched.insert(claim.name.clone());
-                self.records.insert(claim.name.clone(), Record::new(claim, false));
+                self.add_record(Record::new(claim, false));
             }
         }
     }
@@ -119,7 +119,7 @@ fn borrowed_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<Claim> {
         },
         created_at: now,
         progress: Progress {
-            instance: Some(Instance { provider_id, instance_type, launched_at: since }),
+            instance: Some(Instance { provider_id, instance_type, launched_at: since, ..Instance::default() }),
             node: Some(node.name.clone()),
             registered_at: Some(since),
             initialized_at: Some(since),

@@ -1,48 +1,15 @@
-//! From a planned launch to a NodeClaim, and the offerings that a launch found sold out.
+//! From a planned launch to a NodeClaim.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use tenon_model::*;
 
 use crate::{Control, Notice, Subject};
 
-const SHORTAGE_LASTS: SignedDuration = SignedDuration::from_mins(3);
 /// With the suffix, a name is short enough to be a label's value.
 const LONGEST_PREFIX: usize = 54;
-
-/// Until when each launcher's instance type, zone and capacity type is not to be asked for.
-#[derive(Default)]
-pub(crate) struct Shortages(BTreeMap<(LauncherKind, Text, Option<Text>, Text), Timestamp>);
-
-impl Shortages {
-    pub fn add(&mut self, request: &LaunchRequest, now: Timestamp) {
-        for name in &request.instance_types {
-            let key = (request.class.launcher, name.clone(), request.zone.clone(), request.capacity_type.clone());
-            self.0.insert(key, after(now, SHORTAGE_LASTS));
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn apply(&mut self, supplies: &[Arc<Supply>], now: Timestamp) -> Vec<Arc<Supply>> {
-        self.0.retain(|_, until| now < *until);
-        let without = |supply: &Arc<Supply>| {
-            let short = self.0.keys().filter(|key| key.0 == supply.pool.class.launcher);
-            let out: Vec<usize> = short
-                .filter_map(|(_, name, zone, capacity)| supply.position(name, zone.as_deref(), capacity))
-                .collect();
-            if out.is_empty() {
-                return supply.clone();
-            }
-            Arc::new(supply.repriced(|index, offering| (!out.contains(&index)).then_some(offering.price)))
-        };
-        supplies.iter().map(without).collect()
-    }
-}
 
 impl Control {
     pub(crate) fn supply(&self, pool: &str) -> Option<&Arc<Supply>> {
@@ -77,6 +44,7 @@ impl Control {
             borrowed: false,
             request: LaunchRequest {
                 token: token.into(),
+                others: 0,
                 class: pool.class.clone(),
                 instance_types: [&launch.instance_type].into_iter().chain(&launch.alternatives).cloned().collect(),
                 zone: launch.zone.clone(),

@@ -8,17 +8,21 @@ mod cluster;
 mod command;
 mod decide;
 mod drain;
+mod fargate;
 mod futility;
 mod handover;
+mod instances;
 mod launch;
 mod moves;
 mod observe;
 mod outbox;
 mod record;
 mod report;
+mod shortages;
 mod startup;
 mod surge;
 mod termination;
+mod tokens;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,11 +38,12 @@ use crate::batch::{AFTER_EDIT, Timetable};
 use crate::cluster::Cluster;
 pub use crate::command::*;
 pub use crate::decide::Decision;
+use crate::fargate::Routes;
 use crate::futility::Futility;
-use crate::launch::Shortages;
 use crate::outbox::Outbox;
 use crate::record::Record;
 use crate::report::Reports;
+use crate::shortages::Shortages;
 
 /// How often a node that is starting or leaving is looked at, if nothing happens to it.
 const TICK: SignedDuration = SignedDuration::from_millis(500);
@@ -50,6 +55,17 @@ pub struct Options {
     pub nominates: bool,
     /// Whether a review also works out what pools and teams cost.
     pub keeps_accounts: bool,
+    /// Whether a class launches only once its status says what the cloud has for it.
+    pub awaits_findings: bool,
+    /// How long a pod may wait for its Fargate node. `None` where no webhook routes pods there.
+    pub fargate_timeout: Option<SignedDuration>,
+}
+
+impl Options {
+    /// For a simulated cloud.
+    pub fn new(planning: tenon_planner::Options) -> Self {
+        Self { planning, nominates: true, keeps_accounts: false, awaits_findings: false, fargate_timeout: None }
+    }
 }
 
 pub struct Control {
@@ -60,10 +76,17 @@ pub struct Control {
     setting: Setting,
     /// Only pools and classes.
     karpenter: Setting,
+    karpenters_supplies: Vec<Arc<Supply>>,
     cluster: Cluster,
     records: BTreeMap<Text, Record>,
     /// Claims by their instance's provider ID.
     instances: BTreeMap<Text, Text>,
+    /// Claims by their token.
+    tokens: BTreeMap<Text, BTreeSet<Text>>,
+    routes: Routes,
+    landings: Landings,
+    /// The pools that cannot be read, with why.
+    unreadable: BTreeMap<Text, String>,
     /// What the pools could launch at the last decision, shortages aside.
     supplies: Vec<Arc<Supply>>,
     /// The same before calibration. `None` once a pool or a class has changed.
@@ -86,7 +109,7 @@ pub struct Control {
 #[derive(Clone, Debug)]
 enum Destination {
     Claim(Text),
-    /// A node outside every pool.
+    /// A node outside every pool, or Fargate.
     Spare,
 }
 
@@ -95,8 +118,17 @@ pub struct Step {
     pub commands: Vec<Command>,
     pub notices: Vec<Notice>,
     pub decision: Option<Decision>,
+    pub landings: Landings,
     /// When to step again if nothing happens.
     pub wake_at: Timestamp,
+}
+
+/// How many pods that had found no node were bound since the last step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Landings {
+    /// To a node on which the plan had a seat for them.
+    pub as_planned: u64,
+    pub elsewhere: u64,
 }
 
 impl Control {
@@ -110,9 +142,14 @@ impl Control {
             random: fastrand::Rng::with_seed(seed),
             setting,
             karpenter: Setting::default(),
+            karpenters_supplies: Vec::new(),
             cluster: Cluster::default(),
             records: BTreeMap::new(),
             instances: BTreeMap::new(),
+            tokens: BTreeMap::new(),
+            routes: Routes::default(),
+            landings: Landings::default(),
+            unreadable: BTreeMap::new(),
             supplies: Vec::new(),
             estimates: None,
             shortages: Shortages::default(),
@@ -139,6 +176,12 @@ impl Control {
         self.reconsider(now);
     }
 
+    pub fn change_catalog(&mut self, catalog: Arc<Catalog>, now: Timestamp) {
+        (self.catalog, self.estimates) = (catalog, None);
+        self.karpenters_supplies = self.karpenter.supplies(&self.catalog);
+        self.reconsider(now);
+    }
+
     /// What the pools could launch at the last decision.
     pub fn supplies(&self) -> &[Arc<Supply>] {
         &self.supplies
@@ -162,16 +205,19 @@ impl Control {
         if is_tick || decision.is_some() {
             self.nominate(now);
             self.reattach_stayers(now);
+            self.tend_routes(now);
             self.send_reports(now);
         }
         let is_busy = !self.active.is_empty()
             || !self.touched.is_empty()
             || !self.cluster.detached.is_empty()
+            || self.routes.are_busy()
             || self.reports.are_pending();
         Step {
             commands: std::mem::take(&mut self.outbox.commands),
             notices: std::mem::take(&mut self.outbox.notices),
             decision,
+            landings: std::mem::take(&mut self.landings),
             wake_at: self.timetable.next().min(if is_busy { self.tick_at } else { Timestamp::MAX }),
         }
     }

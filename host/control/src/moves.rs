@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Departure, Disruption, Effect, Plan, Policies, Reason, Stage, Taint, Text, after, keys};
+use tenon_model::{
+    Departure, Disruption, Effect, LauncherKind, Plan, Policies, Reason, Stage, Taint, Text, after, keys,
+};
 
 use crate::cluster::has_taint;
 use crate::drain::Draining;
@@ -58,7 +60,7 @@ impl Control {
         let is_optional =
             |record: &Record| !record.is_ending() && record.departure().is_some_and(|it| it.reason.is_optional());
         let home = |pod: &Text| view.claims.get(self.cluster.pods.get(pod)?.pod.node.as_ref()?);
-        let launched = plan.launches.iter().flat_map(|launch| &launch.pods);
+        let launched = plan.launches.iter().filter(|it| it.launcher != LauncherKind::Fargate).flat_map(|it| &it.pods);
         let costly: BTreeSet<&Text> = launched.filter_map(home).filter(|it| is_optional(&self.records[*it])).collect();
         let going: Vec<_> = view.going.iter().filter_map(|pod| Some((&pod.id, home(&pod.id)?))).collect();
         for name in costly {

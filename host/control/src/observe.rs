@@ -1,7 +1,7 @@
 //! Takes in what the watches report and how commands ended.
 
 use jiff::Timestamp;
-use tenon_model::{Change, Claim, LaunchRequest, Node, PodRecord, Text, after};
+use tenon_model::{Change, Claim, Node, PodRecord, Text, after};
 
 use crate::batch::{AFTER_CHURN, AFTER_EDIT};
 use crate::record::Record;
@@ -18,7 +18,18 @@ impl Control {
             change => {
                 let is_churn = matches!(change, Change::PodBudget(..) | Change::AttachLimits(..));
                 match &change {
-                    Change::Pool(name, None) => self.reports.forget(&(Verb::PoolStatus, name.clone())),
+                    Change::Pool(name, pool) => {
+                        self.unreadable.remove(name);
+                        if pool.is_none() {
+                            self.reports.forget(&(Verb::PoolStatus, name.clone()));
+                        }
+                    }
+                    Change::Class(name, class) => {
+                        let known = self.setting.classes.get(name).map(|known| known.digest);
+                        if known != class.as_ref().map(|class| class.digest) {
+                            self.shortages.forget(name);
+                        }
+                    }
                     Change::Deadline(name, None) => self.reports.forget(&(Verb::DeadlineStatus, name.clone())),
                     _ => {}
                 }
@@ -46,8 +57,23 @@ impl Control {
             return;
         }
         self.timetable.review_by(after(now, AFTER_CHURN));
+        if let Some(new) =
+            new.filter(|new| old.is_none_or(|old| old.uid != new.uid) && self.cluster.routed.contains(id))
+        {
+            self.routes.note_arrival(new);
+        }
         let home = |it: Option<&PodRecord>| it.and_then(|it| self.claim_of_node(it.pod.node.as_ref()?)).cloned();
         let (from, to) = (home(old), home(new));
+        let was_stuck =
+            old.is_some_and(|it| it.unschedulable && it.pod.node.is_none() && !it.pod.shape.is_tied_to_node());
+        if let Some((node, shape)) =
+            new.filter(|_| was_stuck).and_then(|it| Some((it.pod.node.as_ref()?, &it.pod.shape)))
+        {
+            let (record, shape) = (to.as_ref().map(|claim| &self.records[claim]), shape.digest());
+            let seats = record.and_then(|record| record.intents.get(&shape));
+            let is_planned = seats.is_some_and(|seats| self.cluster.count(node, shape) <= *seats);
+            *(if is_planned { &mut self.landings.as_planned } else { &mut self.landings.elsewhere }) += 1;
+        }
         let was_tenant = old.is_some_and(|it| !it.pod.shape.is_tied_to_node());
         if let Some(record) = from.as_ref().filter(|_| was_tenant && from != to).and_then(|it| self.records.get_mut(it))
         {
@@ -72,11 +98,7 @@ impl Control {
                 record.saved.get_or_insert(claim.progress);
                 record.claim.deleted_at = claim.deleted_at;
             }
-            None => {
-                let instance = claim.progress.instance.as_ref();
-                self.instances.extend(instance.map(|it| (it.provider_id.clone(), name.clone())));
-                self.records.insert(name.clone(), Record::new(claim, true));
-            }
+            None => self.add_record(Record::new(claim, true)),
         }
         self.touched.insert(name);
     }
@@ -89,16 +111,11 @@ impl Control {
         }
     }
 
-    /// The cloud has given notice that it takes an instance back.
-    pub fn interrupt(&mut self, provider_id: &str, now: Timestamp) {
-        let Some(name) = self.instances.get(provider_id).cloned().filter(|it| !self.records[it].claim.borrowed) else {
-            return;
-        };
-        self.record(&name).interrupted = true;
-        let (request, progress) = (&self.records[&name].claim.request, &self.records[&name].claim.progress);
-        let instance_types = progress.instance.iter().map(|instance| instance.instance_type.clone()).collect();
-        self.shortages.add(&LaunchRequest { instance_types, ..request.clone() }, now);
-        self.abandon(&name, "Interrupted", "The cloud is taking the instance back.".into(), now);
+    /// A pool exists but cannot be read, so it counts as deleted.
+    pub fn observe_unreadable_pool(&mut self, name: Text, why: String, now: Timestamp) {
+        self.observe(Change::Pool(name.clone(), None), now);
+        self.unreadable.insert(name, why);
+        self.reconsider(now);
     }
 
     /// Every command must be acknowledged, or its like is never sent again.
@@ -117,18 +134,11 @@ impl Control {
                 (record.saved, record.is_in_doubt) = (Some(*progress), false);
             }
             (Command::SaveProgress { .. } | Command::DeleteClaim(_), Outcome::Gone, _) => self.lose_claim(name, now),
-            (Command::Launch(_), Outcome::Launched(instance), Some(record)) => {
-                self.instances.insert(instance.provider_id.clone(), name.clone());
-                record.claim.progress.instance = Some(instance);
+            (Command::Launch(claim), Outcome::Launched(launched), _) => self.note_launch(&claim, launched, now),
+            (Command::Launch(claim) | Command::Terminate(claim, _), Outcome::Failed(why), _) => {
+                self.outbox.tell(Notice::warning(Subject::Claim(claim.name.clone()), "CloudError", why), now);
             }
-            (Command::Launch(claim), Outcome::NoCapacity(why), Some(record)) => {
-                record.is_sold_out = true;
-                self.shortages.add(&claim.request, now);
-                self.abandon(name, "NoCapacity", why, now);
-            }
-            (Command::Launch(_) | Command::Terminate(_), Outcome::Failed(why), _) => {
-                self.outbox.tell(Notice::warning(Subject::Claim(name.clone()), "CloudError", why), now);
-            }
+            (Command::SaveRoutes(routes), Outcome::Done, _) => self.routes.note_stored(routes, now),
             (Command::ListPods(node), Outcome::Listed(pods), _) => {
                 let is_shown =
                     |id: &Text| self.cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(&node));
@@ -137,7 +147,7 @@ impl Control {
                     self.touched.insert(claim);
                 }
             }
-            (Command::Terminate(_), Outcome::Done, Some(record)) => record.terminated = true,
+            (Command::Terminate(..), Outcome::Done, Some(record)) => record.terminated = true,
             (Command::Evict { .. } | Command::DeletePod { .. }, outcome, _) => {
                 if let Some((claim, pod, reason)) = self.removals.remove(name).filter(|_| outcome == Outcome::Done) {
                     self.note_shed(&claim, &pod, reason, now);

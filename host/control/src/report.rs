@@ -127,9 +127,10 @@ impl Control {
         }
     }
 
-    pub(crate) fn note_pools(&mut self) {
-        let blank =
-            |pool: &Pool| (pool.name.clone(), PoolReport { problem: self.problem(pool), ..PoolReport::default() });
+    pub(crate) fn note_pools(&mut self, view: &View) {
+        let blank = |pool: &Pool| {
+            (pool.name.clone(), PoolReport { problem: self.problem(pool, view), ..PoolReport::default() })
+        };
         let mut reports: BTreeMap<Text, PoolReport> = self.setting.pools.values().map(|pool| blank(pool)).collect();
         for record in self.records.values() {
             let Some(report) = reports.get_mut(&record.claim.pool) else { continue };
@@ -143,18 +144,40 @@ impl Control {
                 report.held += u32::from(record.claim.progress.hold.is_some());
             }
         }
+        for node in view.nodes.iter().filter(|node| !view.claims.contains_key(&node.name)) {
+            if let Some(report) = node.membership.as_ref().and_then(|it| reports.get_mut(&it.pool)) {
+                report.nodes += 1;
+                report.resources.add(&node.capacity);
+            }
+        }
+        for (pool, message) in self.unreadable.clone() {
+            reports.entry(pool).or_default().problem = Some(Problem { reason: "Unreadable", message });
+        }
         reports.into_iter().for_each(|(pool, report)| self.reports.want(Command::PoolStatus(pool, report)));
     }
 
-    fn problem(&self, pool: &Pool) -> Option<Problem> {
-        let (reason, message) = match self.supply(&pool.name) {
-            Some(supply) if !supply.offerings.is_empty() => return self.handover_problem(pool),
-            Some(_) => ("NoInstanceTypes", "No instance type meets the pool's requirements. Loosen them.".into()),
-            None if !self.setting.classes.contains_key(&pool.class) => {
-                ("NodeClassNotFound", format!("Node class {} is missing or unreadable.", pool.class.name))
-            }
-            None => ("NoLauncher", "The operator cannot launch pods on Fargate.".into()),
+    fn problem(&self, pool: &Pool, view: &View) -> Option<Problem> {
+        let problem = |reason, message: String| Some(Problem { reason, message });
+        let name = &pool.class.name;
+        let Some(class) = self.setting.classes.get(&pool.class) else {
+            return problem("NodeClassNotFound", format!("Node class {name} is missing or unreadable."));
         };
-        Some(Problem { reason, message })
+        if pool.class.launcher == LauncherKind::Fargate && self.options.fargate_timeout.is_none() {
+            return problem("NoLauncher", "Fargate needs the cloud aws and the webhook.".into());
+        }
+        if let Some(why) = class.findings.as_ref().and_then(|findings| findings.problem.as_ref()) {
+            return problem("NodeClassNotReady", format!("Node class {name} is not ready: {why}"));
+        }
+        match self.supply(&pool.name) {
+            None => problem("NodeClassNotReady", format!("Node class {name} has not been looked up yet.")),
+            Some(_) if class.site.is_cut_off(view.nodes.iter()) => {
+                let message = "No node of the Outpost is Ready, so its link may be down. Launches and repairs wait.";
+                problem("OutpostUnreachable", message.into())
+            }
+            Some(supply) if supply.offerings.is_empty() => {
+                problem("NoInstanceTypes", "No instance type meets the pool's requirements. Loosen them.".into())
+            }
+            Some(_) => self.handover_problem(pool),
+        }
     }
 }

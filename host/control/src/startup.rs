@@ -32,7 +32,7 @@ impl Control {
             // A restart came before its progress was stored. The node is borrowed anew.
             self.record(name).doomed = true;
         } else if claim.progress.instance.is_none() {
-            self.outbox.send(Command::Launch(Box::new(claim.clone())), now);
+            self.launch(name, now);
         } else if record.saved.as_ref().is_none_or(|saved| saved.instance.is_none()) {
             // Until the instance is stored, a restart would not know the node for the claim's.
         } else if let Some(node) = node.cloned() {
@@ -101,17 +101,25 @@ impl Control {
 
     /// The pods of a shape that can be nominated.
     fn waiting(&self, shape: u64) -> impl Iterator<Item = &PodRecord> {
-        // kube-scheduler counts a node's nominees in its domain alone, so a spread's nominees would block each other.
-        let is_spread = |rule: &PodRule| rule.weight.is_none() && matches!(rule.kind, PodRuleKind::Spread(_));
-        let pods = self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]);
-        pods.filter(move |it| self.cluster.is_stuck(it) && !it.pod.shape.placement.pod_rules.iter().any(is_spread))
+        self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]).filter(|it| self.cluster.is_stuck(it))
+    }
+
+    /// How many more pods of a shape may be pointed at a node that is to have `count` of them.
+    fn vacancies(&self, node: &Text, shape: u64, count: u32) -> u32 {
+        // kube-scheduler counts a node's nominees in its domain alone, so more than the skew would block each other.
+        let skew = |rule: &PodRule| match rule.kind {
+            PodRuleKind::Spread(spread) if rule.weight.is_none() => Some(spread.max_skew),
+            _ => None,
+        };
+        let rules = self.waiting(shape).take(1).flat_map(|it| &it.pod.shape.placement.pod_rules);
+        rules.filter_map(skew).fold(count.saturating_sub(self.cluster.count(node, shape)), u32::min)
     }
 
     /// Whether each of its seats has a pod pointed at it, or no pod is left to point.
     fn are_nominations_settled(&self, record: &Record, node: &Node) -> bool {
         record.intents.iter().all(|(&shape, &count)| {
             let nominated = self.waiting(shape).filter(|it| it.nominated.as_ref() == Some(&node.name)).count();
-            nominated as u32 + self.cluster.count(&node.name, shape) >= count
+            nominated as u32 >= self.vacancies(&node.name, shape, count)
                 || self.waiting(shape).all(|it| it.nominated.is_some())
         })
     }
@@ -126,7 +134,7 @@ impl Control {
         for record in self.active.iter().filter_map(|name| self.records.get(name)).filter(|it| !it.is_leaving()) {
             let Some(node) = record.node(&self.cluster).filter(|node| is_up(node)) else { continue };
             for (&shape, &count) in &record.intents {
-                let free = count.saturating_sub(self.cluster.count(&node.name, shape));
+                let free = self.vacancies(&node.name, shape, count);
                 vacancies.entry(shape).or_default().insert(&node.name, free);
             }
         }

@@ -15,7 +15,10 @@ const DETACH_TIMEOUT: SignedDuration = SignedDuration::from_mins(6);
 impl Control {
     pub(crate) fn terminate(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) {
         let record = &self.records[name];
-        if [Verb::CreateClaim, Verb::Launch].into_iter().any(|verb| self.outbox.is_under_way(&(verb, name.clone()))) {
+        let token = record.claim.request.token.clone();
+        let is_launching =
+            record.claim.progress.instance.is_none() && self.outbox.is_under_way(&(Verb::Launch, token.clone()));
+        if is_launching || self.outbox.is_under_way(&(Verb::CreateClaim, name.clone())) {
             return;
         }
         if record.claim.deleted_at.is_none() {
@@ -31,7 +34,8 @@ impl Control {
         }
         if !record.terminated {
             if node.is_none_or(|node| self.vacate(name, &node, policies, now)) {
-                self.outbox.send(Command::Terminate(Box::new(self.records[name].claim.clone())), now);
+                let claim = Box::new(self.records[name].claim.clone());
+                self.outbox.send(Command::Terminate(claim, self.held_instances(&token)), now);
             }
         } else if let Some(node) = node {
             let release = NodeEdit { finalizer: Some(false), ..NodeEdit::default() };
@@ -46,8 +50,8 @@ impl Control {
     fn release(&mut self, name: &Text, now: Timestamp) {
         if !self.records[name].vanished {
             self.outbox.send(Command::ReleaseClaim(name.clone()), now);
-        } else if let Some(record) = self.records.remove(name) {
-            record.claim.progress.instance.iter().for_each(|it| drop(self.instances.remove(&it.provider_id)));
+        } else {
+            self.remove_record(name);
             self.reconsider(now);
         }
     }

@@ -39,8 +39,12 @@ impl Control {
             view.claims.insert(node.name.clone(), name.clone());
             view.nodes.push(as_member(node, record, now));
         }
-        let others = self.cluster.nodes.values().filter(|node| !view.claims.contains_key(&node.name));
+        let on_fargate: BTreeMap<Text, Node> =
+            self.fargate_nodes(supplies).into_iter().map(|it| (it.name.clone(), it)).collect();
+        let is_shown = |name: &Text| view.claims.contains_key(name) || on_fargate.contains_key(name);
+        let others = self.cluster.nodes.values().filter(|node| !is_shown(&node.name));
         view.nodes.extend(others.map(|node| Node { membership: None, ..node.clone() }));
+        view.nodes.extend(on_fargate.into_values());
         view
     }
 

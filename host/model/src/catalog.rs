@@ -42,6 +42,8 @@ pub struct InstanceType {
     pub spot_supported: bool,
     pub zones: Vec<Text>,
     pub on_demand_price: f64,
+    /// By zone. Empty when no live prices are known.
+    pub spot_prices: Vec<(Text, f64)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -109,6 +111,20 @@ impl InstanceType {
     /// Whether it has hardware that makes it a poor stand-in for an ordinary type.
     pub fn is_special(&self) -> bool {
         self.bare_metal || self.gpus.count > 0 || self.accelerators.count > 0
+    }
+
+    /// `None` where live prices show that the zone has no spot market for it.
+    pub fn spot_price(&self, zone: &str) -> Option<f64> {
+        if self.spot_prices.is_empty() {
+            return self.spot_supported.then(|| self.offline_price(keys::SPOT));
+        }
+        self.spot_prices.iter().find(|(known, _)| &**known == zone).map(|(_, price)| *price)
+    }
+
+    /// For a node whose offering its pool does not have now, as when it is sold out.
+    pub fn running_price(&self, zone: Option<&str>, capacity_type: &str) -> f64 {
+        let live = zone.filter(|_| capacity_type == keys::SPOT).and_then(|zone| self.spot_price(zone));
+        if capacity_type == keys::RESERVED { 0.0 } else { live.unwrap_or_else(|| self.offline_price(capacity_type)) }
     }
 
     pub fn offline_price(&self, capacity_type: &str) -> f64 {

@@ -1,8 +1,12 @@
 //! A NodeClaim: the durable record of one launch.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
-use crate::{ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Taint, Text, is_offering_label, keys};
+use crate::{
+    ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Setup, Taint, Text, is_offering_label, keys,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
@@ -43,6 +47,7 @@ impl Claim {
             pool: self.pool.clone(),
             initialized: self.progress.initialized_at.is_some(),
             template: Some(self.template),
+            setup: self.progress.instance.as_ref().map(|instance| instance.setup.clone()),
             drifted_since: self.progress.drifted_since,
             stirred_at: self.progress.initialized_at,
             staged: self.progress.departure.as_ref().is_some_and(|departure| departure.stage == Stage::Staged),
@@ -54,8 +59,10 @@ impl Claim {
 /// All that a launcher needs. It never changes, so a repeated call is the same call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LaunchRequest {
-    /// A launcher makes at most one instance for a token.
+    /// A launcher makes at most one instance for each claim that has this token.
     pub token: Text,
+    /// How many other claims have it.
+    pub others: u32,
     pub class: ClassRef,
     /// Best first.
     pub instance_types: Vec<Text>,
@@ -132,9 +139,10 @@ pub enum Stage {
     Staged,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     pub provider_id: Text,
     pub instance_type: Text,
     pub launched_at: Timestamp,
+    pub setup: Arc<Setup>,
 }

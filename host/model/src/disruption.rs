@@ -18,6 +18,8 @@ pub struct DisruptionRules {
     pub max_staged: Portion,
     /// A share of the removed nodes' price.
     pub min_savings: f64,
+    /// Whether a node that must go may be drained first, when its replacement needs its slot.
+    pub drains_first: bool,
 }
 
 impl Default for DisruptionRules {
@@ -31,6 +33,7 @@ impl Default for DisruptionRules {
             budgets: vec![Budget { nodes: Portion::DEFAULT, active: None, reasons: Vec::new() }],
             max_staged: Portion::DEFAULT,
             min_savings: 0.1,
+            drains_first: false,
         }
     }
 }

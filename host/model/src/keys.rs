@@ -19,6 +19,13 @@ pub const NODE_NAME: &str = ".metadata.name";
 
 pub const ON_DEMAND: &str = "on-demand";
 pub const SPOT: &str = "spot";
+pub const RESERVED: &str = "reserved";
+
+/// On a pod that is routed to Fargate: the profile, which selects it by this label, and the pool.
+pub const ROUTED_PROFILE: &str = "tenon.dev/fargate-profile";
+pub const ROUTED_POOL: &str = "tenon.dev/fargate-pool";
+/// AWS sets it on a pod that Fargate has claimed.
+pub const FARGATE_PROFILE: &str = "eks.amazonaws.com/fargate-profile";
 
 /// Nodes boot with this taint, which keeps pods off until Tenon has labelled them.
 pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";

@@ -34,6 +34,7 @@ pub struct Membership {
     pub seats: Vec<Seats>,
     /// The [`template_digest`](crate::Setting::template_digest) that it was launched from, if that is known.
     pub template: Option<u64>,
+    pub setup: Option<std::sync::Arc<crate::Setup>>,
     pub drifted_since: Option<Timestamp>,
     /// When a pod last left it, or it was initialised. Arrivals show in the pods' own start times.
     pub stirred_at: Option<Timestamp>,

@@ -69,6 +69,15 @@ impl Shape {
         matches!(self.owner_kind(), Some("DaemonSet" | "Node"))
     }
 
+    /// Whether its controller replaces it at no cost. A Job would count its deletion as a failure.
+    pub fn is_replicated(&self) -> bool {
+        matches!(self.owner_kind(), Some("Deployment" | "ReplicaSet" | "StatefulSet" | "ReplicationController"))
+    }
+
+    pub fn is_on_fargate(&self) -> bool {
+        self.labels.get(keys::FARGATE_PROFILE).is_some()
+    }
+
     /// Whether the pod states its own hours for being disturbed.
     pub fn has_hours(&self) -> bool {
         !self.annotations.is_empty() && keys::HOURS.iter().any(|key| self.annotations.get(key).is_some())

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{DisruptionRules, Labels, Resources, Selector, Sizing, Taint, Text};
+use crate::{DisruptionRules, Findings, Labels, Node, Pod, Resources, Selector, Sizing, Taint, Text, keys};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +36,9 @@ pub struct Pool {
     pub name: Text,
     pub class: ClassRef,
     pub weight: u32,
+    /// For a pool of a fixed size.
+    pub replicas: Option<u32>,
+    pub headroom: Vec<Pod>,
     pub labels: Labels,
     pub annotations: Labels,
     pub requirements: Selector,
@@ -58,6 +61,8 @@ pub struct Pool {
 pub struct NodeClass {
     pub sizing: Sizing,
     pub site: Site,
+    /// `None` where no cloud has been asked.
+    pub findings: Option<Findings>,
     /// Of its spec. When it changes, its nodes drift.
     pub digest: u64,
 }
@@ -78,6 +83,16 @@ pub enum Site {
         /// Patterns with `*` and `?`.
         namespaces: Vec<Text>,
     },
+}
+
+impl Site {
+    /// Whether this is a rack of which no node that has been up is Ready. Its link is then likelier at fault than they.
+    pub fn is_cut_off<'a>(&self, nodes: impl Iterator<Item = &'a Node>) -> bool {
+        let Self::Outpost { id, .. } = self else { return false };
+        let is_its = |it: &&Node| it.label(keys::OUTPOST) == Some(id) && !it.is_in_flight() && !it.deleting;
+        let mut nodes = nodes.filter(is_its).peekable();
+        nodes.peek().is_some() && nodes.all(|node| !node.ready)
+    }
 }
 
 /// A digest that NodeClaims store, so it never changes from one release to the next.

@@ -1,6 +1,6 @@
 //! The slow-changing part of a cluster, and the changes that keep a picture of a cluster current.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::*;
@@ -23,6 +23,7 @@ pub enum Change {
     PodBudget(Text, Option<PodBudget>),
     Deadline(Text, Option<Deadline>),
     Pause(Text, Option<Pause>),
+    Headroom(Text, Option<Vec<Pod>>),
 }
 
 /// A PersistentVolume that is attached to a node.
@@ -42,6 +43,9 @@ pub struct Setting {
     pub storage: Storage,
     pub attachments: BTreeMap<Text, VolumeAttachment>,
     pub restraints: Restraints,
+    pub headroom: BTreeMap<Text, Vec<Pod>>,
+    /// The workloads whose routes to Fargate have failed. `None` in a what-if, which routes nothing.
+    pub unroutable: Option<BTreeSet<Origin>>,
 }
 
 /// Stores or removes a value, and says whether that changed anything.
@@ -70,6 +74,7 @@ impl Setting {
             Change::PodBudget(id, budget) => put(&mut self.restraints.pod_budgets, id, budget),
             Change::Deadline(name, deadline) => put(&mut self.restraints.deadlines, name, deadline),
             Change::Pause(name, pause) => put(&mut self.restraints.pauses, name, pause),
+            Change::Headroom(id, pods) => put(&mut self.headroom, id, pods),
             Change::Pod(..) | Change::Node(..) | Change::Claim(..) => false,
         }
     }
@@ -93,6 +98,7 @@ impl Setting {
             each(&restraints.pod_budgets, |id, it| Change::PodBudget(id, Some(it.clone()))),
             each(&restraints.deadlines, |name, it| Change::Deadline(name, Some(it.clone()))),
             each(&restraints.pauses, |name, it| Change::Pause(name, Some(it.clone()))),
+            each(&self.headroom, |id, it| Change::Headroom(id, Some(it.clone()))),
         ]
         .concat()
     }
@@ -104,9 +110,12 @@ impl Setting {
         self.pools.values().filter_map(supply).map(Arc::new).collect()
     }
 
-    /// The supplies, with memory as `nodes` of the same class have shown it.
+    /// The supplies, with memory as `nodes` of the same class have shown it. A rack that is cut off offers nothing.
     pub fn calibrated(&self, supplies: &[Arc<Supply>], nodes: &[&Node]) -> Vec<Arc<Supply>> {
         let calibrated = |supply: &Arc<Supply>| {
+            if supply.class.site.is_cut_off(nodes.iter().copied()) {
+                return Arc::new(supply.repriced(|_, _| None));
+            }
             let alike = |membership: &Membership| {
                 membership.initialized
                     && self.pools.get(&membership.pool).is_some_and(|it| it.class == supply.pool.class)
@@ -127,8 +136,9 @@ impl Setting {
         supplies: Vec<Arc<Supply>>,
         nodes: Vec<&'a Node>,
         bound: Vec<&'a Pod>,
-        pending: Vec<&'a Pod>,
+        mut pending: Vec<&'a Pod>,
     ) -> Snapshot<'a> {
+        pending.extend(self.pools.values().flat_map(|pool| &pool.headroom).chain(self.headroom.values().flatten()));
         let daemons = self.daemons.values().map(|shape| &**shape).collect();
         Snapshot {
             catalog,
@@ -140,6 +150,7 @@ impl Setting {
             storage: &self.storage,
             namespaces: &self.namespaces,
             restraints: &self.restraints,
+            unroutable: self.unroutable.as_ref(),
             templates: self
                 .pools
                 .values()

@@ -1,9 +1,9 @@
 //! Everything that one decision is made from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::{Catalog, Labels, Node, Pod, Restraints, Shape, Storage, Supply, Text, keys};
+use crate::{Catalog, Labels, Node, Origin, Pod, Restraints, Shape, Storage, Supply, Text, keys};
 
 /// A view of a cluster. It borrows the objects, so taking one copies only pointers.
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Snapshot<'a> {
     pub nodes: Vec<&'a Node>,
     /// The pods that hold room on a node.
     pub bound: Vec<&'a Pod>,
-    /// The pods that want a node. Those that a move under way will evict are here too, and are `ready`.
+    /// The pods that want a node, and those that stand for headroom. Those that a move under way will evict are here too, and are `ready`.
     pub pending: Vec<&'a Pod>,
     /// The pod that each DaemonSet would add to a new node.
     pub daemons: Vec<&'a Shape>,
@@ -23,6 +23,20 @@ pub struct Snapshot<'a> {
     pub restraints: &'a Restraints,
     /// By pool: what a node launched now would record as its template.
     pub templates: BTreeMap<Text, u64>,
+    /// See [`Setting::unroutable`](crate::Setting::unroutable).
+    pub unroutable: Option<&'a BTreeSet<Origin>>,
+}
+
+impl Snapshot<'_> {
+    /// Why the controller cannot get such a pod to Fargate.
+    pub fn route_obstacle(&self, shape: &Shape) -> Option<&'static str> {
+        let failed = self.unroutable?;
+        if !shape.is_replicated() {
+            return Some("it would have to be created again, and no Deployment, ReplicaSet or StatefulSet owns it");
+        }
+        let has_failed = !failed.is_empty() && Origin::of(shape).is_some_and(|origin| failed.contains(&origin));
+        has_failed.then_some("its workload's route there has just failed")
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -9,7 +9,16 @@ use crate::{
     Text, keys, region_of,
 };
 
-const CAPACITY_TYPES: [&str; 2] = [keys::ON_DEMAND, keys::SPOT];
+/// In the order of [`Purchase`].
+pub const CAPACITY_TYPES: [&str; 3] = [keys::ON_DEMAND, keys::SPOT, keys::RESERVED];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Purchase {
+    OnDemand,
+    Spot,
+    /// Paid for whether or not it is used, so an instance in it costs nothing more.
+    Reserved,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Supply {
@@ -31,14 +40,14 @@ pub struct Supply {
 pub struct Offering {
     pub machine: u32,
     pub zone: u16,
-    pub spot: bool,
+    pub purchase: Purchase,
     /// Dollars per hour.
     pub price: f64,
 }
 
 impl Offering {
     pub fn capacity_type(&self) -> &'static str {
-        CAPACITY_TYPES[usize::from(self.spot)]
+        CAPACITY_TYPES[self.purchase as usize]
     }
 }
 
@@ -65,7 +74,7 @@ impl LabelValues<'_> {
             Self::Fixed(_) => 0,
             Self::ByMachine(_) => offering.machine as usize,
             Self::ByZone(_) => usize::from(offering.zone),
-            Self::ByCapacityType => usize::from(offering.spot),
+            Self::ByCapacityType => offering.purchase as usize,
         }
     }
 }
@@ -92,7 +101,12 @@ impl Supply {
         let by_type: Vec<_> =
             by_type.into_iter().filter_map(|requirement| Some((requirement, type_label(&requirement.key)?))).collect();
         let wanted = |instance: &InstanceType| {
+            let is_on_fargate = matches!(class.site, Site::Fargate { .. });
             by_type.iter().all(|(requirement, read)| requirement.admits(read(instance).as_deref()))
+                && class
+                    .findings
+                    .as_ref()
+                    .is_none_or(|it| it.problem.is_none() && (is_on_fargate || it.can_launch(instance)))
         };
 
         let sized = |instance: &Arc<InstanceType>| Machine::new(instance.clone(), &class.sizing);
@@ -127,18 +141,24 @@ impl Supply {
             }
             Site::Fargate { .. } => (Some(Text::default()), None),
         };
+        let findings = self.class.findings.as_ref().filter(|_| sole_zone.is_none());
         for (machine, Machine { instance, .. }) in self.machines.iter().enumerate() {
-            for name in sole_zone.as_ref().map_or(&instance.zones[..], std::slice::from_ref) {
+            let zones = sole_zone.as_ref().map_or(&instance.zones[..], std::slice::from_ref);
+            for name in zones.iter().filter(|zone| findings.is_none_or(|it| it.has_zone(zone))) {
                 let zone = self.zones.iter().position(|zone| zone == name).unwrap_or_else(|| {
                     self.zones.push(name.clone());
                     self.zones.len() - 1
                 });
-                for spot in
-                    [false, true].into_iter().filter(|&spot| !spot || (instance.spot_supported && sole_zone.is_none()))
-                {
-                    let price = sole_price.unwrap_or_else(|| instance.offline_price(CAPACITY_TYPES[usize::from(spot)]));
-                    self.offerings.push(Offering { machine: machine as u32, zone: zone as u16, spot, price });
-                }
+                let mut reservations = findings.into_iter().flat_map(|it| &it.reservations);
+                let is_reserved = reservations.any(|it| it.instance_type == instance.name && it.zone == *name);
+                let prices = [
+                    (Purchase::OnDemand, Some(sole_price.unwrap_or(instance.on_demand_price))),
+                    (Purchase::Spot, instance.spot_price(name).filter(|_| sole_zone.is_none())),
+                    (Purchase::Reserved, is_reserved.then_some(0.0)),
+                ];
+                self.offerings.extend(prices.into_iter().filter_map(|(purchase, price)| {
+                    Some(Offering { machine: machine as u32, zone: zone as u16, purchase, price: price? })
+                }));
             }
         }
     }
@@ -180,7 +200,7 @@ impl Supply {
         (&self.pool.name, self.pool.class.launcher, &self.zones).hash(&mut hasher);
         self.machines.iter().for_each(|machine| machine.instance.name.hash(&mut hasher));
         self.offerings.iter().for_each(|it| {
-            [u64::from(it.machine) << 32 | u64::from(it.zone) << 1 | u64::from(it.spot), it.price.to_bits()]
+            [u64::from(it.machine) << 32 | u64::from(it.zone) << 2 | it.purchase as u64, it.price.to_bits()]
                 .hash(&mut hasher)
         });
         self.fingerprint = hasher.finish();

@@ -7,16 +7,17 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenon_api::Reader;
-use tenon_control::{Command, Control, Decision, Key, Outcome, PoolReport, Problem, Scope};
+use tenon_control::{Control, Decision, Key, Outcome, Scope};
 use tenon_model::{Catalog, Launcher, Supply, Text};
 use tenon_policy::PolicySet;
-use tokio::sync::{mpsc, watch as latest};
+use tokio::sync::{mpsc, oneshot, watch as latest};
 
 use crate::events::Events;
 use crate::execute::Executor;
 use crate::kind::Kind;
 use crate::metrics::METRICS;
 use crate::watch::Watched;
+use crate::{Catalogs, LivePolicies};
 
 /// The wall clock can jump, and a suspended machine's timers do not follow it.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
@@ -25,9 +26,32 @@ const CHANGES_PER_STEP: usize = 2000;
 
 pub(crate) enum Signal {
     Ended(Key, Outcome),
-    Policies(Box<PolicySet>),
+    Visit(Box<dyn FnOnce(&mut Control, Timestamp) + Send>),
     /// The same policies may now answer differently.
     Reconsider,
+}
+
+/// The way to the controller from other tasks.
+#[derive(Clone)]
+pub(crate) struct Controller(pub mpsc::UnboundedSender<Signal>);
+
+impl Controller {
+    /// `None` while the controller does not know the whole cluster.
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&mut Control, Timestamp) -> T + Send + 'static,
+    ) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.0.send(Signal::Visit(Box::new(|control, now| drop(reply.send(question(control, now)))))).ok()?;
+        answer.await.ok()
+    }
+}
+
+pub(crate) struct Feeds {
+    pub watched: mpsc::Receiver<(Kind, Watched)>,
+    pub signals: mpsc::UnboundedReceiver<Signal>,
+    pub catalogs: Catalogs,
+    pub policies: LivePolicies,
 }
 
 pub(crate) struct Engine<L> {
@@ -35,7 +59,7 @@ pub(crate) struct Engine<L> {
     catalog: Arc<Catalog>,
     reader: Reader,
     karpenter: BTreeMap<(&'static str, Text), (Kind, Value)>,
-    policies: Option<Box<PolicySet>>,
+    policies: Option<Arc<PolicySet>>,
     unsynced: usize,
     executor: Executor<L>,
     events: Events,
@@ -65,16 +89,21 @@ impl<L: Launcher> Engine<L> {
         }
     }
 
-    pub async fn run(
-        mut self,
-        mut watched: mpsc::Receiver<(Kind, Watched)>,
-        mut signals: mpsc::UnboundedReceiver<Signal>,
-    ) {
+    pub async fn run(mut self, Feeds { mut watched, mut signals, mut catalogs, mut policies }: Feeds) {
+        policies.mark_changed();
         let mut sleep = LONGEST_SLEEP;
         loop {
             tokio::select! {
                 Some((kind, item)) = watched.recv() => self.observe(kind, item),
                 Some(signal) = signals.recv() => self.heed(signal),
+                Ok(()) = policies.changed() => {
+                    self.policies = policies.borrow_and_update().clone();
+                    self.control.change_policies(Timestamp::now());
+                }
+                Ok(()) = catalogs.changed() => {
+                    self.catalog = catalogs.borrow_and_update().clone().unwrap_or_default();
+                    self.control.change_catalog(self.catalog.clone(), Timestamp::now());
+                }
                 () = tokio::time::sleep(sleep) => {}
             }
             for (kind, item) in std::iter::from_fn(|| watched.try_recv().ok()).take(CHANGES_PER_STEP) {
@@ -105,14 +134,16 @@ impl<L: Launcher> Engine<L> {
             Watched::Applied(id, value) => {
                 let reading = self.reader.read_watched(value);
                 if let Some(fault) = &reading.fault {
-                    self.report_fault(kind, &id, fault.to_string(), reading.object.is_none());
+                    self.events.warn(kind, &id, "Unreadable", &fault.to_string());
                 }
                 match reading.object {
                     Some(object) => self.reader.change(object),
                     // Its last readable version may be what its owner is trying to stop.
-                    None if kind == Kind::NODE_POOL || kind.name.ends_with("NodeClass") => {
-                        self.reader.read_deletion(kind.name, id)
+                    None if kind == Kind::NODE_POOL => {
+                        let why = reading.fault.map(|fault| fault.to_string()).unwrap_or_default();
+                        return self.control.observe_unreadable_pool(id, why, Timestamp::now());
                     }
+                    None if kind.name.ends_with("NodeClass") => self.reader.read_deletion(kind.name, id),
                     None => None,
                 }
             }
@@ -146,23 +177,12 @@ impl<L: Launcher> Engine<L> {
         self.control.observe_karpenter(pools, Timestamp::now());
     }
 
-    fn report_fault(&self, kind: Kind, id: &Text, message: String, is_unusable: bool) {
-        self.events.warn(kind, id, "Unreadable", &message);
-        if kind == Kind::NODE_POOL && is_unusable {
-            let report =
-                PoolReport { problem: Some(Problem { reason: "Unreadable", message }), ..PoolReport::default() };
-            self.executor.start_unheeded(Command::PoolStatus(id.clone(), report));
-        }
-    }
-
-    pub fn heed(&mut self, signal: Signal) {
+    fn heed(&mut self, signal: Signal) {
         let now = Timestamp::now();
         match signal {
             Signal::Ended(key, outcome) => self.control.acknowledge(&key, outcome, now),
-            Signal::Policies(policies) => {
-                self.policies = Some(policies);
-                self.control.change_policies(now);
-            }
+            Signal::Visit(visit) if self.unsynced == 0 => visit(&mut self.control, now),
+            Signal::Visit(_) => {}
             Signal::Reconsider => self.control.reconsider(now),
         }
     }
@@ -172,6 +192,7 @@ impl<L: Launcher> Engine<L> {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
         let step = self.control.step(policies, Timestamp::now());
+        METRICS.landed(step.landings);
         if let Some(decision) = step.decision {
             METRICS.decided(&decision, started.elapsed());
             let Decision { scope, pending, launches, unschedulable, disruptions, held, .. } = decision;

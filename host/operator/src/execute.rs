@@ -10,7 +10,7 @@ use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostPa
 use serde_json::{Value, json};
 use tenon_api::crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus, StatusCondition};
 use tenon_control::{Command, Entry, NodeEdit, Outcome, PoolReport, Verb};
-use tenon_model::{Eviction, LaunchError, Launcher, Taint, keys};
+use tenon_model::{Eviction, Launcher, Taint, keys};
 use tokio::sync::{Semaphore, mpsc};
 
 use crate::Home;
@@ -18,6 +18,7 @@ use crate::engine::Signal;
 use crate::kind::{self, Kind};
 use crate::leader::Term;
 use crate::metrics::METRICS;
+use crate::webhook::{ROUTES, ROUTES_KEY};
 
 const CONCURRENT_WRITES: usize = 32;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -30,7 +31,7 @@ struct Shared<L> {
     client: Client,
     namespace: String,
     term: Term,
-    cloud: L,
+    cloud: Arc<L>,
     writes: Semaphore,
     /// There is one for each pending pod, so they queue apart from the writes that bring nodes.
     nominations: Semaphore,
@@ -38,7 +39,7 @@ struct Shared<L> {
 }
 
 impl<L: Launcher> Executor<L> {
-    pub fn new(Home { client, namespace, term }: Home, cloud: L, signal: mpsc::UnboundedSender<Signal>) -> Self {
+    pub fn new(Home { client, namespace, term }: Home, cloud: Arc<L>, signal: mpsc::UnboundedSender<Signal>) -> Self {
         let (writes, nominations) = (Semaphore::new(CONCURRENT_WRITES), Semaphore::new(CONCURRENT_WRITES));
         Self(Arc::new(Shared { client, namespace, term, cloud, writes, nominations, signal }))
     }
@@ -49,34 +50,32 @@ impl<L: Launcher> Executor<L> {
             let key = command.key();
             let started = Instant::now();
             let outcome = shared.execute(command).await;
+            tracing::debug!(verb = ?key.0, name = &*key.1, "executed");
             METRICS.executed(key.0, &outcome, started.elapsed());
             drop(shared.signal.send(Signal::Ended(key, outcome)));
         });
-    }
-
-    /// For a command that the controller did not give.
-    pub fn start_unheeded(&self, command: Command) {
-        let shared = self.0.clone();
-        tokio::spawn(async move { shared.execute(command).await });
     }
 }
 
 impl<L: Launcher> Shared<L> {
     async fn execute(&self, command: Command) -> Outcome {
         let (verb, name) = command.key();
-        let _turn = if verb == Verb::Nominate { &self.nominations } else { &self.writes }.acquire().await;
+        // The cloud paces its own calls, and a slow one must not hold up any other.
+        let _turn = match verb {
+            Verb::Launch | Verb::Terminate => None,
+            Verb::Nominate => Some(self.nominations.acquire().await),
+            _ => Some(self.writes.acquire().await),
+        };
         // It is refused, not held back: by the next term, a window may have closed.
         if !self.term.is_current() {
             return Outcome::Failed("the lease has run out".into());
         }
-        let failure = |error| match error {
-            LaunchError::NoCapacity(why) => Outcome::NoCapacity(why),
-            LaunchError::Retry(why) => Outcome::Failed(why),
-        };
         match &command {
-            Command::Launch(claim) => return self.cloud.launch(claim).await.map_or_else(failure, Outcome::Launched),
-            Command::Terminate(claim) => {
-                return self.cloud.terminate(claim).await.map_or_else(failure, |()| Outcome::Done);
+            Command::Launch(claim) => {
+                return self.cloud.launch(claim).await.map_or_else(Outcome::Failed, Outcome::Launched);
+            }
+            Command::Terminate(claim, spared) => {
+                return self.cloud.terminate(claim, spared).await.map_or_else(Outcome::Failed, |()| Outcome::Done);
             }
             _ => {}
         }
@@ -92,7 +91,9 @@ impl<L: Launcher> Shared<L> {
             (Verb::Evict, Some(429 | 500)) => Outcome::Refused(why),
             (Verb::Evict | Verb::DeletePod, Some(409)) => Outcome::Gone,
             (_, Some(409)) => Outcome::Failed(why),
-            (_, Some(404)) if !matches!(verb, Verb::CreateClaim | Verb::SaveEvictions) => Outcome::Gone,
+            (_, Some(404)) if !matches!(verb, Verb::CreateClaim | Verb::SaveEvictions | Verb::SaveRoutes) => {
+                Outcome::Gone
+            }
             _ => {
                 tracing::warn!(?verb, name = &*name, why, "a write failed, and will be retried");
                 if verb == Verb::Evict { Outcome::Refused(why) } else { Outcome::Failed(why) }
@@ -122,9 +123,9 @@ impl<L: Launcher> Shared<L> {
             }
             Command::DeleteClaim(name) => self.delete(Kind::NODE_CLAIM, &name, DeleteParams::default()).await,
             Command::ReleaseClaim(name) => {
-                self.edit(Kind::NODE_CLAIM, &name, &NodeEdit { finalizer: Some(false), ..NodeEdit::default() }).await
+                edit(client, Kind::NODE_CLAIM, &name, &NodeEdit { finalizer: Some(false), ..NodeEdit::default() }).await
             }
-            Command::EditNode(name, edit) => self.edit(Kind::NODE, &name, &edit).await,
+            Command::EditNode(name, change) => edit(client, Kind::NODE, &name, &change).await,
             Command::DeleteNode(name) => self.delete(Kind::NODE, &name, DeleteParams::default()).await,
             Command::Nominate { pod, version, node } => {
                 let (pods, name) = Kind::POD.locate(client, &pod);
@@ -159,47 +160,23 @@ impl<L: Launcher> Shared<L> {
                     json!({ "metadata": { "name": EVICTIONS }, "data": { EVICTIONS_KEY: json!(rows).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
             }
+            Command::SaveRoutes(routes) => {
+                let map = json!({ "metadata": { "name": ROUTES }, "data": { ROUTES_KEY: json!(routes).to_string() } });
+                apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
+            }
             Command::PoolStatus(name, report) => self.report_pool(&name, report).await,
             Command::DeadlineStatus(name, it) => {
                 let namespaces = it.namespaces.iter().map(ToString::to_string).collect();
                 let status = NodeDeadlineStatus { nodes: it.nodes, pods: it.pods, namespaces };
                 set_status(client, Kind::DEADLINE, &name, json!(status)).await
             }
-            Command::Launch(_) | Command::Terminate(_) | Command::ListPods(_) => unreachable!("these are no writes"),
+            Command::Launch(_) | Command::Terminate(..) | Command::ListPods(_) => unreachable!("these are no writes"),
         }
     }
 
     async fn delete(&self, kind: Kind, id: &str, terms: DeleteParams) -> kube::Result<()> {
         let (api, name) = kind.locate(&self.client, id);
         api.delete(name, &terms).await.map(drop)
-    }
-
-    /// Taints and finalizers are lists that others edit too, so the write names the version that it read.
-    async fn edit(&self, kind: Kind, name: &str, edit: &NodeEdit) -> kube::Result<()> {
-        let api = kind.api(&self.client, None);
-        let object = api.get(name).await?;
-        let mut patch = json!({ "metadata": {
-            "resourceVersion": object.metadata.resource_version,
-            "labels": entries(&edit.labels),
-            "annotations": entries(&edit.annotations),
-        } });
-        if let Some(is_wanted) = edit.finalizer {
-            let mut finalizers = object.metadata.finalizers.unwrap_or_default();
-            finalizers.retain(|finalizer| finalizer != keys::FINALIZER);
-            finalizers.extend(is_wanted.then(|| keys::FINALIZER.into()));
-            patch["metadata"]["finalizers"] = json!(finalizers);
-        }
-        if !edit.add_taints.is_empty() || !edit.remove_taints.is_empty() {
-            let mut taints = object.data["spec"]["taints"].as_array().cloned().unwrap_or_default();
-            taints.retain(|taint| !edit.remove_taints.iter().any(|key| taint["key"] == *key));
-            for taint in edit.add_taints.iter().map(taint_json) {
-                if !taints.iter().any(|it| it["key"] == taint["key"] && it["effect"] == taint["effect"]) {
-                    taints.push(taint);
-                }
-            }
-            patch["spec"] = json!({ "taints": taints });
-        }
-        api.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
     }
 
     async fn report_pool(&self, name: &str, report: PoolReport) -> kube::Result<()> {
@@ -212,6 +189,34 @@ impl<L: Launcher> Shared<L> {
         let status = NodePoolStatus { nodes, resources, rollout, conditions: vec![ready] };
         set_status(&self.client, Kind::NODE_POOL, name, json!(status)).await
     }
+}
+
+/// Taints and finalizers are lists that others edit too, so the write names the version that it read.
+pub(crate) async fn edit(client: &Client, kind: Kind, name: &str, edit: &NodeEdit) -> kube::Result<()> {
+    let api = kind.api(client, None);
+    let object = api.get(name).await?;
+    let mut patch = json!({ "metadata": {
+            "resourceVersion": object.metadata.resource_version,
+            "labels": entries(&edit.labels),
+            "annotations": entries(&edit.annotations),
+        } });
+    if let Some(is_wanted) = edit.finalizer {
+        let mut finalizers = object.metadata.finalizers.unwrap_or_default();
+        finalizers.retain(|finalizer| finalizer != keys::FINALIZER);
+        finalizers.extend(is_wanted.then(|| keys::FINALIZER.into()));
+        patch["metadata"]["finalizers"] = json!(finalizers);
+    }
+    if !edit.add_taints.is_empty() || !edit.remove_taints.is_empty() {
+        let mut taints = object.data["spec"]["taints"].as_array().cloned().unwrap_or_default();
+        taints.retain(|taint| !edit.remove_taints.iter().any(|key| taint["key"] == *key));
+        for taint in edit.add_taints.iter().map(taint_json) {
+            if !taints.iter().any(|it| it["key"] == taint["key"] && it["effect"] == taint["effect"]) {
+                taints.push(taint);
+            }
+        }
+        patch["spec"] = json!({ "taints": taints });
+    }
+    api.patch(name, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
 }
 
 /// A condition that keeps its time from `status` unless it has changed.

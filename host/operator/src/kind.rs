@@ -5,6 +5,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use anyhow::Context;
 use kube::api::{ApiResource, DynamicObject};
 use kube::{Api, Client};
+use tenon_model::LauncherKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Kind {
@@ -24,6 +25,11 @@ impl Kind {
     pub const NODE: Self = kind("v1", "Node", "nodes");
     pub const EVENT: Self = kind("v1", "Event", "events");
     pub const CONFIG_MAP: Self = kind("v1", "ConfigMap", "configmaps");
+    pub const SECRET: Self = kind("v1", "Secret", "secrets");
+    pub const NAMESPACE: Self = kind("v1", "Namespace", "namespaces");
+    pub const DEPLOYMENT: Self = kind("apps/v1", "Deployment", "deployments");
+    pub const WEBHOOKS: Self =
+        kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
     pub const LEASE: Self = kind("coordination.k8s.io/v1", "Lease", "leases");
     pub const NODE_CLAIM: Self = kind(TENON, "NodeClaim", "nodeclaims");
     pub const NODE_POOL: Self = kind(TENON, "NodePool", "nodepools");
@@ -33,6 +39,12 @@ impl Kind {
 
     pub const POLICIES: [Self; 2] = [Self::TEAM_POLICY, Self::PLATFORM_POLICY];
 
+    pub const CLASSES: [(Self, LauncherKind); 3] = [
+        (kind(TENON, "EC2NodeClass", "ec2nodeclasses"), LauncherKind::Ec2),
+        (kind(TENON, "OutpostNodeClass", "outpostnodeclasses"), LauncherKind::Outpost),
+        (kind(TENON, "FargateNodeClass", "fargatenodeclasses"), LauncherKind::Fargate),
+    ];
+
     /// They change how other objects are read.
     pub const ADMISSION: [Self; 3] = [
         kind("v1", "LimitRange", "limitranges"),
@@ -40,17 +52,18 @@ impl Kind {
         kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses"),
     ];
 
-    pub const CLUSTER: [Self; 17] = [
+    pub const CLUSTER: [Self; 18] = [
         Self::POD,
         Self::NODE,
         Self::NODE_CLAIM,
         Self::NODE_POOL,
         Self::DEADLINE,
         kind(TENON, "DisruptionPause", "disruptionpauses"),
-        kind(TENON, "EC2NodeClass", "ec2nodeclasses"),
-        kind(TENON, "OutpostNodeClass", "outpostnodeclasses"),
-        kind(TENON, "FargateNodeClass", "fargatenodeclasses"),
-        kind("v1", "Namespace", "namespaces"),
+        kind(TENON, "Headroom", "headrooms"),
+        Self::CLASSES[0].0,
+        Self::CLASSES[1].0,
+        Self::CLASSES[2].0,
+        Self::NAMESPACE,
         kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
         kind("v1", "PersistentVolume", "persistentvolumes"),
         kind("apps/v1", "DaemonSet", "daemonsets"),

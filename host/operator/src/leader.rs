@@ -10,12 +10,12 @@ use tokio::sync::watch as latest;
 
 use crate::kind::{self, Kind};
 
-const NAME: &str = "tenon";
+pub(crate) const NAME: &str = "tenon";
 /// A lease that has not changed for this long may be taken.
-const DURATION: Duration = Duration::from_secs(20);
+pub(crate) const DURATION: Duration = Duration::from_secs(20);
 /// A leader writes for this long after a renewal, which leaves its last requests time to land.
 const TERM: Duration = Duration::from_secs(12);
-const RENEW_EVERY: Duration = Duration::from_secs(2);
+pub(crate) const RENEW_EVERY: Duration = Duration::from_secs(2);
 
 /// Until when this replica may write.
 #[derive(Clone)]

@@ -1,5 +1,7 @@
 //! The controller's edges: watches feed it, and its commands go to the API server and the cloud.
 
+mod cloud;
+mod doctor;
 mod engine;
 mod events;
 mod execute;
@@ -9,17 +11,23 @@ mod metrics;
 mod mirror;
 mod policies;
 mod sim;
+mod uninstall;
 mod watch;
+mod webhook;
 
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use kube::{Client, Config};
+use tenon_api::cloud::Cloud;
 use tenon_control::Control;
-use tenon_model::{Catalog, Supply};
+use tenon_model::{Catalog, Launcher, Supply};
+use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
 
-use crate::engine::{Engine, Signal};
+pub use crate::cloud::CloudOptions;
+pub use crate::doctor::examine;
+use crate::engine::{Controller, Engine, Feeds};
 use crate::events::Events;
 use crate::execute::Executor;
 use crate::kind::Kind;
@@ -29,12 +37,17 @@ pub use crate::mirror::{Mirror, karpenters_resources};
 pub use crate::policies::PolicyOptions;
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
+pub use crate::uninstall::Uninstall;
 
 /// What the pools could launch at the last decision.
 type Supplies = latest::Receiver<Vec<Arc<Supply>>>;
 
+/// `None` until the cloud has answered.
+type Catalogs = latest::Receiver<Option<Arc<Catalog>>>;
+/// `None` until every policy resource has been seen.
+type LivePolicies = latest::Receiver<Option<Arc<PolicySet>>>;
+
 pub struct Options {
-    pub catalog: Catalog,
     pub control: tenon_control::Options,
     /// Where the operator keeps its state. `None` for the kubeconfig's, or the pod's own.
     pub namespace: Option<String>,
@@ -42,48 +55,99 @@ pub struct Options {
     pub identity: String,
     /// Where to serve metrics and the health probe.
     pub listen: Option<std::net::SocketAddr>,
+    /// Where to serve the mutating webhook.
+    pub webhook: Option<std::net::SocketAddr>,
     pub policies: PolicyOptions,
-    pub sim: SimOptions,
 }
 
-/// Returns when `stop` does, or when the operator cannot go on.
-pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+/// Returns when `stop` does, or when the operator cannot go on. A `catalog` takes the place of the cloud's.
+pub async fn run_on<C: Cloud>(
+    (cloud, tending): (C, CloudOptions),
+    catalog: Option<Catalog>,
+    options: Options,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<()> {
+    let (cloud, (publish, catalogs)) = (Arc::new(cloud), latest::channel(None));
+    tokio::spawn(cloud::follow_catalog(cloud.clone(), catalog, publish));
+    let start = |home: &Home, controller: &Controller, _| {
+        cloud::tend(&cloud, tending, home, controller);
+        cloud.clone()
+    };
+    run(options, catalogs, start, stop).await
+}
+
+/// The same, with the simulated cloud.
+pub async fn run_simulated(
+    sim: SimOptions,
+    catalog: Catalog,
+    options: Options,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<()> {
+    let start = |home: &Home, _: &Controller, supplies| Arc::new(SimCloud::start(home.client.clone(), sim, supplies));
+    run(options, latest::channel(Some(Arc::new(catalog))).1, start, stop).await
+}
+
+async fn run<L: Launcher>(
+    options: Options,
+    mut catalogs: Catalogs,
+    start_cloud: impl FnOnce(&Home, &Controller, Supplies) -> Arc<L>,
+    stop: impl Future<Output = ()>,
+) -> anyhow::Result<()> {
     options.listen.map(metrics::serve).transpose()?;
     let (client, namespace) = connect(options.namespace).await?;
-    check_definitions(&client).await?;
+    if let Some((_, remedy)) = missing_definitions(&client).await?.first() {
+        bail!("{remedy}");
+    }
     let (mut election, mut term) = Election::new(client.clone(), namespace.clone(), options.identity);
     let events = Events::start(client.clone(), term.clone());
-    let (publish_supplies, supplies) = latest::channel(Vec::new());
+    let ((publish_supplies, supplies), (publish_policies, live_policies)) =
+        (latest::channel(Vec::new()), latest::channel(None));
     let (signal, mut signals) = mpsc::unbounded_channel();
     let home = Home { client: client.clone(), namespace: namespace.clone(), term: term.clone() };
-    let policies = policies::run(home.clone(), options.policies, events.clone(), supplies.clone(), signal.clone());
+    let policies = policies::run(
+        home.clone(),
+        options.policies,
+        events.clone(),
+        supplies.clone(),
+        signal.clone(),
+        publish_policies,
+    );
+    let webhook = options.webhook.map(|at| webhook::serve(at, home.clone(), catalogs.clone(), live_policies.clone()));
+    let webhook = async {
+        match webhook {
+            Some(serving) => serving.await,
+            None => std::future::pending().await,
+        }
+    };
 
     let lead = async {
-        // A standby only loads policies. What the controller knows is read once it is its turn.
-        let mut newest = None;
+        // A standby only loads policies and the catalog. What the controller knows is read once it is its turn.
         loop {
             tokio::select! {
                 () = term.current() => break,
-                Some(it) = signals.recv() => newest = Some(it).filter(|it| matches!(it, Signal::Policies(_))).or(newest),
+                _ = signals.recv() => {}
             }
         }
         METRICS.leader.set(1);
         let evictions = execute::load_evictions(&client, &namespace).await?;
-        let cloud = SimCloud::start(client.clone(), options.sim, supplies);
-        let (catalog, karpenter) = (Arc::new(options.catalog), kind::served(&client, &Kind::KARPENTER).await?);
+        let cloud = start_cloud(&home, &Controller(signal.clone()), supplies);
+        let karpenter = kind::served(&client, &Kind::KARPENTER).await?;
+        let catalog = catalogs.wait_for(Option::is_some).await?.clone().unwrap_or_default();
         let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions);
         let executor = Executor::new(home, cloud, signal);
-        let mut engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_supplies);
-        newest.into_iter().for_each(|policies| engine.heed(policies));
-        let (watched, runtime) = (watch::cluster(client.clone(), karpenter), tokio::runtime::Handle::current());
+        let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_supplies);
+        let feeds =
+            Feeds { watched: watch::cluster(client.clone(), karpenter), signals, catalogs, policies: live_policies };
         // Decisions take long enough to starve other tasks, so they have a thread of their own.
-        let engine = tokio::task::spawn_blocking(move || runtime.block_on(engine.run(watched, signals)));
+        let runtime = tokio::runtime::Handle::current();
+        let engine = tokio::task::spawn_blocking(move || runtime.block_on(engine.run(feeds)));
         engine.await.context("the controller failed")
     };
     let ended = tokio::select! {
         deposed = election.run() => return Err(deposed),
         ended = lead => ended,
         ended = policies => ended,
+        ended = webhook => ended,
         () = stop => Ok(()),
     };
     election.resign().await;
@@ -106,11 +170,12 @@ async fn connect(namespace: Option<String>) -> anyhow::Result<(Client, String)> 
     Ok((Client::try_from(config).context("cannot use the kubeconfig")?, namespace))
 }
 
-async fn check_definitions(client: &Client) -> anyhow::Result<()> {
+/// Each with what to tell the user.
+async fn missing_definitions(client: &Client) -> anyhow::Result<Vec<(Kind, String)>> {
     let needed = [&Kind::CLUSTER[..], &Kind::POLICIES].concat();
     let served = kind::served(client, &needed).await?;
-    if let Some(kind) = needed.iter().find(|kind| !served.contains(kind)) {
-        bail!("the cluster has no {} resource; run: tenon crds | kubectl apply --server-side -f -", kind.name);
-    }
-    Ok(())
+    let remedy = |kind: Kind| {
+        format!("the cluster has no {} resource; run: tenon crds | kubectl apply --server-side -f -", kind.name)
+    };
+    Ok(needed.into_iter().filter(|kind| !served.contains(kind)).map(|kind| (kind, remedy(kind))).collect())
 }

@@ -10,7 +10,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
-use tenon_control::{Accounts, Decision, Outcome, Verb};
+use tenon_control::{Accounts, Decision, Landings, Outcome, Verb};
 use tiny_http::{Header, Response, Server};
 
 /// The cheaper teams share one series, so that namespaces cannot swell the metrics.
@@ -26,6 +26,11 @@ pub(crate) struct Metrics {
     pub leader: Gauge,
     pub policies_loaded: Gauge,
     pub policies_not_loaded: Gauge,
+    pub price_fallbacks: Gauge,
+    pub instances_collected: Counter,
+    cloud_failures: Labelled<Counter>,
+    landings: Labelled<Counter>,
+    mutations: Labelled<Counter>,
     decision_seconds: Labelled<Histogram>,
     command_seconds: Labelled<Histogram>,
     commands: Labelled<Counter>,
@@ -48,10 +53,25 @@ impl Metrics {
         let mut all = Registry::with_prefix("tenon");
         let seconds =
             || Labelled::<Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.002, 4.0, 8)));
+        // A counter that first appears at 1 shows no increase.
+        let cloud_failures = Labelled::<Counter>::default();
+        for task in ["Catalog", "Classes", "Collect", "Interruptions"] {
+            drop(cloud_failures.get_or_create(&vec![("task", task.into())]));
+        }
         Self {
             leader: add(&mut all, "leader", "1 on the replica that decides", Gauge::default()),
             policies_loaded: add(&mut all, "policies_loaded", "Policies with a live version", Gauge::default()),
             policies_not_loaded: add(&mut all, "policies_not_loaded", "Policies with none", Gauge::default()),
+            price_fallbacks: add(&mut all, "price_fallbacks", "Kinds of price that are not live", Gauge::default()),
+            instances_collected: add(&mut all, "instances_collected", "Leaked instances ended", Counter::default()),
+            cloud_failures: add(
+                &mut all,
+                "cloud_failures",
+                "Failures of background calls to the cloud",
+                cloud_failures,
+            ),
+            landings: add(&mut all, "pod_landings", "Pods that were bound after finding no node", Family::default()),
+            mutations: add(&mut all, "webhook_mutations", "Pods that the webhook changed", Family::default()),
             decision_seconds: add(&mut all, "decision_seconds", "How long decisions take", seconds()),
             command_seconds: add(
                 &mut all,
@@ -101,8 +121,8 @@ impl Metrics {
 
     pub fn executed(&self, verb: Verb, outcome: &Outcome, took: Duration) {
         let outcome = match outcome {
+            Outcome::Launched(launched) if launched.instances.is_empty() => "NoCapacity",
             Outcome::Done | Outcome::Launched(_) | Outcome::Listed(_) => "Done",
-            Outcome::NoCapacity(_) => "NoCapacity",
             Outcome::Gone => "Gone",
             Outcome::Refused(_) => "Refused",
             Outcome::Failed(_) => "Failed",
@@ -110,6 +130,20 @@ impl Metrics {
         let verb = ("verb", format!("{verb:?}"));
         self.command_seconds.get_or_create(&vec![verb.clone()]).observe(took.as_secs_f64());
         self.commands.get_or_create(&vec![verb, ("outcome", outcome.into())]).inc();
+    }
+
+    pub fn landed(&self, Landings { as_planned, elsewhere }: Landings) {
+        for (is_planned, count) in [(true, as_planned), (false, elsewhere)] {
+            self.landings.get_or_create(&vec![("planned", is_planned.to_string())]).inc_by(count);
+        }
+    }
+
+    pub fn cloud_failed(&self, task: &'static str) {
+        self.cloud_failures.get_or_create(&vec![("task", task.into())]).inc();
+    }
+
+    pub fn mutated(&self, hook: &'static str) {
+        self.mutations.get_or_create(&vec![("hook", hook.into())]).inc();
     }
 
     pub fn raised(&self, reason: &'static str) {

@@ -28,7 +28,11 @@ pub(crate) fn all(client: &Client, kind: Kind) -> BoxStream<'static, (Kind, Watc
 }
 
 pub(crate) fn one(client: &Client, kind: Kind, namespace: &str, name: &str) -> BoxStream<'static, Watched> {
-    watch(kind.api(client, Some(namespace)), kind, watcher::Config::default().fields(&format!("metadata.name={name}")))
+    named(kind.api(client, Some(namespace)), kind, name)
+}
+
+pub(crate) fn named(api: Api<DynamicObject>, kind: Kind, name: &str) -> BoxStream<'static, Watched> {
+    watch(api, kind, watcher::Config::default().fields(&format!("metadata.name={name}")))
 }
 
 fn watch(api: Api<DynamicObject>, kind: Kind, config: watcher::Config) -> BoxStream<'static, Watched> {

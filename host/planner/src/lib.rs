@@ -6,6 +6,7 @@
 
 mod accounts;
 mod disruption;
+mod fixed;
 mod provision;
 mod world;
 
@@ -48,7 +49,7 @@ pub fn plan_launches(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Time
 pub fn funnel(snapshot: &Snapshot<'_>, policies: &dyn Policies, pod: &Pod, options: Options) -> Vec<Narrowing> {
     let supplies: Vec<Arc<Supply>> = snapshot.supplies.iter().map(|supply| policies.price(supply).supply).collect();
     let subjects = [pod];
-    provision::funnel(&mut World::new(snapshot, &supplies, &subjects, policies, options), 0)
+    provision::funnel(&mut World::new(snapshot, &supplies, &subjects, &[], policies, options), 0)
 }
 
 fn decide(
@@ -66,10 +67,11 @@ fn decide(
     }
 
     let subjects = std::mem::take(&mut survey.subjects);
-    let mut world = World::new(snapshot, &supplies, &subjects, policies, options);
+    let mut world = World::new(snapshot, &supplies, &subjects, &survey.due, policies, options);
     let pending: Vec<u32> = (0..snapshot.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&world);
     provision::provision(&mut world, &pending, provision::Scope::PENDING).write(&mut world, &mut namer, &mut plan);
+    fixed::top_up(&mut world, &mut namer, &mut plan);
     disruption::disrupt(&mut world, survey, policies, now, &mut namer, &mut plan);
 
     plan.prices = world.fleet.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();

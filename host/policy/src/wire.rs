@@ -110,10 +110,10 @@ pub(crate) fn catalog(supply: &Supply) -> wit::Catalog {
         launcher: supply.pool.class.launcher.to_string(),
         instance_types: supply.machines.iter().map(|machine| instance_type(&machine.instance)).collect(),
         zones: supply.zones.iter().map(Text::to_string).collect(),
-        capacity_types: vec![keys::ON_DEMAND.into(), keys::SPOT.into()],
+        capacity_types: tenon_model::CAPACITY_TYPES.map(String::from).into(),
         offering_types: column(|offering| offering.machine),
         offering_zones: column(|offering| offering.zone.into()),
-        offering_capacity_types: column(|offering| offering.spot.into()),
+        offering_capacity_types: column(|offering| offering.purchase as u32),
         offering_prices: supply.offerings.iter().map(|offering| offering.price).collect(),
         extra: Vec::new(),
     }

@@ -8,14 +8,15 @@ use tenon_model::*;
 use crate::World;
 
 impl World {
-    pub(crate) fn execute(&mut self, command: Command, joins: impl FnOnce() -> bool) -> Outcome {
+    pub(crate) fn execute(&mut self, command: Command, joins: impl FnMut() -> bool) -> Outcome {
         let found = match command {
             Command::Launch(claim) => return self.launch(&claim, joins),
             Command::ListPods(node) => {
                 return Outcome::Listed(self.residents(&node).map(|it| it.pod.id.clone()).collect());
             }
-            Command::Terminate(claim) => {
-                self.end(&claim.request.token);
+            Command::SaveRoutes(_) => Some(()),
+            Command::Terminate(claim, spared) => {
+                self.terminate(&claim, &spared);
                 Some(())
             }
             Command::CreateClaim(claim) => {

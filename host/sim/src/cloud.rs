@@ -27,14 +27,43 @@ pub struct Machine {
 }
 
 impl World {
-    pub(crate) fn launch(&mut self, claim: &Claim, joins: impl FnOnce() -> bool) -> Outcome {
+    pub(crate) fn launch(&mut self, claim: &Claim, mut joins: impl FnMut() -> bool) -> Outcome {
         let request = &claim.request;
-        if let Some(instance) = self.launched.get(&request.token) {
-            return Outcome::Launched(instance.clone());
+        if !self.launched.contains_key(&request.token) {
+            let shares = |it: &&Claim| it.request.token == request.token || it.name == claim.name;
+            let names: Vec<Text> = match request.others {
+                0 => vec![claim.name.clone()],
+                _ => self.claims.values().filter(shares).map(|it| it.name.clone()).collect(),
+            };
+            let start = |name| self.start_instance(&Claim { name, ..claim.clone() }, &mut joins);
+            let instances: Vec<Instance> = names.into_iter().map_while(start).collect();
+            self.ledger.summary.failed_launches += (request.others + 1).saturating_sub(instances.len() as u32);
+            self.launched.insert(request.token.clone(), instances);
         }
-        let Some(supply) = self.supplies.get(&claim.pool).cloned() else {
-            return Outcome::NoCapacity("The pool is gone.".into());
+        let instances = self.launched[&request.token].clone();
+        let is_short = instances.len() <= request.others as usize;
+        Outcome::Launched(Launched {
+            instances,
+            ..if is_short { Launched::sold_out(request) } else { Launched::default() }
+        })
+    }
+
+    pub(crate) fn terminate(&mut self, claim: &Claim, spared: &[Text]) {
+        let unheld = self
+            .launched
+            .get(&claim.request.token)
+            .into_iter()
+            .flatten()
+            .filter(|it| !spared.contains(&it.provider_id));
+        let ids: Vec<Text> = match &claim.progress.instance {
+            Some(own) => vec![own.provider_id.clone()],
+            None => unheld.map(|instance| instance.provider_id.clone()).collect(),
         };
+        ids.iter().for_each(|id| self.end(id));
+    }
+
+    fn start_instance(&mut self, claim: &Claim, joins: impl FnOnce() -> bool) -> Option<Instance> {
+        let (request, supply) = (&claim.request, self.supplies.get(&claim.pool).cloned()?);
         let is_short = |name: &Text| self.shortages.get(name).is_some_and(|until| self.now < *until);
         let has_slot = |name: &Text| {
             let Site::Outpost { slots, .. } = &supply.class.site else { return true };
@@ -45,13 +74,10 @@ impl World {
         };
         let mut types = request.instance_types.iter().filter(|name| !is_short(name) && has_slot(name));
         let offering = types.find_map(|name| supply.find(name, request.zone.as_deref(), &request.capacity_type));
-        let Some(offering) = offering.filter(|_| !request.zone.as_ref().is_some_and(is_short)) else {
-            self.ledger.summary.failed_launches += 1;
-            return Outcome::NoCapacity(format!("No capacity for {}.", request.instance_types.join(", ")));
-        };
+        let offering = offering.filter(|_| !request.zone.as_ref().is_some_and(is_short))?;
 
-        let (size, token) = (supply.machine(offering), request.token.clone());
-        let provider_id: Text = format!("{SCHEME}{token}").into();
+        let size = supply.machine(offering);
+        let provider_id: Text = format!("{SCHEME}{}/{}", request.token, claim.name).into();
         let labels = request.labels_for(&supply.node_labels(offering));
         let node = Node {
             name: claim.name.clone(),
@@ -63,23 +89,27 @@ impl World {
             ready: true,
             ..Node::default()
         };
-        let instance = Instance { provider_id, instance_type: size.instance.name.clone(), launched_at: self.now };
-        self.launched.insert(token.clone(), instance.clone());
+        let instance = Instance {
+            provider_id,
+            instance_type: size.instance.name.clone(),
+            launched_at: self.now,
+            ..Instance::default()
+        };
         self.start_machine(claim, node, offering.price);
         self.mark_outdated();
         self.ledger.summary.launches += 1;
         if joins() {
             let wait = self.boot_time.mul_f64(0.8 + 0.4 * self.random.f64());
-            self.plan(wait, Happening::Join(token));
+            self.plan(wait, Happening::Join(instance.provider_id.clone()));
         }
-        Outcome::Launched(instance)
+        Some(instance)
     }
 
     fn start_machine(&mut self, claim: &Claim, node: Node, price: f64) {
-        let token = claim.request.token.clone();
+        let id = node.provider_id.clone().unwrap_or_default();
         if let Some(mean) = self.spot_lifetime.filter(|_| &*claim.request.capacity_type == keys::SPOT) {
             let lifetime = mean.mul_f64((-(1.0 - self.random.f64()).ln()).min(20.0));
-            self.plan(lifetime, Happening::Interrupt(token.clone()));
+            self.plan(lifetime, Happening::Interrupt(id.clone()));
         }
         let machine = Machine {
             claim: claim.name.clone(),
@@ -92,7 +122,7 @@ impl World {
             class: claim.request.class.clone(),
             charged_until: self.now,
         };
-        self.machines.insert(token, machine);
+        self.machines.insert(id, machine);
     }
 
     /// A node of the input. One of a pool gets a claim, as if Tenon had launched it.
@@ -107,6 +137,7 @@ impl World {
             provider_id: format!("{SCHEME}{token}").into(),
             instance_type: instance_type.clone(),
             launched_at: now,
+            ..Instance::default()
         };
         let is_passing = |taint: &Taint| keys::is_boot_taint(&taint.key) || &*taint.key == keys::DISRUPTED_TAINT;
         let node = Node {
@@ -149,42 +180,43 @@ impl World {
         self.put_node(&node.name.clone(), Some(node));
     }
 
-    fn token_of(&self, node: &str) -> Option<&str> {
-        self.nodes.get(node)?.provider_id.as_ref()?.strip_prefix(SCHEME)
+    fn instance_of(&self, node: &str) -> Option<&Text> {
+        self.nodes.get(node)?.provider_id.as_ref()
     }
 
     pub fn machine_of(&self, node: &str) -> Option<&Machine> {
-        self.machines.get(self.token_of(node)?)
+        self.machines.get(self.instance_of(node)?)
     }
 
-    pub(crate) fn join(&mut self, token: &Text) {
-        if let Some(node) = self.machines.get(token).map(|it| Node { created_at: Some(self.now), ..it.node.clone() }) {
+    pub(crate) fn join(&mut self, instance: &Text) {
+        if let Some(node) = self.machines.get(instance).map(|it| Node { created_at: Some(self.now), ..it.node.clone() })
+        {
             self.put_node(&node.name.clone(), Some(node));
         }
     }
 
-    pub(crate) fn interrupt(&mut self, token: Text) {
-        if let Some(machine) = self.machines.get_mut(&token) {
+    pub(crate) fn interrupt(&mut self, instance: Text) {
+        if let Some(machine) = self.machines.get_mut(&instance) {
             machine.is_interrupted = true;
             self.interruptions.extend(machine.node.provider_id.clone());
             self.ledger.summary.interruptions += 1;
-            self.plan(SPOT_NOTICE, Happening::Reclaim(token));
+            self.plan(SPOT_NOTICE, Happening::Reclaim(instance));
         }
     }
 
     /// The instance ends unasked.
-    pub(crate) fn lose(&mut self, token: &Text) {
-        let Some(name) = self.machines.get(token).map(|machine| machine.node.name.clone()) else { return };
+    pub(crate) fn lose(&mut self, instance: &Text) {
+        let Some(name) = self.machines.get(instance).map(|machine| machine.node.name.clone()) else { return };
         for id in self.residents.get(&name).into_iter().flatten() {
             self.ledger.note_loss(&self.pods[id].pod);
         }
-        self.end(token);
+        self.end(instance);
     }
 
     /// As the cloud's controller manager does, it deletes the Node of an instance that is gone.
-    pub(crate) fn end(&mut self, token: &Text) {
-        self.charge_machine(token);
-        let Some(Machine { node, pool, outdated_since, .. }) = self.machines.remove(token) else { return };
+    pub(crate) fn end(&mut self, instance: &Text) {
+        self.charge_machine(instance);
+        let Some(Machine { node, pool, outdated_since, .. }) = self.machines.remove(instance) else { return };
         if let Some(known) = self.nodes.get(&node.name).filter(|known| known.provider_id == node.provider_id) {
             self.put_node(&node.name, Some(Node { ready: false, ..known.clone() }));
             self.empty(&node.name);
@@ -208,13 +240,13 @@ impl World {
 
     /// Books a node's cost so far, before its pods change.
     pub(crate) fn charge(&mut self, node: &str) {
-        if let Some(token) = self.token_of(node).map(Text::from) {
-            self.charge_machine(&token);
+        if let Some(instance) = self.instance_of(node).cloned() {
+            self.charge_machine(&instance);
         }
     }
 
-    pub(crate) fn charge_machine(&mut self, token: &Text) {
-        let Some(machine) = self.machines.get_mut(token).filter(|machine| machine.charged_until < self.now) else {
+    pub(crate) fn charge_machine(&mut self, instance: &Text) {
+        let Some(machine) = self.machines.get_mut(instance).filter(|machine| machine.charged_until < self.now) else {
             return;
         };
         let hours =

@@ -75,7 +75,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
             .max(run.world.now);
     }
     let Run { mut world, policies, .. } = run;
-    world.machines.keys().cloned().collect::<Vec<_>>().iter().for_each(|token| world.charge_machine(token));
+    world.machines.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| world.charge_machine(id));
     link.watch(&world);
     world.ledger.close(end);
     (Summary { vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
@@ -169,7 +169,7 @@ impl Run<'_, '_> {
         }
         // Notices wait in their queue while the controller is down.
         if let Some(control) = self.control.as_mut().filter(|_| !self.world.interruptions.is_empty()) {
-            self.world.interruptions.drain(..).for_each(|instance| control.interrupt(&instance, now));
+            self.world.interruptions.drain(..).for_each(|instance| _ = control.interrupt(&instance, now));
             self.wake_control();
         }
     }

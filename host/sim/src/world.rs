@@ -18,7 +18,7 @@ pub struct World {
     pub pods: BTreeMap<Text, PodRecord>,
     pub nodes: BTreeMap<Text, Node>,
     pub claims: BTreeMap<Text, Claim>,
-    /// The running instances, by token.
+    /// The running instances, by provider ID.
     pub machines: BTreeMap<Text, Machine>,
     pub(crate) catalog: Arc<Catalog>,
     /// By pool.
@@ -27,7 +27,7 @@ pub struct World {
     /// The nodes that have Tenon's finalizer.
     pub(crate) finalized: BTreeSet<Text>,
     /// What each token has launched, also if it has ended since.
-    pub(crate) launched: BTreeMap<Text, Instance>,
+    pub(crate) launched: BTreeMap<Text, Vec<Instance>>,
     /// Zones and instance types, each with until when it is not to be had.
     pub(crate) shortages: BTreeMap<Text, Timestamp>,
     pub(crate) workloads: BTreeMap<Text, Workload>,

@@ -4,12 +4,13 @@
 //! cargo build --release --workspace --bins --example operator-bench
 //! source tests/tools/env
 //! target/release/examples/operator-bench swaps [COUNT]
-//! target/release/examples/operator-bench likeness
+//! target/release/examples/operator-bench likeness|latency|burst|memory
 //! tests/bench/workload services 1000 > w.json && target/release/examples/operator-bench landing w.json
 //! ```
 
 mod landing;
 mod likeness;
+mod load;
 mod swaps;
 
 fn main() {
@@ -17,8 +18,16 @@ fn main() {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["swaps"] => swaps::run(1000),
         ["swaps", count] => swaps::run(count.parse().expect("COUNT is a number")),
-        ["landing", workload] => landing::run(workload),
+        ["landing", workload] => {
+            landing::run(workload, &[("spreading", "on"), ("packing", "on"), ("spreading", "off"), ("packing", "off")])
+        }
+        ["landing", workload, mode, nominations] => landing::run(workload, &[(mode, nominations)]),
+        ["latency"] => load::latency(),
+        ["burst"] => load::burst(),
+        ["memory"] => load::memory(),
         ["likeness"] => likeness::run(),
-        _ => panic!("give `swaps [COUNT]`, `likeness` or `landing WORKLOAD`"),
+        _ => {
+            panic!("give `swaps [COUNT]`, `likeness`, `latency`, `burst`, `memory` or `landing WORKLOAD [MODE on|off]`")
+        }
     }
 }

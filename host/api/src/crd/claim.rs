@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_model::{Claim, Instance, LaunchRequest, Progress, Seats, Taint, Text, keys};
+use tenon_model::{Claim, Instance, LaunchRequest, Progress, Seats, Setup, Taint, Text, keys};
 
 use super::{DepartureStatus, HoldStatus, Moment, NodeClassRef, StatusCondition};
 use crate::native::{Meta, TaintSpec};
@@ -34,8 +34,11 @@ use crate::scalars::{ResourceList, StringMap, labels, resource_list, resources, 
 pub struct NodeClaimSpec {
     pub node_pool: String,
     pub node_class_ref: NodeClassRef,
-    /// The cloud makes at most one instance for this token.
+    /// The cloud makes at most one instance for each claim with this token.
     pub token: String,
+    /// How many other claims have the token. They are launched in one call.
+    #[serde(default)]
+    pub token_shared_with: u32,
     /// Best first.
     #[schemars(length(min = 1))]
     pub instance_types: Vec<String>,
@@ -86,6 +89,15 @@ pub struct NodeClaimStatus {
     /// The type that was launched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instance_type: Option<String>,
+    /// What the instance was launched with. The node drifts when its class has none of these any more.
+    #[serde(rename = "imageID", skip_serializing_if = "Option::is_none")]
+    pub image_id: Option<String>,
+    #[serde(rename = "subnetID", skip_serializing_if = "Option::is_none")]
+    pub subnet_id: Option<String>,
+    #[serde(rename = "securityGroupIDs", skip_serializing_if = "Vec::is_empty")]
+    pub security_group_ids: Vec<String>,
+    #[serde(rename = "capacityReservationID", skip_serializing_if = "Option::is_none")]
+    pub capacity_reservation_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_name: Option<String>,
     /// Launched, Registered, Initialized and Ready.
@@ -109,6 +121,7 @@ impl From<&Claim> for NodeClaim {
             borrowed: claim.borrowed,
             node_class_ref: (&request.class).into(),
             token: request.token.to_string(),
+            token_shared_with: request.others,
             instance_types: strings(&request.instance_types),
             zone: request.zone.as_ref().map(Text::to_string),
             capacity_type: request.capacity_type.to_string(),
@@ -152,7 +165,12 @@ impl NodeClaimStatus {
                 at.unwrap_or(created_at),
             )
         };
+        let setup = progress.instance.as_ref().map(|instance| instance.setup.clone()).unwrap_or_default();
         Self {
+            image_id: setup.image.as_ref().map(Text::to_string),
+            subnet_id: setup.subnet.as_ref().map(Text::to_string),
+            security_group_ids: setup.security_groups.iter().map(Text::to_string).collect(),
+            capacity_reservation_id: setup.reservation.as_ref().map(Text::to_string),
             provider_id: progress.instance.as_ref().map(|instance| instance.provider_id.to_string()),
             instance_type: progress.instance.as_ref().map(|instance| instance.instance_type.to_string()),
             node_name: progress.node.as_ref().map(Text::to_string),
@@ -171,6 +189,12 @@ impl NodeClaimStatus {
             provider_id: provider_id.into(),
             instance_type: self.instance_type.as_deref().unwrap_or_default().into(),
             launched_at: since("Launched").unwrap_or_default(),
+            setup: std::sync::Arc::new(Setup {
+                image: self.image_id.as_deref().map(Text::from),
+                subnet: self.subnet_id.as_deref().map(Text::from),
+                security_groups: self.security_group_ids.iter().map(|id| id.as_str().into()).collect(),
+                reservation: self.capacity_reservation_id.as_deref().map(Text::from),
+            }),
         };
         Progress {
             instance: self.provider_id.as_deref().map(instance),
@@ -195,6 +219,7 @@ impl NodeClaimSpec {
             borrowed: self.borrowed,
             request: LaunchRequest {
                 token: self.token.as_str().into(),
+                others: self.token_shared_with,
                 class: (&self.node_class_ref).into(),
                 instance_types: texts(&self.instance_types),
                 zone: self.zone.as_deref().map(Text::from),

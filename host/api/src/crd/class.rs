@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_model::{GIB, ImageFamily, NodeClass, Site, Sizing, Threshold};
 
-use super::StatusCondition;
+use super::NodeClassStatus;
 use crate::error::FieldError;
 use crate::scalars::{Quantity, ResourceList, StringMap, Word, parse_millis, parse_percent, resources};
 
@@ -18,6 +18,9 @@ macro_rules! instance_class {
         #[doc = $doc]
         #[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
         #[kube(group = "tenon.dev", version = "v1", kind = $kind, shortname = $short, category = "tenon", status = "NodeClassStatus", doc = $doc)]
+        #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+        #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].message"))]
+        #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
         #[serde(deny_unknown_fields, rename_all = "camelCase")]
         pub struct $name {
             $($own)*
@@ -71,9 +74,9 @@ instance_class!(EC2NodeClassSpec, "EC2NodeClass", "tec2", "How nodes are set up 
 instance_class!(OutpostNodeClassSpec, "OutpostNodeClass", "toutpost", "How nodes are set up on an Outpost.", {
     #[serde(rename = "outpostARN")]
     pub outpost_arn: String,
-    /// The zone that the Outpost is anchored to.
+    /// The zone that the Outpost is anchored to. In a cluster, its subnets' zone is used.
     pub zone: Option<String>,
-    /// How many instances of each type the rack holds.
+    /// How many instances of each type Tenon may run. Discovered if absent.
     #[serde(default)]
     pub slots: BTreeMap<String, u32>,
     /// What one more node costs. The default is 0, as the rack is prepaid.
@@ -92,6 +95,13 @@ instance_class!(OutpostNodeClassSpec, "OutpostNodeClass", "toutpost", "How nodes
     status = "NodeClassStatus"
 )]
 #[kube(doc = "Which pods may run on Fargate.")]
+#[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+#[kube(printcolumn(
+    name = "Message",
+    type_ = "string",
+    json_path = ".status.conditions[?(@.type==\"Ready\")].message"
+))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct FargateNodeClassSpec {
     #[serde(rename = "podExecutionRoleARN")]
@@ -100,12 +110,6 @@ pub struct FargateNodeClassSpec {
     pub subnet_selector_terms: Vec<SelectorTerm>,
     /// Names, which may use * and ?.
     pub namespaces: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default)]
-pub struct NodeClassStatus {
-    pub conditions: Vec<StatusCondition>,
 }
 
 /// Defines a group of optional settings.
@@ -171,7 +175,7 @@ settings!(Kubelet {
     cpu_cfs_quota: bool,
 });
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub enum AmiFamily {
     AL2,
     AL2023,
@@ -189,7 +193,7 @@ pub enum InstanceStorePolicy {
 
 impl EC2NodeClassSpec {
     pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
-        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, digest: 0 })
+        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, ..NodeClass::default() })
     }
 }
 
@@ -210,7 +214,7 @@ impl OutpostNodeClassSpec {
         Ok(NodeClass {
             sizing: self.sizing()?,
             site: Site::Outpost { id: id.into(), zone: self.zone.as_deref().map(Into::into), slots, price_per_hour },
-            digest: 0,
+            ..NodeClass::default()
         })
     }
 }
@@ -218,9 +222,8 @@ impl OutpostNodeClassSpec {
 impl FargateNodeClassSpec {
     pub(crate) fn read(&self) -> NodeClass {
         NodeClass {
-            sizing: Sizing::default(),
             site: Site::Fargate { namespaces: self.namespaces.iter().map(|name| name.as_str().into()).collect() },
-            digest: 0,
+            ..NodeClass::default()
         }
     }
 }

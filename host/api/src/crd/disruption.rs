@@ -30,6 +30,10 @@ pub struct DisruptionSpec {
     /// The least that a consolidation must save, of the removed nodes' price. The default is 10%.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_savings: Option<Percent>,
+    /// Whether a drifted or expired node may be drained before its replacement exists, when only its own slot or
+    /// its share of a limit would make room for that. Its pods are then down until the replacement is up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drain_when_full: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -85,6 +89,7 @@ impl DisruptionSpec {
             budgets: budgets.unwrap_or(Ok(defaults.budgets))?,
             max_staged: self.max_staged.as_ref().map_or(defaults.max_staged, Portion::value),
             min_savings: self.min_savings.as_ref().map_or(defaults.min_savings, Percent::share),
+            drains_first: self.drain_when_full,
         })
     }
 }

@@ -6,6 +6,8 @@ mod claim;
 mod class;
 mod departure;
 mod disruption;
+mod findings;
+mod headroom;
 mod policy;
 mod pool;
 mod restraint;
@@ -20,6 +22,8 @@ pub use self::claim::*;
 pub use self::class::*;
 pub use self::departure::*;
 pub use self::disruption::*;
+pub use self::findings::*;
+pub use self::headroom::*;
 pub use self::policy::*;
 pub use self::pool::*;
 pub use self::restraint::*;
@@ -72,6 +76,7 @@ pub fn definitions() -> String {
         PlatformPolicy::crd(),
         NodeDeadline::crd(),
         DisruptionPause::crd(),
+        Headroom::crd(),
     ];
     let document = |definition| {
         let mut value = serde_json::to_value(definition).expect("a definition is plain data");

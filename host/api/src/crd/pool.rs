@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_model::{ClassRef, Condition, INSTANCE_LABELS, LauncherKind, Pool, Selector, Taint, is_offering_label, keys};
 
-use super::{DisruptionSpec, StatusCondition};
+use super::{DisruptionSpec, PoolHeadroom, StatusCondition};
 use crate::error::{FieldError, did_you_mean};
 use crate::native::{Expression, TaintSpec};
 use crate::scalars::{Duration, Percent, ResourceList, StringMap, labels, resources};
@@ -20,6 +20,7 @@ use crate::scalars::{Duration, Percent, ResourceList, StringMap, labels, resourc
     category = "tenon",
     status = "NodePoolStatus"
 )]
+#[kube(scale(spec_replicas_path = ".spec.replicas", status_replicas_path = ".status.nodes"))]
 #[kube(doc = "A set of nodes that Tenon may launch, and the rules for disrupting them.")]
 #[kube(printcolumn(name = "Class", type_ = "string", json_path = ".spec.template.spec.nodeClassRef.name"))]
 #[kube(printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"))]
@@ -38,8 +39,11 @@ pub struct NodePoolSpec {
     /// A pod goes to the pool of highest weight that can take it. Among equal weights, price decides.
     #[schemars(range(min = 1, max = 100))]
     pub weight: Option<u32>,
-    /// A fixed number of nodes. Not supported: a pool that sets it is refused.
+    /// A fixed number of nodes, whatever the pods need. Such a pool is never consolidated.
+    #[schemars(range(max = 10_000))]
     pub replicas: Option<u32>,
+    /// Room that is kept free on the pool's nodes.
+    pub headroom: Option<PoolHeadroom>,
     /// The most that preferences may add to a node's price. Unlimited if absent.
     pub max_premium: Option<Percent>,
     /// Takes over the nodes of one of Karpenter's pools, by replacing them as if they had drifted.
@@ -163,11 +167,11 @@ pub struct RolloutStatus {
 impl NodePoolSpec {
     pub(crate) fn read(&self, name: &str) -> Result<Pool, FieldError> {
         let template = &self.template.spec;
-        if self.replicas.is_some() {
-            return Err(FieldError::new(
-                "spec.replicas",
-                "fixed-size pools are not supported; remove the field, and use limits.nodes as a cap",
-            ));
+        if self.replicas.is_some() && matches!(template.node_class_ref.kind, NodeClassKind::Fargate) {
+            return Err(FieldError::new("spec.replicas", "Fargate has no nodes without pods; remove the field"));
+        }
+        if self.replicas.is_some() && self.limits.keys().any(|resource| resource != keys::NODES) {
+            return Err(FieldError::new("spec.limits", "a pool with replicas may limit only nodes; remove the others"));
         }
         if self.weight.is_some_and(|weight| weight > 100) {
             return Err(FieldError::new("spec.weight", "it is too large; write 1 to 100"));
@@ -199,6 +203,8 @@ impl NodePoolSpec {
             name: name.into(),
             class: ClassRef::from(&template.node_class_ref),
             weight: self.weight.unwrap_or(0),
+            replicas: self.replicas.map(|count| super::headroom::checked(count, "spec.replicas")).transpose()?,
+            headroom: self.headroom.as_ref().map(|it| it.read(template, name)).transpose()?.unwrap_or_default(),
             labels: own.into_iter().map(|(key, value)| (&**key, &*value.0)).collect(),
             annotations: labels(&self.template.metadata.annotations),
             requirements: Selector(
@@ -264,7 +270,7 @@ fn check_requirement(expression: &Expression) -> Result<(), (&'static str, Strin
         }
     }
     let known: &[&str] = match keys::canonical(key) {
-        keys::CAPACITY_TYPE => &[keys::ON_DEMAND, keys::SPOT, "reserved"],
+        keys::CAPACITY_TYPE => &[keys::ON_DEMAND, keys::SPOT, keys::RESERVED],
         keys::ARCH => &["amd64", "arm64"],
         _ => &[],
     };

@@ -31,10 +31,6 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
         if let Some(kubelet) = kubelet(take(spec, "/kubelet"), "spec.kubelet", remarks)? {
             put(spec, "/kubelet", kubelet);
         }
-        if spec["capacityReservationSelectorTerms"].get(0).is_some() {
-            let message = "it is kept, but Tenon has no reserved offerings, so plans use on-demand and spot alone";
-            remarks.lost("spec.capacityReservationSelectorTerms", message);
-        }
     }
     Resource::new(value, remarks.source, &[]).checked()
 }

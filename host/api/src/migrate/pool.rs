@@ -50,13 +50,6 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
     if value.pointer("/spec/template/spec/nodeClassRef").is_some() {
         put(&mut value, "/spec/template/spec/nodeClassRef/group", crd::GROUP);
     }
-    if let Some(replicas) = take(&mut value, "/spec/replicas") {
-        let replicas: u32 = typed(&replicas).map_err(|error| FieldError::new("spec.replicas", error.message))?;
-        put(&mut value, "/spec/limits/nodes", replicas.to_string());
-        let message =
-            format!("Tenon has no fixed-size pools; this one follows its pods, up to limits.nodes {replicas}");
-        remarks.lost("spec.replicas", message);
-    }
     Ok(Pool { resource: finish(value, moves, remarks)?, generation, kubelet, inline_class: None })
 }
 

@@ -16,5 +16,6 @@ pub(crate) use meta::{Interner, Meta};
 pub(crate) use node::NodeManifest;
 pub(crate) use pod::{PodManifest, PodTemplate};
 pub use pod::{PodObject, PodState};
+pub(crate) use selectors::equalities;
 pub use selectors::{Expression, LabelSelector, TaintSpec};
 pub(crate) use storage::{ClaimManifest, ClassManifest, CsiNodeManifest, VolumeManifest};

@@ -94,6 +94,8 @@ struct Port {
 #[serde(default)]
 struct Security {
     privileged: bool,
+    #[serde(rename = "allowPrivilegeEscalation")]
+    escalates: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -306,7 +308,10 @@ impl PodSpec {
             (self.host_network, "it uses the host's network"),
             (self.volumes.iter().any(|volume| volume.host_path.is_some()), "it has a hostPath volume"),
             (
-                self.containers.iter().chain(&self.init_containers).any(|it| it.security_context.privileged),
+                self.containers
+                    .iter()
+                    .chain(&self.init_containers)
+                    .any(|it| it.security_context.privileged || it.security_context.escalates),
                 "it has a privileged container",
             ),
         ]);

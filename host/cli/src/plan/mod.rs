@@ -28,7 +28,7 @@ pub struct Args {
 /// What `plan` and `run` share.
 #[derive(clap::Args)]
 pub struct PlanningArgs {
-    /// Instance types and prices [default: the embedded catalog of us-east-1]
+    /// Instance types and prices [default: the embedded catalog of us-east-1; with --cloud aws, the region's]
     #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
     catalog: Option<PathBuf>,
     /// Namespaces whose pods never wait for a policy
@@ -50,10 +50,11 @@ pub struct PlanningArgs {
 
 impl PlanningArgs {
     pub fn catalog(&self) -> Result<Catalog, Failure> {
-        Ok(match &self.catalog {
-            Some(path) => tenon_api::read_catalog(&Source::open(path)?)?,
-            None => tenon_api::embedded_catalog(),
-        })
+        Ok(self.given_catalog()?.unwrap_or_else(tenon_api::embedded_catalog))
+    }
+
+    pub fn given_catalog(&self) -> Result<Option<Catalog>, Failure> {
+        Ok(self.catalog.as_ref().map(|path| tenon_api::read_catalog(&Source::open(path)?)).transpose()?)
     }
 
     pub fn options(&self) -> Options {
@@ -106,9 +107,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
     let mut launches =
         plan.launches.iter().chain(plan.disruptions.iter().flat_map(|disruption| &disruption.replacements));
-    let notes = Vec::from_iter(launches.any(|launch| &*launch.capacity_type == keys::SPOT).then(|| {
-        format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))
-    }));
+    let is_estimated = |name: &str| snapshot.catalog.get(name).is_some_and(|it| it.spot_prices.is_empty());
+    let notes = Vec::from_iter(
+        launches.any(|it| &*it.capacity_type == keys::SPOT && is_estimated(&it.instance_type)).then(|| {
+            format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))
+        }),
+    );
     let written = match args.output {
         Format::Table => output::print(&table::render(&plan, accounts.as_ref(), &notes, timings.solve_ms)),
         Format::Json => output::write(|out| {

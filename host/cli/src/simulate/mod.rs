@@ -120,7 +120,7 @@ fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
         pods: cluster.pods,
         templates: cluster.templates,
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
-        options: tenon_control::Options { planning: args.planning.options(), nominates: true, keeps_accounts: false },
+        options: tenon_control::Options::new(args.planning.options()),
         seed: args.seed,
         records_windows: args.report.is_some(),
         scenario,

@@ -94,8 +94,9 @@ pub(crate) async fn run(
     events: Events,
     supplies: Supplies,
     signal: mpsc::UnboundedSender<Signal>,
+    publish: latest::Sender<Option<Arc<PolicySet>>>,
 ) -> anyhow::Result<()> {
-    let runner = runner(&options, events.clone(), signal.clone());
+    let runner = runner(&options, events.clone(), signal);
     let (file_changed, files) = latest::channel(());
     let watch_folder = |folder: &PathBuf| FolderWatch::new(folder, move || file_changed.send_replace(()));
     let _watch = options.folder.as_ref().map(watch_folder).transpose().map_err(|why| anyhow!("--policy-dir: {why}"))?;
@@ -151,7 +152,7 @@ pub(crate) async fn run(
             METRICS.policies_not_loaded.set((roster.slots.len() - loaded) as i64);
             let set = PolicySet::new(roster.slots.values().map(|slot| slot.standing.clone()), runner.clone());
             let set = hours.iter().cloned().fold(set, PolicySet::with_hours);
-            drop(signal.send(Signal::Policies(Box::new(set))));
+            publish.send_replace(Some(Arc::new(set)));
         }
     }
 }

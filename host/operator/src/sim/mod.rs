@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::Client;
-use tenon_model::{Claim, Instance, LaunchError, Launcher};
+use tenon_model::{Claim, Instance, Launched, Launcher, Text};
 
 use crate::Supplies;
 
@@ -33,18 +33,21 @@ impl SimCloud {
 }
 
 impl Launcher for SimCloud {
-    async fn launch(&self, Claim { request, .. }: &Claim) -> Result<Instance, LaunchError> {
+    async fn launch(&self, Claim { request, .. }: &Claim) -> Result<Launched, String> {
         let found = request.instance_types.iter().find(|name| !self.sold_out.iter().any(|out| **out == ***name));
-        let shortage = || LaunchError::NoCapacity(format!("No capacity for {}.", request.instance_types.join(", ")));
-        Ok(Instance {
-            provider_id: format!("{SCHEME}/{}/{}", request.zone.as_deref().unwrap_or_default(), request.token).into(),
-            instance_type: found.ok_or_else(shortage)?.clone(),
+        let Some(instance_type) = found else { return Ok(Launched::sold_out(request)) };
+        let instance = |index| Instance {
+            provider_id: format!("{SCHEME}/{}/{}-{index}", request.zone.as_deref().unwrap_or_default(), request.token)
+                .into(),
+            instance_type: instance_type.clone(),
             launched_at: Timestamp::now(),
-        })
+            ..Instance::default()
+        };
+        Ok(Launched { instances: (0..=request.others).map(instance).collect(), ..Launched::default() })
     }
 
     /// An instance is nothing but its Node, which the controller deletes.
-    async fn terminate(&self, _: &Claim) -> Result<(), LaunchError> {
+    async fn terminate(&self, _: &Claim, _: &[Text]) -> Result<(), String> {
         Ok(())
     }
 }

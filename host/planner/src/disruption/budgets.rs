@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Budget, Node, Phase, Pool, Reason, Snapshot};
+use tenon_model::{Budget, Node, Phase, Reason, Snapshot, Supply};
 
 use super::consent::selects;
 use super::survey::Candidate;
@@ -25,13 +25,14 @@ struct PoolCount<'a> {
     unavailable: usize,
     staged: usize,
     unhealthy: usize,
+    is_cut_off: bool,
     /// The budgets that apply now, each with when it ends.
     active: Vec<(usize, &'a Budget, Option<Timestamp>)>,
 }
 
 impl<'a> Budgets<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
-        let count = |pool: &'a Pool| {
+        let count = |Supply { pool, class, .. }: &'a Supply| {
             let is_member =
                 |node: &&&Node| node.membership.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
             let count =
@@ -45,6 +46,7 @@ impl<'a> Budgets<'a> {
                 unavailable: count(|node| node.deleting || !node.ready),
                 staged: count(|node| node.membership.as_ref().is_some_and(|membership| membership.staged)),
                 unhealthy: count(|node| node.ailment.is_some()),
+                is_cut_off: class.site.is_cut_off(snapshot.nodes.iter().copied()),
                 active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
             }
         };
@@ -54,7 +56,7 @@ impl<'a> Budgets<'a> {
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
         Self {
-            pools: snapshot.supplies.iter().map(|supply| (&*supply.pool.name, count(&supply.pool))).collect(),
+            pools: snapshot.supplies.iter().map(|supply| (&*supply.pool.name, count(supply))).collect(),
             paces: snapshot.restraints.deadlines.values().map(pace).collect(),
             now,
         }
@@ -65,6 +67,9 @@ impl<'a> Budgets<'a> {
         let (name, mandate) = (&candidate.pool.name, &candidate.mandate);
         let pool = &self.pools[&**name];
         let refuse = |by: String, until| Err(Obstacle { by: by.into(), until, pod: None });
+        if pool.is_cut_off {
+            return refuse(format!("no node of pool {name}'s Outpost being Ready, as when its link is down"), None);
+        }
         if reason == Reason::Unhealthy {
             return match pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {
                 true => refuse(format!("over {MOST_UNHEALTHY_PERCENT}% of pool {name} being unhealthy"), None),

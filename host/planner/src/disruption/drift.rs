@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use tenon_model::{INSTANCE_LABELS, Node, Pool, Snapshot, keys, region_of};
+use tenon_model::{INSTANCE_LABELS, Node, Snapshot, Supply, keys, region_of};
 
-pub(super) fn has_drifted(snapshot: &Snapshot<'_>, node: &Node, pool: &Pool) -> bool {
+pub(super) fn has_drifted(snapshot: &Snapshot<'_>, node: &Node, Supply { pool, class, .. }: &Supply) -> bool {
+    let setup = node.membership.as_ref().and_then(|membership| membership.setup.as_ref());
     let launched_from = node.membership.as_ref().and_then(|membership| membership.template);
     launched_from.is_some_and(|template| snapshot.templates.get(&pool.name) != Some(&template))
+        || class.findings.as_ref().zip(setup).is_some_and(|(findings, setup)| findings.has_left(setup))
         || pool.labels.iter().any(|(key, value)| node.labels.text(key) != Some(value))
         || pool.requirements.0.iter().any(|it| !it.admits(label(snapshot, node, &it.key).as_deref()))
 }

@@ -18,7 +18,7 @@ mod worth;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Held, Plan, Policies, Reason, Text};
+use tenon_model::{Assignment, Held, Plan, Policies, Reason, Text, is_headroom};
 use tenon_pack::Mask;
 
 use self::budgets::Budgets;
@@ -77,7 +77,9 @@ pub(crate) fn disrupt<'a>(
     let row_of: AHashMap<&str, usize> = nodes.iter().enumerate().map(|(row, it)| (&*it.node.name, row)).collect();
     candidates.iter_mut().for_each(|candidate| candidate.row = row_of[&*candidate.node.name]);
     let mut involved = Mask::none(nodes.len());
-    plan.placements.iter().for_each(|placement| involved.insert(row_of[&*placement.node]));
+    // Headroom finds room again, so it does not keep a node that must go.
+    let keeps = |it: &&Assignment| !is_headroom(&it.pod) || plan.due.iter().all(|(node, _)| *node != it.node);
+    plan.placements.iter().filter(keeps).for_each(|placement| involved.insert(row_of[&*placement.node]));
     let mut destinations = Mask::from_fn(nodes.len(), |row| !nodes[row].node.is_in_flight());
     plan.due.iter().for_each(|(name, _)| destinations.remove(row_of[&**name]));
 

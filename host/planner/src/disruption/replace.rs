@@ -96,10 +96,29 @@ impl<'a> Pass<'_, 'a> {
         let (stuck, others): (Vec<&Candidate<'a>>, Vec<_>) = group.iter().partition(|candidate| is_stuck(candidate));
         self.abandon(trial);
         if group.len() == 1 {
-            return self.hold(first, reason, obstacle, None);
+            if !self.drain_first(first) {
+                self.hold(first, reason, obstacle, None);
+            }
+            return;
         }
         self.replace_whole(&others);
         stuck.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
+    }
+
+    /// Commits a move with no replacement, if the pods would have one once the node has freed its slot.
+    fn drain_first(&mut self, candidate: &Candidate<'a>) -> bool {
+        let offering = self.world.fleet.nodes[candidate.row].offering;
+        let Some(offering) = offering.filter(|_| candidate.pool.disruption.drains_first) else { return false };
+        self.world.market.refund(offering, 1);
+        let mut trial = self.trial(&[candidate], all_pods(&[candidate]));
+        if !trial.outcome.unplaced.is_empty() {
+            self.abandon(trial);
+            self.world.market.refund(offering, -1);
+            return false;
+        }
+        trial.outcome.launches.clear();
+        self.commit(trial, candidate.mandate.reason, false);
+        true
     }
 
     /// The staged drain: closes the node, and moves the pods that may go.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Consolidation, Membership, Node, Pod, Pool, Reason, Snapshot, Text, after};
+use tenon_model::{Consolidation, Membership, Node, Pod, Pool, Reason, Snapshot, Supply, Text, after};
 
 use super::consent::{Mandate, expiry, has_a_say, selects};
 use super::drift::has_drifted;
@@ -13,7 +13,7 @@ pub(crate) struct Survey<'a> {
     /// The pending pods, and then the candidates' pods.
     pub subjects: Vec<&'a Pod>,
     pub(super) candidates: Vec<Candidate<'a>>,
-    pub(super) due: Vec<(Text, Reason)>,
+    pub due: Vec<(Text, Reason)>,
     pub(super) unsettled: Vec<(Text, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
 }
@@ -46,14 +46,26 @@ impl<'a> Survey<'a> {
 
     pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
         let mut survey = Self::of_none(snapshot);
-        let pools: AHashMap<&str, &Pool> = snapshot.supplies.iter().map(|it| (&*it.pool.name, &*it.pool)).collect();
+        let supplies: AHashMap<&str, &Supply> = snapshot.supplies.iter().map(|it| (&*it.pool.name, &**it)).collect();
+        let member = |&node: &&'a Node| {
+            let membership = node.membership.as_ref().filter(|it| it.initialized)?;
+            Some((node, membership, *supplies.get(&*membership.pool)?))
+        };
+        let members: Vec<_> = snapshot.nodes.iter().filter_map(member).collect();
+        let mut reasons = AHashMap::<&str, Reason>::new();
+        for &(node, _, supply) in &members {
+            reasons.extend(survey.why_due(snapshot, node, supply, now).map(|reason| (&*node.name, reason)));
+        }
+        for supply in &snapshot.supplies {
+            let surplus = crate::fixed::surplus(snapshot, &supply.pool, |node| reasons.contains_key(&*node.name));
+            reasons.extend(surplus.into_iter().map(|node| (&*node.name, Reason::Drifted)));
+        }
         let mut found = Vec::new();
-        for &node in &snapshot.nodes {
-            let Some(membership) = node.membership.as_ref().filter(|it| it.initialized) else { continue };
-            let Some(&pool) = pools.get(&*membership.pool) else { continue };
-            let due = survey.why_due(snapshot, node, pool, now);
+        for (node, membership, Supply { pool, .. }) in members {
+            let due = reasons.get(&*node.name).copied();
             survey.due.extend(due.map(|reason| (node.name.clone(), reason)));
-            let reason = due.or(pool.disruption.consolidate_after.map(|_| Reason::Underutilized));
+            let consolidates = pool.disruption.consolidate_after.is_some() && pool.replicas.is_none();
+            let reason = due.or(consolidates.then_some(Reason::Underutilized));
             let available = |reason: &Reason| !node.deleting && (node.ready || *reason == Reason::Unhealthy);
             if let Some(reason) = reason.filter(available) {
                 let mandate = Mandate::new(reason, node, &pool.disruption, snapshot.restraints, now);
@@ -76,15 +88,15 @@ impl<'a> Survey<'a> {
         moment <= now
     }
 
-    fn why_due(&mut self, snapshot: &Snapshot<'_>, node: &Node, pool: &Pool, now: Timestamp) -> Option<Reason> {
+    fn why_due(&mut self, snapshot: &Snapshot<'_>, node: &Node, supply: &Supply, now: Timestamp) -> Option<Reason> {
         let mut deadlines = snapshot.restraints.deadlines.values();
         if node.ailment.as_ref().is_some_and(|ailment| self.has_come(ailment.repair_at, now)) {
             Some(Reason::Unhealthy)
-        } else if expiry(node, &pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
+        } else if expiry(node, &supply.pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
             Some(Reason::Expired)
         } else {
             let ordered = deadlines.any(|deadline| !deadline.audit && selects(deadline, node));
-            (ordered || has_drifted(snapshot, node, pool)).then_some(Reason::Drifted)
+            (ordered || has_drifted(snapshot, node, supply)).then_some(Reason::Drifted)
         }
     }
 

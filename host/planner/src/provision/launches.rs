@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ahash::{AHashMap, AHashSet};
+use tenon_model::Purchase;
 use tenon_pack::{Load, Packer, Quotas};
 
 use super::min_values;
@@ -51,7 +52,7 @@ pub(super) fn settle(
             world.market.rows.intern(mask)
         }
     };
-    let mut launched_in = AHashMap::<(usize, u16, bool), u32>::new();
+    let mut launched_in = AHashMap::<(usize, u16, Purchase), u32>::new();
     let mut settled = Vec::with_capacity(packer.bins().len());
     for bin in 0..packer.bins().len() {
         let (load, plain) = describe(world, packer, parcels, bin);
@@ -116,7 +117,7 @@ fn best_offering(
     bin: usize,
     load: &Load,
     plain: MaskId,
-    launched_in: &AHashMap<(usize, u16, bool), u32>,
+    launched_in: &AHashMap<(usize, u16, Purchase), u32>,
 ) -> usize {
     let narrow = narrow_stalls(world, packer, bin, load, plain);
     let market = &world.market;
@@ -144,7 +145,7 @@ fn narrow_stalls(
     bin: usize,
     load: &Load,
     plain: MaskId,
-) -> AHashSet<(usize, u16, bool)> {
+) -> AHashSet<(usize, u16, Purchase)> {
     if !min_values::in_use(&world.market) {
         return AHashSet::new();
     }
@@ -179,8 +180,11 @@ fn alternatives(
     let share = Quotas(slack.0.iter().map(|left| left / i64::try_from(launches_left).unwrap_or(i64::MAX)).collect());
     let (own, special) = (offerings.charges(chosen), listing.machine(chosen).instance.is_special());
     // A spot node that costs more than the first choice would on demand is no bargain.
-    let ceiling =
-        if listing.offering(chosen).spot { listing.machine(chosen).instance.on_demand_price } else { f64::MAX };
+    let ceiling = if listing.offering(chosen).purchase == Purchase::Spot {
+        listing.machine(chosen).instance.on_demand_price
+    } else {
+        f64::MAX
+    };
 
     let mut listed = Vec::new();
     for row in [chosen]

@@ -23,7 +23,10 @@ pub(super) fn viable(market: &mut Market<'_>, within: MaskId, need: &[i64]) -> M
 
 /// The stalls in which `candidates` are too few. A label that follows from the instance type is
 /// counted within the stall, since a launch's alternatives share its zone and capacity type.
-pub(super) fn narrow_stalls(market: &mut Market<'_>, candidates: &Mask) -> AHashSet<(usize, u16, bool)> {
+pub(super) fn narrow_stalls(
+    market: &mut Market<'_>,
+    candidates: &Mask,
+) -> AHashSet<(usize, u16, tenon_model::Purchase)> {
     let mut narrow = AHashSet::new();
     for (supply_index, supply) in market.supplies.iter().enumerate() {
         for (key, least) in &supply.pool.min_values {

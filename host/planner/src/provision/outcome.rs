@@ -29,7 +29,7 @@ impl<'a> Namer<'a> {
         Self { taken: world.fleet.nodes.iter().map(|node| &*node.node.name).collect(), last: AHashMap::new() }
     }
 
-    fn next(&mut self, pool: &Text) -> Text {
+    pub fn next(&mut self, pool: &Text) -> Text {
         let last = self.last.entry(pool.clone()).or_default();
         loop {
             *last += 1;

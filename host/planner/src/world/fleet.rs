@@ -143,9 +143,10 @@ impl<'a> FleetNode<'a> {
         it.price = match (it.offering, supply.map(|supply| &market.supplies[supply].class.site)) {
             (Some((supply, offering)), _) => market.supplies[supply].offerings[offering].price,
             (None, Some(Site::Outpost { price_per_hour, .. })) => *price_per_hour,
-            (None, _) => {
-                snapshot.catalog.get(instance_type).map_or(0.0, |instance| instance.offline_price(capacity_type))
-            }
+            (None, _) => snapshot
+                .catalog
+                .get(instance_type)
+                .map_or(0.0, |it| it.running_price(node.label(keys::ZONE), capacity_type)),
         };
         it
     }

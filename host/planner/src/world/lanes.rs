@@ -35,6 +35,11 @@ pub(super) fn lanes<'a>(supplies: &'a [Arc<Supply>], examples: &[&Shape]) -> Vec
     lanes
 }
 
+/// The labels for a node that no pod asks anything of.
+pub(crate) fn plain_labels(supply: &Arc<Supply>) -> Labels {
+    lanes(std::slice::from_ref(supply), &[]).pop().map(|lane| lane.labels).unwrap_or_default()
+}
+
 /// The values that pods ask for, and one for the pods that do not care. `None` leaves the label off.
 fn useful_values(key: &Text, requirements: &[&Requirement], examples: &[&Shape]) -> Vec<Option<Text>> {
     let mut asked = BTreeSet::new();

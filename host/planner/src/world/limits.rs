@@ -1,22 +1,25 @@
-//! Pools' limits and racks' slots, less what existing and in-flight nodes use.
+//! Pools' limits and sizes, and racks' and reservations' slots, less what existing and in-flight nodes use.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use tenon_model::{Machine, Site, Snapshot, Supply, Text, keys};
+use tenon_model::{Machine, Node, Offering, Purchase, Reason, Reservation, Site, Snapshot, Supply, Text, keys};
 use tenon_pack::Charge;
+
+/// No resource has this name.
+const REPLICAS: &str = ".replicas";
 
 #[derive(Default)]
 pub(super) struct Limits<'a> {
-    /// By pool and resource, or by Outpost and instance type.
+    /// By pool and resource, by Outpost and instance type, or by zone and reserved instance type.
     index: BTreeMap<(&'a str, &'a str), usize>,
     pub left: Vec<i64>,
     pub names: Vec<String>,
 }
 
 impl<'a> Limits<'a> {
-    pub fn new(snapshot: &Snapshot<'_>, supplies: &'a [Arc<Supply>]) -> Self {
+    pub fn new(snapshot: &Snapshot<'_>, supplies: &'a [Arc<Supply>], due: &[(Text, Reason)]) -> Self {
         let mut limits = Self::default();
         for supply in supplies {
             let pool = &supply.pool;
@@ -29,8 +32,30 @@ impl<'a> Limits<'a> {
                 let name = format!("its limit of {} {resource}", tenon_model::quantity_text(resource, limit));
                 limits.add((&pool.name, resource), limit.saturating_sub(used), name);
             }
+            if let Some(replicas) = pool.replicas {
+                // A node that is due is replaced before it goes.
+                let stays = |node: &&Node| !due.iter().any(|(name, _)| *name == node.name);
+                let staying = crate::fixed::live(snapshot, pool).into_iter().filter(stays).count() as i64;
+                limits.add((&pool.name, REPLICAS), i64::from(replicas) - staying, format!("its {replicas} replicas"));
+            }
+            let reservations = || supply.class.findings.iter().flat_map(|findings| &findings.reservations);
+            for Reservation { instance_type, zone, .. } in reservations() {
+                let alike = reservations().filter(|it| (&it.instance_type, &it.zone) == (instance_type, zone));
+                let slots: i64 = alike.map(|it| i64::from(it.slots)).sum();
+                let labels =
+                    [(keys::CAPACITY_TYPE, keys::RESERVED), (keys::INSTANCE_TYPE, instance_type), (keys::ZONE, zone)];
+                let is_in_it = |node: &&&Node| {
+                    node.membership.is_some() && labels.iter().all(|(key, it)| node.label(key) == Some(it))
+                };
+                let used = snapshot.nodes.iter().filter(is_in_it).count() as i64;
+                limits.add(
+                    (zone, instance_type),
+                    slots - used,
+                    format!("the {slots} reserved {instance_type} in {zone}"),
+                );
+            }
             if let Site::Outpost { id, slots, .. } = &supply.class.site {
-                let on_rack = |node: &tenon_model::Node| {
+                let on_rack = |node: &Node| {
                     let same_class = |pool: &Text| {
                         supplies.iter().any(|other| other.pool.name == *pool && other.pool.class == supply.pool.class)
                     };
@@ -71,6 +96,12 @@ impl<'a> Limits<'a> {
             _ => None,
         };
         let charge = |(key, amount)| self.index.get(&key).filter(|_| amount > 0).map(|&quota| Charge { quota, amount });
-        of_pool.chain(of_rack).filter_map(charge).collect()
+        let of_size = supply.pool.replicas.map(|_| ((&*supply.pool.name, REPLICAS), 1));
+        of_pool.chain(of_rack).chain(of_size).filter_map(charge).collect()
+    }
+
+    pub fn reservation(&self, supply: &Supply, offering: &Offering) -> Option<Charge> {
+        let zone = supply.zone(offering).filter(|_| offering.purchase == Purchase::Reserved)?;
+        Some(Charge { quota: *self.index.get(&(&**zone, &*supply.machine(offering).instance.name))?, amount: 1 })
     }
 }

@@ -4,8 +4,10 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use tenon_model::{LauncherKind, Machine, Offering, Pool, Shape, Snapshot, Supply, Taint, Text, keys};
-use tenon_pack::{Amounts, Offerings, Quotas, Simd};
+use tenon_model::{
+    LauncherKind, Machine, Offering, Pool, Purchase, Reason, Shape, Snapshot, Supply, Taint, Text, keys,
+};
+use tenon_pack::{Amounts, Charge, Offerings, Quotas, Simd};
 
 use super::dimensions::{Dimensions, UNLIMITED};
 use super::lanes::{Lane, lanes};
@@ -22,6 +24,7 @@ pub(crate) struct Market<'a> {
     pub quotas: Quotas,
     /// Such as `its limit on cpu`, for each quota.
     pub quota_names: Vec<String>,
+    limits: Limits<'a>,
     /// The offerings of each pool weight, highest first.
     pub weights: Vec<MaskId>,
     /// The offerings on which each of the snapshot's daemons runs.
@@ -62,8 +65,8 @@ impl<'a> Listing<'a> {
     }
 
     /// Equal for offerings that differ only in instance type, and so can stand in for each other.
-    pub fn stall(&self, row: usize) -> (usize, u16, bool) {
-        (self.lane_index(row), self.offering(row).zone, self.offering(row).spot)
+    pub fn stall(&self, row: usize) -> (usize, u16, Purchase) {
+        (self.lane_index(row), self.offering(row).zone, self.offering(row).purchase)
     }
 }
 
@@ -108,6 +111,7 @@ impl<'a> Market<'a> {
         snapshot: &Snapshot<'_>,
         supplies: &'a [Arc<Supply>],
         examples: &[&Shape],
+        due: &[(Text, Reason)],
         dimensions: &Dimensions,
         simd: Simd,
     ) -> Self {
@@ -133,7 +137,7 @@ impl<'a> Market<'a> {
         let daemon_needs: Vec<Amounts> =
             snapshot.daemons.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
 
-        let limits = Limits::new(snapshot, supplies);
+        let mut limits = Limits::new(snapshot, supplies, due);
         let sized = |supply: &Arc<Supply>| -> Vec<_> {
             let slots = |machine: &Machine, driver: &str| {
                 if driver == keys::EBS_DRIVER { machine.volume_slots } else { UNLIMITED }
@@ -148,8 +152,9 @@ impl<'a> Market<'a> {
         };
         let machines: Vec<Vec<_>> = supplies.iter().map(sized).collect();
         let offering = |(row, &(price, ..)): (usize, &(u64, u32, u32))| {
-            let (mut room, charges) =
+            let (mut room, mut charges) =
                 machines[rows.table.lane(row).supply_index][rows.table.offering(row).machine as usize].clone();
+            charges.extend(limits.reservation(rows.table.lane(row).supply, rows.table.offering(row)));
             for (_, need) in daemons.iter().zip(&daemon_needs).filter(|(mask, _)| rows.mask(**mask).contains(row)) {
                 room.iter_mut().zip(need).for_each(|(room, need)| *room = room.saturating_sub(*need));
             }
@@ -168,12 +173,34 @@ impl<'a> Market<'a> {
             supplies,
             rows,
             offerings,
-            quotas: Quotas(limits.left),
-            quota_names: limits.names,
+            quotas: Quotas(std::mem::take(&mut limits.left)),
+            quota_names: std::mem::take(&mut limits.names),
+            limits,
             weights,
             daemons,
             fargate,
         }
+    }
+
+    fn charges(&self, supply: usize, offering: &Offering) -> impl Iterator<Item = Charge> + Clone + use<> {
+        let supply = &self.supplies[supply];
+        self.limits
+            .charges(supply, supply.machine(offering))
+            .into_iter()
+            .chain(self.limits.reservation(supply, offering))
+    }
+
+    /// Takes what a launch needs from the limits, if they have it.
+    pub fn draw(&mut self, supply: usize, offering: &Offering) -> bool {
+        let affords = self.charges(supply, offering).all(|it| self.quotas.0[it.quota] >= it.amount);
+        self.charges(supply, offering).filter(|_| affords).for_each(|it| self.quotas.0[it.quota] -= it.amount);
+        affords
+    }
+
+    /// Gives the limits what a node has taken from them (1), or takes that again (-1).
+    pub fn refund(&mut self, (supply, offering): (usize, usize), sign: i64) {
+        let charges = self.charges(supply, &self.supplies[supply].offerings[offering]);
+        charges.for_each(|it| self.quotas.0[it.quota] += sign * it.amount);
     }
 
     pub fn cheapest(&self, mask: MaskId, need: &[i64]) -> Option<usize> {

@@ -16,11 +16,12 @@ mod verdict;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{Pod, Policies, Shape, Snapshot, Supply};
+use tenon_model::{Pod, Policies, Reason, Shape, Snapshot, Supply, Text};
 use tenon_pack::Amounts;
 
 pub(crate) use self::dimensions::Dimensions;
 pub(crate) use self::fleet::Fleet;
+pub(crate) use self::lanes::plain_labels;
 pub(crate) use self::market::Market;
 pub(crate) use self::profile::{Filter, Profile, filters};
 pub(crate) use self::rows::MaskId;
@@ -54,14 +55,16 @@ impl<'a> World<'a> {
         snapshot: &'a Snapshot<'a>,
         supplies: &'a [Arc<Supply>],
         subjects: &'a [&'a Pod],
+        due: &[(Text, Reason)],
         policies: &dyn Policies,
         options: Options,
     ) -> Self {
         let (shapes, kind_of) = distinct(subjects.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
-        let (examples, profile_of) = distinct(shapes.iter().copied(), |shape| profile::identity(shape));
+        let (examples, profile_of) =
+            distinct(shapes.iter().copied(), |shape| (profile::identity(shape), snapshot.route_obstacle(shape)));
 
         let dimensions = Dimensions::new(&shapes, &examples, snapshot.storage);
-        let mut market = Market::new(snapshot, supplies, &examples, &dimensions, options.simd);
+        let mut market = Market::new(snapshot, supplies, &examples, due, &dimensions, options.simd);
         let mut fleet = Fleet::new(snapshot, &market, &dimensions, options.simd);
         let (topology, links) = Topology::new(snapshot, &examples, &mut market, &mut fleet);
         let profile = |(shape, links)| Profile::new(shape, links, snapshot, &dimensions, &mut market, &mut fleet);

@@ -97,7 +97,8 @@ pub(crate) fn filters<'a>(
     );
     if !market.rows.mask(market.fargate).is_empty() {
         let elsewhere = market.rows.not(market.fargate);
-        filters.extend(fargate_obstacle(shape).map(|what| (elsewhere, Filter::Fargate(what))));
+        let obstacle = fargate_obstacle(shape).or(snapshot.route_obstacle(shape));
+        filters.extend(obstacle.map(|what| (elsewhere, Filter::Fargate(what))));
         let covers = |supply: &Arc<tenon_model::Supply>| match &supply.class.site {
             Site::Fargate { namespaces } => {
                 namespaces.iter().any(|pattern| matches_pattern(pattern.as_bytes(), shape.namespace.as_bytes()))

@@ -1,0 +1,107 @@
+//! The image for each architecture and kind of hardware.
+
+use std::collections::BTreeMap;
+
+use aws_sdk_ec2::types::Image;
+use jiff::Timestamp;
+use tenon_api::crd::{ImageStatus, ImageTerm, ImageVariant};
+
+use crate::Aws;
+use crate::catalog::architecture;
+use crate::fault::{Called, Fault};
+use crate::tags::{filter, term_filters};
+
+const VARIANTS: [(&str, ImageVariant, &str); 5] = [
+    ("x86_64", ImageVariant::Standard, "standard"),
+    ("x86_64", ImageVariant::Nvidia, "nvidia"),
+    ("x86_64", ImageVariant::Neuron, "neuron"),
+    ("arm64", ImageVariant::Standard, "standard"),
+    ("arm64", ImageVariant::Nvidia, "nvidia"),
+];
+
+/// The public SSM parameter that holds an alias's image.
+fn parameter(alias: &str, kubernetes: &str, arch: &str, variant: &str) -> String {
+    let (family, version) = alias.split_once('@').unwrap_or((alias, "latest"));
+    if family == "bottlerocket" {
+        // Its plain image has Neuron's drivers.
+        let suffix = if variant == "nvidia" { "-nvidia" } else { "" };
+        let version = version.trim_start_matches('v');
+        return format!("/aws/service/bottlerocket/aws-k8s-{kubernetes}{suffix}/{arch}/{version}/image_id");
+    }
+    let release = match version {
+        "latest" => "recommended".into(),
+        _ => format!("amazon-eks-node-al2023-{arch}-{variant}-{kubernetes}-{version}"),
+    };
+    format!("/aws/service/eks/optimized-ami/{kubernetes}/amazon-linux-2023/{arch}/{variant}/{release}/image_id")
+}
+
+impl Aws {
+    pub(super) async fn images(&self, terms: &[ImageTerm], kubernetes: &str) -> Result<Vec<ImageStatus>, Fault> {
+        let (images, why) = match terms.first().and_then(|term| term.alias.as_deref()) {
+            Some(alias) => (
+                self.aliased_images(alias, kubernetes).await?,
+                format!(
+                    "AWS has no image {alias} for Kubernetes {kubernetes}; use another version in spec.amiSelectorTerms"
+                ),
+            ),
+            None => {
+                (self.selected_images(terms).await?, "no image matches spec.amiSelectorTerms; check the terms".into())
+            }
+        };
+        if images.is_empty() { Err(Fault::lasting(why)) } else { Ok(images) }
+    }
+
+    pub(crate) async fn parameter(&self, name: &str) -> Result<Option<String>, Fault> {
+        match self.ssm.get_parameter().name(name).send().await.called("ssm:GetParameter") {
+            Err(fault) if fault.code == "ParameterNotFound" => Ok(None),
+            reply => Ok(reply?.parameter.and_then(|parameter| parameter.value)),
+        }
+    }
+
+    async fn aliased_images(&self, alias: &str, kubernetes: &str) -> Result<Vec<ImageStatus>, Fault> {
+        let mut images = Vec::new();
+        for (arch, variant, name) in VARIANTS {
+            let id = self.parameter(&parameter(alias, kubernetes, arch, name)).await?;
+            images.extend(id.zip(architecture(arch)).map(|(id, architecture)| ImageStatus {
+                id,
+                architecture: architecture.into(),
+                variant: Some(variant),
+                root_device: None,
+            }));
+        }
+        Ok(images)
+    }
+
+    /// For each architecture the newest, with deprecated ones last.
+    async fn selected_images(&self, terms: &[ImageTerm]) -> Result<Vec<ImageStatus>, Fault> {
+        let mut found = Vec::new();
+        for term in terms {
+            let id = match &term.ssm_parameter {
+                Some(name) => {
+                    let missing = || Fault::lasting(format!("the SSM parameter {name} does not exist; create it"));
+                    Some(self.parameter(name).await?.ok_or_else(missing)?)
+                }
+                None => term.id.clone(),
+            };
+            let filters =
+                term_filters(term.tags.as_ref(), &[("image-id", id.as_deref()), ("name", term.name.as_deref())]);
+            let filters = filters.ok_or_else(|| super::network::empty_term("amiSelectorTerms"))?;
+            // Anyone can publish an image under any name.
+            let trusted = || term.name.as_ref().map(|_| vec!["self".into(), "amazon".into()]);
+            let owners = term.owner.as_ref().map(|owner| vec![owner.0.clone()]).or_else(trusted);
+            let request = self.ec2.describe_images().set_filters(Some(filters)).filters(filter("state", "available"));
+            let pages = request.set_owners(owners).include_deprecated(true).into_paginator().page_size(1000);
+            found.extend(pages.items().send().try_collect().await.called("ec2:DescribeImages")?);
+        }
+        let is_current = |it: &Image| {
+            it.deprecation_time().and_then(|at| at.parse::<Timestamp>().ok()).is_none_or(|at| Timestamp::now() < at)
+        };
+        found.sort_by_key(|image| (is_current(image), image.creation_date.clone(), image.image_id.clone()));
+        let status = |image: Image| {
+            let architecture = architecture(image.architecture()?.as_str())?;
+            let (id, root_device) = (image.image_id?, image.root_device_name);
+            Some((architecture, ImageStatus { id, architecture: architecture.into(), variant: None, root_device }))
+        };
+        Ok(found.into_iter().filter_map(status).collect::<BTreeMap<_, _>>().into_values().collect())
+    }
+}

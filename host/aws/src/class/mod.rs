@@ -1,0 +1,174 @@
+//! From a node class's spec to its status, and to all that a launch needs of it.
+
+mod images;
+pub(crate) mod network;
+mod profile;
+mod reservations;
+mod support;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tenon_api::cloud::{Class, ClassSpec};
+use tenon_api::crd::{EC2NodeClassSpec, NodeClassStatus, OutpostNodeClassSpec, StatusCondition};
+use tenon_model::{ClassRef, SHORTAGE_LASTS};
+
+pub(crate) use self::support::Family;
+use crate::cluster::Cluster;
+use crate::fault::Fault;
+use crate::user_data::{self, Identity};
+use crate::{Aws, lock};
+
+/// How long a launch that EC2 refused keeps its class from being ready, unless the class is edited.
+const REFUSAL_LASTS: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Launching,
+    /// Nothing is created.
+    Checking,
+}
+
+/// A class of instances that is ready.
+pub(crate) struct Resolved {
+    pub spec: EC2NodeClassSpec,
+    pub family: Family,
+    pub cluster: Arc<Cluster>,
+    pub is_on_outpost: bool,
+    pub status: NodeClassStatus,
+}
+
+#[derive(Default)]
+pub(crate) struct Classes {
+    states: Mutex<BTreeMap<ClassRef, State>>,
+    /// By subnet or reservation: the addresses or instances left, less those launched since it was looked up.
+    room: Mutex<BTreeMap<String, i32>>,
+    /// The subnets that a launch found full, with when.
+    full: Mutex<BTreeMap<String, Instant>>,
+    pub doubted: tokio::sync::Notify,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    spec: Value,
+    pub resolved: Option<Arc<Resolved>>,
+    /// The Fargate profile that its spec calls for.
+    pub profile: Option<String>,
+    refusal: Option<(String, Instant)>,
+    /// Since when launches have not found its instance profile.
+    pub profile_missed_since: Option<Instant>,
+}
+
+impl Classes {
+    pub fn with<T>(&self, class: &ClassRef, visit: impl FnOnce(&mut State) -> T) -> T {
+        visit(lock(&self.states).entry(class.clone()).or_default())
+    }
+
+    pub fn keep_only(&self, classes: &BTreeSet<ClassRef>) {
+        lock(&self.states).retain(|class, _| classes.contains(class));
+    }
+
+    pub fn refuse(&self, class: &ClassRef, why: String) {
+        self.with(class, |state| state.refusal = Some((why, Instant::now())));
+        self.doubted.notify_one();
+    }
+
+    pub fn note_room(&self, id: &str, room: i32) {
+        lock(&self.room).insert(id.into(), room);
+    }
+
+    pub fn note_full(&self, subnet: &str) {
+        lock(&self.full).insert(subnet.into(), Instant::now());
+    }
+
+    /// Takes `count` from the subnet or reservation that has the most room.
+    pub fn take_room<'a>(&self, ids: impl Iterator<Item = &'a str>, count: i32) -> Option<&'a str> {
+        let (mut room, mut full) = (lock(&self.room), lock(&self.full));
+        full.retain(|_, since| since.elapsed() < SHORTAGE_LASTS.unsigned_abs());
+        let best = ids.filter(|id| !full.contains_key(*id)).max_by_key(|id| room.get(*id).copied())?;
+        room.entry(best.into()).and_modify(|room| *room = room.saturating_sub(count));
+        Some(best)
+    }
+}
+
+/// A status's conditions, as they are found.
+#[derive(Default)]
+pub(crate) struct Checklist(Vec<StatusCondition>);
+
+impl Checklist {
+    /// A fault that may pass says nothing of the class, so the old status stays.
+    pub fn check<T>(&mut self, condition: &str, result: Result<T, Fault>) -> Result<Option<T>, Fault> {
+        let (reason, message) = match &result {
+            Ok(_) => (condition, String::new()),
+            Err(fault) if fault.may_pass => return Err(fault.clone()),
+            Err(fault) => (if fault.is_denial() { "NotPermitted" } else { "NotReady" }, fault.to_string()),
+        };
+        self.0.push(StatusCondition::new(condition, result.is_ok(), reason, &message, Timestamp::now()));
+        Ok(result.ok())
+    }
+
+    pub fn finish(mut self) -> Vec<StatusCondition> {
+        let failed: Vec<&StatusCondition> = self.0.iter().filter(|it| it.status != "True").collect();
+        let message = failed.iter().map(|it| &*it.message).collect::<Vec<_>>().join(". Also: ");
+        let reason = failed.first().map_or("Ready", |it| &it.reason);
+        self.0.push(StatusCondition::new("Ready", failed.is_empty(), reason, &message, Timestamp::now()));
+        self.0
+    }
+}
+
+impl Aws {
+    pub(crate) async fn resolve_class(&self, class: &Class, purpose: Purpose) -> Result<NodeClassStatus, Fault> {
+        match &class.spec {
+            ClassSpec::Region(spec) => self.resolve_instances(&class.name, spec, None, purpose).await,
+            ClassSpec::Outpost(rack, spec) => self.resolve_instances(&class.name, spec, Some(rack), purpose).await,
+            ClassSpec::Fargate(spec) => self.resolve_fargate(&class.name, spec, purpose).await,
+        }
+    }
+
+    async fn resolve_instances(
+        &self,
+        name: &ClassRef,
+        spec: &EC2NodeClassSpec,
+        rack: Option<&OutpostNodeClassSpec>,
+        purpose: Purpose,
+    ) -> Result<NodeClassStatus, Fault> {
+        let refusal = self.classes.with(name, |state| {
+            if state.spec != json!(spec) {
+                *state = State { spec: json!(spec), resolved: state.resolved.take(), ..State::default() };
+            }
+            state.refusal.clone().filter(|(_, since)| since.elapsed() < REFUSAL_LASTS)
+        });
+        let (mut list, mut status) = (Checklist::default(), NodeClassStatus::default());
+        let cluster = list.check("ClusterFound", self.cluster().await)?;
+        let valid = support::check(spec, rack.is_some()).and_then(|family| {
+            user_data::render(family, spec, &cluster.clone().unwrap_or_default(), &Identity::default()).map(|_| family)
+        });
+        let family = valid.as_ref().ok().copied();
+        list.check("ValidationSucceeded", valid.and(refusal.map_or(Ok(()), |(why, _)| Err(Fault::lasting(why)))))?;
+
+        let outpost = rack.map(|rack| &*rack.outpost_arn);
+        let subnets = self.subnets(&spec.subnet_selector_terms, outpost).await;
+        status.subnets = list.check("SubnetsReady", subnets)?.iter().flatten().filter_map(network::status).collect();
+        let groups = self.security_groups(&spec.security_group_selector_terms).await;
+        status.security_groups = list.check("SecurityGroupsReady", groups)?.unwrap_or_default();
+        let reservations = self.reservations(&spec.capacity_reservation_selector_terms).await;
+        status.capacity_reservations = list.check("CapacityReservationsReady", reservations)?.unwrap_or_default();
+        if let Some(rack) = rack {
+            status.slots = list.check("SlotsReady", self.slots(rack, &status.subnets).await)?.unwrap_or_default();
+        }
+        if let Some((cluster, family)) = cluster.as_ref().zip(family) {
+            let images = self.images(&spec.ami_selector_terms, &cluster.version).await;
+            status.amis = list.check("AMIsReady", images)?.unwrap_or_default();
+            status.instance_profile = list.check("InstanceProfileReady", self.instance_profile(spec, purpose).await)?;
+            if list.0.iter().all(|condition| condition.status == "True") {
+                let (spec, cluster, status) = (spec.clone(), cluster.clone(), status.clone());
+                let resolved = Resolved { spec, family, cluster, is_on_outpost: rack.is_some(), status };
+                self.classes.with(name, |state| state.resolved = Some(Arc::new(resolved)));
+            }
+        }
+        Ok(NodeClassStatus { conditions: list.finish(), ..status })
+    }
+}

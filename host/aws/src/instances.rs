@@ -1,0 +1,180 @@
+//! Finding Tenon's instances by their tags, and ending them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_sdk_ec2::types::{self as ec2, Filter, InstanceStateName};
+use futures::future::join_all;
+use jiff::Timestamp;
+use tenon_api::cloud::Listed;
+use tenon_model::{Claim, Instance, Setup, Text};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::fault::{Called, Fault};
+use crate::{Aws, tags};
+
+/// How long a termination waits for others to share its call, and how many may.
+const GATHER: Duration = Duration::from_millis(100);
+const MOST_IDS: usize = 500;
+const POLL: Duration = Duration::from_secs(3);
+const MOST_POLLS: usize = 100;
+
+pub(crate) fn provider_id(zone: &str, id: &str) -> Text {
+    format!("aws:///{zone}/{id}").into()
+}
+
+fn instance_id(provider_id: &str) -> &str {
+    provider_id.rsplit('/').next().unwrap_or_default()
+}
+
+pub(crate) fn listed(it: &ec2::Instance) -> Option<Listed> {
+    Some(Listed {
+        provider_id: provider_id(it.placement()?.availability_zone()?, it.instance_id()?),
+        token: tags::value(it.tags(), tags::TOKEN)?.into(),
+        launched_at: Timestamp::from_second(it.launch_time()?.secs()).ok()?,
+    })
+}
+
+fn instance(it: &ec2::Instance) -> Option<Instance> {
+    let Listed { provider_id, launched_at, .. } = listed(it)?;
+    let mut security_groups: Vec<Text> =
+        it.security_groups().iter().filter_map(|it| it.group_id()).map(Text::from).collect();
+    security_groups.sort();
+    let setup = Setup {
+        image: it.image_id().map(Text::from),
+        subnet: it.subnet_id().map(Text::from),
+        security_groups,
+        reservation: tags::value(it.tags(), tags::RESERVATION).map(Text::from),
+    };
+    Some(Instance {
+        provider_id,
+        instance_type: it.instance_type()?.as_str().into(),
+        launched_at,
+        setup: Arc::new(setup),
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Ending,
+    Ended,
+    Unknown,
+}
+
+type Request = (String, oneshot::Sender<Result<Fate, Fault>>);
+
+/// Gathers terminations into batches.
+pub(crate) struct Terminations(mpsc::UnboundedSender<Request>);
+
+impl Terminations {
+    pub fn start(client: aws_sdk_ec2::Client) -> Self {
+        let (sender, mut requests) = mpsc::unbounded_channel::<Request>();
+        tokio::spawn(async move {
+            while let Some(first) = requests.recv().await {
+                tokio::time::sleep(GATHER).await;
+                let more = std::iter::from_fn(|| requests.try_recv().ok());
+                let batch: Vec<Request> = [first].into_iter().chain(more).take(MOST_IDS).collect();
+                let together = terminate(&client, batch.iter().map(|(id, _)| id.clone()).collect()).await;
+                let is_lone = batch.len() == 1;
+                for (id, reply) in batch {
+                    // One unknown or protected instance fails its whole batch.
+                    let fates = match &together {
+                        Err(fault) if !fault.may_pass && !is_lone => &terminate(&client, vec![id.clone()]).await,
+                        fates => fates,
+                    };
+                    drop(reply.send(match fates {
+                        Ok(fates) => Ok(fates.get(&id).copied().unwrap_or(Fate::Ending)),
+                        Err(fault) if fault.code == "InvalidInstanceID.NotFound" => Ok(Fate::Unknown),
+                        Err(fault) => Err(fault.clone()),
+                    }));
+                }
+            }
+        });
+        Self(sender)
+    }
+
+    async fn ask(&self, provider_id: &str) -> Result<Fate, Fault> {
+        let (reply, fate) = oneshot::channel();
+        drop(self.0.send((instance_id(provider_id).into(), reply)));
+        fate.await.map_err(|_| Fault::passing("the operator is stopping"))?
+    }
+}
+
+async fn terminate(client: &aws_sdk_ec2::Client, mut ids: Vec<String>) -> Result<BTreeMap<String, Fate>, Fault> {
+    ids.sort();
+    ids.dedup();
+    let reply =
+        client.terminate_instances().set_instance_ids(Some(ids)).send().await.called("ec2:TerminateInstances")?;
+    let fate = |change: &ec2::InstanceStateChange| {
+        let states = [change.previous_state(), change.current_state()];
+        let is_ended = states.iter().flatten().any(|state| state.name() == Some(&InstanceStateName::Terminated));
+        Some((change.instance_id()?.to_owned(), if is_ended { Fate::Ended } else { Fate::Ending }))
+    };
+    Ok(reply.terminating_instances().iter().filter_map(fate).collect())
+}
+
+impl Aws {
+    /// Those that have not ended, of one token or of all.
+    pub(crate) async fn own_instances(&self, token: Option<&str>) -> Result<Vec<ec2::Instance>, Fault> {
+        let states = ["pending", "running", "shutting-down", "stopping", "stopped"].map(String::from);
+        let mut filters = vec![
+            tags::tag_filter(tags::CLUSTER, &self.options.cluster),
+            Filter::builder().name("instance-state-name").set_values(Some(states.into())).build(),
+        ];
+        filters.extend(token.map(|token| tags::tag_filter(tags::TOKEN, token)));
+        let pages = self.ec2.describe_instances().set_filters(Some(filters)).into_paginator().page_size(1000);
+        let groups = pages.items().send().try_collect().await.called("ec2:DescribeInstances")?;
+        Ok(groups.into_iter().flat_map(|group| group.instances.unwrap_or_default()).collect())
+    }
+
+    pub(crate) async fn instances_of(&self, token: &str) -> Result<Vec<Instance>, Fault> {
+        Ok(self.own_instances(Some(token)).await?.iter().filter_map(instance).collect())
+    }
+
+    pub(crate) async fn end_instances(&self, claim: &Claim, spared: &[Text]) -> Result<(), Fault> {
+        if let Some(instance) = &claim.progress.instance {
+            return self.end(instance).await;
+        }
+        let attempt = self.fleets.attempt(claim);
+        let attempt = attempt.lock().await;
+        let started = match attempt.answer.as_ref().filter(|_| !attempt.is_in_doubt) {
+            Some(answer) => answer.instances.clone(),
+            None => {
+                // An instance that is missing from the list any sooner may yet appear.
+                tokio::time::sleep(self.options.settle_time.saturating_sub(attempt.active_at.elapsed())).await;
+                self.instances_of(&claim.request.token).await?
+            }
+        };
+        drop(attempt);
+        let unheld = started.iter().filter(|instance| !spared.contains(&instance.provider_id));
+        join_all(unheld.map(|instance| self.end(instance))).await.into_iter().collect()
+    }
+
+    /// Returns once the instance is gone.
+    async fn end(&self, Instance { provider_id, launched_at, .. }: &Instance) -> Result<(), Fault> {
+        for _ in 0..MOST_POLLS {
+            let is_settled = Timestamp::now().duration_since(*launched_at).unsigned_abs() > self.options.settle_time;
+            match self.terminations.ask(provider_id).await {
+                Ok(Fate::Ended) => return Ok(()),
+                Ok(Fate::Unknown) if is_settled => return Ok(()),
+                Ok(_) => tokio::time::sleep(POLL).await,
+                // A policy that goes by tags cannot allow anything on an instance that EC2 has forgotten.
+                Err(fault) if fault.is_denial() && is_settled => {
+                    let own = self.own_instances(None).await?;
+                    let is_there = own.iter().any(|it| it.instance_id() == Some(instance_id(provider_id)));
+                    return if is_there { Err(fault) } else { Ok(()) };
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        Err(Fault::passing(format!("instance {} is still shutting down", instance_id(provider_id))))
+    }
+
+    pub(crate) async fn end_leaked(&self, leaked: &[Text]) -> Result<(), Fault> {
+        join_all(leaked.iter().map(|id| self.terminations.ask(id)))
+            .await
+            .into_iter()
+            .try_for_each(|fate| fate.map(drop))
+    }
+}

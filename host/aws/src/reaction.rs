@@ -1,0 +1,58 @@
+//! What to do about each of EC2's refusals to launch.
+
+use jiff::SignedDuration;
+use tenon_model::{LaunchRequest, SHORTAGE_LASTS, Shortage, keys};
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Reaction {
+    /// Plan again without these, and give the user the advice.
+    Avoid(Shortage, &'static str),
+    SkipSubnet,
+    RecreateTemplate,
+    /// IAM takes some seconds to show a new profile to EC2.
+    AwaitProfile,
+    /// The token was used before with another request, so an earlier run's call got through.
+    FindEarlier,
+    /// The same token again.
+    Repeat,
+    RefuseClass,
+}
+
+/// `None` for a code that is not known here.
+pub(crate) fn react(code: &str, message: &str, instance_type: &str, request: &LaunchRequest) -> Option<Reaction> {
+    let offering = Shortage::of(instance_type, request);
+    let everywhere = Shortage { zone: None, ..offering.clone() };
+    let hour = SignedDuration::from_hours(1);
+    let raise = "The account's quota is reached; raise it in Service Quotas.";
+    Some(match code {
+        "InsufficientInstanceCapacity"
+        | "UnfulfillableCapacity"
+        | "InsufficientCapacityOnOutpost"
+        | "SpotMaxPriceTooLow" => Reaction::Avoid(offering, ""),
+        "Unsupported" => Reaction::Avoid(Shortage { lasts: hour, ..offering }, ""),
+        "ReservationCapacityExceeded" => {
+            Reaction::Avoid(Shortage { lasts: SignedDuration::from_mins(1), ..offering }, "")
+        }
+        "VcpuLimitExceeded" | "MaxSpotInstanceCountExceeded" => Reaction::Avoid(everywhere, raise),
+        "MaxFleetCountExceeded" => Reaction::Avoid(Shortage { instance_type: None, ..everywhere }, raise),
+        "AuthFailure.ServiceLinkedRoleCreationNotPermitted" => Reaction::Avoid(
+            Shortage {
+                instance_type: None,
+                capacity_type: Some(keys::SPOT.into()),
+                lasts: SHORTAGE_LASTS * 5,
+                ..everywhere
+            },
+            "Spot is suspended; run: aws iam create-service-linked-role --aws-service-name spot.amazonaws.com",
+        ),
+        "InsufficientFreeAddressesInSubnet" => Reaction::SkipSubnet,
+        "InvalidLaunchTemplateName.NotFoundException" | "InvalidLaunchTemplateId.NotFound" => {
+            Reaction::RecreateTemplate
+        }
+        "InvalidParameterValue" if message.to_lowercase().contains("instanceprofile") => Reaction::AwaitProfile,
+        "IdempotentParameterMismatch" => Reaction::FindEarlier,
+        "RequestLimitExceeded" | "InternalError" | "ServiceUnavailable" | "Unavailable" => Reaction::Repeat,
+        "UnauthorizedOperation" | "PendingVerification" | "InvalidUserData.Malformed" => Reaction::RefuseClass,
+        _ if code.starts_with("InvalidAMIID.") => Reaction::RefuseClass,
+        _ => return None,
+    })
+}

@@ -1,0 +1,178 @@
+//! Launch templates. Each is named after its contents, made when first needed, and removed when unused.
+
+use std::collections::BTreeMap;
+use std::time::{Instant, SystemTime};
+
+use aws_sdk_ec2::types::*;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+use tenon_api::crd::{BlockDevice, Ebs};
+use tenon_model::{Claim, GIB};
+
+use crate::class::{Family, Resolved};
+use crate::fault::{Called, Fault};
+use crate::user_data::{self, Identity};
+use crate::{Aws, digest, tags};
+
+/// Those known to exist, with when each was last used. The lock is held while one is made or deleted.
+pub(crate) type Templates = tokio::sync::Mutex<BTreeMap<String, Instant>>;
+
+pub(crate) struct Template {
+    pub name: String,
+    data: RequestLaunchTemplateData,
+    tags: tags::Tags,
+}
+
+impl Template {
+    pub fn new(class: &Resolved, claim: &Claim, reservation: Option<&str>) -> Result<Self, Fault> {
+        let Resolved { spec, status, cluster, .. } = class;
+        let user_data = user_data::render(class.family, spec, cluster, &Identity::of(claim))?;
+        let (devices, tags) = (devices(class), tags::owned(&cluster.name, &claim.request.class.name, &spec.tags));
+        let contents =
+            json!([spec, status.security_groups, status.instance_profile, devices, reservation, user_data, tags]);
+        let target = |id| CapacityReservationTarget::builder().capacity_reservation_id(id).build();
+        let reserving = |id| {
+            LaunchTemplateCapacityReservationSpecificationRequest::builder()
+                .capacity_reservation_target(target(id))
+                .build()
+        };
+        let profile =
+            LaunchTemplateIamInstanceProfileSpecificationRequest::builder().set_name(status.instance_profile.clone());
+        let data = RequestLaunchTemplateData::builder()
+            .iam_instance_profile(profile.build())
+            .set_block_device_mappings(Some(devices.iter().map(mapping).collect()))
+            .network_interfaces(interface(class))
+            .metadata_options(metadata_options(class))
+            .monitoring(
+                LaunchTemplatesMonitoringRequest::builder().enabled(spec.detailed_monitoring == Some(true)).build(),
+            )
+            .set_capacity_reservation_specification(reservation.map(reserving))
+            .set_user_data(Some(BASE64_STANDARD.encode(&user_data)).filter(|text| !text.is_empty()));
+        Ok(Self { name: format!("tenon-{}", digest(&contents, 32)), data: data.build(), tags })
+    }
+}
+
+fn number(value: Option<u32>) -> Option<i32> {
+    value.map(|value| i32::try_from(value).unwrap_or(i32::MAX))
+}
+
+/// The class's, or its family's. First-generation racks have only gp2.
+fn devices(class: &Resolved) -> Vec<BlockDevice> {
+    let device = |name: &str, size: Option<&str>| BlockDevice {
+        device_name: Some(name.into()),
+        ebs: Some(Ebs {
+            volume_size: size.map(|it| tenon_api::Quantity(it.into())),
+            encrypted: Some(true),
+            ..Ebs::default()
+        }),
+        root_volume: None,
+    };
+    let root = class.status.amis.iter().find_map(|image| image.root_device.as_deref());
+    let mut devices = match class.family {
+        _ if !class.spec.block_device_mappings.is_empty() => class.spec.block_device_mappings.clone(),
+        Family::Al2023 => vec![device("/dev/xvda", Some("20Gi"))],
+        Family::Bottlerocket => vec![device("/dev/xvda", Some("4Gi")), device("/dev/xvdb", Some("20Gi"))],
+        Family::Custom if class.is_on_outpost => vec![device(root.unwrap_or("/dev/xvda"), None)],
+        Family::Custom => Vec::new(),
+    };
+    for ebs in devices.iter_mut().filter_map(|device| device.ebs.as_mut()) {
+        ebs.volume_type.get_or_insert(if class.is_on_outpost { "gp2" } else { "gp3" }.into());
+    }
+    devices
+}
+
+fn mapping(device: &BlockDevice) -> LaunchTemplateBlockDeviceMappingRequest {
+    let volume = |ebs: &Ebs| {
+        let gibibytes = ebs.volume_size.as_ref().map(|size| size.amount("").saturating_add(GIB - 1) / GIB);
+        LaunchTemplateEbsBlockDeviceRequest::builder()
+            .set_volume_size(gibibytes.map(|size| i32::try_from(size).unwrap_or(i32::MAX)))
+            .set_volume_type(ebs.volume_type.as_deref().map(Into::into))
+            .set_snapshot_id(ebs.snapshot_id.clone())
+            .set_iops(number(ebs.iops))
+            .set_throughput(number(ebs.throughput))
+            .set_encrypted(ebs.encrypted)
+            .set_kms_key_id(ebs.kms_key_id.clone())
+            .delete_on_termination(ebs.delete_on_termination != Some(false))
+            .set_volume_initialization_rate(number(ebs.volume_initialization_rate))
+            .build()
+    };
+    let mapping = LaunchTemplateBlockDeviceMappingRequest::builder().set_device_name(device.device_name.clone());
+    mapping.set_ebs(device.ebs.as_ref().map(volume)).build()
+}
+
+fn interface(
+    Resolved { spec, status, cluster, .. }: &Resolved,
+) -> LaunchTemplateInstanceNetworkInterfaceSpecificationRequest {
+    let tracking = spec.connection_tracking.as_ref().map(|it| {
+        ConnectionTrackingSpecificationRequest::builder()
+            .set_tcp_established_timeout(number(it.tcp_established_timeout))
+            .set_udp_stream_timeout(number(it.udp_stream_timeout))
+            .set_udp_timeout(number(it.udp_timeout))
+            .build()
+    });
+    let prefixes = number(spec.ip_prefix_count).filter(|count| *count > 0);
+    let interface = LaunchTemplateInstanceNetworkInterfaceSpecificationRequest::builder()
+        .device_index(0)
+        .set_groups(Some(status.security_groups.iter().map(|group| group.id.clone()).collect()))
+        .set_associate_public_ip_address(spec.associate_public_ip_address)
+        .set_connection_tracking_specification(tracking);
+    match cluster.is_ipv6 {
+        true => interface.ipv6_address_count(1).primary_ipv6(true).set_ipv6_prefix_count(prefixes).build(),
+        false => interface.set_ipv4_prefix_count(prefixes).build(),
+    }
+}
+
+fn metadata_options(class: &Resolved) -> LaunchTemplateInstanceMetadataOptionsRequest {
+    let stated = class.spec.metadata_options.clone().unwrap_or_default();
+    LaunchTemplateInstanceMetadataOptionsRequest::builder()
+        .http_endpoint(stated.http_endpoint.as_deref().unwrap_or("enabled").into())
+        .http_protocol_ipv6(stated.http_protocol_ipv6.as_deref().unwrap_or("disabled").into())
+        .http_put_response_hop_limit(number(stated.http_put_response_hop_limit).unwrap_or(1))
+        .http_tokens(stated.http_tokens.as_deref().unwrap_or("required").into())
+        .build()
+}
+
+impl Aws {
+    pub(crate) async fn ensure_template(&self, Template { name, data, tags }: &Template) -> Result<(), Fault> {
+        let mut known = self.templates.lock().await;
+        if !known.contains_key(name) {
+            self.fleets.pace.acquire_one().await;
+            let request =
+                self.ec2.create_launch_template().launch_template_name(name).launch_template_data(data.clone());
+            let request = request.tag_specifications(tags::specification(ResourceType::LaunchTemplate, tags));
+            match request.send().await.called("ec2:CreateLaunchTemplate") {
+                Err(fault) if !fault.code.ends_with("AlreadyExistsException") => return Err(fault),
+                _ => {}
+            }
+        }
+        known.insert(name.clone(), Instant::now());
+        Ok(())
+    }
+
+    pub(crate) async fn own_templates(&self) -> Result<Vec<LaunchTemplate>, Fault> {
+        let request =
+            self.ec2.describe_launch_templates().filters(tags::tag_filter(tags::CLUSTER, &self.options.cluster));
+        request.into_paginator().page_size(200).items().send().try_collect().await.called("ec2:DescribeLaunchTemplates")
+    }
+
+    pub(crate) async fn collect_templates(&self) -> Result<(), Fault> {
+        let idle = self.options.settle_time * 5;
+        let is_old = |it: &&LaunchTemplate| {
+            let made = it.create_time.and_then(|at| SystemTime::try_from(at).ok());
+            made.is_some_and(|made| made.elapsed().is_ok_and(|age| age > idle))
+        };
+        for name in self.own_templates().await?.iter().filter(is_old).filter_map(|it| it.launch_template_name()) {
+            let mut known = self.templates.lock().await;
+            if name.starts_with("tenon-") && known.get(name).is_none_or(|used| used.elapsed() > idle) {
+                known.remove(name);
+                self.ec2
+                    .delete_launch_template()
+                    .launch_template_name(name)
+                    .send()
+                    .await
+                    .called("ec2:DeleteLaunchTemplate")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! Bottlerocket's user data: the user's TOML, with Tenon's settings laid over it.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+use tenon_api::crd::EC2NodeClassSpec;
+use toml::{Table, Value};
+
+use super::Identity;
+use crate::cluster::Cluster;
+
+pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Identity) -> Result<String, String> {
+    let text = spec.user_data.as_deref().unwrap_or_default();
+    let mut document: Table = text.parse().map_err(|error: toml::de::Error| {
+        let line = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
+        format!("is no valid TOML, which Bottlerocket needs; see its line {line}: {}", error.message())
+    })?;
+    let mut taints = BTreeMap::<&str, Vec<String>>::new();
+    for taint in &identity.taints {
+        taints.entry(&taint.key).or_default().push(format!("{}:{:?}", taint.value, taint.effect));
+    }
+    let kubelet = &spec.kubelet;
+    let mut kubernetes = json!({
+        "cluster-name": cluster.name,
+        "api-server": cluster.endpoint,
+        "cluster-certificate": cluster.authority,
+        "cluster-dns-ip": kubelet.cluster_dns,
+        "node-labels": identity.labels,
+        "node-taints": taints,
+        "max-pods": kubelet.max_pods,
+        "kube-reserved": kubelet.kube_reserved,
+        "system-reserved": kubelet.system_reserved,
+        "eviction-hard": kubelet.eviction_hard,
+        "eviction-soft": kubelet.eviction_soft,
+        "eviction-soft-grace-period": kubelet.eviction_soft_grace_period,
+        "eviction-max-pod-grace-period": kubelet.eviction_max_pod_grace_period,
+        "image-gc-high-threshold-percent": kubelet.image_gc_high_threshold_percent,
+        "image-gc-low-threshold-percent": kubelet.image_gc_low_threshold_percent,
+        "cpu-cfs-quota-enforced": kubelet.cpu_cfs_quota,
+    });
+    kubernetes.as_object_mut().into_iter().for_each(|settings| settings.retain(|_, value| !value.is_null()));
+    let mut settings = json!({ "kubernetes": kubernetes });
+    if spec.instance_store_policy.is_some() {
+        let folders = ["--dirs", "/var/lib/containerd", "/var/lib/kubelet", "/var/log/pods"];
+        let command = |words: &[&'static str]| [&["apiclient", "ephemeral-storage"], words].concat();
+        let commands = [command(&["init"]), [command(&["bind"]), folders.into()].concat()];
+        settings["bootstrap-commands"] =
+            json!({ "000-instance-store": { "commands": commands, "essential": true, "mode": "always" } });
+    }
+    let unwritable = |error: toml::ser::Error| format!("cannot be joined with Tenon's settings: {error}");
+    overlay(&mut document, Table::try_from(json!({ "settings": settings })).map_err(unwritable)?);
+    toml::to_string(&document).map_err(unwritable)
+}
+
+fn overlay(under: &mut Table, over: Table) {
+    for (key, value) in over {
+        match (under.get_mut(&key), value) {
+            (Some(Value::Table(under)), Value::Table(over)) => overlay(under, over),
+            (_, value) => drop(under.insert(key, value)),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Sends pods to Fargate. There is nothing to launch: a route is opened, so that the webhook labels the
+//! workload's new pods for a profile, and the pending ones are deleted for their controller to make again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Launch, Membership, Node, Origin, PodRecord, Route, Supply, Text, after, keys};
+
+use crate::{Command, Control, Destination, Notice, Subject, Verb};
+
+/// How long every replica's webhook may take to learn of a change.
+const SPREAD: SignedDuration = SignedDuration::from_secs(1);
+/// How long a route stays open after it was last needed.
+const LINGER: SignedDuration = SignedDuration::from_secs(15);
+/// How often a workload's pods may be deleted with none coming back labelled.
+const MOST_ROUNDS: u32 = 3;
+/// How long a workload whose route failed is kept to other pools.
+const BAN: SignedDuration = SignedDuration::from_mins(30);
+
+#[derive(Default)]
+pub(crate) struct Routes {
+    open: BTreeMap<Origin, Opening>,
+    /// What the webhooks go by, and since when. `None` until this run has written it.
+    stored: Option<(Vec<Route>, Timestamp)>,
+    bans: BTreeMap<Origin, Timestamp>,
+    /// Since when each pod that Fargate has claimed has waited for its node, by UID.
+    waiting: BTreeMap<Text, Timestamp>,
+}
+
+struct Opening {
+    route: Route,
+    until: Timestamp,
+    /// The pending pods to delete, with their UIDs.
+    doomed: BTreeMap<Text, Text>,
+    rounds: u32,
+}
+
+impl Routes {
+    pub fn are_busy(&self) -> bool {
+        !self.open.is_empty() || !self.waiting.is_empty()
+    }
+
+    pub fn note_stored(&mut self, routes: Vec<Route>, now: Timestamp) {
+        self.stored = Some((routes, now));
+    }
+
+    /// The webhook has labelled a new pod, so the route works that far.
+    pub fn note_arrival(&mut self, pod: &PodRecord) {
+        if let Some(opening) = Origin::of(&pod.pod.shape).and_then(|origin| self.open.get_mut(&origin)) {
+            opening.rounds = 0;
+        }
+    }
+
+    /// Whether the webhooks have had time to learn that the route is open, or that it is closed.
+    fn has_spread(&self, origin: &Origin, is_open: bool, now: Timestamp) -> bool {
+        self.stored.as_ref().is_some_and(|(routes, since)| {
+            now >= after(*since, SPREAD) && routes.iter().any(|route| route.origin == *origin) == is_open
+        })
+    }
+}
+
+impl Control {
+    /// Call it before each plan. A pod that has the label but waits for kube-scheduler was not claimed by AWS.
+    pub(crate) fn review_routes(&mut self, now: Timestamp) {
+        self.routes.bans.retain(|_, until| now < *until);
+        let routed = self.cluster.routed.iter().map(|id| &self.cluster.pods[id]);
+        let spurned = routed.filter(|it| !it.pod.shape.is_on_fargate() && self.cluster.is_stuck(it));
+        for it in spurned.cloned().collect::<Vec<_>>() {
+            self.ban(&it, "Fargate did not claim it", now);
+        }
+        self.setting.unroutable = Some(self.routes.bans.keys().cloned().collect());
+    }
+
+    fn ban(&mut self, it: &PodRecord, why: &str, now: Timestamp) {
+        let Some(origin) = Origin::of(&it.pod.shape) else { return };
+        self.routes.open.remove(&origin);
+        if self.routes.bans.insert(origin, after(now, BAN)).is_none() {
+            let message = format!("The route to Fargate failed: {why}. Its workload keeps to other pools for {BAN:#}.");
+            self.outbox.tell(Notice::warning(Subject::Pod(it.pod.id.clone()), "FargateFailed", message), now);
+            self.timetable.add_demand(now);
+        }
+    }
+
+    pub(crate) fn adopt_routes<'a>(&mut self, launches: impl Iterator<Item = &'a Launch>, now: Timestamp) {
+        let mut counted = BTreeSet::new();
+        for (pool, id) in launches.flat_map(|launch| launch.pods.iter().map(|pod| (&launch.node_pool, pod))) {
+            let it = self.cluster.pods[id].clone();
+            let profile = self.supply(pool).and_then(|supply| supply.class.findings.as_ref()?.profile.clone());
+            let Some((origin, profile)) = Origin::of(&it.pod.shape).zip(profile) else { continue };
+            let route = Route { origin: origin.clone(), pool: pool.clone(), profile };
+            let fresh = || Opening { route: route.clone(), until: now, doomed: BTreeMap::new(), rounds: 0 };
+            let opening = self.routes.open.entry(origin.clone()).or_insert_with(fresh);
+            (opening.route, opening.until) = (route, after(now, LINGER));
+            if it.pod.node.is_some() {
+                // Its drain evicts it, and its successor takes the route.
+                self.destinations.insert(id.clone(), Some(Destination::Spare));
+                continue;
+            }
+            let is_new_round = opening.doomed.is_empty() && counted.insert(origin);
+            opening.rounds += u32::from(is_new_round);
+            opening.doomed.insert(id.clone(), it.uid.clone());
+            if opening.rounds > MOST_ROUNDS {
+                self.ban(&it, "the webhook did not label its pods", now);
+            }
+        }
+        let banned = &self.routes.bans;
+        self.routes.open.retain(|origin, _| !banned.contains_key(origin));
+    }
+
+    pub(crate) fn tend_routes(&mut self, now: Timestamp) {
+        self.recall_stranded(now);
+        let is_pending = |id: &Text, uid: &mut Text| {
+            self.cluster.pods.get(id).is_some_and(|it| it.uid == *uid && it.pod.node.is_none())
+        };
+        self.routes.open.values_mut().for_each(|opening| opening.doomed.retain(is_pending));
+        self.routes.open.retain(|_, opening| now < opening.until || !opening.doomed.is_empty());
+        let routes: Vec<Route> = self.routes.open.values().map(|opening| opening.route.clone()).collect();
+        // The first write also closes what an earlier run left open.
+        if self.options.fargate_timeout.is_some() && self.routes.stored.as_ref().is_none_or(|it| it.0 != routes) {
+            self.outbox.send(Command::SaveRoutes(routes), now);
+        }
+        let ready = self.routes.open.iter().filter(|(origin, _)| self.routes.has_spread(origin, true, now));
+        let doomed = ready.flat_map(|(_, it)| it.doomed.iter().map(|pod| (pod, &it.route.pool)));
+        for ((pod, uid), pool) in doomed {
+            if self.outbox.send(Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None }, now) {
+                let message = format!("It is created again, to run on Fargate in pool {pool}.");
+                self.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "RoutedToFargate", message), now);
+            }
+        }
+    }
+
+    /// A pod that Fargate has claimed and does not start would wait for ever.
+    fn recall_stranded(&mut self, now: Timestamp) {
+        let Some(timeout) = self.options.fargate_timeout else { return };
+        let routed = self.cluster.routed.iter().map(|id| &self.cluster.pods[id]);
+        let claimed: Vec<PodRecord> =
+            routed.filter(|it| it.pod.node.is_none() && it.pod.shape.is_on_fargate()).cloned().collect();
+        let since = |it: &PodRecord| (it.uid.clone(), self.routes.waiting.get(&it.uid).copied().unwrap_or(now));
+        self.routes.waiting = claimed.iter().map(since).collect();
+        for it in &claimed {
+            let is_late = now >= after(self.routes.waiting[&it.uid], timeout);
+            let Some(origin) = Origin::of(&it.pod.shape).filter(|_| is_late) else { continue };
+            self.ban(it, &format!("it got no node in {timeout:#}"), now);
+            let is_settled = !self.outbox.is_under_way(&(Verb::SaveRoutes, Text::default()));
+            if is_settled && self.routes.has_spread(&origin, false, now) {
+                self.outbox.send(Command::DeletePod { pod: it.pod.id.clone(), uid: it.uid.clone(), grace: None }, now);
+            }
+        }
+    }
+
+    /// A stand-in for each routed pod's node, by which its pool's limits and cost count it. It is never initialised,
+    /// so nothing disrupts it.
+    pub(crate) fn fargate_nodes(&self, supplies: &[Arc<Supply>]) -> Vec<Node> {
+        let node = |PodRecord { pod, .. }: &PodRecord| {
+            let pool = pod.shape.labels.text(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
+            let supply = supplies.iter().find(|supply| supply.pool.name == *pool)?;
+            let fits = |offering: &&tenon_model::Offering| {
+                let room = &supply.machine(offering).allocatable;
+                [keys::CPU, keys::MEMORY].iter().all(|name| pod.shape.requests.get(name) <= room.get(name))
+            };
+            let offering = supply.offerings.iter().filter(fits).min_by(|a, b| a.price.total_cmp(&b.price))?;
+            Some(Node {
+                name: pod.node.clone().unwrap_or_else(|| pod.id.clone()),
+                labels: supply.node_labels(offering),
+                capacity: supply.machine(offering).capacity.clone(),
+                membership: Some(Membership { pool: pool.clone(), ..Membership::default() }),
+                ..Node::default()
+            })
+        };
+        self.cluster.routed.iter().filter_map(|id| node(&self.cluster.pods[id])).collect()
+    }
+
+    /// Deleting one of these would stop pods.
+    pub fn profiles_in_use(&self) -> BTreeSet<Text> {
+        let labels = self.cluster.pods.values().filter_map(|it| it.pod.shape.labels.text(keys::FARGATE_PROFILE));
+        labels.chain(self.routes.open.values().map(|opening| &opening.route.profile)).cloned().collect()
+    }
+}

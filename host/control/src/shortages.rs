@@ -1,0 +1,66 @@
+//! The offerings that launches found missing, until they are worth asking for again.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tenon_model::{ClassRef, LauncherKind, Offering, Shortage, Supply, Text, after};
+
+/// `None` stands for all.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Extent {
+    launcher: LauncherKind,
+    class: Option<Text>,
+    instance_type: Option<Text>,
+    zone: Option<Text>,
+    capacity_type: Option<Text>,
+}
+
+#[derive(Default)]
+pub(crate) struct Shortages(BTreeMap<Extent, Timestamp>);
+
+impl Shortages {
+    pub fn add(&mut self, class: &ClassRef, shortage: Shortage, now: Timestamp) {
+        let Shortage { instance_type, zone, capacity_type, is_of_class, lasts } = shortage;
+        // Two racks can be in one zone.
+        let name = Some(class.name.clone()).filter(|_| is_of_class || class.launcher != LauncherKind::Ec2);
+        let extent = Extent { launcher: class.launcher, class: name, instance_type, zone, capacity_type };
+        self.0.insert(extent, after(now, lasts));
+    }
+
+    /// A class that was edited may have been mended.
+    pub fn forget(&mut self, class: &ClassRef) {
+        self.0.retain(|extent, _| extent.launcher != class.launcher || extent.class.as_ref() != Some(&class.name));
+    }
+
+    pub fn next_end(&self) -> Option<Timestamp> {
+        self.0.values().min().copied()
+    }
+
+    pub fn apply(&mut self, supplies: &[Arc<Supply>], now: Timestamp) -> Vec<Arc<Supply>> {
+        self.0.retain(|_, until| now < *until);
+        let without = |supply: &Arc<Supply>| {
+            let class = &supply.pool.class;
+            let applies = |it: &&Extent| it.launcher == class.launcher && covers(&it.class, &class.name);
+            let mut by_type = BTreeMap::<Option<&str>, Vec<&Extent>>::new();
+            for extent in self.0.keys().filter(applies) {
+                by_type.entry(extent.instance_type.as_deref()).or_default().push(extent);
+            }
+            if by_type.is_empty() {
+                return supply.clone();
+            }
+            let is_short = |offering: &Offering| {
+                let zone = supply.zone(offering).map_or("", |zone| zone);
+                let keys = [None, Some(&*supply.machine(offering).instance.name)];
+                let mut extents = keys.iter().filter_map(|key| by_type.get(key)).flatten();
+                extents.any(|it| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type()))
+            };
+            Arc::new(supply.repriced(|_, offering| (!is_short(offering)).then_some(offering.price)))
+        };
+        supplies.iter().map(without).collect()
+    }
+}
+
+fn covers(stated: &Option<Text>, value: &str) -> bool {
+    stated.as_deref().is_none_or(|stated| stated == value)
+}

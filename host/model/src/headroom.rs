@@ -1,0 +1,26 @@
+//! Headroom: room that is kept free, by planning for pods that do not exist.
+
+use std::sync::Arc;
+
+use crate::{Pod, Shape};
+
+/// No real pod's name has a colon.
+const MARK: &str = "/headroom:";
+
+/// They rank below every real pod, so a limit or spare room goes to those first.
+pub fn headroom_pods(name: &str, shape: Shape, count: u32) -> Vec<Pod> {
+    let shape = Arc::new(Shape { priority: i32::MIN, ..shape });
+    let pod = |index| Pod {
+        id: format!("{}{MARK}{name}-{index}", shape.namespace).into(),
+        shape: shape.clone(),
+        node: None,
+        started_at: None,
+        ready: false,
+        terminating: false,
+    };
+    (0..count).map(pod).collect()
+}
+
+pub fn is_headroom(pod: &str) -> bool {
+    pod.contains(MARK)
+}

@@ -1,0 +1,31 @@
+//! Routes to Fargate. AWS claims a pod as it is created, so a route says which new pods get a profile's label.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Shape, Text, keys};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct Origin {
+    pub namespace: Text,
+    /// As `KIND/NAME`.
+    pub owner: Text,
+    /// Another revision's pods may not suit Fargate.
+    pub revision: Option<Text>,
+}
+
+impl Origin {
+    /// `None` unless deleting the pod brings another like it, and costs its owner nothing.
+    pub fn of(shape: &Shape) -> Option<Self> {
+        let revision = [keys::TEMPLATE_HASH, keys::REVISION_HASH].iter().find_map(|key| shape.labels.text(key));
+        let owner = shape.owner.clone().filter(|_| shape.is_replicated())?;
+        Some(Self { namespace: shape.namespace.clone(), owner, revision: revision.cloned() })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Route {
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub pool: Text,
+    pub profile: Text,
+}

@@ -1,0 +1,132 @@
+//! Keeps a real cloud and the cluster in step: its catalog, the classes' statuses, its notices and its leftovers.
+
+mod classes;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use jiff::Timestamp;
+use tenon_api::cloud::{Cloud, CloudNotice, Kept, LiveCatalog};
+use tenon_model::Catalog;
+use tokio::sync::watch as latest;
+
+use crate::Home;
+use crate::engine::Controller;
+use crate::metrics::METRICS;
+
+const RETRY: Duration = Duration::from_secs(10);
+/// Spot prices move within hours, and the rest within months.
+const CATALOG_LASTS: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy)]
+pub struct CloudOptions {
+    /// How often classes are looked up again.
+    pub refresh: Duration,
+    /// How long the cloud may take to list a new instance. Leaks are looked for this often.
+    pub settle_time: Duration,
+}
+
+/// On every replica, so that a standby can take over at once. `fixed` replaces discovery.
+pub(crate) async fn follow_catalog(
+    cloud: Arc<impl Cloud>,
+    fixed: Option<Catalog>,
+    catalogs: latest::Sender<Option<Arc<Catalog>>>,
+) {
+    let publish = |catalog: Catalog| {
+        let catalog = Arc::new(catalog);
+        cloud.adopt(catalog.clone());
+        catalogs.send_if_modified(|known| known.replace(catalog.clone()) != Some(catalog));
+    };
+    if let Some(catalog) = fixed {
+        return publish(catalog);
+    }
+    loop {
+        let wait = match cloud.catalog().await {
+            Ok(LiveCatalog { catalog, fallbacks }) => {
+                fallbacks.iter().for_each(|fallback| tracing::warn!("{fallback}"));
+                METRICS.price_fallbacks.set(fallbacks.len() as i64);
+                tracing::info!(instance_types = catalog.types.len(), "read the cloud's catalog");
+                publish(catalog);
+                if fallbacks.is_empty() { CATALOG_LASTS } else { CATALOG_LASTS / 4 }
+            }
+            Err(why) => {
+                complain("Catalog", &why);
+                RETRY
+            }
+        };
+        tokio::time::sleep(wait).await;
+    }
+}
+
+/// On the leader.
+pub(crate) fn tend<C: Cloud>(cloud: &Arc<C>, options: CloudOptions, home: &Home, controller: &Controller) {
+    let (publish, classes) = latest::channel(None);
+    tokio::spawn(classes::run(cloud.clone(), options.refresh, home.clone(), publish));
+    tokio::spawn(collect(cloud.clone(), options.settle_time, home.clone(), controller.clone(), classes));
+    tokio::spawn(heed_notices(cloud.clone(), home.clone(), controller.clone()));
+}
+
+fn complain(task: &'static str, why: &str) {
+    METRICS.cloud_failed(task);
+    tracing::warn!(task, why, "a call to the cloud failed, and will be retried");
+}
+
+async fn collect(
+    cloud: Arc<impl Cloud>,
+    period: Duration,
+    mut home: Home,
+    controller: Controller,
+    classes: classes::Known,
+) {
+    loop {
+        tokio::time::sleep(period).await;
+        home.term.current().await;
+        let settled = Timestamp::now().saturating_sub(period).unwrap_or(Timestamp::MIN);
+        let listed = match cloud.instances().await {
+            Ok(listed) => listed,
+            Err(why) => {
+                complain("Collect", &why);
+                continue;
+            }
+        };
+        let all: Vec<_> = listed.iter().map(|it| (it.provider_id.clone(), it.token.clone())).collect();
+        let compared = controller
+            .ask(move |control, now| (control.compare_instances(&all, settled, now), control.profiles_in_use()));
+        let compared = compared.await.zip(classes.borrow().clone());
+        let Some(((mut leaked, profiles), classes)) = compared.filter(|_| home.term.is_current()) else { continue };
+        leaked.retain(|id| listed.iter().any(|it| it.provider_id == *id && it.launched_at < settled));
+        leaked.iter().for_each(|id| tracing::warn!(instance = &**id, "ending an instance that has no NodeClaim"));
+        METRICS.instances_collected.inc_by(leaked.len() as u64);
+        if let Err(why) = cloud.collect(&leaked, &Kept { classes, profiles }).await {
+            complain("Collect", &why);
+        }
+    }
+}
+
+async fn heed_notices(cloud: Arc<impl Cloud>, mut home: Home, controller: Controller) {
+    // A notice stays in the queue until what it calls for is stored.
+    let heed = async |notice: &CloudNotice| {
+        for _ in 0..40 {
+            let instances = notice.instances.clone();
+            let unsaved =
+                controller.ask(move |control, now| instances.iter().filter(|id| !control.interrupt(id, now)).count());
+            if unsaved.await == Some(0) {
+                return cloud.dismiss(notice).await;
+            }
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+        Ok(())
+    };
+    loop {
+        home.term.current().await;
+        let heeded: Result<(), String> = match cloud.notices().await {
+            Ok(notices) => join_all(notices.iter().map(heed)).await.into_iter().collect(),
+            Err(why) => Err(why),
+        };
+        if let Err(why) = heeded {
+            complain("Interruptions", &why);
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+}

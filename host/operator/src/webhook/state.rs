@@ -1,0 +1,79 @@
+//! What the webhook goes by. A standby has no controller, so it is watched for here.
+
+use std::sync::Arc;
+
+use futures::stream::{self, StreamExt};
+use tenon_api::Reader;
+use tenon_model::{Change, LauncherKind, NamespaceLabels, Route, Setting, Supply};
+use tenon_policy::PolicySet;
+use tokio::sync::watch as latest;
+
+use crate::kind::Kind;
+use crate::watch::{self, Watched};
+use crate::{Catalogs, Home, LivePolicies};
+
+pub(crate) const ROUTES: &str = "tenon-routes";
+pub(crate) const ROUTES_KEY: &str = "routes.v1.json";
+
+#[derive(Clone, Default)]
+pub(super) struct State {
+    pub own_namespace: Arc<str>,
+    pub routes: Arc<Vec<Route>>,
+    /// Of the pools that have instances.
+    pub supplies: Arc<Vec<Arc<Supply>>>,
+    pub namespaces: Arc<NamespaceLabels>,
+    pub policies: Option<Arc<PolicySet>>,
+}
+
+pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolicies) -> latest::Receiver<State> {
+    let (publish, states) =
+        latest::channel(State { own_namespace: home.namespace.as_str().into(), ..State::default() });
+    let kinds = [Kind::NAMESPACE, Kind::NODE_POOL].into_iter().chain(Kind::CLASSES.map(|(kind, _)| kind));
+    let mut objects = stream::select_all(kinds.map(|kind| watch::all(&home.client, kind))).ready_chunks(10_000);
+    let mut routes = watch::one(&home.client, Kind::CONFIG_MAP, &home.namespace, ROUTES);
+    tokio::spawn(async move {
+        let (mut reader, mut setting) = (Reader::default(), Setting::default());
+        loop {
+            let is_supply_stale = tokio::select! {
+                Some(watched) = routes.next() => {
+                    let routes = match watched {
+                        Watched::Applied(_, map) => map["data"][ROUTES_KEY].as_str().and_then(|it| serde_json::from_str(it).ok()),
+                        Watched::Deleted(_) => None,
+                        Watched::Synced => continue,
+                    };
+                    publish.send_modify(|state| state.routes = Arc::new(routes.unwrap_or_default()));
+                    false
+                }
+                Ok(()) = policies.changed() => {
+                    publish.send_modify(|state| state.policies = policies.borrow().clone());
+                    false
+                }
+                Ok(()) = catalogs.changed() => true,
+                Some(chunk) = objects.next() => {
+                    let mut is_stale = false;
+                    for change in chunk.into_iter().filter_map(|(kind, watched)| change(&mut reader, kind, watched)) {
+                        let is_of_supply = !matches!(change, Change::Namespace(..));
+                        is_stale |= setting.apply(change) && is_of_supply;
+                    }
+                    reader.sweep();
+                    publish.send_modify(|state| state.namespaces = Arc::new(setting.namespaces.clone()));
+                    is_stale
+                }
+            };
+            if let Some(catalog) = catalogs.borrow().clone().filter(|_| is_supply_stale) {
+                let mut supplies = setting.supplies(&catalog);
+                supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
+                publish.send_modify(|state| state.supplies = Arc::new(supplies));
+            }
+        }
+    });
+    states
+}
+
+fn change(reader: &mut Reader, kind: Kind, watched: Watched) -> Option<Change> {
+    match watched {
+        Watched::Applied(_, value) => reader.read_watched(value).object.and_then(|object| reader.change(object)),
+        Watched::Deleted(id) => reader.read_deletion(kind.name, id),
+        Watched::Synced => None,
+    }
+}

@@ -1,0 +1,155 @@
+//! What a class becomes at launch, why one is not ready, and when its nodes drift.
+
+use serde_json::{Value, json};
+use tenon_tests::cluster::text;
+use tenon_tests::manifests::*;
+
+use crate::account::{NETWORK, Site, instance_class, regional_class, thrifty};
+
+fn class_of(name: &str, spec: &str) -> Manifest {
+    let network = format!("spec: {{role: node, {NETWORK}, securityGroupSelectorTerms: [{{name: nodes}}]}}");
+    object("tenon.dev/v1", "EC2NodeClass", name, &network).spec(spec)
+}
+
+#[test]
+fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
+    let site = Site::start("ec2");
+    let source = site.aws.call("ec2", "run_instances", json!({ "ImageId": "ami-1", "MinCount": 1, "MaxCount": 1 }));
+    let image = json!({ "InstanceId": source["Instances"][0]["InstanceId"], "Name": "golden-1" });
+    let golden = site.aws.call("ec2", "create_image", image)["ImageId"].take();
+    let mime = r#"MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"//\"\n\n--//\nContent-Type: text/x-shellscript\n\necho one\n--//\nContent-Type: application/node.eks.aws\n\nspec: {}\n--//--\n"#;
+    let disk = "blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 100G, iops: 4000}}]";
+    let toml =
+        r#"[settings]\nmotd = 'hello'\n[settings.kubernetes]\ncluster-name = 'other'\nnode-labels = {own = 'yes'}"#;
+    site.put([
+        regional_class().spec(&format!(r#"{{userData: "{mime}", kubelet: {{maxPods: 20}}, tags: {{team: shop}}, {disk}, instanceStorePolicy: RAID0}}"#)),
+        class_of("rocket", &format!(r#"{{amiSelectorTerms: [{{alias: bottlerocket@latest}}], userData: "{toml}", kubelet: {{maxPods: 21}}}}"#)),
+        class_of("own", "{amiFamily: Custom, amiSelectorTerms: [{name: 'golden-*'}], userData: '#!/bin/join'}"),
+    ]);
+    site.await_any("ec2nodeclasses.tenon.dev", "the edit", |it| {
+        it["status"]["conditions"][0]["observedGeneration"] == 2
+    });
+    let of_class = |name: &str, types| pool(name, types).spec(&format!("nodeClassRef: {{name: {name}}}"));
+    let on = |name: &str, pool: &str| {
+        pods(name, 1, "1500m").select("tenon.dev/nodepool", pool).spec("tolerations: [{key: team, operator: Exists}]")
+    };
+    let with =
+        |name: &str, device: &str| on(name, "default").container(&format!("resources: {{limits: {{{device}: 1}}}}"));
+    site.put([
+        of_class("default", "m6g.large, g4dn.xlarge, inf2.xlarge"),
+        of_class("rocket", "m5.large").taint("team", "NoSchedule"),
+        of_class("own", "m5a.large"),
+        on("arm", "default").select(ARCH, "arm64"),
+        with("gpu", "nvidia.com/gpu"),
+        with("neuron", "aws.amazon.com/neuron"),
+        on("rocket", "rocket"),
+        on("own", "own"),
+    ]);
+    site.await_running("*", 5);
+    let (instances, templates) = (site.await_tidy(5), site.aws.state()["templates"].take());
+    let launched = |name: &str, image: &str| -> &Value {
+        let instance = instances.iter().find(|it| it["type"] == name).unwrap();
+        assert_eq!(instance["image"], image);
+        &templates[text(&instance["template"])]
+    };
+    launched("g4dn.xlarge", "ami-al2023-x86_64-nvidia-1");
+    launched("inf2.xlarge", "ami-al2023-x86_64-neuron-1");
+    let linux = launched("m6g.large", "ami-al2023-arm64-standard-1");
+    let places = ["echo one", "spec: {}", r#""cidr":"172.20.0.0/16""#, r#""strategy":"RAID0""#, r#""maxPods":20"#]
+        .map(|words| text(&linux["UserData"]).find(words).unwrap_or_else(|| panic!("{words} in {linux}")));
+    assert!(places[..3].is_sorted(), "{linux}");
+    for (key, value) in [
+        ("BlockDeviceMapping.1.Ebs.VolumeSize", "94"),
+        ("BlockDeviceMapping.1.Ebs.VolumeType", "gp3"),
+        ("MetadataOptions.HttpTokens", "required"),
+        ("MetadataOptions.HttpPutResponseHopLimit", "1"),
+    ] {
+        assert_eq!(linux[key], value, "{linux}");
+    }
+    let profile = site.aws.call(
+        "iam",
+        "get_instance_profile",
+        json!({ "InstanceProfileName": linux["IamInstanceProfile.Name"] }),
+    );
+    assert_eq!(profile["InstanceProfile"]["Roles"][0]["RoleName"], "node");
+
+    let rocket = launched("m5.large", "ami-bottlerocket-x86_64-standard-1");
+    for words in [
+        r#"motd = "hello""#,
+        r#"cluster-name = "shop""#,
+        r#"own = "yes""#,
+        "max-pods = 21",
+        r#"team = [":NoSchedule"]"#,
+    ] {
+        assert!(text(&rocket["UserData"]).contains(words), "{words} in {rocket}");
+    }
+    assert_eq!(rocket["BlockDeviceMapping.2.DeviceName"], "/dev/xvdb");
+    assert_eq!(launched("m5a.large", text(&golden))["UserData"], "#!/bin/join");
+}
+
+#[test]
+fn a_class_that_cannot_launch_says_why() {
+    let site = Site::start("ec2");
+    let al2023 = "amiSelectorTerms: [{alias: al2023@latest}]";
+    let cases = [
+        ("amiSelectorTerms: [{alias: windows2022@latest}]".into(), "windows2022 is not supported"),
+        ("amiFamily: AL2, amiSelectorTerms: [{id: ami-1}]".into(), "AL2 is not supported"),
+        ("amiSelectorTerms: [{alias: al2023@v19990101}]".into(), "no image al2023@v19990101 for Kubernetes 1.34"),
+        ("amiFamily: Custom, amiSelectorTerms: [{name: none}]".into(), "no image matches"),
+        ("amiFamily: Custom, amiSelectorTerms: [{owner: self}]".into(), "a term of spec.amiSelectorTerms is empty"),
+        (r#"amiSelectorTerms: [{alias: bottlerocket@latest}], userData: "a = 1\necho""#.into(), "see its line 2"),
+        (format!("{al2023}, placementGroupSelector: {{name: near}}"), "spec.placementGroupSelector is not supported"),
+        (format!("{al2023}, tags: {{karpenter.sh/nodepool: a}}"), "spec.tags has karpenter.sh/nodepool"),
+        (format!("{al2023}, instanceProfile: node"), "either spec.role or spec.instanceProfile"),
+        (format!("{al2023}, role: nobody"), "iam:AddRoleToInstanceProfile failed"),
+        (format!("{al2023}, userData: {}", "x".repeat(16_300)), "shorten it"),
+    ];
+    site.put(
+        cases.iter().enumerate().map(|(index, (spec, _))| class_of(&format!("case-{index}"), &format!("{{{spec}}}"))),
+    );
+    for (index, (_, words)) in cases.iter().enumerate() {
+        site.await_ready("ec2nodeclasses", &format!("case-{index}"), Some(words));
+    }
+    let on_rack = "spec: {role: node, subnetSelectorTerms: [{tags: {Name: rack}}]}";
+    site.put([
+        object("tenon.dev/v1", "EC2NodeClass", "rack", on_rack),
+        m5_pool().spec("nodeClassRef: {name: rack}"),
+        pods("web", 1, "1"),
+    ]);
+    site.await_ready("nodepools", "default", Some("use an OutpostNodeClass"));
+    site.await_event("NoNode", "");
+    assert!(site.aws.instances().is_empty());
+}
+
+#[test]
+fn a_node_drifts_when_its_image_its_subnet_or_its_security_groups_change() {
+    let site = Site::start("ec2");
+    site.put([
+        instance_class("EC2NodeClass", "default"),
+        thrifty(pool("default", "m5.large")),
+        pods("web", 1, "1").select(ZONE, A),
+    ]);
+    site.await_running("web", 1);
+    let subnets = site.aws.state()["subnets"].take();
+    let replaced_after = |change: &dyn Fn()| {
+        site.await_tidy(1);
+        let old = site.nodes();
+        change();
+        site.await_moved("web", 1, &old);
+        site.await_tidy(1).remove(0)
+    };
+    assert_eq!(replaced_after(&|| site.aws.set(json!({ "release": 2 })))["image"], "ami-al2023-x86_64-standard-2");
+    let untag = || {
+        drop(site.aws.call(
+            "ec2",
+            "delete_tags",
+            json!({ "Resources": [subnets["a"]], "Tags": [{ "Key": "cluster" }] }),
+        ))
+    };
+    assert_eq!(replaced_after(&untag)["subnet"], subnets["a2"]);
+    let tags = json!([{ "ResourceType": "security-group", "Tags": [{ "Key": "cluster", "Value": "shop" }] }]);
+    let group = json!({ "GroupName": "more", "Description": "more", "TagSpecifications": tags });
+    replaced_after(&|| drop(site.aws.call("ec2", "create_security_group", group.clone())));
+    assert_eq!(site.claims()[0]["status"]["securityGroupIDs"].as_array().unwrap().len(), 2);
+    assert_eq!(site.aws.instances().len(), 4);
+}

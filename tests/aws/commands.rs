@@ -1,0 +1,174 @@
+//! `tenon catalog`, `iam`, `doctor` and `outpost`, and the templates in `deploy/aws`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tenon_api::{Source, embedded_catalog, read_catalog};
+use tenon_model::InstanceType;
+use tenon_tests::binary::{finish, repository, tenon};
+use tenon_tests::manifests::*;
+
+use crate::account::{Account, OUTPOST, Site, iam, instance_class};
+
+#[test]
+fn the_discovered_catalog_agrees_with_the_embedded_one_and_plan_reads_it() {
+    let aws = Account::start(None, "ec2");
+    aws.set(json!({ "types": null }));
+    let sheet = aws.tenon("operator", &["catalog", "-o", "csv"]).success();
+    let (live, embedded) = (read_catalog(&Source::from_text("live", &*sheet)).unwrap(), embedded_catalog());
+    assert_eq!(live.types.len(), embedded.types.len());
+    for (live, embedded) in live.types.iter().zip(&embedded.types) {
+        let priced = InstanceType {
+            on_demand_price: embedded.on_demand_price * 2.0,
+            spot_supported: live.spot_supported,
+            spot_prices: live.spot_prices.clone(),
+            ..(**embedded).clone()
+        };
+        assert_eq!(**live, priced);
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, sheet).unwrap();
+    let input = format!("{}\n---\n{}", open_pool("default").require(TYPE, "In", "m5.large"), pod("a", "1"));
+    let plan = finish(tenon().args(["plan", "-f", "-", "-o", "json", "--catalog"]).arg(file.path()), &input).success();
+    let plan: Value = plan.parse().unwrap();
+    assert_eq!(
+        (&plan["launches"][0]["zone"], &plan["launches"][0]["pricePerHour"], &plan["notes"]),
+        (&json!(B), &json!(0.048), &json!([]))
+    );
+
+    aws.set(json!({ "types": ["m5.large"], "denied": ["pricing:GetProducts"] }));
+    let fallback = aws.tenon("operator", &["catalog"]);
+    assert!(
+        fallback.stderr.contains("on-demand prices are the embedded ones of us-east-1, as pricing:GetProducts is not"),
+        "{fallback:?}"
+    );
+    assert!(fallback.success().contains("0.0960"));
+}
+
+fn called_actions(folder: &Path, actions: &mut BTreeSet<String>) {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            called_actions(&path, actions);
+        } else {
+            let text = std::fs::read_to_string(path).unwrap();
+            actions.extend(text.split(".called(\"").skip(1).map(|rest| rest.split('"').next().unwrap().to_owned()));
+        }
+    }
+}
+
+/// The proxy also holds every end-to-end test to the policy.
+#[test]
+fn the_policy_has_every_action_that_the_operator_calls_and_no_other() {
+    let mut called = BTreeSet::new();
+    called_actions(&repository().join("host/aws/src"), &mut called);
+    let of_set_up_commands =
+        ["ec2:CreateSubnet", "ec2:DescribeVpcs", "iam:SimulatePrincipalPolicy", "outposts:GetOutpost"];
+    called.retain(|action| !of_set_up_commands.contains(&&**action));
+    let implied = ["ec2:CreateTags", "ec2:RunInstances", "eks:TagResource", "iam:PassRole", "iam:TagInstanceProfile"];
+    called.extend(implied.map(String::from));
+    let policy = iam(&[
+        "--cluster-name=shop",
+        "--launchers=ec2,outpost,fargate",
+        "--node-roles=node",
+        "--interruption-queue=shop",
+    ]);
+    let granted = policy["Statement"].as_array().unwrap().iter().flat_map(|it| it["Action"].as_array().unwrap());
+    assert_eq!(granted.map(|action| action.as_str().unwrap().to_owned()).collect::<BTreeSet<_>>(), called);
+
+    let plain = iam(&["--cluster-name=shop", "--node-roles=node"]).to_string();
+    assert!(["sqs:", "outposts:", "Fargate"].iter().all(|words| !plain.contains(words)), "{plain}");
+    assert_eq!(finish(tenon().args(["iam", "--cluster-name=shop"]), "").status, Some(2));
+}
+
+#[test]
+fn the_templates_have_the_current_policy() {
+    let policy = |names: [&str; 7]| {
+        let flags = [
+            "partition",
+            "region",
+            "account",
+            "cluster-name",
+            "node-roles",
+            "pod-execution-roles",
+            "interruption-queue",
+        ];
+        let flags: Vec<String> = flags.iter().zip(names).map(|(flag, name)| format!("--{flag}=${{{name}}}")).collect();
+        iam(&flags.iter().map(String::as_str).chain(["--launchers=ec2,outpost,fargate"]).collect::<Vec<_>>())
+    };
+    let read = |path: &str| Source::open(&repository().join("deploy/aws").join(path)).unwrap();
+    let module: Value = tenon_api::read_document(read("terraform/policy.json")).unwrap().0;
+    assert_eq!(module, policy(["partition", "region", "account", "cluster", "node_role", "pod_role", "queue"]));
+    let stack: Value = tenon_api::read_document(read("cloudformation.yaml")).unwrap().0;
+    let document =
+        stack["Resources"]["OperatorRole"]["Properties"]["Policies"][0]["PolicyDocument"]["Fn::Sub"].as_str().unwrap();
+    let names = [
+        "AWS::Partition",
+        "AWS::Region",
+        "AWS::AccountId",
+        "ClusterName",
+        "NodeRole",
+        "PodExecutionRole",
+        "Queue.QueueName",
+    ];
+    assert_eq!(document.parse::<Value>().unwrap(), policy(names));
+}
+
+#[test]
+fn outpost_subnet_makes_one_tagged_subnet_in_a_free_range() {
+    let aws = Account::start(None, "outpost");
+    let subnet = |more: &[&str]| aws.tenon("admin", &[&["outpost", "subnet", OUTPOST], more].concat()).success();
+    let tagged = || {
+        let filters = json!({ "Filters": [{ "Name": "tag:tenon.dev/discovery", "Values": ["shop"] }] });
+        aws.call("ec2", "describe_subnets", filters)["Subnets"].take()
+    };
+    assert!(subnet(&["--dry-run"]).starts_with("Would create 10.1.3.0/24"));
+    assert_eq!(tagged(), json!([]));
+    assert!(subnet(&["--tag", "team=edge"]).starts_with("Created subnet-"));
+    assert!(subnet(&[]).contains("exists already"));
+    let made = tagged();
+    assert_eq!((made.as_array().unwrap().len(), &made[0]["AvailabilityZone"]), (1, &json!(A)));
+    assert_eq!(aws.calls("ec2:CreateSubnet")[1]["OutpostArn"], OUTPOST);
+}
+
+#[test]
+fn doctor_names_each_missing_thing_and_changes_nothing() {
+    let site = Site::bare("ec2", "");
+    let doctor = || {
+        let mut command = tenon();
+        command.args(["doctor", "--role=arn:aws:iam::123456789012:role/tenon"]).envs(site.aws.environment("admin"));
+        finish(command.env("KUBECONFIG", site.kubeconfig()), "")
+    };
+    let has = |report: &str, level: &str, words: &str| {
+        assert!(
+            report.lines().any(|line| line.starts_with(level) && line.contains(words)),
+            "{level} {words} in\n{report}"
+        );
+    };
+    has(&doctor().success(), "ok", "the role has every permission");
+    site.aws.set(json!({ "denied": ["pricing:GetProducts"] }));
+    site.put([pods("coredns", 0, "1").namespace("kube-system").annotations("eks.amazonaws.com/compute-type: ec2")]);
+    let report = doctor().success();
+    has(&report, "warning", "lacks pricing:GetProducts");
+    has(&report, "warning", "CoreDNS is kept off Fargate");
+    let fix = report.split('\'').find(|part| part.starts_with("[{")).unwrap();
+    site.kubectl(&["-n", "kube-system", "patch", "deployment", "coredns", "--type=json", "-p", fix]);
+
+    site.aws.set(json!({ "denied": ["ec2:TerminateInstances", "iam:PassRole"] }));
+    site.kubectl(&["delete", "crd", "headrooms.tenon.dev"]);
+    let lost = "spec: {role: node, subnetSelectorTerms: [{id: subnet-1}], amiSelectorTerms: [{alias: al2023@v1}]}";
+    site.put([object("tenon.dev/v1", "EC2NodeClass", "lost", lost), instance_class("EC2NodeClass", "fine")]);
+    let report = doctor();
+    assert_eq!(report.status, Some(1));
+    for words in [
+        "no Headroom resource",
+        "lacks ec2:TerminateInstances",
+        "lacks iam:PassRole",
+        "lost: no subnet",
+        "lost: AWS has no image",
+    ] {
+        has(&report.stdout, "error", words);
+    }
+    assert!(!report.stdout.contains("CoreDNS"));
+    assert!(site.aws.calls("iam:CreateInstanceProfile").is_empty());
+}

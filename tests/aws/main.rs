@@ -1,0 +1,8 @@
+//! The real AWS SDK, against moto behind `proxy/`, on a real control plane. Nothing here has run against AWS.
+
+mod account;
+mod classes;
+mod commands;
+mod ec2;
+mod fargate;
+mod outposts;

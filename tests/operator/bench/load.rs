@@ -1,0 +1,142 @@
+//! The operator under load: one pod, a burst, and a large cluster at rest.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tenon_tests::binary::{finish, tenon};
+use tenon_tests::cluster::Cluster;
+use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::manifests::*;
+use tenon_tests::process::{Server, holds, http, wait_for};
+
+fn wide_pool() -> Manifest {
+    open_pool("default").require(CAPACITY, "In", "on-demand").require(
+        "karpenter.k8s.aws/instance-category",
+        "In",
+        "c, m, r",
+    )
+}
+
+/// kubectl would take an hour, so they are posted through its proxy. Returns when the first was sent.
+fn create_all(cluster: &Cluster, path: &str, objects: &[String]) -> Timestamp {
+    let (_proxy, port) = cluster.proxy();
+    http(port, "GET /version", "");
+    let started = Timestamp::now();
+    std::thread::scope(|scope| {
+        for share in objects.chunks(objects.len().div_ceil(6)) {
+            scope.spawn(move || {
+                let mut replies = share.iter().map(|object| http(port, &format!("POST {path}"), object));
+                assert_eq!(replies.find(|reply| !reply.contains(" 201 ")), None);
+            });
+        }
+    });
+    started
+}
+
+/// From just before the request that creates a pod, so kube-scheduler's own attempt is included.
+pub fn latency() {
+    let cluster = Cluster::start();
+    cluster.put([wide_pool()]);
+    let mut times = Vec::new();
+    for index in 0..21 {
+        std::thread::sleep(Duration::from_secs(3));
+        let lone = pod(&format!("lone-{index}"), "1").labels("app: lone").apart(HOST, "lone");
+        let logged = cluster.operator().log().len();
+        let sent = create_all(&cluster, "/api/v1/namespaces/default/pods", &[lone.to_string()]);
+        let line = wait_for("the claim", || {
+            let log = cluster.operator().log();
+            log[logged..].lines().find(|line| line.contains("verb=CreateClaim")).map(String::from).ok_or(String::new())
+        });
+        let stored: Timestamp = line.split(' ').next().unwrap().parse().unwrap();
+        times.push(stored.duration_since(sent).as_millis());
+    }
+    times.sort_unstable();
+    println!(
+        "From a pod's creation until its NodeClaim is stored: median {} ms, slowest {} ms, of 21",
+        times[10], times[20]
+    );
+}
+
+pub fn burst() {
+    let cluster = Cluster::start();
+    let sizes = [("100m", "256Mi"), ("250m", "1Gi"), ("500m", "512Mi"), ("1", "4Gi"), ("2", "3Gi")];
+    let workload =
+        |(index, (cpu, memory))| pods(&format!("app-{index}"), 1000, cpu).requests(&format!("memory: {memory}"));
+    let workloads: Vec<Manifest> = sizes.into_iter().enumerate().map(workload).collect();
+    let input: Vec<String> = workloads.iter().chain([&wide_pool()]).map(ToString::to_string).collect();
+    let plan: Value =
+        finish(tenon().args(["plan", "-f-", "-ojson"]), &input.join("\n---\n")).success().parse().unwrap();
+    cluster.put([wide_pool()]);
+    std::thread::sleep(Duration::from_secs(3));
+    let started = Instant::now();
+    cluster.put(workloads);
+    wait_for("every pod to be bound", || {
+        let bound =
+            cluster.kubectl(&["get", "pods", "--field-selector=spec.nodeName!=", "--no-headers"]).lines().count();
+        holds(bound == 5000, bound)
+    });
+    let cost: f64 = cluster.claims().iter().map(|claim| claim["spec"]["pricePerHour"].as_f64().unwrap()).sum();
+    let (log, planned) = (cluster.operator().log(), plan["costPerHour"]["after"].as_f64().unwrap());
+    let batches = log.lines().filter(|line| line.contains("decided") && line.contains(" launches=")).count();
+    println!(
+        "5,000 pods bound in {:.0?}, after {batches} batches: ${cost:.2} an hour, {:.1}% above one plan for them all",
+        started.elapsed(),
+        100.0 * (cost / planned - 1.0)
+    );
+}
+
+/// Each pod has 4 KB of environment and a 2 KB annotation, and a short annotation that is its alone.
+fn heavy_pod(index: usize, nodes: usize) -> String {
+    let (app, filler) = (format!("app-{}", index / 50), "x".repeat(100));
+    let environment: Vec<Value> =
+        (0..36).map(|it| json!({ "name": format!("SETTING_{it}"), "value": filler })).collect();
+    let owner = json!({ "apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": true });
+    let annotations = json!({ "example.com/config": filler.repeat(20), "example.com/address": format!("pod-{index}") });
+    let resources = json!({ "requests": { "cpu": "100m", "memory": "128Mi" } });
+    json!({
+        "metadata": { "name": format!("{app}-{index}"), "labels": { "app": app }, "annotations": annotations, "ownerReferences": [owner] },
+        "spec": {
+            "nodeName": format!("node-{}", index % nodes),
+            "containers": [{ "name": "app", "image": "app", "env": environment, "resources": resources }],
+        },
+    })
+    .to_string()
+}
+
+fn cpu_seconds(server: &Server) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", server.id())).unwrap();
+    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
+}
+
+pub fn memory() {
+    let cluster = Cluster::on(ControlPlane::without_controllers(), "cloud=sim");
+    cluster.put([class(), wide_pool()]);
+    println!("| Nodes | Pods | Resident MiB | Peak MiB | CPU when idle |\n|---|---|---|---|---|");
+    let mut made = 0;
+    for nodes in [400, 2000] {
+        let new: Vec<String> =
+            (made..nodes).map(|index| node(&format!("node-{index}"), A).ready().to_string()).collect();
+        create_all(&cluster, "/api/v1/nodes", &new);
+        let new: Vec<String> = (made * 25..nodes * 25).map(|index| heavy_pod(index, nodes)).collect();
+        create_all(&cluster, "/api/v1/namespaces/default/pods", &new);
+        made = nodes;
+        let operator = cluster.replica("tenon", &["--listen=127.0.0.1:0"]);
+        wait_for("the first review", || holds(operator.log().contains("decided"), ()));
+        std::thread::sleep(Duration::from_secs(15));
+        let before = cpu_seconds(&operator);
+        std::thread::sleep(Duration::from_secs(20));
+        let share = (cpu_seconds(&operator) - before) / 20.0;
+        let status = std::fs::read_to_string(format!("/proc/{}/status", operator.id())).unwrap();
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
+        println!(
+            "| {nodes} | {} | {} | {} | {:.2}% |",
+            nodes * 25,
+            operator.resident_mib(),
+            peak.unwrap() / 1024,
+            share * 100.0
+        );
+    }
+}

@@ -1,0 +1,110 @@
+//! Kills, expired watches and objects deleted by hand.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use tenon_tests::cluster::{Cluster, name};
+use tenon_tests::manifests::*;
+use tenon_tests::process::{holds, wait_for};
+
+#[track_caller]
+fn await_pairs(cluster: &Cluster, count: usize) {
+    wait_for(&format!("{count} claims, each with its node"), || {
+        let claims: BTreeSet<String> = cluster.claims().iter().map(|it| name(it).into()).collect();
+        holds(claims.len() == count && claims == cluster.nodes(), (claims, cluster.nodes()))
+    });
+}
+
+/// The operator's log has a line for each command that has ended. It is killed at the first write of each run.
+fn kill_after_each_write(cluster: &mut Cluster, mut is_done: impl FnMut(&Cluster) -> bool) -> BTreeSet<String> {
+    let mut verbs = BTreeSet::new();
+    while !is_done(cluster) {
+        cluster.run(&[]);
+        let start = cluster.operator().log().len();
+        let verb = || {
+            let log = cluster.operator().log();
+            let verbs = log[start..].lines().filter_map(|line| line.split_once("executed verb=")?.1.split(' ').next());
+            verbs.map(String::from).find(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods"].contains(&&**verb))
+        };
+        for poll in 1.. {
+            assert!(poll < 100_000, "the operator does nothing");
+            if verb().map(|verb| verbs.insert(verb)).is_some() || (poll % 500 == 0 && is_done(cluster)) {
+                break;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        cluster.stop();
+    }
+    verbs
+}
+
+#[test]
+fn a_launch_and_a_replacement_survive_a_kill_after_every_write() {
+    let mut cluster = Cluster::bare();
+    let web = pods("web", 2, "500m");
+    cluster.put([pool("default", "m5.large"), web, pod_budget("web", "maxUnavailable: 1")]);
+    let is_up = |claim: &Value| claim["status"]["conditions"][3]["status"] == "True";
+    let mut seen = BTreeSet::new();
+    let verbs = kill_after_each_write(&mut cluster, |cluster| {
+        seen.extend(cluster.claims().iter().map(|it| name(it).to_owned()));
+        cluster.homes("web").len() == 2 && cluster.claims().iter().all(is_up)
+    });
+    assert!(["CreateClaim", "SaveProgress", "EditNode"].iter().all(|verb| verbs.contains(*verb)), "{verbs:?}");
+    assert_eq!(seen.len(), 1);
+
+    let old = cluster.nodes();
+    cluster.put([pool("default", "m5.large").labels("edition: two")]);
+    let verbs = kill_after_each_write(&mut cluster, |cluster| {
+        let (claims, homes) = (cluster.claims(), cluster.homes("web"));
+        seen.extend(claims.iter().map(|it| name(it).to_owned()));
+        assert!(!homes.is_empty(), "the budget is broken");
+        homes.len() == 2 && claims.iter().all(|it| !old.contains(name(it)))
+    });
+    assert!(["Evict", "DeleteClaim", "DeleteNode"].iter().all(|verb| verbs.contains(*verb)), "{verbs:?}");
+    assert_eq!(seen.len(), 2);
+    await_pairs(&cluster, 1);
+}
+
+#[test]
+fn what_changed_while_its_watches_expired_is_caught_up_with() {
+    let mut cluster = Cluster::start();
+    let thrifty =
+        pool("default", "m5.large").with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: '100%'}]}");
+    cluster.put([thrifty, pods("old", 1, "1500m")]);
+    cluster.await_running("old", 1);
+    let old = cluster.nodes();
+
+    cluster.operator().signal("STOP");
+    cluster.restart_api_server();
+    cluster.kubectl(&["delete", "deployment", "old"]);
+    cluster.kubectl(&["delete", "pods", "--all", "--force"]);
+    cluster.put([pods("new", 1, "1500m").select(ZONE, C).with("spec.replicas", "2")]);
+    // A new API server's history starts with it, so the operator's versions are now too old.
+    cluster.restart_api_server();
+    cluster.operator().signal("CONT");
+    cluster.await_running("new", 2);
+    cluster.await_gone(&old);
+    await_pairs(&cluster, 2);
+    assert!(cluster.operator().log().contains("too old resource version"));
+}
+
+#[test]
+fn a_claim_a_node_or_a_pool_that_is_deleted_by_hand_loses_no_pod() {
+    let cluster = Cluster::start();
+    cluster.put([pool("default", "m5.large"), pods("web", 1, "1")]);
+    cluster.await_running("web", 1);
+    for resource in ["nodeclaims.tenon.dev", "nodes"] {
+        let old = cluster.nodes();
+        cluster.kubectl(&["delete", resource, "--all", "--wait=false"]);
+        cluster.await_moved("web", 1, &old);
+        await_pairs(&cluster, 1);
+    }
+    let old = cluster.nodes();
+    cluster.kubectl(&["delete", "nodepools.tenon.dev", "default"]);
+    cluster.put([pods("more", 1, "1500m")]);
+    cluster.await_event("NoNode", "");
+    assert_eq!((cluster.nodes(), cluster.homes("web").len()), (old, 1));
+    cluster.put([pool("default", "m5.large")]);
+    cluster.await_running("more", 1);
+    await_pairs(&cluster, 2);
+}
