@@ -21,6 +21,8 @@ fn the_discovered_catalog_agrees_with_the_embedded_one_and_plan_reads_it() {
     for (live, embedded) in live.types.iter().zip(&embedded.types) {
         let priced = InstanceType {
             on_demand_price: embedded.on_demand_price * 2.0,
+            // From 100 Gbit/s a type may have several cards, for which the two sources count differently.
+            network_mbps: if embedded.network_mbps < 100_000 { embedded.network_mbps } else { live.network_mbps },
             spot_supported: live.spot_supported,
             spot_prices: live.spot_prices.clone(),
             ..(**embedded).clone()

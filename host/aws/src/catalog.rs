@@ -80,8 +80,9 @@ fn instance_type(info: &InstanceTypeInfo) -> Option<InstanceType> {
     let disks =
         info.instance_storage_info().filter(|it| it.nvme_support().is_some_and(|it| it.as_str() != "unsupported"));
     let gigabits: f64 = network.network_cards().iter().filter_map(|it| it.baseline_bandwidth_in_gbps()).sum();
-    // The cards share the bandwidth that is stated for the instance, such as "200 Gigabit".
-    let stated = network.network_performance().and_then(|words| words.strip_suffix(" Gigabit")?.parse().ok());
+    // Several cards share the bandwidth that is stated for the instance, such as "200 Gigabit".
+    let stated: Option<f64> =
+        network.network_performance().and_then(|words| words.strip_suffix(" Gigabit")?.parse().ok());
     let ebs = info.ebs_info().and_then(|info| info.ebs_optimized_info());
     Some(InstanceType {
         name: info.instance_type()?.as_str().into(),
@@ -99,7 +100,8 @@ fn instance_type(info: &InstanceTypeInfo) -> Option<InstanceType> {
         hypervisor: word(info.hypervisor().map(|it| it.as_str())),
         bare_metal: info.bare_metal() == Some(true),
         burstable: info.burstable_performance_supported() == Some(true),
-        network_mbps: (gigabits.min(stated.unwrap_or(f64::MAX)) * 1000.0).round() as u32,
+        network_mbps: (stated.filter(|_| network.network_cards().len() > 1).unwrap_or(gigabits) * 1000.0).round()
+            as u32,
         ebs_mbps: count(ebs.and_then(|it| it.maximum_bandwidth_in_mbps())),
         network_interfaces: count(
             card.map_or(network.maximum_network_interfaces(), |it| it.maximum_network_interfaces()),

@@ -12,6 +12,7 @@ mod fargate;
 mod futility;
 mod handover;
 mod instances;
+mod landing;
 mod launch;
 mod moves;
 mod observe;
@@ -204,6 +205,7 @@ impl Control {
         }
         if is_tick || decision.is_some() {
             self.nominate(now);
+            self.open_nodes(now);
             self.reattach_stayers(now);
             self.tend_routes(now);
             self.send_reports(now);

@@ -1,17 +1,13 @@
 //! From a NodeClaim to a node that takes pods.
 
-use std::collections::BTreeMap;
-
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Labels, Node, PodRecord, PodRule, PodRuleKind, Text, after, keys};
+use tenon_model::{Claim, Labels, Node, Text, after, keys};
 
 use crate::cluster::has_taint;
-use crate::record::Record;
+use crate::landing::is_up;
 use crate::{Command, Control, Entry, NodeEdit, Notice, Subject};
 
 const STARTUP_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
-/// How long a ready node stays closed while its pods are being pointed at it.
-const NOMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(60);
 
 impl Control {
     pub(crate) fn start(&mut self, name: &Text, now: Timestamp) {
@@ -50,15 +46,10 @@ impl Control {
             (progress.node, progress.registered_at) = (Some(node.name.clone()), Some(now));
             return self.admit(name, node, now);
         } else if has_taint(node, keys::UNREGISTERED_TAINT) {
-            if !is_up(node) {
-                return;
+            if is_up(node) {
+                self.record(name).ready_since.get_or_insert(now);
             }
-            let is_settled = !self.options.nominates || self.are_nominations_settled(record, node);
-            let ready_since = *self.record(name).ready_since.get_or_insert(now);
-            if !is_settled && now < after(ready_since, NOMINATION_TIMEOUT) {
-                return;
-            }
-            edit.remove_taints.push(keys::UNREGISTERED_TAINT);
+            return;
         } else if lack(&record.claim, node).is_some() {
             return;
         } else if node.labels.get(keys::INITIALIZED[0]).is_none() {
@@ -98,66 +89,6 @@ impl Control {
         });
         request.labels_for(&actual.unwrap_or_default())
     }
-
-    /// The pods of a shape that can be nominated.
-    fn waiting(&self, shape: u64) -> impl Iterator<Item = &PodRecord> {
-        self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]).filter(|it| self.cluster.is_stuck(it))
-    }
-
-    /// How many more pods of a shape may be pointed at a node that is to have `count` of them.
-    fn vacancies(&self, node: &Text, shape: u64, count: u32) -> u32 {
-        // kube-scheduler counts a node's nominees in its domain alone, so more than the skew would block each other.
-        let skew = |rule: &PodRule| match rule.kind {
-            PodRuleKind::Spread(spread) if rule.weight.is_none() => Some(spread.max_skew),
-            _ => None,
-        };
-        let rules = self.waiting(shape).take(1).flat_map(|it| &it.pod.shape.placement.pod_rules);
-        rules.filter_map(skew).fold(count.saturating_sub(self.cluster.count(node, shape)), u32::min)
-    }
-
-    /// Whether each of its seats has a pod pointed at it, or no pod is left to point.
-    fn are_nominations_settled(&self, record: &Record, node: &Node) -> bool {
-        record.intents.iter().all(|(&shape, &count)| {
-            let nominated = self.waiting(shape).filter(|it| it.nominated.as_ref() == Some(&node.name)).count();
-            nominated as u32 >= self.vacancies(&node.name, shape, count)
-                || self.waiting(shape).all(|it| it.nominated.is_some())
-        })
-    }
-
-    /// Points pending pods at the nodes that were planned for them. Left to itself, kube-scheduler
-    /// spreads pods over the first nodes to arrive, and the last pods then fit nowhere.
-    pub(crate) fn nominate(&mut self, now: Timestamp) {
-        if !self.options.nominates {
-            return;
-        }
-        let mut vacancies: BTreeMap<u64, BTreeMap<&Text, u32>> = BTreeMap::new();
-        for record in self.active.iter().filter_map(|name| self.records.get(name)).filter(|it| !it.is_leaving()) {
-            let Some(node) = record.node(&self.cluster).filter(|node| is_up(node)) else { continue };
-            for (&shape, &count) in &record.intents {
-                let free = self.vacancies(&node.name, shape, count);
-                vacancies.entry(shape).or_default().insert(&node.name, free);
-            }
-        }
-        let mut commands = Vec::new();
-        for (shape, mut nodes) in vacancies {
-            let mut take = |node: &Text| nodes.get_mut(node).filter(|free| **free > 0).map(|free| *free -= 1).is_some();
-            // What is under way counts, or the next pod in line would be given the same seat.
-            let seat = |it: &PodRecord| self.outbox.nomination(&it.pod.id, now).or(it.nominated.as_ref()).cloned();
-            let unseated: Vec<_> = self.waiting(shape).filter(|it| !seat(it).is_some_and(|node| take(&node))).collect();
-            let seats = nodes.into_iter().flat_map(|(node, free)| std::iter::repeat_n(node, free as usize));
-            commands.extend(unseated.into_iter().filter(|it| it.nominated.is_none()).zip(seats).map(|(it, node)| {
-                Command::Nominate { pod: it.pod.id.clone(), version: it.version.clone(), node: node.clone() }
-            }));
-        }
-        for command in commands {
-            self.outbox.send(command, now);
-        }
-    }
-}
-
-/// kube-scheduler drops a nomination whenever it tries the pod in vain, so one made earlier would not last.
-fn is_up(node: &Node) -> bool {
-    node.ready && !has_taint(node, keys::NOT_READY_TAINT)
 }
 
 fn marks(keys: [&str; 2]) -> Vec<Entry> {
