@@ -49,6 +49,14 @@ Resources:
                   Fn::Sub: arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:fargateprofile/${ClusterName}/*
       ManagedPolicyArns:
         - Fn::Sub: arn:${AWS::Partition}:iam::aws:policy/AmazonEKSFargatePodExecutionRolePolicy
+      Policies:
+        - PolicyName: logs
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogGroup", "logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"]
+                Resource: {"Fn::Sub": "arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:*"}
 
   OperatorRole:
     Type: AWS::IAM::Role
@@ -95,6 +103,7 @@ Resources:
                 {"Sid": "ReadFargateProfiles", "Effect": "Allow", "Action": ["eks:ListFargateProfiles", "eks:DescribeFargateProfile"], "Resource": ["arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/${ClusterName}", "arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:fargateprofile/${ClusterName}/*"]},
                 {"Sid": "CreateFargateProfiles", "Effect": "Allow", "Action": ["eks:CreateFargateProfile", "eks:TagResource"], "Resource": ["arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:cluster/${ClusterName}", "arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:fargateprofile/${ClusterName}/tenon-*"], "Condition": {"StringEquals": {"aws:RequestTag/tenon.dev/cluster": "${ClusterName}"}}},
                 {"Sid": "DeleteOwnFargateProfiles", "Effect": "Allow", "Action": ["eks:DeleteFargateProfile"], "Resource": ["arn:${AWS::Partition}:eks:${AWS::Region}:${AWS::AccountId}:fargateprofile/${ClusterName}/tenon-*"], "Condition": {"StringEquals": {"aws:ResourceTag/tenon.dev/cluster": "${ClusterName}"}}},
+                {"Sid": "FindFargatesRole", "Effect": "Allow", "Action": ["iam:GetRole"], "Resource": ["arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/eks-fargate.amazonaws.com/*", "arn:${AWS::Partition}:iam::${AWS::AccountId}:role/AWSServiceRoleForAmazonEKSForFargate"]},
                 {"Sid": "PassPodExecutionRole", "Effect": "Allow", "Action": ["iam:PassRole"], "Resource": ["arn:${AWS::Partition}:iam::${AWS::AccountId}:role/${PodExecutionRole}"]}
               ]}
 

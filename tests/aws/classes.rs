@@ -61,6 +61,7 @@ fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
     for (key, value) in [
         ("BlockDeviceMapping.1.Ebs.VolumeSize", "94"),
         ("BlockDeviceMapping.1.Ebs.VolumeType", "gp3"),
+        ("MetadataOptions.InstanceMetadataTags", "disabled"),
         ("MetadataOptions.HttpTokens", "required"),
         ("MetadataOptions.HttpPutResponseHopLimit", "1"),
     ] {

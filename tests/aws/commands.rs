@@ -67,7 +67,14 @@ fn the_policy_has_every_action_that_the_operator_calls_and_no_other() {
     let of_set_up_commands =
         ["ec2:CreateSubnet", "ec2:DescribeVpcs", "iam:SimulatePrincipalPolicy", "outposts:GetOutpost"];
     called.retain(|action| !of_set_up_commands.contains(&&**action));
-    let implied = ["ec2:CreateTags", "ec2:RunInstances", "eks:TagResource", "iam:PassRole", "iam:TagInstanceProfile"];
+    let implied = [
+        "ec2:CreateTags",
+        "ec2:RunInstances",
+        "eks:TagResource",
+        "iam:GetRole",
+        "iam:PassRole",
+        "iam:TagInstanceProfile",
+    ];
     called.extend(implied.map(String::from));
     let policy = iam(&[
         "--cluster-name=shop",

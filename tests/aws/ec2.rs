@@ -51,6 +51,9 @@ fn pods_get_instances_in_one_call_which_are_replaced_when_interrupted_and_end_wh
     for _ in 0..2 {
         site.aws.notify("aws.ec2", "EC2 Spot Instance Interruption Warning", instance(0));
     }
+    let affected = json!([{ "entityValue": first[2]["id"] }]);
+    let over = json!({ "service": "EC2", "eventTypeCategory": "scheduledChange", "statusCode": "closed", "affectedEntities": affected });
+    site.aws.notify("aws.health", "AWS Health Event", over);
     let affected = json!([{ "entityValue": first[1]["id"] }]);
     let health = json!({ "service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": affected });
     site.aws.notify("aws.health", "AWS Health Event", health);
@@ -130,6 +133,7 @@ fn each_refusal_gets_its_own_reaction() {
     let everywhere = |code: &str| json!([{ "code": code, "type": "m5a.large" }]);
     // Unhindered, a pod gets a spot m5a.large in zone b.
     let cases = [
+        (everywhere("UnauthorizedOperation"), json!({ "type": "m5.large", "fleets": 1 })),
         (everywhere("InsufficientInstanceCapacity"), json!({ "type": "m5.large", "zone": B, "lifecycle": "spot" })),
         (json!([{ "code": "UnfulfillableCapacity", "zone": B }]), json!({ "zone": A, "lifecycle": "spot" })),
         (
@@ -162,6 +166,7 @@ fn each_refusal_gets_its_own_reaction() {
         let before = site.aws.calls(FLEET).len();
         let count = add_a_pod(&site);
         site.await_running("web", count);
+        site.await_ready("ec2nodeclasses", "default", None);
         let mut newest = site.await_tidy(count).pop().unwrap();
         newest["fleets"] = json!(site.aws.calls(FLEET).len() - before);
         assert!(

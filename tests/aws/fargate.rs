@@ -60,9 +60,20 @@ fn small_pods_go_to_fargate_if_their_controller_replaces_them_and_their_policy_a
     wait_for("the old profile to go", || holds(profiles(&site).len() == 1 && profiles(&site) != old, profiles(&site)));
     site.await_tidy(0);
 
-    site.put([pod("bare", "100m")]);
+    // Its owner only collects it. The labels of a route, on a pod that took none, use up no pool's limit.
+    let uid = site.kubectl(&["get", "deployment", "small", "-ojsonpath={.metadata.uid}"]);
+    let owner = format!("[{{apiVersion: apps/v1, kind: Deployment, name: small, uid: {uid}}}]");
+    let forged = pod("forged", "100m").labels("{tenon.dev/fargate-profile: a, tenon.dev/fargate-pool: default}");
+    site.aws.set(json!({ "fargate_starts": false }));
+    site.put([
+        thrifty(pool("default", "m5.large")).limits("nodes: 1"),
+        forged.spec("schedulerName: fargate-scheduler"),
+    ]);
+    site.put([pod("bare", "100m").with("metadata.ownerReferences", &owner)]);
     assert_eq!(on_fargate(&site, "bare", 1), 0);
-    site.kubectl(&["delete", "pod", "bare"]);
+    site.put([pods("choosy", 1, "100m").select("tenon.dev/nodepool", "serverless")]);
+    site.await_event("NoNode", "a label that Fargate's nodes lack");
+    site.kubectl(&["delete", "pod/bare", "pod/forged", "deployment/choosy"]);
     site.await_tidy(0);
     site.put([team_policy("default", "{module: 'builtin:instance-filter', config: {launchers: [ec2]}}")]);
     site.await_event("Loaded", "");

@@ -2,25 +2,9 @@
 
 use serde_json::Value;
 use tenon_tests::cluster::{Cluster, name};
-use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::karpenter::install_resources;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
-
-pub fn install_resources(plane: &ControlPlane) {
-    let definition = |group: &str, kind: &str, plural: &str| {
-        let schema = "{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}";
-        let spec = format!(
-            "spec: {{group: {group}, scope: Cluster, names: {{kind: {kind}, plural: {plural}}}, \
-             versions: [{{name: v1, served: true, storage: true, schema: {schema}}}]}}"
-        );
-        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.{group}"), &spec)
-    };
-    plane.put([
-        definition("karpenter.sh", "NodePool", "nodepools"),
-        definition("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
-    ]);
-    plane.await_definitions();
-}
 
 /// A node of Karpenter's pool, which the simulated kubelet looks after.
 pub fn its_node(name: &str, pool: &str) -> Manifest {

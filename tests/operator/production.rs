@@ -125,6 +125,8 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     let words =
         |text: &str| text.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from).collect::<Vec<_>>();
     let (known, named) = (words(&served), words(&all));
+    let released = std::fs::read_to_string(repository().join("tests/surface/v1/metrics.txt")).unwrap();
+    assert_eq!(released.lines().find(|line| !served.contains(line)), None, "a released metric is gone");
     let unknown: Vec<_> = named.iter().filter(|word| word.starts_with("tenon_") && !known.contains(word)).collect();
     assert!(unknown.is_empty(), "{unknown:?}");
 }

@@ -9,7 +9,9 @@ use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{Server, holds, wait_for};
 
-use crate::karpenter::{install_resources, its_node};
+use tenon_tests::karpenter::install_resources;
+
+use crate::karpenter::its_node;
 
 const SECRET: &str = "hunter2";
 

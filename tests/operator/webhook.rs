@@ -49,6 +49,7 @@ fn a_standby_keeps_an_opted_in_teams_pods_off_refused_types_and_its_absence_stop
         (&choosy[1]["matchExpressions"][0]["values"], &choosy[1]["matchExpressions"][2]),
         (&json!([B]), &refusals[1])
     );
+    assert!(terms(&cluster, &plain.clone().labels("tenon.dev/fargate-profile: forged")).is_array());
     for spared in ["lax", "kube-system"] {
         assert_eq!(terms(&cluster, &pod("a", "1").namespace(spared)), Value::Null);
     }

@@ -6,6 +6,8 @@ pub mod cluster;
 pub mod control_plane;
 pub mod generator;
 pub mod guests;
+pub mod karpenter;
 pub mod manifests;
 pub mod process;
 pub mod registry;
+pub mod surface;

@@ -88,6 +88,18 @@ resource "aws_iam_role_policy_attachment" "pods" {
   policy_arn = "arn:${local.partition}:iam::aws:policy/AmazonEKSFargatePodExecutionRolePolicy"
 }
 
+resource "aws_iam_role_policy" "pods_logs" {
+  role = aws_iam_role.pods.name
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect   = "Allow"
+      Action   = ["logs:CreateLogGroup", "logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"]
+      Resource = "arn:${local.partition}:logs:${local.region}:${local.account}:log-group:*"
+    }]
+  })
+}
+
 resource "aws_iam_role" "operator" {
   name_prefix        = "tenon-operator-"
   assume_role_policy = var.oidc_provider == "" ? local.trust.pod_identity : local.trust.irsa

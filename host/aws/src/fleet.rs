@@ -185,13 +185,13 @@ impl Aws {
         let reaction = |fault: &Fault| react(&fault.code, &fault.message, "", request);
         let mut sent = self.send(&order, claim).await;
         if sent.as_ref().is_err_and(|fault| reaction(fault) == Some(Reaction::RecreateTemplate)) {
-            self.templates.lock().await.remove(&order.template.name);
+            self.templates.forget(&order.template.name);
             sent = self.send(&order, claim).await;
         }
         let fault = match sent {
             Ok(reply) => {
                 attempt.is_in_doubt = false;
-                return Ok(self.read_reply(&order, request, &reply).await);
+                return Ok(self.read_reply(&order, request, &reply));
             }
             Err(fault) => fault,
         };
@@ -209,7 +209,7 @@ impl Aws {
             None => Ok(Launched { instances: earlier, ..self.refuse_class(request, fault.to_string()) }),
             Some(_) => {
                 let errors: Vec<_> = order.choices.iter().map(|(name, _)| (name.clone(), fault.clone())).collect();
-                Ok(Launched { instances: earlier, ..self.weigh(&order, request, &errors).await })
+                Ok(Launched { instances: earlier, ..self.weigh(&order, request, &errors) })
             }
         }
     }
@@ -247,7 +247,7 @@ impl Aws {
     }
 
     /// A reply may have both instances and errors.
-    async fn read_reply(&self, order: &Order, request: &LaunchRequest, reply: &CreateFleetOutput) -> Launched {
+    fn read_reply(&self, order: &Order, request: &LaunchRequest, reply: &CreateFleetOutput) -> Launched {
         let mut errors = Vec::new();
         for error in reply.errors() {
             let (code, message) = (error.error_code().unwrap_or_default(), error.error_message().unwrap_or_default());
@@ -262,14 +262,18 @@ impl Aws {
         }
         match errors.is_empty() && instances.len() <= request.others as usize {
             true => Launched { instances, ..Launched::sold_out(request) },
-            false => Launched { instances, ..self.weigh(order, request, &errors).await },
+            false => Launched { instances, ..self.weigh(order, request, &errors) },
         }
     }
 
     /// The token is spent, so what is worth trying again is left to the next plan.
-    async fn weigh(&self, order: &Order, request: &LaunchRequest, errors: &[(Text, Fault)]) -> Launched {
+    fn weigh(&self, order: &Order, request: &LaunchRequest, errors: &[(Text, Fault)]) -> Launched {
         let (mut shortages, mut reasons) = (Vec::new(), BTreeMap::<&str, String>::new());
         let mut advice = BTreeSet::new();
+        let is_refused = |choice: &Text| {
+            let mut own = errors.iter().filter(|(name, _)| name == choice);
+            own.any(|(name, it)| react(&it.code, &it.message, name, request) == Some(Reaction::RefuseClass))
+        };
         for (name, fault) in errors {
             reasons.entry(&fault.code).or_insert_with(|| format!("{name}: {fault}"));
             let shortage = match react(&fault.code, &fault.message, name, request) {
@@ -285,7 +289,7 @@ impl Aws {
                         .then(|| zone_shortage(request))
                 }
                 Some(Reaction::RecreateTemplate) => {
-                    self.templates.lock().await.remove(&order.template.name);
+                    self.templates.forget(&order.template.name);
                     Some(Shortage::of_class(PAUSE))
                 }
                 Some(Reaction::AwaitProfile) => {
@@ -298,7 +302,14 @@ impl Aws {
                     Some(Shortage::of_class(PAUSE))
                 }
                 Some(Reaction::Repeat | Reaction::FindEarlier) => Some(Shortage::of_class(PAUSE)),
-                Some(Reaction::RefuseClass) => self.refuse_class(request, fault.to_string()).shortages.pop(),
+                Some(Reaction::RefuseClass) if order.choices.iter().all(|(name, _)| is_refused(name)) => {
+                    self.refuse_class(request, fault.to_string()).shortages.pop()
+                }
+                // An organisation may forbid some types alone.
+                Some(Reaction::RefuseClass) => Some(Shortage {
+                    instance_type: Some(name.clone()),
+                    ..Shortage::of_class(SignedDuration::from_hours(1))
+                }),
                 None => Some(Shortage { is_of_class: true, ..Shortage::of(name, request) }),
             };
             shortages.extend(shortage);

@@ -109,6 +109,12 @@ pub fn policy(scope: &Scope) -> Value {
         allow("ReadFargateProfiles", &["eks:ListFargateProfiles", "eks:DescribeFargateProfile"], &both("*"), &always);
         allow("CreateFargateProfiles", &["eks:CreateFargateProfile", "eks:TagResource"], &both("tenon-*"), &on_request);
         allow("DeleteOwnFargateProfiles", &["eks:DeleteFargateProfile"], &profiles("tenon-*"), &on_resource);
+        // EKS looks for its own role with the caller's rights.
+        let linked = roles(&[
+            "aws-service-role/eks-fargate.amazonaws.com/*".into(),
+            "AWSServiceRoleForAmazonEKSForFargate".into(),
+        ]);
+        allow("FindFargatesRole", &["iam:GetRole"], &linked, &always);
         allow("PassPodExecutionRole", &["iam:PassRole"], &roles(&scope.pod_execution_roles), &always);
     }
     json!({ "Version": "2012-10-17", "Statement": statements })

@@ -1,8 +1,8 @@
 //! Finding Tenon's instances by their tags, and ending them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use aws_sdk_ec2::types::{self as ec2, Filter, InstanceStateName};
 use futures::future::join_all;
@@ -65,7 +65,11 @@ enum Fate {
 type Request = (String, oneshot::Sender<Result<Fate, Fault>>);
 
 /// Gathers terminations into batches.
-pub(crate) struct Terminations(mpsc::UnboundedSender<Request>);
+pub(crate) struct Terminations {
+    requests: mpsc::UnboundedSender<Request>,
+    /// The instances that were shutting down at the last look, which all who wait share.
+    ending: tokio::sync::Mutex<Option<(Instant, BTreeSet<String>)>>,
+}
 
 impl Terminations {
     pub fn start(client: aws_sdk_ec2::Client) -> Self {
@@ -91,12 +95,12 @@ impl Terminations {
                 }
             }
         });
-        Self(sender)
+        Self { requests: sender, ending: Default::default() }
     }
 
     async fn ask(&self, provider_id: &str) -> Result<Fate, Fault> {
         let (reply, fate) = oneshot::channel();
-        drop(self.0.send((instance_id(provider_id).into(), reply)));
+        drop(self.requests.send((instance_id(provider_id).into(), reply)));
         fate.await.map_err(|_| Fault::passing("the operator is stopping"))?
     }
 }
@@ -117,10 +121,14 @@ async fn terminate(client: &aws_sdk_ec2::Client, mut ids: Vec<String>) -> Result
 impl Aws {
     /// Those that have not ended, of one token or of all.
     pub(crate) async fn own_instances(&self, token: Option<&str>) -> Result<Vec<ec2::Instance>, Fault> {
-        let states = ["pending", "running", "shutting-down", "stopping", "stopped"].map(String::from);
+        self.instances_in(&["pending", "running", "shutting-down", "stopping", "stopped"], token).await
+    }
+
+    async fn instances_in(&self, states: &[&str], token: Option<&str>) -> Result<Vec<ec2::Instance>, Fault> {
+        let states: Vec<String> = states.iter().map(ToString::to_string).collect();
         let mut filters = vec![
             tags::tag_filter(tags::CLUSTER, &self.options.cluster),
-            Filter::builder().name("instance-state-name").set_values(Some(states.into())).build(),
+            Filter::builder().name("instance-state-name").set_values(Some(states)).build(),
         ];
         filters.extend(token.map(|token| tags::tag_filter(tags::TOKEN, token)));
         let pages = self.ec2.describe_instances().set_filters(Some(filters)).into_paginator().page_size(1000);
@@ -158,7 +166,8 @@ impl Aws {
             match self.terminations.ask(provider_id).await {
                 Ok(Fate::Ended) => return Ok(()),
                 Ok(Fate::Unknown) if is_settled => return Ok(()),
-                Ok(_) => tokio::time::sleep(POLL).await,
+                Ok(Fate::Unknown) => tokio::time::sleep(POLL).await,
+                Ok(Fate::Ending) => return self.await_end(instance_id(provider_id)).await,
                 // A policy that goes by tags cannot allow anything on an instance that EC2 has forgotten.
                 Err(fault) if fault.is_denial() && is_settled => {
                     let own = self.own_instances(None).await?;
@@ -168,7 +177,23 @@ impl Aws {
                 Err(fault) => return Err(fault),
             }
         }
-        Err(Fault::passing(format!("instance {} is still shutting down", instance_id(provider_id))))
+        Err(Fault::passing(format!("EC2 does not know instance {} yet", instance_id(provider_id))))
+    }
+
+    /// Asking again to terminate would use up the account's allowance for that.
+    async fn await_end(&self, id: &str) -> Result<(), Fault> {
+        for _ in 0..MOST_POLLS {
+            tokio::time::sleep(POLL).await;
+            let mut ending = self.terminations.ending.lock().await;
+            if ending.as_ref().is_none_or(|(at, _)| at.elapsed() > POLL / 3) {
+                let listed = self.instances_in(&["shutting-down"], None).await?;
+                *ending = Some((Instant::now(), listed.into_iter().filter_map(|it| it.instance_id).collect()));
+            }
+            if ending.as_ref().is_some_and(|(_, ids)| !ids.contains(id)) {
+                return Ok(());
+            }
+        }
+        Err(Fault::passing(format!("instance {id} is still shutting down")))
     }
 
     pub(crate) async fn end_leaked(&self, leaked: &[Text]) -> Result<(), Fault> {

@@ -49,7 +49,11 @@ fn doomed_instances(event: &Value) -> Vec<String> {
         {
             vec![&detail["instance-id"]]
         }
-        (Some("aws.health"), _) if detail["service"] == "EC2" && detail["eventTypeCategory"] == "scheduledChange" => {
+        (Some("aws.health"), _)
+            if detail["service"] == "EC2"
+                && detail["eventTypeCategory"] == "scheduledChange"
+                && detail["statusCode"] != "closed" =>
+        {
             detail["affectedEntities"].as_array().into_iter().flatten().map(|it| &it["entityValue"]).collect()
         }
         _ => Vec::new(),

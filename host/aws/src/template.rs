@@ -1,6 +1,7 @@
 //! Launch templates. Each is named after its contents, made when first needed, and removed when unused.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
 use aws_sdk_ec2::types::*;
@@ -12,10 +13,23 @@ use tenon_model::{Claim, GIB};
 use crate::class::{Family, Resolved};
 use crate::fault::{Called, Fault};
 use crate::user_data::{self, Identity};
-use crate::{Aws, digest, tags};
+use crate::{Aws, digest, lock, tags};
 
-/// Those known to exist, with when each was last used. The lock is held while one is made or deleted.
-pub(crate) type Templates = tokio::sync::Mutex<BTreeMap<String, Instant>>;
+/// When a template was last used, if it is known to exist. The lock is held while it is made or deleted.
+type Use = Arc<tokio::sync::Mutex<Option<Instant>>>;
+
+#[derive(Default)]
+pub(crate) struct Templates(Mutex<BTreeMap<String, Use>>);
+
+impl Templates {
+    fn last_use(&self, name: &str) -> Use {
+        lock(&self.0).entry(name.into()).or_default().clone()
+    }
+
+    pub fn forget(&self, name: &str) {
+        lock(&self.0).remove(name);
+    }
+}
 
 pub(crate) struct Template {
     pub name: String,
@@ -128,14 +142,16 @@ fn metadata_options(class: &Resolved) -> LaunchTemplateInstanceMetadataOptionsRe
         .http_endpoint(stated.http_endpoint.as_deref().unwrap_or("enabled").into())
         .http_protocol_ipv6(stated.http_protocol_ipv6.as_deref().unwrap_or("disabled").into())
         .http_put_response_hop_limit(number(stated.http_put_response_hop_limit).unwrap_or(1))
+        // An account may have this on by default, and EC2 then refuses tags with a slash.
+        .instance_metadata_tags("disabled".into())
         .http_tokens(stated.http_tokens.as_deref().unwrap_or("required").into())
         .build()
 }
 
 impl Aws {
     pub(crate) async fn ensure_template(&self, Template { name, data, tags }: &Template) -> Result<(), Fault> {
-        let mut known = self.templates.lock().await;
-        if !known.contains_key(name) {
+        let mut used = self.templates.last_use(name).lock_owned().await;
+        if used.is_none() {
             self.fleets.pace.acquire_one().await;
             let request =
                 self.ec2.create_launch_template().launch_template_name(name).launch_template_data(data.clone());
@@ -145,7 +161,7 @@ impl Aws {
                 _ => {}
             }
         }
-        known.insert(name.clone(), Instant::now());
+        *used = Some(Instant::now());
         Ok(())
     }
 
@@ -162,9 +178,10 @@ impl Aws {
             made.is_some_and(|made| made.elapsed().is_ok_and(|age| age > idle))
         };
         for name in self.own_templates().await?.iter().filter(is_old).filter_map(|it| it.launch_template_name()) {
-            let mut known = self.templates.lock().await;
-            if name.starts_with("tenon-") && known.get(name).is_none_or(|used| used.elapsed() > idle) {
-                known.remove(name);
+            let mut used = self.templates.last_use(name).lock_owned().await;
+            if name.starts_with("tenon-") && used.is_none_or(|used| used.elapsed() > idle) {
+                *used = None;
+                self.templates.forget(name);
                 self.ec2
                     .delete_launch_template()
                     .launch_template_name(name)

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Launch, Membership, Node, Origin, PodRecord, Route, Supply, Text, after, keys};
+use tenon_model::{Launch, LauncherKind, Membership, Node, Origin, PodRecord, Route, Supply, Text, after, keys};
 
 use crate::{Command, Control, Destination, Notice, Subject, Verb};
 
 /// How long every replica's webhook may take to learn of a change.
 const SPREAD: SignedDuration = SignedDuration::from_secs(1);
-/// How long a route stays open after it was last needed.
+/// How long a route stays open for pods that do not come.
 const LINGER: SignedDuration = SignedDuration::from_secs(15);
 /// How often a workload's pods may be deleted with none coming back labelled.
 const MOST_ROUNDS: u32 = 3;
@@ -34,6 +34,8 @@ struct Opening {
     /// The pending pods to delete, with their UIDs.
     doomed: BTreeMap<Text, Text>,
     rounds: u32,
+    /// How many of the pods that the last plan sent this way are yet to come.
+    awaited: u32,
 }
 
 impl Routes {
@@ -46,9 +48,12 @@ impl Routes {
     }
 
     /// The webhook has labelled a new pod, so the route works that far.
-    pub fn note_arrival(&mut self, pod: &PodRecord) {
+    pub fn note_arrival(&mut self, pod: &PodRecord, now: Timestamp) {
         if let Some(opening) = Origin::of(&pod.pod.shape).and_then(|origin| self.open.get_mut(&origin)) {
-            opening.rounds = 0;
+            (opening.rounds, opening.awaited) = (0, opening.awaited.saturating_sub(1));
+            if opening.awaited == 0 {
+                opening.until = now;
+            }
         }
     }
 
@@ -83,15 +88,16 @@ impl Control {
     }
 
     pub(crate) fn adopt_routes<'a>(&mut self, launches: impl Iterator<Item = &'a Launch>, now: Timestamp) {
-        let mut counted = BTreeSet::new();
+        let (mut counted, mut sent) = (BTreeSet::new(), BTreeSet::new());
         for (pool, id) in launches.flat_map(|launch| launch.pods.iter().map(|pod| (&launch.node_pool, pod))) {
             let it = self.cluster.pods[id].clone();
             let profile = self.supply(pool).and_then(|supply| supply.class.findings.as_ref()?.profile.clone());
             let Some((origin, profile)) = Origin::of(&it.pod.shape).zip(profile) else { continue };
             let route = Route { origin: origin.clone(), pool: pool.clone(), profile };
-            let fresh = || Opening { route: route.clone(), until: now, doomed: BTreeMap::new(), rounds: 0 };
+            let fresh = || Opening { route: route.clone(), until: now, doomed: BTreeMap::new(), rounds: 0, awaited: 0 };
             let opening = self.routes.open.entry(origin.clone()).or_insert_with(fresh);
             (opening.route, opening.until) = (route, after(now, LINGER));
+            opening.awaited = if sent.insert(origin.clone()) { 1 } else { opening.awaited + 1 };
             if it.pod.node.is_some() {
                 // Its drain evicts it, and its successor takes the route.
                 self.destinations.insert(id.clone(), Some(Destination::Spare));
@@ -154,7 +160,12 @@ impl Control {
     pub(crate) fn fargate_nodes(&self, supplies: &[Arc<Supply>]) -> Vec<Node> {
         let node = |PodRecord { pod, .. }: &PodRecord| {
             let pool = pod.shape.labels.text(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
-            let supply = supplies.iter().find(|supply| supply.pool.name == *pool)?;
+            // Anyone can label a pod, so it counts only where Fargate could have taken it.
+            let supply =
+                supplies.iter().find(|it| it.pool.name == *pool && it.pool.class.launcher == LauncherKind::Fargate);
+            let home = pod.node.as_ref().and_then(|name| self.cluster.nodes.get(name));
+            let is_elsewhere = home.is_some_and(|node| node.label(keys::COMPUTE_TYPE) != Some("fargate"));
+            let supply = supply.filter(|it| it.class.site.covers(&pod.shape.namespace) && !is_elsewhere)?;
             let fits = |offering: &&tenon_model::Offering| {
                 let room = &supply.machine(offering).allocatable;
                 [keys::CPU, keys::MEMORY].iter().all(|name| pod.shape.requests.get(name) <= room.get(name))

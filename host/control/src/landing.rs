@@ -7,7 +7,7 @@ use tenon_model::{Node, PodRecord, PodRule, PodRuleKind, Text, after, keys};
 
 use crate::cluster::has_taint;
 use crate::record::Record;
-use crate::{Command, Control, NodeEdit};
+use crate::{Command, Control, NodeEdit, Verb};
 
 /// How long a ready node stays closed while its pods are being pointed at it.
 const NOMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(60);
@@ -59,7 +59,9 @@ impl Control {
         record.intents.iter().all(|(&shape, &count)| {
             let nominated = self.waiting(shape).filter(|it| it.nominated.as_ref() == Some(&node.name)).count();
             nominated as u32 >= self.vacancies(&node.name, shape, count)
-                || self.waiting(shape).all(|it| it.nominated.is_some())
+                || self
+                    .waiting(shape)
+                    .all(|it| it.nominated.is_some() || self.outbox.keeps_failing(&(Verb::Nominate, it.pod.id.clone())))
         })
     }
 

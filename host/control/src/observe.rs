@@ -60,7 +60,7 @@ impl Control {
         if let Some(new) =
             new.filter(|new| old.is_none_or(|old| old.uid != new.uid) && self.cluster.routed.contains(id))
         {
-            self.routes.note_arrival(new);
+            self.routes.note_arrival(new, now);
         }
         let home = |it: Option<&PodRecord>| it.and_then(|it| self.claim_of_node(it.pod.node.as_ref()?)).cloned();
         let (from, to) = (home(old), home(new));

@@ -67,6 +67,10 @@ impl Outbox {
         self.sent.get(key).is_some_and(|sent| sent.quiet_until.is_none())
     }
 
+    pub fn keeps_failing(&self, key: &Key) -> bool {
+        self.sent.get(key).is_some_and(|sent| sent.failures >= 3)
+    }
+
     /// The node that a pod was pointed at so recently that the watch may not show it.
     pub fn nomination(&self, pod: &Text, now: Timestamp) -> Option<&Text> {
         let sent = self.sent.get(&(Verb::Nominate, pod.clone()))?;

@@ -7,6 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{AnyOf, Labels, Resources, Selector, Text, Toleration, keys};
 
+pub const CLAIMED_BY_FARGATE: &str = "Fargate's scheduler has claimed it";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
     /// `namespace/name`.
@@ -75,7 +77,7 @@ impl Shape {
     }
 
     pub fn is_on_fargate(&self) -> bool {
-        self.labels.get(keys::FARGATE_PROFILE).is_some()
+        self.placement.unsupported == Some(CLAIMED_BY_FARGATE)
     }
 
     /// Whether the pod states its own hours for being disturbed.

@@ -86,6 +86,11 @@ pub enum Site {
 }
 
 impl Site {
+    pub fn covers(&self, namespace: &str) -> bool {
+        let Self::Fargate { namespaces } = self else { return true };
+        namespaces.iter().any(|pattern| matches_pattern(pattern.as_bytes(), namespace.as_bytes()))
+    }
+
     /// Whether this is a rack of which no node that has been up is Ready. Its link is then likelier at fault than they.
     pub fn is_cut_off<'a>(&self, nodes: impl Iterator<Item = &'a Node>) -> bool {
         let Self::Outpost { id, .. } = self else { return false };
@@ -93,6 +98,23 @@ impl Site {
         let mut nodes = nodes.filter(is_its).peekable();
         nodes.peek().is_some() && nodes.all(|node| !node.ready)
     }
+}
+
+/// Matches with `*` for any text and `?` for one character, as Fargate profiles do.
+fn matches_pattern(pattern: &[u8], name: &[u8]) -> bool {
+    let mut reached = vec![false; name.len() + 1];
+    reached[0] = true;
+    for &symbol in pattern {
+        if symbol == b'*' {
+            (1..=name.len()).for_each(|end| reached[end] |= reached[end - 1]);
+        } else {
+            (1..=name.len())
+                .rev()
+                .for_each(|end| reached[end] = reached[end - 1] && (symbol == b'?' || symbol == name[end - 1]));
+            reached[0] = false;
+        }
+    }
+    reached[name.len()]
 }
 
 /// A digest that NodeClaims store, so it never changes from one release to the next.

@@ -34,6 +34,12 @@ impl Snapshot<'_> {
         if !shape.is_replicated() {
             return Some("it would have to be created again, and no Deployment, ReplicaSet or StatefulSet owns it");
         }
+        let terms =
+            shape.placement.node_affinity.iter().flat_map(|terms| &terms.0).chain([&shape.placement.node_selector]);
+        let is_there = |key: &str| [keys::OS, keys::ARCH, keys::COMPUTE_TYPE].contains(&keys::canonical(key));
+        if terms.flat_map(|term| &term.0).any(|it| !is_there(&it.key) && !it.admits(None)) {
+            return Some("it selects a label that Fargate's nodes lack, as they do their pool's");
+        }
         let has_failed = !failed.is_empty() && Origin::of(shape).is_some_and(|origin| failed.contains(&origin));
         has_failed.then_some("its workload's route there has just failed")
     }

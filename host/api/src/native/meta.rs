@@ -53,7 +53,9 @@ impl Meta {
         if let Some(former) = former.filter(|owner| owner.0.starts_with("Deployment/")) {
             return Some(former.0.to_string());
         }
-        let owner = self.owner_references.iter().min_by_key(|owner| !owner.controller)?;
+        let owner = self.owner_references.iter().min_by_key(|owner| !owner.controller);
+        // Any other reference is only for garbage collection, and nothing would replace the pod.
+        let owner = owner.filter(|it| it.controller || ["DaemonSet", "Node"].contains(&&*it.kind))?;
         let hash = self.labels.get("pod-template-hash").filter(|_| owner.kind == "ReplicaSet");
         Some(match hash.and_then(|hash| owner.name.strip_suffix(&*hash.0)?.strip_suffix('-')) {
             Some(deployment) => format!("Deployment/{deployment}"),

@@ -321,7 +321,7 @@ impl PodSpec {
                 !self.resource_claims.is_empty(),
                 "it has resourceClaims, and Tenon does not plan dynamic resource allocation",
             ),
-            (self.scheduler_name.as_deref() == Some("fargate-scheduler"), "Fargate's scheduler has claimed it"),
+            (self.scheduler_name.as_deref() == Some("fargate-scheduler"), tenon_model::CLAIMED_BY_FARGATE),
         ]);
         placement
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use tenon_api::Reader;
-use tenon_model::{Change, Origin, Policies, Ruling, Shape, keys};
+use tenon_model::{Change, Origin, Policies, Route, Ruling, Shape, keys};
 
 use super::state::State;
 use crate::metrics::METRICS;
@@ -35,9 +35,13 @@ pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value>
     Some(json!([{ "op": "add", "path": at, "value": value }]))
 }
 
-fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
+fn route<'a>(shape: &Shape, state: &'a State) -> Option<&'a Route> {
     let origin = Origin::of(shape)?;
-    let route = state.routes.iter().find(|route| route.origin == origin)?;
+    state.routes.iter().find(|route| route.origin == origin)
+}
+
+fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
+    let route = route(shape, state)?;
     let mut labels = pod["metadata"]["labels"].as_object().cloned().unwrap_or_default();
     labels.extend([(keys::ROUTED_PROFILE.into(), json!(route.profile)), (keys::ROUTED_POOL.into(), json!(route.pool))]);
     Some(labels.into())
@@ -45,7 +49,8 @@ fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
 
 /// Expressions that rule out what the pod's policies refuse in every pool. Of other nodes they say nothing.
 fn refusals(shape: &Shape, state: &State) -> Option<Vec<Value>> {
-    let policies = state.policies.as_ref().filter(|_| shape.labels.get(keys::ROUTED_PROFILE).is_none())?;
+    let is_routed = shape.labels.get(keys::ROUTED_PROFILE).is_some() && route(shape, state).is_some();
+    let policies = state.policies.as_ref().filter(|_| !is_routed)?;
     let rulings = policies.select_instances(&state.supplies, &[shape], &state.namespaces)?.pop()?;
     // For each label's value, whether any offering that has it is allowed.
     let (mut families, mut types, mut capacity_types) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());

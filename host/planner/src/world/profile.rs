@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tenon_model::{AnyOf, Effect, PodRuleKind, Requirement, Shape, Site, Snapshot, Taint, Text, keys};
+use tenon_model::{AnyOf, Effect, PodRuleKind, Requirement, Shape, Snapshot, Taint, Text, keys};
 
 use super::rows::{Labelled, MaskId, Rows};
 use super::{Dimensions, Fleet, Links, Market};
@@ -99,13 +99,7 @@ pub(crate) fn filters<'a>(
         let elsewhere = market.rows.not(market.fargate);
         let obstacle = fargate_obstacle(shape).or(snapshot.route_obstacle(shape));
         filters.extend(obstacle.map(|what| (elsewhere, Filter::Fargate(what))));
-        let covers = |supply: &Arc<tenon_model::Supply>| match &supply.class.site {
-            Site::Fargate { namespaces } => {
-                namespaces.iter().any(|pattern| matches_pattern(pattern.as_bytes(), shape.namespace.as_bytes()))
-            }
-            _ => true,
-        };
-        let covered: Vec<bool> = market.supplies.iter().map(covers).collect();
+        let covered: Vec<bool> = market.supplies.iter().map(|it| it.class.site.covers(&shape.namespace)).collect();
         let mask = market.rows.select(|listing, row| covered[listing.lane(row).supply_index]);
         filters.push((mask, Filter::Fargate("its namespace is not among the class's")));
     }
@@ -156,21 +150,4 @@ fn fargate_obstacle(shape: &Shape) -> Option<&'static str> {
         .unfit_for_fargate
         .or((!placement.host_ports.is_empty()).then_some("it has a host port"))
         .or(ruled.then_some("Fargate ignores required affinity and spread"))
-}
-
-/// Matches with `*` for any text and `?` for one character, as Fargate profiles do.
-fn matches_pattern(pattern: &[u8], name: &[u8]) -> bool {
-    let mut reached = vec![false; name.len() + 1];
-    reached[0] = true;
-    for &symbol in pattern {
-        if symbol == b'*' {
-            (1..=name.len()).for_each(|end| reached[end] |= reached[end - 1]);
-        } else {
-            (1..=name.len())
-                .rev()
-                .for_each(|end| reached[end] = reached[end - 1] && (symbol == b'?' || symbol == name[end - 1]));
-            reached[0] = false;
-        }
-    }
-    reached[name.len()]
 }

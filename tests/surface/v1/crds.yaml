@@ -1,0 +1,2644 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodepools.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: NodePool
+    plural: nodepools
+    shortNames:
+    - tnp
+    singular: nodepool
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.template.spec.nodeClassRef.name
+      name: Class
+      type: string
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .status.rollout.remaining
+      name: Outdated
+      type: integer
+    - jsonPath: .status.rollout.held
+      name: Held
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: A set of nodes that Tenon may launch, and the rules for disrupting them.
+        properties:
+          spec:
+            description: A set of nodes that Tenon may launch, and the rules for disrupting them.
+            properties:
+              disruption:
+                properties:
+                  budgets:
+                    description: >-
+                      The smallest active budget for a reason applies. The default is 10% at all
+                      times.
+                    items:
+                      properties:
+                        duration:
+                          nullable: true
+                          pattern: ^(([0-9]+(s|m|h))+|Never)$
+                          type: string
+                        nodes:
+                          description: >-
+                            How many nodes may be disrupted at once. A percentage is rounded up. The
+                            default is 10%.
+                          nullable: true
+                          pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
+                          x-kubernetes-int-or-string: true
+                        reasons:
+                          description: All reasons if absent.
+                          items:
+                            enum:
+                            - Empty
+                            - Underutilized
+                            - Drifted
+                            - Expired
+                            type: string
+                          nullable: true
+                          type: array
+                        schedule:
+                          description: Five-field cron for when the budget becomes active. It needs a duration.
+                          nullable: true
+                          type: string
+                        timeZone:
+                          description: The IANA time zone of the schedule. The default is UTC.
+                          nullable: true
+                          type: string
+                      type: object
+                    maxItems: 50
+                    nullable: true
+                    type: array
+                  consolidateAfter:
+                    description: >-
+                      How long a node must be quiet before it is consolidated. The default is 0s;
+                      Never also keeps empty nodes.
+                    nullable: true
+                    pattern: ^(([0-9]+(s|m|h))+|Never)$
+                    type: string
+                  consolidationPolicy:
+                    description: The default is WhenEmptyOrUnderutilized.
+                    enum:
+                    - WhenEmpty
+                    - WhenEmptyOrUnderutilized
+                    - Balanced
+                    - null
+                    nullable: true
+                    type: string
+                  drainWhenFull:
+                    description: |-
+                      Whether a drifted or expired node may be drained before its replacement exists, when only its own slot or
+                      its share of a limit would make room for that. Its pods are then down until the replacement is up.
+                    type: boolean
+                  maxHold:
+                    description: How long teams may hold back a drifted or expired node. The default is 336h.
+                    nullable: true
+                    pattern: ^(([0-9]+(s|m|h))+|Never)$
+                    type: string
+                  maxStaged:
+                    description: >-
+                      How many nodes may be closed and waiting for their pods' windows. The default
+                      is 10%.
+                    nullable: true
+                    pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
+                    x-kubernetes-int-or-string: true
+                  minSavings:
+                    description: >-
+                      The least that a consolidation must save, of the removed nodes' price. The
+                      default is 10%.
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]+)?%$
+                    type: string
+                type: object
+              handover:
+                description: >-
+                  Takes over the nodes of one of Karpenter's pools, by replacing them as if they
+                  had drifted.
+                nullable: true
+                properties:
+                  from:
+                    description: The name of Karpenter's pool. Nothing happens until its limit on cpu is 0.
+                    type: string
+                  paused:
+                    default: false
+                    description: While true, the nodes that are left are open to pods, and Karpenter's alone.
+                    type: boolean
+                required:
+                - from
+                type: object
+              headroom:
+                description: Room that is kept free on the pool's nodes.
+                nullable: true
+                properties:
+                  replicas:
+                    description: How many pods there is to be room for.
+                    format: int64
+                    maximum: 10000.0
+                    minimum: 0.0
+                    type: integer
+                  requests:
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                    description: What each of them requests.
+                    type: object
+                required:
+                - replicas
+                - requests
+                type: object
+              limits:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                description: >-
+                  Hard limits on the capacity of all the pool's nodes, by resource, and on their
+                  number, as `nodes`.
+                type: object
+              maxPremium:
+                description: The most that preferences may add to a node's price. Unlimited if absent.
+                nullable: true
+                pattern: ^[0-9]+(\.[0-9]+)?%$
+                type: string
+              replicas:
+                description: >-
+                  A fixed number of nodes, whatever the pods need. Such a pool is never
+                  consolidated.
+                format: int64
+                maximum: 10000.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+              template:
+                properties:
+                  metadata:
+                    default:
+                      annotations: {}
+                      labels: {}
+                    description: Given to every node. The labels also act as requirements.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        type: object
+                    type: object
+                  spec:
+                    properties:
+                      expireAfter:
+                        description: How long a node may live. The default is 720h.
+                        nullable: true
+                        pattern: ^(([0-9]+(s|m|h))+|Never)$
+                        type: string
+                      nodeClassRef:
+                        properties:
+                          group:
+                            description: tenon.dev, or karpenter.k8s.aws. Either names Tenon's class in a cluster.
+                            nullable: true
+                            type: string
+                          kind:
+                            description: Picks the launcher.
+                            enum:
+                            - EC2NodeClass
+                            - OutpostNodeClass
+                            - FargateNodeClass
+                            type: string
+                          name:
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      requirements:
+                        description: >-
+                          All must hold for an offering. A well-known label that is not mentioned is
+                          unconstrained.
+                        items:
+                          description: A condition on one label.
+                          properties:
+                            key:
+                              type: string
+                            minValues:
+                              description: "In a NodePool: how many distinct values of this label a launch's candidates must span."
+                              format: int64
+                              maximum: 50.0
+                              minimum: 1.0
+                              nullable: true
+                              type: integer
+                            operator:
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              - Gt
+                              - Lt
+                              - Gte
+                              - Lte
+                              type: string
+                            values:
+                              description: >-
+                                At least one for In and NotIn, one whole number for a comparison, and otherwise
+                                none.
+                              items:
+                                type: string
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        maxItems: 100
+                        type: array
+                      startupTaints:
+                        description: >-
+                          Pods need not tolerate these. Something else must remove them before the node
+                          is initialised.
+                        items:
+                          properties:
+                            effect:
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              type: string
+                            key:
+                              type: string
+                            timeAdded:
+                              nullable: true
+                              type: string
+                            value:
+                              nullable: true
+                              type: string
+                          required:
+                          - effect
+                          - key
+                          type: object
+                        type: array
+                      taints:
+                        description: Pods must tolerate these.
+                        items:
+                          properties:
+                            effect:
+                              enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                              type: string
+                            key:
+                              type: string
+                            timeAdded:
+                              nullable: true
+                              type: string
+                            value:
+                              nullable: true
+                              type: string
+                          required:
+                          - effect
+                          - key
+                          type: object
+                        type: array
+                      terminationGracePeriod:
+                        description: >-
+                          How long a drain may last before pods are deleted regardless of PDBs and
+                          do-not-disrupt.
+                        nullable: true
+                        pattern: ^(([0-9]+(s|m|h))+|Never)$
+                        type: string
+                    required:
+                    - nodeClassRef
+                    type: object
+                required:
+                - spec
+                type: object
+              weight:
+                description: >-
+                  A pod goes to the pool of highest weight that can take it. Among equal weights,
+                  price decides.
+                format: int64
+                maximum: 100.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+            required:
+            - template
+            type: object
+          status:
+            nullable: true
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              nodes:
+                default: 0
+                description: Launched and in flight.
+                format: int64
+                minimum: 0.0
+                type: integer
+              resources:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                description: The capacity of those nodes.
+                type: object
+              rollout:
+                default:
+                  held: 0
+                  moving: 0
+                  remaining: 0
+                  staged: 0
+                description: The progress of replacing the pool's drifted and expired nodes.
+                properties:
+                  held:
+                    default: 0
+                    description: The ones that a budget, a PodDisruptionBudget, an annotation or a policy holds.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  moving:
+                    default: 0
+                    description: Of those, the ones whose pods are being moved.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  remaining:
+                    default: 0
+                    description: The nodes that are still to be replaced.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  staged:
+                    default: 0
+                    description: The ones that are closed, and wait for their remaining pods' windows.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: NodePool
+        type: object
+    served: true
+    storage: true
+    subresources:
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.nodes
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: ec2nodeclasses.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: EC2NodeClass
+    plural: ec2nodeclasses
+    shortNames:
+    - tec2
+    singular: ec2nodeclass
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: How nodes are set up on EC2.
+        properties:
+          spec:
+            description: How nodes are set up on EC2.
+            properties:
+              amiFamily:
+                description: Taken from an alias if absent.
+                enum:
+                - AL2
+                - AL2023
+                - Bottlerocket
+                - Windows2019
+                - Windows2022
+                - Windows2025
+                - Custom
+                - null
+                nullable: true
+                type: string
+              amiSelectorTerms:
+                items:
+                  properties:
+                    alias:
+                      nullable: true
+                      type: string
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    owner:
+                      nullable: true
+                      type: string
+                    ssmParameter:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              associatePublicIPAddress:
+                nullable: true
+                type: boolean
+              blockDeviceMappings:
+                items:
+                  properties:
+                    deviceName:
+                      nullable: true
+                      type: string
+                    ebs:
+                      nullable: true
+                      properties:
+                        deleteOnTermination:
+                          nullable: true
+                          type: boolean
+                        encrypted:
+                          nullable: true
+                          type: boolean
+                        iops:
+                          format: int64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        kmsKeyID:
+                          nullable: true
+                          type: string
+                        snapshotID:
+                          nullable: true
+                          type: string
+                        throughput:
+                          format: int64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        volumeInitializationRate:
+                          format: int64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        volumeSize:
+                          nullable: true
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                          x-kubernetes-int-or-string: true
+                        volumeType:
+                          nullable: true
+                          type: string
+                      type: object
+                    rootVolume:
+                      nullable: true
+                      type: boolean
+                  type: object
+                type: array
+              capacityReservationSelectorTerms:
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    instanceMatchCriteria:
+                      nullable: true
+                      type: string
+                    ownerID:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              connectionTracking:
+                nullable: true
+                properties:
+                  tcpEstablishedTimeout:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  udpStreamTimeout:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  udpTimeout:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              context:
+                nullable: true
+                type: string
+              cpuOptions:
+                nullable: true
+                properties:
+                  nestedVirtualization:
+                    nullable: true
+                    type: string
+                type: object
+              detailedMonitoring:
+                nullable: true
+                type: boolean
+              instanceProfile:
+                nullable: true
+                type: string
+              instanceStorePolicy:
+                description: RAID0 makes local disks the pods' ephemeral storage.
+                enum:
+                - RAID0
+                - null
+                nullable: true
+                type: string
+              ipPrefixCount:
+                format: int64
+                minimum: 0.0
+                nullable: true
+                type: integer
+              kubelet:
+                properties:
+                  clusterDNS:
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                  cpuCFSQuota:
+                    nullable: true
+                    type: boolean
+                  evictionHard:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                  evictionMaxPodGracePeriod:
+                    format: int32
+                    nullable: true
+                    type: integer
+                  evictionSoft:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                  evictionSoftGracePeriod:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                  imageGCHighThresholdPercent:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  imageGCLowThresholdPercent:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  kubeReserved:
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                    nullable: true
+                    type: object
+                  maxPods:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  podsPerCore:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  systemReserved:
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                    nullable: true
+                    type: object
+                type: object
+              metadataOptions:
+                nullable: true
+                properties:
+                  httpEndpoint:
+                    nullable: true
+                    type: string
+                  httpProtocolIPv6:
+                    nullable: true
+                    type: string
+                  httpPutResponseHopLimit:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  httpTokens:
+                    nullable: true
+                    type: string
+                type: object
+              networkInterfaces:
+                items:
+                  properties:
+                    deviceIndex:
+                      format: int64
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    interfaceType:
+                      nullable: true
+                      type: string
+                    networkCardIndex:
+                      format: int64
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                  type: object
+                type: array
+              placementGroupSelector:
+                nullable: true
+                properties:
+                  id:
+                    nullable: true
+                    type: string
+                  name:
+                    nullable: true
+                    type: string
+                  tags:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                type: object
+              role:
+                description: The nodes' IAM role. Give this or instanceProfile.
+                nullable: true
+                type: string
+              securityGroupSelectorTerms:
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              subnetSelectorTerms:
+                description: Terms are alternatives; within a term, everything must match.
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              tags:
+                additionalProperties:
+                  type: string
+                type: object
+              userData:
+                nullable: true
+                type: string
+            type: object
+          status:
+            nullable: true
+            properties:
+              amis:
+                items:
+                  properties:
+                    architecture:
+                      description: amd64 or arm64.
+                      type: string
+                    id:
+                      type: string
+                    rootDevice:
+                      nullable: true
+                      type: string
+                    variant:
+                      description: "For an alias's images: the hardware that it has drivers for."
+                      enum:
+                      - standard
+                      - nvidia
+                      - neuron
+                      - null
+                      nullable: true
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+              capacityReservations:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    instanceType:
+                      type: string
+                    slots:
+                      description: The instances that are free, and those that are Tenon's.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - instanceType
+                  - slots
+                  - zone
+                  type: object
+                type: array
+              conditions:
+                description: Ready, and one for each thing that it depends on.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              fargateProfile:
+                description: The Fargate profile that takes new pods.
+                nullable: true
+                type: string
+              instanceProfile:
+                nullable: true
+                type: string
+              securityGroups:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      default: ""
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: "On an Outpost: how many instances of each type Tenon may run, counting those that it does."
+                type: object
+              subnets:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - zone
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: EC2NodeClass
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: outpostnodeclasses.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: OutpostNodeClass
+    plural: outpostnodeclasses
+    shortNames:
+    - toutpost
+    singular: outpostnodeclass
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: How nodes are set up on an Outpost.
+        properties:
+          spec:
+            description: How nodes are set up on an Outpost.
+            properties:
+              amiFamily:
+                description: Taken from an alias if absent.
+                enum:
+                - AL2
+                - AL2023
+                - Bottlerocket
+                - Windows2019
+                - Windows2022
+                - Windows2025
+                - Custom
+                - null
+                nullable: true
+                type: string
+              amiSelectorTerms:
+                items:
+                  properties:
+                    alias:
+                      nullable: true
+                      type: string
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    owner:
+                      nullable: true
+                      type: string
+                    ssmParameter:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              associatePublicIPAddress:
+                nullable: true
+                type: boolean
+              blockDeviceMappings:
+                items:
+                  properties:
+                    deviceName:
+                      nullable: true
+                      type: string
+                    ebs:
+                      nullable: true
+                      properties:
+                        deleteOnTermination:
+                          nullable: true
+                          type: boolean
+                        encrypted:
+                          nullable: true
+                          type: boolean
+                        iops:
+                          format: int64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        kmsKeyID:
+                          nullable: true
+                          type: string
+                        snapshotID:
+                          nullable: true
+                          type: string
+                        throughput:
+                          format: int64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        volumeInitializationRate:
+                          format: int64
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        volumeSize:
+                          nullable: true
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                          x-kubernetes-int-or-string: true
+                        volumeType:
+                          nullable: true
+                          type: string
+                      type: object
+                    rootVolume:
+                      nullable: true
+                      type: boolean
+                  type: object
+                type: array
+              capacityReservationSelectorTerms:
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    instanceMatchCriteria:
+                      nullable: true
+                      type: string
+                    ownerID:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              connectionTracking:
+                nullable: true
+                properties:
+                  tcpEstablishedTimeout:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  udpStreamTimeout:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  udpTimeout:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              context:
+                nullable: true
+                type: string
+              cpuOptions:
+                nullable: true
+                properties:
+                  nestedVirtualization:
+                    nullable: true
+                    type: string
+                type: object
+              detailedMonitoring:
+                nullable: true
+                type: boolean
+              instanceProfile:
+                nullable: true
+                type: string
+              instanceStorePolicy:
+                description: RAID0 makes local disks the pods' ephemeral storage.
+                enum:
+                - RAID0
+                - null
+                nullable: true
+                type: string
+              ipPrefixCount:
+                format: int64
+                minimum: 0.0
+                nullable: true
+                type: integer
+              kubelet:
+                properties:
+                  clusterDNS:
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                  cpuCFSQuota:
+                    nullable: true
+                    type: boolean
+                  evictionHard:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                  evictionMaxPodGracePeriod:
+                    format: int32
+                    nullable: true
+                    type: integer
+                  evictionSoft:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                  evictionSoftGracePeriod:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                  imageGCHighThresholdPercent:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  imageGCLowThresholdPercent:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  kubeReserved:
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                    nullable: true
+                    type: object
+                  maxPods:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  podsPerCore:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  systemReserved:
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                    nullable: true
+                    type: object
+                type: object
+              metadataOptions:
+                nullable: true
+                properties:
+                  httpEndpoint:
+                    nullable: true
+                    type: string
+                  httpProtocolIPv6:
+                    nullable: true
+                    type: string
+                  httpPutResponseHopLimit:
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  httpTokens:
+                    nullable: true
+                    type: string
+                type: object
+              networkInterfaces:
+                items:
+                  properties:
+                    deviceIndex:
+                      format: int64
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    interfaceType:
+                      nullable: true
+                      type: string
+                    networkCardIndex:
+                      format: int64
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                  type: object
+                type: array
+              outpostARN:
+                type: string
+              placementGroupSelector:
+                nullable: true
+                properties:
+                  id:
+                    nullable: true
+                    type: string
+                  name:
+                    nullable: true
+                    type: string
+                  tags:
+                    additionalProperties:
+                      type: string
+                    nullable: true
+                    type: object
+                type: object
+              pricePerHour:
+                description: What one more node costs. The default is 0, as the rack is prepaid.
+                format: double
+                minimum: 0.0
+                nullable: true
+                type: number
+              role:
+                description: The nodes' IAM role. Give this or instanceProfile.
+                nullable: true
+                type: string
+              securityGroupSelectorTerms:
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: How many instances of each type Tenon may run. Discovered if absent.
+                type: object
+              subnetSelectorTerms:
+                description: Terms are alternatives; within a term, everything must match.
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+              tags:
+                additionalProperties:
+                  type: string
+                type: object
+              userData:
+                nullable: true
+                type: string
+              zone:
+                description: >-
+                  The zone that the Outpost is anchored to. In a cluster, its subnets' zone is
+                  used.
+                nullable: true
+                type: string
+            required:
+            - outpostARN
+            type: object
+          status:
+            nullable: true
+            properties:
+              amis:
+                items:
+                  properties:
+                    architecture:
+                      description: amd64 or arm64.
+                      type: string
+                    id:
+                      type: string
+                    rootDevice:
+                      nullable: true
+                      type: string
+                    variant:
+                      description: "For an alias's images: the hardware that it has drivers for."
+                      enum:
+                      - standard
+                      - nvidia
+                      - neuron
+                      - null
+                      nullable: true
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+              capacityReservations:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    instanceType:
+                      type: string
+                    slots:
+                      description: The instances that are free, and those that are Tenon's.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - instanceType
+                  - slots
+                  - zone
+                  type: object
+                type: array
+              conditions:
+                description: Ready, and one for each thing that it depends on.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              fargateProfile:
+                description: The Fargate profile that takes new pods.
+                nullable: true
+                type: string
+              instanceProfile:
+                nullable: true
+                type: string
+              securityGroups:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      default: ""
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: "On an Outpost: how many instances of each type Tenon may run, counting those that it does."
+                type: object
+              subnets:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - zone
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: OutpostNodeClass
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: fargatenodeclasses.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: FargateNodeClass
+    plural: fargatenodeclasses
+    shortNames:
+    - tfargate
+    singular: fargatenodeclass
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Which pods may run on Fargate.
+        properties:
+          spec:
+            description: Which pods may run on Fargate.
+            properties:
+              namespaces:
+                description: Names, which may use * and ?.
+                items:
+                  type: string
+                type: array
+              podExecutionRoleARN:
+                type: string
+              subnetSelectorTerms:
+                items:
+                  properties:
+                    id:
+                      nullable: true
+                      type: string
+                    name:
+                      nullable: true
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      nullable: true
+                      type: object
+                  type: object
+                type: array
+            required:
+            - namespaces
+            - podExecutionRoleARN
+            type: object
+          status:
+            nullable: true
+            properties:
+              amis:
+                items:
+                  properties:
+                    architecture:
+                      description: amd64 or arm64.
+                      type: string
+                    id:
+                      type: string
+                    rootDevice:
+                      nullable: true
+                      type: string
+                    variant:
+                      description: "For an alias's images: the hardware that it has drivers for."
+                      enum:
+                      - standard
+                      - nvidia
+                      - neuron
+                      - null
+                      nullable: true
+                      type: string
+                  required:
+                  - architecture
+                  - id
+                  type: object
+                type: array
+              capacityReservations:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    instanceType:
+                      type: string
+                    slots:
+                      description: The instances that are free, and those that are Tenon's.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - instanceType
+                  - slots
+                  - zone
+                  type: object
+                type: array
+              conditions:
+                description: Ready, and one for each thing that it depends on.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              fargateProfile:
+                description: The Fargate profile that takes new pods.
+                nullable: true
+                type: string
+              instanceProfile:
+                nullable: true
+                type: string
+              securityGroups:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    name:
+                      default: ""
+                      type: string
+                  required:
+                  - id
+                  type: object
+                type: array
+              slots:
+                additionalProperties:
+                  format: int64
+                  minimum: 0.0
+                  type: integer
+                description: "On an Outpost: how many instances of each type Tenon may run, counting those that it does."
+                type: object
+              subnets:
+                items:
+                  properties:
+                    id:
+                      type: string
+                    zone:
+                      type: string
+                  required:
+                  - id
+                  - zone
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        title: FargateNodeClass
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodeclaims.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: NodeClaim
+    plural: nodeclaims
+    shortNames:
+    - tnc
+    singular: nodeclaim
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.instanceType
+      name: Type
+      type: string
+    - jsonPath: .spec.capacityType
+      name: Capacity
+      type: string
+    - jsonPath: .spec.zone
+      name: Zone
+      type: string
+    - jsonPath: .status.nodeName
+      name: Node
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.departure.stage
+      name: Leaving
+      type: string
+    - jsonPath: .status.held.until
+      name: Held-Until
+      priority: 1
+      type: string
+    - jsonPath: .status.held.by
+      name: Held-By
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          One launch. Tenon writes it before it calls the cloud. Deleting it drains and
+          terminates the node.
+        properties:
+          spec:
+            description: >-
+              One launch. Tenon writes it before it calls the cloud. Deleting it drains and
+              terminates the node.
+            properties:
+              allocatable:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                type: object
+              annotations:
+                additionalProperties:
+                  type: string
+                type: object
+              awaitedResources:
+                description: Extended resources that the node must report before it is initialised.
+                items:
+                  type: string
+                type: array
+              borrowed:
+                description: >-
+                  Whether the node is Karpenter's and is being handed over. Tenon never ends its
+                  instance.
+                type: boolean
+              capacity:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                description: Estimates for the first instance type.
+                type: object
+              capacityType:
+                type: string
+              instanceTypes:
+                description: Best first.
+                items:
+                  type: string
+                minItems: 1
+                type: array
+              labels:
+                additionalProperties:
+                  type: string
+                description: The node's labels, for the first instance type.
+                type: object
+              nodeClassRef:
+                properties:
+                  group:
+                    description: tenon.dev, or karpenter.k8s.aws. Either names Tenon's class in a cluster.
+                    nullable: true
+                    type: string
+                  kind:
+                    description: Picks the launcher.
+                    enum:
+                    - EC2NodeClass
+                    - OutpostNodeClass
+                    - FargateNodeClass
+                    type: string
+                  name:
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              nodePool:
+                type: string
+              pricePerHour:
+                description: In dollars, for the first instance type.
+                format: double
+                type: number
+              seats:
+                description: The pods that the node was launched for.
+                items:
+                  properties:
+                    count:
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    shape:
+                      description: A digest of the pods' namespace, owner, labels, requests and constraints.
+                      type: string
+                  required:
+                  - count
+                  - shape
+                  type: object
+                type: array
+              startupTaints:
+                items:
+                  properties:
+                    effect:
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      type: string
+                    timeAdded:
+                      nullable: true
+                      type: string
+                    value:
+                      nullable: true
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                type: array
+              taints:
+                items:
+                  properties:
+                    effect:
+                      enum:
+                      - NoSchedule
+                      - PreferNoSchedule
+                      - NoExecute
+                      type: string
+                    key:
+                      type: string
+                    timeAdded:
+                      nullable: true
+                      type: string
+                    value:
+                      nullable: true
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                type: array
+              template:
+                description: >-
+                  A digest of the pool's template and of its class. The node drifts when theirs
+                  differs.
+                type: string
+              token:
+                description: The cloud makes at most one instance for each claim with this token.
+                type: string
+              tokenSharedWith:
+                default: 0
+                description: How many other claims have the token. They are launched in one call.
+                format: int64
+                minimum: 0.0
+                type: integer
+              zone:
+                nullable: true
+                type: string
+            required:
+            - capacityType
+            - instanceTypes
+            - nodeClassRef
+            - nodePool
+            - pricePerHour
+            - template
+            - token
+            type: object
+          status:
+            nullable: true
+            properties:
+              capacityReservationID:
+                nullable: true
+                type: string
+              conditions:
+                description: Launched, Registered, Initialized and Ready.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              departure:
+                description: The move that the node is part of.
+                nullable: true
+                properties:
+                  drainingSince:
+                    description: The pool's terminationGracePeriod runs from here.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  id:
+                    description: The same for all nodes of one move.
+                    type: string
+                  pods:
+                    description: The pods that go now. Absent when all go, and the node after them.
+                    items:
+                      type: string
+                    nullable: true
+                    type: array
+                  reason:
+                    description: Empty, Underutilized, Drifted, Expired or Unhealthy.
+                    type: string
+                  replacements:
+                    description: The NodeClaims that must be ready first.
+                    items:
+                      type: string
+                    type: array
+                  since:
+                    description: When the stage began.
+                    format: date-time
+                    type: string
+                  stage:
+                    description: "Replacing, Evicting, or Staged: closed, and waiting for its remaining pods' windows."
+                    type: string
+                required:
+                - id
+                - reason
+                - since
+                - stage
+                type: object
+              driftedSince:
+                description: >-
+                  When the node was first found to have drifted. The pool's maxHold runs from
+                  here.
+                format: date-time
+                nullable: true
+                type: string
+              held:
+                description: Who stops a disruption that is wanted, and until when.
+                nullable: true
+                properties:
+                  by:
+                    type: string
+                  reason:
+                    description: "Why the node is to go: Empty, Underutilized, Drifted, Expired or Unhealthy."
+                    type: string
+                  until:
+                    description: Absent when no end is known.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - by
+                - reason
+                type: object
+              imageID:
+                description: >-
+                  What the instance was launched with. The node drifts when its class has none of
+                  these any more.
+                nullable: true
+                type: string
+              instanceType:
+                description: The type that was launched.
+                nullable: true
+                type: string
+              nodeName:
+                nullable: true
+                type: string
+              providerID:
+                nullable: true
+                type: string
+              securityGroupIDs:
+                items:
+                  type: string
+                type: array
+              subnetID:
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: NodeClaim
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: teampolicies.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: TeamPolicy
+    plural: teampolicies
+    shortNames:
+    - ttp
+    singular: teampolicy
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.module
+      name: Module
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.live.digest
+      name: Digest
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: A WebAssembly policy for the pods of its namespace.
+        properties:
+          spec:
+            description: A WebAssembly policy for the pods of its namespace.
+            properties:
+              config:
+                description: >-
+                  The module's settings. It is refused at load if the module does not declare
+                  them.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              failurePolicy:
+                description: "When the policy fails: Fail, the default, leaves its pods pending or unmoved; Ignore skips it."
+                enum:
+                - Fail
+                - Ignore
+                - null
+                nullable: true
+                type: string
+              imagePullSecrets:
+                description: >-
+                  Secrets with credentials for an oci:// module, in the policy's namespace (the
+                  operator's, for a PlatformPolicy).
+                items:
+                  properties:
+                    name:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              mode:
+                description: Enforce, the default, or Audit, which only reports what the policy would change.
+                enum:
+                - Enforce
+                - Audit
+                - null
+                nullable: true
+                type: string
+              module:
+                description: builtin:NAME, file:PATH, configmap:NAME/KEY or oci://REF.
+                pattern: ^(builtin:|file:|configmap:[^/]+/|oci://).+$
+                type: string
+              podSelector:
+                description: The pods that the policy governs. All, if absent.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    items:
+                      description: A condition on one label.
+                      properties:
+                        key:
+                          type: string
+                        minValues:
+                          description: "In a NodePool: how many distinct values of this label a launch's candidates must span."
+                          format: int64
+                          maximum: 50.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          - Gte
+                          - Lte
+                          type: string
+                        values:
+                          description: >-
+                            At least one for In and NotIn, one whole number for a comparison, and otherwise
+                            none.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+            required:
+            - module
+            type: object
+          status:
+            nullable: true
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              live:
+                description: >-
+                  The version that answers questions. It is the last that loaded, which may be
+                  older than the spec.
+                nullable: true
+                properties:
+                  config:
+                    default: ""
+                    description: The config, as JSON.
+                    type: string
+                  digest:
+                    default: ""
+                    description: The module's SHA-256.
+                    type: string
+                  hooks:
+                    items:
+                      type: string
+                    type: array
+                  module:
+                    default: ""
+                    type: string
+                  name:
+                    default: ""
+                    description: The name and version that the module declares.
+                    type: string
+                  version:
+                    default: ""
+                    type: string
+                type: object
+            type: object
+        required:
+        - spec
+        title: TeamPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: platformpolicies.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: PlatformPolicy
+    plural: platformpolicies
+    shortNames:
+    - tpp
+    singular: platformpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.module
+      name: Module
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.live.digest
+      name: Digest
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: A WebAssembly policy for pods of any namespace.
+        properties:
+          spec:
+            description: A WebAssembly policy for pods of any namespace.
+            properties:
+              config:
+                description: >-
+                  The module's settings. It is refused at load if the module does not declare
+                  them.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              failurePolicy:
+                description: "When the policy fails: Fail, the default, leaves its pods pending or unmoved; Ignore skips it."
+                enum:
+                - Fail
+                - Ignore
+                - null
+                nullable: true
+                type: string
+              imagePullSecrets:
+                description: >-
+                  Secrets with credentials for an oci:// module, in the policy's namespace (the
+                  operator's, for a PlatformPolicy).
+                items:
+                  properties:
+                    name:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              mode:
+                description: Enforce, the default, or Audit, which only reports what the policy would change.
+                enum:
+                - Enforce
+                - Audit
+                - null
+                nullable: true
+                type: string
+              module:
+                description: builtin:NAME, file:PATH, configmap:NAME/KEY or oci://REF.
+                pattern: ^(builtin:|file:|configmap:[^/]+/|oci://).+$
+                type: string
+              namespaceSelector:
+                description: The namespaces that the policy governs. All, if absent.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    items:
+                      description: A condition on one label.
+                      properties:
+                        key:
+                          type: string
+                        minValues:
+                          description: "In a NodePool: how many distinct values of this label a launch's candidates must span."
+                          format: int64
+                          maximum: 50.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          - Gte
+                          - Lte
+                          type: string
+                        values:
+                          description: >-
+                            At least one for In and NotIn, one whole number for a comparison, and otherwise
+                            none.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+              nodePools:
+                description: The pools that the policy governs. All, if absent.
+                items:
+                  type: string
+                type: array
+              podSelector:
+                description: The pods that the policy governs. All, if absent.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    items:
+                      description: A condition on one label.
+                      properties:
+                        key:
+                          type: string
+                        minValues:
+                          description: "In a NodePool: how many distinct values of this label a launch's candidates must span."
+                          format: int64
+                          maximum: 50.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          - Gte
+                          - Lte
+                          type: string
+                        values:
+                          description: >-
+                            At least one for In and NotIn, one whole number for a comparison, and otherwise
+                            none.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+            required:
+            - module
+            type: object
+          status:
+            nullable: true
+            properties:
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      nullable: true
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              live:
+                description: >-
+                  The version that answers questions. It is the last that loaded, which may be
+                  older than the spec.
+                nullable: true
+                properties:
+                  config:
+                    default: ""
+                    description: The config, as JSON.
+                    type: string
+                  digest:
+                    default: ""
+                    description: The module's SHA-256.
+                    type: string
+                  hooks:
+                    items:
+                      type: string
+                    type: array
+                  module:
+                    default: ""
+                    type: string
+                  name:
+                    default: ""
+                    description: The name and version that the module declares.
+                    type: string
+                  version:
+                    default: ""
+                    type: string
+                type: object
+            type: object
+        required:
+        - spec
+        title: PlatformPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodedeadlines.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: NodeDeadline
+    plural: nodedeadlines
+    shortNames:
+    - tnd
+    singular: nodedeadline
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.deadline
+      name: Deadline
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.nodes
+      name: Nodes
+      type: integer
+    - jsonPath: .status.pods
+      name: Pods
+      type: integer
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Has the selected nodes replaced, if need be against teams' policies, windows
+          and do-not-disrupt.
+        properties:
+          spec:
+            description: >-
+              Has the selected nodes replaced, if need be against teams' policies, windows
+              and do-not-disrupt.
+            properties:
+              createdBefore:
+                description: Later nodes are not selected. The default is when this resource was created.
+                format: date-time
+                nullable: true
+                type: string
+              deadline:
+                description: >-
+                  Until then the nodes count as drifted. From then on nothing that a team says
+                  holds them.
+                format: date-time
+                type: string
+              message:
+                default: ""
+                description: What the teams affected are told.
+                maxLength: 500
+                type: string
+              mode:
+                description: Enforce, the default, or Audit, which only fills in the status as a preview.
+                enum:
+                - Enforce
+                - Audit
+                - null
+                nullable: true
+                type: string
+              nodeSelector:
+                description: The nodes to replace. {} selects all.
+                properties:
+                  matchExpressions:
+                    items:
+                      description: A condition on one label.
+                      properties:
+                        key:
+                          type: string
+                        minValues:
+                          description: "In a NodePool: how many distinct values of this label a launch's candidates must span."
+                          format: int64
+                          maximum: 50.0
+                          minimum: 1.0
+                          nullable: true
+                          type: integer
+                        operator:
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          - Gt
+                          - Lt
+                          - Gte
+                          - Lte
+                          type: string
+                        values:
+                          description: >-
+                            At least one for In and NotIn, one whole number for a comparison, and otherwise
+                            none.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    type: object
+                type: object
+              overridePodDisruptionBudgets:
+                default: false
+                description: >-
+                  Whether pods are deleted regardless of their PodDisruptionBudgets from the
+                  deadline on.
+                type: boolean
+              pace:
+                description: >-
+                  How many of the nodes may drain at once from the deadline on, in place of their
+                  pools' budgets.
+                pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
+                x-kubernetes-int-or-string: true
+            required:
+            - deadline
+            - nodeSelector
+            - pace
+            type: object
+          status:
+            nullable: true
+            properties:
+              namespaces:
+                description: The namespaces of those pods.
+                items:
+                  type: string
+                type: array
+              nodes:
+                default: 0
+                description: The selected nodes that remain.
+                format: int64
+                minimum: 0.0
+                type: integer
+              pods:
+                default: 0
+                description: The pods on them that must move.
+                format: int64
+                minimum: 0.0
+                type: integer
+            type: object
+        required:
+        - spec
+        title: NodeDeadline
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: disruptionpauses.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: DisruptionPause
+    plural: disruptionpauses
+    shortNames:
+    - tdp
+    singular: disruptionpause
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.until
+      name: Until
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          While one exists, Tenon starts no voluntary disruption and stops those under
+          way.
+        properties:
+          spec:
+            description: >-
+              While one exists, Tenon starts no voluntary disruption and stops those under
+              way.
+            properties:
+              until:
+                description: When the pause ends by itself. Never, if absent.
+                format: date-time
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: DisruptionPause
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: headrooms.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: Headroom
+    plural: headrooms
+    shortNames:
+    - thr
+    singular: headroom
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Keeps room free for a namespace's next pods, on nodes that its policies allow.
+        properties:
+          spec:
+            description: Keeps room free for a namespace's next pods, on nodes that its policies allow.
+            properties:
+              labels:
+                additionalProperties:
+                  type: string
+                description: Their labels, for policies' podSelectors.
+                type: object
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                type: object
+              replicas:
+                description: How many pods there is to be room for.
+                format: int64
+                maximum: 10000.0
+                minimum: 0.0
+                type: integer
+              requests:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                description: What each of them requests.
+                type: object
+              tolerations:
+                items:
+                  properties:
+                    key:
+                      description: Taints with this key are tolerated, whatever their effect.
+                      type: string
+                    value:
+                      description: Any value, if absent.
+                      nullable: true
+                      type: string
+                  required:
+                  - key
+                  type: object
+                type: array
+            required:
+            - replicas
+            - requests
+            type: object
+        required:
+        - spec
+        title: Headroom
+        type: object
+    served: true
+    storage: true
