@@ -31,7 +31,7 @@ fn a_provisioner_keeps_the_defaults_that_later_versions_changed() {
         (&json!("WhenEmpty"), &json!("30s"))
     );
     assert_has(&pool["template"]["spec"]["requirements"].to_string(), &["amd64", "on-demand", "instance-generation"]);
-    assert_has(&remarks, &["drift was off", "IAM: "]);
+    assert_has(&remarks, &["drift was off", "IAM: ", "cannot launch AL2"]);
 }
 
 #[test]

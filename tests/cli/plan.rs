@@ -51,3 +51,28 @@ fn users_text_cannot_steer_the_terminal() {
     let printed = run(&["plan", "-f", "-"], &input).success();
     assert!(printed.contains("[2J") && !printed.contains('\u{1b}'), "{printed}");
 }
+
+#[test]
+fn a_classs_status_says_where_and_whether_it_launches() {
+    let with_status = |is_ready: &str, zone: &str| {
+        let ready = format!(
+            "{{type: Ready, status: '{is_ready}', reason: R, message: m, lastTransitionTime: '2026-01-01T00:00:00Z'}}"
+        );
+        let status = format!(
+            "{{conditions: [{ready}], subnets: [{{id: s, zone: {zone}}}], amis: [{{id: a, architecture: amd64}}]}}"
+        );
+        stream([class().with("status", &status), m5_pool(), pod("a", "1")])
+    };
+    assert_eq!(plan(&with_status("True", B))["launches"][0]["zone"], B);
+    assert_eq!(plan(&with_status("False", B))["launches"], serde_json::json!([]));
+    assert_has(&run(&["plan", "-f-"], &with_status("True", "eu-west-1a")).stderr, &["eu-west-1a", "tenon catalog"]);
+}
+
+#[test]
+fn an_unreadable_pool_in_a_snapshot_is_named_and_the_others_are_planned_for() {
+    let header = object("tenon.dev/v1", "Snapshot", "cluster", "spec: {takenAt: '2026-01-14T12:00:00Z'}");
+    let broken = |name| pool(name, "m5.large").limits("cpu: lots");
+    let input = stream([header, broken("own"), broken("other").of_karpenter(), class(), m5_pool(), pod("a", "1")]);
+    assert_has(&run(&["plan", "-f-"], &input).stderr, &["NodePool own", "NodePool other", "lots"]);
+    assert_eq!(plan(&input)["launches"][0]["nodePool"], "default");
+}

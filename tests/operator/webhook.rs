@@ -5,6 +5,7 @@ use tenon_tests::cluster::{Cluster, NAMESPACE};
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
+const DISCOUNT: &str = "spec: {module: 'builtin:pricing', config: {discounts: [{percent: 28}]}}";
 const ENFORCE: &str = "tenon.dev/enforce-instances: 'true'";
 
 /// The required node affinity that a new pod would get.
@@ -19,7 +20,9 @@ fn terms(cluster: &Cluster, pod: &Manifest) -> Value {
 #[test]
 fn a_standby_keeps_an_opted_in_teams_pods_off_refused_types_and_its_absence_stops_no_pod() {
     let mut cluster = Cluster::installed("cloud=sim,webhook.instances=true");
-    let filter = |team| team_policy(team, "{module: 'builtin:instance-filter', config: {allow: [m5.large]}}");
+    let filter = |team| team_policy(team, "{module: 'builtin:instance-filter', config: {maxPricePerHour: 0.08}}");
+    // Only at its discount is m5.large cheap enough.
+    let discount = object("tenon.dev/v1", "PlatformPolicy", "deal", DISCOUNT);
     let pool = pool("default", "m5.large, m5.4xlarge, c5.4xlarge");
     cluster.put([
         class(),
@@ -28,7 +31,7 @@ fn a_standby_keeps_an_opted_in_teams_pods_off_refused_types_and_its_absence_stop
         namespace("kube-system").labels(ENFORCE),
         namespace("lax"),
     ]);
-    cluster.put([filter("shop"), filter("kube-system"), filter("lax"), pods("big", 1, "10")]);
+    cluster.put([filter("shop"), filter("kube-system"), filter("lax"), discount, pods("big", 1, "10")]);
     cluster.run(&[]);
     let roomy = cluster.await_running("big", 1);
     let standby = cluster.replica("standby", &[&cluster.point_webhooks_here()]);

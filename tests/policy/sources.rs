@@ -95,6 +95,18 @@ fn a_config_map_comes_from_the_policys_own_namespace() {
 }
 
 #[test]
+fn a_platform_policy_does_not_take_a_teams_config_map_of_the_same_name() {
+    let encoded = base64::prelude::BASE64_STANDARD.encode(built_in("instance-filter").unwrap());
+    let map = |namespace: &str| {
+        let metadata = json!({ "name": "modules", "namespace": namespace });
+        json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "binaryData": { "a.wasm": encoded } })
+    };
+    let policy = platform("types", spec("configmap:modules/a.wasm", json!({ "allow": ["m5.*"] })));
+    assert_eq!(cli::launched_type(cli::plan(&[map("tenon"), policy.clone(), web("shop")])), "m5.large");
+    cli::assert_fails(&cli::plan(&[map("blog"), map("tenon"), policy, web("shop")]), 2, "--namespace");
+}
+
+#[test]
 fn the_allow_list_matches_whole_segments() {
     let allowed = ["registry.example".to_owned(), "hub.example/teams/".to_owned(), String::new()];
     let check = |reference: &str| Artifact::new(reference).and_then(|artifact| artifact.check_allowed(&allowed));

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tenon_model::*;
 
 use crate::error::{FieldError, InputError};
-use crate::files::traps::{PodTraps, check_instance_types, skipped_trap};
+use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap};
 use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
 use crate::migrate::RemarkKind;
 use crate::native::{Draft, PodState};
@@ -81,13 +81,13 @@ impl Input {
     pub fn read_paths(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
         let mut batch = Batch::default();
         for_each_source(paths, |source, in_folder| self.read_source(source, in_folder, &mut batch))?;
-        self.add_converted(&batch)
+        self.add_converted(batch)
     }
 
     pub fn read(&mut self, source: Source) -> Result<(), InputError> {
         let mut batch = Batch::default();
         self.read_source(source, false, &mut batch)?;
-        self.add_converted(&batch)
+        self.add_converted(batch)
     }
 
     fn read_source(&mut self, source: Source, in_folder: bool, batch: &mut Batch) -> Result<(), InputError> {
@@ -100,13 +100,26 @@ impl Input {
     }
 
     /// Pools and classes go the way that `tenon migrate` takes them, so a plan shows what migrating would give.
-    fn add_converted(&mut self, batch: &Batch) -> Result<(), InputError> {
-        let migration = batch.convert(&self.catalog)?;
+    fn add_converted(&mut self, mut batch: Batch) -> Result<(), InputError> {
+        let migration = loop {
+            match batch.try_convert(&self.catalog) {
+                Ok(migration) => break migration,
+                Err(fault) if self.is_from_a_cluster(batch.origin(fault.source)) => {
+                    let (value, origin) = batch.remove(fault.source);
+                    let FieldError { field, message } = fault.error;
+                    match value["apiVersion"] == "tenon.dev/v1" {
+                        true => self.add(&value, &origin).map_err(|error| origin.error(&subject(&value), &error))?,
+                        false => self.warnings.push(origin.warning(&subject(&value), &field, &message)),
+                    }
+                }
+                Err(fault) => return Err(batch.error(fault.source, &fault.error)),
+            }
+        };
         let lost = migration.remarks.iter().filter(|remark| remark.kind == RemarkKind::Lost);
         self.warnings.extend(lost.map(|remark| batch.remark(remark)));
         for resource in &migration.resources {
             self.warnings.extend(batch.traps(resource));
-            let added = self.add(&resource.value, batch.origin(resource));
+            let added = self.add(&batch.with_findings(resource), batch.origin(resource.source));
             added.map_err(|error| batch.error(resource.source, &resource.in_source(error)))?;
         }
         Ok(())
@@ -171,6 +184,8 @@ impl Input {
                     }
                     checked => checked?,
                 }
+                let foreign = foreign_zones(&self.catalog, &change);
+                self.warnings.extend(foreign.map(|trap| origin.warning(&subject(value), "status.subnets", &trap)));
                 let repeated = matches!(&change, Change::Pool(name, _) if self.setting.pools.contains_key(name));
                 self.setting.apply(change);
                 repeated

@@ -122,8 +122,9 @@ impl Aws {
 
     /// Deletes one profile that no class calls for and no pod runs under.
     pub(crate) async fn collect_profiles(&self, kept: &Kept) -> Result<(), Fault> {
-        // Where no class has called for one, the role may not even look.
-        let turn = self.profile_turn.lock().await;
+        // Where no class has called for one and no pod has run under one, the role may not even look.
+        let mut turn = self.profile_turn.lock().await;
+        *turn |= !kept.profiles.is_empty();
         let profiles = if *turn { self.profiles().await? } else { Vec::new() };
         let spare = |profile: &FargateProfile| {
             let (name, tags) = (profile.fargate_profile_name()?, profile.tags()?);

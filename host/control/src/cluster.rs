@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Node, PodRecord, Text, keys};
+use ahash::AHashMap;
+use tenon_model::{Node, Pod, PodRecord, Text, keys};
 
 #[derive(Default)]
 pub(crate) struct Cluster {
@@ -15,6 +16,8 @@ pub(crate) struct Cluster {
     /// The pods that have the label of a route to Fargate.
     pub routed: BTreeSet<Text>,
     residents: Index<Text>,
+    /// By node and shape digest.
+    tenant_counts: AHashMap<(Text, u64), u32>,
     by_provider_id: BTreeMap<Text, Text>,
 }
 
@@ -63,6 +66,14 @@ impl Cluster {
             Some(node) => self.residents.set(node.clone(), &pod.id, present),
             None => self.unbound.set(pod.shape.digest(), &pod.id, present),
         }
+        if let Some(node) = pod.node.clone().filter(|_| is_tenant(pod)) {
+            let key = (node, pod.shape.digest());
+            match (self.tenant_counts.remove(&key).unwrap_or(0), present) {
+                (count, true) => drop(self.tenant_counts.insert(key, count + 1)),
+                (count @ 2.., false) => drop(self.tenant_counts.insert(key, count - 1)),
+                _ => {}
+            }
+        }
         let is_routed = pod.shape.labels.get(keys::ROUTED_PROFILE).is_some();
         for (set, belongs) in [(&mut self.detached, pod.shape.is_detached()), (&mut self.routed, is_routed)] {
             if present && belongs {
@@ -96,12 +107,12 @@ impl Cluster {
 
     /// The residents that would have to move if the node went.
     pub fn tenants(&self, node: &Text) -> impl Iterator<Item = &PodRecord> + use<'_> {
-        self.residents(node).filter(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node())
+        self.residents(node).filter(|it| is_tenant(&it.pod))
     }
 
     /// The tenants whose shape has this digest.
     pub fn count(&self, node: &Text, shape: u64) -> u32 {
-        self.tenants(node).filter(|it| it.pod.shape.digest() == shape).count() as u32
+        self.tenant_counts.get(&(node.clone(), shape)).copied().unwrap_or(0)
     }
 
     /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
@@ -115,6 +126,10 @@ impl Cluster {
             && !it.pod.shape.is_tied_to_node()
             && !it.nominated.as_ref().is_some_and(is_being_cleared)
     }
+}
+
+fn is_tenant(pod: &Pod) -> bool {
+    !pod.terminating && !pod.shape.is_tied_to_node()
 }
 
 pub(crate) fn has_taint(node: &Node, key: &str) -> bool {

@@ -48,13 +48,13 @@ impl Control {
         self.estimates = Some(estimates);
         let supplies = self.shortages.apply(&self.supplies, now);
         let mut futility = std::mem::take(&mut self.futility);
-        let (bound, mut pending) = self.pods(&view);
+        let (bound, mut pending) = view.pods(&self.cluster);
         let ceded: BTreeMap<Text, Text> = self.karpenters_pods(&view, &bound, &pending, now).into_iter().collect();
         pending.retain(|pod| !ceded.contains_key(&pod.id));
         let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
         let mut plan = match scope {
-            Scope::Launches => tenon_planner::plan_launches(&snapshot, policies, now, self.options.planning),
-            Scope::Review => tenon_planner::plan(&snapshot, policies, now, self.options.planning),
+            Scope::Launches => self.markets.plan_launches(&snapshot, policies, now, self.options.planning),
+            Scope::Review => self.markets.plan(&snapshot, policies, now, self.options.planning),
         };
         let lacks_headroom = forget_headroom(&mut plan);
         if self.records.values().all(|record| record.is_initialized() && !record.is_leaving()) {

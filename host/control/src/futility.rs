@@ -23,9 +23,12 @@ impl Futility {
         if !is_round || !plan.launches.is_empty() || !plan.placements.is_empty() {
             return;
         }
-        let tenants = || snapshot.bound.iter().filter(|pod| !pod.terminating && !pod.shape.is_tied_to_node());
-        let demand = [keys::PODS, keys::CPU, keys::MEMORY]
-            .map(|name| tenants().fold(0_i64, |sum, pod| sum.wrapping_add(pod.shape.requests.get(name))));
+        let tenants = snapshot.bound.iter().filter(|pod| !pod.terminating && !pod.shape.is_tied_to_node());
+        let mut demand = [0_i64; 3];
+        for requests in tenants.map(|pod| &pod.shape.requests) {
+            let amounts = [keys::PODS, keys::CPU, keys::MEMORY].map(|name| requests.get(name));
+            demand.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum = sum.wrapping_add(amount));
+        }
         if demand != self.demand || plan.cost_per_hour.before < self.lowest_cost - 1e-6 {
             *self = Self { demand, lowest_cost: plan.cost_per_hour.before, rounds: 0 };
         }

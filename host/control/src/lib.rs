@@ -93,6 +93,7 @@ pub struct Control {
     /// The same before calibration. `None` once a pool or a class has changed.
     estimates: Option<Vec<Arc<Supply>>>,
     shortages: Shortages,
+    markets: tenon_planner::Markets,
     /// For each pod that is to leave its node: the claim or the node that the last plan has for it.
     destinations: BTreeMap<Text, Option<Destination>>,
     /// The evictions under way, by pod: the claim, the pod as it was, and why it goes.
@@ -154,6 +155,7 @@ impl Control {
             supplies: Vec::new(),
             estimates: None,
             shortages: Shortages::default(),
+            markets: tenon_planner::Markets::default(),
             destinations: BTreeMap::new(),
             removals: BTreeMap::new(),
             touched: BTreeSet::new(),

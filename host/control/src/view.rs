@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tenon_model::{Effect, Membership, Node, Pod, PodRecord, Seats, Stage, Supply, Taint, Text, keys};
 
 use crate::Control;
-use crate::cluster::has_taint;
+use crate::cluster::{Cluster, has_taint};
 use crate::record::Record;
 
 #[derive(Default)]
@@ -47,15 +47,17 @@ impl Control {
         view.nodes.extend(on_fargate.into_values());
         view
     }
+}
 
+impl View {
     /// The bound pods and the pending ones.
-    pub(crate) fn pods<'a>(&'a self, view: &'a View) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
-        let going: BTreeSet<&Text> = view.going.iter().map(|pod| &pod.id).collect();
-        let pods = self.cluster.pods.values().map(|it| &it.pod);
+    pub fn pods<'a>(&'a self, cluster: &'a Cluster) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+        let going: BTreeSet<&Text> = self.going.iter().map(|pod| &pod.id).collect();
+        let pods = cluster.pods.values().map(|it| &it.pod);
         let bound = pods.filter(|pod| pod.node.is_some() && !going.contains(&pod.id));
-        let unbound = self.cluster.unbound.all().map(|id| &self.cluster.pods[id]);
-        let stuck = unbound.filter(|it| self.cluster.is_stuck(it)).map(|it| &it.pod);
-        (bound.collect(), stuck.chain(&view.going).collect())
+        let unbound = cluster.unbound.all().map(|id| &cluster.pods[id]);
+        let stuck = unbound.filter(|it| cluster.is_stuck(it)).map(|it| &it.pod);
+        (bound.collect(), stuck.chain(&self.going).collect())
     }
 }
 

@@ -53,7 +53,7 @@ pub struct Devices {
     pub name: Text,
 }
 
-type Describe = for<'a> fn(&'a InstanceType) -> Option<Cow<'a, str>>;
+pub type Describe = for<'a> fn(&'a InstanceType) -> Option<Cow<'a, str>>;
 
 fn word(text: &str) -> Option<Cow<'_, str>> {
     (!text.is_empty()).then_some(Cow::Borrowed(text))
@@ -69,7 +69,7 @@ pub const INSTANCE_LABELS: [(&str, Describe); 22] = [
     (keys::ARCH, |it| word(&it.architecture)),
     ("karpenter.k8s.aws/instance-category", |it| word(it.category())),
     ("karpenter.k8s.aws/instance-generation", |it| number(it.generation())),
-    ("karpenter.k8s.aws/instance-family", |it| word(it.family())),
+    (keys::INSTANCE_FAMILY, |it| word(it.family())),
     ("karpenter.k8s.aws/instance-size", |it| word(it.name.split_once('.').map_or("", |(_, size)| size))),
     ("karpenter.k8s.aws/instance-cpu", |it| number(it.cpu_millis / 1000)),
     ("karpenter.k8s.aws/instance-cpu-manufacturer", |it| word(&it.cpu_manufacturer)),

@@ -14,7 +14,8 @@ impl Labels {
     }
 
     pub fn text(&self, key: &str) -> Option<&Text> {
-        self.0.binary_search_by(|(held, _)| (**held).cmp(key)).ok().map(|index| &self.0[index].1)
+        // Keys share long prefixes but rarely a length, so this beats a binary search.
+        self.0.iter().find(|(held, _)| **held == *key).map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Text)> {

@@ -68,7 +68,7 @@ impl Shape {
 
     /// Whether the pod belongs to its node, and goes when the node does.
     pub fn is_tied_to_node(&self) -> bool {
-        matches!(self.owner_kind(), Some("DaemonSet" | "Node"))
+        self.owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/") || owner.starts_with("Node/"))
     }
 
     /// Whether its controller replaces it at no cost. A Job would count its deletion as a failure.

@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::{
-    Catalog, INSTANCE_LABELS, ImageFamily, InstanceType, Labels, Machine, Node, NodeClass, Pool, Requirement, Site,
-    Text, keys, region_of,
+    Catalog, Describe, INSTANCE_LABELS, ImageFamily, InstanceType, Labels, Machine, Node, NodeClass, Pool, Requirement,
+    Site, Text, keys, region_of,
 };
 
 /// In the order of [`Purchase`].
@@ -278,8 +278,6 @@ impl Supply {
         labels.with(keys::ALIASES.iter().filter_map(|(alias, key)| Some((*alias, labels.text(key)?.clone()))))
     }
 }
-
-type Describe = for<'a> fn(&'a InstanceType) -> Option<Cow<'a, str>>;
 
 fn type_label(key: &str) -> Option<Describe> {
     INSTANCE_LABELS.iter().find(|(known, _)| *known == keys::canonical(key)).map(|(_, read)| *read)

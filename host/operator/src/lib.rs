@@ -14,6 +14,7 @@ mod sim;
 mod uninstall;
 mod watch;
 mod webhook;
+mod write;
 
 use std::sync::Arc;
 

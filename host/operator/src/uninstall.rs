@@ -10,8 +10,8 @@ use tenon_control::NodeEdit;
 use tenon_model::keys;
 
 use crate::doctor::list;
-use crate::execute::edit;
 use crate::kind::{self, Kind};
+use crate::write::edit;
 use crate::{leader, webhook};
 
 const POLL: Duration = Duration::from_secs(1);

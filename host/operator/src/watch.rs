@@ -14,7 +14,9 @@ use tokio::sync::mpsc;
 use crate::kind::Kind;
 
 /// Beyond this many unread objects, the watches wait for the controller.
-const BACKLOG: usize = 4096;
+const BACKLOG: usize = 256;
+/// A page of a listing is held whole, as JSON, so its size sets the peak of memory.
+const PAGE: u32 = 250;
 
 pub(crate) enum Watched {
     Applied(Text, Value),
@@ -37,7 +39,10 @@ pub(crate) fn named(api: Api<DynamicObject>, kind: Kind, name: &str) -> BoxStrea
 
 fn watch(api: Api<DynamicObject>, kind: Kind, config: watcher::Config) -> BoxStream<'static, Watched> {
     let mut ledger = Ledger { kind, known: HashSet::new(), unconfirmed: HashSet::new(), is_synced: false };
-    watcher::watcher(api, config).default_backoff().flat_map(move |event| stream::iter(ledger.take(event))).boxed()
+    watcher::watcher(api, config.page_size(PAGE))
+        .default_backoff()
+        .flat_map(move |event| stream::iter(ledger.take(event)))
+        .boxed()
 }
 
 /// Remembers what exists, because a watch that has to list again says nothing of what went meanwhile.

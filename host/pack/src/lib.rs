@@ -7,6 +7,7 @@
 mod columns;
 mod load;
 mod mask;
+mod memo;
 mod offerings;
 mod packer;
 mod simd;

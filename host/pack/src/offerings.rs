@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::columns::Columns;
 use crate::load::{Amounts, Load};
 use crate::mask::Mask;
+use crate::memo::Memo;
 use crate::simd::Simd;
 
 /// How much of a quota one node uses.
@@ -23,18 +24,24 @@ pub struct Offering {
 }
 
 /// Offerings in order of price, so that the first that fits is the cheapest.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Offerings {
     prices: Vec<f64>,
     room: Columns,
     charges: Vec<SmallVec<[Charge; 1]>>,
+    pub(crate) memo: Memo,
 }
 
 impl Offerings {
     /// # Panics
     /// When `offerings` are not in ascending order of price.
     pub fn new(simd: Simd, dimensions: usize, offerings: impl IntoIterator<Item = Offering>) -> Self {
-        let mut all = Self { prices: Vec::new(), room: Columns::new(simd, dimensions), charges: Vec::new() };
+        let mut all = Self {
+            prices: Vec::new(),
+            room: Columns::new(simd, dimensions),
+            charges: Vec::new(),
+            memo: Memo::default(),
+        };
         for offering in offerings {
             all.prices.push(offering.price);
             all.room.push(&offering.room);
@@ -55,6 +62,10 @@ impl Offerings {
     #[inline]
     pub fn price(&self, offering: usize) -> f64 {
         self.prices[offering]
+    }
+
+    pub(crate) fn prices(&self) -> &[f64] {
+        &self.prices
     }
 
     pub fn room(&self) -> &Columns {
@@ -90,6 +101,9 @@ impl Quotas {
 
     /// The offerings of which at least one more can be launched.
     pub fn open(&self, offerings: &Offerings) -> Mask {
+        if self.0.is_empty() {
+            return Mask::all(offerings.len());
+        }
         Mask::from_fn(offerings.len(), |offering| self.affords(offerings.charges(offering), &[]))
     }
 }

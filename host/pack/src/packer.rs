@@ -63,11 +63,10 @@ impl Packer {
         if self.waiting.iter().all(|&count| count == 0) {
             return Vec::new();
         }
-        let prices: Vec<f64> = (0..self.offerings.len()).map(|offering| self.offerings.price(offering)).collect();
-        let mut attempt = self.open_bins(|_| prices.clone());
+        let mut attempt = self.open_bins(|_| None);
         if attempt.hit_quota && attempt.pods_waiting() > 0 {
             // The cheapest nodes may waste a quota, as small ones waste a limit on their number.
-            let sparing = self.open_bins(|quotas| self.scarcity_prices(quotas, &attempt.quotas));
+            let sparing = self.open_bins(|quotas| Some(self.scarcity_prices(quotas, &attempt.quotas)));
             if sparing.pods_waiting() < attempt.pods_waiting() {
                 attempt = sparing;
             }
@@ -110,12 +109,13 @@ impl Packer {
         bin
     }
 
-    fn open_bins(&self, prices: impl Fn(&Quotas) -> Vec<f64>) -> Attempt {
+    /// `prices` may give others than the offerings' own.
+    fn open_bins(&self, prices: impl Fn(&Quotas) -> Option<Vec<f64>>) -> Attempt {
         let mut attempt =
             Attempt { bins: Vec::new(), waiting: self.waiting.clone(), quotas: self.quotas.clone(), hit_quota: false };
         loop {
             let open = attempt.quotas.open(&self.offerings);
-            let bins = self.solve(&prices(&attempt.quotas), &open, &attempt.waiting);
+            let bins = self.solve(prices(&attempt.quotas).as_deref(), &open, &attempt.waiting);
             let mut refused = false;
             for bin in bins {
                 let charges = self.offerings.charges(bin.offering);
@@ -135,8 +135,12 @@ impl Packer {
         }
     }
 
-    fn solve(&self, prices: &[f64], open: &Mask, counts: &[u32]) -> Vec<Bin> {
-        let pack = |counts: &[u32]| solve(self.offerings.room(), prices, open, &self.loads, counts);
+    fn solve(&self, prices: Option<&[f64]>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
+        let pack = |counts: &[u32]| match prices {
+            Some(prices) => solve(self.offerings.room(), prices, open, &self.loads, counts),
+            None => self.offerings.solve(open, &self.loads, counts),
+        };
+        let prices = prices.unwrap_or(self.offerings.prices());
         let mixed = pack(counts);
         let is_mixed = |bin: &Bin| bin.contents.windows(2).any(|it| self.cohorts[it[0].0] != self.cohorts[it[1].0]);
         if mixed.len() > MOST_NODES_TO_SEPARATE || !mixed.iter().any(is_mixed) {

@@ -36,7 +36,7 @@ pub(crate) fn surplus<'a>(snapshot: &Snapshot<'a>, pool: &Pool, goes: impl Fn(&N
 
 /// Adds the cheapest nodes that bring each pool up to its size, spread over its zones.
 pub(crate) fn top_up(world: &mut World<'_>, namer: &mut Namer<'_>, plan: &mut Plan) {
-    for (index, supply) in world.market.supplies.iter().enumerate() {
+    for (index, supply) in world.market.supplies.clone().iter().enumerate() {
         let Some(replicas) = supply.pool.replicas else { continue };
         let nodes = live(world.snapshot, &supply.pool);
         let planned = plan.launches.iter().filter(|launch| launch.node_pool == supply.pool.name);

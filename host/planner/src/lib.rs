@@ -20,6 +20,7 @@ pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, cost_wei
 use crate::disruption::Survey;
 pub use crate::disruption::{Mandate, PodHold, Question, has_a_say, pod_holds, selects};
 pub use crate::provision::Narrowing;
+pub use crate::world::Markets;
 use crate::world::World;
 
 /// How to compute. Nothing here changes the plan.
@@ -37,19 +38,39 @@ impl Default for Options {
 
 /// A full decision: nodes for the pending pods, and then the disruptions that may start now.
 pub fn plan(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
-    decide(snapshot, Survey::new(snapshot, now), policies, now, options)
+    Markets::default().plan(snapshot, policies, now, options)
 }
 
 /// Only the part about pending pods, which is much quicker in a large cluster.
 pub fn plan_launches(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
-    decide(snapshot, Survey::of_none(snapshot), policies, now, options)
+    Markets::default().plan_launches(snapshot, policies, now, options)
+}
+
+/// The same decisions, for a caller that makes many.
+impl Markets {
+    pub fn plan(&mut self, snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
+        decide(snapshot, Survey::new(snapshot, now), policies, now, self, options)
+    }
+
+    pub fn plan_launches(
+        &mut self,
+        snapshot: &Snapshot<'_>,
+        policies: &dyn Policies,
+        now: Timestamp,
+        options: Options,
+    ) -> Plan {
+        decide(snapshot, Survey::of_none(snapshot), policies, now, self, options)
+    }
 }
 
 /// What each of a pod's constraints leaves of the offerings.
 pub fn funnel(snapshot: &Snapshot<'_>, policies: &dyn Policies, pod: &Pod, options: Options) -> Vec<Narrowing> {
     let supplies: Vec<Arc<Supply>> = snapshot.supplies.iter().map(|supply| policies.price(supply).supply).collect();
     let subjects = [pod];
-    provision::funnel(&mut World::new(snapshot, &supplies, &subjects, &[], policies, options), 0)
+    provision::funnel(
+        &mut World::new(snapshot, &supplies, &subjects, &[], policies, &mut Markets::default(), options),
+        0,
+    )
 }
 
 fn decide(
@@ -57,6 +78,7 @@ fn decide(
     mut survey: Survey<'_>,
     policies: &dyn Policies,
     now: Timestamp,
+    markets: &mut Markets,
     options: Options,
 ) -> Plan {
     let mut plan = Plan::default();
@@ -67,7 +89,7 @@ fn decide(
     }
 
     let subjects = std::mem::take(&mut survey.subjects);
-    let mut world = World::new(snapshot, &supplies, &subjects, &survey.due, policies, options);
+    let mut world = World::new(snapshot, &supplies, &subjects, &survey.due, policies, markets, options);
     let pending: Vec<u32> = (0..snapshot.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&world);
     provision::provision(&mut world, &pending, provision::Scope::PENDING).write(&mut world, &mut namer, &mut plan);

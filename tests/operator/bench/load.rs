@@ -5,10 +5,13 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenon_tests::binary::{finish, tenon};
-use tenon_tests::cluster::Cluster;
+use tenon_tests::cluster::{Cluster, name, text};
 use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{Server, holds, http, wait_for};
+
+/// They fill an m5.xlarge, so consolidation is on and finds nothing.
+const PODS_PER_NODE: usize = 25;
 
 fn wide_pool() -> Manifest {
     open_pool("default").require(CAPACITY, "In", "on-demand").require(
@@ -19,6 +22,8 @@ fn wide_pool() -> Manifest {
 }
 
 /// kubectl would take an hour, so they are posted through its proxy. Returns when the first was sent.
+///
+/// A NodeClaim's status takes a write of its own.
 fn create_all(cluster: &Cluster, path: &str, objects: &[String]) -> Timestamp {
     let (_proxy, port) = cluster.proxy();
     http(port, "GET /version", "");
@@ -26,8 +31,16 @@ fn create_all(cluster: &Cluster, path: &str, objects: &[String]) -> Timestamp {
     std::thread::scope(|scope| {
         for share in objects.chunks(objects.len().div_ceil(6)) {
             scope.spawn(move || {
-                let mut replies = share.iter().map(|object| http(port, &format!("POST {path}"), object));
-                assert_eq!(replies.find(|reply| !reply.contains(" 201 ")), None);
+                for object in share {
+                    let reply = http(port, &format!("POST {path}"), object);
+                    assert!(reply.contains(" 201 "), "{reply}");
+                    if path.ends_with("nodeclaims") {
+                        let mut stored: Value = reply.split_once("\r\n\r\n").unwrap().1.parse().unwrap();
+                        stored["status"] = object.parse::<Value>().unwrap()["status"].take();
+                        let request = format!("PUT {path}/{}/status", name(&stored));
+                        assert!(http(port, &request, &stored.to_string()).contains(" 200 "));
+                    }
+                }
             });
         }
     });
@@ -87,17 +100,17 @@ pub fn burst() {
 }
 
 /// Each pod has 4 KB of environment and a 2 KB annotation, and a short annotation that is its alone.
-fn heavy_pod(index: usize, nodes: usize) -> String {
-    let (app, filler) = (format!("app-{}", index / 50), "x".repeat(100));
+fn heavy_pod(index: usize) -> String {
+    let (app, filler) = (format!("app-{}", index % 1000), "x".repeat(100));
     let environment: Vec<Value> =
         (0..36).map(|it| json!({ "name": format!("SETTING_{it}"), "value": filler })).collect();
     let owner = json!({ "apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": true });
     let annotations = json!({ "example.com/config": filler.repeat(20), "example.com/address": format!("pod-{index}") });
-    let resources = json!({ "requests": { "cpu": "100m", "memory": "128Mi" } });
+    let resources = json!({ "requests": { "cpu": "150m", "memory": "512Mi" } });
     json!({
         "metadata": { "name": format!("{app}-{index}"), "labels": { "app": app }, "annotations": annotations, "ownerReferences": [owner] },
         "spec": {
-            "nodeName": format!("node-{}", index % nodes),
+            "nodeName": format!("node-{}", index / PODS_PER_NODE),
             "containers": [{ "name": "app", "image": "app", "env": environment, "resources": resources }],
         },
     })
@@ -109,16 +122,44 @@ fn cpu_seconds(server: &Server) -> f64 {
     stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
 }
 
+/// A Node and its NodeClaim as the operator makes them, with `@` for the name and the token.
+fn member(cluster: &mut Cluster) -> [String; 2] {
+    cluster.put([class(), pool("default", "m5.xlarge").with("spec.replicas", "1")]);
+    cluster.run(&[]);
+    let claim = wait_for("a node", || {
+        let claim = cluster.claims().pop().unwrap_or_default();
+        holds(claim["status"]["conditions"].to_string().contains(r#""status":"True","type":"Initialized""#), &claim)
+            .map(|()| claim)
+    });
+    cluster.stop();
+    cluster.kubectl(&[
+        "patch",
+        "nodepools.tenon.dev",
+        "default",
+        "--type=merge",
+        "-p",
+        r#"{"spec": {"replicas": null}}"#,
+    ]);
+    [cluster.list("nodes").remove(0), claim.clone()].map(|mut it| {
+        (it["metadata"]["uid"], it["metadata"]["resourceVersion"]) = (Value::Null, Value::Null);
+        it.to_string()
+            .replace(name(&claim), "@")
+            .replace(text(&claim["spec"]["token"]), "@")
+            .replace("sim://", "aws://")
+    })
+}
+
 pub fn memory() {
-    let cluster = Cluster::on(ControlPlane::without_controllers(), "cloud=sim");
-    cluster.put([class(), wide_pool()]);
+    let mut cluster = Cluster::on(ControlPlane::without_controllers(), "cloud=sim");
+    let member = member(&mut cluster);
     println!("| Nodes | Pods | Resident MiB | Peak MiB | CPU when idle |\n|---|---|---|---|---|");
     let mut made = 0;
     for nodes in [400, 2000] {
-        let new: Vec<String> =
-            (made..nodes).map(|index| node(&format!("node-{index}"), A).ready().to_string()).collect();
-        create_all(&cluster, "/api/v1/nodes", &new);
-        let new: Vec<String> = (made * 25..nodes * 25).map(|index| heavy_pod(index, nodes)).collect();
+        for (path, object) in ["/api/v1/nodes", "/apis/tenon.dev/v1/nodeclaims"].into_iter().zip(&member) {
+            let new: Vec<String> = (made..nodes).map(|index| object.replace('@', &format!("node-{index}"))).collect();
+            create_all(&cluster, path, &new);
+        }
+        let new: Vec<String> = (made * PODS_PER_NODE..nodes * PODS_PER_NODE).map(heavy_pod).collect();
         create_all(&cluster, "/api/v1/namespaces/default/pods", &new);
         made = nodes;
         let operator = cluster.replica("tenon", &["--listen=127.0.0.1:0"]);
@@ -127,13 +168,14 @@ pub fn memory() {
         let before = cpu_seconds(&operator);
         std::thread::sleep(Duration::from_secs(20));
         let share = (cpu_seconds(&operator) - before) / 20.0;
+        assert!(cluster.claims().len() >= nodes, "the operator removed nodes, so it was not at rest");
         let status = std::fs::read_to_string(format!("/proc/{}/status", operator.id())).unwrap();
         let peak = status
             .lines()
             .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
         println!(
             "| {nodes} | {} | {} | {} | {:.2}% |",
-            nodes * 25,
+            nodes * PODS_PER_NODE,
             operator.resident_mib(),
             peak.unwrap() / 1024,
             share * 100.0

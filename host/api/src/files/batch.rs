@@ -29,12 +29,27 @@ impl Batch {
         None
     }
 
-    pub fn convert(&self, catalog: &Catalog) -> Result<Migration, InputError> {
-        migrate(&self.values, catalog).map_err(|Fault { source, error }| self.error(source, &error))
+    pub fn try_convert(&self, catalog: &Catalog) -> Result<Migration, Fault> {
+        migrate(&self.values, catalog)
     }
 
-    pub fn origin(&self, resource: &Resource) -> &Origin {
-        &self.origins[resource.source]
+    pub fn remove(&mut self, source: usize) -> (Value, Origin) {
+        (self.values.remove(source), self.origins.remove(source))
+    }
+
+    /// Converting drops a status, but that of Tenon's own class says what it can launch.
+    pub fn with_findings(&self, resource: &Resource) -> Value {
+        let (mut value, original) = (resource.value.clone(), &self.values[resource.source]);
+        if original["apiVersion"] == "tenon.dev/v1" && original["kind"] == "EC2NodeClass" {
+            value["status"] = original["status"].clone();
+            value["metadata"]["generation"] = original["metadata"]["generation"].clone();
+            super::drop_nulls(&mut value);
+        }
+        value
+    }
+
+    pub fn origin(&self, source: usize) -> &Origin {
+        &self.origins[source]
     }
 
     pub fn error(&self, source: usize, error: &FieldError) -> InputError {
@@ -52,7 +67,7 @@ impl Batch {
 
     fn warning(&self, resource: &Resource, trap: FieldError) -> String {
         let FieldError { field, message } = resource.in_source(trap);
-        self.origin(resource).warning(&subject(&self.values[resource.source]), &field, &message)
+        self.origin(resource.source).warning(&subject(&self.values[resource.source]), &field, &message)
     }
 }
 
@@ -102,7 +117,7 @@ fn migrate_all(
         });
     }
 
-    let migration = batch.convert(catalog)?;
+    let migration = batch.try_convert(catalog).map_err(|Fault { source, error }| batch.error(source, &error))?;
     for remark in &migration.remarks {
         let list = if remark.kind == RemarkKind::Note { &mut report.notes } else { &mut report.warnings };
         list.push(batch.remark(remark));

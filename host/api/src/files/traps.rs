@@ -207,3 +207,15 @@ pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result
         _ => Ok(()),
     }
 }
+
+/// A class of another region than the catalog's can launch nothing.
+pub(crate) fn foreign_zones(catalog: &Catalog, change: &Change) -> Option<String> {
+    let Change::Class(_, Some(NodeClass { site: Site::Region, findings: Some(findings), .. })) = change else {
+        return None;
+    };
+    let (_, zone) = findings.subnets.first()?;
+    let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| findings.has_zone(zone));
+    (!is_known).then(|| {
+        format!("the catalog has none of its zones, such as {zone}; give --catalog the output of `tenon catalog`")
+    })
+}

@@ -27,6 +27,8 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
     if let Some(spec) = value.get_mut("spec").filter(|_| generation != Generation::Tenon) {
         if generation == Generation::Beta {
             keep_old_defaults(spec, "spec", remarks);
+        } else {
+            check_family(spec, "spec", remarks);
         }
         if let Some(kubelet) = kubelet(take(spec, "/kubelet"), "spec.kubelet", remarks)? {
             put(spec, "/kubelet", kubelet);
@@ -55,9 +57,6 @@ pub(super) fn keep_old_defaults(spec: &mut Value, at: &str, remarks: &mut Remark
             let alias = format!("{}@latest", family.to_lowercase());
             remarks.note("", format!("wrote alias: {alias}, as the newest image of the family was implied"));
             put(spec, "/amiSelectorTerms", json!([{"alias": alias}]));
-            if family == "AL2" {
-                remarks.check(&field, "there are no AL2 images after Kubernetes 1.32; move to AL2023 before then");
-            }
         }
         "Ubuntu" => {
             put(spec, "/amiFamily", "AL2");
@@ -77,6 +76,16 @@ pub(super) fn keep_old_defaults(spec: &mut Value, at: &str, remarks: &mut Remark
         }
         _ if !has_images => remarks.check(at, "no image is selected; add amiSelectorTerms to the class"),
         _ => {}
+    }
+    check_family(spec, at, remarks);
+}
+
+fn check_family(spec: &Value, at: &str, remarks: &mut Remarks) {
+    let alias = spec["amiSelectorTerms"][0]["alias"].as_str().and_then(|alias| alias.split('@').next());
+    let family = spec["amiFamily"].as_str().or(alias).unwrap_or_default();
+    if family.eq_ignore_ascii_case("al2") || family.to_lowercase().starts_with("windows") {
+        let message = format!("Tenon cannot launch {family} nodes; move the class to AL2023, Bottlerocket or Custom");
+        remarks.check(&format!("{at}.amiFamily"), message);
     }
 }
 

@@ -6,7 +6,7 @@ use super::Generation;
 const CHANGES: [(Generation, &str); 8] = [
     (
         Generation::V1,
-        "this version of Tenon makes no AWS calls, so the changes below are for when it launches instances",
+        "`tenon iam` prints the whole policy that Tenon needs; the rest of this list is for adapting Karpenter's",
     ),
     (
         Generation::V1,
@@ -22,7 +22,7 @@ const CHANGES: [(Generation, &str); 8] = [
     ),
     (
         Generation::Alpha,
-        "a class with a role needs iam:CreateInstanceProfile, TagInstanceProfile, GetInstanceProfile, DeleteInstanceProfile, AddRoleToInstanceProfile and RemoveRoleFromInstanceProfile; one with an instanceProfile needs none of them",
+        "a class with a role needs iam:CreateInstanceProfile, TagInstanceProfile, GetInstanceProfile and AddRoleToInstanceProfile; one with an instanceProfile needs none of them",
     ),
     (
         Generation::Beta,

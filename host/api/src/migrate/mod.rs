@@ -102,7 +102,7 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
             match kind(&value) {
                 "ConfigMap" => return Ok(()),
                 "CapacityBuffer" => {
-                    remarks.lost("", "Tenon keeps no headroom; run pods of low priority to hold the room instead");
+                    remarks.lost("", "it is not converted; write a Headroom in its namespace instead");
                     return Ok(());
                 }
                 _ => {}

@@ -14,10 +14,9 @@ use crate::native::Expression;
 use crate::scalars::ResourceList;
 
 const POLICY_NAME: &str = "node-overlays";
-const FAMILY: &str = "karpenter.k8s.aws/instance-family";
 /// Labels that all the sizes of a family share.
 const FAMILY_LABELS: [&str; 5] = [
-    FAMILY,
+    keys::INSTANCE_FAMILY,
     keys::ARCH,
     "karpenter.k8s.aws/instance-category",
     "karpenter.k8s.aws/instance-generation",
@@ -144,9 +143,12 @@ fn globs(requirements: &[Requirement], catalog: &Catalog, remarks: &mut Remarks)
     };
     for requirement in requirements {
         match (&requirement.condition, keys::canonical(&requirement.key)) {
-            (Condition::In(names), key @ (keys::INSTANCE_TYPE | FAMILY)) => {
+            (Condition::In(names), key @ (keys::INSTANCE_TYPE | keys::INSTANCE_FAMILY)) => {
                 let is_known = |name: &str| {
-                    catalog.types.iter().any(|it| if key == FAMILY { it.family() == name } else { &*it.name == name })
+                    catalog
+                        .types
+                        .iter()
+                        .any(|it| if key == keys::INSTANCE_FAMILY { it.family() == name } else { &*it.name == name })
                 };
                 for name in names.iter().filter(|name| !is_known(name)) {
                     remarks.check("spec.requirements", format!("{name} is left out; pass a --catalog that has it"));

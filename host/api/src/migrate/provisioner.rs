@@ -118,7 +118,7 @@ fn requirements(spec: &Spec, remarks: &mut Remarks) -> Vec<Value> {
         (keys::CAPACITY_TYPE, "In", vec![keys::ON_DEMAND]),
     ];
     implied.retain(|(key, ..)| !stated.contains(key));
-    let type_keys = [keys::INSTANCE_TYPE, "karpenter.k8s.aws/instance-family", CATEGORY, GENERATION];
+    let type_keys = [keys::INSTANCE_TYPE, keys::INSTANCE_FAMILY, CATEGORY, GENERATION];
     if !type_keys.iter().any(|key| stated.contains(key)) {
         implied.extend([(CATEGORY, "In", vec!["c", "m", "r"]), (GENERATION, "Gt", vec!["2"])]);
     }

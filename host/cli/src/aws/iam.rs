@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
     let scope = Scope {
         partition: args.partition,
-        region: options.region.unwrap_or_else(|| "*".into()),
+        region: options.region.or_else(|| std::env::var("AWS_REGION").ok()).unwrap_or_else(|| "*".into()),
         account: args.account,
         cluster: options.cluster,
         launchers,

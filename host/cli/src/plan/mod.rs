@@ -28,7 +28,7 @@ pub struct Args {
 /// What `plan` and `run` share.
 #[derive(clap::Args)]
 pub struct PlanningArgs {
-    /// Instance types and prices [default: the embedded catalog of us-east-1; with --cloud aws, the region's]
+    /// Instance types and prices [default: the embedded catalog of us-east-1; an operator that launches on AWS asks its region]
     #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
     catalog: Option<PathBuf>,
     /// Namespaces whose pods never wait for a policy

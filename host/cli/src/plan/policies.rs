@@ -33,10 +33,9 @@ pub fn load(
     let sandbox = sandbox.sandbox()?;
     let mut loaded = Vec::new();
     for (spec, origin) in input.policies.values() {
-        let confinement = input.is_from_a_cluster(origin).then_some(allowed);
-        let version = match version(&sandbox, input, spec, origin, confinement) {
+        let version = match version(&sandbox, input, spec, origin, allowed) {
             Ok(version) => Ok(Arc::new(version)),
-            Err(Refusal { field, message }) if confinement.is_some() => {
+            Err(Refusal { field, message }) if input.is_from_a_cluster(origin) => {
                 output::note("warning", &format!("{}: {field}: {message}", spec.id));
                 Err(message.into())
             }
@@ -63,8 +62,9 @@ fn version(
     input: &Input,
     spec: &PolicySpec,
     origin: &Origin,
-    confinement: Option<&SourceArgs>,
+    allowed: &SourceArgs,
 ) -> Result<Version, Refusal> {
+    let confinement = input.is_from_a_cluster(origin).then_some(allowed);
     let bytes = match &spec.module {
         ModuleSource::Builtin(name) => sources::built_in(name).map(<[u8]>::to_vec),
         ModuleSource::File(path) if let Some(allowed) = confinement => match &allowed.policy_dir {
@@ -81,23 +81,28 @@ fn version(
             .and_then(|artifact| sandbox::block_on(artifact.pull(None)))
             .map(Option::unwrap_or_default),
         ModuleSource::ConfigMap { name, key } => {
-            let is_its = |id: &str| {
-                id.split_once('/').is_some_and(|(namespace, found)| {
-                    found == &**name && spec.id.namespace.as_deref().is_none_or(|own| own == namespace)
-                })
-            };
-            let value = input.config_maps.iter().find(|(id, _)| is_its(id)).and_then(|(_, data)| data[&**key].as_str());
-            value
-                .ok_or_else(|| {
-                    format!("the input has no ConfigMap {name} with binaryData {key} in the policy's namespace; add it")
-                })
-                .and_then(sources::from_base64)
+            let namespace = spec.id.namespace.as_deref().or(allowed.namespace.as_deref());
+            config_map_entry(input, namespace, name, key).and_then(sources::from_base64)
         }
     };
     let module = bytes
         .and_then(|bytes| sandbox.load(&bytes))
         .map_err(|message| Refusal::module(format!("{}: {message}", spec.module)))?;
     Version::new(spec.id.clone(), module, spec.config.clone())
+}
+
+/// Without a namespace, any will do, as long as it is the only one.
+fn config_map_entry<'a>(input: &'a Input, namespace: Option<&str>, name: &str, key: &str) -> Result<&'a str, String> {
+    let is_its =
+        |id: &str| id.split_once('/').is_some_and(|it| it.1 == name && namespace.is_none_or(|own| own == it.0));
+    let mut found = input.config_maps.iter().filter(|(id, _)| is_its(id)).filter_map(|(_, data)| data[key].as_str());
+    match (found.next(), found.next()) {
+        (Some(entry), None) => Ok(entry),
+        (None, _) => {
+            Err(format!("the input has no ConfigMap {name} with binaryData {key} in the policy's namespace; add it"))
+        }
+        _ => Err(format!("several namespaces have a ConfigMap {name}; name the operator's with --namespace")),
+    }
 }
 
 fn report(report: Report) {

@@ -13,9 +13,9 @@ use tokio::sync::watch as latest;
 use tokio::task::AbortHandle;
 
 use crate::Home;
-use crate::execute::{condition, set_status};
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
+use crate::write::{condition, set_status};
 
 /// The classes that exist, once all have been seen.
 pub(super) type Known = latest::Receiver<Option<BTreeSet<ClassRef>>>;

@@ -15,9 +15,9 @@ use kube::api::{DeleteParams, ListParams};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, RwLock, watch as latest};
 
-use crate::execute::apply;
 use crate::kind::Kind;
 use crate::leader::Term;
+use crate::write::apply;
 
 /// Its value is `record` or `part`.
 const ROLE: &str = "tenon.dev/last-good";

@@ -18,9 +18,9 @@ use super::store::Store;
 use super::{Standing, Wanted, address};
 use crate::Supplies;
 use crate::events::Events;
-use crate::execute::{condition, set_status};
 use crate::kind;
 use crate::leader::Term;
+use crate::write::{condition, set_status};
 
 /// Modules below this size compile in moments, and do not queue behind interpreters.
 const SMALL_MODULE_BYTES: usize = 1 << 20;

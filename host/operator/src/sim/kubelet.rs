@@ -14,9 +14,9 @@ use tenon_model::{Change, Claim, Effect, Taint, Text, keys};
 
 use super::SCHEME;
 use crate::Supplies;
-use crate::execute::{apply, taint_json};
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
+use crate::write::{apply, taint_json};
 
 const TICK: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -35,20 +35,25 @@ struct Kubelets {
     booting: BTreeMap<Text, Box<Claim>>,
     /// Their UIDs by name.
     nodes: BTreeMap<Text, Value>,
+    /// The nodes that are not simulated.
+    others: BTreeSet<Text>,
     /// By pod, with its node.
     chores: BTreeMap<Text, (Text, Chore)>,
 }
 
 pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies) {
-    let mut watches =
-        stream::select_all([Kind::NODE_CLAIM, Kind::NODE, Kind::POD].map(|kind| watch::all(&client, kind)));
+    let mut watches = stream::select_all([Kind::NODE_CLAIM, Kind::NODE].map(|kind| watch::all(&client, kind)));
     let (mut tick, mut heartbeat) = (tokio::time::interval(TICK), tokio::time::interval(HEARTBEAT));
     let (mut kubelets, mut busy) = (Kubelets::default(), BTreeSet::new());
     let mut writes: FuturesUnordered<BoxFuture<(Text, Text, Chore, bool)>> = FuturesUnordered::new();
     let mut failed = Vec::new();
     loop {
         tokio::select! {
-            Some((kind, watched)) = watches.next() => kubelets.observe(kind, watched),
+            Some((kind, watched)) = watches.next() => match watched {
+                // Only then can the pods of other nodes be told apart, and dropped.
+                Watched::Synced if kind == Kind::NODE => watches.push(watch::all(&client, Kind::POD)),
+                watched => kubelets.observe(kind, watched),
+            },
             Some((id, node, chore, is_done)) = writes.next() => {
                 busy.remove(&id);
                 if !is_done {
@@ -89,9 +94,12 @@ impl Kubelets {
         };
         if kind == Kind::NODE {
             let is_simulated = value["spec"]["providerID"].as_str().is_some_and(|id| id.starts_with(SCHEME));
+            let _ =
+                if is_simulated || value.is_null() { self.others.remove(&id) } else { self.others.insert(id.clone()) };
             tenon_model::put(&mut self.nodes, id, is_simulated.then(|| value["metadata"]["uid"].clone()));
         } else if kind == Kind::POD {
-            match value["spec"]["nodeName"].as_str().zip(pod_chore(&value)) {
+            match value["spec"]["nodeName"].as_str().filter(|node| !self.others.contains(*node)).zip(pod_chore(&value))
+            {
                 Some((node, chore)) => drop(self.chores.insert(id, (node.into(), chore))),
                 None => drop(self.chores.remove(&id)),
             }

@@ -9,8 +9,6 @@ use tenon_model::{Change, Origin, Policies, Route, Ruling, Shape, keys};
 use super::state::State;
 use crate::metrics::METRICS;
 
-const FAMILY: &str = "karpenter.k8s.aws/instance-family";
-
 /// A JSON patch, or `None` to leave the pod as it is.
 pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value> {
     let (mut pod, namespace) = (request["object"].clone(), request["namespace"].as_str()?);
@@ -51,10 +49,11 @@ fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
 fn refusals(shape: &Shape, state: &State) -> Option<Vec<Value>> {
     let is_routed = shape.labels.get(keys::ROUTED_PROFILE).is_some() && route(shape, state).is_some();
     let policies = state.policies.as_ref().filter(|_| !is_routed)?;
-    let rulings = policies.select_instances(&state.supplies, &[shape], &state.namespaces)?.pop()?;
+    let supplies: Vec<_> = state.supplies.iter().map(|supply| policies.price(supply).supply).collect();
+    let rulings = policies.select_instances(&supplies, &[shape], &state.namespaces)?.pop()?;
     // For each label's value, whether any offering that has it is allowed.
     let (mut families, mut types, mut capacity_types) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for (index, supply) in state.supplies.iter().enumerate() {
+    for (index, supply) in supplies.iter().enumerate() {
         let binding = rulings.iter().filter(|(of, ruling)| *of == index && !ruling.audit);
         let tiers: Vec<&Vec<u16>> = binding.filter_map(|(_, ruling)| ruling.tiers.as_ref()).collect();
         for (position, offering) in supply.offerings.iter().enumerate() {
@@ -72,7 +71,8 @@ fn refusals(shape: &Shape, state: &State) -> Option<Vec<Value>> {
             allowed.into_iter().filter(|(_, is_allowed)| !is_allowed).map(|(value, _)| value).collect();
         (!refused.is_empty()).then(|| json!({ "key": key, "operator": "NotIn", "values": refused }))
     };
-    let labels = [(FAMILY, families), (keys::INSTANCE_TYPE, types), (keys::CAPACITY_TYPE, capacity_types)];
+    let labels =
+        [(keys::INSTANCE_FAMILY, families), (keys::INSTANCE_TYPE, types), (keys::CAPACITY_TYPE, capacity_types)];
     Some(labels.into_iter().filter_map(expression).collect::<Vec<_>>()).filter(|expressions| !expressions.is_empty())
 }
 

@@ -1,6 +1,6 @@
 //! The search for cheap nodes, with no quotas in sight.
 //!
-//! 1. `menu` drops the offerings that another beats in every way, and merges equal groups into items.
+//! 1. `dominance` drops the offerings that another beats in every way, and `menu` merges equal groups into items.
 //! 2. `classes` sorts the items into few enough classes for a small linear programme.
 //! 3. `relax` solves it by column generation: how many of which node patterns cover the classes.
 //! 4. `draw` turns the surest patterns into nodes with real pods. What is left goes back to step 2.
@@ -8,6 +8,7 @@
 
 mod blend;
 mod classes;
+mod dominance;
 mod draw;
 mod exact;
 mod fill;
@@ -16,6 +17,7 @@ mod polish;
 mod relax;
 mod simplex;
 
+pub(crate) use self::dominance::frontier;
 use self::menu::Menu;
 use crate::columns::Columns;
 use crate::load::Load;

@@ -1,15 +1,13 @@
 //! Narrows the offerings that a pod may use to those that it should: by its preferences, then by
 //! pool weight, then by its policies' tiers. Price decides among the rest.
 
-use std::rc::Rc;
-
-use ahash::{AHashMap, RandomState};
+use ahash::RandomState;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 use tenon_pack::Mask;
 
 use super::min_values;
-use crate::world::{Domains, MaskId, World};
+use crate::world::{Cells, Domains, MaskId, World};
 
 /// Which offerings are on the table.
 #[derive(Clone, Copy)]
@@ -31,36 +29,22 @@ pub(super) struct Choice {
     pub price: u64,
 }
 
-/// The offerings that are in the same domain on each of a profile's axes.
-pub(super) type Cells = Rc<[(Domains, MaskId)]>;
-
-#[derive(Default)]
-pub(super) struct CellCache(AHashMap<(MaskId, SmallVec<[u32; 2]>), Cells>);
-
-impl CellCache {
-    /// Divides the offerings that a kind's constraints and policies allow.
-    pub fn cells(&mut self, world: &mut World<'_>, kind: u32) -> Cells {
-        let allowed = allowed(world, kind);
-        let axes = world.profile(kind).links.axes.clone();
-        let divide = |(_, axes): &(MaskId, SmallVec<[u32; 2]>)| {
-            if axes.is_empty() {
-                return Rc::from([(Domains::new(), allowed)]);
-            }
-            let mut cells = IndexMap::<Domains, Mask, RandomState>::default();
-            for row in world.market.rows.mask(allowed).iter() {
-                let domains = axes.iter().map(|&axis| world.topology.axes[axis as usize].of_offering[row]).collect();
-                cells.entry(domains).or_insert_with(|| Mask::none(world.market.offerings.len())).insert(row);
-            }
-            cells.into_iter().map(|(domains, mask)| (domains, world.market.rows.intern(mask))).collect()
-        };
-        let key = (allowed, axes);
-        if let Some(known) = self.0.get(&key) {
-            return known.clone();
+/// Divides the offerings that a kind's constraints and policies allow.
+pub(super) fn cells(world: &mut World<'_>, kind: u32) -> Cells {
+    let key = (allowed(world, kind), world.profile(kind).links.axes.clone());
+    let World { cells, market, topology, .. } = world;
+    let divide = |&(allowed, ref axes): &(MaskId, SmallVec<[u32; 2]>)| -> Cells {
+        if axes.is_empty() {
+            return [(Domains::new(), allowed)].into();
         }
-        let cells = { divide }(&key);
-        self.0.insert(key, cells.clone());
-        cells
-    }
+        let mut cells = IndexMap::<Domains, Mask, RandomState>::default();
+        for row in market.rows.mask(allowed).iter() {
+            let domains = axes.iter().map(|&axis| topology.axes[axis as usize].of_offering[row]).collect();
+            cells.entry(domains).or_insert_with(|| Mask::none(market.offerings.len())).insert(row);
+        }
+        cells.into_iter().map(|(domains, mask)| (domains, market.rows.intern(mask))).collect()
+    };
+    cells.entry(key).or_insert_with_key(divide).clone()
 }
 
 pub(super) fn allowed(world: &mut World<'_>, kind: u32) -> MaskId {
@@ -84,7 +68,7 @@ pub(super) fn choose(world: &mut World<'_>, kind: u32, within: MaskId, stock: St
     let within = market.rows.and(within, open);
     let within = min_values::viable(market, within, &kind.need);
     let mut best = (within, market.cheapest(within, &kind.need)?);
-    let mut narrow = |market: &mut crate::world::Market<'_>, filter: MaskId| {
+    let mut narrow = |market: &mut crate::world::Market, filter: MaskId| {
         let narrowed = market.rows.and(best.0, filter);
         narrowed == best.0
             || market.cheapest(narrowed, &kind.need).map(|cheapest| best = (narrowed, cheapest)).is_some()

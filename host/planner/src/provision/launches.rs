@@ -63,15 +63,11 @@ pub(super) fn settle(
         settled.push((load, plain_and_clear));
     }
 
-    let mut stalls = AHashMap::new();
     let mut slack = packer.quotas().clone();
     let is_contested = min_values::in_use(&world.market) && !slack.0.is_empty();
     let mut lists = Vec::with_capacity(settled.len());
     for (bin, (load, plain)) in packer.bins().iter().zip(&settled) {
-        let stall = world.market.rows.table.stall(bin.offering);
-        let stall = *stalls
-            .entry(stall)
-            .or_insert_with(|| world.market.rows.select(|listing, row| listing.stall(row) == stall));
+        let stall = world.market.stall_of(bin.offering);
         let candidates = world.market.rows.and(*plain, stall);
         // What `minValues` needs of the limits is set aside before any launch gets more than it needs.
         let needed = is_contested.then(|| alternatives(world, bin.offering, load, candidates, &slack, usize::MAX).0);
@@ -172,7 +168,7 @@ fn alternatives(
     slack: &Quotas,
     launches_left: usize,
 ) -> (Vec<usize>, bool) {
-    let supply = world.market.rows.table.lane(chosen).supply;
+    let supply = &world.market.rows.table.lane(chosen).supply.clone();
     let wanted = supply.pool.min_values.iter().filter(|(key, _)| min_values::follows_type(supply, key));
     let mut wanted: Vec<_> =
         wanted.map(|(key, least)| (world.market.rows.column(key), *least, AHashSet::new())).collect();

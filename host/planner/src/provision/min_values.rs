@@ -6,12 +6,12 @@ use tenon_pack::Mask;
 
 use crate::world::{Market, MaskId};
 
-pub(super) fn in_use(market: &Market<'_>) -> bool {
+pub(super) fn in_use(market: &Market) -> bool {
     market.supplies.iter().any(|supply| !supply.pool.min_values.is_empty())
 }
 
 /// The offerings of `within` that could head a launch for `need`, or `within` itself if all could.
-pub(super) fn viable(market: &mut Market<'_>, within: MaskId, need: &[i64]) -> MaskId {
+pub(super) fn viable(market: &mut Market, within: MaskId, need: &[i64]) -> MaskId {
     if !in_use(market) {
         return within;
     }
@@ -23,12 +23,9 @@ pub(super) fn viable(market: &mut Market<'_>, within: MaskId, need: &[i64]) -> M
 
 /// The stalls in which `candidates` are too few. A label that follows from the instance type is
 /// counted within the stall, since a launch's alternatives share its zone and capacity type.
-pub(super) fn narrow_stalls(
-    market: &mut Market<'_>,
-    candidates: &Mask,
-) -> AHashSet<(usize, u16, tenon_model::Purchase)> {
+pub(super) fn narrow_stalls(market: &mut Market, candidates: &Mask) -> AHashSet<(usize, u16, tenon_model::Purchase)> {
     let mut narrow = AHashSet::new();
-    for (supply_index, supply) in market.supplies.iter().enumerate() {
+    for (supply_index, supply) in market.supplies.clone().iter().enumerate() {
         for (key, least) in &supply.pool.min_values {
             let (column, by_type) = (market.rows.column(key), follows_type(supply, key));
             let listing = &market.rows.table;

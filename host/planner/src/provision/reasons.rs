@@ -17,7 +17,8 @@ pub(crate) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
         return filter.to_string();
     }
     let mut pools_by_cause = BTreeMap::<(std::cmp::Reverse<usize>, String), Vec<&str>>::new();
-    for (index, supply) in world.market.supplies.iter().enumerate() {
+    let supplies = world.market.supplies.clone();
+    for (index, supply) in supplies.iter().enumerate() {
         let (depth, cause) = cause_in_pool(world, kind, index, &filters);
         pools_by_cause.entry((std::cmp::Reverse(depth), cause)).or_default().push(&supply.pool.name);
     }
@@ -91,7 +92,7 @@ fn cause_in_pool(world: &mut World<'_>, kind: u32, supply: usize, filters: &[(Ma
         .iter()
         .flat_map(|row| market.offerings.charges(row))
         .find(|charge| charge.amount > market.quotas.0[charge.quota]);
-    let limit = limit.map(|charge| format!("a node for it would exceed {}", market.quota_names[charge.quota]));
+    let limit = limit.map(|charge| format!("a node for it would exceed {}", market.quota_name(charge.quota)));
     if let Some(limit) = limit.clone().filter(|_| affordable.is_empty()) {
         return (depth + 4, limit);
     }

@@ -6,6 +6,7 @@ use tenon_pack::Amounts;
 /// The room of a node that sets no limit. Sums of it cannot overflow.
 pub(crate) const UNLIMITED: i64 = 1 << 40;
 
+#[derive(Clone, PartialEq)]
 pub(crate) struct Dimensions {
     resources: Vec<Text>,
     /// The CSI drivers whose attachment slots follow the resources.

@@ -69,7 +69,7 @@ impl Labelled for NodeTable<'_> {
 }
 
 impl<'a> Fleet<'a> {
-    pub fn new(snapshot: &Snapshot<'a>, market: &Market<'_>, dimensions: &Dimensions, simd: Simd) -> Self {
+    pub fn new(snapshot: &Snapshot<'a>, market: &Market, dimensions: &Dimensions, simd: Simd) -> Self {
         let (mut shapes, shape_of) =
             distinct(snapshot.bound.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
         let first_daemon = shapes.len();
@@ -131,7 +131,7 @@ impl<'a> Fleet<'a> {
 }
 
 impl<'a> FleetNode<'a> {
-    fn new(node: &'a Node, snapshot: &Snapshot<'_>, market: &Market<'_>) -> Self {
+    fn new(node: &'a Node, snapshot: &Snapshot<'_>, market: &Market) -> Self {
         let mut it = Self { node, residents: Vec::new(), tallies: Tallies::default(), offering: None, price: 0.0 };
         let Some(membership) = &node.membership else { return it };
         let instance_type = node.label(keys::INSTANCE_TYPE).unwrap_or_default();
@@ -152,7 +152,7 @@ impl<'a> FleetNode<'a> {
     }
 
     /// What the node offers, less the volumes attached to it.
-    fn room(&self, snapshot: &Snapshot<'_>, market: &Market<'_>, dimensions: &Dimensions) -> Amounts {
+    fn room(&self, snapshot: &Snapshot<'_>, market: &Market, dimensions: &Dimensions) -> Amounts {
         let machine = self.offering.filter(|_| self.node.is_in_flight()).map(|(supply, offering)| {
             let supply = &market.supplies[supply];
             supply.machine(&supply.offerings[offering])
@@ -193,7 +193,7 @@ impl<'a> FleetNode<'a> {
 }
 
 /// A node in flight is judged by the taints that it will keep.
-fn lasting_taints(node: &Node, market: &Market<'_>) -> Vec<Taint> {
+fn lasting_taints(node: &Node, market: &Market) -> Vec<Taint> {
     let Some(membership) = node.membership.as_ref().filter(|_| node.is_in_flight()) else { return node.taints.clone() };
     let pool = market.supplies.iter().map(|supply| &supply.pool).find(|pool| pool.name == membership.pool);
     let at_startup = |taint: &Taint| {

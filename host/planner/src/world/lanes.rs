@@ -9,13 +9,13 @@ use tenon_model::{Condition, Labels, Requirement, Shape, Supply, Text};
 /// Each lane repeats its pool's offerings. Values beyond this wait for a later pass.
 const MOST_LANES_PER_POOL: usize = 64;
 
-pub(crate) struct Lane<'a> {
-    pub supply: &'a Supply,
+pub(crate) struct Lane {
+    pub supply: Arc<Supply>,
     pub supply_index: usize,
     pub labels: Labels,
 }
 
-pub(super) fn lanes<'a>(supplies: &'a [Arc<Supply>], examples: &[&Shape]) -> Vec<Lane<'a>> {
+pub(super) fn lanes(supplies: &[Arc<Supply>], examples: &[&Shape]) -> Vec<Lane> {
     let mut lanes = Vec::new();
     for (supply_index, supply) in supplies.iter().enumerate() {
         let mut by_key = BTreeMap::<&Text, Vec<&Requirement>>::new();
@@ -30,7 +30,7 @@ pub(super) fn lanes<'a>(supplies: &'a [Arc<Supply>], examples: &[&Shape]) -> Vec
             });
             choices = extended.take(MOST_LANES_PER_POOL).collect();
         }
-        lanes.extend(choices.into_iter().map(|labels| Lane { supply, supply_index, labels }));
+        lanes.extend(choices.into_iter().map(|labels| Lane { supply: supply.clone(), supply_index, labels }));
     }
     lanes
 }

@@ -11,15 +11,15 @@ use tenon_pack::Charge;
 const REPLICAS: &str = ".replicas";
 
 #[derive(Default)]
-pub(super) struct Limits<'a> {
+pub(super) struct Limits {
     /// By pool and resource, by Outpost and instance type, or by zone and reserved instance type.
-    index: BTreeMap<(&'a str, &'a str), usize>,
+    index: BTreeMap<Text, BTreeMap<Text, usize>>,
     pub left: Vec<i64>,
     pub names: Vec<String>,
 }
 
-impl<'a> Limits<'a> {
-    pub fn new(snapshot: &Snapshot<'_>, supplies: &'a [Arc<Supply>], due: &[(Text, Reason)]) -> Self {
+impl Limits {
+    pub fn new(snapshot: &Snapshot<'_>, supplies: &[Arc<Supply>], due: &[(Text, Reason)]) -> Self {
         let mut limits = Self::default();
         for supply in supplies {
             let pool = &supply.pool;
@@ -79,8 +79,12 @@ impl<'a> Limits<'a> {
         limits
     }
 
-    fn add(&mut self, key: (&'a str, &'a str), left: i64, name: String) {
-        self.index.entry(key).or_insert_with(|| {
+    fn find(&self, (holder, thing): (&str, &str)) -> Option<usize> {
+        self.index.get(holder)?.get(thing).copied()
+    }
+
+    fn add(&mut self, (holder, thing): (&str, &str), left: i64, name: String) {
+        self.index.entry(holder.into()).or_default().entry(thing.into()).or_insert_with(|| {
             self.left.push(left.max(0));
             self.names.push(name);
             self.left.len() - 1
@@ -95,13 +99,13 @@ impl<'a> Limits<'a> {
             Site::Outpost { id, .. } => Some(((&**id, &*machine.instance.name), 1)),
             _ => None,
         };
-        let charge = |(key, amount)| self.index.get(&key).filter(|_| amount > 0).map(|&quota| Charge { quota, amount });
+        let charge = |(key, amount)| self.find(key).filter(|_| amount > 0).map(|quota| Charge { quota, amount });
         let of_size = supply.pool.replicas.map(|_| ((&*supply.pool.name, REPLICAS), 1));
         of_pool.chain(of_rack).chain(of_size).filter_map(charge).collect()
     }
 
     pub fn reservation(&self, supply: &Supply, offering: &Offering) -> Option<Charge> {
         let zone = supply.zone(offering).filter(|_| offering.purchase == Purchase::Reserved)?;
-        Some(Charge { quota: *self.index.get(&(&**zone, &*supply.machine(offering).instance.name))?, amount: 1 })
+        Some(Charge { quota: self.find((zone, &supply.machine(offering).instance.name))?, amount: 1 })
     }
 }

@@ -4,43 +4,41 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use tenon_model::{
-    LauncherKind, Machine, Offering, Pool, Purchase, Reason, Shape, Snapshot, Supply, Taint, Text, keys,
-};
+use ahash::AHashMap;
+use tenon_model::{LauncherKind, Machine, Offering, Pool, Purchase, Shape, Supply, Taint, Text, keys};
 use tenon_pack::{Amounts, Charge, Offerings, Quotas, Simd};
 
 use super::dimensions::{Dimensions, UNLIMITED};
-use super::lanes::{Lane, lanes};
+use super::lanes::Lane;
 use super::limits::Limits;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
 
 /// Prepaid capacity is planned at this share of its list price, so the smallest slot that fits wins.
 const PREPAID_SHARE: f64 = 1e-4;
 
-pub(crate) struct Market<'a> {
-    pub supplies: &'a [Arc<Supply>],
-    pub rows: Rows<Listing<'a>>,
+pub(crate) struct Market {
+    pub supplies: Arc<[Arc<Supply>]>,
+    pub rows: Rows<Listing>,
     pub offerings: Arc<Offerings>,
     pub quotas: Quotas,
-    /// Such as `its limit on cpu`, for each quota.
-    pub quota_names: Vec<String>,
-    limits: Limits<'a>,
+    limits: Limits,
     /// The offerings of each pool weight, highest first.
     pub weights: Vec<MaskId>,
     /// The offerings on which each of the snapshot's daemons runs.
     pub daemons: Vec<MaskId>,
     pub fargate: MaskId,
+    stalls: AHashMap<(usize, u16, Purchase), MaskId>,
 }
 
 /// The offerings' labels and taints.
-pub(crate) struct Listing<'a> {
-    pub lanes: Vec<Lane<'a>>,
+pub(crate) struct Listing {
+    pub lanes: Vec<Lane>,
     /// For each row: its lane, and its index in the lane's supply.
     entries: Vec<(u32, u32)>,
 }
 
-impl<'a> Listing<'a> {
-    pub fn lane(&self, row: usize) -> &Lane<'a> {
+impl Listing {
+    pub fn lane(&self, row: usize) -> &Lane {
         &self.lanes[self.lane_index(row)]
     }
 
@@ -52,15 +50,15 @@ impl<'a> Listing<'a> {
         self.entries[row].1 as usize
     }
 
-    pub fn pool(&self, row: usize) -> &'a Pool {
+    pub fn pool(&self, row: usize) -> &Pool {
         &self.lane(row).supply.pool
     }
 
-    pub fn offering(&self, row: usize) -> &'a Offering {
+    pub fn offering(&self, row: usize) -> &Offering {
         &self.lane(row).supply.offerings[self.index_in_supply(row)]
     }
 
-    pub fn machine(&self, row: usize) -> &'a Machine {
+    pub fn machine(&self, row: usize) -> &Machine {
         self.lane(row).supply.machine(self.offering(row))
     }
 
@@ -70,7 +68,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-impl Labelled for Listing<'_> {
+impl Labelled for Listing {
     fn len(&self) -> usize {
         self.entries.len()
     }
@@ -106,17 +104,15 @@ impl Labelled for Listing<'_> {
     }
 }
 
-impl<'a> Market<'a> {
-    pub fn new(
-        snapshot: &Snapshot<'_>,
-        supplies: &'a [Arc<Supply>],
-        examples: &[&Shape],
-        due: &[(Text, Reason)],
+impl Market {
+    pub(super) fn new(
+        supplies: &[Arc<Supply>],
+        lanes: Vec<Lane>,
+        daemon_shapes: &[&Shape],
+        limits: Limits,
         dimensions: &Dimensions,
         simd: Simd,
     ) -> Self {
-        // With no pod to place, only the pools are of interest.
-        let lanes = if examples.is_empty() { Vec::new() } else { lanes(supplies, examples) };
         let mut priced: Vec<(u64, u32, u32)> = Vec::new();
         for (lane, Lane { supply, .. }) in lanes.iter().enumerate() {
             let entry = |(index, offering)| (planning_price(supply, offering).to_bits(), lane as u32, index as u32);
@@ -133,11 +129,10 @@ impl<'a> Market<'a> {
             let open = rows.open_to(&daemon.placement);
             rows.and(open, nodes)
         };
-        let daemons: Vec<MaskId> = snapshot.daemons.iter().map(runs_on).collect();
+        let daemons: Vec<MaskId> = daemon_shapes.iter().map(runs_on).collect();
         let daemon_needs: Vec<Amounts> =
-            snapshot.daemons.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
+            daemon_shapes.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
 
-        let mut limits = Limits::new(snapshot, supplies, due);
         let sized = |supply: &Arc<Supply>| -> Vec<_> {
             let slots = |machine: &Machine, driver: &str| {
                 if driver == keys::EBS_DRIVER { machine.volume_slots } else { UNLIMITED }
@@ -154,7 +149,7 @@ impl<'a> Market<'a> {
         let offering = |(row, &(price, ..)): (usize, &(u64, u32, u32))| {
             let (mut room, mut charges) =
                 machines[rows.table.lane(row).supply_index][rows.table.offering(row).machine as usize].clone();
-            charges.extend(limits.reservation(rows.table.lane(row).supply, rows.table.offering(row)));
+            charges.extend(limits.reservation(&rows.table.lane(row).supply, rows.table.offering(row)));
             for (_, need) in daemons.iter().zip(&daemon_needs).filter(|(mask, _)| rows.mask(**mask).contains(row)) {
                 room.iter_mut().zip(need).for_each(|(room, need)| *room = room.saturating_sub(*need));
             }
@@ -169,17 +164,35 @@ impl<'a> Market<'a> {
             .into_iter()
             .map(|weight| rows.select(|listing, row| listing.pool(row).weight == weight.0))
             .collect();
-        Self {
-            supplies,
+        let mut market = Self {
+            supplies: supplies.into(),
             rows,
             offerings,
-            quotas: Quotas(std::mem::take(&mut limits.left)),
-            quota_names: std::mem::take(&mut limits.names),
-            limits,
+            quotas: Quotas::default(),
+            limits: Limits::default(),
             weights,
             daemons,
             fargate,
-        }
+            stalls: AHashMap::new(),
+        };
+        market.restock(limits);
+        market
+    }
+
+    /// The limits must be those of the same supplies.
+    pub(super) fn restock(&mut self, mut limits: Limits) {
+        (self.quotas, self.limits) = (Quotas(std::mem::take(&mut limits.left)), limits);
+    }
+
+    /// Such as `its limit on cpu`.
+    pub fn quota_name(&self, quota: usize) -> &str {
+        &self.limits.names[quota]
+    }
+
+    /// The offerings that can stand in for the one in `row`.
+    pub fn stall_of(&mut self, row: usize) -> MaskId {
+        let stall = self.rows.table.stall(row);
+        *self.stalls.entry(stall).or_insert_with(|| self.rows.select(|listing, row| listing.stall(row) == stall))
     }
 
     fn charges(&self, supply: usize, offering: &Offering) -> impl Iterator<Item = Charge> + Clone + use<> {

@@ -8,6 +8,7 @@ mod fleet;
 mod lanes;
 mod limits;
 mod market;
+mod markets;
 mod profile;
 mod rows;
 mod topology;
@@ -23,9 +24,10 @@ pub(crate) use self::dimensions::Dimensions;
 pub(crate) use self::fleet::Fleet;
 pub(crate) use self::lanes::plain_labels;
 pub(crate) use self::market::Market;
+pub use self::markets::Markets;
 pub(crate) use self::profile::{Filter, Profile, filters};
 pub(crate) use self::rows::MaskId;
-pub(crate) use self::topology::{Domains, Links, Rule, Topology};
+pub(crate) use self::topology::{CellCache, Cells, Domains, Links, Rule, Topology};
 pub(crate) use self::verdict::Verdict;
 use crate::Options;
 
@@ -38,9 +40,10 @@ pub(crate) struct World<'a> {
     pub profiles: Vec<Profile<'a>>,
     pub verdicts: Vec<Verdict>,
     pub dimensions: Dimensions,
-    pub market: Market<'a>,
+    pub market: &'a mut Market,
     pub fleet: Fleet<'a>,
     pub topology: Topology<'a>,
+    pub cells: CellCache,
 }
 
 pub(crate) struct Kind<'a> {
@@ -53,10 +56,11 @@ pub(crate) struct Kind<'a> {
 impl<'a> World<'a> {
     pub fn new(
         snapshot: &'a Snapshot<'a>,
-        supplies: &'a [Arc<Supply>],
+        supplies: &[Arc<Supply>],
         subjects: &'a [&'a Pod],
         due: &[(Text, Reason)],
         policies: &dyn Policies,
+        markets: &'a mut Markets,
         options: Options,
     ) -> Self {
         let (shapes, kind_of) = distinct(subjects.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
@@ -64,17 +68,17 @@ impl<'a> World<'a> {
             distinct(shapes.iter().copied(), |shape| (profile::identity(shape), snapshot.route_obstacle(shape)));
 
         let dimensions = Dimensions::new(&shapes, &examples, snapshot.storage);
-        let mut market = Market::new(snapshot, supplies, &examples, due, &dimensions, options.simd);
-        let mut fleet = Fleet::new(snapshot, &market, &dimensions, options.simd);
-        let (topology, links) = Topology::new(snapshot, &examples, &mut market, &mut fleet);
-        let profile = |(shape, links)| Profile::new(shape, links, snapshot, &dimensions, &mut market, &mut fleet);
+        let market = markets.open(snapshot, supplies, &examples, due, &dimensions, options.simd);
+        let mut fleet = Fleet::new(snapshot, market, &dimensions, options.simd);
+        let (topology, links) = Topology::new(snapshot, &examples, market, &mut fleet);
+        let profile = |(shape, links)| Profile::new(shape, links, snapshot, &dimensions, market, &mut fleet);
         let profiles: Vec<Profile<'a>> = examples.iter().copied().zip(links).map(profile).collect();
 
         let rulings = policies.select_instances(supplies, &shapes, snapshot.namespaces).unwrap_or_default();
         let (answers, verdict_of) = distinct(rulings.iter(), |rulings| Arc::as_ptr(rulings).cast::<()>());
-        let mut verdicts: Vec<Verdict> = answers.iter().map(|rulings| Verdict::new(rulings, &mut market)).collect();
+        let mut verdicts: Vec<Verdict> = answers.iter().map(|rulings| Verdict::new(rulings, market)).collect();
         if verdicts.is_empty() {
-            verdicts.push(Verdict::new(&[], &mut market));
+            verdicts.push(Verdict::new(&[], market));
         }
 
         let kind = |(index, (shape, profile)): (usize, (&'a Shape, u32))| {
@@ -83,7 +87,19 @@ impl<'a> World<'a> {
             Kind { shape, need, profile, verdict: verdict_of.get(index).copied().unwrap_or(0) }
         };
         let kinds = shapes.into_iter().zip(profile_of).enumerate().map(kind).collect();
-        Self { snapshot, subjects, kind_of, kinds, profiles, verdicts, dimensions, market, fleet, topology }
+        Self {
+            snapshot,
+            subjects,
+            kind_of,
+            kinds,
+            profiles,
+            verdicts,
+            dimensions,
+            market,
+            fleet,
+            topology,
+            cells: CellCache::default(),
+        }
     }
 
     pub fn profile(&self, kind: u32) -> &Profile<'a> {

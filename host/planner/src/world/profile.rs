@@ -59,7 +59,7 @@ impl<'a> Profile<'a> {
         links: Links<'a>,
         snapshot: &Snapshot<'a>,
         dimensions: &Dimensions,
-        market: &mut Market<'_>,
+        market: &mut Market,
         fleet: &mut Fleet<'_>,
     ) -> Self {
         let masks: Vec<MaskId> = filters(shape, &links, snapshot, market).into_iter().map(|(mask, _)| mask).collect();
@@ -89,7 +89,7 @@ pub(crate) fn filters<'a>(
     shape: &'a Shape,
     links: &Links<'_>,
     snapshot: &Snapshot<'a>,
-    market: &mut Market<'_>,
+    market: &mut Market,
 ) -> Vec<(MaskId, Filter<'a>)> {
     let mut filters = label_filters(shape, snapshot, &mut market.rows);
     filters.extend(

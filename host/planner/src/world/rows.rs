@@ -1,6 +1,5 @@
 //! Selecting offerings or nodes by their labels and taints. Every set is made once and numbered.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use ahash::{AHashMap, RandomState};
@@ -47,7 +46,7 @@ pub(crate) struct Rows<T> {
     pub table: T,
     masks: IndexSet<Arc<Mask>, RandomState>,
     intersections: AHashMap<(MaskId, MaskId), MaskId>,
-    columns: AHashMap<Text, Rc<Column>>,
+    columns: AHashMap<Text, Arc<Column>>,
     requirements: AHashMap<Requirement, MaskId>,
     /// Each distinct taint, with the rows that are free of it.
     taints: Vec<(Taint, MaskId)>,
@@ -69,6 +68,11 @@ impl<T: Labelled> Rows<T> {
         let mut rows = Self { table, masks, intersections, columns, requirements, taints: Vec::new() };
         rows.taints = free_of.into_iter().map(|(taint, mask)| (taint, rows.intern(mask))).collect();
         rows
+    }
+
+    /// How many sets have been made.
+    pub fn sets(&self) -> usize {
+        self.masks.len() + self.requirements.len()
     }
 
     pub fn mask(&self, id: MaskId) -> &Arc<Mask> {
@@ -112,8 +116,8 @@ impl<T: Labelled> Rows<T> {
         self.intern(rest)
     }
 
-    pub fn column(&mut self, key: &Text) -> Rc<Column> {
-        self.columns.entry(key.clone()).or_insert_with(|| Rc::new(self.table.column(key))).clone()
+    pub fn column(&mut self, key: &Text) -> Arc<Column> {
+        self.columns.entry(key.clone()).or_insert_with(|| Arc::new(self.table.column(key))).clone()
     }
 
     pub fn meeting(&mut self, requirement: &Requirement) -> MaskId {

@@ -28,7 +28,7 @@ pub(crate) struct Opinion {
 }
 
 impl Verdict {
-    pub fn new(rulings: &[(usize, Arc<Ruling>)], market: &mut Market<'_>) -> Self {
+    pub fn new(rulings: &[(usize, Arc<Ruling>)], market: &mut Market) -> Self {
         let mut by_policy = BTreeMap::new();
         for (supply, ruling) in rulings {
             by_policy.entry((&ruling.policy, ruling.audit)).or_insert_with(|| vec![None; market.supplies.len()])
@@ -55,7 +55,7 @@ impl Verdict {
 }
 
 impl Opinion {
-    fn new(policy: &PolicyId, audit: bool, rulings: Vec<Option<Arc<Ruling>>>, market: &mut Market<'_>) -> Self {
+    fn new(policy: &PolicyId, audit: bool, rulings: Vec<Option<Arc<Ruling>>>, market: &mut Market) -> Self {
         let mut opinion = Self { policy: policy.clone(), audit, kept: MaskId::ALL, tiers: Vec::new(), rulings };
         let listing = &market.rows.table;
         let mut tiers: Vec<Mask> = Vec::new();

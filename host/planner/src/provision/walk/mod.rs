@@ -10,7 +10,7 @@ use tenon_model::PodRuleKind;
 use tenon_pack::{Load, Tallies};
 
 use super::Scope;
-use super::choice::{CellCache, Choice, Stock, choose};
+use super::choice::{Choice, Stock, cells, choose};
 use super::ledger::Ledger;
 use super::parcel::{Cargo, Parcel, Shipment};
 use crate::world::{Domains, Links, MaskId, World};
@@ -21,7 +21,6 @@ pub(super) struct Walker {
     pub ledger: Ledger,
     /// The `(axis, domain)`s that some required spread took to have no nodes, now or after this plan.
     pub gaps: std::collections::BTreeSet<(u32, u32)>,
-    cells: CellCache,
 }
 
 /// The result of one walk.
@@ -46,7 +45,7 @@ type Cursors = [usize; 2];
 
 impl Walker {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, ledger: Ledger::default(), gaps: Default::default(), cells: CellCache::default() }
+        Self { scope, ledger: Ledger::default(), gaps: Default::default() }
     }
 
     pub fn walk(&mut self, world: &mut World<'_>, queue: &[u32], stock: Stock) -> Manifest {
@@ -120,7 +119,7 @@ impl Walker {
     }
 
     fn openings(&mut self, world: &mut World<'_>, kind: u32, stock: Stock) -> SmallVec<[Opening; 3]> {
-        let cells = self.cells.cells(world, kind);
+        let cells = cells(world, kind);
         let opening = |(domains, mask): &(Domains, MaskId)| {
             Some(Opening { domains: domains.clone(), choice: choose(world, kind, *mask, stock)?, shipment: None })
         };
@@ -159,7 +158,7 @@ impl Walker {
         if !world.profile(kind).links.wide_rules.iter().any(spreads) {
             return SmallVec::new();
         }
-        let cells = self.cells.cells(world, kind);
+        let cells = cells(world, kind);
         let launchable: SmallVec<[&Domains; 8]> = cells
             .iter()
             .filter(|(_, mask)| world.market.cheapest(*mask, &world.kinds[kind as usize].need).is_some())

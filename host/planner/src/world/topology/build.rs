@@ -45,7 +45,7 @@ impl<'a> Topology<'a> {
     pub fn new(
         snapshot: &Snapshot<'a>,
         examples: &[&'a Shape],
-        market: &mut Market<'_>,
+        market: &mut Market,
         fleet: &mut Fleet<'a>,
     ) -> (Self, Vec<Links<'a>>) {
         let mut builder = Builder::default();
@@ -101,7 +101,7 @@ impl<'a> Topology<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn own_rules(&mut self, placement: &'a Placement, market: &mut Market<'_>, fleet: &mut Fleet<'_>) -> Owned<'a> {
+    fn own_rules(&mut self, placement: &'a Placement, market: &mut Market, fleet: &mut Fleet<'_>) -> Owned<'a> {
         for port in &placement.host_ports {
             if let (counter, true) = self.counters.insert_full(CounterKey::Port(port)) {
                 self.port_counters.entry(port.port).or_default().push(counter as u32);
@@ -226,7 +226,7 @@ fn counted_rows<T: Labelled>(rule: &PodRule, placement: &Placement, rows: &mut R
     rows.all_of(masks)
 }
 
-fn axis((key, offerings, nodes): AxisKey<'_>, market: &mut Market<'_>, fleet: &mut Fleet<'_>) -> Axis {
+fn axis((key, offerings, nodes): AxisKey<'_>, market: &mut Market, fleet: &mut Fleet<'_>) -> Axis {
     let mut domains = IndexSet::<Text, RandomState>::default();
     let mut divide = |column: &crate::world::rows::Column, counted: &tenon_pack::Mask| -> Vec<u32> {
         let ids: Vec<u32> = column
@@ -249,7 +249,7 @@ fn axis((key, offerings, nodes): AxisKey<'_>, market: &mut Market<'_>, fleet: &m
 }
 
 /// Accounts for the DaemonSet pods that a new node will have before any other.
-fn meet_daemons(links: &mut Links<'_>, daemons: &[Links<'_>], market: &mut Market<'_>) {
+fn meet_daemons(links: &mut Links<'_>, daemons: &[Links<'_>], market: &mut Market) {
     if links.preferred_tallies.is_empty() && !links.is_entangled() {
         return;
     }

@@ -7,6 +7,9 @@
 mod build;
 mod matchers;
 
+use std::rc::Rc;
+
+use ahash::AHashMap;
 use smallvec::SmallVec;
 use tenon_model::{PodRule, PodRuleKind};
 use tenon_pack::Tallies;
@@ -17,6 +20,11 @@ pub(crate) const NO_DOMAIN: u32 = u32::MAX;
 
 /// A place's domain on each of a profile's axes.
 pub(crate) type Domains = SmallVec<[u32; 2]>;
+
+/// The offerings that are in the same domain on each of a profile's axes.
+pub(crate) type Cells = Rc<[(Domains, MaskId)]>;
+/// By the offerings that were divided, and the axes.
+pub(crate) type CellCache = AHashMap<(MaskId, SmallVec<[u32; 2]>), Cells>;
 
 pub(crate) struct Topology<'a> {
     pub axes: Vec<Axis>,

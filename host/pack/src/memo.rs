@@ -1,0 +1,93 @@
+//! What earlier packings worked out. A review packs hundreds of small sets of pods, most of them as the review before
+//! it did. Nothing here changes a result.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ahash::AHashMap;
+
+use crate::load::{Amounts, Load, Tallies};
+use crate::mask::Mask;
+use crate::offerings::Offerings;
+use crate::packer::Bin;
+use crate::solve::{frontier, solve};
+
+const MOST_FRONTIERS: usize = 256;
+/// In all the remembered packings together. Each takes about 100 bytes.
+const MOST_GROUPS: usize = 20_000;
+
+#[derive(Debug, Default)]
+pub(crate) struct Memo(Mutex<Known>);
+
+#[derive(Debug, Default)]
+struct Known {
+    /// By the open offerings and the pods' masks.
+    frontiers: AHashMap<(Mask, Vec<ByAddress>), ByAddress>,
+    /// By the frontier and the groups.
+    packings: AHashMap<(ByAddress, Vec<Group>), Vec<Bin>>,
+    groups: usize,
+}
+
+type Group = (Amounts, ByAddress, Tallies, u32);
+
+/// Callers share equal masks, and hashing their bits would cost as much as is saved.
+#[derive(Clone, Debug)]
+struct ByAddress(Arc<Mask>);
+
+impl PartialEq for ByAddress {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for ByAddress {}
+
+impl Hash for ByAddress {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.0).hash(state);
+    }
+}
+
+impl Offerings {
+    /// [`solve`] at the offerings' own prices.
+    pub(crate) fn solve(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> Vec<Bin> {
+        let mut known = self.known();
+        let frontier = known.frontier(self, open, loads);
+        let pack = |frontier: &Mask| solve(self.room(), self.prices(), frontier, loads, counts);
+        if loads.len() > MOST_GROUPS {
+            return pack(&frontier.0);
+        }
+        if known.groups + loads.len() > MOST_GROUPS {
+            (known.packings, known.groups) = Default::default();
+        }
+        let group = |(load, &count): (&Load, &u32)| {
+            (load.need.clone(), ByAddress(load.allowed.clone()), load.tallies.clone(), count)
+        };
+        let Known { packings, groups, .. } = &mut *known;
+        let packing = packings.entry((frontier, loads.iter().zip(counts).map(group).collect()));
+        let find = |(frontier, _): &(ByAddress, _)| {
+            *groups += loads.len();
+            pack(&frontier.0)
+        };
+        packing.or_insert_with_key(find).clone()
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.memo.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Known {
+    fn frontier(&mut self, offerings: &Offerings, open: &Mask, loads: &[Load]) -> ByAddress {
+        let distinct: AHashMap<_, _> = loads.iter().map(|load| (Arc::as_ptr(&load.allowed), &load.allowed)).collect();
+        let mut masks: Vec<ByAddress> = distinct.into_values().cloned().map(ByAddress).collect();
+        masks.sort_unstable_by_key(|mask| Arc::as_ptr(&mask.0));
+        if self.frontiers.len() >= MOST_FRONTIERS {
+            self.frontiers.clear();
+        }
+        let find = |(open, masks): &(Mask, Vec<ByAddress>)| {
+            ByAddress(Arc::new(frontier(offerings.room(), offerings.prices(), masks.iter().map(|it| it.0.and(open)))))
+        };
+        self.frontiers.entry((open.clone(), masks)).or_insert_with_key(find).clone()
+    }
+}
