@@ -72,6 +72,10 @@ impl Fixture {
         plan
     }
 
+    pub fn plan_with(&self, markets: &mut tenon_planner::Markets, snapshot: &Snapshot<'_>) -> Plan {
+        markets.plan(snapshot, &*self.policies, self.now, Options::default())
+    }
+
     pub fn check(&self, snapshot: &Snapshot<'_>, plan: &Plan) -> Result<(), Violation> {
         let supplies = snapshot.supplies.iter().map(|supply| self.policies.price(supply).supply).collect();
         checker::check(&Snapshot { supplies, ..snapshot.clone() }, plan)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tenon_model::{Labels, Launch, Plan, Pod, PodRuleKind, Snapshot};
-use tenon_planner::{Options, Simd};
+use tenon_planner::{Markets, Options, Simd};
 use tenon_tests::generator;
 
 use crate::fixture::Fixture;
@@ -84,6 +84,21 @@ fn the_plan_is_the_same_for_every_backend_thread_count_and_run() {
         let first = fixture.plan();
         for (simd, threads) in Simd::available().into_iter().zip([1, 2].into_iter().cycle()) {
             assert_eq!(fixture.plan_for(&fixture.snapshot(), Options { simd, threads }), first, "{}", simd.name());
+        }
+    });
+}
+
+#[test]
+fn what_is_kept_from_earlier_decisions_changes_no_plan() {
+    let mut markets = Markets::default();
+    for_each_cluster(0..40, |fixture| {
+        let whole = fixture.snapshot();
+        let half = |pods: &[_]| pods[pods.len() / 2..].to_vec();
+        let fewer_pods = Snapshot { pending: half(&whole.pending), ..whole.clone() };
+        let no_nodes = Snapshot { nodes: Vec::new(), bound: Vec::new(), ..whole.clone() };
+        let no_daemons = Snapshot { daemons: Vec::new(), ..whole.clone() };
+        for snapshot in [&whole, &whole, &fewer_pods, &no_nodes, &no_daemons] {
+            assert_eq!(fixture.plan_with(&mut markets, snapshot), fixture.plan_with(&mut Markets::default(), snapshot));
         }
     });
 }

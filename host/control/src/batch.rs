@@ -11,11 +11,15 @@ const LONGEST_BATCH: SignedDuration = SignedDuration::from_secs(10);
 
 /// Reviews follow the cluster's churn at this distance, and changes to its rules more closely.
 pub(crate) const AFTER_CHURN: SignedDuration = SignedDuration::from_secs(10);
-pub(crate) const AFTER_EDIT: SignedDuration = SignedDuration::from_secs(1);
+const AFTER_EDIT: SignedDuration = SignedDuration::from_secs(1);
 /// A review whose answer may change with no event is repeated this soon, and then ever more rarely.
 const FIRST_REPEAT: SignedDuration = SignedDuration::from_mins(5);
 const LONGEST_REPEAT: SignedDuration = SignedDuration::from_hours(1);
 const BETWEEN_REVIEWS: SignedDuration = SignedDuration::from_hours(6);
+/// A decision takes time in proportion to the cluster's pods, and a large rollout asks for one twice a second. So
+/// reviews are this far apart, and plans that only a drain waits for a quarter of it.
+const PAUSE_PER_POD: SignedDuration = SignedDuration::from_millis(1);
+const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -28,6 +32,10 @@ pub enum Scope {
 pub(crate) struct Timetable {
     batch: Option<Batch>,
     review_at: Timestamp,
+    /// When a drain gets the plan that it waits for.
+    replan_at: Timestamp,
+    reviews_from: Timestamp,
+    replans_from: Timestamp,
     /// When the next repeat is due, and how long after the review before it.
     repeat: Option<(Timestamp, SignedDuration)>,
 }
@@ -40,7 +48,14 @@ struct Batch {
 
 impl Timetable {
     pub fn new() -> Self {
-        Self { batch: None, review_at: Timestamp::MIN, repeat: None }
+        Self {
+            batch: None,
+            review_at: Timestamp::MIN,
+            replan_at: Timestamp::MAX,
+            reviews_from: Timestamp::MIN,
+            replans_from: Timestamp::MIN,
+            repeat: None,
+        }
     }
 
     /// Something needs room, or room that was counted on is gone.
@@ -51,11 +66,21 @@ impl Timetable {
         batch.size = batch.size.saturating_add(1);
     }
 
-    /// Like [`Self::add_demand`], but it may be repeated without putting the decision off.
+    /// A drain needs its pods' destinations. Repeating this does not put the decision off.
     pub fn plan_soon(&mut self, now: Timestamp) {
-        if self.batch.is_none() {
-            self.add_demand(now);
-        }
+        self.replan_at = self.replan_at.min(after(now, FIRST_WAIT).max(self.replans_from));
+    }
+
+    /// The rules have changed, and whoever changed them is waiting to see the effect.
+    pub fn note_edit(&mut self, now: Timestamp) {
+        let soon = after(now, AFTER_EDIT);
+        self.review_by(soon);
+        self.reviews_from = self.reviews_from.min(soon);
+    }
+
+    /// A move has ended, so another may start.
+    pub fn review_soon(&mut self, now: Timestamp) {
+        self.review_by(after(now, AFTER_EDIT));
     }
 
     pub fn review_by(&mut self, moment: Timestamp) {
@@ -69,20 +94,46 @@ impl Timetable {
         self.review_by(self.repeat.map_or(Timestamp::MAX, |(at, _)| at));
     }
 
-    /// A review waits for an open batch, which it would cut in two.
+    /// All else waits for an open batch, which it would cut in two.
     pub fn next(&self) -> Timestamp {
-        self.batch.as_ref().map_or(self.review_at, |batch| batch.closes_at)
+        self.batch.as_ref().map_or(self.next_review().min(self.replan_at), |batch| batch.closes_at)
     }
 
-    pub fn take_due(&mut self, now: Timestamp) -> Option<Scope> {
+    fn next_review(&self) -> Timestamp {
+        self.review_at.max(self.reviews_from)
+    }
+
+    pub fn take_due(&mut self, pods: usize, now: Timestamp) -> Option<Scope> {
         if now < self.next() {
             return None;
         }
-        self.batch = None;
-        if now < self.review_at {
+        let pause = (PAUSE_PER_POD * i32::try_from(pods).unwrap_or(i32::MAX)).min(LONGEST_PAUSE);
+        (self.batch, self.replan_at, self.replans_from) = (None, Timestamp::MAX, after(now, pause / 4));
+        if now < self.next_review() {
             return Some(Scope::Launches);
         }
-        self.review_at = after(now, BETWEEN_REVIEWS);
+        (self.review_at, self.reviews_from) = (after(now, BETWEEN_REVIEWS), after(now, pause));
         Some(Scope::Review)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_clusters_pause_holds_up_reviews_and_drains_but_no_pending_pod_and_no_edit() {
+        let start = Timestamp::UNIX_EPOCH;
+        let wait = |ask: fn(&mut Timetable, Timestamp)| {
+            let mut timetable = Timetable::new();
+            assert_eq!(timetable.take_due(40_000, start), Some(Scope::Review));
+            ask(&mut timetable, start);
+            let at = timetable.next();
+            (at.duration_since(start).as_millis(), timetable.take_due(40_000, at).unwrap())
+        };
+        assert_eq!(wait(Timetable::review_by), (40_000, Scope::Review));
+        assert_eq!(wait(Timetable::plan_soon), (10_000, Scope::Launches));
+        assert_eq!(wait(Timetable::add_demand), (150, Scope::Launches));
+        assert_eq!(wait(Timetable::note_edit), (1000, Scope::Review));
     }
 }

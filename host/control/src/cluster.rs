@@ -18,7 +18,7 @@ pub(crate) struct Cluster {
     residents: Index<Text>,
     /// By node and shape digest.
     tenant_counts: AHashMap<(Text, u64), u32>,
-    by_provider_id: BTreeMap<Text, Text>,
+    by_provider_id: AHashMap<Text, Text>,
 }
 
 pub(crate) struct Index<K>(BTreeMap<K, BTreeSet<Text>>);

@@ -96,7 +96,7 @@ impl Control {
     }
 
     fn adopt(&mut self, plan: &Plan, view: &View, now: Timestamp) {
-        self.records.values_mut().for_each(|record| record.intents.clear());
+        self.records.values_mut().for_each(|record| (record.intents, record.arrivals) = Default::default());
         self.destinations = view.going.iter().map(|pod| (pod.id.clone(), None)).collect();
         let mut claims = view.claims.clone();
         let mut assignments = plan.placements.clone();
@@ -156,6 +156,7 @@ impl Control {
                 *destination = claim.cloned().map(Destination::Claim).or(spare);
             }
             let Some(record) = claim.and_then(|claim| self.records.get_mut(claim)) else { continue };
+            record.arrivals.extend(self.destinations.contains_key(pod).then(|| pod.clone()));
             let shape = self.cluster.pods[pod].pod.shape.digest();
             *record.intents.entry(shape).or_insert_with(|| self.cluster.count(node, shape)) += 1;
             record.expecting_until = Some(after(now, EXPECTING));
@@ -165,14 +166,14 @@ impl Control {
 
     /// Keeps a node that pods are on their way to from looking unused, and stops once they are there.
     pub(crate) fn await_arrivals(&mut self, name: &Text, now: Timestamp) {
-        let is_destination = |(pod, destination): (&Text, &Option<Destination>)| {
-            matches!(destination, Some(Destination::Claim(claim)) if claim == name)
+        let is_destination = |pod: &Text| {
+            matches!(self.destinations.get(pod), Some(Some(Destination::Claim(claim))) if claim == name)
                 && self.cluster.pods.contains_key(pod)
         };
         let record = &self.records[name];
         let Some(node) = record.node(&self.cluster).filter(|_| !record.intents.is_empty()) else { return };
         let is_full = record.intents.iter().all(|(&shape, &count)| self.cluster.count(&node.name, shape) >= count);
-        let is_awaited = !is_full && self.destinations.iter().any(is_destination);
+        let is_awaited = !is_full && record.arrivals.iter().any(is_destination);
         let record = self.record(name);
         if is_full {
             (record.intents, record.expecting_until) = (BTreeMap::new(), None);

@@ -12,7 +12,8 @@ impl Control {
     /// Says whether a restart would now lose nothing.
     pub fn interrupt(&mut self, id: &str, now: Timestamp) -> bool {
         let is_it = |provider_id: &str| provider_id == id || provider_id.rsplit('/').next() == Some(id);
-        let found = self.instances.iter().find(|(provider_id, _)| is_it(provider_id)).map(|(_, name)| name.clone());
+        let found =
+            self.instances.iter().filter(|(provider_id, _)| is_it(provider_id)).map(|(_, name)| name).min().cloned();
         let Some(name) = found.filter(|name| !self.records[name].claim.borrowed) else { return true };
         let record = self.record(&name);
         // Ending an instance brings such a notice too.

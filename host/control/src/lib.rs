@@ -29,13 +29,14 @@ mod view;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
 
 pub use tenon_planner::Accounts;
 
 pub use crate::batch::Scope;
-use crate::batch::{AFTER_EDIT, Timetable};
+use crate::batch::Timetable;
 use crate::cluster::Cluster;
 pub use crate::command::*;
 pub use crate::decide::Decision;
@@ -81,7 +82,7 @@ pub struct Control {
     cluster: Cluster,
     records: BTreeMap<Text, Record>,
     /// Claims by their instance's provider ID.
-    instances: BTreeMap<Text, Text>,
+    instances: AHashMap<Text, Text>,
     /// Claims by their token.
     tokens: BTreeMap<Text, BTreeSet<Text>>,
     routes: Routes,
@@ -147,7 +148,7 @@ impl Control {
             karpenters_supplies: Vec::new(),
             cluster: Cluster::default(),
             records: BTreeMap::new(),
-            instances: BTreeMap::new(),
+            instances: AHashMap::new(),
             tokens: BTreeMap::new(),
             routes: Routes::default(),
             landings: Landings::default(),
@@ -170,7 +171,7 @@ impl Control {
 
     /// The policies may now answer differently.
     pub fn reconsider(&mut self, now: Timestamp) {
-        self.timetable.review_by(after(now, AFTER_EDIT));
+        self.timetable.note_edit(now);
     }
 
     /// There are other policies now.
@@ -192,7 +193,8 @@ impl Control {
 
     /// Call it only once every existing object has been observed.
     pub fn step(&mut self, policies: &dyn Policies, now: Timestamp) -> Step {
-        let decision = self.timetable.take_due(now).map(|scope| self.decide(scope, policies, now));
+        let decision =
+            self.timetable.take_due(self.cluster.pods.len(), now).map(|scope| self.decide(scope, policies, now));
         let is_tick = self.tick_at <= now;
         if is_tick {
             self.tick_at = after(now, TICK);

@@ -190,7 +190,7 @@ impl Control {
             }
         }
         self.timetable.add_demand(now);
-        self.reconsider(now);
+        self.timetable.review_soon(now);
     }
 
     /// Gives an initialised node the taints that its claim calls for, and says whether any are amiss.

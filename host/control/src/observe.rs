@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use tenon_model::{Change, Claim, Node, PodRecord, Text, after};
 
-use crate::batch::{AFTER_CHURN, AFTER_EDIT};
+use crate::batch::AFTER_CHURN;
 use crate::record::Record;
 use crate::{Command, Control, Key, Notice, Outcome, Subject, Verb};
 
@@ -38,7 +38,10 @@ impl Control {
                     if is_of_supply {
                         (self.estimates, self.futility) = Default::default();
                     }
-                    self.timetable.review_by(after(now, if is_churn { AFTER_CHURN } else { AFTER_EDIT }));
+                    match is_churn {
+                        true => self.timetable.review_by(after(now, AFTER_CHURN)),
+                        false => self.timetable.note_edit(now),
+                    }
                 }
             }
         }

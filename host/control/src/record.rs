@@ -31,6 +31,8 @@ pub(crate) struct Record {
     pub interrupted: bool,
     /// How many pods of each shape the last plan wants on the node, counting those already there.
     pub intents: BTreeMap<u64, u32>,
+    /// The pods that the last plan moves to it from other nodes.
+    pub arrivals: Vec<Text>,
     pub ready_since: Option<Timestamp>,
     pub stirred_at: Option<Timestamp>,
     pub expecting_until: Option<Timestamp>,

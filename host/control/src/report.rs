@@ -16,6 +16,7 @@ const MOST_EVICTIONS: usize = 5000;
 pub(crate) struct Reports {
     stored: BTreeMap<Key, Command>,
     unstored: BTreeMap<Key, Command>,
+    has_new_evictions: bool,
 }
 
 impl Reports {
@@ -41,12 +42,18 @@ impl Reports {
     }
 
     pub fn are_pending(&self) -> bool {
-        !self.unstored.is_empty()
+        !self.unstored.is_empty() || self.has_new_evictions
     }
 }
 
 impl Control {
     pub(crate) fn send_reports(&mut self, now: Timestamp) {
+        if std::mem::take(&mut self.reports.has_new_evictions) {
+            let evictions = &mut self.setting.restraints.recent_evictions;
+            evictions.retain(|it| now < after(it.at, EVICTIONS_LAST));
+            evictions.drain(..evictions.len().saturating_sub(MOST_EVICTIONS));
+            self.reports.want(Command::SaveEvictions(evictions.clone()));
+        }
         for command in self.reports.unstored.values() {
             self.outbox.send(command.clone(), now);
         }
@@ -54,11 +61,8 @@ impl Control {
 
     pub(crate) fn note_eviction(&mut self, shape: &Shape, now: Timestamp) {
         let Some(owner) = shape.owner.clone() else { return };
-        let evictions = &mut self.setting.restraints.recent_evictions;
-        evictions.retain(|it| now < after(it.at, EVICTIONS_LAST));
-        evictions.drain(..evictions.len().saturating_sub(MOST_EVICTIONS - 1));
-        evictions.push(Eviction { namespace: shape.namespace.clone(), owner, at: now });
-        self.reports.want(Command::SaveEvictions(evictions.clone()));
+        self.setting.restraints.recent_evictions.push(Eviction { namespace: shape.namespace.clone(), owner, at: now });
+        self.reports.has_new_evictions = true;
     }
 
     /// Starts and stops each node's `maxHold` clock.

@@ -52,7 +52,7 @@ impl Control {
             self.outbox.send(Command::ReleaseClaim(name.clone()), now);
         } else {
             self.remove_record(name);
-            self.reconsider(now);
+            self.timetable.review_soon(now);
         }
     }
 

@@ -1,9 +1,10 @@
 //! The cluster as the planner is to see it: with the nodes that are on their way, and with the pods
 //! that are about to leave their nodes as pending.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use ahash::AHashSet;
 use jiff::Timestamp;
 use tenon_model::{Effect, Membership, Node, Pod, PodRecord, Seats, Stage, Supply, Taint, Text, keys};
 
@@ -52,7 +53,7 @@ impl Control {
 impl View {
     /// The bound pods and the pending ones.
     pub fn pods<'a>(&'a self, cluster: &'a Cluster) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
-        let going: BTreeSet<&Text> = self.going.iter().map(|pod| &pod.id).collect();
+        let going: AHashSet<&Text> = self.going.iter().map(|pod| &pod.id).collect();
         let pods = cluster.pods.values().map(|it| &it.pod);
         let bound = pods.filter(|pod| pod.node.is_some() && !going.contains(&pod.id));
         let unbound = cluster.unbound.all().map(|id| &cluster.pods[id]);

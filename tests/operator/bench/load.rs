@@ -61,14 +61,41 @@ pub fn latency() {
             let log = cluster.operator().log();
             log[logged..].lines().find(|line| line.contains("verb=CreateClaim")).map(String::from).ok_or(String::new())
         });
-        let stored: Timestamp = line.split(' ').next().unwrap().parse().unwrap();
-        times.push(stored.duration_since(sent).as_millis());
+        times.push(time_of(&line).duration_since(sent).as_millis());
     }
     times.sort_unstable();
     println!(
         "From a pod's creation until its NodeClaim is stored: median {} ms, slowest {} ms, of 21",
         times[10], times[20]
     );
+}
+
+/// From the answer that a launch found no capacity until the NodeClaim that replaces it is stored.
+pub fn shortage() {
+    let mut cluster = Cluster::bare();
+    cluster.put([pool("scarce", "m5.large").weight(10), pool("default", "c5.large")]);
+    let mut times = Vec::new();
+    for index in 0..7 {
+        // A restart forgets the shortage.
+        cluster.run(&["--sim-sold-out=m5.large"]);
+        let logged = cluster.operator().log().len();
+        cluster.put([pods(&format!("lone-{index}"), 1, "1500m")]);
+        cluster.await_running(&format!("lone-{index}"), 1);
+        let log = cluster.operator().log();
+        let mut lines = log[logged..].lines();
+        let [refused, replaced] =
+            ["verb=Launch", "verb=CreateClaim"].map(|verb| time_of(lines.find(|line| line.contains(verb)).unwrap()));
+        times.push(replaced.duration_since(refused).as_millis());
+    }
+    times.sort_unstable();
+    println!(
+        "From no capacity until another NodeClaim is stored: median {} ms, slowest {} ms, of 7",
+        times[3], times[6]
+    );
+}
+
+fn time_of(line: &str) -> Timestamp {
+    line.split(' ').next().unwrap().parse().unwrap()
 }
 
 pub fn burst() {

@@ -4,7 +4,7 @@
 //! cargo build --release --workspace --bins --example operator-bench
 //! source tests/tools/env
 //! target/release/examples/operator-bench swaps [COUNT]
-//! target/release/examples/operator-bench likeness|latency|burst|memory
+//! target/release/examples/operator-bench likeness|latency|shortage|burst|memory
 //! tests/bench/workload services 1000 > w.json && target/release/examples/operator-bench landing w.json
 //! ```
 
@@ -23,11 +23,14 @@ fn main() {
         }
         ["landing", workload, mode, nominations] => landing::run(workload, &[(mode, nominations)]),
         ["latency"] => load::latency(),
+        ["shortage"] => load::shortage(),
         ["burst"] => load::burst(),
         ["memory"] => load::memory(),
         ["likeness"] => likeness::run(),
         _ => {
-            panic!("give `swaps [COUNT]`, `likeness`, `latency`, `burst`, `memory` or `landing WORKLOAD [MODE on|off]`")
+            panic!(
+                "give `swaps [COUNT]`, `likeness`, `latency`, `shortage`, `burst`, `memory` or `landing WORKLOAD [MODE on|off]`"
+            )
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Room that earlier plans set aside on nodes, for pods that are still pending.
 
 use ahash::AHashMap;
+use tenon_model::Shape;
 
 use super::{Walker, judge_node};
 use crate::world::World;
@@ -10,13 +11,17 @@ impl Walker {
     /// Without this, first fit would not find a tight packing again, and would launch more nodes.
     pub fn take_reserved_seats(&mut self, world: &mut World<'_>, queue: &[u32]) -> Vec<u32> {
         // Seats are promises to pending pods, and were made under the policies of their day.
-        let mut seats = if self.scope.moving { AHashMap::new() } else { reserved_seats(world) };
-        if seats.is_empty() {
+        let mut members = world.fleet.nodes.iter().filter_map(|it| it.node.membership.as_ref());
+        if self.scope.moving || members.all(|membership| membership.seats.is_empty()) {
             return queue.to_vec();
         }
         let runs = queue.chunk_by(|a, b| world.kind_of[*a as usize] == world.kind_of[*b as usize]);
         let mut runs: Vec<(u64, &[u32])> =
             runs.map(|run| (world.subjects[run[0] as usize].shape.digest(), run)).collect();
+        let mut seats = reserved_seats(
+            world,
+            runs.iter().map(|(digest, run)| (*digest, &*world.subjects[run[0] as usize].shape)).collect(),
+        );
         let mut progress = true;
         while std::mem::take(&mut progress) {
             for (digest, run) in runs.iter_mut().filter(|(_, run)| !run.is_empty()) {
@@ -47,16 +52,19 @@ impl Walker {
     }
 }
 
-/// By shape digest, the rows with seats that no bound pod has taken yet, and how many.
-fn reserved_seats(world: &World<'_>) -> AHashMap<u64, Vec<(usize, u32)>> {
+/// For the `wanted` shapes by digest, the rows with seats that no bound pod has taken yet, and how many.
+fn reserved_seats(world: &World<'_>, wanted: AHashMap<u64, &Shape>) -> AHashMap<u64, Vec<(usize, u32)>> {
     let mut seats = AHashMap::<u64, Vec<(usize, u32)>>::new();
     let mut digests = AHashMap::new();
     for (row, node) in world.fleet.nodes.iter().enumerate() {
         for reserved in node.node.membership.iter().flat_map(|membership| &membership.seats) {
-            let mut digest =
-                |shape: u32| *digests.entry(shape).or_insert_with(|| world.fleet.shapes[shape as usize].digest());
-            let taken =
-                node.residents.iter().filter(|resident| digest(resident.shape) == reserved.shape).count() as u32;
+            let Some(wanted) = wanted.get(&reserved.shape) else { continue };
+            let mut is_wanted = |index: u32| {
+                let shape = world.fleet.shapes[index as usize];
+                // A digest is slow to work out, and the owner tells most shapes apart.
+                shape.owner == wanted.owner && *digests.entry(index).or_insert_with(|| shape.digest()) == reserved.shape
+            };
+            let taken = node.residents.iter().filter(|resident| is_wanted(resident.shape)).count() as u32;
             if reserved.count > taken {
                 seats.entry(reserved.shape).or_default().push((row, reserved.count - taken));
             }
