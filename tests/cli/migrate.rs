@@ -92,3 +92,12 @@ fn the_old_annotations_still_protect() {
     let node = member("n").annotations("karpenter.sh/do-not-consolidate: 'true'");
     assert_has(&plan(&stream([drifted(), node]))["held"].to_string(), &["do-not-consolidate"]);
 }
+
+#[test]
+fn in_a_cutover_tenons_pool_is_planned_for_without_a_warning_and_a_stopped_one_is_pointed_out() {
+    let stopped = pool("default", "c5.large").limits("cpu: '0'").of_karpenter();
+    let input = stream([stopped.clone(), class(), m5_pool(), pod("a", "1")]);
+    assert_eq!(run(&["plan", "-f-"], &input).stderr, "");
+    assert_eq!(plan(&input)["launches"][0]["instanceType"], "m5.large");
+    assert_has(&migrate(&stream([stopped])).1, &["spec.limits.cpu", "stops the pool"]);
+}

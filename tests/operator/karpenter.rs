@@ -52,11 +52,10 @@ fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
     cluster.await_running("*", 2);
     let old = ["old".to_owned()].into();
 
-    let ours = |more: &str| m5_pool().with("spec.handover", &format!("{{from: default, {more}}}"));
-    cluster.put([ours("")]);
-    cluster.await_any("nodepools.tenon.dev", "a refusal", |it| {
-        it["status"]["conditions"][0]["reason"] == "KarpenterPoolActive"
-    });
+    for (from, reason) in [("defualt", "KarpenterPoolUnknown"), ("default", "KarpenterPoolActive")] {
+        cluster.put([m5_pool().with("spec.handover.from", from)]);
+        cluster.await_any("nodepools.tenon.dev", reason, |it| it["status"]["conditions"][0]["reason"] == reason);
+    }
     assert!(cluster.claims().is_empty());
 
     cluster.put([theirs().limits("cpu: 0")]);
@@ -64,6 +63,7 @@ fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
     cluster.await_hold("maintenance-window");
     assert!(taints(&cluster, "old").contains("tenon.dev/handover"));
 
+    let ours = |more: &str| m5_pool().with("spec.handover", &format!("{{from: default, {more}}}"));
     cluster.put([ours("paused: true")]);
     let is_borrowed = |claim: &Value| claim["spec"]["borrowed"] == true;
     wait_for("the node to be given back", || holds(!cluster.claims().iter().any(is_borrowed), cluster.claims()));

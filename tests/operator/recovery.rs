@@ -16,25 +16,32 @@ fn await_pairs(cluster: &Cluster, count: usize) {
 }
 
 /// The operator's log has a line for each command that has ended. It is killed at the first write of each run.
+/// Returns the verbs of the runs' writes, of which a run has several only if they went out together.
 fn kill_after_each_write(cluster: &mut Cluster, mut is_done: impl FnMut(&Cluster) -> bool) -> BTreeSet<String> {
-    let mut verbs = BTreeSet::new();
+    let (mut verbs, mut kills) = (BTreeSet::new(), 0);
     while !is_done(cluster) {
         cluster.run(&[]);
         let start = cluster.operator().log().len();
-        let verb = || {
-            let log = cluster.operator().log();
+        let writes = |cluster: &Cluster| -> Vec<String> {
+            let log = std::fs::read_to_string(cluster.path("tenon.log")).unwrap();
             let verbs = log[start..].lines().filter_map(|line| line.split_once("executed verb=")?.1.split(' ').next());
-            verbs.map(String::from).find(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods"].contains(&&**verb))
+            verbs
+                .filter(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods"].contains(verb))
+                .map(String::from)
+                .collect()
         };
         for poll in 1.. {
             assert!(poll < 100_000, "the operator does nothing");
-            if verb().map(|verb| verbs.insert(verb)).is_some() || (poll % 500 == 0 && is_done(cluster)) {
+            if !writes(cluster).is_empty() || (poll % 500 == 0 && is_done(cluster)) {
                 break;
             }
             std::thread::sleep(std::time::Duration::from_millis(2));
         }
         cluster.stop();
+        verbs.extend(writes(cluster));
+        kills += 1;
     }
+    assert!(kills >= 4, "{kills} kills came too late to fall between its steps");
     verbs
 }
 

@@ -1,5 +1,6 @@
 //! The planner, on worked cases and on random clusters, judged by an independent checker.
 
+mod capacity;
 mod cases;
 mod checker;
 mod consolidation;

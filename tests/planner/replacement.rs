@@ -33,6 +33,16 @@ fn a_budget_applies_to_its_reasons_in_its_time_zone() {
 }
 
 #[test]
+fn a_freeze_on_upgrades_keeps_no_empty_node() {
+    let frozen = |after: &str| {
+        let rules = format!("{{consolidateAfter: {after}, budgets: [{{nodes: '0', reasons: [Drifted]}}]}}");
+        plan([changed(&rules), member("empty"), member("used"), running("a", "1", "used")])
+    };
+    assert_eq!((frozen("30s").disrupted(), frozen("30s").disruptions[0].reason), (vec!["empty"], Reason::Empty));
+    assert!(frozen("Never").disruptions.is_empty() && frozen("720h").disruptions.is_empty());
+}
+
+#[test]
 fn a_node_that_is_already_going_uses_up_the_budget() {
     let plan = plan(three_nodes().chain([changed("budgets: [{nodes: '2'}]"), member("going").terminating()]));
     assert_eq!((plan.disrupted().len(), plan.held.len()), (1, 2));

@@ -1943,8 +1943,14 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
-    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - jsonPath: .status.conditions[?(@.type=="Current")].status
+      name: Current
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Current")].reason
       name: Reason
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
       type: string
     - jsonPath: .status.live.digest
       name: Digest
@@ -2139,8 +2145,14 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
-    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - jsonPath: .status.conditions[?(@.type=="Current")].status
+      name: Current
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Current")].reason
       name: Reason
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
       type: string
     - jsonPath: .status.live.digest
       name: Digest

@@ -19,6 +19,8 @@ use crate::reaction::{Reaction, react};
 use crate::template::Template;
 use crate::{Aws, instances, lock, tags};
 
+type SharedAttempt = Arc<tokio::sync::Mutex<Attempt>>;
+
 /// An older claim may have been launched by an earlier run.
 const FRESH: SignedDuration = SignedDuration::from_secs(5);
 /// How long a class or its instance profile may be missing before a launch is given up.
@@ -29,7 +31,7 @@ const PAUSE: SignedDuration = SignedDuration::from_secs(5);
 const MEMORY: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Fleets {
-    attempts: Mutex<BTreeMap<Text, (Instant, Arc<tokio::sync::Mutex<Attempt>>)>>,
+    attempts: Mutex<BTreeMap<Text, (Instant, SharedAttempt)>>,
     /// EC2's own allowance for such calls: 50 at once, and then 5 a second.
     pub pace: RateLimiter,
 }

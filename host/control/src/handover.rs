@@ -57,6 +57,16 @@ impl Control {
         Some(Problem { reason: "KarpenterPoolActive", message })
     }
 
+    /// A handover from a name that nothing has would silently do nothing.
+    pub(crate) fn unknown_predecessor(&self, pool: &Pool) -> Option<Problem> {
+        let from = pool.handover.as_ref().filter(|from| !self.karpenter.pools.contains_key(*from))?;
+        let is_its =
+            |node: &Node| node.labels.text(keys::KARPENTER_POOL) == Some(from) && node.labels.get(keys::POOL).is_none();
+        let message =
+            format!("Karpenter has no ready pool {from}, and no node of one. Correct or remove spec.handover.");
+        (!self.cluster.nodes.values().any(is_its)).then_some(Problem { reason: "KarpenterPoolUnknown", message })
+    }
+
     /// Borrows the nodes that pools take over, and gives back those that none does any more.
     pub(crate) fn borrow_nodes(&mut self, now: Timestamp) {
         let taker = |node: &Node| {

@@ -92,13 +92,15 @@ impl Control {
 
     pub(crate) fn note_holds(&mut self, plan: &Plan, view: &View, now: Timestamp) {
         let held: BTreeMap<&Text, &Held> = plan.held.iter().rev().map(|held| (&held.node, held)).collect();
-        for (node, name) in &view.claims {
+        // The answer brings a review of its own, and until then the end of the hold is unknown.
+        let is_known = |held: &&Held| !held.by.ends_with(ANSWER_PENDING);
+        for (node, name) in view.claims.iter().filter(|(node, _)| held.get(node).is_none_or(is_known)) {
             let hold = held.get(node).map(|it| Hold { reason: it.reason, by: it.by.clone(), until: it.until });
             if std::mem::replace(&mut self.record(name).claim.progress.hold, hold.clone()) != hold {
                 self.touched.insert(name.clone());
             }
         }
-        for it in held.values() {
+        for it in held.into_values().filter(is_known) {
             let until = it.until.map_or("with no end".into(), |until| format!("until {until:.0}"));
             let message = format!("Node {} ({:?}) is held {until} by {}.", it.node, it.reason, it.by);
             for subject in [Subject::Node(it.node.clone())].into_iter().chain(it.pod.clone().map(Subject::Pod)) {
@@ -181,7 +183,7 @@ impl Control {
             Some(supply) if supply.offerings.is_empty() => {
                 problem("NoInstanceTypes", "No instance type meets the pool's requirements. Loosen them.".into())
             }
-            Some(_) => self.handover_problem(pool),
+            Some(_) => self.handover_problem(pool).or_else(|| self.unknown_predecessor(pool)),
         }
     }
 }

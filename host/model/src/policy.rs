@@ -114,6 +114,9 @@ pub struct Objection {
     pub pods: Vec<usize>,
 }
 
+/// The reason of an objection that only stands in for an answer on its way.
+pub const ANSWER_PENDING: &str = "its answer is still being computed";
+
 /// A node in a proposed consolidation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PricedNode {

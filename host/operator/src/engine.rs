@@ -24,9 +24,11 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 /// A flood of changes must not put off every step.
 const CHANGES_PER_STEP: usize = 2000;
 
+type Visitor = Box<dyn FnOnce(&mut Control, Timestamp) + Send>;
+
 pub(crate) enum Signal {
     Ended(Key, Outcome),
-    Visit(Box<dyn FnOnce(&mut Control, Timestamp) + Send>),
+    Visit(Visitor),
     /// The same policies may now answer differently.
     Reconsider,
 }

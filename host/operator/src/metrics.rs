@@ -151,6 +151,7 @@ impl Metrics {
     }
 }
 
+/// On a thread of its own, so that a long decision on a single core fails no probe.
 pub(crate) fn serve(address: SocketAddr) -> anyhow::Result<()> {
     let server = Server::http(address).map_err(|error| anyhow::anyhow!("cannot listen on {address}: {error}"))?;
     std::thread::spawn(move || {

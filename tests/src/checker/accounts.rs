@@ -27,7 +27,9 @@ pub(super) fn each_pod_once(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     let odd = listed.symmetric_difference(&pending).next();
     require!(odd.is_none(), EachPodOnce, "{odd:?} is pending but not listed, or the reverse");
     require!(plan.unschedulable.iter().all(|it| !it.reason.is_empty()), EachPodOnce, "a reason is missing");
-    require!(all_launches(plan).all(|launch| !launch.pods.is_empty()), EachPodOnce, "a launch has no pods");
+    let is_fixed = |pool: &Text| snapshot.supplies.iter().any(|it| it.pool.name == *pool && it.pool.replicas.is_some());
+    let is_idle = all_launches(plan).any(|launch| launch.pods.is_empty() && !is_fixed(&launch.node_pool));
+    require!(!is_idle, EachPodOnce, "a launch has no pods, and its pool has no fixed size");
 
     let moved = plan.disruptions.iter().flat_map(|disruption| &disruption.moves).map(|it| &it.pod);
     let travelling: BTreeSet<&Text> = placed().chain(moved).collect();

@@ -105,6 +105,10 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
                     remarks.lost("", "it is not converted; write a Headroom in its namespace instead");
                     return Ok(());
                 }
+                _ if objects[source + 1..].iter().any(|later| succeeds(later, &value)) => {
+                    remarks.note("", "left out, as Tenon's own resource of this name follows");
+                    return Ok(());
+                }
                 _ => {}
             }
             let generation = generation(&value)?;
@@ -125,6 +129,12 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
     let policies = overlay::policies(overlays, &pools, &mut remarks);
     resources.extend(pools.into_iter().chain(policies));
     Ok(Migration { resources, remarks: remarks.finish(), iam_changes: iam::changes(oldest) })
+}
+
+/// During a cutover a pool or a class is in both groups.
+fn succeeds(later: &Value, earlier: &Value) -> bool {
+    let is_namesake = kind(later) == kind(earlier) && later["metadata"]["name"] == earlier["metadata"]["name"];
+    is_namesake && group(later) == crd::GROUP && group(earlier) != crd::GROUP
 }
 
 fn kind(value: &Value) -> &str {

@@ -47,6 +47,13 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
         Generation::Beta => (upgrade_beta(&mut value, remarks)?, BETA_MOVES),
         _ => (annotated_kubelet(original, remarks)?, Moves::default()),
     };
+    let mut limits = value["spec"]["limits"].as_object().into_iter().flatten();
+    if let Some((name, _)) =
+        limits.find(|(name, it)| ["cpu", "memory", "nodes"].contains(&&***name) && (**it == 0 || *it == "0"))
+    {
+        remarks
+            .check(&format!("spec.limits.{name}"), "a limit of 0 stops the pool; if that was for a cutover, raise it");
+    }
     if value.pointer("/spec/template/spec/nodeClassRef").is_some() {
         put(&mut value, "/spec/template/spec/nodeClassRef/group", crd::GROUP);
     }

@@ -76,7 +76,9 @@ fn version(
         ModuleSource::File(path) => sources::read_file(&origin.source.folder.join(&**path)),
         ModuleSource::Oci(reference) => sandbox::artifact(reference)
             .and_then(|it| {
-                confinement.map_or(Ok(()), |allowed| it.check_allowed(&allowed.policy_registries)).map(|()| it)
+                let checked = confinement.map_or(Ok(()), |allowed| it.check_allowed(&allowed.policy_registries));
+                let remedy = "this command was not given its registry among the allowed registries; pass --policy-registries, as the operator has it";
+                checked.map(|()| it).map_err(|_| remedy.into())
             })
             .and_then(|artifact| sandbox::block_on(artifact.pull(None)))
             .map(Option::unwrap_or_default),

@@ -86,6 +86,12 @@ pub(crate) fn disrupt<'a>(
     let snapshot = world.snapshot;
     let census = Census::new(snapshot, now);
     let (budgets, pod_budgets) = (Budgets::new(snapshot, now), PodBudgets::new(snapshot, &census));
+    // A freeze on upgrades must not stop scale-down.
+    for it in candidates.iter_mut().filter(|it| it.is_idle) {
+        if budgets.check(it, it.mandate.reason, &[]).is_err() && budgets.check(it, Reason::Empty, &[]).is_ok() {
+            it.mandate = Mandate::new(Reason::Underutilized, it.node, &it.pool.disruption, snapshot.restraints, now);
+        }
+    }
     let mut pass = Pass {
         world,
         policies,

@@ -28,6 +28,8 @@ pub(super) struct Candidate<'a> {
     pub pods: Range<u32>,
     /// The DaemonSet and static pods that have a say in when the node goes.
     pub guards: Vec<&'a Pod>,
+    /// It is due, but would also go as `Empty`.
+    pub is_idle: bool,
     /// In the fleet.
     pub row: usize,
 }
@@ -64,12 +66,20 @@ impl<'a> Survey<'a> {
         for (node, membership, Supply { pool, .. }) in members {
             let due = reasons.get(&*node.name).copied();
             survey.due.extend(due.map(|reason| (node.name.clone(), reason)));
-            let consolidates = pool.disruption.consolidate_after.is_some() && pool.replicas.is_none();
-            let reason = due.or(consolidates.then_some(Reason::Underutilized));
+            let reason = due.or(consolidates(pool).then_some(Reason::Underutilized));
             let available = |reason: &Reason| !node.deleting && (node.ready || *reason == Reason::Unhealthy);
             if let Some(reason) = reason.filter(available) {
                 let mandate = Mandate::new(reason, node, &pool.disruption, snapshot.restraints, now);
-                found.push(Candidate { node, membership, pool, mandate, pods: 0..0, guards: Vec::new(), row: 0 });
+                found.push(Candidate {
+                    node,
+                    membership,
+                    pool,
+                    mandate,
+                    pods: 0..0,
+                    guards: Vec::new(),
+                    is_idle: false,
+                    row: 0,
+                });
             }
         }
         if !found.is_empty() {
@@ -102,19 +112,23 @@ impl<'a> Survey<'a> {
 
     fn admit(&mut self, mut candidate: Candidate<'a>, residents: Vec<&'a Pod>, now: Timestamp) {
         let (tied, movable): (Vec<&Pod>, Vec<&Pod>) = residents.iter().partition(|pod| pod.shape.is_tied_to_node());
-        if candidate.mandate.reason.is_optional() {
-            let (rules, membership) = (&candidate.pool.disruption, candidate.membership);
+        let (rules, membership) = (&candidate.pool.disruption, candidate.membership);
+        let settled_at = || {
             let arrivals = movable.iter().filter_map(|pod| pod.started_at);
             let stirred_at = arrivals.chain(membership.stirred_at).chain(candidate.node.created_at).max();
             let wait = rules.consolidate_after.filter(|wait| wait.is_positive());
-            let quiet_at = stirred_at.zip(wait).map(|(at, wait)| after(at, wait));
+            stirred_at.zip(wait).map(|(at, wait)| after(at, wait)).max(membership.expecting_until)
+        };
+        if candidate.mandate.reason.is_optional() {
             let in_use = movable.iter().any(|pod| super::estimate::eviction_cost(&pod.shape) > 0.0);
             if (rules.consolidation == Consolidation::WhenEmpty && in_use) || membership.staged {
                 return;
             }
-            if let Some(at) = quiet_at.max(membership.expecting_until).filter(|&at| !self.has_come(at, now)) {
+            if let Some(at) = settled_at().filter(|&at| !self.has_come(at, now)) {
                 return self.unsettled.push((candidate.node.name.clone(), at));
             }
+        } else if movable.is_empty() && consolidates(candidate.pool) && candidate.mandate.reason != Reason::Unhealthy {
+            candidate.is_idle = settled_at().is_none_or(|at| self.has_come(at, now));
         }
         let first = self.subjects.len() as u32;
         self.subjects.extend(movable);
@@ -122,6 +136,10 @@ impl<'a> Survey<'a> {
         candidate.guards = tied.into_iter().filter(|pod| has_a_say(pod, now)).collect();
         self.candidates.push(candidate);
     }
+}
+
+fn consolidates(pool: &Pool) -> bool {
+    pool.disruption.consolidate_after.is_some() && pool.replicas.is_none()
 }
 
 /// The live pods on each candidate.

@@ -23,7 +23,7 @@ pub(crate) fn funnel(world: &mut World<'_>, kind: u32) -> Vec<Narrowing> {
     let need = world.kinds[kind as usize].need.clone();
     let start = "the pools' requirements".to_owned();
     let mut steps = vec![(start, MaskId::ALL, "create a NodePool, or loosen one's requirements")];
-    for (mask, filter) in filters(shape, &links, world.snapshot, &mut world.market) {
+    for (mask, filter) in filters(shape, &links, world.snapshot, world.market) {
         let (by, remedy) = describe(&filter);
         steps.push((by, mask, remedy));
     }
@@ -58,7 +58,7 @@ pub(crate) fn funnel(world: &mut World<'_>, kind: u32) -> Vec<Narrowing> {
         }
     }
 
-    let (market, mut left) = (&mut world.market, MaskId::ALL);
+    let (market, mut left) = (&mut *world.market, MaskId::ALL);
     let mut funnel: Vec<Narrowing> = Vec::new();
     for (by, mask, remedy) in steps {
         left = market.rows.and(left, mask);

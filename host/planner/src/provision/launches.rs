@@ -64,7 +64,7 @@ pub(super) fn settle(
     }
 
     let mut slack = packer.quotas().clone();
-    let is_contested = min_values::in_use(&world.market) && !slack.0.is_empty();
+    let is_contested = min_values::in_use(world.market) && !slack.0.is_empty();
     let mut lists = Vec::with_capacity(settled.len());
     for (bin, (load, plain)) in packer.bins().iter().zip(&settled) {
         let stall = world.market.stall_of(bin.offering);
@@ -142,11 +142,11 @@ fn narrow_stalls(
     load: &Load,
     plain: MaskId,
 ) -> AHashSet<(usize, u16, Purchase)> {
-    if !min_values::in_use(&world.market) {
+    if !min_values::in_use(world.market) {
         return AHashSet::new();
     }
     let candidates = world.market.offerings.room().fits(&load.need, world.market.rows.mask(plain));
-    min_values::narrow_stalls(&mut world.market, &candidates.filter(|row| packer.affords(bin, row)))
+    min_values::narrow_stalls(world.market, &candidates.filter(|row| packer.affords(bin, row)))
 }
 
 /// Moves a bin to an offering with enough alternatives for its pool's `minValues`, if there is one.

@@ -12,7 +12,7 @@ const MOST_CAUSES: usize = 4;
 
 pub(crate) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
     let (shape, links) = (world.kinds[kind as usize].shape, world.profile(kind).links.clone());
-    let filters = filters(shape, &links, world.snapshot, &mut world.market);
+    let filters = filters(shape, &links, world.snapshot, world.market);
     if let Some((_, filter)) = filters.iter().find(|(_, filter)| matches!(filter, Filter::Impossible(_))) {
         return filter.to_string();
     }

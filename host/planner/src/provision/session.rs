@@ -156,7 +156,7 @@ impl<'w, 'a> Session<'w, 'a> {
 
     /// Halves each node that too few instance types could hold, until none is left or one cannot be.
     fn meet_min_values(&mut self) -> bool {
-        while min_values::in_use(&self.world.market) {
+        while min_values::in_use(self.world.market) {
             let mut halves = Vec::new();
             for bin in (0..self.packer.bins().len()).rev() {
                 if launches::move_to_a_wide_stall(self.world, &mut self.packer, &self.parcels, bin) {

@@ -122,7 +122,7 @@ impl Entry {
     fn excuse(&self, subject: &Text) -> Text {
         match &self.version {
             Ok(version) => {
-                version.rest(subject).map_or_else(|| "its answer is still being computed".into(), |rest| rest.message)
+                version.rest(subject).map_or_else(|| tenon_model::ANSWER_PENDING.into(), |rest| rest.message)
             }
             Err(reason) => reason.clone(),
         }

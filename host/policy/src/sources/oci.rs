@@ -42,7 +42,7 @@ impl Artifact {
         match allowed.iter().any(|prefix| place.starts_with(&format!("{}/", prefix.trim_end_matches('/')))) {
             true => Ok(()),
             false => Err(format!(
-                "{} is not among the allowed registries; ask the platform team to add it to --policy-registries",
+                "{} is not among the allowed registries; ask the platform team to add it to --policy-registries, the chart's policyRegistries",
                 place.trim_end_matches('/')
             )),
         }
