@@ -13,6 +13,7 @@ mod run;
 mod sandbox;
 mod simulate;
 mod uninstall;
+mod waiting;
 
 use std::process::ExitCode;
 

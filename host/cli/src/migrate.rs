@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     };
     let migrated = if args.live {
         let list = async { tenon_operator::karpenters_resources().await.map_err(|error| format!("{error:#}")) };
-        let list = crate::sandbox::block_on(list).map_err(Failure::Other)?;
+        let list = crate::waiting::block_on(list).map_err(Failure::Other)?;
         tenon_api::migrate_source(Source::from_text("(the cluster)", list), &catalog)?
     } else {
         tenon_api::migrate_files(&args.paths, &catalog)?

@@ -11,7 +11,8 @@ use tracing_subscriber::prelude::*;
 
 use crate::failure::Failure;
 use crate::plan::PlanningArgs;
-use crate::sandbox::{SandboxArgs, SourceArgs, duration};
+use crate::sandbox::{SandboxArgs, SourceArgs};
+use crate::waiting::{duration, interval};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,11 +85,6 @@ enum Switch {
 enum LogFormat {
     Text,
     Json,
-}
-
-pub fn interval(text: &str) -> Result<Duration, String> {
-    duration(text)
-        .and_then(|it| if it.is_zero() { Err("write a duration above zero, such as 1m".into()) } else { Ok(it) })
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {

@@ -7,6 +7,7 @@ use tenon_policy::sources::oci::Artifact;
 use tenon_policy::{Sandbox, SandboxOptions, limits};
 
 use crate::failure::Failure;
+use crate::waiting::duration;
 
 #[derive(clap::Args)]
 pub struct SandboxArgs {
@@ -48,10 +49,6 @@ impl SandboxArgs {
     }
 }
 
-pub fn duration(text: &str) -> Result<Duration, String> {
-    tenon_api::parse_duration(text).map(|duration| duration.unsigned_abs())
-}
-
 /// A registry reference, with the credentials of the user's `docker login`.
 pub fn artifact(reference: &str) -> Result<Artifact, String> {
     let mut artifact = Artifact::new(reference)?;
@@ -61,12 +58,4 @@ pub fn artifact(reference: &str) -> Result<Artifact, String> {
         artifact.log_in(&config);
     }
     Ok(artifact)
-}
-
-pub fn block_on<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
-    tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .map_err(|error| error.to_string())?
-        .block_on(work)
 }

@@ -6,7 +6,7 @@ use tenon_operator::Uninstall;
 
 use crate::failure::Failure;
 use crate::output;
-use crate::sandbox::{block_on, duration};
+use crate::waiting::{block_on, duration};
 
 #[derive(clap::Args)]
 pub struct Args {

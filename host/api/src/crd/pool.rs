@@ -270,7 +270,7 @@ fn check_requirement(expression: &Expression) -> Result<(), (&'static str, Strin
         }
     }
     let known: &[&str] = match keys::canonical(key) {
-        keys::CAPACITY_TYPE => &[keys::ON_DEMAND, keys::SPOT, keys::RESERVED],
+        keys::CAPACITY_TYPE => &tenon_model::CAPACITY_TYPES,
         keys::ARCH => &["amd64", "arm64"],
         _ => &[],
     };

@@ -111,7 +111,7 @@ fn value_trap(key: &str, value: &str, catalog: &Catalog) -> Option<String> {
     let among = |known: &[&str]| (!known.contains(&value)).then(|| format!("; use {}", known.join(" or ")));
     let remedy = match (placeholder::find(value), keys::canonical(key)) {
         (Some(found), _) => Some(format!("; {}", placeholder::remedy(found))),
-        (_, keys::CAPACITY_TYPE) => among(&[keys::ON_DEMAND, keys::SPOT, "reserved"]),
+        (_, keys::CAPACITY_TYPE) => among(&tenon_model::CAPACITY_TYPES),
         // Charts often list every architecture that their image is built for.
         (_, keys::ARCH) if matches!(value, "x86_64" | "x64" | "aarch64") => among(&["amd64", "arm64"]),
         (_, keys::INSTANCE_TYPE) if catalog.get(value).is_none() => {

@@ -110,7 +110,7 @@ fn scope(expressions: &[Expression], catalog: &Catalog, remarks: &mut Remarks) -
         let key = keys::canonical(&requirement.key);
         match (key, &requirement.condition) {
             (keys::CAPACITY_TYPE, _) => {
-                let all = || vec![keys::ON_DEMAND, keys::SPOT, "reserved"];
+                let all = || tenon_model::CAPACITY_TYPES.to_vec();
                 scope.capacity_types.get_or_insert_with(all).retain(|it| requirement.admits(Some(it)));
             }
             (keys::KARPENTER_POOL, Condition::In(names)) => {

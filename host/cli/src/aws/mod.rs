@@ -11,7 +11,7 @@ use tenon_aws::{Aws, Options};
 use tenon_operator::CloudOptions;
 
 use crate::failure::Failure;
-use crate::run::interval;
+use crate::waiting::interval;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -91,5 +91,5 @@ fn with_aws<T>(options: Options, work: impl AsyncFnOnce(Aws) -> Result<T, String
             Err(why) => Err(Failure::Input(why)),
         })
     };
-    crate::sandbox::block_on(attempt).map_err(Failure::Other)?
+    crate::waiting::block_on(attempt).map_err(Failure::Other)?
 }

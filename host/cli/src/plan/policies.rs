@@ -11,6 +11,7 @@ use tenon_policy::{Hours, PolicySet, Refusal, Report, Runner, RunnerOptions, San
 use super::PlanningArgs;
 use crate::failure::Failure;
 use crate::sandbox::{SandboxArgs, SourceArgs};
+use crate::waiting::block_on;
 use crate::{output, sandbox};
 
 pub fn load(
@@ -80,7 +81,7 @@ fn version(
                 let remedy = "this command was not given its registry among the allowed registries; pass --policy-registries, as the operator has it";
                 checked.map(|()| it).map_err(|_| remedy.into())
             })
-            .and_then(|artifact| sandbox::block_on(artifact.pull(None)))
+            .and_then(|artifact| block_on(artifact.pull(None)))
             .map(Option::unwrap_or_default),
         ModuleSource::ConfigMap { name, key } => {
             let namespace = spec.id.namespace.as_deref().or(allowed.namespace.as_deref());

@@ -9,7 +9,8 @@ use tenon_policy::PolicySet;
 
 use super::{PlanningArgs, policies};
 use crate::failure::Failure;
-use crate::sandbox::{SandboxArgs, SourceArgs, block_on};
+use crate::sandbox::{SandboxArgs, SourceArgs};
+use crate::waiting::block_on;
 
 #[derive(clap::Args)]
 pub struct SceneArgs {

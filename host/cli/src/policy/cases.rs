@@ -107,7 +107,7 @@ impl Case {
             not_empty(hook, "instanceTypes", &it.instance_types)?;
             not_empty(hook, "zones", &it.zones)?;
             not_empty(hook, "capacityTypes", &it.capacity_types)?;
-            among(hook, "capacityTypes", it.capacity_types.iter().flatten(), &["on-demand", "spot", "reserved"])?;
+            among(hook, "capacityTypes", it.capacity_types.iter().flatten(), &tenon_model::CAPACITY_TYPES)?;
             among(hook, "launcher", it.launcher.iter(), &["ec2", "outpost", "fargate"])?;
         }
         self.maintenance.iter().try_for_each(|it| {

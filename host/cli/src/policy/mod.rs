@@ -14,6 +14,7 @@ use tenon_policy::{Module, sources};
 use crate::failure::Failure;
 use crate::output::{self, Format};
 use crate::sandbox::{self, SandboxArgs};
+use crate::waiting::block_on;
 
 /// What `build` makes in a project's folder.
 const MODULE_FILE: &str = "policy.wasm";
@@ -85,7 +86,7 @@ pub fn run(command: Command) -> Result<(), Failure> {
         Command::Push { policy, reference, sandbox } => {
             let artifact = sandbox::artifact(reference.trim_start_matches("oci://")).map_err(Failure::Input)?;
             let (_, bytes) = Target { policy, sandbox }.load()?;
-            output::print(&(sandbox::block_on(artifact.push(bytes)).map_err(Failure::Other)? + "\n"))
+            output::print(&(block_on(artifact.push(bytes)).map_err(Failure::Other)? + "\n"))
         }
     }
 }
@@ -100,7 +101,7 @@ impl Target {
         let bytes = if let Some(built_in) = name.strip_prefix("builtin:") {
             sources::built_in(built_in).map_err(Failure::Input)?.to_vec()
         } else if let Some(reference) = name.strip_prefix("oci://") {
-            sandbox::block_on(sandbox::artifact(reference).map_err(Failure::Input)?.pull(None))
+            block_on(sandbox::artifact(reference).map_err(Failure::Input)?.pull(None))
                 .map_err(Failure::Other)?
                 .unwrap_or_default()
         } else if self.policy.is_dir() && !module_path(&self.policy).exists() {

@@ -18,7 +18,8 @@ use tenon_sim::{Link, Setup, Summary, Timeline, World};
 use crate::failure::Failure;
 use crate::output::{self, Format};
 use crate::plan::{PlanningArgs, policies};
-use crate::sandbox::{SandboxArgs, SourceArgs, duration};
+use crate::sandbox::{SandboxArgs, SourceArgs};
+use crate::waiting::duration;
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("input").args(["paths", "trace"]).required(true).multiple(true)))]
