@@ -14,9 +14,9 @@ use tokio::sync::mpsc;
 use crate::kind::Kind;
 
 /// Beyond this many unread objects, the watches wait for the controller.
-const BACKLOG: usize = 256;
+const BACKLOG: usize = 64;
 /// A page of a listing is held whole, as JSON, so its size sets the peak of memory.
-const PAGE: u32 = 250;
+const PAGE: u32 = 100;
 
 pub(crate) enum Watched {
     Applied(Text, Value),

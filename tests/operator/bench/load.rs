@@ -112,15 +112,18 @@ pub fn burst() {
     let started = Instant::now();
     cluster.put(workloads);
     wait_for("every pod to be bound", || {
-        let bound =
-            cluster.kubectl(&["get", "pods", "--field-selector=spec.nodeName!=", "--no-headers"]).lines().count();
+        // Listing the pods would take the processor from the control plane.
+        std::thread::sleep(Duration::from_secs(2));
+        let list: Value = cluster.kubectl(&["get", "deployments", "-ojson"]).parse().unwrap();
+        let deployments = list["items"].as_array().unwrap();
+        let bound: u64 = deployments.iter().filter_map(|it| it["status"]["readyReplicas"].as_u64()).sum();
         holds(bound == 5000, bound)
     });
     let cost: f64 = cluster.claims().iter().map(|claim| claim["spec"]["pricePerHour"].as_f64().unwrap()).sum();
     let (log, planned) = (cluster.operator().log(), plan["costPerHour"]["after"].as_f64().unwrap());
     let batches = log.lines().filter(|line| line.contains("decided") && line.contains(" launches=")).count();
     println!(
-        "5,000 pods bound in {:.0?}, after {batches} batches: ${cost:.2} an hour, {:.1}% above one plan for them all",
+        "5,000 pods running in {:.0?}, after {batches} batches: ${cost:.2} an hour, {:.1}% above one plan for them all",
         started.elapsed(),
         100.0 * (cost / planned - 1.0)
     );
@@ -190,7 +193,8 @@ pub fn memory() {
         create_all(&cluster, "/api/v1/namespaces/default/pods", &new);
         made = nodes;
         let operator = cluster.replica("tenon", &["--listen=127.0.0.1:0"]);
-        wait_for("the first review", || holds(operator.log().contains("decided"), ()));
+        let logged = operator.log().len();
+        wait_for("the first review", || holds(operator.log()[logged..].contains("decided"), ()));
         std::thread::sleep(Duration::from_secs(15));
         let before = cpu_seconds(&operator);
         std::thread::sleep(Duration::from_secs(20));

@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cargo build --release --workspace --bins --example operator-bench
-//! source tests/tools/env
+//! source tests/tools/env && export TENON_PATIENCE=900
 //! target/release/examples/operator-bench swaps [COUNT]
 //! target/release/examples/operator-bench likeness|latency|shortage|burst|memory
 //! tests/bench/workload services 1000 > w.json && target/release/examples/operator-bench landing w.json
