@@ -73,12 +73,11 @@ impl Timetable {
 
     /// The rules have changed, and whoever changed them is waiting to see the effect.
     pub fn note_edit(&mut self, now: Timestamp) {
-        let soon = after(now, AFTER_EDIT);
-        self.review_by(soon);
-        self.reviews_from = self.reviews_from.min(soon);
+        self.review_soon(now);
+        self.reviews_from = self.reviews_from.min(after(now, AFTER_EDIT));
     }
 
-    /// A move has ended, so another may start.
+    /// Such as when a move has ended, and another may start.
     pub fn review_soon(&mut self, now: Timestamp) {
         self.review_by(after(now, AFTER_EDIT));
     }

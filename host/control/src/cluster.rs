@@ -128,7 +128,7 @@ impl Cluster {
     }
 }
 
-fn is_tenant(pod: &Pod) -> bool {
+pub(crate) fn is_tenant(pod: &Pod) -> bool {
     !pod.terminating && !pod.shape.is_tied_to_node()
 }
 

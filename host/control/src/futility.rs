@@ -5,6 +5,8 @@
 
 use tenon_model::{Held, Plan, Reason, Snapshot, Text, keys};
 
+use crate::cluster::is_tenant;
+
 /// How many rounds in a row may fail to bring a steady cluster's cost to a new low.
 const MOST_FUTILE_ROUNDS: u32 = 3;
 
@@ -23,7 +25,7 @@ impl Futility {
         if !is_round || !plan.launches.is_empty() || !plan.placements.is_empty() {
             return;
         }
-        let tenants = snapshot.bound.iter().filter(|pod| !pod.terminating && !pod.shape.is_tied_to_node());
+        let tenants = snapshot.bound.iter().filter(|pod| is_tenant(pod));
         let mut demand = [0_i64; 3];
         for requests in tenants.map(|pod| &pod.shape.requests) {
             let amounts = [keys::PODS, keys::CPU, keys::MEMORY].map(|name| requests.get(name));

@@ -60,8 +60,7 @@ impl Control {
     /// A handover from a name that nothing has would silently do nothing.
     pub(crate) fn unknown_predecessor(&self, pool: &Pool) -> Option<Problem> {
         let from = pool.handover.as_ref().filter(|from| !self.karpenter.pools.contains_key(*from))?;
-        let is_its =
-            |node: &Node| node.labels.text(keys::KARPENTER_POOL) == Some(from) && node.labels.get(keys::POOL).is_none();
+        let is_its = |node: &Node| karpenters_pool(node) == Some(from);
         let message =
             format!("Karpenter has no ready pool {from}, and no node of one. Correct or remove spec.handover.");
         (!self.cluster.nodes.values().any(is_its)).then_some(Problem { reason: "KarpenterPoolUnknown", message })
@@ -70,7 +69,7 @@ impl Control {
     /// Borrows the nodes that pools take over, and gives back those that none does any more.
     pub(crate) fn borrow_nodes(&mut self, now: Timestamp) {
         let taker = |node: &Node| {
-            let from = node.labels.text(keys::KARPENTER_POOL).filter(|_| node.labels.get(keys::POOL).is_none())?;
+            let from = karpenters_pool(node)?;
             let takes = |pool: &&Pool| pool.handover.as_ref() == Some(from) && self.handover_problem(pool).is_none();
             self.setting.pools.values().map(|pool| &**pool).find(takes)
         };
@@ -105,6 +104,11 @@ impl Control {
         }
         is_clean
     }
+}
+
+/// The pool of a node that Karpenter launched. Tenon's nodes carry its label too.
+fn karpenters_pool(node: &Node) -> Option<&Text> {
+    node.labels.text(keys::KARPENTER_POOL).filter(|_| node.labels.get(keys::POOL).is_none())
 }
 
 /// A limit of zero is how Karpenter's users stop a pool without deleting its nodes.
