@@ -100,4 +100,7 @@ fn in_a_cutover_tenons_pool_is_planned_for_without_a_warning_and_a_stopped_one_i
     assert_eq!(run(&["plan", "-f-"], &input).stderr, "");
     assert_eq!(plan(&input)["launches"][0]["instanceType"], "m5.large");
     assert_has(&migrate(&stream([stopped])).1, &["spec.limits.cpu", "stops the pool"]);
+    let old = object("karpenter.sh/v1alpha5", "Provisioner", "old", "spec: {limits: {resources: {cpu: 0}}}");
+    let old = old.with("spec.providerRef", "name: default");
+    assert_has(&migrate(&stream([old])).1, &["spec.limits.resources.cpu", "stops the pool"]);
 }

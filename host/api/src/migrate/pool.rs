@@ -47,13 +47,6 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
         Generation::Beta => (upgrade_beta(&mut value, remarks)?, BETA_MOVES),
         _ => (annotated_kubelet(original, remarks)?, Moves::default()),
     };
-    let mut limits = value["spec"]["limits"].as_object().into_iter().flatten();
-    if let Some((name, _)) =
-        limits.find(|(name, it)| ["cpu", "memory", "nodes"].contains(&&***name) && (**it == 0 || *it == "0"))
-    {
-        remarks
-            .check(&format!("spec.limits.{name}"), "a limit of 0 stops the pool; if that was for a cutover, raise it");
-    }
     if value.pointer("/spec/template/spec/nodeClassRef").is_some() {
         put(&mut value, "/spec/template/spec/nodeClassRef/group", crd::GROUP);
     }
@@ -93,6 +86,13 @@ fn annotated_kubelet(original: &Value, remarks: &mut Remarks) -> Result<Option<V
 
 /// Removes the requirements that no offering could meet, and checks the pool.
 pub(super) fn finish(mut value: Value, moves: Moves, remarks: &mut Remarks) -> Result<Resource, FieldError> {
+    for name in ["cpu", "memory", "nodes"] {
+        let limit = &value["spec"]["limits"][name];
+        if limit == 0 || limit == "0" {
+            let field = source_field(moves, &format!("spec.limits.{name}"));
+            remarks.check(&field, "a limit of 0 stops the pool; if that was for a cutover, raise it");
+        }
+    }
     let mut positions = Vec::new();
     if let Some(Value::Array(requirements)) = value.pointer_mut(REQUIREMENTS) {
         for (index, requirement) in std::mem::take(requirements).into_iter().enumerate() {
