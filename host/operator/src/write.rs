@@ -6,7 +6,7 @@ use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 use tenon_api::crd::StatusCondition;
 use tenon_control::{Entry, NodeEdit};
-use tenon_model::{Taint, keys};
+use tenon_model::keys;
 
 use crate::kind::Kind;
 
@@ -28,7 +28,7 @@ pub(crate) async fn edit(client: &Client, kind: Kind, name: &str, edit: &NodeEdi
     if !edit.add_taints.is_empty() || !edit.remove_taints.is_empty() {
         let mut taints = object.data["spec"]["taints"].as_array().cloned().unwrap_or_default();
         taints.retain(|taint| !edit.remove_taints.iter().any(|key| taint["key"] == *key));
-        for taint in edit.add_taints.iter().map(taint_json) {
+        for taint in edit.add_taints.iter().map(|taint| json!(taint)) {
             if !taints.iter().any(|it| it["key"] == taint["key"] && it["effect"] == taint["effect"]) {
                 taints.push(taint);
             }
@@ -63,10 +63,6 @@ pub(crate) async fn apply(client: &Client, kind: Kind, namespace: &str, mut obje
     (object["apiVersion"], object["kind"]) = (kind.api_version.into(), kind.name.into());
     let (name, terms) = (object["metadata"]["name"].as_str().unwrap_or_default(), PatchParams::apply("tenon").force());
     kind.api(client, Some(namespace)).patch_metadata(name, &terms, &Patch::Apply(&object)).await.map(drop)
-}
-
-pub(crate) fn taint_json(taint: &Taint) -> Value {
-    json!({ "key": taint.key, "value": taint.value, "effect": format!("{:?}", taint.effect) })
 }
 
 pub(crate) fn entries(entries: &[Entry]) -> Value {

@@ -43,11 +43,7 @@ fn users_parts(text: &str) -> Result<Vec<String>, String> {
 /// As JSON, which is YAML too.
 fn node_config(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Identity) -> String {
     let mut kubelet = json!(spec.kubelet);
-    let taints = identity
-        .taints
-        .iter()
-        .map(|it| json!({ "key": it.key, "value": it.value, "effect": format!("{:?}", it.effect) }));
-    kubelet["registerWithTaints"] = taints.collect();
+    kubelet["registerWithTaints"] = json!(identity.taints);
     let labels: Vec<String> = identity.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let mut settings = json!({
         "cluster": {

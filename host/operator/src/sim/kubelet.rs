@@ -16,7 +16,7 @@ use super::SCHEME;
 use crate::Supplies;
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
-use crate::write::{apply, taint_json};
+use crate::write::apply;
 
 const TICK: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -136,7 +136,7 @@ fn node(claim: &Claim, instance: &tenon_model::Instance, supplies: &Supplies) ->
     let mut labels: BTreeMap<&str, &str> = own.map(|(key, value)| (&**key, &**value)).collect();
     labels.extend([(keys::HOSTNAME, &*claim.name), (keys::INSTANCE_TYPE, &*instance.instance_type)]);
     let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
-    let taints: Vec<Value> = request.taints.iter().chain([&closed]).map(taint_json).collect();
+    let taints: Vec<&Taint> = request.taints.iter().chain([&closed]).collect();
     let now = format!("{:.0}", Timestamp::now());
     json!({
         "apiVersion": "v1",
