@@ -19,7 +19,8 @@ const NOTICES_PER_STEP: usize = 200;
 #[derive(Default)]
 pub(crate) struct Outbox {
     sent: AHashMap<Key, Sent>,
-    told: AHashMap<(Subject, &'static str), (Timestamp, String)>,
+    /// What was last said about each subject for each reason: several messages, if they came at once.
+    told: AHashMap<(Subject, &'static str), (Timestamp, Vec<String>)>,
     pub commands: Vec<Command>,
     pub notices: Vec<Notice>,
 }
@@ -85,10 +86,15 @@ impl Outbox {
 
     pub fn tell(&mut self, notice: Notice, now: Timestamp) {
         let key = (notice.subject.clone(), notice.reason);
-        let is_repeat =
-            |(at, message): &(Timestamp, String)| now < after(*at, REPEAT_NOTICES_AFTER) && *message == notice.message;
+        let is_repeat = |(at, messages): &(Timestamp, Vec<String>)| {
+            now < after(*at, REPEAT_NOTICES_AFTER) && messages.contains(&notice.message)
+        };
         if self.notices.len() < NOTICES_PER_STEP && !self.told.get(&key).is_some_and(is_repeat) {
-            self.told.insert(key, (now, notice.message.clone()));
+            let (at, messages) = self.told.entry(key).or_default();
+            if std::mem::replace(at, now) != now {
+                messages.clear();
+            }
+            messages.push(notice.message.clone());
             self.notices.push(notice);
         }
     }
@@ -96,5 +102,23 @@ impl Outbox {
     pub fn forget_old(&mut self, now: Timestamp) {
         self.sent.retain(|_, sent| sent.quiet_until.is_none_or(|until| now < after(until, LONGEST_BACKOFF)));
         self.told.retain(|_, (at, _)| now < after(*at, REPEAT_NOTICES_AFTER));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn findings_that_hold_together_are_told_once_and_one_that_returns_is_told_again() {
+        let (mut outbox, mut now) = (Outbox::default(), Timestamp::UNIX_EPOCH);
+        let told = ["ab", "ab", "c", "a"].map(|findings| {
+            now += SignedDuration::from_secs(1);
+            for finding in findings.chars() {
+                outbox.tell(Notice::normal(Subject::Policy("p".into()), "Audit", finding.into()), now);
+            }
+            String::from_iter(outbox.notices.drain(..).map(|it| it.message))
+        });
+        assert_eq!(told, ["ab", "", "c", "a"]);
     }
 }
