@@ -52,6 +52,7 @@ fn a_node_says_what_keeps_it_and_until_when() {
     let office = running("a", "1", "n").annotations("tenon.dev/do-not-disrupt-during: '08:00-18:00'");
     let held = explain("node/n", [pool("default", "m6a.large"), member("n"), office]);
     assert_has(&held, &["Drifted", "until 2026-01-14T18:00:00Z", "pod default/a"]);
+    assert_has(&held, &["does not meet its pool's requirement", "m6a.large"]);
 
     let thrifty = || m5_pool().with("spec.disruption", "consolidateAfter: 1h").spec("expireAfter: 720h");
     assert_has(

@@ -121,6 +121,30 @@ fn running_nodes_are_taken_over_and_a_swapped_policy_takes_effect() {
 }
 
 #[test]
+fn consolidation_settles_near_a_fresh_plan_although_the_scheduler_spreads() {
+    let apps = |replicas: u32| {
+        let app = move |index: u32| {
+            let memory = format!("memory: {}Mi", 256 << (index * 3 % 7));
+            pods(&format!("app{index}"), replicas, &format!("{}m", 250 << (index % 5))).requests(&memory)
+        };
+        (0..35).map(app).chain([thrifty(&[M5, &M5.replace('m', "c"), &M5.replace('m', "r")].join(", "))])
+    };
+    let shrink = |index| format!("{{after: 10m, scale: default/app{index}, replicas: 10}}");
+    let events = format!("events: [{}]", (0..35).map(shrink).collect::<Vec<_>>().join(", "));
+    let shrunk = stream(apps(20).chain([scenario(&events)]));
+    let [early, late] = ["5h", "6h"].map(|hours| simulate(&["-f", "-", "--for", hours], &shrunk));
+    let fresh: Value = run(&["plan", "-f", "-", "-o", "json"], &stream(apps(10))).success().parse().unwrap();
+
+    let excess = (number(&late["cost"]) - number(&early["cost"])) / number(&fresh["costPerHour"]["after"]);
+    assert!(excess < 1.12, "{excess}");
+    assert!(
+        early["evictions"] == late["evictions"] && number(&late["evictions"]) < 2.0 * 350.0,
+        "{}",
+        late["evictions"]
+    );
+}
+
+#[test]
 fn a_trace_runs_to_its_end_and_two_set_ups_are_compared() {
     let folder = tempfile::tempdir().unwrap();
     let file = |name: &str, text: &str| {

@@ -1,6 +1,6 @@
 //! `tenon explain`.
 
-use tenon_model::{Node, Plan, Pod, Policies, Snapshot, Text, after, did_you_mean, keys};
+use tenon_model::{Node, Plan, Pod, Policies, Pool, Snapshot, Text, after, did_you_mean, keys};
 use tenon_planner::{Narrowing, Options};
 
 use crate::failure::Failure;
@@ -91,12 +91,18 @@ fn explain_pod(pod: &Pod, snapshot: &Snapshot<'_>, plan: &Plan, policies: &dyn P
 }
 
 fn explain_node(node: &Node, snapshot: &Snapshot<'_>, plan: &Plan) -> Vec<String> {
-    let name = &node.name;
-    let pool =
+    let supply =
         node.membership.as_ref().and_then(|it| snapshot.supplies.iter().find(|supply| supply.pool.name == it.pool));
-    let Some(pool) = pool.map(|supply| &supply.pool) else {
-        return vec![format!("Node {name} belongs to no pool, so it is never removed. Its spare room is used.")];
+    let Some(supply) = supply else {
+        return vec![format!("Node {} belongs to no pool, so it is never removed. Its spare room is used.", node.name)];
     };
+    let mut lines = fate(node, &supply.pool, plan);
+    lines.extend(tenon_planner::drift(snapshot, node, supply).map(|drift| format!("It has drifted, as {drift}.")));
+    lines
+}
+
+fn fate(node: &Node, pool: &Pool, plan: &Plan) -> Vec<String> {
+    let name = &node.name;
     if let Some(it) = plan.disruptions.iter().find(|it| it.nodes.contains(name)) {
         let types: Vec<Text> = it.replacements.iter().map(|launch| launch.instance_type.clone()).collect();
         let fate = if it.staged { "closed, and drained as its pods' windows open" } else { "removed" };

@@ -1,13 +1,14 @@
 //! The pods and nodes as the watches last showed them, indexed for the controller's questions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use ahash::AHashMap;
 use tenon_model::{Node, Pod, PodRecord, Text, keys};
 
 #[derive(Default)]
 pub(crate) struct Cluster {
-    pub pods: BTreeMap<Text, PodRecord>,
+    pub pods: BTreeMap<Text, Arc<PodRecord>>,
     pub nodes: BTreeMap<Text, Node>,
     /// The pods without a node, by their shape's digest.
     pub unbound: Index<u64>,
@@ -15,13 +16,14 @@ pub(crate) struct Cluster {
     pub detached: BTreeSet<Text>,
     /// The pods that have the label of a route to Fargate.
     pub routed: BTreeSet<Text>,
-    residents: Index<Text>,
+    /// The others, by node.
+    pub bound: Index<Text>,
     /// By node and shape digest.
     tenant_counts: AHashMap<(Text, u64), u32>,
     by_provider_id: AHashMap<Text, Text>,
 }
 
-pub(crate) struct Index<K>(BTreeMap<K, BTreeSet<Text>>);
+pub(crate) struct Index<K>(BTreeMap<K, BTreeMap<Text, Arc<PodRecord>>>);
 
 impl<K> Default for Index<K> {
     fn default() -> Self {
@@ -30,41 +32,41 @@ impl<K> Default for Index<K> {
 }
 
 impl<K: Ord> Index<K> {
-    fn set(&mut self, key: K, pod: &Text, present: bool) {
+    fn set(&mut self, key: K, it: &Arc<PodRecord>, present: bool) {
         if present {
-            self.0.entry(key).or_default().insert(pod.clone());
-        } else if self.0.get_mut(&key).is_some_and(|pods| pods.remove(pod) && pods.is_empty()) {
+            self.0.entry(key).or_default().insert(it.pod.id.clone(), it.clone());
+        } else if self.0.get_mut(&key).is_some_and(|pods| pods.remove(&it.pod.id).is_some() && pods.is_empty()) {
             self.0.remove(&key);
         }
     }
 
-    pub fn get(&self, key: &K) -> impl Iterator<Item = &Text> + use<'_, K> {
-        self.0.get(key).into_iter().flatten()
+    pub fn get(&self, key: &K) -> impl Iterator<Item = &PodRecord> + use<'_, K> {
+        self.0.get(key).into_iter().flat_map(BTreeMap::values).map(Arc::as_ref)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Text> {
-        self.0.values().flatten()
+    pub fn groups(&self) -> impl Iterator<Item = (&K, impl Iterator<Item = &PodRecord>)> {
+        self.0.iter().map(|(key, pods)| (key, pods.values().map(Arc::as_ref)))
     }
 }
 
 impl Cluster {
     /// Returns the pod as it was.
-    pub fn put_pod(&mut self, id: &Text, pod: Option<PodRecord>) -> Option<PodRecord> {
-        let old = self.pods.remove(id);
-        if let Some(old) = &old {
-            self.index(old, false);
-        }
-        if let Some(pod) = pod {
-            self.index(&pod, true);
-            self.pods.insert(id.clone(), pod);
-        }
+    pub fn put_pod(&mut self, id: &Text, pod: Option<PodRecord>) -> Option<Arc<PodRecord>> {
+        let new = pod.map(Arc::new);
+        let old = match &new {
+            Some(new) => self.pods.insert(id.clone(), new.clone()),
+            None => self.pods.remove(id),
+        };
+        old.iter().for_each(|old| self.index(old, false));
+        new.iter().for_each(|new| self.index(new, true));
         old
     }
 
-    fn index(&mut self, PodRecord { pod, .. }: &PodRecord, present: bool) {
+    fn index(&mut self, it: &Arc<PodRecord>, present: bool) {
+        let pod = &it.pod;
         match &pod.node {
-            Some(node) => self.residents.set(node.clone(), &pod.id, present),
-            None => self.unbound.set(pod.shape.digest(), &pod.id, present),
+            Some(node) => self.bound.set(node.clone(), it, present),
+            None => self.unbound.set(pod.shape.digest(), it, present),
         }
         if let Some(node) = pod.node.clone().filter(|_| is_tenant(pod)) {
             let key = (node, pod.shape.digest());
@@ -102,7 +104,7 @@ impl Cluster {
     }
 
     pub fn residents(&self, node: &Text) -> impl Iterator<Item = &PodRecord> + use<'_> {
-        self.residents.get(node).map(|id| &self.pods[id])
+        self.bound.get(node)
     }
 
     /// The residents that would have to move if the node went.

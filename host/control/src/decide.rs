@@ -1,7 +1,8 @@
 //! Runs the planner, and turns its plan into records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use ahash::{AHashMap, AHashSet};
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Assignment, Claim, Launch, LauncherKind, Plan, Policies, Text, after, is_headroom};
 
@@ -34,6 +35,7 @@ impl Control {
         }
         self.refresh_holds(policies, now);
         self.review_routes(now);
+        self.setting.restraints.searches_from = Some(self.timetable.searches_from);
         let estimates = self.estimates.take().unwrap_or_else(|| {
             let mut supplies = self.setting.supplies(&self.catalog);
             supplies.retain(|supply| match supply.pool.class.launcher {
@@ -49,7 +51,9 @@ impl Control {
         let supplies = self.shortages.apply(&self.supplies, now);
         let mut futility = std::mem::take(&mut self.futility);
         let (bound, mut pending) = view.pods(&self.cluster);
-        let ceded: BTreeMap<Text, Text> = self.karpenters_pods(&view, &bound, &pending, now).into_iter().collect();
+        let mut markets = std::mem::take(&mut self.karpenters_markets);
+        let ceded = BTreeMap::from_iter(self.karpenters_pods(&mut markets, &view, &bound, &pending, now));
+        self.karpenters_markets = markets;
         pending.retain(|pod| !ceded.contains_key(&pod.id));
         let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
         let mut plan = match scope {
@@ -81,6 +85,7 @@ impl Control {
             self.note_holds(&plan, &view, now);
             self.note_deadlines(&view, now);
             self.outbox.forget_old(now);
+            self.timetable.searched(plan.vain_effort, now);
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
             self.timetable.reviewed(may_change_unasked || lacks_headroom, now);
         }
@@ -96,7 +101,12 @@ impl Control {
     }
 
     fn adopt(&mut self, plan: &Plan, view: &View, now: Timestamp) {
-        self.records.values_mut().for_each(|record| (record.intents, record.arrivals) = Default::default());
+        let mut earlier = AHashMap::new();
+        for (name, record) in &mut self.records {
+            earlier.extend(record.arrivals.drain(..).map(|pod| (pod, name.clone())));
+            record.intents.clear();
+        }
+        self.turns.forget_waiting();
         self.destinations = view.going.iter().map(|pod| (pod.id.clone(), None)).collect();
         let mut claims = view.claims.clone();
         let mut assignments = plan.placements.clone();
@@ -111,11 +121,16 @@ impl Control {
         let launched = self.adopt_launches(&launches, &mut assignments, now);
         for disruption in disruptions {
             let replacements = disruption.replacements.iter().filter_map(|it| launched.get(&it.name).cloned());
+            let replacements: Vec<Text> = replacements.collect();
+            replacements.iter().for_each(|name| self.record(name).is_queued = true);
             self.destinations.extend(disruption.moves.iter().map(|it| (it.pod.clone(), None)));
             assignments.extend(disruption.moves.iter().cloned());
-            self.begin_move(disruption, replacements.collect(), view, now);
+            self.begin_move(disruption, replacements, view, now);
         }
         claims.extend(launched);
+        let mut seen = AHashSet::new();
+        assignments.retain(|it| seen.insert(it.pod.clone()));
+        self.keep_seats(&mut assignments, &claims, &earlier);
         self.note_assignments(&assignments, &claims, now);
         self.adopt_routes(routed.into_iter(), now);
 
@@ -148,8 +163,7 @@ impl Control {
     }
 
     fn note_assignments(&mut self, assignments: &[Assignment], claims: &BTreeMap<Text, Text>, now: Timestamp) {
-        let mut seen = BTreeSet::new();
-        for Assignment { pod, node } in assignments.iter().filter(|it| seen.insert(&it.pod)) {
+        for Assignment { pod, node } in assignments {
             let claim = claims.get(node);
             if let Some(destination) = self.destinations.get_mut(pod) {
                 let spare = self.cluster.nodes.contains_key(node).then_some(Destination::Spare);

@@ -26,6 +26,8 @@ struct Terms {
     holds: BTreeMap<Text, PodHold>,
     /// When `terminationGracePeriod` ends.
     forced_at: Option<Timestamp>,
+    /// Whether `maxHold` or a deadline has passed.
+    is_overdue: bool,
     overrules_budgets: bool,
     /// Whether pods may go with nowhere to go, because the node's slot is what they wait for.
     drains_first: bool,
@@ -67,6 +69,7 @@ impl Control {
             reason,
             holds: holds.collect(),
             forced_at: since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period)),
+            is_overdue: mandate.overrules_policies(now),
             overrules_budgets: mandate.overrules_pod_budgets(now),
             drains_first: rules.drains_first
                 && !reason.is_optional()
@@ -183,6 +186,9 @@ impl Control {
                 }
             }
         }
+        if !is_urgent && !terms.is_overdue && self.awaits_turn(name, &it.pod, now) {
+            return Draining::Moving;
+        }
         if !is_urgent && self.awaits_successor(name, it, now) {
             return waiting(format!("the successor of pod {pod} is not ready"));
         }
@@ -198,6 +204,7 @@ impl Control {
 
     fn remove(&mut self, name: &Text, it: &PodRecord, reason: Reason, command: Command, now: Timestamp) {
         if self.outbox.send(command, now) {
+            self.turns.await_successor(&it.pod.shape);
             self.removals.insert(it.pod.id.clone(), (name.clone(), it.pod.clone(), reason));
         }
     }

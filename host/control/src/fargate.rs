@@ -69,7 +69,7 @@ impl Control {
     /// Call it before each plan. A pod that has the label but waits for kube-scheduler was not claimed by AWS.
     pub(crate) fn review_routes(&mut self, now: Timestamp) {
         self.routes.bans.retain(|_, until| now < *until);
-        let routed = self.cluster.routed.iter().map(|id| &self.cluster.pods[id]);
+        let routed = self.cluster.routed.iter().map(|id| &*self.cluster.pods[id]);
         let spurned = routed.filter(|it| !it.pod.shape.is_on_fargate() && self.cluster.is_stuck(it));
         for it in spurned.cloned().collect::<Vec<_>>() {
             self.ban(&it, "Fargate did not claim it", now);
@@ -139,7 +139,7 @@ impl Control {
     /// A pod that Fargate has claimed and does not start would wait for ever.
     fn recall_stranded(&mut self, now: Timestamp) {
         let Some(timeout) = self.options.fargate_timeout else { return };
-        let routed = self.cluster.routed.iter().map(|id| &self.cluster.pods[id]);
+        let routed = self.cluster.routed.iter().map(|id| &*self.cluster.pods[id]);
         let claimed: Vec<PodRecord> =
             routed.filter(|it| it.pod.node.is_none() && it.pod.shape.is_on_fargate()).cloned().collect();
         let since = |it: &PodRecord| (it.uid.clone(), self.routes.waiting.get(&it.uid).copied().unwrap_or(now));

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use tenon_model::*;
+use tenon_planner::Markets;
 
 use crate::cluster::has_taint;
 use crate::record::Record;
@@ -23,6 +24,7 @@ impl Control {
     /// The pending pods for which Karpenter will launch a node, with its pool for each.
     pub(crate) fn karpenters_pods(
         &self,
+        markets: &mut Markets,
         view: &View,
         bound: &[&Pod],
         pending: &[&Pod],
@@ -45,7 +47,7 @@ impl Control {
         let mut snapshot =
             self.setting.snapshot(&self.catalog, supplies, nodes.iter().collect(), bound.to_vec(), pending);
         snapshot.pending.retain(|pod| !is_headroom(&pod.id));
-        let plan = tenon_planner::plan_launches(&snapshot, &NoPolicies, now, self.options.planning);
+        let plan = markets.plan_launches(&snapshot, &NoPolicies, now, self.options.planning);
         plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()
     }
 

@@ -40,7 +40,7 @@ impl Control {
 
     /// The pods of a shape that can be nominated.
     fn waiting(&self, shape: u64) -> impl Iterator<Item = &PodRecord> {
-        self.cluster.unbound.get(&shape).map(|id| &self.cluster.pods[id]).filter(|it| self.cluster.is_stuck(it))
+        self.cluster.unbound.get(&shape).filter(|it| self.cluster.is_stuck(it))
     }
 
     /// How many more pods of a shape may be pointed at a node that is to have `count` of them.
@@ -68,7 +68,7 @@ impl Control {
     /// Points pending pods at the nodes that were planned for them. Left to itself, kube-scheduler
     /// spreads pods over the first nodes to arrive, and the last pods then fit nowhere.
     pub(crate) fn nominate(&mut self, now: Timestamp) {
-        if !self.options.nominates {
+        if !self.options.nominates || self.cluster.unbound.groups().next().is_none() {
             return;
         }
         let mut vacancies: BTreeMap<u64, BTreeMap<&Text, u32>> = BTreeMap::new();

@@ -19,11 +19,13 @@ mod observe;
 mod outbox;
 mod record;
 mod report;
+mod seats;
 mod shortages;
 mod startup;
 mod surge;
 mod termination;
 mod tokens;
+mod turns;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,6 +36,7 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
 
 pub use tenon_planner::Accounts;
+use tenon_planner::Markets;
 
 pub use crate::batch::Scope;
 use crate::batch::Timetable;
@@ -46,9 +49,12 @@ use crate::outbox::Outbox;
 use crate::record::Record;
 use crate::report::Reports;
 use crate::shortages::Shortages;
+use crate::turns::Turns;
 
 /// How often a node that is starting or leaving is looked at, if nothing happens to it.
 const TICK: SignedDuration = SignedDuration::from_millis(500);
+/// One that only waits for an instance to boot is looked at once in this many ticks.
+const TICKS_PER_ROUND: u32 = 10;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -79,6 +85,7 @@ pub struct Control {
     /// Only pools and classes.
     karpenter: Setting,
     karpenters_supplies: Vec<Arc<Supply>>,
+    karpenters_markets: Markets,
     cluster: Cluster,
     records: BTreeMap<Text, Record>,
     /// Claims by their instance's provider ID.
@@ -94,7 +101,7 @@ pub struct Control {
     /// The same before calibration. `None` once a pool or a class has changed.
     estimates: Option<Vec<Arc<Supply>>>,
     shortages: Shortages,
-    markets: tenon_planner::Markets,
+    markets: Markets,
     /// For each pod that is to leave its node: the claim or the node that the last plan has for it.
     destinations: BTreeMap<Text, Option<Destination>>,
     /// The evictions under way, by pod: the claim, the pod as it was, and why it goes.
@@ -103,7 +110,9 @@ pub struct Control {
     touched: BTreeSet<Text>,
     active: BTreeSet<Text>,
     tick_at: Timestamp,
+    ticks: u32,
     timetable: Timetable,
+    turns: Turns,
     futility: Futility,
     reports: Reports,
     outbox: Outbox,
@@ -146,6 +155,7 @@ impl Control {
             setting,
             karpenter: Setting::default(),
             karpenters_supplies: Vec::new(),
+            karpenters_markets: Markets::default(),
             cluster: Cluster::default(),
             records: BTreeMap::new(),
             instances: AHashMap::new(),
@@ -156,13 +166,15 @@ impl Control {
             supplies: Vec::new(),
             estimates: None,
             shortages: Shortages::default(),
-            markets: tenon_planner::Markets::default(),
+            markets: Markets::default(),
             destinations: BTreeMap::new(),
             removals: BTreeMap::new(),
             touched: BTreeSet::new(),
             active: BTreeSet::new(),
             tick_at: Timestamp::MIN,
+            ticks: 0,
             timetable: Timetable::new(),
+            turns: Turns::default(),
             futility: Futility::default(),
             reports: Reports::default(),
             outbox: Outbox::default(),
@@ -198,14 +210,13 @@ impl Control {
         let is_tick = self.tick_at <= now;
         if is_tick {
             self.tick_at = after(now, TICK);
-            self.touched.extend(self.active.iter().cloned());
+            self.ticks = (self.ticks + 1) % TICKS_PER_ROUND;
+            let due = self.active.iter().filter(|name| self.ticks == 0 || !self.awaits_boot(name));
+            self.touched.extend(due.cloned().collect::<Vec<_>>());
         }
-        let due = std::mem::take(&mut self.touched);
-        self.active.extend(due.iter().cloned());
-        for name in due {
-            if !self.advance(&name, policies, now) {
-                self.active.remove(&name);
-            }
+        self.advance_touched(policies, now);
+        if self.take_turns(now) {
+            self.advance_touched(policies, now);
         }
         if is_tick || decision.is_some() {
             self.nominate(now);
@@ -225,6 +236,32 @@ impl Control {
             decision,
             landings: std::mem::take(&mut self.landings),
             wake_at: self.timetable.next().min(if is_busy { self.tick_at } else { Timestamp::MAX }),
+        }
+    }
+
+    /// Whether the claim's next step needs a Node to appear: its own, or its replacement's.
+    fn awaits_boot(&self, name: &Text) -> bool {
+        let is_booting = |record: &Record| {
+            let is_launched = record.saved.as_ref().is_some_and(|saved| saved.instance.is_some());
+            is_launched
+                && !record.is_ending()
+                && record.claim.progress.registered_at.is_none()
+                && record.node(&self.cluster).is_none()
+        };
+        let Some(record) = self.records.get(name).filter(|it| !it.is_ending() && !it.is_in_doubt) else { return false };
+        match record.departure() {
+            Some(departure) => departure.replacements.iter().filter_map(|it| self.records.get(it)).any(is_booting),
+            None => is_booting(record),
+        }
+    }
+
+    fn advance_touched(&mut self, policies: &dyn Policies, now: Timestamp) {
+        let due = std::mem::take(&mut self.touched);
+        self.active.extend(due.iter().cloned());
+        for name in due {
+            if !self.advance(&name, policies, now) {
+                self.active.remove(&name);
+            }
         }
     }
 
@@ -254,7 +291,11 @@ impl Control {
             }
         }
         let is_ending = record.is_ending();
-        let is_busy = is_unsaved || record.is_leaving() || !record.is_initialized() || !record.intents.is_empty();
+        let is_busy = is_unsaved
+            || record.is_leaving()
+            || !record.is_initialized()
+            || !record.intents.is_empty()
+            || record.is_queued;
         (!is_ending && self.dress(name, now)) || is_busy
     }
 

@@ -9,6 +9,7 @@ use tenon_model::{
 
 use crate::cluster::has_taint;
 use crate::drain::Draining;
+use crate::futility::Futility;
 use crate::record::{Drain, Obstruction, Record};
 use crate::view::View;
 use crate::{Command, Control, NodeEdit, Notice, Subject};
@@ -63,6 +64,9 @@ impl Control {
         let launched = plan.launches.iter().filter(|it| it.launcher != LauncherKind::Fargate).flat_map(|it| &it.pods);
         let costly: BTreeSet<&Text> = launched.filter_map(home).filter(|it| is_optional(&self.records[*it])).collect();
         let going: Vec<_> = view.going.iter().filter_map(|pod| Some((&pod.id, home(&pod.id)?))).collect();
+        if !costly.is_empty() && !std::mem::replace(&mut self.setting.restraints.is_room_contested, true) {
+            self.futility = Futility::default();
+        }
         for name in costly {
             self.give_up(name, "the room that its pods were to move to is taken", true, now);
         }
@@ -77,6 +81,8 @@ impl Control {
             return self.terminate(name, policies, now);
         }
         self.await_arrivals(name, now);
+        let record = self.record(name);
+        record.is_queued &= !record.intents.is_empty() && !record.arrivals.is_empty();
         let record = &self.records[name];
         let Some(departure) = record.departure().filter(|_| record.is_leaving()).cloned() else { return };
         if let Some(pod) = self.intruder(record, &departure) {
@@ -200,6 +206,7 @@ impl Control {
         let wanted = [
             (record.closing_taint(), Effect::NoSchedule, record.departure().is_some()),
             (keys::OUTDATED_TAINT, Effect::PreferNoSchedule, record.claim.progress.drifted_since.is_some()),
+            (keys::QUEUED_TAINT, Effect::PreferNoSchedule, record.is_queued),
         ];
         let mut edit = NodeEdit::default();
         for (key, effect, is_wanted) in wanted {

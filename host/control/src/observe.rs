@@ -49,12 +49,16 @@ impl Control {
 
     fn observe_pod(&mut self, id: &Text, pod: Option<PodRecord>, now: Timestamp) {
         let old = self.cluster.put_pod(id, pod);
-        let (old, new) = (old.as_ref(), self.cluster.pods.get(id));
+        let (old, new) = (old.as_deref(), self.cluster.pods.get(id).map(|it| &**it));
         let need = |it: Option<&PodRecord>| {
             it.filter(|it| self.cluster.is_stuck(it)).map(|it| (it.uid.clone(), it.pod.shape.clone()))
         };
         if need(new).is_some_and(|new| Some(new) != need(old)) {
             self.timetable.add_demand(now);
+        }
+        let is_tried = |it: &PodRecord| it.pod.node.is_some() || it.unschedulable;
+        if let Some(new) = new.filter(|new| is_tried(new) && !old.is_some_and(is_tried)) {
+            self.turns.note_successor(&new.pod.shape);
         }
         if old.map(|it| &it.pod) == new.map(|it| &it.pod) {
             return;
@@ -151,11 +155,11 @@ impl Control {
                 }
             }
             (Command::Terminate(..), Outcome::Done, Some(record)) => record.terminated = true,
-            (Command::Evict { .. } | Command::DeletePod { .. }, outcome, _) => {
-                if let Some((claim, pod, reason)) = self.removals.remove(name).filter(|_| outcome == Outcome::Done) {
-                    self.note_shed(&claim, &pod, reason, now);
-                }
-            }
+            (Command::Evict { .. } | Command::DeletePod { .. }, outcome, _) => match self.removals.remove(name) {
+                Some((claim, pod, reason)) if outcome == Outcome::Done => self.note_shed(&claim, &pod, reason, now),
+                Some((_, pod, _)) => self.turns.note_successor(&pod.shape),
+                None => {}
+            },
             (command, Outcome::Done | Outcome::Gone, _) => self.reports.note_stored(command),
             _ => {}
         }

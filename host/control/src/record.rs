@@ -33,6 +33,8 @@ pub(crate) struct Record {
     pub intents: BTreeMap<u64, u32>,
     /// The pods that the last plan moves to it from other nodes.
     pub arrivals: Vec<Text>,
+    /// It is a replacement whose pods have not had their turn.
+    pub is_queued: bool,
     pub ready_since: Option<Timestamp>,
     pub stirred_at: Option<Timestamp>,
     pub expecting_until: Option<Timestamp>,
@@ -45,6 +47,8 @@ pub(crate) struct Record {
 pub(crate) struct Drain {
     /// The pods that may not go now.
     pub held: BTreeSet<Text>,
+    /// The pods that have had their turn.
+    pub called: BTreeSet<Text>,
     /// The tenants when the move began. `None` after a restart.
     pub expected: Option<BTreeSet<Text>>,
     /// Whether the API server has confirmed that the watch shows every pod on the closed node.

@@ -46,13 +46,21 @@ impl Reports {
     }
 }
 
+/// Forgets the evictions that no longer matter, and returns those to store.
+fn prune(evictions: &mut Vec<Eviction>, now: Timestamp) -> Vec<Eviction> {
+    evictions.retain(|it| now < after(it.at, EVICTIONS_LAST));
+    let surplus = evictions.len().saturating_sub(MOST_EVICTIONS);
+    let stored = evictions[surplus..].to_vec();
+    // The others still protect their pods from a second move, while the controller runs.
+    evictions.drain(..evictions[..surplus].partition_point(|it| after(it.at, tenon_planner::SETTLING) <= now));
+    stored
+}
+
 impl Control {
     pub(crate) fn send_reports(&mut self, now: Timestamp) {
         if std::mem::take(&mut self.reports.has_new_evictions) {
-            let evictions = &mut self.setting.restraints.recent_evictions;
-            evictions.retain(|it| now < after(it.at, EVICTIONS_LAST));
-            evictions.drain(..evictions.len().saturating_sub(MOST_EVICTIONS));
-            self.reports.want(Command::SaveEvictions(evictions.clone()));
+            let stored = prune(&mut self.setting.restraints.recent_evictions, now);
+            self.reports.want(Command::SaveEvictions(stored));
         }
         for command in self.reports.unstored.values() {
             self.outbox.send(command.clone(), now);
@@ -69,8 +77,10 @@ impl Control {
     pub(crate) fn note_due(&mut self, plan: &Plan, view: &View, now: Timestamp) {
         let due: BTreeMap<&Text, Reason> = plan.due.iter().map(|(node, reason)| (node, *reason)).collect();
         for (node, name) in &view.claims {
+            let Claim { pool, progress, .. } = &self.records[name].claim;
+            let is_calm = progress.drifted_since.is_none() && progress.departure.is_none() && !due.contains_key(node);
             // A pool that is missing or unreadable says nothing about its nodes.
-            if self.supply(&self.records[name].claim.pool).is_none() {
+            if is_calm || self.supply(pool).is_none() {
                 continue;
             }
             let record = self.record(name);
@@ -185,5 +195,23 @@ impl Control {
             }
             Some(_) => self.handover_problem(pool).or_else(|| self.unknown_predecessor(pool)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn evictions_that_cannot_be_stored_are_remembered_while_their_pods_settle() {
+        let now = Timestamp::UNIX_EPOCH;
+        let eviction = |minutes| {
+            let at = now - SignedDuration::from_mins(minutes);
+            Eviction { namespace: "shop".into(), owner: "ReplicaSet/web".into(), at }
+        };
+        let newest = vec![eviction(1); MOST_EVICTIONS];
+        let mut evictions = [vec![eviction(60), eviction(10)], newest.clone()].concat();
+        assert_eq!(prune(&mut evictions, now), newest);
+        assert_eq!(evictions, [vec![eviction(10)], newest].concat());
     }
 }

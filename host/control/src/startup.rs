@@ -1,7 +1,7 @@
 //! From a NodeClaim to a node that takes pods.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Labels, Node, Text, after, keys};
+use tenon_model::{Claim, Effect, Labels, Node, Taint, Text, after, keys};
 
 use crate::cluster::has_taint;
 use crate::landing::is_up;
@@ -41,6 +41,7 @@ impl Control {
         let mut edit = NodeEdit::default();
         if node.labels.get(keys::REGISTERED[0]).is_none() {
             edit = self.registration(&record.claim, node);
+            edit.add_taints.extend(record.is_queued.then(|| Taint::new(keys::QUEUED_TAINT, Effect::PreferNoSchedule)));
         } else if record.claim.progress.registered_at.is_none() {
             let progress = &mut self.record(name).claim.progress;
             (progress.node, progress.registered_at) = (Some(node.name.clone()), Some(now));

@@ -48,7 +48,7 @@ impl Control {
             let claim = it.pod.node.as_ref().and_then(|node| self.claim_of_node(node));
             it.pod.terminating || claim.is_some_and(|claim| self.records[claim].sheds(&it.pod.id))
         };
-        let stayers = self.cluster.detached.iter().map(|id| &self.cluster.pods[id]).filter(|it| !is_leaving(it));
+        let stayers = self.cluster.detached.iter().map(|id| &*self.cluster.pods[id]).filter(|it| !is_leaving(it));
         let reattach = |it: &PodRecord| Command::EditPod {
             pod: it.pod.id.clone(),
             uid: it.uid.clone(),

@@ -19,6 +19,8 @@ pub(crate) struct View {
     pub claims: BTreeMap<Text, Text>,
     /// The pods that are about to leave, without their nodes.
     pub going: Vec<Pod>,
+    /// The nodes that they are on.
+    shedding: AHashSet<Text>,
 }
 
 impl Control {
@@ -34,6 +36,7 @@ impl Control {
                 None => expected_node(record, supplies),
             };
             if record.is_leaving() {
+                view.shedding.insert(node.name.clone());
                 let going = self.cluster.residents(&node.name).filter(|it| will_need_room(record, it));
                 view.going.extend(going.map(|it| Pod { node: None, terminating: false, ..it.pod.clone() }));
             }
@@ -54,11 +57,14 @@ impl View {
     /// The bound pods and the pending ones.
     pub fn pods<'a>(&'a self, cluster: &'a Cluster) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
         let going: AHashSet<&Text> = self.going.iter().map(|pod| &pod.id).collect();
-        let pods = cluster.pods.values().map(|it| &it.pod);
-        let bound = pods.filter(|pod| pod.node.is_some() && !going.contains(&pod.id));
-        let unbound = cluster.unbound.all().map(|id| &cluster.pods[id]);
+        let mut bound = Vec::with_capacity(cluster.pods.len());
+        for (node, residents) in cluster.bound.groups() {
+            let is_shedding = self.shedding.contains(node);
+            bound.extend(residents.map(|it| &it.pod).filter(|pod| !is_shedding || !going.contains(&pod.id)));
+        }
+        let unbound = cluster.unbound.groups().flat_map(|(_, pods)| pods);
         let stuck = unbound.filter(|it| cluster.is_stuck(it)).map(|it| &it.pod);
-        (bound.collect(), stuck.chain(&self.going).collect())
+        (bound, stuck.chain(&self.going).collect())
     }
 }
 

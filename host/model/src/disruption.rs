@@ -120,6 +120,10 @@ pub struct Restraints {
     pub pauses: BTreeMap<Text, Pause>,
     /// Oldest first.
     pub recent_evictions: Vec<Eviction>,
+    /// Whether a move has lost the room that it counted on. Moves then use spare room or new nodes, not both.
+    pub is_room_contested: bool,
+    /// Until then, no search is made for pods to move to save money.
+    pub searches_from: Option<Timestamp>,
 }
 
 impl Restraints {

@@ -71,16 +71,19 @@ impl Findings {
         self.subnets.iter().any(|(_, known)| &**known == zone)
     }
 
-    /// Whether a launch now would be set up otherwise. Finding nothing is a fault of the class, and no drift.
-    pub fn has_left(&self, setup: &Setup) -> bool {
+    /// The part that a launch now would have otherwise. Finding nothing is a fault of the class, and no drift.
+    pub fn outdated_part(&self, setup: &Setup) -> Option<&'static str> {
         fn lacks<'a>(had: Option<&Text>, mut found: impl ExactSizeIterator<Item = &'a Text>) -> bool {
             found.len() > 0 && had.is_some_and(|had| found.all(|id| id != had))
         }
         let groups = [&self.security_groups, &setup.security_groups];
         let is_reserved = |id: &Text| self.reservations.iter().any(|it| it.id == *id);
-        lacks(setup.image.as_ref(), self.images.iter().map(|image| &image.id))
-            || lacks(setup.subnet.as_ref(), self.subnets.iter().map(|(id, _)| id))
-            || (groups.iter().all(|ids| !ids.is_empty()) && groups[0] != groups[1])
-            || (self.problem.is_none() && setup.reservation.as_ref().is_some_and(|id| !is_reserved(id)))
+        let parts = [
+            ("image", lacks(setup.image.as_ref(), self.images.iter().map(|image| &image.id))),
+            ("subnet", lacks(setup.subnet.as_ref(), self.subnets.iter().map(|(id, _)| id))),
+            ("security groups", groups.iter().all(|ids| !ids.is_empty()) && groups[0] != groups[1]),
+            ("reservation", self.problem.is_none() && setup.reservation.as_ref().is_some_and(|id| !is_reserved(id))),
+        ];
+        parts.into_iter().find_map(|(part, is_outdated)| is_outdated.then_some(part))
     }
 }

@@ -36,6 +36,8 @@ pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
 pub const HANDOVER_TAINT: &str = "tenon.dev/handover";
 /// Steers new pods away from a node that is due to be replaced.
 pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
+/// On a replacement, until it is its pods' turn to move.
+pub const QUEUED_TAINT: &str = "tenon.dev/queued";
 pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 

@@ -138,7 +138,7 @@ async fn stop_operator(client: &Client, namespace: &str) -> anyhow::Result<()> {
 }
 
 async fn release(client: &Client, say: &impl Fn(String)) -> anyhow::Result<()> {
-    let taints = [keys::UNREGISTERED_TAINT, keys::OUTDATED_TAINT, keys::HANDOVER_TAINT];
+    let taints = [keys::UNREGISTERED_TAINT, keys::OUTDATED_TAINT, keys::QUEUED_TAINT, keys::HANDOVER_TAINT];
     let unfinalize = NodeEdit { finalizer: Some(false), ..NodeEdit::default() };
     let nodes = list(client, Kind::NODE).await?;
     for node in &nodes {

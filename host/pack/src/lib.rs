@@ -5,6 +5,7 @@
 //! gives the same output, on any processor: effort is counted in steps.
 
 mod columns;
+mod effort;
 mod load;
 mod mask;
 mod memo;
@@ -14,6 +15,7 @@ mod simd;
 mod solve;
 
 pub use columns::Columns;
+pub use effort::Effort;
 pub use load::{Amounts, Load, Tallies, Tally};
 pub use mask::Mask;
 pub use offerings::{Charge, Offering, Offerings, Quotas};

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ahash::AHashMap;
 
-use crate::load::{Amounts, Load, Tallies};
+use crate::effort::Effort;
+use crate::load::{self, Amounts, Load, Tallies};
 use crate::mask::Mask;
 use crate::offerings::Offerings;
 use crate::packer::Bin;
-use crate::solve::{frontier, solve};
+use crate::solve::{frontier, least_cost, solve};
 
 const MOST_FRONTIERS: usize = 256;
 /// In all the remembered packings together. Each takes about 100 bytes.
@@ -24,7 +25,7 @@ struct Known {
     /// By the open offerings and the pods' masks.
     frontiers: AHashMap<(Mask, Vec<ByAddress>), ByAddress>,
     /// By the frontier and the groups.
-    packings: AHashMap<(ByAddress, Vec<Group>), Vec<Bin>>,
+    packings: AHashMap<(ByAddress, Effort, Vec<Group>), Vec<Bin>>,
     groups: usize,
 }
 
@@ -50,10 +51,10 @@ impl Hash for ByAddress {
 
 impl Offerings {
     /// [`solve`] at the offerings' own prices.
-    pub(crate) fn solve(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> Vec<Bin> {
+    pub(crate) fn solve(&self, open: &Mask, loads: &[Load], counts: &[u32], effort: Effort) -> Vec<Bin> {
         let mut known = self.known();
         let frontier = known.frontier(self, open, loads);
-        let pack = |frontier: &Mask| solve(self.room(), self.prices(), frontier, loads, counts);
+        let pack = |frontier: &Mask| solve(self.room(), self.prices(), frontier, loads, counts, effort);
         if loads.len() > MOST_GROUPS {
             return pack(&frontier.0);
         }
@@ -64,12 +65,19 @@ impl Offerings {
             (load.need.clone(), ByAddress(load.allowed.clone()), load.tallies.clone(), count)
         };
         let Known { packings, groups, .. } = &mut *known;
-        let packing = packings.entry((frontier, loads.iter().zip(counts).map(group).collect()));
-        let find = |(frontier, _): &(ByAddress, _)| {
+        let packing = packings.entry((frontier, effort, loads.iter().zip(counts).map(group).collect()));
+        let find = |(frontier, ..): &(ByAddress, _, _)| {
             *groups += loads.len();
             pack(&frontier.0)
         };
         packing.or_insert_with_key(find).clone()
+    }
+
+    /// What [`solve`](Self::solve) costs at the least, if it leaves no pod out.
+    pub(crate) fn least_cost(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> f64 {
+        let mut need = Amounts::from_elem(0, self.room().dimensions());
+        loads.iter().zip(counts).for_each(|(it, &count)| load::add(&mut need, &it.need, i64::from(count)));
+        least_cost(self.room(), self.prices(), &self.known().frontier(self, open, loads).0, &need)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

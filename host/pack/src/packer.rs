@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::effort::Effort;
 use crate::load::{self, Load};
 use crate::mask::Mask;
 use crate::offerings::{Offerings, Quotas};
@@ -24,6 +25,7 @@ const MOST_NODES_TO_SEPARATE: usize = 24;
 #[derive(Clone)]
 pub struct Packer {
     offerings: Arc<Offerings>,
+    effort: Effort,
     loads: Vec<Load>,
     waiting: Vec<u32>,
     cohorts: Vec<u64>,
@@ -41,7 +43,20 @@ struct Attempt {
 
 impl Packer {
     pub fn new(offerings: Arc<Offerings>, quotas: Quotas) -> Self {
-        Self { offerings, loads: Vec::new(), waiting: Vec::new(), cohorts: Vec::new(), bins: Vec::new(), quotas }
+        Self {
+            offerings,
+            effort: Effort::Full,
+            loads: Vec::new(),
+            waiting: Vec::new(),
+            cohorts: Vec::new(),
+            bins: Vec::new(),
+            quotas,
+        }
+    }
+
+    #[must_use]
+    pub fn with_effort(self, effort: Effort) -> Self {
+        Self { effort, ..self }
     }
 
     /// Adds `count` pods for the next [`pack`](Self::pack), and returns their group's number.
@@ -55,6 +70,12 @@ impl Packer {
     /// Where it costs nothing, pods share nodes only within their cohort. Groups start in cohort 0.
     pub fn set_cohort(&mut self, group: usize, cohort: u64) {
         self.cohorts[group] = cohort;
+    }
+
+    /// Whether nodes of their own are sure to cost the waiting pods more. It is far quicker than a packing.
+    pub fn costs_more_than(&self, ceiling: f64) -> bool {
+        let least = || self.offerings.least_cost(&self.quotas.open(&self.offerings), &self.loads, &self.waiting);
+        self.waiting.iter().any(|&count| count > 0) && (ceiling <= 0.0 || least() > ceiling)
     }
 
     /// Packs the groups added since the last call, and returns the pods that found no place.
@@ -137,8 +158,8 @@ impl Packer {
 
     fn solve(&self, prices: Option<&[f64]>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
         let pack = |counts: &[u32]| match prices {
-            Some(prices) => solve(self.offerings.room(), prices, open, &self.loads, counts),
-            None => self.offerings.solve(open, &self.loads, counts),
+            Some(prices) => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
+            None => self.offerings.solve(open, &self.loads, counts, self.effort),
         };
         let prices = prices.unwrap_or(self.offerings.prices());
         let mixed = pack(counts);

@@ -15,10 +15,10 @@ pub(crate) struct Scheduler {
     /// Whether anything has changed that might let one of them in.
     is_stirred: bool,
     loads: BTreeMap<Text, Load>,
-    /// By namespace and shape: how many of its pods are on each node.
-    census: BTreeMap<Text, BTreeMap<u64, Cohort>>,
+    /// By namespace and the shape's address: how many of its pods are on each node.
+    census: BTreeMap<Text, BTreeMap<usize, Cohort>>,
     /// The shapes in the census that have a required anti-affinity.
-    repellers: BTreeSet<(Text, u64)>,
+    repellers: BTreeSet<(Text, usize)>,
 }
 
 #[derive(Default)]
@@ -74,20 +74,20 @@ impl Scheduler {
             let key = (Reverse(pod.shape.priority), uid.parse().unwrap_or_default(), pod.id.clone());
             let _ = if sign > 0 { self.queue.insert(key) } else { self.queue.remove(&key) };
         } else if !pod.terminating {
-            let (namespace, digest) = (&pod.shape.namespace, pod.shape.digest());
+            let (namespace, address) = (&pod.shape.namespace, Arc::as_ptr(&pod.shape).addr());
             let cohorts = self.census.entry(namespace.clone()).or_default();
             let cohort =
-                cohorts.entry(digest).or_insert_with(|| Cohort { shape: pod.shape.clone(), nodes: BTreeMap::new() });
+                cohorts.entry(address).or_insert_with(|| Cohort { shape: pod.shape.clone(), nodes: BTreeMap::new() });
             let count = cohort.nodes.entry(node.clone()).or_default();
             *count += sign;
             if *count == 0 {
                 cohort.nodes.remove(&node);
             }
             if cohort.nodes.is_empty() {
-                cohorts.remove(&digest);
-                self.repellers.remove(&(namespace.clone(), digest));
+                cohorts.remove(&address);
+                self.repellers.remove(&(namespace.clone(), address));
             } else if required(&pod.shape).any(|rule| rule.kind == PodRuleKind::AntiAffinity) {
-                self.repellers.insert((namespace.clone(), digest));
+                self.repellers.insert((namespace.clone(), address));
             }
         }
     }
@@ -202,7 +202,7 @@ impl World {
             })
         };
         let mut all = Vec::new();
-        for cohort in self.scheduler.repellers.iter().map(|(namespace, digest)| &census[namespace][digest]) {
+        for cohort in self.scheduler.repellers.iter().map(|(namespace, address)| &census[namespace][address]) {
             for rule in required(&cohort.shape)
                 .filter(|it| it.kind == PodRuleKind::AntiAffinity && self.rule_selects(it, shape))
             {

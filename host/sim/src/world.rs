@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::*;
 
@@ -15,7 +16,7 @@ use crate::{Link, Setup};
 pub struct World {
     pub now: Timestamp,
     pub setting: Setting,
-    pub pods: BTreeMap<Text, PodRecord>,
+    pub pods: AHashMap<Text, PodRecord>,
     pub nodes: BTreeMap<Text, Node>,
     pub claims: BTreeMap<Text, Claim>,
     /// The running instances, by provider ID.
@@ -23,7 +24,7 @@ pub struct World {
     pub(crate) catalog: Arc<Catalog>,
     /// By pool.
     pub(crate) supplies: BTreeMap<Text, Arc<Supply>>,
-    pub(crate) residents: BTreeMap<Text, BTreeSet<Text>>,
+    pub(crate) residents: AHashMap<Text, BTreeSet<Text>>,
     /// The nodes that have Tenon's finalizer.
     pub(crate) finalized: BTreeSet<Text>,
     /// What each token has launched, also if it has ended since.
@@ -62,13 +63,13 @@ impl World {
         let mut world = Self {
             now: setup.scenario.start,
             setting: setup.setting.clone(),
-            pods: BTreeMap::new(),
+            pods: AHashMap::new(),
             nodes: BTreeMap::new(),
             claims: BTreeMap::new(),
             machines: BTreeMap::new(),
             catalog: setup.catalog.clone(),
             supplies: BTreeMap::new(),
-            residents: BTreeMap::new(),
+            residents: AHashMap::new(),
             finalized: BTreeSet::new(),
             launched: BTreeMap::new(),
             shortages: BTreeMap::new(),
@@ -233,7 +234,8 @@ impl World {
 
     /// All that a controller learns when it starts.
     pub(crate) fn listing(&self) -> Vec<Change> {
-        let pods = self.pods.iter().map(|(id, it)| Change::Pod(id.clone(), Some(it.clone())));
+        let pods =
+            BTreeMap::from_iter(&self.pods).into_iter().map(|(id, it)| Change::Pod(id.clone(), Some(it.clone())));
         let nodes = self.nodes.iter().map(|(name, it)| Change::Node(name.clone(), Some(it.clone())));
         let claims = self.claims.iter().map(|(name, it)| Change::Claim(name.clone(), Some(Box::new(it.clone()))));
         self.setting.changes().into_iter().chain(nodes).chain(claims).chain(pods).collect()

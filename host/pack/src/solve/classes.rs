@@ -15,8 +15,6 @@ use super::menu::{Menu, measure};
 use crate::load::{Amounts, Load, Tallies};
 use crate::mask::Mask;
 
-/// A pivot costs the square of this.
-const MOST_CLASSES: usize = 160;
 /// Leaves each family a few classes.
 const MOST_FAMILIES: usize = 48;
 /// Rules that several items share become extra resources, which slow every step.
@@ -190,7 +188,7 @@ fn split(menu: &Menu, families: impl Iterator<Item = Vec<usize>>, left: &[u32]) 
         let Some(&(spread, Reverse(index))) = widest.peek() else { break };
         let spread = f64::from_bits(spread);
         // A part whose largest members together suit no offering must be split whatever the budget.
-        if spread == 0.0 || (spread.is_finite() && widest.len() >= MOST_CLASSES) {
+        if spread == 0.0 || (spread.is_finite() && widest.len() >= menu.effort.most_classes()) {
             break;
         }
         widest.pop();

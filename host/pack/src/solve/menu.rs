@@ -8,11 +8,13 @@ use indexmap::{IndexMap, IndexSet};
 use super::Counts;
 use super::dominance::{Demand, undominated};
 use crate::columns::Columns;
+use crate::effort::Effort;
 use crate::load::{Amounts, Load, Tallies};
 use crate::mask::Mask;
 use crate::packer::Bin;
 
 pub(super) struct Menu {
+    pub effort: Effort,
     /// Ascending.
     pub prices: Vec<f64>,
     pub room: Columns,
@@ -29,7 +31,14 @@ pub(super) struct Menu {
 
 impl Menu {
     /// Returns the menu and its items' pods.
-    pub fn new(room: &Columns, prices: &[f64], open: &Mask, loads: &[Load], counts: &[u32]) -> (Self, Counts) {
+    pub fn new(
+        room: &Columns,
+        prices: &[f64],
+        open: &Mask,
+        loads: &[Load],
+        counts: &[u32],
+        effort: Effort,
+    ) -> (Self, Counts) {
         let groups: Vec<usize> = (0..loads.len()).filter(|&group| counts[group] > 0).collect();
         let mut masks = IndexSet::<Mask, RandomState>::default();
         let mut known = AHashMap::new();
@@ -75,7 +84,10 @@ impl Menu {
             })
             .collect();
         let bulk = items.iter().map(|item| measure(&unit_prices, &item.need)).collect();
-        (Self { prices, room: menu_room, items, unit_prices, bulk, original_offerings, original_groups }, wanted)
+        (
+            Self { effort, prices, room: menu_room, items, unit_prices, bulk, original_offerings, original_groups },
+            wanted,
+        )
     }
 
     pub fn load_of(&self, contents: &[(usize, u32)]) -> Load {

@@ -7,6 +7,7 @@
 //! 5. `exact` solves the last few pods outright, and `polish` repacks the least efficient nodes.
 
 mod blend;
+mod bound;
 mod classes;
 mod dominance;
 mod draw;
@@ -17,9 +18,11 @@ mod polish;
 mod relax;
 mod simplex;
 
+pub(crate) use self::bound::least_cost;
 pub(crate) use self::dominance::frontier;
 use self::menu::Menu;
 use crate::columns::Columns;
+use crate::effort::Effort;
 use crate::load::Load;
 use crate::mask::Mask;
 use crate::packer::Bin;
@@ -29,8 +32,15 @@ type Counts = Vec<(usize, u32)>;
 
 /// Packs `counts[group]` pods of each of `loads`, leaving out those that fit no `open` offering.
 /// The most efficient nodes come first.
-pub(crate) fn solve(room: &Columns, prices: &[f64], open: &Mask, loads: &[Load], counts: &[u32]) -> Vec<Bin> {
-    let (menu, wanted) = Menu::new(room, prices, open, loads, counts);
+pub(crate) fn solve(
+    room: &Columns,
+    prices: &[f64],
+    open: &Mask,
+    loads: &[Load],
+    counts: &[u32],
+    effort: Effort,
+) -> Vec<Bin> {
+    let (menu, wanted) = Menu::new(room, prices, open, loads, counts, effort);
     let mut search = Search::new(&menu);
     let bins = search.dive(wanted);
     let bins = search.polish(bins);

@@ -4,8 +4,6 @@ use super::Search;
 use crate::load::Load;
 use crate::packer::Bin;
 
-/// Each round repacks two more nodes than the last.
-const ROUNDS: usize = 3;
 /// How many recent nodes each one tries to join.
 const JOIN_WINDOW: usize = 24;
 
@@ -22,7 +20,7 @@ impl Search<'_> {
         if pods <= super::exact::MOST_PODS {
             return bins;
         }
-        for round in 0..ROUNDS {
+        for round in 0..self.menu.effort.polishes() {
             bins = self.by_waste(bins);
             let waste: f64 = bins.iter().rev().take(8).map(|bin| self.waste(bin)).sum();
             if waste < self.menu.cost(&bins) * 1e-3 {

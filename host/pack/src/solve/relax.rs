@@ -13,8 +13,6 @@ use crate::packer::Bin;
 
 /// A pattern must beat its price by this share to be worth a pivot.
 const LEAST_GAIN: f64 = 1e-4;
-/// The search stops after a sweep that lowers the cost by less than this share.
-const STALL: f64 = 1e-3;
 const MOST_SWEEPS: usize = 60;
 /// A late round is a small part of the bill, so its stall is measured against this share of the whole.
 const SHARE_OF_THE_WHOLE: f64 = 0.3;
@@ -73,7 +71,7 @@ pub(super) fn relax(menu: &Menu, batch: &Batch, hints: &[Bin], experience: &mut 
     for _ in 0..MOST_SWEEPS {
         let before = master.cost();
         sweep(batch, &mut master, &mut filler, experience);
-        if before - master.cost() < STALL * master.cost().max(experience.stake * SHARE_OF_THE_WHOLE) {
+        if before - master.cost() < menu.effort.stall() * master.cost().max(experience.stake * SHARE_OF_THE_WHOLE) {
             break;
         }
     }

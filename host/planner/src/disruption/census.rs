@@ -12,7 +12,7 @@ const ROLLOUT_PATIENCE: SignedDuration = SignedDuration::from_hours(1);
 /// A pod that starts this soon after an eviction of its workload is taken to be the successor.
 const SUCCESSION: SignedDuration = SignedDuration::from_mins(10);
 /// Consolidation leaves a pod that Tenon has moved alone for this long, so no move undoes another.
-const SETTLING: SignedDuration = SignedDuration::from_mins(30);
+pub const SETTLING: SignedDuration = SignedDuration::from_mins(30);
 
 pub(super) struct Census<'a> {
     pub shapes: Vec<ShapeCount<'a>>,

@@ -14,6 +14,8 @@ const MOST_PODS: usize = 1_000;
 const ENOUGH_OF_THE_SAVING: f64 = 0.9;
 /// Rounding in prices is no saving.
 const LEAST_DOLLARS: f64 = 1e-6;
+/// The packer counts a token price for prepaid nodes.
+const PREPAID_ALLOWANCE: f64 = 2e-3;
 
 /// A candidate with the estimates that rank it.
 #[derive(Clone, Copy)]
@@ -63,22 +65,28 @@ impl<'a> Pass<'_, 'a> {
                 None => prospects.push(prospect),
             }
         }
+        match self.world.snapshot.restraints.searches_from.filter(|at| self.now < *at) {
+            Some(at) => self.review_by(Some(at)),
+            None => self.search(&mut prospects),
+        }
+        for prospect in prospects {
+            let obstacle = self.may_join(prospect.candidate, Reason::Underutilized, &[]).err();
+            barred.extend(obstacle.map(|obstacle| (prospect, obstacle)));
+        }
+        barred.into_iter().for_each(|(prospect, obstacle)| self.hold_if_wanted(prospect, obstacle));
+    }
+
+    fn search(&mut self, prospects: &mut Vec<Prospect<'_, 'a>>) {
         // Emptying a node into others saves its whole price, so no move saves more for each eviction.
         prospects.sort_by(|a, b| (b.price / b.cost).total_cmp(&(a.price / a.cost)));
-        for prospect in &prospects {
+        for prospect in prospects.iter() {
             if self.is_available(prospect, &[]) && self.effort > 0 && self.fits_elsewhere(prospect.candidate) {
                 self.attempt(vec![*prospect]);
             }
         }
         prospects.retain(|prospect| !self.involved.contains(prospect.candidate.row));
         prospects.sort_by(|a, b| (b.waste / b.cost).total_cmp(&(a.waste / a.cost)));
-        self.repack(&prospects);
-
-        for prospect in prospects {
-            let obstacle = self.may_join(prospect.candidate, Reason::Underutilized, &[]).err();
-            barred.extend(obstacle.map(|obstacle| (prospect, obstacle)));
-        }
-        barred.into_iter().for_each(|(prospect, obstacle)| self.hold_if_wanted(prospect, obstacle));
+        self.repack(prospects);
     }
 
     /// Consolidation is optional, so it waits until every pod may go.
@@ -185,11 +193,14 @@ impl<'a> Pass<'_, 'a> {
     /// A trial that places every pod and saves enough, and at least `least`.
     fn saving_trial<'c>(&mut self, group: &[Prospect<'c, 'a>], least: f64) -> Option<Trial<'c, 'a>> {
         let nodes = Some(candidates(group)).filter(|nodes| !nodes.is_empty())?;
-        let trial = self.trial(&nodes, all_pods(&nodes));
         let least = least.max(LEAST_DOLLARS).max(self.least_savings(&nodes));
+        let price: f64 = group.iter().map(|prospect| prospect.price).sum();
+        let effort = self.effort;
+        let trial = self.quick_trial(&nodes, price * (1.0 + PREPAID_ALLOWANCE) - least);
         if trial.outcome.unplaced.is_empty() && trial.savings_per_hour >= least - 1e-12 {
             return Some(trial);
         }
+        self.plan.vain_effort += (effort - self.effort) as u32;
         self.abandon(trial);
         None
     }

@@ -23,7 +23,9 @@ use tenon_pack::Mask;
 
 use self::budgets::Budgets;
 use self::census::Census;
+pub use self::census::SETTLING;
 pub use self::consent::{Mandate, PodHold, Question, has_a_say, selects};
+pub use self::drift::{Drift, drift};
 use self::pod_budgets::PodBudgets;
 use self::survey::Candidate;
 pub(crate) use self::survey::Survey;

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use tenon_model::{Consolidation, Membership, Node, Pod, Pool, Reason, Snapshot, Supply, Text, after};
 
 use super::consent::{Mandate, expiry, has_a_say, selects};
-use super::drift::has_drifted;
+use super::drift::drift;
+use crate::world::by_node;
 
 pub(crate) struct Survey<'a> {
     /// The pending pods, and then the candidates' pods.
@@ -106,7 +107,7 @@ impl<'a> Survey<'a> {
             Some(Reason::Expired)
         } else {
             let ordered = deadlines.any(|deadline| !deadline.audit && selects(deadline, node));
-            (ordered || has_drifted(snapshot, node, supply)).then_some(Reason::Drifted)
+            (ordered || drift(snapshot, node, supply).is_some()).then_some(Reason::Drifted)
         }
     }
 
@@ -144,12 +145,9 @@ fn consolidates(pool: &Pool) -> bool {
 
 /// The live pods on each candidate.
 fn residents<'a>(snapshot: &Snapshot<'a>, candidates: &[Candidate<'a>]) -> Vec<Vec<&'a Pod>> {
-    let index: AHashMap<&str, usize> = candidates.iter().enumerate().map(|(at, it)| (&*it.node.name, at)).collect();
     let mut residents = vec![Vec::new(); candidates.len()];
-    for &pod in snapshot.bound.iter().filter(|pod| !pod.terminating) {
-        if let Some(&at) = pod.node.as_deref().and_then(|name| index.get(name)) {
-            residents[at].push(pod);
-        }
+    for (at, pods) in by_node(&snapshot.bound, candidates.iter().map(|it| &*it.node.name)) {
+        at.into_iter().for_each(|at| residents[at].extend(pods.iter().filter(|pod| !pod.terminating)));
     }
     residents
 }

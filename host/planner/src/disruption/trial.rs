@@ -1,13 +1,17 @@
 //! Tries a move on the world, and then either takes it back or writes it into the plan.
 
 use tenon_model::{Assignment, Disruption, Pod, Reason};
+use tenon_pack::Effort;
 
 use super::survey::Candidate;
 use super::{Obstacle, Pass};
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
+use crate::world::MaskId;
 
 /// What a run of the packer costs beyond its pods, in the units of the pass's effort.
 const PACKING_OVERHEAD: i64 = 40;
+/// How many pods are walked in the time that it takes to pack one.
+const WALKED_PER_PACKED: i64 = 32;
 
 /// A move that the world has taken in. It must be committed or abandoned before the next trial.
 #[must_use]
@@ -26,17 +30,57 @@ pub(super) fn all_pods(nodes: &[&Candidate<'_>]) -> Vec<u32> {
 
 impl<'a> Pass<'_, 'a> {
     /// Finds new places for `pods`, which are on `nodes`. Some may be left without one.
-    pub(super) fn trial<'c>(&mut self, nodes: &[&'c Candidate<'a>], mut pods: Vec<u32>) -> Trial<'c, 'a> {
+    pub(super) fn trial<'c>(&mut self, nodes: &[&'c Candidate<'a>], pods: Vec<u32>) -> Trial<'c, 'a> {
+        self.trial_with(nodes, pods, Scope::PENDING)
+    }
+
+    /// The same, with a quick packing. It may leave them all without a place if that would cost more than `ceiling`.
+    pub(super) fn quick_trial<'c>(&mut self, nodes: &[&'c Candidate<'a>], ceiling: f64) -> Trial<'c, 'a> {
+        self.trial_with(
+            nodes,
+            all_pods(nodes),
+            Scope { ceiling: Some(ceiling), effort: Effort::Quick, ..Scope::PENDING },
+        )
+    }
+
+    fn trial_with<'c>(&mut self, nodes: &[&'c Candidate<'a>], mut pods: Vec<u32>, scope: Scope) -> Trial<'c, 'a> {
         pods.sort_unstable();
         self.count_in_place(nodes, &pods, -1);
         let mut destinations = self.destinations.clone();
         nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
-        let scope = Scope { nodes: self.world.fleet.rows.intern(destinations), moving: true, ..Scope::PENDING };
-        let outcome = provision(self.world, &pods, scope);
-        let packed = (pods.len() - outcome.ledger.seated().count()) as i64;
-        self.effort -= if packed > 0 { PACKING_OVERHEAD + packed } else { 1 };
+        let scope = Scope { nodes: self.world.fleet.rows.intern(destinations), moving: true, ..scope };
+        let unmixed = self.world.snapshot.restraints.is_room_contested.then(|| self.unmixed(&pods, scope));
+        let outcome = unmixed.flatten().unwrap_or_else(|| self.provision(&pods, scope));
         let savings_per_hour = nodes.iter().map(|it| self.price(it)).sum::<f64>() - outcome.cost(self.world);
         Trial { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }
+    }
+
+    /// Puts the pods all in spare room or all on new nodes, if either can be done. kube-scheduler lets the pods that
+    /// are meant for a new node stray into spare room, which fails a move that counts on both.
+    fn unmixed(&mut self, pods: &[u32], scope: Scope) -> Option<Outcome> {
+        let spare = self.provision(pods, Scope { ceiling: Some(0.0), ..scope });
+        if spare.unplaced.is_empty() && spare.launches.is_empty() {
+            return Some(spare);
+        }
+        spare.undo(self.world);
+        let nodes = self.world.fleet.rows.not(MaskId::ALL);
+        let new = self.provision(pods, Scope { nodes, ..scope });
+        if new.unplaced.is_empty() || new.is_too_dear {
+            return Some(new);
+        }
+        new.undo(self.world);
+        None
+    }
+
+    fn provision(&mut self, pods: &[u32], scope: Scope) -> Outcome {
+        let outcome = provision(self.world, pods, scope);
+        let packed = (pods.len() - outcome.ledger.seated().count()) as i64;
+        self.effort -= match packed {
+            0 => 1,
+            _ if outcome.is_too_dear => 1 + pods.len() as i64 / WALKED_PER_PACKED,
+            _ => PACKING_OVERHEAD + packed,
+        };
+        outcome
     }
 
     /// Why the trial cannot be carried out.

@@ -18,6 +18,7 @@ mod walk;
 use std::cmp::Reverse;
 
 use tenon_model::PodRuleKind;
+use tenon_pack::Effort;
 
 pub(crate) use self::choice::preferred;
 pub use self::funnel::Narrowing;
@@ -36,20 +37,26 @@ pub(crate) struct Scope {
     pub moving: bool,
     /// Whether preferred affinity, anti-affinity and spread are honoured.
     pub pod_preferences: bool,
+    /// The search gives up, with no pod placed, if the new nodes are sure to cost more.
+    pub ceiling: Option<f64>,
+    pub effort: Effort,
 }
 
 impl Scope {
-    pub const PENDING: Self = Self { nodes: MaskId::ALL, moving: false, pod_preferences: true };
+    pub const PENDING: Self =
+        Self { nodes: MaskId::ALL, moving: false, pod_preferences: true, ceiling: None, effort: Effort::Full };
 }
 
 /// Places `pods`, which index the world's subjects. The world keeps the changes until the outcome is undone.
 pub(crate) fn provision(world: &mut World<'_>, pods: &[u32], scope: Scope) -> Outcome {
     let queue = in_scheduling_order(world, pods);
-    let honouring = search(world, &queue, scope);
     let premium = world.market.supplies.iter().filter_map(|supply| supply.pool.max_premium).reduce(f64::min);
+    // A premium can put a node on an offering that the packer never saw.
+    let scope = Scope { ceiling: scope.ceiling.filter(|_| premium.is_none()), ..scope };
+    let honouring = search(world, &queue, scope);
     let prefers =
         |&pod: &u32| world.subjects[pod as usize].shape.placement.pod_rules.iter().any(|rule| rule.weight.is_some());
-    if (honouring.unplaced.is_empty() && premium.is_none()) || !queue.iter().any(prefers) {
+    if honouring.is_too_dear || (honouring.unplaced.is_empty() && premium.is_none()) || !queue.iter().any(prefers) {
         return honouring;
     }
     // Preferences about other pods shape the whole plan, so their price shows only beside a plan without them.

@@ -15,6 +15,8 @@ pub(crate) struct Outcome {
     pub ledger: Ledger,
     pub launches: Vec<NewNode>,
     pub unplaced: Vec<u32>,
+    /// Whether it gave up at the scope's ceiling, before any packing.
+    pub is_too_dear: bool,
     pub(super) quotas_before: Quotas,
 }
 

@@ -18,6 +18,7 @@ pub(super) struct Session<'w, 'a> {
     packer: Packer,
     /// One for each of the packer's groups.
     parcels: Vec<Parcel>,
+    is_too_dear: bool,
 }
 
 /// The pods that an attempt did not place.
@@ -30,8 +31,8 @@ struct Leftover {
 
 impl<'w, 'a> Session<'w, 'a> {
     pub fn new(world: &'w mut World<'a>, scope: Scope) -> Self {
-        let packer = Packer::new(world.market.offerings.clone(), world.market.quotas.clone());
-        Self { world, walker: Walker::new(scope), packer, parcels: Vec::new() }
+        let packer = Packer::new(world.market.offerings.clone(), world.market.quotas.clone()).with_effort(scope.effort);
+        Self { world, walker: Walker::new(scope), packer, parcels: Vec::new(), is_too_dear: false }
     }
 
     /// Also returns the spread domains, as `(axis, domain)`, that the launches open unforeseen.
@@ -53,7 +54,10 @@ impl<'w, 'a> Session<'w, 'a> {
             launch.pods.sort_unstable();
         }
         let quotas_before = std::mem::replace(&mut self.world.market.quotas, slack);
-        (Outcome { ledger: self.walker.ledger, launches, unplaced, quotas_before }, opened)
+        (
+            Outcome { ledger: self.walker.ledger, launches, unplaced, is_too_dear: self.is_too_dear, quotas_before },
+            opened,
+        )
     }
 
     fn open_stock(&mut self) -> Stock {
@@ -139,6 +143,11 @@ impl<'w, 'a> Session<'w, 'a> {
                 self.packer.set_cohort(group, self.world.subjects[pods[0] as usize].shape.hours_digest());
             }
             self.parcels.push(parcel);
+        }
+        // Only the first attempt has every pod, and no node to add them to.
+        if self.walker.scope.ceiling.take().is_some_and(|ceiling| self.packer.costs_more_than(ceiling)) {
+            self.is_too_dear = true;
+            return Ok(Leftover { blocked: queue.to_vec(), dropped: Vec::new() });
         }
         let mut left = self.packer.pack();
         if !self.meet_min_values()

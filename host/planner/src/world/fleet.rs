@@ -1,13 +1,13 @@
 //! The nodes that exist or are in flight, with the room that they have left.
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashSet;
 use tenon_model::{Node, Pod, Shape, Site, Snapshot, Taint, Text, keys};
 use tenon_pack::{Amounts, Columns, Simd, Tallies};
 
 use super::dimensions::{Dimensions, UNLIMITED};
-use super::distinct;
 use super::market::Market;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
+use super::{by_node, distinct};
 
 pub(crate) struct Fleet<'a> {
     pub rows: Rows<NodeTable<'a>>,
@@ -78,11 +78,12 @@ impl<'a> Fleet<'a> {
 
         let mut nodes: Vec<FleetNode<'a>> =
             snapshot.nodes.iter().map(|node| FleetNode::new(node, snapshot, market)).collect();
-        let index: AHashMap<&str, usize> =
-            snapshot.nodes.iter().enumerate().map(|(index, node)| (&*node.name, index)).collect();
-        for (pod, shape) in snapshot.bound.iter().zip(shape_of) {
-            if let Some(&index) = pod.node.as_deref().and_then(|name| index.get(name)) {
-                nodes[index].residents.push(Resident { pod: Some(pod), shape });
+        let mut shape_of = shape_of.into_iter();
+        for (index, pods) in by_node(&snapshot.bound, snapshot.nodes.iter().map(|node| &*node.name)) {
+            let residents = pods.iter().zip(&mut shape_of).map(|(&pod, shape)| Resident { pod: Some(pod), shape });
+            match index {
+                Some(index) => nodes[index].residents.extend(residents),
+                None => residents.for_each(drop),
             }
         }
         // First fit then fills the fullest nodes, and leaves the others easy to remove.

@@ -136,3 +136,13 @@ pub(crate) fn distinct<T, K: std::hash::Hash + Eq + Clone>(
     let positions = positions.collect();
     (firsts, positions)
 }
+
+/// Each run of pods that are on one node, with the position of that node's name in `names`.
+pub(crate) fn by_node<'s, 'a>(
+    pods: &'s [&'a Pod],
+    names: impl Iterator<Item = &'s str>,
+) -> impl Iterator<Item = (Option<usize>, &'s [&'a Pod])> {
+    let positions: AHashMap<&str, usize> = names.zip(0..).collect();
+    let runs = pods.chunk_by(|a, b| a.node == b.node);
+    runs.map(move |run| (run[0].node.as_deref().and_then(|name| positions.get(name).copied()), run))
+}

@@ -1,0 +1,74 @@
+//! A cost that no packing can beat: that of covering the pods' total needs, if nodes could be bought in fractions.
+
+use super::Counts;
+use super::simplex::Simplex;
+use crate::columns::Columns;
+use crate::mask::Mask;
+
+/// Room is measured in shares of the need, of which this is the whole.
+const WHOLE: f64 = (1 << 24) as f64;
+/// There is one row for each resource, so it settles in a few.
+const MOST_PIVOTS: usize = 16;
+
+/// Zero if there is no offering.
+pub(crate) fn least_cost(room: &Columns, prices: &[f64], offerings: &Mask, need: &[i64]) -> f64 {
+    let needed: Vec<usize> = (0..need.len()).filter(|&dimension| need[dimension] > 0).collect();
+    let shares = |offering: usize| -> Counts {
+        // Rounded up, and no node can use more room than all the pods need.
+        let share =
+            |&it: &usize| (room.get(offering, it).clamp(0, need[it]) as f64 / need[it] as f64 * WHOLE) as u32 + 1;
+        needed.iter().map(share).enumerate().collect()
+    };
+    let columns: Vec<(Counts, f64)> = offerings.iter().map(|offering| (shares(offering), prices[offering])).collect();
+    let Some(&(_, dearest)) = columns.last().filter(|_| !needed.is_empty()) else { return 0.0 };
+    let wholes = vec![WHOLE; needed.len()];
+    let mut simplex = Simplex::new(room.simd(), &wholes, &wholes, &vec![dearest * 1e4; needed.len()]);
+    let mut bound = 0.0;
+    for column in needed.len()..needed.len() + MOST_PIVOTS {
+        let values: Vec<f64> = simplex.duals().iter().map(|dual| dual.max(0.0)).collect();
+        let worth = |shares: &Counts| shares.iter().map(|&(row, share)| values[row] * f64::from(share)).sum::<f64>();
+        let efficiencies = columns.iter().map(|it| (worth(&it.0) / it.1, it));
+        let Some((efficiency, (shares, price))) = efficiencies.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+        // Any values give a bound, once they are scaled so that no offering is worth more than its price.
+        bound = f64::max(bound, values.iter().sum::<f64>() * WHOLE / efficiency);
+        if efficiency < 1.0 + 1e-4 {
+            break;
+        }
+        simplex.enter(column, shares, *price);
+    }
+    bound
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use crate::{Load, Mask, Offering, Offerings, Packer, Quotas, Simd, Tallies};
+
+    #[test]
+    fn the_bound_is_never_above_a_packing_and_is_close_for_many_small_pods() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut offering = |_| {
+                let room = [random.i64(2_000..64_000), random.i64(1 << 32..1 << 38)];
+                let price = (room[0] as f64 / 3e4 + room[1] as f64 / 2e11) * (1.0 + random.f64());
+                Offering { price, room: room.into_iter().collect(), charges: Default::default() }
+            };
+            let mut offerings: Vec<Offering> = (0..1 + seed % 30).map(&mut offering).collect();
+            offerings.sort_by(|a, b| a.price.total_cmp(&b.price));
+            let allowed = Arc::new(Mask::all(offerings.len()));
+            let offerings = Arc::new(Offerings::new(Simd::widest(), 2, offerings));
+            let (mut packer, are_many) = (Packer::new(offerings.clone(), Quotas::default()), seed % 2 == 0);
+            for _ in 0..random.usize(1..8) {
+                let need = [random.i64(100..500), random.i64(0..1 << 30)].into_iter().collect();
+                let count = if are_many { 5_000 } else { random.u32(1..20) };
+                packer.add_group(Load { need, allowed: allowed.clone(), tallies: Tallies::default() }, count);
+            }
+            let mut packed = packer.clone();
+            assert_eq!(packed.pack(), []);
+            let cost: f64 = packed.bins().iter().map(|bin| offerings.price(bin.offering)).sum();
+            assert!(!packer.costs_more_than(cost * (1.0 + 1e-9)), "seed {seed}");
+            assert!(!are_many || packer.costs_more_than(cost * 0.75), "seed {seed}");
+        }
+    }
+}
