@@ -45,8 +45,20 @@ mod tests {
 
     use crate::{Load, Mask, Offering, Offerings, Packer, Quotas, Simd, Tallies};
 
+    /// With two resources, the cheapest cover uses one offering or two.
+    fn cheapest_cover(offerings: &[Offering], need: [i64; 2]) -> f64 {
+        let share = |it: &Offering| [0, 1].map(|row| it.room[row].min(need[row]) as f64 / need[row] as f64);
+        let cover = |a: &Offering, b: &Offering| {
+            let ([p, q], [r, s]) = (share(a), share(b));
+            let (of_a, of_b) = ((s - r) / (p * s - q * r), (p - q) / (p * s - q * r));
+            let both = if of_a > 0.0 && of_b > 0.0 { of_a * a.price + of_b * b.price } else { f64::INFINITY };
+            both.min(a.price / p.min(q))
+        };
+        offerings.iter().flat_map(|a| offerings.iter().map(move |b| cover(a, b))).fold(f64::INFINITY, f64::min)
+    }
+
     #[test]
-    fn the_bound_is_never_above_a_packing_and_is_close_for_many_small_pods() {
+    fn the_bound_is_the_cheapest_cover_and_never_above_a_packing() {
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut offering = |_| {
@@ -57,18 +69,20 @@ mod tests {
             let mut offerings: Vec<Offering> = (0..1 + seed % 30).map(&mut offering).collect();
             offerings.sort_by(|a, b| a.price.total_cmp(&b.price));
             let allowed = Arc::new(Mask::all(offerings.len()));
-            let offerings = Arc::new(Offerings::new(Simd::widest(), 2, offerings));
-            let (mut packer, are_many) = (Packer::new(offerings.clone(), Quotas::default()), seed % 2 == 0);
+            let table = Arc::new(Offerings::new(Simd::widest(), 2, offerings.clone()));
+            let (mut packer, mut total) = (Packer::new(table, Quotas::default()), [0, 0]);
             for _ in 0..random.usize(1..8) {
-                let need = [random.i64(100..500), random.i64(0..1 << 30)].into_iter().collect();
-                let count = if are_many { 5_000 } else { random.u32(1..20) };
+                let need = [random.i64(100..500), random.i64(1..1 << 30)];
+                let count = if seed % 2 == 0 { 5_000 } else { random.u32(1..20) };
+                total = [0, 1].map(|row| total[row] + need[row] * i64::from(count));
+                let need = need.into_iter().collect();
                 packer.add_group(Load { need, allowed: allowed.clone(), tallies: Tallies::default() }, count);
             }
             let mut packed = packer.clone();
             assert_eq!(packed.pack(), []);
-            let cost: f64 = packed.bins().iter().map(|bin| offerings.price(bin.offering)).sum();
+            let cost: f64 = packed.bins().iter().map(|bin| offerings[bin.offering].price).sum();
             assert!(!packer.costs_more_than(cost * (1.0 + 1e-9)), "seed {seed}");
-            assert!(!are_many || packer.costs_more_than(cost * 0.75), "seed {seed}");
+            assert!(packer.costs_more_than(cheapest_cover(&offerings, total) * 0.999), "seed {seed}");
         }
     }
 }
