@@ -16,6 +16,7 @@ use crate::solve::{frontier, least_cost, solve};
 const MOST_FRONTIERS: usize = 256;
 /// In all the remembered packings together. Each takes about 100 bytes.
 const MOST_GROUPS: usize = 20_000;
+const MOST_BOUNDS: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct Memo(Mutex<Known>);
@@ -27,6 +28,8 @@ struct Known {
     /// By the frontier and the groups.
     packings: AHashMap<(ByAddress, Effort, Vec<Group>), Vec<Bin>>,
     groups: usize,
+    /// By the frontier and the total need.
+    bounds: AHashMap<(ByAddress, Amounts), f64>,
 }
 
 type Group = (Amounts, ByAddress, Tallies, u32);
@@ -77,7 +80,13 @@ impl Offerings {
     pub(crate) fn least_cost(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> f64 {
         let mut need = Amounts::from_elem(0, self.room().dimensions());
         loads.iter().zip(counts).for_each(|(it, &count)| load::add(&mut need, &it.need, i64::from(count)));
-        least_cost(self.room(), self.prices(), &self.known().frontier(self, open, loads).0, &need)
+        let mut known = self.known();
+        let frontier = known.frontier(self, open, loads);
+        if known.bounds.len() >= MOST_BOUNDS {
+            known.bounds.clear();
+        }
+        let find = |(frontier, need): &(ByAddress, Amounts)| least_cost(self.room(), self.prices(), &frontier.0, need);
+        *known.bounds.entry((frontier, need)).or_insert_with_key(find)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {

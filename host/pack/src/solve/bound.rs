@@ -13,28 +13,30 @@ const MOST_PIVOTS: usize = 16;
 /// Zero if there is no offering.
 pub(crate) fn least_cost(room: &Columns, prices: &[f64], offerings: &Mask, need: &[i64]) -> f64 {
     let needed: Vec<usize> = (0..need.len()).filter(|&dimension| need[dimension] > 0).collect();
-    let shares = |offering: usize| -> Counts {
+    let prices: Vec<f64> = offerings.iter().map(|offering| prices[offering]).collect();
+    let Some(dearest) = prices.last().filter(|_| !needed.is_empty()) else { return 0.0 };
+    let mut shares = Vec::with_capacity(prices.len() * needed.len());
+    for offering in offerings.iter() {
         // Rounded up, and no node can use more room than all the pods need.
         let share =
             |&it: &usize| (room.get(offering, it).clamp(0, need[it]) as f64 / need[it] as f64 * WHOLE) as u32 + 1;
-        needed.iter().map(share).enumerate().collect()
-    };
-    let columns: Vec<(Counts, f64)> = offerings.iter().map(|offering| (shares(offering), prices[offering])).collect();
-    let Some(&(_, dearest)) = columns.last().filter(|_| !needed.is_empty()) else { return 0.0 };
+        shares.extend(needed.iter().map(share));
+    }
     let wholes = vec![WHOLE; needed.len()];
     let mut simplex = Simplex::new(room.simd(), &wholes, &wholes, &vec![dearest * 1e4; needed.len()]);
     let mut bound = 0.0;
     for column in needed.len()..needed.len() + MOST_PIVOTS {
         let values: Vec<f64> = simplex.duals().iter().map(|dual| dual.max(0.0)).collect();
-        let worth = |shares: &Counts| shares.iter().map(|&(row, share)| values[row] * f64::from(share)).sum::<f64>();
-        let efficiencies = columns.iter().map(|it| (worth(&it.0) / it.1, it));
+        let worth = |shares: &[u32]| shares.iter().zip(&values).map(|(&it, value)| value * f64::from(it)).sum::<f64>();
+        let columns = shares.chunks_exact(needed.len()).zip(&prices);
+        let efficiencies = columns.map(|it| (worth(it.0) / it.1, it));
         let Some((efficiency, (shares, price))) = efficiencies.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
         // Any values give a bound, once they are scaled so that no offering is worth more than its price.
         bound = f64::max(bound, values.iter().sum::<f64>() * WHOLE / efficiency);
         if efficiency < 1.0 + 1e-4 {
             break;
         }
-        simplex.enter(column, shares, *price);
+        simplex.enter(column, &Counts::from_iter(shares.iter().copied().enumerate()), *price);
     }
     bound
 }
