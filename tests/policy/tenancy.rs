@@ -69,6 +69,31 @@ fn audit_mode_reports_and_changes_nothing() {
 }
 
 #[test]
+fn an_audit_covers_the_nodes_that_are_starting_as_its_answer_may_have_come_after_their_launch() {
+    let findings = |config, is_ready: bool| {
+        let labels = json!({
+            "tenon.dev/nodepool": "default",
+            "tenon.dev/initialized": is_ready.to_string(),
+            "node.kubernetes.io/instance-type": "m5.large",
+            "topology.kubernetes.io/zone": "us-east-1a",
+        });
+        let status = json!({
+            "allocatable": { "cpu": "2", "memory": "7Gi", "pods": "29" },
+            "conditions": [{ "type": "Ready", "status": if is_ready { "True" } else { "False" } }],
+        });
+        let node = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": "new", "labels": labels } });
+        let policy = team("shop", "picky", filter(config).with("mode", "Audit"));
+        let plan = Scene::new(&[web("shop"), node.with("status", status), policy]).plan().0;
+        assert_eq!(plan.placements.len(), 1);
+        String::from_iter(plan.audits.iter().map(|audit| &*audit.finding))
+    };
+    assert_has(&findings(json!({ "deny": ["m5.*"] }), false), "would refuse m5.large for 1 pods");
+    assert_has(&findings(json!({ "prefer": ["c6i.*"] }), false), "would prefer other types to m5.large");
+    assert_eq!(findings(json!({ "prefer": ["x1.*", "m5.*"] }), false), "");
+    assert_eq!(findings(json!({ "deny": ["m5.*"] }), true), "");
+}
+
+#[test]
 fn the_platform_can_force_a_namespace_to_audit() {
     let forced = namespace("shop", json!({ "tenon.dev/policy-mode": "Audit" }));
     let strict = team("shop", "strict", unruly("refuse").with("mode", "Enforce"));

@@ -4,6 +4,7 @@
 //! `session` has the parcels packed, and backs up when a limit leaves no room for them all.
 //! `launches` settles each new node's offering and its alternatives.
 
+mod audits;
 mod choice;
 mod funnel;
 mod launches;

@@ -1,11 +1,10 @@
 //! What a search decided, and its translation into the plan's names.
 
-use std::collections::BTreeMap;
-
 use ahash::{AHashMap, AHashSet};
-use tenon_model::{Assignment, Audit, Launch, Plan, Ruling, Text, Unschedulable};
+use tenon_model::{Assignment, Launch, Plan, Text, Unschedulable};
 use tenon_pack::Quotas;
 
+use super::audits::audits;
 use super::launches::NewNode;
 use super::ledger::Ledger;
 use super::reasons;
@@ -98,37 +97,6 @@ impl Outcome {
             let reason: &Text = known.entry(kind).or_insert_with(|| reasons::why_unplaced(world, kind).into());
             plan.unschedulable.push(Unschedulable { pod: id(pod), reason: reason.clone() });
         }
-        plan.audits.extend(self.audits(world));
-    }
-
-    /// Compares the launches with the answers of the policies that are only audited.
-    fn audits(&self, world: &World<'_>) -> Vec<Audit> {
-        if world.verdicts.iter().flat_map(|verdict| &verdict.opinions).all(|opinion| !opinion.audit) {
-            return Vec::new();
-        }
-        let listing = &world.market.rows.table;
-        let mut findings = BTreeMap::<_, (usize, std::collections::BTreeSet<&str>)>::new();
-        for (node, &pod) in self.launches.iter().flat_map(|node| node.pods.iter().map(move |pod| (node, pod))) {
-            let (supply, row) = (listing.lane(node.offering).supply_index, node.offering);
-            for opinion in world.verdict(world.kind_of[pod as usize]).opinions.iter().filter(|opinion| opinion.audit) {
-                let Some(ruling) = &opinion.rulings[supply] else { continue };
-                let verb = match opinion.tier(supply, listing.index_in_supply(row)) {
-                    Ruling::REFUSED => "would refuse",
-                    _ if !world.market.rows.mask(opinion.tiers[0]).contains(row) => "would prefer other types to",
-                    _ => continue,
-                };
-                let (pods, types) = findings.entry((&opinion.policy, verb, &ruling.reason)).or_default();
-                *pods += 1;
-                types.insert(&listing.machine(row).instance.name);
-            }
-        }
-        let audit = |((policy, verb, reason), (pods, types)): (
-            (&tenon_model::PolicyId, _, _),
-            (usize, std::collections::BTreeSet<&str>),
-        )| Audit {
-            policy: policy.to_string().into(),
-            finding: format!("{verb} {} for {pods} pods: {reason}", Vec::from_iter(types).join(", ")).into(),
-        };
-        findings.into_iter().map(audit).collect()
+        plan.audits.extend(audits(&self, world));
     }
 }

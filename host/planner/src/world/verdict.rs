@@ -23,6 +23,8 @@ pub(crate) struct Opinion {
     pub kept: MaskId,
     /// Most preferred first.
     pub tiers: Vec<MaskId>,
+    /// The policy's own number for the first of them.
+    pub best_tier: u16,
     /// By supply.
     pub rulings: Vec<Option<Arc<Ruling>>>,
 }
@@ -56,7 +58,8 @@ impl Verdict {
 
 impl Opinion {
     fn new(policy: &PolicyId, audit: bool, rulings: Vec<Option<Arc<Ruling>>>, market: &mut Market) -> Self {
-        let mut opinion = Self { policy: policy.clone(), audit, kept: MaskId::ALL, tiers: Vec::new(), rulings };
+        let mut opinion =
+            Self { policy: policy.clone(), audit, kept: MaskId::ALL, tiers: Vec::new(), best_tier: 0, rulings };
         let listing = &market.rows.table;
         let mut tiers: Vec<Mask> = Vec::new();
         for row in 0..listing.len() {
@@ -66,6 +69,7 @@ impl Opinion {
                 tiers[usize::from(tier)].insert(row);
             }
         }
+        opinion.best_tier = tiers.iter().take_while(|tier| tier.is_empty()).count() as u16;
         opinion.tiers =
             tiers.into_iter().filter(|tier| !tier.is_empty()).map(|tier| market.rows.intern(tier)).collect();
         opinion.kept = market.rows.any_of(opinion.tiers.iter().copied());
