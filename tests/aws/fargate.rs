@@ -14,10 +14,14 @@ fn class(namespaces: &str) -> Manifest {
     class.spec(NETWORK).spec("podExecutionRoleARN: 'arn:aws:iam::123456789012:role/pods'")
 }
 
-fn start() -> Site {
-    let mut site = Site::bare("ec2,fargate", "webhook.fargate=true");
+fn run_operator(site: &mut Site) {
     let listen = site.point_webhooks_here();
     site.run(&[&listen, "--fargate-timeout=10s"]);
+}
+
+fn start() -> Site {
+    let mut site = Site::bare("ec2,fargate", "webhook.fargate=true");
+    run_operator(&mut site);
     let [_, serverless] = fargate("default");
     site.put([class("default"), serverless, thrifty(pool("default", "m5.large"))]);
     site.await_ready("nodepools", "serverless", None);
@@ -32,6 +36,12 @@ fn on_fargate(site: &Site, app: &str, count: usize) -> usize {
 
 fn profiles(site: &Site) -> BTreeSet<String> {
     site.aws.state()["profiles"].as_object().unwrap().keys().cloned().collect()
+}
+
+fn await_collection(site: &Site) {
+    let begun = || site.aws.calls("ec2:DescribeLaunchTemplates").len();
+    let before = begun();
+    wait_for("a collection to begin and end", || holds(begun() >= before + 2, ()));
 }
 
 #[test]
@@ -52,9 +62,7 @@ fn small_pods_go_to_fargate_if_their_controller_replaces_them_and_their_policy_a
     let old = profiles(&site);
     site.put([class("default, shop")]);
     wait_for("a second profile", || holds(profiles(&site).len() == 2, ()));
-    let sweeps = || site.aws.calls("ec2:DescribeLaunchTemplates").len();
-    let before = sweeps();
-    wait_for("two collections", || holds(sweeps() >= before + 2, ()));
+    await_collection(&site);
     assert!(profiles(&site).is_superset(&old), "pods still run under it");
     site.put([pods("small", 0, "100m")]);
     wait_for("the old profile to go", || holds(profiles(&site).len() == 1 && profiles(&site) != old, profiles(&site)));
@@ -98,4 +106,18 @@ fn a_route_that_does_not_work_falls_back_to_ec2() {
     // It now points at a port that nothing listens on.
     site.point_webhooks_here();
     falls_back("unlabelled", "the webhook did not label its pods");
+}
+
+#[test]
+fn the_profile_of_a_deleted_class_goes_with_its_last_pod_also_after_a_restart() {
+    let mut site = start();
+    site.put([pods("small", 1, "100m")]);
+    assert_eq!(on_fargate(&site, "small", 1), 1);
+    site.stop();
+    site.kubectl(&["delete", "nodepools.tenon.dev/serverless", "fargatenodeclasses/serverless"]);
+    run_operator(&mut site);
+    await_collection(&site);
+    assert_eq!(profiles(&site).len(), 1);
+    site.put([pods("small", 0, "100m")]);
+    wait_for("the profile to go", || holds(profiles(&site).is_empty(), profiles(&site)));
 }

@@ -84,8 +84,13 @@ fn a_reader_sees_what_tenon_would_do_and_a_snapshot_replays_it_without_secrets()
 }
 
 #[test]
-fn a_dry_run_follows_the_cluster_and_makes_no_write_though_it_could() {
+fn a_dry_run_follows_the_cluster_and_its_policies_and_makes_no_write_though_it_could() {
     let plane = karpenters_cluster();
+    plane.apply(&run(&plane.kubeconfig(), &["crds"], "").success());
+    plane.await_definitions();
+    // Each attempt to load it gives a warning.
+    let policy = |file: &str| team_policy("idle", &format!("module: 'file:{file}'"));
+    plane.put([namespace("idle"), policy("first.wasm")]);
     plane.kubectl(&[
         "create",
         "clusterrolebinding",
@@ -100,6 +105,12 @@ fn a_dry_run_follows_the_cluster_and_makes_no_write_though_it_could() {
     await_line("pool default: would launch 2 and remove 1 of 1 nodes");
     plane.put([pod("huge", "99")]);
     await_line("pod default/huge would get no node");
+    let loads = |file: &str| operator.log().matches(file).count();
+    assert_eq!(loads("first.wasm"), 1);
+    plane.put([policy("second.wasm")]);
+    plane.put([pod("vast", "99")]);
+    await_line("pod default/vast would get no node");
+    assert_eq!(loads("second.wasm"), 1);
 
     let verbs = plane.verbs_of_service_accounts();
     assert!(
