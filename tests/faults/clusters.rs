@@ -58,9 +58,6 @@ pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
         manifests.extend((random.u8(..3) == 0).then(|| pod_budget(&name, "maxUnavailable: 1").namespace(team)));
         apps.push(format!("{team}/{name}").into());
     }
-    let mut input = Input::new(CATALOG.clone());
-    manifests.iter().for_each(|it| input.read(Source::from_text("cluster", it.to_string())).unwrap());
-    let cluster = input.cluster();
 
     let event = |_| {
         let (app, lasts) = (apps[random.usize(..apps.len())].clone(), SignedDuration::from_mins(random.i64(1..30)));
@@ -80,6 +77,15 @@ pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
         events: (0..12).map(event).collect(),
         ..Scenario::default()
     };
+    let mut setup = Setup { seed, ..setup_of(&manifests, scenario, policies) };
+    setup.options.nominates = !seed.is_multiple_of(4);
+    setup
+}
+
+pub fn setup_of<'a>(manifests: &[Manifest], scenario: Scenario, policies: &'a dyn Policies) -> Setup<'a> {
+    let mut input = Input::new(CATALOG.clone());
+    manifests.iter().for_each(|it| input.read(Source::from_text("cluster", it.to_string())).unwrap());
+    let cluster = input.cluster();
     Setup {
         catalog: Arc::new(cluster.catalog),
         setting: cluster.setting,
@@ -88,11 +94,8 @@ pub fn setup(seed: u64, policies: &dyn Policies) -> Setup<'_> {
         templates: cluster.templates,
         scenario,
         policies: vec![policies],
-        options: tenon_control::Options {
-            nominates: !seed.is_multiple_of(4),
-            ..tenon_control::Options::new(tenon_planner::Options::default())
-        },
-        seed,
+        options: tenon_control::Options::new(tenon_planner::Options::default()),
+        seed: 1,
         records_windows: false,
     }
 }

@@ -4,6 +4,7 @@
 
 mod checks;
 mod clusters;
+mod restarts;
 mod teams;
 mod weather;
 

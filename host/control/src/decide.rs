@@ -1,6 +1,6 @@
 //! Runs the planner, and turns its plan into records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ahash::{AHashMap, AHashSet};
 use jiff::{SignedDuration, Timestamp};
@@ -120,8 +120,10 @@ impl Control {
             .partition(|launch| launch.launcher == LauncherKind::Fargate);
         let launched = self.adopt_launches(&launches, &mut assignments, now);
         for disruption in disruptions {
-            let replacements = disruption.replacements.iter().filter_map(|it| launched.get(&it.name).cloned());
-            let replacements: Vec<Text> = replacements.collect();
+            let mut starting = BTreeSet::from_iter(disruption.moves.iter().filter_map(|it| view.claims.get(&it.node)));
+            starting.retain(|&name| !self.records[name].is_initialized());
+            let replacements = disruption.replacements.iter().filter_map(|it| launched.get(&it.name));
+            let replacements: Vec<Text> = replacements.chain(starting).cloned().collect();
             replacements.iter().for_each(|name| self.record(name).is_queued = true);
             self.destinations.extend(disruption.moves.iter().map(|it| (it.pod.clone(), None)));
             assignments.extend(disruption.moves.iter().cloned());

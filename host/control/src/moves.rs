@@ -112,8 +112,12 @@ impl Control {
     fn await_replacements(&mut self, name: &Text, departure: &Departure, now: Timestamp) {
         let replacement = |name: &Text| self.records.get(name).filter(|record| !record.is_ending());
         if let Some(lost) = departure.replacements.iter().find(|name| replacement(name).is_none()) {
-            // The next plan avoids what was sold out, so there is no need to rest.
-            let rests = self.records.get(lost).is_none_or(|it| it.claim.progress.instance.is_some());
+            let rests = match self.records.get(lost) {
+                // The next plan avoids what was sold out.
+                Some(it) => it.claim.progress.instance.is_some(),
+                // After a restart, its claim may never have been stored.
+                None => self.records[name].drain.expected.is_some(),
+            };
             return self.give_up(name, &format!("its replacement {lost} failed"), rests, now);
         }
         let is_closed = |record: &Record| {

@@ -152,6 +152,12 @@ impl<'a> FleetNode<'a> {
         it
     }
 
+    /// Whether it was launched for pods, and has none.
+    pub fn is_unused(&self) -> bool {
+        self.node.membership.as_ref().is_some_and(|membership| !membership.seats.is_empty())
+            && self.residents.iter().filter_map(|resident| resident.pod).all(|pod| pod.shape.is_tied_to_node())
+    }
+
     /// What the node offers, less the volumes attached to it.
     fn room(&self, snapshot: &Snapshot<'_>, market: &Market, dimensions: &Dimensions) -> Amounts {
         let machine = self.offering.filter(|_| self.node.is_in_flight()).map(|(supply, offering)| {
