@@ -1,6 +1,8 @@
 //! Kills, expired watches and objects deleted by hand.
 
 use std::collections::BTreeSet;
+use std::sync::mpsc::{self, RecvTimeoutError::Timeout};
+use std::time::Duration;
 
 use serde_json::Value;
 use tenon_tests::cluster::{Cluster, name};
@@ -17,28 +19,31 @@ fn await_pairs(cluster: &Cluster, count: usize) {
 
 /// The operator's log has a line for each command that has ended. It is killed at the first write of each run.
 /// Returns the verbs of the runs' writes, of which a run has several only if they went out together.
-fn kill_after_each_write(cluster: &mut Cluster, mut is_done: impl FnMut(&Cluster) -> bool) -> BTreeSet<String> {
+fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) -> bool) -> BTreeSet<String> {
     let (mut verbs, mut kills) = (BTreeSet::new(), 0);
+    let path = cluster.path("tenon.log");
+    let log = || std::fs::read_to_string(&path).unwrap_or_default();
     while !is_done(cluster) {
-        cluster.run(&[]);
-        let start = cluster.operator().log().len();
-        let writes = |cluster: &Cluster| -> Vec<String> {
-            let log = std::fs::read_to_string(cluster.path("tenon.log")).unwrap();
+        let start = log().len();
+        let writes = || -> Vec<String> {
+            let log = log();
             let verbs = log[start..].lines().filter_map(|line| line.split_once("executed verb=")?.1.split(' ').next());
             verbs
                 .filter(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods"].contains(verb))
                 .map(String::from)
                 .collect()
         };
-        for poll in 1.. {
-            assert!(poll < 100_000, "the operator does nothing");
-            if !writes(cluster).is_empty() || (poll % 500 == 0 && is_done(cluster)) {
-                break;
-            }
-            std::thread::sleep(std::time::Duration::from_millis(2));
-        }
-        cluster.stop();
-        verbs.extend(writes(cluster));
+        let operator = cluster.replica("tenon", &[]);
+        // A look at the cluster takes as long as several writes, so it must not hold up the kill.
+        std::thread::scope(|scope| {
+            let (_looking, looks) = mpsc::channel::<()>();
+            let killer = scope.spawn(move || {
+                while writes().is_empty() && looks.recv_timeout(Duration::from_millis(1)) == Err(Timeout) {}
+                drop(operator);
+            });
+            wait_for("a write", || holds(killer.is_finished() || is_done(cluster), log().lines().next_back()));
+        });
+        verbs.extend(writes());
         kills += 1;
     }
     assert!(kills >= 4, "{kills} kills came too late to fall between its steps");
@@ -47,12 +52,12 @@ fn kill_after_each_write(cluster: &mut Cluster, mut is_done: impl FnMut(&Cluster
 
 #[test]
 fn a_launch_and_a_replacement_survive_a_kill_after_every_write() {
-    let mut cluster = Cluster::bare();
+    let cluster = Cluster::bare();
     let web = pods("web", 2, "500m");
     cluster.put([pool("default", "m5.large"), web, pod_budget("web", "maxUnavailable: 1")]);
     let is_up = |claim: &Value| claim["status"]["conditions"][3]["status"] == "True";
     let mut seen = BTreeSet::new();
-    let verbs = kill_after_each_write(&mut cluster, |cluster| {
+    let verbs = kill_after_each_write(&cluster, |cluster| {
         seen.extend(cluster.claims().iter().map(|it| name(it).to_owned()));
         cluster.homes("web").len() == 2 && cluster.claims().iter().all(is_up)
     });
@@ -61,7 +66,7 @@ fn a_launch_and_a_replacement_survive_a_kill_after_every_write() {
 
     let old = cluster.nodes();
     cluster.put([pool("default", "m5.large").labels("edition: two")]);
-    let verbs = kill_after_each_write(&mut cluster, |cluster| {
+    let verbs = kill_after_each_write(&cluster, |cluster| {
         let (claims, homes) = (cluster.claims(), cluster.homes("web"));
         seen.extend(claims.iter().map(|it| name(it).to_owned()));
         assert!(!homes.is_empty(), "the budget is broken");

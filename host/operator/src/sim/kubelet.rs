@@ -50,8 +50,12 @@ pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies)
     loop {
         tokio::select! {
             Some((kind, watched)) = watches.next() => match watched {
-                // Only then can the pods of other nodes be told apart, and dropped.
-                Watched::Synced if kind == Kind::NODE => watches.push(watch::all(&client, Kind::POD)),
+                Watched::Synced if kind == Kind::NODE => {
+                    // Only now can the pods of other nodes be told apart, and dropped.
+                    watches.push(watch::all(&client, Kind::POD));
+                    // Or a run of restarts would leave the nodes silent.
+                    heartbeat.reset_immediately();
+                }
                 watched => kubelets.observe(kind, watched),
             },
             Some((id, node, chore, is_done)) = writes.next() => {
@@ -158,7 +162,9 @@ fn pod_chore(pod: &Value) -> Option<Chore> {
     let metadata = &pod["metadata"];
     if metadata["deletionTimestamp"].is_string() {
         let uid = metadata["uid"].as_str().map(String::from);
-        return (metadata["deletionGracePeriodSeconds"] != 0).then_some(Chore::EndPod { uid });
+        // The API server first sets the period to zero. If the request is cut off there, the pod stays.
+        let awaits_finalizers = metadata["deletionGracePeriodSeconds"] == 0 && !metadata["finalizers"][0].is_null();
+        return (!awaits_finalizers).then_some(Chore::EndPod { uid });
     }
     let chore = || Chore::StartPod { uid: metadata["uid"].clone(), containers: pod["spec"]["containers"].clone() };
     (pod["status"]["phase"] == "Pending").then(chore)
@@ -211,5 +217,20 @@ async fn renew_leases(client: Client, nodes: BTreeMap<Text, Value>) {
         if let Err(error) = apply(&client, Kind::LEASE, "kube-node-lease", lease).await {
             tracing::warn!(node = &*name, %error, "a simulated node missed a heartbeat");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deletion_that_was_cut_off_is_repeated_unless_a_finalizer_holds_the_pod() {
+        let is_ended = |grace: u32, finalizers: &[&str]| {
+            let metadata =
+                json!({ "deletionTimestamp": "", "deletionGracePeriodSeconds": grace, "finalizers": finalizers });
+            matches!(pod_chore(&json!({ "metadata": metadata })), Some(Chore::EndPod { .. }))
+        };
+        assert_eq!([is_ended(30, &["job"]), is_ended(0, &[]), is_ended(0, &["job"])], [true, true, false]);
     }
 }
