@@ -145,6 +145,18 @@ fn consolidation_settles_near_a_fresh_plan_although_the_scheduler_spreads() {
 }
 
 #[test]
+fn an_upgrade_fills_each_replacement_as_planned_and_so_needs_no_more_nodes_than_it_had() {
+    let launches = |events: &str| {
+        let all_at_once = "{consolidateAfter: Never, budgets: [{nodes: '100%'}]}";
+        let sizes = [(12, "250m"), (8, "700m"), (6, "1300m"), (4, "3")];
+        let apps = sizes.into_iter().map(|(replicas, cpu)| pods(&format!("app{replicas}"), replicas, cpu));
+        let others = [pool("default", "m5.xlarge").with("spec.disruption", all_at_once), scenario(events)];
+        number(&play(apps.chain(others))["launches"])
+    };
+    assert_eq!(launches("events: [{after: 20m, upgrade: default}]"), 2.0 * launches("duration: 1h"));
+}
+
+#[test]
 fn a_trace_runs_to_its_end_and_two_set_ups_are_compared() {
     let folder = tempfile::tempdir().unwrap();
     let file = |name: &str, text: &str| {
