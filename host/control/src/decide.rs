@@ -33,6 +33,7 @@ impl Control {
         if scope == Scope::Review {
             self.borrow_nodes(now);
         }
+        self.call_off_torn_moves(now);
         self.refresh_holds(policies, now);
         self.review_routes(now);
         self.setting.restraints.searches_from = Some(self.timetable.searches_from);

@@ -73,6 +73,18 @@ impl Control {
         going.into_iter().filter(|(_, name)| !self.records[*name].is_leaving()).map(|(pod, _)| pod.clone()).collect()
     }
 
+    /// A crash can store a move without its replacement's claim. A plan would buy room for its pods a second time.
+    pub(crate) fn call_off_torn_moves(&mut self, now: Timestamp) {
+        let is_torn = |record: &&Record| {
+            let is_resumed = record.stage() == Some(Stage::Replacing) && record.drain.expected.is_none();
+            let mut replacements = record.departure().into_iter().flat_map(|it| &it.replacements);
+            is_resumed && !record.is_ending() && replacements.any(|name| !self.records.contains_key(name))
+        };
+        for name in Vec::from_iter(self.records.values().filter(is_torn).map(|it| it.claim.name.clone())) {
+            self.give_up(&name, "a restart has lost its replacement", false, now);
+        }
+    }
+
     /// Looks after an initialised node.
     pub(crate) fn tend(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) {
         if self.records[name].node(&self.cluster).is_none_or(|node| node.deleting) {
@@ -112,12 +124,8 @@ impl Control {
     fn await_replacements(&mut self, name: &Text, departure: &Departure, now: Timestamp) {
         let replacement = |name: &Text| self.records.get(name).filter(|record| !record.is_ending());
         if let Some(lost) = departure.replacements.iter().find(|name| replacement(name).is_none()) {
-            let rests = match self.records.get(lost) {
-                // The next plan avoids what was sold out.
-                Some(it) => it.claim.progress.instance.is_some(),
-                // After a restart, its claim may never have been stored.
-                None => self.records[name].drain.expected.is_some(),
-            };
+            // The next plan avoids what was sold out, so there is no need to rest.
+            let rests = self.records.get(lost).is_none_or(|it| it.claim.progress.instance.is_some());
             return self.give_up(name, &format!("its replacement {lost} failed"), rests, now);
         }
         let is_closed = |record: &Record| {

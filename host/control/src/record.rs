@@ -16,6 +16,8 @@ pub(crate) struct Record {
     pub claim: Claim,
     /// `None` until the claim is known to be stored.
     pub saved: Option<Progress>,
+    /// An earlier run made the claim.
+    pub is_inherited: bool,
     /// A write of its progress is unconfirmed, so what is stored may be either.
     pub is_in_doubt: bool,
     /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
@@ -75,6 +77,7 @@ impl Record {
         Self {
             may_be_stored_as_moving,
             saved: stored.then(|| claim.progress.clone()),
+            is_inherited: stored,
             claim,
             intents,
             ..Self::default()

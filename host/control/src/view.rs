@@ -103,6 +103,7 @@ fn as_member(mut node: Node, record: &Record, now: Timestamp) -> Node {
     let membership = record.claim.membership();
     node.membership = Some(Membership {
         seats: seats.into_iter().map(|(shape, count)| Seats { shape, count }).collect(),
+        inherited: record.is_inherited,
         stirred_at: record.stirred_at.max(membership.stirred_at),
         expecting_until: record.expecting_until,
         resting_until: record.resting_until,

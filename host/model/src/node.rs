@@ -30,6 +30,8 @@ pub struct Membership {
     pub pool: Text,
     /// False while the node is in flight.
     pub initialized: bool,
+    /// Whether an earlier run of the controller launched it.
+    pub inherited: bool,
     /// The pods that it was launched for.
     pub seats: Vec<Seats>,
     /// The [`template_digest`](crate::Setting::template_digest) that it was launched from, if that is known.

@@ -52,8 +52,8 @@ struct Pass<'p, 'a> {
     census: Census<'a>,
     budgets: Budgets<'a>,
     pod_budgets: PodBudgets<'a>,
-    /// The nodes that may take moved pods. One in flight does only if its own pods are not coming, as when a crash
-    /// has lost the move that it was launched for.
+    /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was
+    /// launched for.
     destinations: Mask,
     /// The nodes that this plan sends pods to or takes away. Neither is a candidate any more.
     involved: Mask,
@@ -84,7 +84,7 @@ pub(crate) fn disrupt<'a>(
     let keeps = |it: &&Assignment| !is_headroom(&it.pod) || plan.due.iter().all(|(node, _)| *node != it.node);
     plan.placements.iter().filter(keeps).for_each(|placement| involved.insert(row_of[&*placement.node]));
     let takes_pods =
-        |row: usize| !nodes[row].node.is_in_flight() || (nodes[row].is_unused() && !involved.contains(row));
+        |row: usize| !nodes[row].node.is_in_flight() || (nodes[row].is_left_over() && !involved.contains(row));
     let mut destinations = Mask::from_fn(nodes.len(), takes_pods);
     plan.due.iter().for_each(|(name, _)| destinations.remove(row_of[&**name]));
 

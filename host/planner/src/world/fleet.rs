@@ -152,9 +152,9 @@ impl<'a> FleetNode<'a> {
         it
     }
 
-    /// Whether it was launched for pods, and has none.
-    pub fn is_unused(&self) -> bool {
-        self.node.membership.as_ref().is_some_and(|membership| !membership.seats.is_empty())
+    /// Whether it was launched for pods before a restart, and has none.
+    pub fn is_left_over(&self) -> bool {
+        self.node.membership.as_ref().is_some_and(|it| it.inherited && !it.seats.is_empty())
             && self.residents.iter().filter_map(|resident| resident.pod).all(|pod| pod.shape.is_tied_to_node())
     }
 
