@@ -1,6 +1,7 @@
 //! The controller in seeded random clusters, under faults.
 //!
 //! `TENON_SEEDS=0..10000` widens the search, and `TENON_SEEDS=17` prints one run's commands.
+//! `TENON_COMMAND_LOGS=FOLDER` saves every run's commands and Events there.
 
 mod checks;
 mod clusters;
@@ -10,6 +11,7 @@ mod weather;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::Path;
 
 use tenon_model::NoPolicies;
 use tenon_tests::generator::seeds;
@@ -22,7 +24,12 @@ fn breaches(seed: u64, bug: Option<Bug>, is_verbose: bool) -> Vec<(Breach, Strin
     let teams = Teams::default();
     let setup = clusters::setup(seed, if bug == Some(Bug::IgnoresPolicies) { &NoPolicies } else { &teams });
     let mut weather = Weather::new(seed, &teams, Checks::new(setup.end()), bug, is_verbose);
+    let folder = std::env::var_os("TENON_COMMAND_LOGS").filter(|_| bug.is_none());
+    weather.log = folder.is_some().then(Vec::new);
     tenon_sim::run(&setup, &mut weather);
+    if let Some((folder, log)) = folder.zip(weather.log) {
+        std::fs::write(Path::new(&folder).join(format!("seed-{seed}.log")), log.join("\n")).unwrap();
+    }
     weather.checks.found
 }
 

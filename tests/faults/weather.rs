@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
-use tenon_control::Command;
+use tenon_control::{Command, Step};
 use tenon_model::{Change, Portion};
 use tenon_sim::{Fate, Link, World};
 
@@ -30,6 +30,8 @@ pub enum Bug {
 
 pub struct Weather<'a> {
     pub checks: Checks,
+    /// Every command and Event in full, if that is wanted.
+    pub log: Option<Vec<String>>,
     random: Rng,
     /// Scales the chance of every fault.
     severity: f64,
@@ -43,7 +45,7 @@ impl<'a> Weather<'a> {
     pub fn new(seed: u64, teams: &'a Teams, checks: Checks, bug: Option<Bug>, is_verbose: bool) -> Self {
         let mut random = Rng::with_seed(!seed);
         let severity = [0.2, 1.0, 3.0][random.usize(..3)];
-        Self { checks, random, severity, teams, failure_ends: START, bug, is_verbose }
+        Self { checks, log: None, random, severity, teams, failure_ends: START, bug, is_verbose }
     }
 
     fn strikes(&mut self, now: Timestamp, chance: f64) -> bool {
@@ -79,6 +81,12 @@ impl Link for Weather<'_> {
             _ => {}
         }
         vec![change; 1 + usize::from(self.strikes(now, 0.05))]
+    }
+
+    fn stepped(&mut self, step: &Step, now: Timestamp) {
+        let Some(log) = &mut self.log else { return };
+        log.extend(step.commands.iter().map(|command| format!("{now} {command:?}")));
+        log.extend(step.notices.iter().map(|event| format!("{now} {event:?}")));
     }
 
     fn fate(&mut self, world: &World, command: &mut Command) -> Fate {

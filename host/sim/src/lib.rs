@@ -15,7 +15,7 @@ mod world;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_control::Command;
+use tenon_control::{Command, Step};
 use tenon_model::{Catalog, Change, Node, Pod, Policies, Scenario, Setting, Shape};
 
 pub use crate::cloud::Machine;
@@ -50,6 +50,9 @@ pub trait Link {
     fn relay(&mut self, change: Change, _now: Timestamp) -> Vec<Change> {
         vec![change]
     }
+
+    /// Called with all that each step of the controller has asked for.
+    fn stepped(&mut self, _step: &Step, _now: Timestamp) {}
 
     /// Called just before a command takes effect.
     fn fate(&mut self, _world: &World, _command: &mut Command) -> Fate {

@@ -211,6 +211,7 @@ impl Run<'_, '_> {
         let (Some(control), now) = (&mut self.control, self.world.now) else { return };
         self.policies.now.set(now);
         let step = control.step(&self.policies, now);
+        self.link.stepped(&step, now);
         self.wake_at = step.wake_at;
         self.world.ledger.summary.decisions += u64::from(step.decision.is_some());
         for command in step.commands {
