@@ -107,11 +107,11 @@ fn fate(node: &Node, pool: &Pool, plan: &Plan) -> Vec<String> {
         let types: Vec<Text> = it.replacements.iter().map(|launch| launch.instance_type.clone()).collect();
         let fate = if it.staged { "closed, and drained as its pods' windows open" } else { "removed" };
         let replacements = if types.is_empty() { "nothing".into() } else { types.join(", ") };
-        return vec![format!("Node {name} would now be {fate} ({:?}), and replaced by {replacements}.", it.reason)];
+        return vec![format!("Node {name} would now be {fate} ({}), and replaced by {replacements}.", it.reason)];
     }
     if let Some(it) = plan.held.iter().find(|it| it.node == *name) {
         let until = it.until.map_or("with no known end".into(), |until| format!("until {until:.0}"));
-        let mut lines = vec![format!("Node {name} should go ({:?}), but is held {until} by {}.", it.reason, it.by)];
+        let mut lines = vec![format!("Node {name} should go ({}), but is held {until} by {}.", it.reason, it.by)];
         lines.extend(it.pod.as_ref().map(|pod| format!("The hold is on account of pod {pod}.")));
         lines.extend(it.savings_per_hour.map(|savings| format!("It costs about ${savings:.4} an hour.")));
         return lines;
@@ -122,7 +122,7 @@ fn fate(node: &Node, pool: &Pool, plan: &Plan) -> Vec<String> {
         _ if node.deleting => "is being drained".into(),
         _ if node.is_in_flight() => "is still starting".into(),
         _ if !node.ready => "is not Ready, and is repaired if that lasts".into(),
-        Some((_, reason)) => format!("should go ({reason:?}), and waits for a later decision"),
+        Some((_, reason)) => format!("should go ({reason}), and waits for a later decision"),
         None if rules.consolidate_after.is_none() => {
             format!("stays, as pool {} has consolidateAfter: Never", pool.name)
         }

@@ -33,6 +33,16 @@ pub enum Scope {
     Review,
 }
 
+impl Scope {
+    /// As the metrics and the log have it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Launches => "Launches",
+            Self::Review => "Review",
+        }
+    }
+}
+
 pub(crate) struct Timetable {
     batch: Option<Batch>,
     review_at: Timestamp,

@@ -122,6 +122,31 @@ pub enum Verb {
     DeadlineStatus,
 }
 
+impl Verb {
+    /// As the metrics and the log have it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::CreateClaim => "CreateClaim",
+            Self::SaveProgress => "SaveProgress",
+            Self::DeleteClaim => "DeleteClaim",
+            Self::ReleaseClaim => "ReleaseClaim",
+            Self::Launch => "Launch",
+            Self::Terminate => "Terminate",
+            Self::EditNode => "EditNode",
+            Self::DeleteNode => "DeleteNode",
+            Self::ListPods => "ListPods",
+            Self::Nominate => "Nominate",
+            Self::Evict => "Evict",
+            Self::DeletePod => "DeletePod",
+            Self::EditPod => "EditPod",
+            Self::SaveEvictions => "SaveEvictions",
+            Self::SaveRoutes => "SaveRoutes",
+            Self::PoolStatus => "PoolStatus",
+            Self::DeadlineStatus => "DeadlineStatus",
+        }
+    }
+}
+
 /// At most one command with a given key is under way.
 pub type Key = (Verb, Text);
 
@@ -175,5 +200,38 @@ impl Notice {
 
     pub fn warning(subject: Subject, reason: &'static str, message: String) -> Self {
         Self { subject, warning: true, reason, message }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verb::*;
+    use crate::Scope;
+
+    #[test]
+    fn the_metrics_labels_are_those_of_the_first_release() {
+        let verbs = [
+            CreateClaim,
+            SaveProgress,
+            DeleteClaim,
+            ReleaseClaim,
+            Launch,
+            Terminate,
+            EditNode,
+            DeleteNode,
+            ListPods,
+            Nominate,
+            Evict,
+            DeletePod,
+            EditPod,
+            SaveEvictions,
+            SaveRoutes,
+            PoolStatus,
+            DeadlineStatus,
+        ];
+        let released = "CreateClaim SaveProgress DeleteClaim ReleaseClaim Launch Terminate EditNode DeleteNode ListPods \
+            Nominate Evict DeletePod EditPod SaveEvictions SaveRoutes PoolStatus DeadlineStatus";
+        assert_eq!(verbs.map(super::Verb::as_str).join(" "), released);
+        assert_eq!([Scope::Launches, Scope::Review].map(Scope::as_str), ["Launches", "Review"]);
     }
 }

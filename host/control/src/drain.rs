@@ -216,7 +216,7 @@ impl Control {
         }
         if !pod.shape.is_tied_to_node() {
             self.note_eviction(&pod.shape, now);
-            let message = format!("Evicted from node {} ({reason:?}).", pod.node.as_deref().unwrap_or(name));
+            let message = format!("Evicted from node {} ({reason}).", pod.node.as_deref().unwrap_or(name));
             self.outbox.tell(Notice::normal(Subject::Pod(pod.id.clone()), "Evicted", message), now);
         }
     }

@@ -48,8 +48,8 @@ impl Control {
             (record.claim.progress.departure, record.claim.progress.hold) = (Some(departure), None);
             let extent = if it.staged { "Some of the node's pods are moving" } else { "The node is being removed" };
             let message = match replacements.as_slice() {
-                [] => format!("{extent} ({:?}).", it.reason),
-                names => format!("{extent} ({:?}), once there is room on {}.", it.reason, names.join(", ")),
+                [] => format!("{extent} ({}).", it.reason),
+                names => format!("{extent} ({}), once there is room on {}.", it.reason, names.join(", ")),
             };
             self.outbox.tell(Notice::normal(Subject::Node(node.clone()), "Disrupting", message), now);
             self.touched.insert(name.clone());
@@ -193,7 +193,7 @@ impl Control {
                 self.record(name).claim.progress.departure = None;
             }
             let node = self.records[name].claim.progress.node.clone().unwrap_or_else(|| name.clone());
-            let message = format!("The move ({:?}) is called off: {why}.", departure.reason);
+            let message = format!("The move ({}) is called off: {why}.", departure.reason);
             self.outbox.tell(Notice::warning(Subject::Node(node), "DisruptionCalledOff", message), now);
             self.touched.insert(name.clone());
         }

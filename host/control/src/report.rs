@@ -112,7 +112,7 @@ impl Control {
         }
         for it in held.into_values().filter(is_known) {
             let until = it.until.map_or("with no end".into(), |until| format!("until {until:.0}"));
-            let message = format!("Node {} ({:?}) is held {until} by {}.", it.node, it.reason, it.by);
+            let message = format!("Node {} ({}) is held {until} by {}.", it.node, it.reason, it.by);
             for subject in [Subject::Node(it.node.clone())].into_iter().chain(it.pod.clone().map(Subject::Pod)) {
                 self.outbox.tell(Notice::normal(subject, "DisruptionHeld", message.clone()), now);
             }

@@ -139,6 +139,19 @@ pub enum Stage {
     Staged,
 }
 
+impl Stage {
+    pub const ALL: [Self; 3] = [Self::Replacing, Self::Evicting, Self::Staged];
+
+    /// As a NodeClaim's status stores it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Replacing => "Replacing",
+            Self::Evicting => "Evicting",
+            Self::Staged => "Staged",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     pub provider_id: Text,

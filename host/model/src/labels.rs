@@ -18,7 +18,7 @@ impl Labels {
         self.0.iter().find(|(held, _)| **held == *key).map(|(_, value)| value)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Text, &Text)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, &Text)> {
         self.0.iter().map(|(key, value)| (key, value))
     }
 

@@ -7,6 +7,7 @@ pub mod keys;
 
 mod catalog;
 mod claim;
+mod digest;
 mod disruption;
 mod findings;
 mod headroom;
@@ -32,6 +33,7 @@ mod taint;
 
 pub use catalog::*;
 pub use claim::*;
+pub use digest::*;
 pub use disruption::*;
 pub use findings::*;
 pub use headroom::*;

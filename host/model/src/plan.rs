@@ -1,6 +1,8 @@
 //! A decision, with its reasons. This is the JSON that `tenon plan` prints.
 
-use serde::Serialize;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
 
 use crate::{Labels, LauncherKind, Text};
 
@@ -68,7 +70,7 @@ pub struct Unschedulable {
     pub reason: Text,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reason {
     Empty,
     Underutilized,
@@ -83,6 +85,29 @@ impl Reason {
     /// Whether it only saves money, so that it can be called off.
     pub fn is_optional(self) -> bool {
         matches!(self, Self::Empty | Self::Underutilized)
+    }
+
+    /// As statuses, plans and policies have it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Empty => "Empty",
+            Self::Underutilized => "Underutilized",
+            Self::Drifted => "Drifted",
+            Self::Expired => "Expired",
+            Self::Unhealthy => "Unhealthy",
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
     }
 }
 

@@ -104,13 +104,6 @@ impl Shape {
     pub fn is_detached(&self) -> bool {
         self.annotations.get(keys::DETACHED_HASH).is_some()
     }
-
-    /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.
-    pub fn digest(&self) -> u64 {
-        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
-        (&self.namespace, &self.owner, &self.labels, &self.requests, &self.placement).hash(&mut hasher);
-        hasher.finish()
-    }
 }
 
 /// Where a pod may run, and where it would like to.

@@ -116,8 +116,3 @@ fn matches_pattern(pattern: &[u8], name: &[u8]) -> bool {
     }
     reached[name.len()]
 }
-
-/// A digest that NodeClaims store, so it never changes from one release to the next.
-pub fn template_digest(text: &str) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
-}

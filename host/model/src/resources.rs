@@ -36,7 +36,7 @@ impl Resources {
         *self.slot(name) = amount;
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Text, i64)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, i64)> {
         self.0.iter().map(|(name, amount)| (name, *amount))
     }
 

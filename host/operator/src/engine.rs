@@ -200,9 +200,9 @@ impl<L: Launcher> Engine<L> {
             let Decision { scope, pending, launches, unschedulable, disruptions, held, .. } = decision;
             let ms = started.elapsed().as_millis();
             if launches + disruptions > 0 {
-                tracing::info!(?scope, pending, launches, unschedulable, disruptions, held, ms, "decided");
+                tracing::info!(scope = %scope.as_str(), pending, launches, unschedulable, disruptions, held, ms, "decided");
             } else {
-                tracing::debug!(?scope, pending, unschedulable, held, ms, "decided");
+                tracing::debug!(scope = %scope.as_str(), pending, unschedulable, held, ms, "decided");
             }
             self.supplies.send_replace(self.control.supplies().to_vec());
             if scope == Scope::Review {

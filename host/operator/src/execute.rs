@@ -51,7 +51,7 @@ impl<L: Launcher> Executor<L> {
             let key = command.key();
             let started = Instant::now();
             let outcome = shared.execute(command).await;
-            tracing::debug!(verb = ?key.0, name = &*key.1, "executed");
+            tracing::debug!(verb = %key.0.as_str(), name = &*key.1, "executed");
             METRICS.executed(key.0, &outcome, started.elapsed());
             drop(shared.signal.send(Signal::Ended(key, outcome)));
         });
@@ -96,7 +96,7 @@ impl<L: Launcher> Shared<L> {
                 Outcome::Gone
             }
             _ => {
-                tracing::warn!(?verb, name = &*name, why, "a write failed, and will be retried");
+                tracing::warn!(verb = %verb.as_str(), name = &*name, why, "a write failed, and will be retried");
                 if verb == Verb::Evict { Outcome::Refused(why) } else { Outcome::Failed(why) }
             }
         }

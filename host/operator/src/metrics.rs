@@ -98,7 +98,7 @@ impl Metrics {
 
     pub fn decided(&self, decision: &Decision, took: Duration) {
         self.decision_seconds
-            .get_or_create(&vec![("scope", format!("{:?}", decision.scope))])
+            .get_or_create(&vec![("scope", decision.scope.as_str().into())])
             .observe(took.as_secs_f64());
         self.pods_unschedulable.set(decision.unschedulable as i64);
         let Some(Accounts { pools, teams }) = &decision.accounts else { return };
@@ -127,7 +127,7 @@ impl Metrics {
             Outcome::Refused(_) => "Refused",
             Outcome::Failed(_) => "Failed",
         };
-        let verb = ("verb", format!("{verb:?}"));
+        let verb = ("verb", verb.as_str().to_owned());
         self.command_seconds.get_or_create(&vec![verb.clone()]).observe(took.as_secs_f64());
         self.commands.get_or_create(&vec![verb, ("outcome", outcome.into())]).inc();
     }

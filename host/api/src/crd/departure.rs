@@ -40,12 +40,12 @@ pub struct DepartureStatus {
 
 /// A word from a later release is read as the most cautious of today's.
 fn reason(name: &str) -> Reason {
-    Reason::ALL.into_iter().find(|reason| format!("{reason:?}") == name).unwrap_or(Reason::Underutilized)
+    Reason::ALL.into_iter().find(|reason| reason.as_str() == name).unwrap_or(Reason::Underutilized)
 }
 
 impl From<&Hold> for HoldStatus {
     fn from(hold: &Hold) -> Self {
-        Self { reason: format!("{:?}", hold.reason), by: hold.by.to_string(), until: hold.until.map(Moment) }
+        Self { reason: hold.reason.to_string(), by: hold.by.to_string(), until: hold.until.map(Moment) }
     }
 }
 
@@ -60,10 +60,10 @@ impl From<&Departure> for DepartureStatus {
         let strings = |texts: &Vec<Text>| texts.iter().map(Text::to_string).collect();
         Self {
             id: departure.id.to_string(),
-            reason: format!("{:?}", departure.reason),
+            reason: departure.reason.to_string(),
             replacements: strings(&departure.replacements),
             pods: departure.pods.as_ref().map(strings),
-            stage: format!("{:?}", departure.stage),
+            stage: departure.stage.as_str().into(),
             since: Moment(departure.since),
             draining_since: departure.draining_since.map(Moment),
         }
@@ -78,11 +78,7 @@ impl From<&DepartureStatus> for Departure {
             reason: reason(&status.reason),
             replacements: texts(&status.replacements),
             pods: status.pods.as_ref().map(texts),
-            stage: match &*status.stage {
-                "Replacing" => Stage::Replacing,
-                "Evicting" => Stage::Evicting,
-                _ => Stage::Staged,
-            },
+            stage: Stage::ALL.into_iter().find(|stage| stage.as_str() == status.stage).unwrap_or(Stage::Staged),
             since: status.since.0,
             draining_since: status.draining_since.map(|since| since.0),
         }

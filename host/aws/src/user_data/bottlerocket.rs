@@ -17,7 +17,7 @@ pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Iden
     })?;
     let mut taints = BTreeMap::<&str, Vec<String>>::new();
     for taint in &identity.taints {
-        taints.entry(&taint.key).or_default().push(format!("{}:{:?}", taint.value, taint.effect));
+        taints.entry(&taint.key).or_default().push(format!("{}:{}", taint.value, taint.effect));
     }
     let kubelet = &spec.kubelet;
     let mut kubernetes = json!({

@@ -119,7 +119,7 @@ fn disruptions(plan: &Plan) -> Option<String> {
         };
         [
             some_of(it.nodes.iter().map(|node| &**node)),
-            format!("{:?}", it.reason),
+            it.reason.to_string(),
             replacements,
             it.moves.len().to_string(),
             format!("{:.4}", it.savings_per_hour),
@@ -132,7 +132,7 @@ fn held(plan: &Plan) -> Option<String> {
     let rows = plan.held.iter().map(|it| {
         [
             it.node.to_string(),
-            format!("{:?}", it.reason),
+            it.reason.to_string(),
             it.until.map_or("-".into(), |until| until.to_string()),
             it.by.to_string(),
         ]

@@ -122,7 +122,7 @@ pub(super) fn holds(
         let pods: Vec<Disturbed<'_>> = asked.iter().map(|&index| (questions[index].0, questions[index].1)).collect();
         for objection in policies.check_maintenance(now, reason, &pods, namespaces) {
             if objection.audit {
-                audits.push(audit(&objection, &format!("would hold {} pods ({reason:?})", objection.pods.len())));
+                audits.push(audit(&objection, &format!("would hold {} pods ({reason})", objection.pods.len())));
                 continue;
             }
             let by = in_words(&objection);

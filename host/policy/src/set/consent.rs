@@ -136,7 +136,7 @@ pub(super) fn check_maintenance(
             let request = wit::MaintenanceRequest {
                 config: version.config.to_string(),
                 now: now.as_second(),
-                reason: format!("{reason:?}"),
+                reason: reason.as_str().into(),
                 workloads,
                 pods,
                 extra: Vec::new(),

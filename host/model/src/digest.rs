@@ -1,0 +1,241 @@
+//! The digests that NodeClaims store. They never change from one release to the next.
+//!
+//! So a shape's bytes are spelt out here, and do not follow a derived `Hash`. Every struct is taken apart by name, which
+//! makes a new field an error here. Write such a field last, and only when it is set.
+
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use crate::{
+    Condition, Effect, HostPort, Namespaces, Placement, PodRule, PodRuleKind, Requirement, Selector, Shape, Spread,
+    Text, Toleration, Volume,
+};
+
+/// Of the text that describes a pool's template or a node class.
+pub fn template_digest(text: &str) -> u64 {
+    xxh3_64(text.as_bytes())
+}
+
+impl Shape {
+    /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.
+    pub fn digest(&self) -> u64 {
+        let Self { namespace, owner, labels, requests, placement, annotations: _, priority: _ } = self;
+        let mut out = Writer(Xxh3Default::new());
+        out.text(namespace);
+        out.optional_text(owner.as_deref());
+        out.list(labels.iter(), |out, (key, value)| {
+            out.text(key);
+            out.text(value);
+        });
+        out.list(requests.iter(), |out, (name, amount)| {
+            out.text(name);
+            out.bytes(amount.to_le_bytes());
+        });
+        out.placement(placement);
+        out.0.digest()
+    }
+}
+
+struct Writer(Xxh3Default);
+
+impl Writer {
+    fn bytes<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.0.update(&bytes);
+    }
+
+    fn variant(&mut self, index: u64) {
+        self.bytes(index.to_le_bytes());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.0.update(text.as_bytes());
+        self.bytes([0xff]);
+    }
+
+    fn optional<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
+        self.variant(value.is_some().into());
+        if let Some(value) = value {
+            write(self, value);
+        }
+    }
+
+    fn list<T>(&mut self, items: impl ExactSizeIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        self.bytes((items.len() as u64).to_le_bytes());
+        items.for_each(|item| write(self, item));
+    }
+
+    fn optional_text(&mut self, text: Option<&str>) {
+        self.optional(text, Self::text);
+    }
+
+    fn texts(&mut self, texts: &[Text]) {
+        self.list(texts.iter(), |out, text| out.text(text));
+    }
+
+    fn placement(&mut self, placement: &Placement) {
+        let Placement {
+            node_selector,
+            node_affinity,
+            node_preferences,
+            tolerations,
+            pod_rules,
+            host_ports,
+            volumes,
+            unfit_for_fargate,
+            unsupported,
+        } = placement;
+        self.selector(node_selector);
+        self.optional(node_affinity.as_ref(), |out, terms| out.list(terms.0.iter(), Self::selector));
+        self.list(node_preferences.iter(), |out, (weight, term)| {
+            out.bytes(weight.to_le_bytes());
+            out.selector(term);
+        });
+        self.list(tolerations.iter(), Self::toleration);
+        self.list(pod_rules.iter(), Self::pod_rule);
+        self.list(host_ports.iter(), Self::host_port);
+        self.list(volumes.iter(), Self::volume);
+        self.optional_text(*unfit_for_fargate);
+        self.optional_text(*unsupported);
+    }
+
+    fn selector(&mut self, selector: &Selector) {
+        self.list(selector.0.iter(), Self::requirement);
+    }
+
+    fn requirement(&mut self, Requirement { key, condition }: &Requirement) {
+        self.text(key);
+        self.variant(match condition {
+            Condition::In(_) => 0,
+            Condition::NotIn(_) => 1,
+            Condition::Exists => 2,
+            Condition::DoesNotExist => 3,
+            Condition::Gt(_) => 4,
+            Condition::Lt(_) => 5,
+            Condition::Gte(_) => 6,
+            Condition::Lte(_) => 7,
+        });
+        match condition {
+            Condition::In(values) | Condition::NotIn(values) => self.texts(values),
+            Condition::Exists | Condition::DoesNotExist => {}
+            Condition::Gt(bound) | Condition::Lt(bound) | Condition::Gte(bound) | Condition::Lte(bound) => {
+                self.bytes(bound.to_le_bytes());
+            }
+        }
+    }
+
+    fn toleration(&mut self, Toleration { key, value, effect }: &Toleration) {
+        self.text(key);
+        self.optional_text(value.as_deref());
+        let index = effect.map(|effect| match effect {
+            Effect::NoSchedule => 0,
+            Effect::PreferNoSchedule => 1,
+            Effect::NoExecute => 2,
+        });
+        self.optional(index, Self::variant);
+    }
+
+    fn pod_rule(&mut self, PodRule { kind, topology_key, selector, namespaces, weight }: &PodRule) {
+        match *kind {
+            PodRuleKind::Affinity => self.variant(0),
+            PodRuleKind::AntiAffinity => self.variant(1),
+            PodRuleKind::Spread(Spread { max_skew, min_domains, honours_affinity, honours_taints }) => {
+                self.variant(2);
+                self.bytes(max_skew.to_le_bytes());
+                self.bytes(min_domains.to_le_bytes());
+                self.bytes([honours_affinity.into(), honours_taints.into()]);
+            }
+        }
+        self.text(topology_key);
+        self.selector(selector);
+        let Namespaces { names, selector } = namespaces;
+        self.texts(names);
+        self.optional(selector.as_ref(), Self::selector);
+        self.optional(weight.map(u32::to_le_bytes), Self::bytes);
+    }
+
+    fn host_port(&mut self, HostPort { address, protocol, port }: &HostPort) {
+        self.optional_text(address.as_deref());
+        self.text(protocol);
+        self.bytes(port.to_le_bytes());
+    }
+
+    fn volume(&mut self, volume: &Volume) {
+        match volume {
+            Volume::Claim(name) => {
+                self.variant(0);
+                self.text(name);
+            }
+            Volume::Template { claim, class } => {
+                self.variant(1);
+                self.optional_text(claim.as_deref());
+                self.optional_text(class.as_deref());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::{AnyOf, Reason, Stage};
+
+    /// It has every variant and every field that the digest covers.
+    fn full_shape() -> Shape {
+        let conditions = [
+            Condition::In(vec!["a".into(), "b".into()]),
+            Condition::NotIn(vec!["c".into()]),
+            Condition::Exists,
+            Condition::DoesNotExist,
+            Condition::Gt(-1),
+            Condition::Lt(2),
+            Condition::Gte(3),
+            Condition::Lte(4),
+        ];
+        let selector = Selector(conditions.map(|condition| Requirement { key: "key".into(), condition }).into());
+        let spread = Spread { max_skew: 1, min_domains: 2, honours_affinity: true, honours_taints: false };
+        let rule = |kind| PodRule {
+            kind,
+            topology_key: "zone".into(),
+            selector: selector.clone(),
+            namespaces: Namespaces { names: vec!["shop".into()], selector: Some(Selector::default()) },
+            weight: (kind == PodRuleKind::Affinity).then_some(50),
+        };
+        let toleration = |effect| Toleration { key: "gpu".into(), value: Some("yes".into()), effect };
+        let effects = [None, Some(Effect::NoSchedule), Some(Effect::PreferNoSchedule), Some(Effect::NoExecute)];
+        let placement = Placement {
+            node_selector: selector.clone(),
+            node_affinity: Some(AnyOf(vec![selector.clone()])),
+            node_preferences: vec![(10, selector.clone())],
+            tolerations: effects.map(toleration).into(),
+            pod_rules: [PodRuleKind::Affinity, PodRuleKind::AntiAffinity, PodRuleKind::Spread(spread)].map(rule).into(),
+            host_ports: vec![HostPort { address: Some("10.0.0.1".into()), protocol: "TCP".into(), port: 80 }],
+            volumes: vec![Volume::Claim("data".into()), Volume::Template { claim: None, class: Some("gp3".into()) }],
+            unfit_for_fargate: Some("one reason"),
+            unsupported: Some("another"),
+        };
+        Shape {
+            namespace: "shop".into(),
+            owner: Some("Deployment/web".into()),
+            labels: [("app", "web")].into_iter().collect(),
+            requests: [("cpu", 500), ("pods", 1)].into_iter().collect(),
+            placement: Arc::new(placement),
+            ..Shape::default()
+        }
+    }
+
+    #[test]
+    fn the_digests_are_those_of_the_first_release() {
+        assert_eq!(Shape::default().digest(), 0xd9eb_dee0_643c_9ef9);
+        assert_eq!(full_shape().digest(), 0xe8b4_e64d_00e1_f795);
+        assert_eq!(template_digest("{}"), 0x1349_cde1_2770_5c16);
+    }
+
+    #[test]
+    fn the_stored_words_are_those_of_the_first_release() {
+        assert_eq!(Reason::ALL.map(Reason::as_str), ["Empty", "Underutilized", "Drifted", "Expired", "Unhealthy"]);
+        assert_eq!(Stage::ALL.map(Stage::as_str), ["Replacing", "Evicting", "Staged"]);
+        let effects = [Effect::NoSchedule, Effect::PreferNoSchedule, Effect::NoExecute];
+        assert_eq!(effects.map(Effect::as_str), ["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+    }
+}
