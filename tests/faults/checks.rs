@@ -69,7 +69,8 @@ impl Checks {
                 });
 
                 let is_evicting = |it: &&Claim| {
-                    let is_live = world.machine_of(&it.name).is_some_and(|machine| !machine.is_interrupted);
+                    let is_live =
+                        world.machine_of(&it.name.expected_node()).is_some_and(|machine| !machine.is_interrupted);
                     is_live
                         && it.pool == machine.pool
                         && it.progress.departure.as_ref().is_some_and(|it| it.stage == Stage::Evicting)
@@ -80,9 +81,10 @@ impl Checks {
                     format!("{evicting:?}, of {allowed}")
                 });
             }
-            Command::Terminate(claim, _) if world.machine_of(&claim.name).is_some() => {
-                let running =
-                    world.residents(&claim.name).find(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node());
+            Command::Terminate(claim, _) if world.machine_of(&claim.name.expected_node()).is_some() => {
+                let running = world
+                    .residents(&claim.name.expected_node())
+                    .find(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node());
                 self.require(world, running.is_none(), Breach::KilledPod, || {
                     format!("{:?} on {}", running.map(|it| &it.pod.id), claim.name)
                 });
@@ -110,8 +112,9 @@ impl Checks {
         let detached =
             world.pods.values().filter(|it| it.pod.shape.annotations.get(keys::DETACHED_HASH).is_some()).count();
         let open = world.nodes.values().filter(|node| node.taints.is_empty() && !node.deleting).map(|node| &node.name);
-        let is_tidy =
-            world.claims.keys().eq(claimed.iter().copied()) && open.eq(claimed.iter().copied()) && detached == 0;
+        let is_tidy = world.claims.keys().eq(claimed.iter().copied())
+            && open.cloned().eq(claimed.iter().map(|claim| claim.expected_node()))
+            && detached == 0;
         let leftovers =
             || format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys());
         self.require(world, is_tidy && world.nodes.len() == claimed.len(), Breach::Leak, leftovers);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::Command;
-use tenon_model::{Action, NoPolicies, Scenario, Text, When};
+use tenon_model::{Action, NoPolicies, ProviderId, Scenario, When};
 use tenon_sim::{Fate, Link, World};
 use tenon_tests::manifests::*;
 
@@ -19,8 +19,8 @@ struct Crash {
     downtime: SignedDuration,
     commands: usize,
     is_dying: bool,
-    launched: BTreeSet<Text>,
-    running: BTreeSet<Text>,
+    launched: BTreeSet<ProviderId>,
+    running: BTreeSet<ProviderId>,
 }
 
 impl Link for Crash {

@@ -59,21 +59,21 @@ fn review(snapshot: &Snapshot<'_>) {
 
 #[derive(Clone, Default)]
 struct Fleet {
-    nodes: BTreeMap<Text, Node>,
-    pods: BTreeMap<Text, Pod>,
+    nodes: BTreeMap<NodeName, Node>,
+    pods: BTreeMap<PodId, Pod>,
     restraints: Restraints,
     launched: usize,
 }
 
 impl Fleet {
-    fn launch(&mut self, snapshot: &Snapshot<'_>, launch: &Launch, now: Timestamp) -> Text {
+    fn launch(&mut self, snapshot: &Snapshot<'_>, launch: &Launch, now: Timestamp) -> NodeName {
         let supply = snapshot.supplies.iter().find(|supply| supply.pool.name == launch.node_pool).unwrap();
         let offering = supply.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type).unwrap();
         self.launched += 1;
-        let name: Text = format!("node-{}", self.launched).into();
+        let name: NodeName = format!("node-{}", self.launched).into();
         let node = Node {
             name: name.clone(),
-            labels: supply.node_labels(offering).with([(keys::HOSTNAME, name.clone())]),
+            labels: supply.node_labels(offering).with([(keys::HOSTNAME, name.to_text())]),
             capacity: supply.machine(offering).capacity.clone(),
             allocatable: supply.machine(offering).allocatable.clone(),
             ready: true,
@@ -85,7 +85,7 @@ impl Fleet {
         name
     }
 
-    fn bind(&mut self, pod: &Text, node: &Text, now: Timestamp) {
+    fn bind(&mut self, pod: &PodId, node: &NodeName, now: Timestamp) {
         let pod = self.pods.get_mut(pod).unwrap();
         (pod.node, pod.started_at, pod.ready) = (Some(node.clone()), Some(now), true);
     }
@@ -98,9 +98,9 @@ impl Fleet {
 
     fn carry_out(&mut self, rules: &Snapshot<'_>, disruption: &Disruption, now: Timestamp) {
         let replacements = disruption.replacements.iter().map(|it| (&it.name, self.launch(rules, it, now)));
-        let names: BTreeMap<&Text, Text> = replacements.collect();
+        let names: BTreeMap<&PlanNodeName, NodeName> = replacements.collect();
         for Assignment { pod, node } in &disruption.moves {
-            self.bind(pod, names.get(node).unwrap_or(node), now);
+            self.bind(pod, names.get(node).unwrap_or(&node.to_node_name()), now);
             let Shape { namespace, owner, .. } = (*self.pods[pod].shape).clone();
             self.restraints.recent_evictions.extend(owner.map(|owner| Eviction { namespace, owner, at: now }));
         }

@@ -1,11 +1,12 @@
 //! From manifests to a plan, in process. Every plan passes through the checker.
 
+use std::borrow::Borrow;
 use std::fmt::Display;
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 use tenon_api::{Cluster, Input, Source};
-use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, Policies, PolicySpec, Snapshot, Text};
+use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, Policies, PolicySpec, Snapshot};
 use tenon_planner::Options;
 use tenon_policy::{Hours, PolicySet, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources};
 use tenon_tests::binary::{profile_folder, tenon_path};
@@ -103,8 +104,8 @@ fn policies(input: &Input) -> Box<dyn Policies> {
     Box::new(PolicySet::new(input.policies.values().map(|(spec, _)| load(spec)), runner).with_hours(hours))
 }
 
-pub fn sorted<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Vec<&'a str> {
-    let mut texts: Vec<&str> = texts.into_iter().map(|text| &**text).collect();
+pub fn sorted<'a, T: Borrow<str> + 'a>(texts: impl IntoIterator<Item = &'a T>) -> Vec<&'a str> {
+    let mut texts: Vec<&str> = texts.into_iter().map(T::borrow).collect();
     texts.sort_unstable();
     texts
 }
@@ -139,7 +140,7 @@ impl Summary for Plan {
 
     #[track_caller]
     fn holder(&self, node: &str) -> &str {
-        let found = self.held.iter().find(|it| &*it.node == node);
+        let found = self.held.iter().find(|it| it.node.as_str() == node);
         &found.unwrap_or_else(|| panic!("{node} is not held: {}", serde_json::json!(self))).by
     }
 
@@ -161,21 +162,21 @@ impl Summary for Plan {
 
     #[track_caller]
     fn launch_of(&self, pod: &str) -> &Launch {
-        let found = self.launches.iter().find(|launch| launch.pods.iter().any(|id| short(id) == pod));
+        let found = self.launches.iter().find(|launch| launch.pods.iter().any(|id| short(id.as_str()) == pod));
         found.unwrap_or_else(|| panic!("{pod} is on no launch: {}", serde_json::json!(self)))
     }
 
     #[track_caller]
     fn node_of(&self, pod: &str) -> &str {
-        match self.placements.iter().find(|placement| short(&placement.pod) == pod) {
-            Some(placement) => &placement.node,
-            None => &self.launch_of(pod).name,
+        match self.placements.iter().find(|placement| short(placement.pod.as_str()) == pod) {
+            Some(placement) => placement.node.as_str(),
+            None => self.launch_of(pod).name.as_str(),
         }
     }
 
     #[track_caller]
     fn reason_of(&self, pod: &str) -> &str {
-        let found = self.unschedulable.iter().find(|it| short(&it.pod) == pod);
+        let found = self.unschedulable.iter().find(|it| short(it.pod.as_str()) == pod);
         &found.unwrap_or_else(|| panic!("{pod} is not unschedulable: {}", serde_json::json!(self))).reason
     }
 }

@@ -103,7 +103,7 @@ fn several_teams_that_trip_a_platform_policy_only_delay_the_others() {
     let scene = Scene::with(&Vec::from_iter(teams.chain(others)), |options| options.patience = PATIENT);
     wait_for("the innocent team's node", || {
         let plan = scene.plan().0;
-        holds(plan.launches.iter().any(|launch| &*launch.pods[0] == "shop/web-0"), plan)
+        holds(plan.launches.iter().any(|launch| launch.pods[0].as_str() == "shop/web-0"), plan)
     });
 }
 

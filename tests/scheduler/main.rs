@@ -58,7 +58,7 @@ fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) 
 
     let bindings = pending_bindings(&plan);
     let pods = bindings.iter().map(|binding| {
-        let mut pod = pod_manifest(objects, &binding.pod);
+        let mut pod = pod_manifest(objects, binding.pod.as_str());
         let term = json!({ "matchFields": [{ "key": "metadata.name", "operator": "In", "values": [binding.node] }] });
         let preferences = json!([{ "weight": 100, "preference": term }]);
         pod["spec"]["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] = preferences;
@@ -66,8 +66,11 @@ fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) 
     });
     create(plane, &pods.collect::<Vec<_>>());
     let outcomes = outcomes(plane);
-    let strays = bindings.iter().filter(|binding| outcomes[&*binding.pod] != *binding.node);
-    (bindings.len(), strays.map(|it| format!("{} was meant for {}: {}", it.pod, it.node, outcomes[&*it.pod])).collect())
+    let strays = bindings.iter().filter(|binding| outcomes[binding.pod.as_str()] != binding.node.as_str());
+    (
+        bindings.len(),
+        strays.map(|it| format!("{} was meant for {}: {}", it.pod, it.node, outcomes[it.pod.as_str()])).collect(),
+    )
 }
 
 /// Replaces what the API server holds with the cluster just before the pending pods are bound.
@@ -91,8 +94,8 @@ fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan:
         made.extend(node_manifests(host));
         made.extend(host.guests.iter().map(|guest| {
             let mut pod = match guest.pod {
-                Some(pod) => pod_manifest(objects, &pod.id),
-                None => daemon_pod(objects, guest.shape.owner.as_deref().unwrap(), &host.name),
+                Some(pod) => pod_manifest(objects, pod.id.as_str()),
+                None => daemon_pod(objects, guest.shape.owner.as_deref().unwrap(), host.name.as_str()),
             };
             pod["spec"]["nodeName"] = json!(host.name);
             pod
@@ -101,7 +104,11 @@ fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan:
     create(plane, &made);
     // With no kubelet to end them, they stay terminating.
     for pod in snapshot.bound.iter().filter(|pod| pod.terminating) {
-        plane.kubectl(&["delete", "--raw", &format!("/api/v1/namespaces/{}/pods/{}", pod.shape.namespace, pod.name())]);
+        plane.kubectl(&[
+            "delete",
+            "--raw",
+            &format!("/api/v1/namespaces/{}/pods/{}", pod.shape.namespace, pod.id.name()),
+        ]);
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenon_model::{Catalog, ClassRef, Launcher, LauncherKind, Text};
+use tenon_model::{Catalog, ClassRef, LaunchToken, Launcher, LauncherKind, ProviderId, Text};
 
 use crate::crd::{EC2NodeClassSpec, FargateNodeClassSpec, NodeClassStatus, OutpostNodeClassSpec};
 use crate::error::{FieldError, typed};
@@ -29,7 +29,7 @@ pub trait Cloud: Launcher {
     fn instances(&self) -> impl Future<Output = Result<Vec<Listed>, String>> + Send;
 
     /// Ends the leaked instances, and removes whatever else is Tenon's and unused.
-    fn collect(&self, leaked: &[Text], kept: &Kept) -> impl Future<Output = Result<(), String>> + Send;
+    fn collect(&self, leaked: &[ProviderId], kept: &Kept) -> impl Future<Output = Result<(), String>> + Send;
 
     /// Waits for the next notices. With no queue, it never returns.
     fn notices(&self) -> impl Future<Output = Result<Vec<CloudNotice>, String>> + Send;
@@ -44,8 +44,8 @@ pub struct LiveCatalog {
 }
 
 pub struct Listed {
-    pub provider_id: Text,
-    pub token: Text,
+    pub provider_id: ProviderId,
+    pub token: LaunchToken,
     pub launched_at: Timestamp,
 }
 

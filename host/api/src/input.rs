@@ -7,7 +7,11 @@ use std::sync::Arc;
 use ahash::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
-use tenon_model::*;
+use tenon_model::{
+    Catalog, Change, Claim, ClassRef, Condition, LauncherKind, Membership, Node, NodeClaimName, NodeName, Pod, PodId,
+    PolicyId, PolicySpec, Pool, ProviderId, Requirement, Scenario, Selector, Setting, Shape, Site, Snapshot, Text,
+    keys,
+};
 
 use crate::error::{FieldError, InputError};
 use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap};
@@ -30,13 +34,13 @@ pub struct Input {
     snapshot: Option<Arc<Source>>,
     reader: Reader,
     setting: Setting,
-    nodes: BTreeMap<Text, Node>,
+    nodes: BTreeMap<NodeName, Node>,
     drafts: IndexSet<Draft, RandomState>,
-    pods: IndexMap<Text, (u32, PodState), RandomState>,
+    pods: IndexMap<PodId, (u32, PodState), RandomState>,
     daemons: BTreeMap<Text, Draft>,
     workloads: IndexMap<(String, Text), Workload, RandomState>,
     replicas: u64,
-    claims: BTreeMap<Text, Claim>,
+    claims: BTreeMap<NodeClaimName, Claim>,
     traps: PodTraps,
     scenario: Option<(Value, Origin)>,
 }
@@ -253,11 +257,11 @@ impl Input {
 
         let templates = workloads.iter().map(|workload| Arc::new(admission.admit(&workload.draft))).collect();
         let member = |mut node: Node| {
-            let pool = [keys::POOL, keys::KARPENTER_POOL]
-                .iter()
-                .find_map(|key| node.labels.text(key).filter(|pool| setting.pools.contains_key(*pool)));
+            let pool =
+                [keys::POOL, keys::KARPENTER_POOL].iter().find_map(|key| setting.pools.get(node.labels.get(key)?));
             let initialized = keys::INITIALIZED.iter().any(|key| node.labels.get(key) == Some("true"));
-            node.membership = pool.map(|pool| Membership { pool: pool.clone(), initialized, ..Membership::default() });
+            node.membership =
+                pool.map(|pool| Membership { pool: pool.name.clone(), initialized, ..Membership::default() });
             node
         };
         let mut nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
@@ -318,7 +322,7 @@ impl Cluster {
 
 /// A claim knows more of its node than labels say, and stands in for one that has not joined.
 fn join_claims<'a>(nodes: &mut Vec<Node>, claims: impl Iterator<Item = &'a Claim>) {
-    let rows: BTreeMap<Text, usize> =
+    let rows: BTreeMap<ProviderId, usize> =
         nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
     for claim in claims {
         let row = match claim.progress.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {

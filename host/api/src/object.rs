@@ -103,12 +103,13 @@ impl Reader {
                 Object::Plain(Change::StorageClass(name()?, Some(typed::<ClassManifest>(value)?.read())))
             }
             ("storage.k8s.io", "CSINode") => {
-                Object::Plain(Change::AttachLimits(name()?, Some(typed::<CsiNodeManifest>(value)?.read())))
+                Object::Plain(Change::AttachLimits(name()?.into(), Some(typed::<CsiNodeManifest>(value)?.read())))
             }
             ("storage.k8s.io", "VolumeAttachment") => {
                 let text = |value: &Value| value.as_str().map(Text::from);
                 let (node, volume) = (&value["spec"]["nodeName"], &value["spec"]["source"]["persistentVolumeName"]);
-                let attachment = text(node).zip(text(volume)).map(|(node, volume)| VolumeAttachment { node, volume });
+                let attachment =
+                    text(node).zip(text(volume)).map(|(node, volume)| VolumeAttachment { node: node.into(), volume });
                 Object::Plain(Change::VolumeAttachment(name()?, attachment))
             }
             ("policy", "PodDisruptionBudget") => {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use jiff::tz::TimeZoneDatabase;
 use serde::Deserialize;
 use serde_json::Value;
-use tenon_model::{Action, Change, PolicySpec, Recurrence, Scenario, Text, When, did_you_mean, keys};
+use tenon_model::{Action, Change, NodePoolName, PolicySpec, Recurrence, Scenario, Text, When, did_you_mean, keys};
 
 use crate::crd::Moment;
 use crate::error::{FieldError, typed};
@@ -128,7 +128,8 @@ impl Event {
         } else if let Some(name) = &self.rollout {
             Action::Rollout(workload("rollout", name)?)
         } else if let Some(name) = &self.upgrade {
-            Action::Upgrade(known("upgrade", name, cluster.setting.pools.keys(), "name a NodePool")?)
+            let pools: Vec<Text> = cluster.setting.pools.keys().map(NodePoolName::to_text).collect();
+            Action::Upgrade(known("upgrade", name, pools.iter(), "name a NodePool")?.into())
         } else if let Some(zone) = &self.lose_zone {
             Action::LoseZone(
                 known("loseZone", zone, types.iter().flat_map(|it| &it.zones), &format!("name a {}", keys::ZONE))?,

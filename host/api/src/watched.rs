@@ -29,10 +29,10 @@ impl Reader {
     pub fn read_deletion(&mut self, kind: &str, id: Text) -> Option<Change> {
         let class = |launcher| Change::Class(ClassRef { launcher, name: id.clone() }, None);
         Some(match kind {
-            "Pod" => Change::Pod(id, None),
-            "Node" => Change::Node(id, None),
-            "NodeClaim" => Change::Claim(id, None),
-            "NodePool" => Change::Pool(id, None),
+            "Pod" => Change::Pod(id.into(), None),
+            "Node" => Change::Node(id.into(), None),
+            "NodeClaim" => Change::Claim(id.into(), None),
+            "NodePool" => Change::Pool(id.into(), None),
             "EC2NodeClass" => class(LauncherKind::Ec2),
             "OutpostNodeClass" => class(LauncherKind::Outpost),
             "FargateNodeClass" => class(LauncherKind::Fargate),
@@ -41,7 +41,7 @@ impl Reader {
             "PersistentVolumeClaim" => Change::VolumeClaim(id, None),
             "PersistentVolume" => Change::Volume(id, None),
             "StorageClass" => Change::StorageClass(id, None),
-            "CSINode" => Change::AttachLimits(id, None),
+            "CSINode" => Change::AttachLimits(id.into(), None),
             "VolumeAttachment" => Change::VolumeAttachment(id, None),
             "PodDisruptionBudget" => Change::PodBudget(id, None),
             "NodeDeadline" => Change::Deadline(id, None),

@@ -11,7 +11,7 @@ use aws_sdk_ec2::operation::create_fleet::builders::CreateFleetFluentBuilder;
 use aws_sdk_ec2::types::*;
 use jiff::{SignedDuration, Timestamp};
 use leaky_bucket::RateLimiter;
-use tenon_model::{Claim, Instance, LaunchRequest, Launched, SHORTAGE_LASTS, Setup, Shortage, Text, keys};
+use tenon_model::{Claim, Instance, LaunchRequest, LaunchToken, Launched, SHORTAGE_LASTS, Setup, Shortage, Text, keys};
 
 use crate::class::Resolved;
 use crate::fault::{Called, Fault};
@@ -31,7 +31,7 @@ const PAUSE: SignedDuration = SignedDuration::from_secs(5);
 const MEMORY: Duration = Duration::from_secs(3600);
 
 pub(crate) struct Fleets {
-    attempts: Mutex<BTreeMap<Text, (Instant, SharedAttempt)>>,
+    attempts: Mutex<BTreeMap<LaunchToken, (Instant, SharedAttempt)>>,
     /// EC2's own allowance for such calls: 50 at once, and then 5 a second.
     pub pace: RateLimiter,
 }
@@ -102,7 +102,7 @@ impl Order {
         tags.entry("Name".into()).or_insert_with(|| format!("{}/{}", class.cluster.name, claim.pool));
         let tagged =
             [ResourceType::Fleet, ResourceType::Instance, ResourceType::Volume, ResourceType::NetworkInterface];
-        let fleet = ec2.create_fleet().r#type(FleetType::Instant).client_token(&*request.token);
+        let fleet = ec2.create_fleet().r#type(FleetType::Instant).client_token(request.token.as_str());
         let fleet = fleet.launch_template_configs(config.build()).set_context(class.spec.context.clone());
         let fleet = fleet.set_tag_specifications(Some(tagged.map(|kind| tags::specification(kind, &tags)).into()));
         let target = TargetCapacitySpecificationRequest::builder().total_target_capacity(count(request));
@@ -318,7 +318,7 @@ impl Aws {
         }
         let why = reasons.values().map(String::as_str).chain(advice).collect::<Vec<_>>().join(" ");
         if !why.is_empty() {
-            tracing::info!(token = &*request.token, why, "EC2 refused some of a launch's choices");
+            tracing::info!(token = request.token.as_str(), why, "EC2 refused some of a launch's choices");
         }
         Launched { instances: Vec::new(), shortages, why: why.trim().into() }
     }

@@ -8,7 +8,7 @@ use aws_sdk_ec2::types::{self as ec2, Filter, InstanceStateName};
 use futures::future::join_all;
 use jiff::Timestamp;
 use tenon_api::cloud::Listed;
-use tenon_model::{Claim, Instance, Setup, Text};
+use tenon_model::{Claim, Instance, LaunchToken, ProviderId, Setup, Text};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::fault::{Called, Fault};
@@ -20,12 +20,12 @@ const MOST_IDS: usize = 500;
 const POLL: Duration = Duration::from_secs(3);
 const MOST_POLLS: usize = 100;
 
-pub(crate) fn provider_id(zone: &str, id: &str) -> Text {
+pub(crate) fn provider_id(zone: &str, id: &str) -> ProviderId {
     format!("aws:///{zone}/{id}").into()
 }
 
-fn instance_id(provider_id: &str) -> &str {
-    provider_id.rsplit('/').next().unwrap_or_default()
+fn instance_id(provider_id: &ProviderId) -> &str {
+    provider_id.as_str().rsplit('/').next().unwrap_or_default()
 }
 
 pub(crate) fn listed(it: &ec2::Instance) -> Option<Listed> {
@@ -98,7 +98,7 @@ impl Terminations {
         Self { requests: sender, ending: Default::default() }
     }
 
-    async fn ask(&self, provider_id: &str) -> Result<Fate, Fault> {
+    async fn ask(&self, provider_id: &ProviderId) -> Result<Fate, Fault> {
         let (reply, fate) = oneshot::channel();
         drop(self.requests.send((instance_id(provider_id).into(), reply)));
         fate.await.map_err(|_| Fault::passing("the operator is stopping"))?
@@ -136,11 +136,11 @@ impl Aws {
         Ok(groups.into_iter().flat_map(|group| group.instances.unwrap_or_default()).collect())
     }
 
-    pub(crate) async fn instances_of(&self, token: &str) -> Result<Vec<Instance>, Fault> {
-        Ok(self.own_instances(Some(token)).await?.iter().filter_map(instance).collect())
+    pub(crate) async fn instances_of(&self, token: &LaunchToken) -> Result<Vec<Instance>, Fault> {
+        Ok(self.own_instances(Some(token.as_str())).await?.iter().filter_map(instance).collect())
     }
 
-    pub(crate) async fn end_instances(&self, claim: &Claim, spared: &[Text]) -> Result<(), Fault> {
+    pub(crate) async fn end_instances(&self, claim: &Claim, spared: &[ProviderId]) -> Result<(), Fault> {
         if let Some(instance) = &claim.progress.instance {
             return self.end(instance).await;
         }
@@ -196,7 +196,7 @@ impl Aws {
         Err(Fault::passing(format!("instance {id} is still shutting down")))
     }
 
-    pub(crate) async fn end_leaked(&self, leaked: &[Text]) -> Result<(), Fault> {
+    pub(crate) async fn end_leaked(&self, leaked: &[ProviderId]) -> Result<(), Fault> {
         join_all(leaked.iter().map(|id| self.terminations.ask(id)))
             .await
             .into_iter()

@@ -26,7 +26,7 @@ use aws_config::{BehaviorVersion, Region};
 use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
 use tenon_api::cloud::{Class, Cloud, CloudNotice, Kept, Listed, LiveCatalog};
 use tenon_api::crd::NodeClassStatus;
-use tenon_model::{Catalog, Claim, Launched, Launcher, Text};
+use tenon_model::{Catalog, Claim, Launched, Launcher, ProviderId};
 
 pub use crate::outpost::SubnetRequest;
 
@@ -112,7 +112,7 @@ impl Launcher for Aws {
         Ok(self.launch_fleet(claim).await?)
     }
 
-    async fn terminate(&self, claim: &Claim, spared: &[Text]) -> Result<(), String> {
+    async fn terminate(&self, claim: &Claim, spared: &[ProviderId]) -> Result<(), String> {
         Ok(self.end_instances(claim, spared).await?)
     }
 }
@@ -138,7 +138,7 @@ impl Cloud for Aws {
         Ok(self.own_instances(None).await?.iter().filter_map(instances::listed).collect())
     }
 
-    async fn collect(&self, leaked: &[Text], kept: &Kept) -> Result<(), String> {
+    async fn collect(&self, leaked: &[ProviderId], kept: &Kept) -> Result<(), String> {
         self.classes.keep_only(&kept.classes);
         self.fleets.forget_old();
         let (ended, templates, profiles) =

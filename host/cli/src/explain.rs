@@ -34,11 +34,15 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     };
     let text = if kind == "pod" {
         let pods = || snapshot.pending.iter().chain(&snapshot.bound);
-        let pod = pods().find(|pod| &*pod.id == id).ok_or_else(|| unknown(pods().map(|pod| &*pod.id).collect()))?;
+        let pod = pods()
+            .find(|pod| pod.id.as_str() == id)
+            .ok_or_else(|| unknown(pods().map(|pod| pod.id.as_str()).collect()))?;
         explain_pod(pod, &snapshot, &plan, &policies, options)
     } else {
         let nodes = || snapshot.nodes.iter();
-        let node = nodes().find(|it| &*it.name == id).ok_or_else(|| unknown(nodes().map(|it| &*it.name).collect()))?;
+        let node = nodes()
+            .find(|it| it.name.as_str() == id)
+            .ok_or_else(|| unknown(nodes().map(|it| it.name.as_str()).collect()))?;
         sentences(explain_node(node, &snapshot, &plan))
     };
     output::print(&text)

@@ -4,26 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{Node, Pod, PodRecord, Text, keys};
+use tenon_model::{Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, keys};
 
 #[derive(Default)]
 pub(crate) struct Cluster {
-    pub pods: BTreeMap<Text, Arc<PodRecord>>,
-    pub nodes: BTreeMap<Text, Node>,
+    pub pods: BTreeMap<PodId, Arc<PodRecord>>,
+    pub nodes: BTreeMap<NodeName, Node>,
     /// The pods without a node, by their shape's digest.
-    pub unbound: Index<u64>,
+    pub unbound: Index<ShapeHash>,
     /// The pods that have left their ReplicaSet to wait for a successor.
-    pub detached: BTreeSet<Text>,
+    pub detached: BTreeSet<PodId>,
     /// The pods that have the label of a route to Fargate.
-    pub routed: BTreeSet<Text>,
+    pub routed: BTreeSet<PodId>,
     /// The others, by node.
-    pub bound: Index<Text>,
+    pub bound: Index<NodeName>,
     /// By node and shape digest.
-    tenant_counts: AHashMap<(Text, u64), u32>,
-    by_provider_id: AHashMap<Text, Text>,
+    tenant_counts: AHashMap<(NodeName, ShapeHash), u32>,
+    by_provider_id: AHashMap<ProviderId, NodeName>,
 }
 
-pub(crate) struct Index<K>(BTreeMap<K, BTreeMap<Text, Arc<PodRecord>>>);
+pub(crate) struct Index<K>(BTreeMap<K, BTreeMap<PodId, Arc<PodRecord>>>);
 
 impl<K> Default for Index<K> {
     fn default() -> Self {
@@ -51,7 +51,7 @@ impl<K: Ord> Index<K> {
 
 impl Cluster {
     /// Returns the pod as it was.
-    pub fn put_pod(&mut self, id: &Text, pod: Option<PodRecord>) -> Option<Arc<PodRecord>> {
+    pub fn put_pod(&mut self, id: &PodId, pod: Option<PodRecord>) -> Option<Arc<PodRecord>> {
         let new = pod.map(Arc::new);
         let old = match &new {
             Some(new) => self.pods.insert(id.clone(), new.clone()),
@@ -87,7 +87,7 @@ impl Cluster {
     }
 
     /// Returns the node as it was.
-    pub fn put_node(&mut self, name: &Text, node: Option<Node>) -> Option<Node> {
+    pub fn put_node(&mut self, name: &NodeName, node: Option<Node>) -> Option<Node> {
         let old = self.nodes.remove(name);
         if let Some(id) = old.as_ref().and_then(|old| old.provider_id.as_ref()) {
             self.by_provider_id.remove(id);
@@ -99,27 +99,27 @@ impl Cluster {
         old
     }
 
-    pub fn node_of_instance(&self, provider_id: &str) -> Option<&Node> {
+    pub fn node_of_instance(&self, provider_id: &ProviderId) -> Option<&Node> {
         self.nodes.get(self.by_provider_id.get(provider_id)?)
     }
 
-    pub fn residents(&self, node: &Text) -> impl Iterator<Item = &PodRecord> + use<'_> {
+    pub fn residents(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
         self.bound.get(node)
     }
 
     /// The residents that would have to move if the node went.
-    pub fn tenants(&self, node: &Text) -> impl Iterator<Item = &PodRecord> + use<'_> {
+    pub fn tenants(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
         self.residents(node).filter(|it| is_tenant(&it.pod))
     }
 
     /// The tenants whose shape has this digest.
-    pub fn count(&self, node: &Text, shape: u64) -> u32 {
+    pub fn count(&self, node: &NodeName, shape: ShapeHash) -> u32 {
         self.tenant_counts.get(&(node.clone(), shape)).copied().unwrap_or(0)
     }
 
     /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
     pub fn is_stuck(&self, it: &PodRecord) -> bool {
-        let is_being_cleared = |node: &Text| {
+        let is_being_cleared = |node: &NodeName| {
             self.residents(node).any(|other| other.pod.terminating && other.pod.shape.priority < it.pod.shape.priority)
         };
         it.unschedulable

@@ -1,52 +1,55 @@
 //! What the controller asks of the outside world, and what comes back.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Eviction, Launched, Progress, Resources, Route, Taint, Text};
+use tenon_model::{
+    Claim, Eviction, LaunchToken, Launched, NodeClaimName, NodeName, NodePoolName, PodId, PodUid, Progress, ProviderId,
+    Resources, Route, Taint, Text,
+};
 
 /// Every command may be repeated without harm.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     CreateClaim(Box<Claim>),
     SaveProgress {
-        claim: Text,
+        claim: NodeClaimName,
         progress: Box<Progress>,
         created_at: Timestamp,
     },
-    DeleteClaim(Text),
+    DeleteClaim(NodeClaimName),
     /// Removes the claim's finalizer.
-    ReleaseClaim(Text),
+    ReleaseClaim(NodeClaimName),
     /// For every claim with its token.
     Launch(Box<Claim>),
     /// With the instances of its token that are other claims'.
-    Terminate(Box<Claim>, Vec<Text>),
-    EditNode(Text, NodeEdit),
-    DeleteNode(Text),
+    Terminate(Box<Claim>, Vec<ProviderId>),
+    EditNode(NodeName, NodeEdit),
+    DeleteNode(NodeName),
     /// Asks the API server itself which unfinished pods are on a node.
-    ListPods(Text),
+    ListPods(NodeName),
     /// Tells kube-scheduler where a pending pod is meant to go.
     Nominate {
-        pod: Text,
+        pod: PodId,
         version: Text,
-        node: Text,
+        node: NodeName,
     },
     Evict {
-        pod: Text,
-        uid: Text,
+        pod: PodId,
+        uid: PodUid,
     },
     DeletePod {
-        pod: Text,
-        uid: Text,
+        pod: PodId,
+        uid: PodUid,
         grace: Option<SignedDuration>,
     },
     EditPod {
-        pod: Text,
-        uid: Text,
+        pod: PodId,
+        uid: PodUid,
         labels: Vec<Entry>,
         annotations: Vec<Entry>,
     },
     SaveEvictions(Vec<Eviction>),
     SaveRoutes(Vec<Route>),
-    PoolStatus(Text, PoolReport),
+    PoolStatus(NodePoolName, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
 }
 
@@ -93,7 +96,7 @@ pub struct DeadlineReport {
 pub enum Outcome {
     Done,
     Launched(Launched),
-    Listed(Vec<Text>),
+    Listed(Vec<PodId>),
     /// The object no longer exists, or is no longer the one that was meant.
     Gone,
     /// A PodDisruptionBudget forbids the eviction for now.
@@ -101,77 +104,91 @@ pub enum Outcome {
     Failed(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Verb {
-    CreateClaim,
-    SaveProgress,
-    DeleteClaim,
-    ReleaseClaim,
-    Launch,
-    Terminate,
-    EditNode,
-    DeleteNode,
-    ListPods,
-    Nominate,
-    Evict,
-    DeletePod,
-    EditPod,
+/// What a command does, and to what. At most one command with a given key is under way.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Key {
+    CreateClaim(NodeClaimName),
+    SaveProgress(NodeClaimName),
+    DeleteClaim(NodeClaimName),
+    ReleaseClaim(NodeClaimName),
+    Launch(LaunchToken),
+    Terminate(NodeClaimName),
+    EditNode(NodeName),
+    DeleteNode(NodeName),
+    ListPods(NodeName),
+    Nominate(PodId),
+    Evict(PodId),
+    DeletePod(PodId),
+    EditPod(PodId),
     SaveEvictions,
     SaveRoutes,
-    PoolStatus,
-    DeadlineStatus,
+    PoolStatus(NodePoolName),
+    DeadlineStatus(Text),
 }
 
-impl Verb {
-    /// As the metrics and the log have it.
-    pub fn as_str(self) -> &'static str {
+impl Command {
+    pub fn key(&self) -> Key {
         match self {
-            Self::CreateClaim => "CreateClaim",
-            Self::SaveProgress => "SaveProgress",
-            Self::DeleteClaim => "DeleteClaim",
-            Self::ReleaseClaim => "ReleaseClaim",
-            Self::Launch => "Launch",
-            Self::Terminate => "Terminate",
-            Self::EditNode => "EditNode",
-            Self::DeleteNode => "DeleteNode",
-            Self::ListPods => "ListPods",
-            Self::Nominate => "Nominate",
-            Self::Evict => "Evict",
-            Self::DeletePod => "DeletePod",
-            Self::EditPod => "EditPod",
-            Self::SaveEvictions => "SaveEvictions",
-            Self::SaveRoutes => "SaveRoutes",
-            Self::PoolStatus => "PoolStatus",
-            Self::DeadlineStatus => "DeadlineStatus",
+            Self::CreateClaim(claim) => Key::CreateClaim(claim.name.clone()),
+            Self::SaveProgress { claim, .. } => Key::SaveProgress(claim.clone()),
+            Self::DeleteClaim(claim) => Key::DeleteClaim(claim.clone()),
+            Self::ReleaseClaim(claim) => Key::ReleaseClaim(claim.clone()),
+            Self::Launch(claim) => Key::Launch(claim.request.token.clone()),
+            Self::Terminate(claim, _) => Key::Terminate(claim.name.clone()),
+            Self::EditNode(node, _) => Key::EditNode(node.clone()),
+            Self::DeleteNode(node) => Key::DeleteNode(node.clone()),
+            Self::ListPods(node) => Key::ListPods(node.clone()),
+            Self::Nominate { pod, .. } => Key::Nominate(pod.clone()),
+            Self::Evict { pod, .. } => Key::Evict(pod.clone()),
+            Self::DeletePod { pod, .. } => Key::DeletePod(pod.clone()),
+            Self::EditPod { pod, .. } => Key::EditPod(pod.clone()),
+            Self::SaveEvictions(_) => Key::SaveEvictions,
+            Self::SaveRoutes(_) => Key::SaveRoutes,
+            Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
+            Self::DeadlineStatus(deadline, _) => Key::DeadlineStatus(deadline.clone()),
         }
     }
 }
 
-/// At most one command with a given key is under way.
-pub type Key = (Verb, Text);
+impl Key {
+    /// As the metrics and the log have it.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::CreateClaim(_) => "CreateClaim",
+            Self::SaveProgress(_) => "SaveProgress",
+            Self::DeleteClaim(_) => "DeleteClaim",
+            Self::ReleaseClaim(_) => "ReleaseClaim",
+            Self::Launch(_) => "Launch",
+            Self::Terminate(_) => "Terminate",
+            Self::EditNode(_) => "EditNode",
+            Self::DeleteNode(_) => "DeleteNode",
+            Self::ListPods(_) => "ListPods",
+            Self::Nominate(_) => "Nominate",
+            Self::Evict(_) => "Evict",
+            Self::DeletePod(_) => "DeletePod",
+            Self::EditPod(_) => "EditPod",
+            Self::SaveEvictions => "SaveEvictions",
+            Self::SaveRoutes => "SaveRoutes",
+            Self::PoolStatus(_) => "PoolStatus",
+            Self::DeadlineStatus(_) => "DeadlineStatus",
+        }
+    }
 
-impl Command {
-    pub fn key(&self) -> Key {
-        let (verb, name) = match self {
-            Self::CreateClaim(claim) => (Verb::CreateClaim, &claim.name),
-            Self::SaveProgress { claim, .. } => (Verb::SaveProgress, claim),
-            Self::DeleteClaim(claim) => (Verb::DeleteClaim, claim),
-            Self::ReleaseClaim(claim) => (Verb::ReleaseClaim, claim),
-            Self::Launch(claim) => (Verb::Launch, &claim.request.token),
-            Self::Terminate(claim, _) => (Verb::Terminate, &claim.name),
-            Self::EditNode(node, _) => (Verb::EditNode, node),
-            Self::DeleteNode(node) => (Verb::DeleteNode, node),
-            Self::ListPods(node) => (Verb::ListPods, node),
-            Self::Nominate { pod, .. } => (Verb::Nominate, pod),
-            Self::Evict { pod, .. } => (Verb::Evict, pod),
-            Self::DeletePod { pod, .. } => (Verb::DeletePod, pod),
-            Self::EditPod { pod, .. } => (Verb::EditPod, pod),
-            Self::SaveEvictions(_) => return (Verb::SaveEvictions, Text::default()),
-            Self::SaveRoutes(_) => return (Verb::SaveRoutes, Text::default()),
-            Self::PoolStatus(pool, _) => (Verb::PoolStatus, pool),
-            Self::DeadlineStatus(deadline, _) => (Verb::DeadlineStatus, deadline),
-        };
-        (verb, name.clone())
+    /// The name of what the command is about, for the log.
+    pub fn object(&self) -> &str {
+        match self {
+            Self::CreateClaim(claim)
+            | Self::SaveProgress(claim)
+            | Self::DeleteClaim(claim)
+            | Self::ReleaseClaim(claim)
+            | Self::Terminate(claim) => claim.as_str(),
+            Self::Launch(token) => token.as_str(),
+            Self::EditNode(node) | Self::DeleteNode(node) | Self::ListPods(node) => node.as_str(),
+            Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) => pod.as_str(),
+            Self::SaveEvictions | Self::SaveRoutes => "",
+            Self::PoolStatus(pool) => pool.as_str(),
+            Self::DeadlineStatus(deadline) => deadline,
+        }
     }
 }
 
@@ -186,9 +203,9 @@ pub struct Notice {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
-    Pod(Text),
-    Node(Text),
-    Claim(Text),
+    Pod(PodId),
+    Node(NodeName),
+    Claim(NodeClaimName),
     /// As [`PolicyId`](tenon_model::PolicyId) prints it.
     Policy(Text),
 }
@@ -205,33 +222,33 @@ impl Notice {
 
 #[cfg(test)]
 mod tests {
-    use super::Verb::*;
+    use super::Key;
     use crate::Scope;
 
     #[test]
     fn the_metrics_labels_are_those_of_the_first_release() {
-        let verbs = [
-            CreateClaim,
-            SaveProgress,
-            DeleteClaim,
-            ReleaseClaim,
-            Launch,
-            Terminate,
-            EditNode,
-            DeleteNode,
-            ListPods,
-            Nominate,
-            Evict,
-            DeletePod,
-            EditPod,
-            SaveEvictions,
-            SaveRoutes,
-            PoolStatus,
-            DeadlineStatus,
+        let keys = [
+            Key::CreateClaim("".into()),
+            Key::SaveProgress("".into()),
+            Key::DeleteClaim("".into()),
+            Key::ReleaseClaim("".into()),
+            Key::Launch("".into()),
+            Key::Terminate("".into()),
+            Key::EditNode("".into()),
+            Key::DeleteNode("".into()),
+            Key::ListPods("".into()),
+            Key::Nominate("".into()),
+            Key::Evict("".into()),
+            Key::DeletePod("".into()),
+            Key::EditPod("".into()),
+            Key::SaveEvictions,
+            Key::SaveRoutes,
+            Key::PoolStatus("".into()),
+            Key::DeadlineStatus("".into()),
         ];
         let released = "CreateClaim SaveProgress DeleteClaim ReleaseClaim Launch Terminate EditNode DeleteNode ListPods \
             Nominate Evict DeletePod EditPod SaveEvictions SaveRoutes PoolStatus DeadlineStatus";
-        assert_eq!(verbs.map(super::Verb::as_str).join(" "), released);
+        assert_eq!(keys.map(|key| key.verb()).join(" "), released);
         assert_eq!([Scope::Launches, Scope::Review].map(Scope::as_str), ["Launches", "Review"]);
     }
 }

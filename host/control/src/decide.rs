@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ahash::{AHashMap, AHashSet};
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Assignment, Claim, Launch, LauncherKind, Plan, Policies, Text, after, is_headroom};
+use tenon_model::{
+    Assignment, Claim, Launch, LauncherKind, NodeClaimName, Plan, PlanNodeName, PodId, Policies, after, is_headroom,
+};
 
 use crate::record::Record;
 use crate::tokens::share_tokens;
@@ -109,7 +111,8 @@ impl Control {
         }
         self.turns.forget_waiting();
         self.destinations = view.going.iter().map(|pod| (pod.id.clone(), None)).collect();
-        let mut claims = view.claims.clone();
+        let mut claims: BTreeMap<PlanNodeName, NodeClaimName> =
+            view.claims.iter().map(|(node, claim)| (node.into(), claim.clone())).collect();
         let mut assignments = plan.placements.clone();
 
         let unfundable = self.call_off_costly_moves(plan, view, now);
@@ -121,10 +124,10 @@ impl Control {
             .partition(|launch| launch.launcher == LauncherKind::Fargate);
         let launched = self.adopt_launches(&launches, &mut assignments, now);
         for disruption in disruptions {
-            let mut starting = BTreeSet::from_iter(disruption.moves.iter().filter_map(|it| view.claims.get(&it.node)));
+            let mut starting = BTreeSet::from_iter(disruption.moves.iter().filter_map(|it| claims.get(&it.node)));
             starting.retain(|&name| !self.records[name].is_initialized());
             let replacements = disruption.replacements.iter().filter_map(|it| launched.get(&it.name));
-            let replacements: Vec<Text> = replacements.chain(starting).cloned().collect();
+            let replacements: Vec<NodeClaimName> = replacements.chain(starting).cloned().collect();
             replacements.iter().for_each(|name| self.record(name).is_queued = true);
             self.destinations.extend(disruption.moves.iter().map(|it| (it.pod.clone(), None)));
             assignments.extend(disruption.moves.iter().cloned());
@@ -151,7 +154,7 @@ impl Control {
         launches: &[&Launch],
         assignments: &mut Vec<Assignment>,
         now: Timestamp,
-    ) -> BTreeMap<Text, Text> {
+    ) -> BTreeMap<PlanNodeName, NodeClaimName> {
         let (launches, mut claims): (Vec<&Launch>, Vec<Claim>) =
             launches.iter().filter_map(|&launch| Some((launch, self.claim_for(launch, now)?))).unzip();
         share_tokens(&mut claims);
@@ -165,9 +168,14 @@ impl Control {
         names
     }
 
-    fn note_assignments(&mut self, assignments: &[Assignment], claims: &BTreeMap<Text, Text>, now: Timestamp) {
+    fn note_assignments(
+        &mut self,
+        assignments: &[Assignment],
+        claims: &BTreeMap<PlanNodeName, NodeClaimName>,
+        now: Timestamp,
+    ) {
         for Assignment { pod, node } in assignments {
-            let claim = claims.get(node);
+            let (claim, node) = (claims.get(node), &node.to_node_name());
             if let Some(destination) = self.destinations.get_mut(pod) {
                 let spare = self.cluster.nodes.contains_key(node).then_some(Destination::Spare);
                 *destination = claim.cloned().map(Destination::Claim).or(spare);
@@ -182,8 +190,8 @@ impl Control {
     }
 
     /// Keeps a node that pods are on their way to from looking unused, and stops once they are there.
-    pub(crate) fn await_arrivals(&mut self, name: &Text, now: Timestamp) {
-        let is_destination = |pod: &Text| {
+    pub(crate) fn await_arrivals(&mut self, name: &NodeClaimName, now: Timestamp) {
+        let is_destination = |pod: &PodId| {
             matches!(self.destinations.get(pod), Some(Some(Destination::Claim(claim))) if claim == name)
                 && self.cluster.pods.contains_key(pod)
         };

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::*;
+use tenon_model::{
+    DisruptionRules, Effect, Membership, Node, NodeClaimName, NodeName, Pod, PodId, PodRecord, Policies, Reason, Taint,
+    after, keys,
+};
 use tenon_planner::{Mandate, PodHold, has_a_say, pod_holds};
 
 use crate::record::{Obstruction, Record};
-use crate::{Command, Control, Destination, Notice, Subject, Verb};
+use crate::{Command, Control, Destination, Key, Notice, Subject};
 
 /// From this priority on, a pod is critical to the cluster or to its node.
 const CRITICAL: i32 = 2_000_000_000;
@@ -23,7 +26,7 @@ pub(crate) enum Draining {
 /// The terms on which a node is drained now.
 struct Terms {
     reason: Reason,
-    holds: BTreeMap<Text, PodHold>,
+    holds: BTreeMap<PodId, PodHold>,
     /// When `terminationGracePeriod` ends.
     forced_at: Option<Timestamp>,
     /// Whether `maxHold` or a deadline has passed.
@@ -36,7 +39,7 @@ struct Terms {
 
 impl Terms {
     /// The hold on a pod, unless `terminationGracePeriod` will end it.
-    fn firm_hold(&self, pod: &Text) -> Option<&PodHold> {
+    fn firm_hold(&self, pod: &PodId) -> Option<&PodHold> {
         self.holds.get(pod).filter(|hold| !hold.by_annotation || self.forced_at.is_none())
     }
 }
@@ -87,11 +90,11 @@ impl Control {
         }
     }
 
-    fn note_held_pods(&mut self, name: &Text, terms: &Terms) {
+    fn note_held_pods(&mut self, name: &NodeClaimName, terms: &Terms) {
         self.record(name).drain.held = terms.holds.keys().filter(|it| terms.firm_hold(it).is_some()).cloned().collect();
     }
 
-    pub(crate) fn drain(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) -> Draining {
+    pub(crate) fn drain(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) -> Draining {
         let record = &self.records[name];
         let Some(node) = record.node(&self.cluster).cloned() else { return Draining::Finished };
         let terms = self.terms(record, &node, policies, now);
@@ -147,7 +150,7 @@ impl Control {
         Some(format!("pod {pod} is held by {}", terms.holds.get(pod)?.by))
     }
 
-    fn shed(&mut self, name: &Text, it: &PodRecord, terms: &Terms, now: Timestamp) -> Draining {
+    fn shed(&mut self, name: &NodeClaimName, it: &PodRecord, terms: &Terms, now: Timestamp) -> Draining {
         let (pod, uid) = (it.pod.id.clone(), it.uid.clone());
         if it.pod.terminating {
             return Draining::Moving;
@@ -192,7 +195,7 @@ impl Control {
         if !is_urgent && self.awaits_successor(name, it, now) {
             return waiting(format!("the successor of pod {pod} is not ready"));
         }
-        let refusal = self.outbox.refusal(&(Verb::Evict, pod.clone())).map(|why| format!("pod {pod} stays: {why}"));
+        let refusal = self.outbox.refusal(&Key::Evict(pod.clone())).map(|why| format!("pod {pod} stays: {why}"));
         let command = if terms.overrules_budgets {
             Command::DeletePod { pod, uid, grace: None }
         } else {
@@ -202,7 +205,7 @@ impl Control {
         refusal.map_or(Draining::Moving, waiting)
     }
 
-    fn remove(&mut self, name: &Text, it: &PodRecord, reason: Reason, command: Command, now: Timestamp) {
+    fn remove(&mut self, name: &NodeClaimName, it: &PodRecord, reason: Reason, command: Command, now: Timestamp) {
         if self.outbox.send(command, now) {
             self.turns.await_successor(&it.pod.shape);
             self.removals.insert(it.pod.id.clone(), (name.clone(), it.pod.clone(), reason));
@@ -210,19 +213,20 @@ impl Control {
     }
 
     /// An eviction or a deletion went through.
-    pub(crate) fn note_shed(&mut self, name: &Text, pod: &Pod, reason: Reason, now: Timestamp) {
+    pub(crate) fn note_shed(&mut self, name: &NodeClaimName, pod: &Pod, reason: Reason, now: Timestamp) {
         if let Some(record) = self.records.get_mut(name) {
             (record.drain.shed, record.drain.obstructed_since) = (true, None);
         }
         if !pod.shape.is_tied_to_node() {
             self.note_eviction(&pod.shape, now);
-            let message = format!("Evicted from node {} ({reason}).", pod.node.as_deref().unwrap_or(name));
+            let message =
+                format!("Evicted from node {} ({reason}).", pod.node.as_ref().map_or(name.as_str(), NodeName::as_str));
             self.outbox.tell(Notice::normal(Subject::Pod(pod.id.clone()), "Evicted", message), now);
         }
     }
 }
 
-fn held(pod: &Text, hold: &PodHold) -> Draining {
+fn held(pod: &PodId, hold: &PodHold) -> Draining {
     Draining::Obstructed(Obstruction::Held, format!("pod {pod} is held by {}", hold.by))
 }
 

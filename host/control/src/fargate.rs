@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Launch, LauncherKind, Membership, Node, Origin, PodRecord, Route, Supply, Text, after, keys};
+use tenon_model::{
+    Launch, LauncherKind, Membership, Node, Origin, PodId, PodRecord, PodUid, Route, Supply, Text, after, keys,
+};
 
-use crate::{Command, Control, Destination, Notice, Subject, Verb};
+use crate::{Command, Control, Destination, Key, Notice, Subject};
 
 /// How long every replica's webhook may take to learn of a change.
 const SPREAD: SignedDuration = SignedDuration::from_secs(1);
@@ -25,14 +27,14 @@ pub(crate) struct Routes {
     stored: Option<(Vec<Route>, Timestamp)>,
     bans: BTreeMap<Origin, Timestamp>,
     /// Since when each pod that Fargate has claimed has waited for its node, by UID.
-    waiting: BTreeMap<Text, Timestamp>,
+    waiting: BTreeMap<PodUid, Timestamp>,
 }
 
 struct Opening {
     route: Route,
     until: Timestamp,
     /// The pending pods to delete, with their UIDs.
-    doomed: BTreeMap<Text, Text>,
+    doomed: BTreeMap<PodId, PodUid>,
     rounds: u32,
     /// How many of the pods that the last plan sent this way are yet to come.
     awaited: u32,
@@ -116,7 +118,7 @@ impl Control {
 
     pub(crate) fn tend_routes(&mut self, now: Timestamp) {
         self.recall_stranded(now);
-        let is_pending = |id: &Text, uid: &mut Text| {
+        let is_pending = |id: &PodId, uid: &mut PodUid| {
             self.cluster.pods.get(id).is_some_and(|it| it.uid == *uid && it.pod.node.is_none())
         };
         self.routes.open.values_mut().for_each(|opening| opening.doomed.retain(is_pending));
@@ -148,7 +150,7 @@ impl Control {
             let is_late = now >= after(self.routes.waiting[&it.uid], timeout);
             let Some(origin) = Origin::of(&it.pod.shape).filter(|_| is_late) else { continue };
             self.ban(it, &format!("it got no node in {timeout:#}"), now);
-            let is_settled = !self.outbox.is_under_way(&(Verb::SaveRoutes, Text::default()));
+            let is_settled = !self.outbox.is_under_way(&Key::SaveRoutes);
             if is_settled && self.routes.has_spread(&origin, false, now) {
                 self.outbox.send(Command::DeletePod { pod: it.pod.id.clone(), uid: it.uid.clone(), grace: None }, now);
             }
@@ -159,10 +161,11 @@ impl Control {
     /// so nothing disrupts it.
     pub(crate) fn fargate_nodes(&self, supplies: &[Arc<Supply>]) -> Vec<Node> {
         let node = |PodRecord { pod, .. }: &PodRecord| {
-            let pool = pod.shape.labels.text(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
+            let pool = pod.shape.labels.get(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
             // Anyone can label a pod, so it counts only where Fargate could have taken it.
-            let supply =
-                supplies.iter().find(|it| it.pool.name == *pool && it.pool.class.launcher == LauncherKind::Fargate);
+            let supply = supplies
+                .iter()
+                .find(|it| it.pool.name.as_str() == pool && it.pool.class.launcher == LauncherKind::Fargate);
             let home = pod.node.as_ref().and_then(|name| self.cluster.nodes.get(name));
             let is_elsewhere = home.is_some_and(|node| node.label(keys::COMPUTE_TYPE) != Some("fargate"));
             let supply = supply.filter(|it| it.class.site.covers(&pod.shape.namespace) && !is_elsewhere)?;
@@ -172,10 +175,10 @@ impl Control {
             };
             let offering = supply.offerings.iter().filter(fits).min_by(|a, b| a.price.total_cmp(&b.price))?;
             Some(Node {
-                name: pod.node.clone().unwrap_or_else(|| pod.id.clone()),
+                name: pod.node.clone().unwrap_or_else(|| pod.id.to_text().into()),
                 labels: supply.node_labels(offering),
                 capacity: supply.machine(offering).capacity.clone(),
-                membership: Some(Membership { pool: pool.clone(), ..Membership::default() }),
+                membership: Some(Membership { pool: supply.pool.name.clone(), ..Membership::default() }),
                 ..Node::default()
             })
         };

@@ -4,9 +4,13 @@
 //! other. Its instance stays Karpenter's: deleting the drained Node makes Karpenter end it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::*;
+use tenon_model::{
+    Claim, Instance, LaunchRequest, Membership, NoPolicies, Node, NodePoolName, Pod, PodId, Pool, Progress, Setting,
+    is_headroom, keys,
+};
 use tenon_planner::Markets;
 
 use crate::cluster::has_taint;
@@ -29,7 +33,7 @@ impl Control {
         bound: &[&Pod],
         pending: &[&Pod],
         now: Timestamp,
-    ) -> Vec<(Text, Text)> {
+    ) -> Vec<(PodId, NodePoolName)> {
         let is_new = |pod: &&Pod| self.cluster.pods[&pod.id].pod.node.is_none();
         let pending: Vec<&Pod> = pending.iter().copied().filter(is_new).collect();
         if pending.is_empty() || !self.karpenter.pools.values().any(|pool| is_active(pool)) {
@@ -37,9 +41,12 @@ impl Control {
         }
         // Karpenter's limits count every node with its pool's label, Tenon's too.
         let as_it_sees = |node: &Node| {
-            let pool = node.labels.text(keys::KARPENTER_POOL).filter(|it| self.karpenter.pools.contains_key(*it));
-            let member =
-                |pool: &Text| Membership { pool: pool.clone(), initialized: node.ready, ..Membership::default() };
+            let pool = node.labels.get(keys::KARPENTER_POOL).and_then(|name| self.karpenter.pools.get(name));
+            let member = |pool: &Arc<Pool>| Membership {
+                pool: pool.name.clone(),
+                initialized: node.ready,
+                ..Membership::default()
+            };
             Node { membership: pool.map(member).or(node.membership.clone()), ..node.clone() }
         };
         let nodes: Vec<Node> = view.nodes.iter().map(as_it_sees).collect();
@@ -62,7 +69,7 @@ impl Control {
     /// A handover from a name that nothing has would silently do nothing.
     pub(crate) fn unknown_predecessor(&self, pool: &Pool) -> Option<Problem> {
         let from = pool.handover.as_ref().filter(|from| !self.karpenter.pools.contains_key(*from))?;
-        let is_its = |node: &Node| karpenters_pool(node) == Some(from);
+        let is_its = |node: &Node| karpenters_pool(node).as_ref() == Some(from);
         let message =
             format!("Karpenter has no ready pool {from}, and no node of one. Correct or remove spec.handover.");
         (!self.cluster.nodes.values().any(is_its)).then_some(Problem { reason: "KarpenterPoolUnknown", message })
@@ -72,7 +79,7 @@ impl Control {
     pub(crate) fn borrow_nodes(&mut self, now: Timestamp) {
         let taker = |node: &Node| {
             let from = karpenters_pool(node)?;
-            let takes = |pool: &&Pool| pool.handover.as_ref() == Some(from) && self.handover_problem(pool).is_none();
+            let takes = |pool: &&Pool| pool.handover.as_ref() == Some(&from) && self.handover_problem(pool).is_none();
             self.setting.pools.values().map(|pool| &**pool).find(takes)
         };
         let is_free = |node: &&Node| {
@@ -109,8 +116,12 @@ impl Control {
 }
 
 /// The pool of a node that Karpenter launched. Tenon's nodes carry its label too.
-fn karpenters_pool(node: &Node) -> Option<&Text> {
-    node.labels.text(keys::KARPENTER_POOL).filter(|_| node.labels.get(keys::POOL).is_none())
+fn karpenters_pool(node: &Node) -> Option<NodePoolName> {
+    node.labels
+        .text(keys::KARPENTER_POOL)
+        .filter(|_| node.labels.get(keys::POOL).is_none())
+        .cloned()
+        .map(NodePoolName::from)
 }
 
 /// A limit of zero is how Karpenter's users stop a pool without deleting its nodes.
@@ -126,7 +137,7 @@ fn borrowed_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<Claim> {
         pool: pool.name.clone(),
         borrowed: true,
         request: LaunchRequest {
-            token: provider_id.clone(),
+            token: provider_id.to_text().into(),
             class: pool.class.clone(),
             instance_types: vec![instance_type.clone()],
             zone: node.labels.text(keys::ZONE).cloned(),

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Node, PodRecord, PodRule, PodRuleKind, Text, after, keys};
+use tenon_model::{Node, NodeName, PodRecord, PodRule, PodRuleKind, ShapeHash, after, keys};
 
 use crate::cluster::has_taint;
 use crate::record::Record;
-use crate::{Command, Control, NodeEdit, Verb};
+use crate::{Command, Control, Key, NodeEdit};
 
 /// How long a ready node stays closed while its pods are being pointed at it.
 const NOMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(60);
@@ -39,12 +39,12 @@ impl Control {
     }
 
     /// The pods of a shape that can be nominated.
-    fn waiting(&self, shape: u64) -> impl Iterator<Item = &PodRecord> {
+    fn waiting(&self, shape: ShapeHash) -> impl Iterator<Item = &PodRecord> {
         self.cluster.unbound.get(&shape).filter(|it| self.cluster.is_stuck(it))
     }
 
     /// How many more pods of a shape may be pointed at a node that is to have `count` of them.
-    fn vacancies(&self, node: &Text, shape: u64, count: u32) -> u32 {
+    fn vacancies(&self, node: &NodeName, shape: ShapeHash, count: u32) -> u32 {
         // kube-scheduler counts a node's nominees in its domain alone, so more than the skew would block each other.
         let skew = |rule: &PodRule| match rule.kind {
             PodRuleKind::Spread(spread) if rule.weight.is_none() => Some(spread.max_skew),
@@ -61,7 +61,7 @@ impl Control {
             nominated as u32 >= self.vacancies(&node.name, shape, count)
                 || self
                     .waiting(shape)
-                    .all(|it| it.nominated.is_some() || self.outbox.keeps_failing(&(Verb::Nominate, it.pod.id.clone())))
+                    .all(|it| it.nominated.is_some() || self.outbox.keeps_failing(&Key::Nominate(it.pod.id.clone())))
         })
     }
 
@@ -71,7 +71,7 @@ impl Control {
         if !self.options.nominates || self.cluster.unbound.groups().next().is_none() {
             return;
         }
-        let mut vacancies: BTreeMap<u64, BTreeMap<&Text, u32>> = BTreeMap::new();
+        let mut vacancies: BTreeMap<ShapeHash, BTreeMap<&NodeName, u32>> = BTreeMap::new();
         for record in self.active.iter().filter_map(|name| self.records.get(name)).filter(|it| !it.is_leaving()) {
             let Some(node) = record.node(&self.cluster).filter(|node| is_up(node)) else { continue };
             for (&shape, &count) in &record.intents {
@@ -81,7 +81,8 @@ impl Control {
         }
         let mut commands = Vec::new();
         for (shape, mut nodes) in vacancies {
-            let mut take = |node: &Text| nodes.get_mut(node).filter(|free| **free > 0).map(|free| *free -= 1).is_some();
+            let mut take =
+                |node: &NodeName| nodes.get_mut(node).filter(|free| **free > 0).map(|free| *free -= 1).is_some();
             // What is under way counts, or the next pod in line would be given the same seat.
             let seat = |it: &PodRecord| self.outbox.nomination(&it.pod.id, now).or(it.nominated.as_ref()).cloned();
             let unseated: Vec<_> = self.waiting(shape).filter(|it| !seat(it).is_some_and(|node| take(&node))).collect();

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::*;
+use tenon_model::{
+    Claim, Launch, LaunchRequest, NodeClaimName, NodePoolName, Progress, Resources, Seats, ShapeHash, Supply, keys,
+};
 
 use crate::{Control, Notice, Subject};
 
@@ -12,8 +14,8 @@ use crate::{Control, Notice, Subject};
 const LONGEST_PREFIX: usize = 54;
 
 impl Control {
-    pub(crate) fn supply(&self, pool: &str) -> Option<&Arc<Supply>> {
-        self.supplies.iter().find(|supply| &*supply.pool.name == pool)
+    pub(crate) fn supply(&self, pool: &NodePoolName) -> Option<&Arc<Supply>> {
+        self.supplies.iter().find(|supply| supply.pool.name == *pool)
     }
 
     pub(crate) fn random_word(&mut self, length: usize, radix: u32) -> String {
@@ -26,7 +28,7 @@ impl Control {
         let offering = supply.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type)?;
         let (pool, machine) = (&supply.pool, supply.machine(offering));
 
-        let mut seats: BTreeMap<u64, u32> = BTreeMap::new();
+        let mut seats: BTreeMap<ShapeHash, u32> = BTreeMap::new();
         let mut requested = Resources::default();
         for shape in launch.pods.iter().map(|pod| &self.cluster.pods[pod].pod.shape) {
             *seats.entry(shape.digest()).or_default() += 1;
@@ -37,7 +39,7 @@ impl Control {
 
         let labels = supply.node_labels(offering).with(launch.labels.iter().map(|(k, v)| (k.clone(), v.clone())));
         let is_earned = |key: &str| keys::REGISTERED.contains(&key) || keys::INITIALIZED.contains(&key);
-        let prefix: String = pool.name.chars().take(LONGEST_PREFIX).collect();
+        let prefix: String = pool.name.as_str().chars().take(LONGEST_PREFIX).collect();
         Some(Claim {
             name: format!("{}-{suffix}", prefix.trim_end_matches('.')).into(),
             pool: pool.name.clone(),
@@ -67,7 +69,7 @@ impl Control {
     }
 
     /// Gives up on a claim that will bring no node, and plans again for its pods.
-    pub(crate) fn abandon(&mut self, name: &Text, reason: &'static str, message: String, now: Timestamp) {
+    pub(crate) fn abandon(&mut self, name: &NodeClaimName, reason: &'static str, message: String, now: Timestamp) {
         self.record(name).doomed = true;
         self.outbox.tell(Notice::warning(Subject::Claim(name.clone()), reason, message), now);
         self.timetable.add_demand(now);

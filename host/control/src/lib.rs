@@ -33,7 +33,10 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Catalog, Eviction, Pod, Policies, Reason, Setting, Supply, Text, after};
+use tenon_model::{
+    Catalog, Eviction, LaunchToken, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Policies, ProviderId, Reason,
+    Setting, Supply, after,
+};
 
 pub use tenon_planner::Accounts;
 use tenon_planner::Markets;
@@ -87,15 +90,15 @@ pub struct Control {
     karpenters_supplies: Vec<Arc<Supply>>,
     karpenters_markets: Markets,
     cluster: Cluster,
-    records: BTreeMap<Text, Record>,
+    records: BTreeMap<NodeClaimName, Record>,
     /// Claims by their instance's provider ID.
-    instances: AHashMap<Text, Text>,
+    instances: AHashMap<ProviderId, NodeClaimName>,
     /// Claims by their token.
-    tokens: BTreeMap<Text, BTreeSet<Text>>,
+    tokens: BTreeMap<LaunchToken, BTreeSet<NodeClaimName>>,
     routes: Routes,
     landings: Landings,
     /// The pools that cannot be read, with why.
-    unreadable: BTreeMap<Text, String>,
+    unreadable: BTreeMap<NodePoolName, String>,
     /// What the pools could launch at the last decision, shortages aside.
     supplies: Vec<Arc<Supply>>,
     /// The same before calibration. `None` once a pool or a class has changed.
@@ -103,12 +106,12 @@ pub struct Control {
     shortages: Shortages,
     markets: Markets,
     /// For each pod that is to leave its node: the claim or the node that the last plan has for it.
-    destinations: BTreeMap<Text, Option<Destination>>,
+    destinations: BTreeMap<PodId, Option<Destination>>,
     /// The evictions under way, by pod: the claim, the pod as it was, and why it goes.
-    removals: BTreeMap<Text, (Text, Pod, Reason)>,
+    removals: BTreeMap<PodId, (NodeClaimName, Pod, Reason)>,
     /// The claims to look at in the next step, and those to look at on every tick.
-    touched: BTreeSet<Text>,
-    active: BTreeSet<Text>,
+    touched: BTreeSet<NodeClaimName>,
+    active: BTreeSet<NodeClaimName>,
     tick_at: Timestamp,
     ticks: u32,
     timetable: Timetable,
@@ -120,7 +123,7 @@ pub struct Control {
 
 #[derive(Clone, Debug)]
 enum Destination {
-    Claim(Text),
+    Claim(NodeClaimName),
     /// A node outside every pool, or Fargate.
     Spare,
 }
@@ -240,7 +243,7 @@ impl Control {
     }
 
     /// Whether the claim's next step needs a Node to appear: its own, or its replacement's.
-    fn awaits_boot(&self, name: &Text) -> bool {
+    fn awaits_boot(&self, name: &NodeClaimName) -> bool {
         let is_booting = |record: &Record| {
             let is_launched = record.saved.as_ref().is_some_and(|saved| saved.instance.is_some());
             is_launched
@@ -266,7 +269,7 @@ impl Control {
     }
 
     /// Takes one claim a step further, and says whether it needs more.
-    fn advance(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) -> bool {
+    fn advance(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) -> bool {
         let Some(record) = self.records.get(name) else { return false };
         if record.is_ending() {
             self.terminate(name, policies, now);
@@ -300,11 +303,11 @@ impl Control {
     }
 
     /// For a name that [`Self::advance`] has just found.
-    fn record(&mut self, name: &Text) -> &mut Record {
+    fn record(&mut self, name: &NodeClaimName) -> &mut Record {
         self.records.get_mut(name).expect("records are only removed as the last act of a step")
     }
 
-    fn claim_of_node(&self, node: &str) -> Option<&Text> {
+    fn claim_of_node(&self, node: &NodeName) -> Option<&NodeClaimName> {
         self.instances.get(self.cluster.nodes.get(node)?.provider_id.as_ref()?)
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Departure, Disruption, Effect, LauncherKind, Plan, Policies, Reason, Stage, Taint, Text, after, keys,
+    Departure, Disruption, DisruptionId, Effect, LauncherKind, NodeClaimName, Plan, PodId, Policies, Reason, Stage,
+    Taint, after, keys,
 };
 
 use crate::cluster::has_taint;
@@ -29,10 +30,16 @@ impl Obstruction {
 }
 
 impl Control {
-    pub(crate) fn begin_move(&mut self, it: &Disruption, replacements: Vec<Text>, view: &View, now: Timestamp) {
-        let id: Text = self.random_word(8, 36).into();
+    pub(crate) fn begin_move(
+        &mut self,
+        it: &Disruption,
+        replacements: Vec<NodeClaimName>,
+        view: &View,
+        now: Timestamp,
+    ) {
+        let id: DisruptionId = self.random_word(8, 36).into();
         for (node, name) in it.nodes.iter().filter_map(|node| Some((node, view.claims.get(node)?))) {
-            let tenants: BTreeSet<Text> = self.cluster.tenants(node).map(|it| it.pod.id.clone()).collect();
+            let tenants: BTreeSet<PodId> = self.cluster.tenants(node).map(|it| it.pod.id.clone()).collect();
             let moved = it.moves.iter().map(|it| it.pod.clone()).filter(|pod| tenants.contains(pod));
             let record = self.record(name);
             let departure = Departure {
@@ -57,12 +64,13 @@ impl Control {
     }
 
     /// A move that is only meant to save money may not buy further nodes. Returns the pods that now stay.
-    pub(crate) fn call_off_costly_moves(&mut self, plan: &Plan, view: &View, now: Timestamp) -> BTreeSet<Text> {
+    pub(crate) fn call_off_costly_moves(&mut self, plan: &Plan, view: &View, now: Timestamp) -> BTreeSet<PodId> {
         let is_optional =
             |record: &Record| !record.is_ending() && record.departure().is_some_and(|it| it.reason.is_optional());
-        let home = |pod: &Text| view.claims.get(self.cluster.pods.get(pod)?.pod.node.as_ref()?);
+        let home = |pod: &PodId| view.claims.get(self.cluster.pods.get(pod)?.pod.node.as_ref()?);
         let launched = plan.launches.iter().filter(|it| it.launcher != LauncherKind::Fargate).flat_map(|it| &it.pods);
-        let costly: BTreeSet<&Text> = launched.filter_map(home).filter(|it| is_optional(&self.records[*it])).collect();
+        let costly: BTreeSet<&NodeClaimName> =
+            launched.filter_map(home).filter(|it| is_optional(&self.records[*it])).collect();
         let going: Vec<_> = view.going.iter().filter_map(|pod| Some((&pod.id, home(&pod.id)?))).collect();
         if !costly.is_empty() && !std::mem::replace(&mut self.setting.restraints.is_room_contested, true) {
             self.futility = Futility::default();
@@ -86,7 +94,7 @@ impl Control {
     }
 
     /// Looks after an initialised node.
-    pub(crate) fn tend(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) {
+    pub(crate) fn tend(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) {
         if self.records[name].node(&self.cluster).is_none_or(|node| node.deleting) {
             self.record(name).doomed = true;
             self.timetable.add_demand(now);
@@ -107,22 +115,22 @@ impl Control {
     }
 
     /// A pod that came after the node was judged not worth keeping.
-    fn intruder(&self, record: &Record, departure: &Departure) -> Option<Text> {
+    fn intruder(&self, record: &Record, departure: &Departure) -> Option<PodId> {
         let node = record.node(&self.cluster).filter(|_| departure.reason.is_optional())?;
-        let is_expected = |pod: &Text| match &record.drain.expected {
+        let is_expected = |pod: &PodId| match &record.drain.expected {
             Some(expected) => expected.contains(pod),
             None => departure.reason != Reason::Empty,
         };
         self.cluster.tenants(&node.name).map(|it| it.pod.id.clone()).find(|pod| !is_expected(pod))
     }
 
-    fn members<'a>(&'a self, id: &'a Text) -> impl Iterator<Item = &'a Record> {
+    fn members<'a>(&'a self, id: &'a DisruptionId) -> impl Iterator<Item = &'a Record> {
         let records = self.active.union(&self.touched).filter_map(|name| self.records.get(name));
         records.filter(move |record| record.departure().is_some_and(|departure| departure.id == *id))
     }
 
-    fn await_replacements(&mut self, name: &Text, departure: &Departure, now: Timestamp) {
-        let replacement = |name: &Text| self.records.get(name).filter(|record| !record.is_ending());
+    fn await_replacements(&mut self, name: &NodeClaimName, departure: &Departure, now: Timestamp) {
+        let replacement = |name: &NodeClaimName| self.records.get(name).filter(|record| !record.is_ending());
         if let Some(lost) = departure.replacements.iter().find(|name| replacement(name).is_none()) {
             // The next plan avoids what was sold out, so there is no need to rest.
             let rests = self.records.get(lost).is_none_or(|it| it.claim.progress.instance.is_some());
@@ -145,7 +153,7 @@ impl Control {
         }
     }
 
-    fn evict(&mut self, name: &Text, departure: &Departure, policies: &dyn Policies, now: Timestamp) {
+    fn evict(&mut self, name: &NodeClaimName, departure: &Departure, policies: &dyn Policies, now: Timestamp) {
         match self.drain(name, policies, now) {
             Draining::Finished if departure.pods.is_some() => self.stage(name, now),
             Draining::Finished if self.records[name].claim.borrowed => {
@@ -168,7 +176,7 @@ impl Control {
         }
     }
 
-    fn stage(&mut self, name: &Text, now: Timestamp) {
+    fn stage(&mut self, name: &NodeClaimName, now: Timestamp) {
         if let Some(departure) = &mut self.record(name).claim.progress.departure {
             (departure.stage, departure.since, departure.pods) = (Stage::Staged, now, None);
             departure.replacements.clear();
@@ -176,7 +184,7 @@ impl Control {
     }
 
     /// A node that must go and has shed pods stays closed. Any other opens again.
-    fn give_up(&mut self, name: &Text, why: &str, rests: bool, now: Timestamp) {
+    fn give_up(&mut self, name: &NodeClaimName, why: &str, rests: bool, now: Timestamp) {
         let Some(departure) = self.records[name].departure().cloned() else { return };
         let mut names = BTreeSet::from([name.clone()]);
         let is_waiting = |record: &&Record| !record.is_ending() && record.stage() == Some(Stage::Replacing);
@@ -192,7 +200,7 @@ impl Control {
             } else {
                 self.record(name).claim.progress.departure = None;
             }
-            let node = self.records[name].claim.progress.node.clone().unwrap_or_else(|| name.clone());
+            let node = self.records[name].claim.progress.node.clone().unwrap_or_else(|| name.expected_node());
             let message = format!("The move ({}) is called off: {why}.", departure.reason);
             self.outbox.tell(Notice::warning(Subject::Node(node), "DisruptionCalledOff", message), now);
             self.touched.insert(name.clone());
@@ -212,7 +220,7 @@ impl Control {
     }
 
     /// Gives an initialised node the taints that its claim calls for, and says whether any are amiss.
-    pub(crate) fn dress(&mut self, name: &Text, now: Timestamp) -> bool {
+    pub(crate) fn dress(&mut self, name: &NodeClaimName, now: Timestamp) -> bool {
         let record = &self.records[name];
         let Some(node) = record.node(&self.cluster).filter(|_| record.is_initialized()) else { return false };
         let wanted = [

@@ -1,11 +1,11 @@
 //! Takes in what the watches report and how commands ended.
 
 use jiff::Timestamp;
-use tenon_model::{Change, Claim, Node, PodRecord, Text, after};
+use tenon_model::{Change, Claim, Node, NodeClaimName, NodeName, NodePoolName, PodId, PodRecord, after};
 
 use crate::batch::AFTER_CHURN;
 use crate::record::Record;
-use crate::{Command, Control, Key, Notice, Outcome, Subject, Verb};
+use crate::{Command, Control, Key, Notice, Outcome, Subject};
 
 impl Control {
     pub fn observe(&mut self, change: Change, now: Timestamp) {
@@ -21,7 +21,7 @@ impl Control {
                     Change::Pool(name, pool) => {
                         self.unreadable.remove(name);
                         if pool.is_none() {
-                            self.reports.forget(&(Verb::PoolStatus, name.clone()));
+                            self.reports.forget(&Key::PoolStatus(name.clone()));
                         }
                     }
                     Change::Class(name, class) => {
@@ -30,7 +30,7 @@ impl Control {
                             self.shortages.forget(name);
                         }
                     }
-                    Change::Deadline(name, None) => self.reports.forget(&(Verb::DeadlineStatus, name.clone())),
+                    Change::Deadline(name, None) => self.reports.forget(&Key::DeadlineStatus(name.clone())),
                     _ => {}
                 }
                 let is_of_supply = matches!(change, Change::Pool(..) | Change::Class(..));
@@ -47,7 +47,7 @@ impl Control {
         }
     }
 
-    fn observe_pod(&mut self, id: &Text, pod: Option<PodRecord>, now: Timestamp) {
+    fn observe_pod(&mut self, id: &PodId, pod: Option<PodRecord>, now: Timestamp) {
         let old = self.cluster.put_pod(id, pod);
         let (old, new) = (old.as_deref(), self.cluster.pods.get(id).map(|it| &**it));
         let need = |it: Option<&PodRecord>| {
@@ -89,7 +89,7 @@ impl Control {
         self.touched.extend(from.into_iter().chain(to).filter(|claim| self.active.contains(claim)));
     }
 
-    fn observe_node(&mut self, name: &Text, node: Option<Node>, now: Timestamp) {
+    fn observe_node(&mut self, name: &NodeName, node: Option<Node>, now: Timestamp) {
         if self.cluster.nodes.get(name) == node.as_ref() {
             return;
         }
@@ -99,7 +99,7 @@ impl Control {
         self.timetable.review_by(after(now, AFTER_CHURN));
     }
 
-    fn observe_claim(&mut self, name: Text, claim: Claim) {
+    fn observe_claim(&mut self, name: NodeClaimName, claim: Claim) {
         match self.records.get_mut(&name) {
             Some(record) => {
                 record.saved.get_or_insert(claim.progress);
@@ -110,7 +110,7 @@ impl Control {
         self.touched.insert(name);
     }
 
-    fn lose_claim(&mut self, name: &Text, now: Timestamp) {
+    fn lose_claim(&mut self, name: &NodeClaimName, now: Timestamp) {
         if let Some(record) = self.records.get_mut(name) {
             record.vanished = true;
             record.claim.deleted_at.get_or_insert(now);
@@ -119,7 +119,7 @@ impl Control {
     }
 
     /// A pool exists but cannot be read, so it counts as deleted.
-    pub fn observe_unreadable_pool(&mut self, name: Text, why: String, now: Timestamp) {
+    pub fn observe_unreadable_pool(&mut self, name: NodePoolName, why: String, now: Timestamp) {
         self.observe(Change::Pool(name.clone(), None), now);
         self.unreadable.insert(name, why);
         self.reconsider(now);
@@ -128,7 +128,8 @@ impl Control {
     /// Every command must be acknowledged, or its like is never sent again.
     pub fn acknowledge(&mut self, key: &Key, outcome: Outcome, now: Timestamp) {
         let Some(command) = self.outbox.acknowledge(key, &outcome, now) else { return };
-        let name = &key.1;
+        // A node with its claim's name wakes the claim too.
+        let name = &NodeClaimName::from(key.object());
         match (command, outcome, self.records.get_mut(name)) {
             (Command::CreateClaim(_), Outcome::Done, Some(record)) => {
                 record.saved.get_or_insert_default();
@@ -148,18 +149,20 @@ impl Control {
             (Command::SaveRoutes(routes), Outcome::Done, _) => self.routes.note_stored(routes, now),
             (Command::ListPods(node), Outcome::Listed(pods), _) => {
                 let is_shown =
-                    |id: &Text| self.cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(&node));
+                    |id: &PodId| self.cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(&node));
                 if let Some(claim) = self.claim_of_node(&node).filter(|_| pods.iter().all(is_shown)).cloned() {
                     self.record(&claim).drain.is_confirmed = true;
                     self.touched.insert(claim);
                 }
             }
             (Command::Terminate(..), Outcome::Done, Some(record)) => record.terminated = true,
-            (Command::Evict { .. } | Command::DeletePod { .. }, outcome, _) => match self.removals.remove(name) {
-                Some((claim, pod, reason)) if outcome == Outcome::Done => self.note_shed(&claim, &pod, reason, now),
-                Some((_, pod, _)) => self.turns.note_successor(&pod.shape),
-                None => {}
-            },
+            (Command::Evict { pod, .. } | Command::DeletePod { pod, .. }, outcome, _) => {
+                match self.removals.remove(&pod) {
+                    Some((claim, pod, reason)) if outcome == Outcome::Done => self.note_shed(&claim, &pod, reason, now),
+                    Some((_, pod, _)) => self.turns.note_successor(&pod.shape),
+                    None => {}
+                }
+            }
             (command, Outcome::Done | Outcome::Gone, _) => self.reports.note_stored(command),
             _ => {}
         }

@@ -2,9 +2,9 @@
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Text, after};
+use tenon_model::{NodeName, PodId, after};
 
-use crate::{Command, Key, Notice, Outcome, Subject, Verb};
+use crate::{Command, Key, Notice, Outcome, Subject};
 
 /// How long a watch may take to show what a command did.
 const ECHO: SignedDuration = SignedDuration::from_secs(2);
@@ -73,8 +73,8 @@ impl Outbox {
     }
 
     /// The node that a pod was pointed at so recently that the watch may not show it.
-    pub fn nomination(&self, pod: &Text, now: Timestamp) -> Option<&Text> {
-        let sent = self.sent.get(&(Verb::Nominate, pod.clone()))?;
+    pub fn nomination(&self, pod: &PodId, now: Timestamp) -> Option<&NodeName> {
+        let sent = self.sent.get(&Key::Nominate(pod.clone()))?;
         let Command::Nominate { node, .. } = &sent.command else { return None };
         sent.quiet_until.is_none_or(|until| sent.failures == 0 && now < until).then_some(node)
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Departure, Node, Progress, Stage, Text, after, keys};
+use tenon_model::{Claim, Departure, Node, PodId, Progress, ShapeHash, Stage, after, keys};
 
 use crate::cluster::Cluster;
 
@@ -32,9 +32,9 @@ pub(crate) struct Record {
     /// The cloud is about to take the instance back, so waiting protects nobody.
     pub interrupted: bool,
     /// How many pods of each shape the last plan wants on the node, counting those already there.
-    pub intents: BTreeMap<u64, u32>,
+    pub intents: BTreeMap<ShapeHash, u32>,
     /// The pods that the last plan moves to it from other nodes.
-    pub arrivals: Vec<Text>,
+    pub arrivals: Vec<PodId>,
     /// It is a replacement whose pods have not had their turn.
     pub is_queued: bool,
     pub ready_since: Option<Timestamp>,
@@ -48,11 +48,11 @@ pub(crate) struct Record {
 #[derive(Default)]
 pub(crate) struct Drain {
     /// The pods that may not go now.
-    pub held: BTreeSet<Text>,
+    pub held: BTreeSet<PodId>,
     /// The pods that have had their turn.
-    pub called: BTreeSet<Text>,
+    pub called: BTreeSet<PodId>,
     /// The tenants when the move began. `None` after a restart.
-    pub expected: Option<BTreeSet<Text>>,
+    pub expected: Option<BTreeSet<PodId>>,
     /// Whether the API server has confirmed that the watch shows every pod on the closed node.
     pub is_confirmed: bool,
     pub finished_at: Option<Timestamp>,
@@ -110,7 +110,7 @@ impl Record {
     }
 
     /// Whether the pod is among those that leave now.
-    pub fn sheds(&self, pod: &Text) -> bool {
+    pub fn sheds(&self, pod: &PodId) -> bool {
         let chosen = self.departure().and_then(|departure| departure.pods.as_ref()).filter(|_| !self.is_ending());
         self.is_leaving() && chosen.is_none_or(|pods| pods.contains(pod))
     }

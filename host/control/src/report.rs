@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::*;
+use tenon_model::{
+    ANSWER_PENDING, Claim, Eviction, Held, Hold, LauncherKind, Node, NodeName, NodePoolName, Plan, Pod, Pool, Reason,
+    Shape, Stage, Text, after,
+};
 
 use crate::view::View;
 use crate::{Command, Control, DeadlineReport, Key, Notice, PoolReport, Problem, Subject};
@@ -75,7 +78,7 @@ impl Control {
 
     /// Starts and stops each node's `maxHold` clock.
     pub(crate) fn note_due(&mut self, plan: &Plan, view: &View, now: Timestamp) {
-        let due: BTreeMap<&Text, Reason> = plan.due.iter().map(|(node, reason)| (node, *reason)).collect();
+        let due: BTreeMap<&NodeName, Reason> = plan.due.iter().map(|(node, reason)| (node, *reason)).collect();
         for (node, name) in &view.claims {
             let Claim { pool, progress, .. } = &self.records[name].claim;
             let is_calm = progress.drifted_since.is_none() && progress.departure.is_none() && !due.contains_key(node);
@@ -101,7 +104,7 @@ impl Control {
     }
 
     pub(crate) fn note_holds(&mut self, plan: &Plan, view: &View, now: Timestamp) {
-        let held: BTreeMap<&Text, &Held> = plan.held.iter().rev().map(|held| (&held.node, held)).collect();
+        let held: BTreeMap<&NodeName, &Held> = plan.held.iter().rev().map(|held| (&held.node, held)).collect();
         // The answer brings a review of its own, and until then the end of the hold is unknown.
         let is_known = |held: &&Held| !held.by.ends_with(ANSWER_PENDING);
         for (node, name) in view.claims.iter().filter(|(node, _)| held.get(node).is_none_or(is_known)) {
@@ -147,7 +150,8 @@ impl Control {
         let blank = |pool: &Pool| {
             (pool.name.clone(), PoolReport { problem: self.problem(pool, view), ..PoolReport::default() })
         };
-        let mut reports: BTreeMap<Text, PoolReport> = self.setting.pools.values().map(|pool| blank(pool)).collect();
+        let mut reports: BTreeMap<NodePoolName, PoolReport> =
+            self.setting.pools.values().map(|pool| blank(pool)).collect();
         for record in self.records.values() {
             let Some(report) = reports.get_mut(&record.claim.pool) else { continue };
             let node = record.node(&self.cluster).filter(|_| record.is_initialized());

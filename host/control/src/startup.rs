@@ -1,7 +1,7 @@
 //! From a NodeClaim to a node that takes pods.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Effect, Labels, Node, Taint, Text, after, keys};
+use tenon_model::{Claim, Effect, Labels, Node, NodeClaimName, Taint, Text, after, keys};
 
 use crate::cluster::has_taint;
 use crate::landing::is_up;
@@ -10,7 +10,7 @@ use crate::{Command, Control, Entry, NodeEdit, Notice, Subject};
 const STARTUP_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
 
 impl Control {
-    pub(crate) fn start(&mut self, name: &Text, now: Timestamp) {
+    pub(crate) fn start(&mut self, name: &NodeClaimName, now: Timestamp) {
         let record = &self.records[name];
         let (claim, node) = (&record.claim, record.node(&self.cluster));
         if node.map_or(claim.progress.registered_at.is_some(), |node| node.deleting) {
@@ -36,7 +36,7 @@ impl Control {
         }
     }
 
-    fn admit(&mut self, name: &Text, node: &Node, now: Timestamp) {
+    fn admit(&mut self, name: &NodeClaimName, node: &Node, now: Timestamp) {
         let record = &self.records[name];
         let mut edit = NodeEdit::default();
         if node.labels.get(keys::REGISTERED[0]).is_none() {

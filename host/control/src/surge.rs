@@ -5,19 +5,19 @@
 //! is never edited, so nothing that manages it notices.
 
 use jiff::Timestamp;
-use tenon_model::{PodRecord, Text, keys};
+use tenon_model::{NodeClaimName, PodId, PodRecord, keys};
 
 use crate::{Command, Control};
 
 impl Control {
     /// Starts the surge if the pod wants one. False once the pod may be evicted.
-    pub(crate) fn awaits_successor(&mut self, claim: &Text, it: &PodRecord, now: Timestamp) -> bool {
+    pub(crate) fn awaits_successor(&mut self, claim: &NodeClaimName, it: &PodRecord, now: Timestamp) -> bool {
         let shape = &it.pod.shape;
         if !shape.wants_surge() {
             return false;
         }
-        let prefix: Text = format!("{}/", shape.namespace).into();
-        let neighbours = self.cluster.pods.range(prefix.clone()..).take_while(|(id, _)| id.starts_with(&*prefix));
+        let first = PodId::new(&shape.namespace, "");
+        let neighbours = self.cluster.pods.range(first..).take_while(|(id, _)| id.namespace() == &*shape.namespace);
         let mut siblings = neighbours.map(|(_, other)| &other.pod).filter(|other| {
             other.shape.owner == shape.owner && !other.terminating && !self.cluster.detached.contains(&other.id)
         });

@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Effect, Node, Policies, Reason, Taint, Text, after, keys};
+use tenon_model::{Effect, Node, NodeClaimName, Policies, Reason, Taint, after, keys};
 
 use crate::cluster::has_taint;
 use crate::drain::Draining;
-use crate::{Command, Control, NodeEdit, Notice, Subject, Verb};
+use crate::{Command, Control, Key, NodeEdit, Notice, Subject};
 
 /// After this, ending the instance frees a volume sooner than waiting would.
 const DETACH_TIMEOUT: SignedDuration = SignedDuration::from_mins(6);
 
 impl Control {
-    pub(crate) fn terminate(&mut self, name: &Text, policies: &dyn Policies, now: Timestamp) {
+    pub(crate) fn terminate(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) {
         let record = &self.records[name];
         let token = record.claim.request.token.clone();
         let is_launching =
-            record.claim.progress.instance.is_none() && self.outbox.is_under_way(&(Verb::Launch, token.clone()));
-        if is_launching || self.outbox.is_under_way(&(Verb::CreateClaim, name.clone())) {
+            record.claim.progress.instance.is_none() && self.outbox.is_under_way(&Key::Launch(token.clone()));
+        if is_launching || self.outbox.is_under_way(&Key::CreateClaim(name.clone())) {
             return;
         }
         if record.claim.deleted_at.is_none() {
@@ -47,7 +47,7 @@ impl Control {
         }
     }
 
-    fn release(&mut self, name: &Text, now: Timestamp) {
+    fn release(&mut self, name: &NodeClaimName, now: Timestamp) {
         if !self.records[name].vanished {
             self.outbox.send(Command::ReleaseClaim(name.clone()), now);
         } else {
@@ -57,7 +57,7 @@ impl Control {
     }
 
     /// Says whether the instance may be ended.
-    fn vacate(&mut self, name: &Text, node: &Node, policies: &dyn Policies, now: Timestamp) -> bool {
+    fn vacate(&mut self, name: &NodeClaimName, node: &Node, policies: &dyn Policies, now: Timestamp) -> bool {
         if !has_taint(node, keys::DISRUPTED_TAINT) || node.labels.get(keys::NO_LOAD_BALANCERS).is_none() {
             let close = NodeEdit {
                 labels: vec![(keys::NO_LOAD_BALANCERS.into(), Some("tenon".into()))],

@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use tenon_model::{Claim, Launched, Text};
+use tenon_model::{Claim, LaunchToken, Launched, NodeClaimName, ProviderId};
 
 use crate::record::Record;
-use crate::{Command, Control, Verb};
+use crate::{Command, Control, Key};
 
 /// A failed call fails this many claims at most.
 const MOST_CLAIMS: usize = 50;
@@ -44,7 +44,7 @@ impl Control {
         self.records.insert(name.clone(), record);
     }
 
-    pub(crate) fn remove_record(&mut self, name: &Text) {
+    pub(crate) fn remove_record(&mut self, name: &NodeClaimName) {
         let Some(Record { claim, .. }) = self.records.remove(name) else { return };
         claim.progress.instance.iter().for_each(|it| drop(self.instances.remove(&it.provider_id)));
         if self.tokens.get_mut(&claim.request.token).is_some_and(|names| names.remove(name) && names.is_empty()) {
@@ -52,19 +52,19 @@ impl Control {
         }
     }
 
-    fn sharers(&self, token: &Text) -> impl Iterator<Item = &Record> {
+    fn sharers(&self, token: &LaunchToken) -> impl Iterator<Item = &Record> {
         self.tokens.get(token).into_iter().flat_map(BTreeSet::iter).map(|name| &self.records[name])
     }
 
     /// The instances of the token that have a claim.
-    pub(crate) fn held_instances(&self, token: &Text) -> Vec<Text> {
+    pub(crate) fn held_instances(&self, token: &LaunchToken) -> Vec<ProviderId> {
         self.sharers(token).filter_map(|it| Some(it.claim.progress.instance.as_ref()?.provider_id.clone())).collect()
     }
 
     /// For a stored claim that has no instance.
-    pub(crate) fn launch(&mut self, name: &Text, now: Timestamp) {
+    pub(crate) fn launch(&mut self, name: &NodeClaimName, now: Timestamp) {
         let claim = &self.records[name].claim;
-        if self.outbox.is_under_way(&(Verb::Launch, claim.request.token.clone())) {
+        if self.outbox.is_under_way(&Key::Launch(claim.request.token.clone())) {
             return;
         }
         let wanted = self.sharers(&claim.request.token).filter(|it| !it.is_ending()).count();

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Pod, Shape, Stage, Text, after, keys};
+use tenon_model::{NodeClaimName, Pod, PodId, Shape, ShapeHash, Stage, after, keys};
 use tenon_planner::cost_weight;
 
 use crate::cluster::has_taint;
@@ -21,21 +21,21 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(5);
 #[derive(Default)]
 pub(crate) struct Turns {
     /// The pods that lack only their turn, by the queued replacement that they go to.
-    waiting: BTreeMap<Text, Group>,
+    waiting: BTreeMap<NodeClaimName, Group>,
     /// Those that go to room on any other node.
     unqueued: Group,
     current: Option<Turn>,
 }
 
 /// Pods, each with the claim of its node.
-type Group = BTreeMap<Text, Text>;
+type Group = BTreeMap<PodId, NodeClaimName>;
 
 struct Turn {
-    replacement: Option<Text>,
+    replacement: Option<NodeClaimName>,
     /// The pods that go once the replacement has lost its taint.
     uncalled: Group,
     /// The shapes of the successors that kube-scheduler has yet to deal with.
-    awaited: Vec<u64>,
+    awaited: Vec<ShapeHash>,
     until: Timestamp,
 }
 
@@ -66,7 +66,7 @@ impl Turns {
 
 impl Control {
     /// Whether the pod, which may otherwise be evicted from the claim's node, is to wait.
-    pub(crate) fn awaits_turn(&mut self, name: &Text, pod: &Pod, now: Timestamp) -> bool {
+    pub(crate) fn awaits_turn(&mut self, name: &NodeClaimName, pod: &Pod, now: Timestamp) -> bool {
         let record = &self.records[name];
         let is_patient = record.departure().is_some_and(|it| now < after(it.since, LONGEST_WAIT));
         if !is_patient || record.is_ending() || record.drain.called.contains(&pod.id) {
@@ -105,11 +105,11 @@ impl Control {
     }
 
     fn next_turn(&mut self, now: Timestamp) -> Option<Turn> {
-        let is_early = |pod: &Text| {
+        let is_early = |pod: &PodId| {
             let home = self.cluster.pods.get(pod).and_then(|it| self.claim_of_node(it.pod.node.as_ref()?));
             home.is_some_and(|name| self.records[name].stage() == Some(Stage::Replacing))
         };
-        let is_ready = |(name, group): &(&Text, &Group)| {
+        let is_ready = |(name, group): &(&NodeClaimName, &Group)| {
             let mut others = self.records.get(*name).into_iter().flat_map(|record| &record.arrivals);
             others.all(|pod| group.contains_key(pod) || !is_early(pod))
         };
@@ -129,7 +129,7 @@ impl Control {
 
     /// Small pods would break up the room that large ones need.
     fn largest_unqueued(&mut self) -> Option<Group> {
-        let weight = |pod: &Text| self.cluster.pods.get(pod).map_or(0.0, |it| cost_weight(&it.pod.shape));
+        let weight = |pod: &PodId| self.cluster.pods.get(pod).map_or(0.0, |it| cost_weight(&it.pod.shape));
         let largest = self.turns.unqueued.keys().map(weight).reduce(f64::max)?;
         Some(self.turns.unqueued.extract_if(.., |pod, _| weight(pod) >= largest / 2.0).collect())
     }

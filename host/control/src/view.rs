@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use ahash::AHashSet;
 use jiff::Timestamp;
-use tenon_model::{Effect, Membership, Node, Pod, PodRecord, Seats, Stage, Supply, Taint, Text, keys};
+use tenon_model::{
+    Effect, Membership, Node, NodeClaimName, NodeName, Pod, PodId, PodRecord, Seats, Stage, Supply, Taint, keys,
+};
 
 use crate::Control;
 use crate::cluster::{Cluster, has_taint};
@@ -16,11 +18,11 @@ use crate::record::Record;
 pub(crate) struct View {
     pub nodes: Vec<Node>,
     /// Claims by the names of their nodes here.
-    pub claims: BTreeMap<Text, Text>,
+    pub claims: BTreeMap<NodeName, NodeClaimName>,
     /// The pods that are about to leave, without their nodes.
     pub going: Vec<Pod>,
     /// The nodes that they are on.
-    shedding: AHashSet<Text>,
+    shedding: AHashSet<NodeName>,
 }
 
 impl Control {
@@ -43,9 +45,9 @@ impl Control {
             view.claims.insert(node.name.clone(), name.clone());
             view.nodes.push(as_member(node, record, now));
         }
-        let on_fargate: BTreeMap<Text, Node> =
+        let on_fargate: BTreeMap<NodeName, Node> =
             self.fargate_nodes(supplies).into_iter().map(|it| (it.name.clone(), it)).collect();
-        let is_shown = |name: &Text| view.claims.contains_key(name) || on_fargate.contains_key(name);
+        let is_shown = |name: &NodeName| view.claims.contains_key(name) || on_fargate.contains_key(name);
         let others = self.cluster.nodes.values().filter(|node| !is_shown(&node.name));
         view.nodes.extend(others.map(|node| Node { membership: None, ..node.clone() }));
         view.nodes.extend(on_fargate.into_values());
@@ -56,7 +58,7 @@ impl Control {
 impl View {
     /// The bound pods and the pending ones.
     pub fn pods<'a>(&'a self, cluster: &'a Cluster) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
-        let going: AHashSet<&Text> = self.going.iter().map(|pod| &pod.id).collect();
+        let going: AHashSet<&PodId> = self.going.iter().map(|pod| &pod.id).collect();
         let mut bound = Vec::with_capacity(cluster.pods.len());
         for (node, residents) in cluster.bound.groups() {
             let is_shedding = self.shedding.contains(node);

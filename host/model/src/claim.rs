@@ -5,13 +5,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::{
-    ClassRef, Labels, Membership, Node, Reason, Resources, Seats, Setup, Taint, Text, is_offering_label, keys,
+    ClassRef, DisruptionId, Labels, LaunchToken, Membership, Node, NodeClaimName, NodeName, NodePoolName, PodId,
+    ProviderId, Reason, Resources, Seats, Setup, Taint, Text, is_offering_label, keys,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
-    pub name: Text,
-    pub pool: Text,
+    pub name: NodeClaimName,
+    pub pool: NodePoolName,
     /// Whether the node is Karpenter's, and only to be drained.
     pub borrowed: bool,
     pub request: LaunchRequest,
@@ -31,8 +32,8 @@ impl Claim {
     /// Stands for the node until it has joined.
     pub fn expected_node(&self) -> Node {
         Node {
-            name: self.name.clone(),
-            labels: self.request.labels.with([(keys::HOSTNAME, self.name.clone())]),
+            name: self.name.expected_node(),
+            labels: self.request.labels.with([(keys::HOSTNAME, self.name.to_text())]),
             taints: self.request.taints.clone(),
             capacity: self.request.capacity.clone(),
             allocatable: self.request.allocatable.clone(),
@@ -60,7 +61,7 @@ impl Claim {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LaunchRequest {
     /// A launcher makes at most one instance for each claim that has this token.
-    pub token: Text,
+    pub token: LaunchToken,
     /// How many other claims have it.
     pub others: u32,
     pub class: ClassRef,
@@ -90,7 +91,7 @@ impl LaunchRequest {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
     pub instance: Option<Instance>,
-    pub node: Option<Text>,
+    pub node: Option<NodeName>,
     pub registered_at: Option<Timestamp>,
     pub initialized_at: Option<Timestamp>,
     pub drifted_since: Option<Timestamp>,
@@ -116,13 +117,11 @@ pub struct Hold {
 /// A node's part in a move.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Departure {
-    /// The same for all nodes of one move.
-    pub id: Text,
+    pub id: DisruptionId,
     pub reason: Reason,
-    /// The names of NodeClaims.
-    pub replacements: Vec<Text>,
+    pub replacements: Vec<NodeClaimName>,
     /// The pods that go now, when others stay. `None` when all go, and the node after them.
-    pub pods: Option<Vec<Text>>,
+    pub pods: Option<Vec<PodId>>,
     pub stage: Stage,
     /// When the stage began.
     pub since: Timestamp,
@@ -154,7 +153,7 @@ impl Stage {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
-    pub provider_id: Text,
+    pub provider_id: ProviderId,
     pub instance_type: Text,
     pub launched_at: Timestamp,
     pub setup: Arc<Setup>,

@@ -6,8 +6,8 @@
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::{
-    Condition, Effect, HostPort, Namespaces, Placement, PodRule, PodRuleKind, Requirement, Selector, Shape, Spread,
-    Text, Toleration, Volume,
+    Condition, Effect, HostPort, Namespaces, Placement, PodRule, PodRuleKind, Requirement, Selector, Shape, ShapeHash,
+    Spread, Text, Toleration, Volume,
 };
 
 /// Of the text that describes a pool's template or a node class.
@@ -17,7 +17,7 @@ pub fn template_digest(text: &str) -> u64 {
 
 impl Shape {
     /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.
-    pub fn digest(&self) -> u64 {
+    pub fn digest(&self) -> ShapeHash {
         let Self { namespace, owner, labels, requests, placement, annotations: _, priority: _ } = self;
         let mut out = Writer(Xxh3Default::new());
         out.text(namespace);
@@ -31,7 +31,7 @@ impl Shape {
             out.bytes(amount.to_le_bytes());
         });
         out.placement(placement);
-        out.0.digest()
+        ShapeHash(out.0.digest())
     }
 }
 
@@ -226,8 +226,8 @@ mod tests {
 
     #[test]
     fn the_digests_are_those_of_the_first_release() {
-        assert_eq!(Shape::default().digest(), 0xd9eb_dee0_643c_9ef9);
-        assert_eq!(full_shape().digest(), 0xe8b4_e64d_00e1_f795);
+        assert_eq!(Shape::default().digest().0, 0xd9eb_dee0_643c_9ef9);
+        assert_eq!(full_shape().digest().0, 0xe8b4_e64d_00e1_f795);
         assert_eq!(template_digest("{}"), 0x1349_cde1_2770_5c16);
     }
 

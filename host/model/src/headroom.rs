@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Pod, Shape};
+use crate::{Pod, PodId, Shape};
 
 /// No real pod's name has a colon.
 const MARK: &str = "/headroom:";
@@ -21,6 +21,6 @@ pub fn headroom_pods(name: &str, shape: Shape, count: u32) -> Vec<Pod> {
     (0..count).map(pod).collect()
 }
 
-pub fn is_headroom(pod: &str) -> bool {
-    pod.contains(MARK)
+pub fn is_headroom(pod: &PodId) -> bool {
+    pod.as_str().contains(MARK)
 }

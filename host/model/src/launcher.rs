@@ -4,7 +4,7 @@ use std::future::Future;
 
 use jiff::SignedDuration;
 
-use crate::{Claim, Instance, LaunchRequest, Text};
+use crate::{Claim, Instance, LaunchRequest, ProviderId, Text};
 
 /// How long an offering is avoided after it was found sold out.
 pub const SHORTAGE_LASTS: SignedDuration = SignedDuration::from_mins(3);
@@ -16,7 +16,7 @@ pub trait Launcher: Send + Sync + 'static {
 
     /// Ends the claim's instance. If that is unknown, it ends all that the token started, but for the
     /// provider IDs in `spared`. It succeeds once nothing is left.
-    fn terminate(&self, claim: &Claim, spared: &[Text]) -> impl Future<Output = Result<(), String>> + Send;
+    fn terminate(&self, claim: &Claim, spared: &[ProviderId]) -> impl Future<Output = Result<(), String>> + Send;
 }
 
 /// All that a token will ever start.

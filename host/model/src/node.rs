@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use crate::{Labels, Resources, Taint, Text, keys};
+use crate::{Labels, NodeName, NodePoolName, ProviderId, Resources, ShapeHash, Taint, Text, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
-    pub name: Text,
-    pub provider_id: Option<Text>,
+    pub name: NodeName,
+    pub provider_id: Option<ProviderId>,
     pub labels: Labels,
     pub annotations: Labels,
     /// A cordon appears here as its taint.
@@ -27,7 +27,7 @@ pub struct Node {
 /// What is known of a node because it belongs to a pool.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Membership {
-    pub pool: Text,
+    pub pool: NodePoolName,
     /// False while the node is in flight.
     pub initialized: bool,
     /// Whether an earlier run of the controller launched it.
@@ -58,15 +58,14 @@ pub struct Ailment {
 /// Room that a plan set aside for pods of one shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seats {
-    /// The shape's [`digest`](crate::Shape::digest).
-    pub shape: u64,
+    pub shape: ShapeHash,
     pub count: u32,
 }
 
 impl Node {
     /// A label, or the node's name for [`keys::NODE_NAME`].
     pub fn label(&self, key: &str) -> Option<&str> {
-        if key == keys::NODE_NAME { Some(&self.name) } else { self.labels.get(key) }
+        if key == keys::NODE_NAME { Some(self.name.as_str()) } else { self.labels.get(key) }
     }
 
     pub fn is_in_flight(&self) -> bool {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Labels, LauncherKind, Text};
+use crate::{Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,13 +18,13 @@ pub struct Plan {
     pub cost_per_hour: CostPerHour,
     /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
     #[serde(skip)]
-    pub order: Vec<Text>,
+    pub order: Vec<PodId>,
     /// The nodes that must be replaced, whether or not that can start now.
     #[serde(skip)]
-    pub due: Vec<(Text, Reason)>,
+    pub due: Vec<(NodeName, Reason)>,
     /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
     #[serde(skip)]
-    pub unsettled: Vec<(Text, jiff::Timestamp)>,
+    pub unsettled: Vec<(NodeName, jiff::Timestamp)>,
     /// Whether the search for moves ran out of effort, so that another may find more.
     #[serde(skip)]
     pub is_partial: bool,
@@ -33,7 +33,7 @@ pub struct Plan {
     pub vain_effort: u32,
     /// Each existing node's price per hour.
     #[serde(skip)]
-    pub prices: Vec<(Text, f64)>,
+    pub prices: Vec<(NodeName, f64)>,
     /// When the answer may change even if the cluster does not.
     #[serde(skip)]
     pub review_at: Option<jiff::Timestamp>,
@@ -42,8 +42,8 @@ pub struct Plan {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Launch {
-    pub name: Text,
-    pub node_pool: Text,
+    pub name: PlanNodeName,
+    pub node_pool: NodePoolName,
     pub launcher: LauncherKind,
     pub instance_type: Text,
     pub zone: Option<Text>,
@@ -51,7 +51,7 @@ pub struct Launch {
     pub price_per_hour: f64,
     /// Other types in the same zone that hold the same pods and pass the same policies, best first.
     pub alternatives: Vec<Text>,
-    pub pods: Vec<Text>,
+    pub pods: Vec<PodId>,
     /// The values chosen for labels that the pool requires but does not fix.
     #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
@@ -60,13 +60,13 @@ pub struct Launch {
 /// A pod and the node that is meant for it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Assignment {
-    pub pod: Text,
-    pub node: Text,
+    pub pod: PodId,
+    pub node: PlanNodeName,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Unschedulable {
-    pub pod: Text,
+    pub pod: PodId,
     pub reason: Text,
 }
 
@@ -115,7 +115,7 @@ impl Serialize for Reason {
 #[serde(rename_all = "camelCase")]
 pub struct Disruption {
     pub reason: Reason,
-    pub nodes: Vec<Text>,
+    pub nodes: Vec<NodeName>,
     pub replacements: Vec<Launch>,
     pub moves: Vec<Assignment>,
     pub savings_per_hour: f64,
@@ -127,13 +127,13 @@ pub struct Disruption {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Held {
-    pub node: Text,
+    pub node: NodeName,
     pub reason: Reason,
     pub by: Text,
     pub until: Option<jiff::Timestamp>,
     /// The pod on whose account it is held.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pod: Option<Text>,
+    pub pod: Option<PodId>,
     /// For consolidation: an estimate of what the hold costs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub savings_per_hour: Option<f64>,

@@ -5,38 +5,31 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{AnyOf, Labels, Resources, Selector, Text, Toleration, keys};
+use crate::{AnyOf, Labels, NodeName, PodId, PodUid, Resources, Selector, Text, Toleration, keys};
 
 pub const CLAIMED_BY_FARGATE: &str = "Fargate's scheduler has claimed it";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
-    /// `namespace/name`.
-    pub id: Text,
+    pub id: PodId,
     pub shape: Arc<Shape>,
     /// `None` while it is pending.
-    pub node: Option<Text>,
+    pub node: Option<NodeName>,
     pub started_at: Option<Timestamp>,
     pub ready: bool,
     pub terminating: bool,
-}
-
-impl Pod {
-    pub fn name(&self) -> &str {
-        self.id.split_once('/').map_or(&self.id, |(_, name)| name)
-    }
 }
 
 /// A pod as a watch reports it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodRecord {
     pub pod: Pod,
-    pub uid: Text,
+    pub uid: PodUid,
     /// The resource version, as a precondition for writes.
     pub version: Text,
     /// Whether kube-scheduler has tried it and found no node.
     pub unschedulable: bool,
-    pub nominated: Option<Text>,
+    pub nominated: Option<NodeName>,
     pub grace_period: SignedDuration,
     /// When a terminating pod's grace period ends.
     pub deleted_at: Option<Timestamp>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{Eviction, NamespaceLabels, Pod, Reason, Selector, Shape, Supply, Text};
+use crate::{Eviction, NamespaceLabels, NodeName, NodePoolName, Pod, Reason, Selector, Shape, Supply, Text};
 
 /// A TeamPolicy or a PlatformPolicy.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub struct PolicySpec {
     /// Only for platform policies.
     pub namespace_selector: Selector,
     /// Only for platform policies; empty for every pool.
-    pub pools: Vec<Text>,
+    pub pools: Vec<NodePoolName>,
     /// Whether a failure skips the policy rather than holding back its pods.
     pub ignore_failure: bool,
     /// Whether its answers are only reported.
@@ -120,8 +120,9 @@ pub const ANSWER_PENDING: &str = "its answer is still being computed";
 /// A node in a proposed consolidation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PricedNode {
-    pub name: Text,
-    pub pool: Text,
+    /// Empty for a node that is yet to be launched.
+    pub name: NodeName,
+    pub pool: NodePoolName,
     pub instance_type: Text,
     pub zone: Text,
     pub capacity_type: Text,
@@ -130,7 +131,7 @@ pub struct PricedNode {
 }
 
 /// A pod that would be disturbed, with the pool of its node.
-pub type Disturbed<'a> = (&'a Pod, &'a Text);
+pub type Disturbed<'a> = (&'a Pod, &'a NodePoolName);
 
 pub struct Proposal<'a> {
     pub removed: &'a [PricedNode],

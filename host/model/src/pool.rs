@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{DisruptionRules, Findings, Labels, Node, Pod, Resources, Selector, Sizing, Taint, Text, keys};
+use crate::{
+    DisruptionRules, Findings, Labels, Node, NodePoolName, Pod, Resources, Selector, Sizing, Taint, Text, keys,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,7 +35,7 @@ pub struct ClassRef {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pool {
-    pub name: Text,
+    pub name: NodePoolName,
     pub class: ClassRef,
     pub weight: u32,
     /// For a pool of a fixed size.
@@ -52,7 +54,7 @@ pub struct Pool {
     pub max_premium: Option<f64>,
     pub disruption: DisruptionRules,
     /// Karpenter's pool whose nodes it is taking over now.
-    pub handover: Option<Text>,
+    pub handover: Option<NodePoolName>,
     /// Of the part of the spec that nodes are made from. When it changes, they drift.
     pub digest: u64,
 }

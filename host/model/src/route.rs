@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Shape, Text, keys};
+use crate::{NodePoolName, Shape, Text, keys};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct Origin {
@@ -26,6 +26,6 @@ impl Origin {
 pub struct Route {
     #[serde(flatten)]
     pub origin: Origin,
-    pub pool: Text,
+    pub pool: NodePoolName,
     pub profile: Text,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Change, PolicyId, Recurrence, Shape, Text};
+use crate::{Change, NodePoolName, PolicyId, Recurrence, Shape, Text};
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -44,7 +44,7 @@ pub enum Action {
     /// Replaces a workload's pods with a new revision.
     Rollout(Text),
     /// A pool's nodes get a new image.
-    Upgrade(Text),
+    Upgrade(NodePoolName),
     Apply(Box<Change>),
     /// The next set of policies takes over, in which this one is new or changed.
     SwapPolicy(PolicyId),

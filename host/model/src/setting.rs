@@ -3,22 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::*;
+use crate::{
+    Catalog, Claim, ClassRef, Deadline, Labels, Membership, NamespaceLabels, Node, NodeClaimName, NodeClass, NodeName,
+    NodePoolName, Origin, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool, Restraints, Shape, Snapshot,
+    Storage, StorageClass, Supply, Text, VolumeClaim,
+};
 
 /// An object's key with its new value, or with `None` when it is gone.
 #[derive(Clone, Debug)]
 pub enum Change {
-    Pod(Text, Option<PodRecord>),
-    Node(Text, Option<Node>),
-    Claim(Text, Option<Box<Claim>>),
-    Pool(Text, Option<Pool>),
+    Pod(PodId, Option<PodRecord>),
+    Node(NodeName, Option<Node>),
+    Claim(NodeClaimName, Option<Box<Claim>>),
+    Pool(NodePoolName, Option<Pool>),
     Class(ClassRef, Option<NodeClass>),
     Daemon(Text, Option<Arc<Shape>>),
     Namespace(Text, Option<Labels>),
     VolumeClaim(Text, Option<VolumeClaim>),
     Volume(Text, Option<PersistentVolume>),
     StorageClass(Text, Option<StorageClass>),
-    AttachLimits(Text, Option<Vec<(Text, i64)>>),
+    AttachLimits(NodeName, Option<Vec<(Text, i64)>>),
     VolumeAttachment(Text, Option<VolumeAttachment>),
     PodBudget(Text, Option<PodBudget>),
     Deadline(Text, Option<Deadline>),
@@ -29,14 +33,14 @@ pub enum Change {
 /// A PersistentVolume that is attached to a node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct VolumeAttachment {
-    pub node: Text,
+    pub node: NodeName,
     pub volume: Text,
 }
 
 /// Everything but pods, nodes and claims.
 #[derive(Clone, Debug, Default)]
 pub struct Setting {
-    pub pools: BTreeMap<Text, Arc<Pool>>,
+    pub pools: BTreeMap<NodePoolName, Arc<Pool>>,
     pub classes: BTreeMap<ClassRef, Arc<NodeClass>>,
     pub daemons: BTreeMap<Text, Arc<Shape>>,
     pub namespaces: NamespaceLabels,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::{Catalog, Labels, Node, Origin, Pod, Restraints, Shape, Storage, Supply, Text, keys};
+use crate::{Catalog, Labels, Node, NodePoolName, Origin, Pod, Restraints, Shape, Storage, Supply, Text, keys};
 
 /// A view of a cluster. It borrows the objects, so taking one copies only pointers.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub struct Snapshot<'a> {
     pub namespaces: &'a NamespaceLabels,
     pub restraints: &'a Restraints,
     /// By pool: what a node launched now would record as its template.
-    pub templates: BTreeMap<Text, u64>,
+    pub templates: BTreeMap<NodePoolName, u64>,
     /// See [`Setting::unroutable`](crate::Setting::unroutable).
     pub unroutable: Option<&'a BTreeSet<Origin>>,
 }

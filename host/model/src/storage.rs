@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{AnyOf, Text, Volume};
+use crate::{AnyOf, NodeName, Text, Volume};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Storage {
@@ -11,7 +11,7 @@ pub struct Storage {
     pub volumes: BTreeMap<Text, PersistentVolume>,
     pub classes: BTreeMap<Text, StorageClass>,
     /// From CSINodes: for each node, how many volumes each driver can attach.
-    pub attach_limits: BTreeMap<Text, Vec<(Text, i64)>>,
+    pub attach_limits: BTreeMap<NodeName, Vec<(Text, i64)>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -294,7 +294,7 @@ fn runs_image(instance: &InstanceType, class: &NodeClass) -> bool {
 
 fn shared_labels(pool: &Pool, class: &NodeClass) -> Labels {
     let os = if class.sizing.image_family == ImageFamily::Windows { "windows" } else { "linux" };
-    let mut labels = vec![(keys::OS, os), (keys::POOL, &*pool.name), (keys::KARPENTER_POOL, &*pool.name)];
+    let mut labels = vec![(keys::OS, os), (keys::POOL, pool.name.as_str()), (keys::KARPENTER_POOL, pool.name.as_str())];
     labels.extend(keys::REGISTERED.into_iter().chain(keys::INITIALIZED).map(|key| (key, "true")));
     match &class.site {
         Site::Region => {}

@@ -143,7 +143,7 @@ impl<L: Launcher> Engine<L> {
                     // Its last readable version may be what its owner is trying to stop.
                     None if kind == Kind::NODE_POOL => {
                         let why = reading.fault.map(|fault| fault.to_string()).unwrap_or_default();
-                        return self.control.observe_unreadable_pool(id, why, Timestamp::now());
+                        return self.control.observe_unreadable_pool(id.into(), why, Timestamp::now());
                     }
                     None if kind.name.ends_with("NodeClass") => self.reader.read_deletion(kind.name, id),
                     None => None,

@@ -59,9 +59,9 @@ impl Events {
 
     pub fn notice(&self, Notice { subject, warning, reason, message }: Notice) {
         let (kind, id) = match subject {
-            Subject::Pod(id) => (Kind::POD, id),
-            Subject::Node(name) => (Kind::NODE, name),
-            Subject::Claim(name) => (Kind::NODE_CLAIM, name),
+            Subject::Pod(id) => (Kind::POD, id.to_text()),
+            Subject::Node(name) => (Kind::NODE, name.to_text()),
+            Subject::Claim(name) => (Kind::NODE_CLAIM, name.to_text()),
             Subject::Policy(policy) => {
                 let id = policy.rsplit(' ').next().unwrap_or_default();
                 (if id.contains('/') { Kind::TEAM_POLICY } else { Kind::PLATFORM_POLICY }, id.into())

@@ -9,8 +9,8 @@ use kube::Client;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
 use tenon_api::crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
-use tenon_control::{Command, NodeEdit, Outcome, PoolReport, Verb};
-use tenon_model::{Eviction, Launcher};
+use tenon_control::{Command, Key, NodeEdit, Outcome, PoolReport};
+use tenon_model::{Eviction, Launcher, PodUid};
 use tokio::sync::{Semaphore, mpsc};
 
 use crate::Home;
@@ -51,8 +51,8 @@ impl<L: Launcher> Executor<L> {
             let key = command.key();
             let started = Instant::now();
             let outcome = shared.execute(command).await;
-            tracing::debug!(verb = %key.0.as_str(), name = &*key.1, "executed");
-            METRICS.executed(key.0, &outcome, started.elapsed());
+            tracing::debug!(verb = %key.verb(), name = key.object(), "executed");
+            METRICS.executed(key.verb(), &outcome, started.elapsed());
             drop(shared.signal.send(Signal::Ended(key, outcome)));
         });
     }
@@ -60,11 +60,11 @@ impl<L: Launcher> Executor<L> {
 
 impl<L: Launcher> Shared<L> {
     async fn execute(&self, command: Command) -> Outcome {
-        let (verb, name) = command.key();
+        let key = command.key();
         // The cloud paces its own calls, and a slow one must not hold up any other.
-        let _turn = match verb {
-            Verb::Launch | Verb::Terminate => None,
-            Verb::Nominate => Some(self.nominations.acquire().await),
+        let _turn = match key {
+            Key::Launch(_) | Key::Terminate(_) => None,
+            Key::Nominate(_) => Some(self.nominations.acquire().await),
             _ => Some(self.writes.acquire().await),
         };
         // It is refused, not held back: by the next term, a window may have closed.
@@ -86,18 +86,18 @@ impl<L: Launcher> Shared<L> {
             Err(_) => return Outcome::Failed("the API server did not answer".into()),
         };
         let why = kind::in_words(&error);
-        match (verb, kind::code(&error)) {
-            (Verb::CreateClaim, Some(409)) => Outcome::Done,
+        match (&key, kind::code(&error)) {
+            (Key::CreateClaim(_), Some(409)) => Outcome::Done,
             // 500 is the answer for a pod under two budgets.
-            (Verb::Evict, Some(429 | 500)) => Outcome::Refused(why),
-            (Verb::Evict | Verb::DeletePod, Some(409)) => Outcome::Gone,
+            (Key::Evict(_), Some(429 | 500)) => Outcome::Refused(why),
+            (Key::Evict(_) | Key::DeletePod(_), Some(409)) => Outcome::Gone,
             (_, Some(409)) => Outcome::Failed(why),
-            (_, Some(404)) if !matches!(verb, Verb::CreateClaim | Verb::SaveEvictions | Verb::SaveRoutes) => {
+            (_, Some(404)) if !matches!(key, Key::CreateClaim(_) | Key::SaveEvictions | Key::SaveRoutes) => {
                 Outcome::Gone
             }
             _ => {
-                tracing::warn!(verb = %verb.as_str(), name = &*name, why, "a write failed, and will be retried");
-                if verb == Verb::Evict { Outcome::Refused(why) } else { Outcome::Failed(why) }
+                tracing::warn!(verb = %key.verb(), name = key.object(), why, "a write failed, and will be retried");
+                if matches!(key, Key::Evict(_)) { Outcome::Refused(why) } else { Outcome::Failed(why) }
             }
         }
     }
@@ -113,29 +113,36 @@ impl<L: Launcher> Shared<L> {
 
     async fn write(&self, command: Command) -> kube::Result<()> {
         let (client, plain) = (&self.client, PatchParams::default());
-        let same_pod = |uid: &str| Some(Preconditions { uid: Some(uid.into()), resource_version: None });
+        let same_pod = |uid: &PodUid| Some(Preconditions { uid: Some(uid.to_string()), resource_version: None });
         match command {
             Command::CreateClaim(claim) => {
                 let claim = kind::object(json!(NodeClaim::from(&*claim)))?;
                 Kind::NODE_CLAIM.api(client, None).create(&PostParams::default(), &claim).await.map(drop)
             }
             Command::SaveProgress { claim, progress, created_at } => {
-                set_status(client, Kind::NODE_CLAIM, &claim, json!(NodeClaimStatus::new(&progress, created_at))).await
+                set_status(client, Kind::NODE_CLAIM, claim.as_str(), json!(NodeClaimStatus::new(&progress, created_at)))
+                    .await
             }
-            Command::DeleteClaim(name) => self.delete(Kind::NODE_CLAIM, &name, DeleteParams::default()).await,
+            Command::DeleteClaim(name) => self.delete(Kind::NODE_CLAIM, name.as_str(), DeleteParams::default()).await,
             Command::ReleaseClaim(name) => {
-                edit(client, Kind::NODE_CLAIM, &name, &NodeEdit { finalizer: Some(false), ..NodeEdit::default() }).await
+                edit(
+                    client,
+                    Kind::NODE_CLAIM,
+                    name.as_str(),
+                    &NodeEdit { finalizer: Some(false), ..NodeEdit::default() },
+                )
+                .await
             }
-            Command::EditNode(name, change) => edit(client, Kind::NODE, &name, &change).await,
-            Command::DeleteNode(name) => self.delete(Kind::NODE, &name, DeleteParams::default()).await,
+            Command::EditNode(name, change) => edit(client, Kind::NODE, name.as_str(), &change).await,
+            Command::DeleteNode(name) => self.delete(Kind::NODE, name.as_str(), DeleteParams::default()).await,
             Command::Nominate { pod, version, node } => {
-                let (pods, name) = Kind::POD.locate(client, &pod);
+                let (pods, name) = Kind::POD.locate(client, pod.as_str());
                 let patch =
                     json!({ "metadata": { "resourceVersion": version }, "status": { "nominatedNodeName": node } });
                 pods.patch_status(name, &plain, &Patch::Merge(patch)).await.map(drop)
             }
             Command::Evict { pod, uid } => {
-                let (pods, name) = Kind::POD.locate(client, &pod);
+                let (pods, name) = Kind::POD.locate(client, pod.as_str());
                 let eviction = json!({
                     "apiVersion": "policy/v1",
                     "kind": "Eviction",
@@ -148,10 +155,10 @@ impl<L: Launcher> Shared<L> {
                 let grace_period_seconds = grace.map(|grace| u32::try_from(grace.as_secs()).unwrap_or(u32::MAX));
                 let terms =
                     DeleteParams { grace_period_seconds, preconditions: same_pod(&uid), ..DeleteParams::default() };
-                self.delete(Kind::POD, &pod, terms).await
+                self.delete(Kind::POD, pod.as_str(), terms).await
             }
             Command::EditPod { pod, uid, labels, annotations } => {
-                let (pods, name) = Kind::POD.locate(client, &pod);
+                let (pods, name) = Kind::POD.locate(client, pod.as_str());
                 let metadata = json!({ "uid": uid, "labels": entries(&labels), "annotations": entries(&annotations) });
                 pods.patch(name, &plain, &Patch::Merge(json!({ "metadata": metadata }))).await.map(drop)
             }
@@ -165,7 +172,7 @@ impl<L: Launcher> Shared<L> {
                 let map = json!({ "metadata": { "name": ROUTES }, "data": { ROUTES_KEY: json!(routes).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
             }
-            Command::PoolStatus(name, report) => self.report_pool(&name, report).await,
+            Command::PoolStatus(name, report) => self.report_pool(name.as_str(), report).await,
             Command::DeadlineStatus(name, it) => {
                 let namespaces = it.namespaces.iter().map(ToString::to_string).collect();
                 let status = NodeDeadlineStatus { nodes: it.nodes, pods: it.pods, namespaces };

@@ -10,7 +10,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
-use tenon_control::{Accounts, Decision, Landings, Outcome, Verb};
+use tenon_control::{Accounts, Decision, Landings, Outcome};
 use tiny_http::{Header, Response, Server};
 
 /// The cheaper teams share one series, so that namespaces cannot swell the metrics.
@@ -119,7 +119,7 @@ impl Metrics {
         }
     }
 
-    pub fn executed(&self, verb: Verb, outcome: &Outcome, took: Duration) {
+    pub fn executed(&self, verb: &'static str, outcome: &Outcome, took: Duration) {
         let outcome = match outcome {
             Outcome::Launched(launched) if launched.instances.is_empty() => "NoCapacity",
             Outcome::Done | Outcome::Launched(_) | Outcome::Listed(_) => "Done",
@@ -127,7 +127,7 @@ impl Metrics {
             Outcome::Refused(_) => "Refused",
             Outcome::Failed(_) => "Failed",
         };
-        let verb = ("verb", verb.as_str().to_owned());
+        let verb = ("verb", verb.to_owned());
         self.command_seconds.get_or_create(&vec![verb.clone()]).observe(took.as_secs_f64());
         self.commands.get_or_create(&vec![verb, ("outcome", outcome.into())]).inc();
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use serde::Serialize;
-use tenon_model::{Launch, Plan, Pod, Shape, Snapshot, Text, keys};
+use tenon_model::{Launch, NodeName, NodePoolName, Plan, PlanNodeName, Pod, PodId, Shape, Snapshot, Text, keys};
 
 /// A node's price is shared among its pods by their requests. These amounts count as one CPU, as they
 /// roughly do in EC2's prices.
@@ -13,7 +13,7 @@ const GPUS_PER_CPU: f64 = 1.0 / 16.0;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Accounts {
-    pub pools: BTreeMap<Text, PoolAccount>,
+    pub pools: BTreeMap<NodePoolName, PoolAccount>,
     /// By namespace. Nodes with no pods of their own belong to no team.
     pub teams: BTreeMap<Text, TeamAccount>,
 }
@@ -41,18 +41,18 @@ pub struct TeamAccount {
 
 pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
     let mut accounts = Accounts::default();
-    let mut prices: AHashMap<&Text, f64> = plan.prices.iter().map(|(node, price)| (node, *price)).collect();
+    let mut prices: AHashMap<&str, f64> = plan.prices.iter().map(|(node, price)| (node.as_str(), *price)).collect();
     let pods = || snapshot.bound.iter().chain(&snapshot.pending).copied();
-    for (team, cost) in team_costs(&prices, pods().filter_map(|pod| Some((pod.node.as_ref()?, &*pod.shape)))) {
+    for (team, cost) in team_costs(&prices, pods().filter_map(|pod| Some((pod.node.as_ref()?.as_str(), &*pod.shape)))) {
         accounts.teams.entry(team.clone()).or_default().cost_before = cost;
     }
 
     let removed = plan.disruptions.iter().filter(|it| !it.staged).flat_map(|it| &it.nodes);
-    let removed: AHashMap<&Text, f64> = removed.filter_map(|node| prices.remove_entry(node)).collect();
+    let removed: AHashMap<&str, f64> = removed.filter_map(|node| prices.remove_entry(node.as_str())).collect();
     for node in &snapshot.nodes {
         let Some(membership) = &node.membership else { continue };
         let pool = accounts.pools.entry(membership.pool.clone()).or_default();
-        let (kept, saved) = (prices.get(&node.name).copied(), removed.get(&node.name).copied());
+        let (kept, saved) = (prices.get(node.name.as_str()).copied(), removed.get(node.name.as_str()).copied());
         pool.nodes += 1;
         pool.removals += u32::from(saved.is_some());
         pool.cost_before += kept.or(saved).unwrap_or_default();
@@ -64,14 +64,17 @@ pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
         let pool = accounts.pools.entry(launch.node_pool.clone()).or_default();
         pool.launches += 1;
         pool.cost_after += launch.price_per_hour;
-        prices.insert(&launch.name, launch.price_per_hour);
+        prices.insert(launch.name.as_str(), launch.price_per_hour);
     }
 
     let moves = || plan.disruptions.iter().flat_map(|it| &it.moves);
     let launched = launches.iter().flat_map(|launch| launch.pods.iter().map(|pod| (pod, &launch.name)));
-    let homes: AHashMap<&Text, &Text> =
+    let homes: AHashMap<&PodId, &PlanNodeName> =
         plan.placements.iter().chain(moves()).map(|it| (&it.pod, &it.node)).chain(launched).collect();
-    let after = pods().filter_map(|pod| Some((homes.get(&pod.id).copied().or(pod.node.as_ref())?, &*pod.shape)));
+    let after = pods().filter_map(|pod| {
+        let planned = homes.get(&pod.id).map(|node| node.as_str());
+        Some((planned.or(pod.node.as_ref().map(NodeName::as_str))?, &*pod.shape))
+    });
     for (team, cost) in team_costs(&prices, after) {
         accounts.teams.entry(team.clone()).or_default().cost_after = cost;
     }
@@ -85,8 +88,8 @@ pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
 }
 
 impl Accounts {
-    fn team_of(&mut self, pod: &str) -> &mut TeamAccount {
-        self.teams.entry(pod.split('/').next().unwrap_or_default().into()).or_default()
+    fn team_of(&mut self, pod: &PodId) -> &mut TeamAccount {
+        self.teams.entry(pod.namespace().into()).or_default()
     }
 }
 
@@ -99,12 +102,12 @@ pub fn cost_weight(shape: &Shape) -> f64 {
 
 /// Shares each node's price among the namespaces of the pods on it, DaemonSets' aside.
 fn team_costs<'a>(
-    prices: &AHashMap<&Text, f64>,
-    pods: impl Iterator<Item = (&'a Text, &'a Shape)>,
+    prices: &AHashMap<&str, f64>,
+    pods: impl Iterator<Item = (&'a str, &'a Shape)>,
 ) -> BTreeMap<&'a Text, f64> {
     let tenants: Vec<_> =
         pods.filter(|(_, shape)| !shape.is_tied_to_node()).map(|(node, it)| (node, it, cost_weight(it))).collect();
-    let mut totals = AHashMap::<&Text, f64>::new();
+    let mut totals = AHashMap::<&str, f64>::new();
     tenants.iter().for_each(|(node, _, weight)| *totals.entry(node).or_default() += weight);
     let mut costs = BTreeMap::new();
     for (node, shape, weight) in tenants {

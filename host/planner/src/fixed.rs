@@ -1,7 +1,7 @@
 //! Fixed-size pools: the nodes that one lacks, and those that it has too many.
 
 use ahash::AHashMap;
-use tenon_model::{Launch, Node, Offering, Plan, Pool, Snapshot, Supply, Text, keys};
+use tenon_model::{Launch, Node, NodeName, Offering, Plan, Pool, Snapshot, Supply, Text, keys};
 
 use crate::provision::Namer;
 use crate::world::World;
@@ -21,13 +21,13 @@ pub(crate) fn surplus<'a>(snapshot: &Snapshot<'a>, pool: &Pool, goes: impl Fn(&N
     nodes.retain(|node| !goes(node));
     let count = nodes.len().saturating_sub(replicas as usize);
     if count > 0 {
-        let mut tenants = AHashMap::<&str, usize>::new();
+        let mut tenants = AHashMap::<&NodeName, usize>::new();
         let homes = snapshot.bound.iter().filter(|pod| !pod.shape.is_tied_to_node()).filter_map(|it| it.node.as_ref());
         homes.for_each(|node| *tenants.entry(node).or_default() += 1);
         nodes.sort_by_key(|node| {
             let is_new = node.membership.as_ref().is_none_or(|it| it.drifted_since.is_none());
             let is_protected = keys::DO_NOT_DISRUPT.iter().any(|key| node.annotations.get(key).is_some());
-            (is_protected, is_new, tenants.get(&*node.name).copied(), &node.name)
+            (is_protected, is_new, tenants.get(&node.name).copied(), &node.name)
         });
     }
     nodes.truncate(count);

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use tenon_model::{InstanceType, Labels, Pod, PricedNode, Shape, Supply, Text, keys};
+use tenon_model::{InstanceType, Labels, NodeName, Pod, PricedNode, Shape, Supply, Text, keys};
 
 use crate::wit;
 
@@ -121,9 +121,9 @@ pub(crate) fn catalog(supply: &Supply) -> wit::Catalog {
 
 pub(crate) fn pod(pod: &Pod, workload: usize) -> wit::Pod {
     wit::Pod {
-        name: pod.name().to_owned(),
+        name: pod.id.name().to_owned(),
         workload: workload as u32,
-        node: pod.node.as_deref().unwrap_or_default().to_owned(),
+        node: pod.node.as_ref().map(NodeName::to_string).unwrap_or_default(),
         started_at: pod.started_at.map(jiff::Timestamp::as_second),
         extra: Vec::new(),
     }

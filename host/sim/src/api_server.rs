@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use tenon_control::{Command, Entry, NodeEdit, Outcome};
-use tenon_model::*;
+use tenon_model::{
+    Allowance, Claim, Labels, Node, NodeClaimName, NodeName, Pod, PodBudget, PodId, PodUid, Progress, Shape, Text,
+};
 
 use crate::World;
 
@@ -62,14 +64,14 @@ impl World {
         found.map_or(Outcome::Gone, |()| Outcome::Done)
     }
 
-    fn edit_claim(&mut self, name: &Text, edit: impl FnOnce(&mut Claim)) -> Option<()> {
+    fn edit_claim(&mut self, name: &NodeClaimName, edit: impl FnOnce(&mut Claim)) -> Option<()> {
         let mut claim = self.claims.get(name)?.clone();
         edit(&mut claim);
         self.put_claim(name, Some(claim));
         Some(())
     }
 
-    fn edit_node(&mut self, name: &Text, edit: &NodeEdit) -> Option<()> {
+    fn edit_node(&mut self, name: &NodeName, edit: &NodeEdit) -> Option<()> {
         let mut node = self.nodes.get(name)?.clone();
         (node.labels, node.annotations) =
             (edited(&node.labels, &edit.labels), edited(&node.annotations, &edit.annotations));
@@ -85,7 +87,7 @@ impl World {
         Some(())
     }
 
-    pub(crate) fn delete_node(&mut self, name: &Text) -> Option<()> {
+    pub(crate) fn delete_node(&mut self, name: &NodeName) -> Option<()> {
         let node = Node { deleting: true, ..self.nodes.get(name)?.clone() };
         self.put_node(name, self.finalized.contains(name).then_some(node));
         Some(())
@@ -114,7 +116,7 @@ impl World {
         budgets.find(|(id, budget)| is_its(id, budget) && refuses(budget)).map(|(id, _)| id)
     }
 
-    fn evict(&mut self, id: &Text, uid: &Text) -> Option<()> {
+    fn evict(&mut self, id: &PodId, uid: &PodUid) -> Option<()> {
         let pod = self.pod(id, uid)?.pod.clone();
         if !pod.terminating && !pod.shape.is_tied_to_node() {
             let machine = pod.node.as_ref().and_then(|node| self.machine_of(node));

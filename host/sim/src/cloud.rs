@@ -2,7 +2,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::Outcome;
-use tenon_model::*;
+use tenon_model::{
+    Claim, ClassRef, Effect, Instance, LaunchRequest, LaunchToken, Launched, Node, NodeClaimName, NodeName,
+    NodePoolName, Progress, ProviderId, Site, Taint, Text, keys,
+};
 
 use crate::World;
 use crate::world::Happening;
@@ -12,8 +15,8 @@ const SCHEME: &str = "sim://";
 
 #[derive(Clone, Debug)]
 pub struct Machine {
-    pub claim: Text,
-    pub pool: Text,
+    pub claim: NodeClaimName,
+    pub pool: NodePoolName,
     /// As it joins.
     pub node: Node,
     pub price: f64,
@@ -31,7 +34,7 @@ impl World {
         let request = &claim.request;
         if !self.launched.contains_key(&request.token) {
             let shares = |it: &&Claim| it.request.token == request.token || it.name == claim.name;
-            let names: Vec<Text> = match request.others {
+            let names: Vec<NodeClaimName> = match request.others {
                 0 => vec![claim.name.clone()],
                 _ => self.claims.values().filter(shares).map(|it| it.name.clone()).collect(),
             };
@@ -48,14 +51,14 @@ impl World {
         })
     }
 
-    pub(crate) fn terminate(&mut self, claim: &Claim, spared: &[Text]) {
+    pub(crate) fn terminate(&mut self, claim: &Claim, spared: &[ProviderId]) {
         let unheld = self
             .launched
             .get(&claim.request.token)
             .into_iter()
             .flatten()
             .filter(|it| !spared.contains(&it.provider_id));
-        let ids: Vec<Text> = match &claim.progress.instance {
+        let ids: Vec<ProviderId> = match &claim.progress.instance {
             Some(own) => vec![own.provider_id.clone()],
             None => unheld.map(|instance| instance.provider_id.clone()).collect(),
         };
@@ -77,12 +80,12 @@ impl World {
         let offering = offering.filter(|_| !request.zone.as_ref().is_some_and(is_short))?;
 
         let size = supply.machine(offering);
-        let provider_id: Text = format!("{SCHEME}{}/{}", request.token, claim.name).into();
+        let provider_id: ProviderId = format!("{SCHEME}{}/{}", request.token, claim.name).into();
         let labels = request.labels_for(&supply.node_labels(offering));
         let node = Node {
-            name: claim.name.clone(),
+            name: claim.name.expected_node(),
             provider_id: Some(provider_id.clone()),
-            labels: labels.with([(keys::HOSTNAME, claim.name.clone())]),
+            labels: labels.with([(keys::HOSTNAME, claim.name.to_text())]),
             taints: [&request.taints[..], &[Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute)]].concat(),
             capacity: size.capacity.clone(),
             allocatable: size.allocatable.clone(),
@@ -131,7 +134,7 @@ impl World {
         let Some((supply, instance_type)) = supply.zip(node.labels.text(keys::INSTANCE_TYPE)) else {
             return self.put_node(&node.name, Some(Node { membership: None, ..node.clone() }));
         };
-        let (token, now) = (node.name.clone(), self.now);
+        let (token, now) = (LaunchToken::from(node.name.to_text()), self.now);
         let capacity_type = node.labels.get(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND);
         let instance = Instance {
             provider_id: format!("{SCHEME}{token}").into(),
@@ -157,7 +160,7 @@ impl World {
             ..LaunchRequest::default()
         };
         let claim = Claim {
-            name: node.name.clone(),
+            name: node.name.to_text().into(),
             pool: supply.pool.name.clone(),
             request,
             created_at: now,
@@ -176,26 +179,26 @@ impl World {
         let price = offered.or_else(|| Some(self.catalog.get(instance_type)?.offline_price(capacity_type)));
         self.start_machine(&claim, node.clone(), price.unwrap_or_default());
         self.finalized.insert(node.name.clone());
-        self.put_claim(&node.name, Some(claim));
+        self.put_claim(&claim.name.clone(), Some(claim));
         self.put_node(&node.name.clone(), Some(node));
     }
 
-    fn instance_of(&self, node: &str) -> Option<&Text> {
+    fn instance_of(&self, node: &NodeName) -> Option<&ProviderId> {
         self.nodes.get(node)?.provider_id.as_ref()
     }
 
-    pub fn machine_of(&self, node: &str) -> Option<&Machine> {
+    pub fn machine_of(&self, node: &NodeName) -> Option<&Machine> {
         self.machines.get(self.instance_of(node)?)
     }
 
-    pub(crate) fn join(&mut self, instance: &Text) {
+    pub(crate) fn join(&mut self, instance: &ProviderId) {
         if let Some(node) = self.machines.get(instance).map(|it| Node { created_at: Some(self.now), ..it.node.clone() })
         {
             self.put_node(&node.name.clone(), Some(node));
         }
     }
 
-    pub(crate) fn interrupt(&mut self, instance: Text) {
+    pub(crate) fn interrupt(&mut self, instance: ProviderId) {
         if let Some(machine) = self.machines.get_mut(&instance) {
             machine.is_interrupted = true;
             self.interruptions.extend(machine.node.provider_id.clone());
@@ -205,7 +208,7 @@ impl World {
     }
 
     /// The instance ends unasked.
-    pub(crate) fn lose(&mut self, instance: &Text) {
+    pub(crate) fn lose(&mut self, instance: &ProviderId) {
         let Some(name) = self.machines.get(instance).map(|machine| machine.node.name.clone()) else { return };
         for id in self.residents.get(&name).into_iter().flatten() {
             self.ledger.note_loss(&self.pods[id].pod);
@@ -214,7 +217,7 @@ impl World {
     }
 
     /// As the cloud's controller manager does, it deletes the Node of an instance that is gone.
-    pub(crate) fn end(&mut self, instance: &Text) {
+    pub(crate) fn end(&mut self, instance: &ProviderId) {
         self.charge_machine(instance);
         let Some(Machine { node, pool, outdated_since, .. }) = self.machines.remove(instance) else { return };
         if let Some(known) = self.nodes.get(&node.name).filter(|known| known.provider_id == node.provider_id) {
@@ -239,13 +242,13 @@ impl World {
     }
 
     /// Books a node's cost so far, before its pods change.
-    pub(crate) fn charge(&mut self, node: &str) {
+    pub(crate) fn charge(&mut self, node: &NodeName) {
         if let Some(instance) = self.instance_of(node).cloned() {
             self.charge_machine(&instance);
         }
     }
 
-    pub(crate) fn charge_machine(&mut self, instance: &Text) {
+    pub(crate) fn charge_machine(&mut self, instance: &ProviderId) {
         let Some(machine) = self.machines.get_mut(instance).filter(|machine| machine.charged_until < self.now) else {
             return;
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use jiff::Timestamp;
 use serde::Serialize;
-use tenon_model::{Pod, PodRecord, Reason, Shape, Text};
+use tenon_model::{NodePoolName, Pod, PodId, PodRecord, Reason, Shape, Text};
 use tenon_planner::cost_weight;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -46,7 +46,7 @@ pub struct Account {
 /// From a pool's change until its last outdated node is gone.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Rollout {
-    pub pool: Text,
+    pub pool: NodePoolName,
     pub start: Timestamp,
     pub end: Option<Timestamp>,
 }
@@ -88,7 +88,7 @@ pub(crate) struct Ledger {
     pub summary: Summary,
     pub timeline: Timeline,
     /// The pending pods, with their teams and since when they wait.
-    waiting: AHashMap<Text, (Text, Timestamp)>,
+    waiting: AHashMap<PodId, (Text, Timestamp)>,
     most_waiting: usize,
 }
 
@@ -153,13 +153,13 @@ impl Ledger {
         }
     }
 
-    pub fn begin_rollout(&mut self, pool: &Text, now: Timestamp) {
+    pub fn begin_rollout(&mut self, pool: &NodePoolName, now: Timestamp) {
         if !self.summary.rollouts.iter().any(|it| it.pool == *pool && it.end.is_none()) {
             self.summary.rollouts.push(Rollout { pool: pool.clone(), start: now, end: None });
         }
     }
 
-    pub fn end_rollout(&mut self, pool: &Text, now: Timestamp) {
+    pub fn end_rollout(&mut self, pool: &NodePoolName, now: Timestamp) {
         self.summary.rollouts.iter_mut().filter(|it| it.pool == *pool).for_each(|it| it.end = it.end.or(Some(now)));
     }
 

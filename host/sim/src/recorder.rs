@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::*;
+use tenon_model::{
+    Disturbed, NamespaceLabels, Objection, Policies, PolicyId, Priced, Proposal, Reason, Ruling, Rulings, Shape,
+    Supply, Text,
+};
 
 use crate::Veto;
 

@@ -6,7 +6,7 @@ use std::mem::{Discriminant, discriminant};
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Control, Key, Outcome};
-use tenon_model::*;
+use tenon_model::{Action, Change, Disturbed, Reason, Scenario, Text, When, after};
 
 use crate::ledger::Ledger;
 use crate::recorder::Recorder;
@@ -169,7 +169,7 @@ impl Run<'_, '_> {
         }
         // Notices wait in their queue while the controller is down.
         if let Some(control) = self.control.as_mut().filter(|_| !self.world.interruptions.is_empty()) {
-            self.world.interruptions.drain(..).for_each(|instance| _ = control.interrupt(&instance, now));
+            self.world.interruptions.drain(..).for_each(|instance| _ = control.interrupt(instance.as_str(), now));
             self.wake_control();
         }
     }

@@ -4,17 +4,20 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tenon_model::*;
+use tenon_model::{
+    AnyOf, Effect, HostPort, Node, NodeName, PodId, PodRecord, PodRule, PodRuleKind, Resources, Shape, Taint, Text,
+    Volume, keys,
+};
 
 use crate::World;
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
     /// The unbound pods, by priority and then age.
-    queue: BTreeSet<(Reverse<i32>, u64, Text)>,
+    queue: BTreeSet<(Reverse<i32>, u64, PodId)>,
     /// Whether anything has changed that might let one of them in.
     is_stirred: bool,
-    loads: BTreeMap<Text, Load>,
+    loads: BTreeMap<NodeName, Load>,
     /// By namespace and the shape's address: how many of its pods are on each node.
     census: BTreeMap<Text, BTreeMap<usize, Cohort>>,
     /// The shapes in the census that have a required anti-affinity.
@@ -33,7 +36,7 @@ struct Load {
 
 struct Cohort {
     shape: Arc<Shape>,
-    nodes: BTreeMap<Text, i32>,
+    nodes: BTreeMap<NodeName, i32>,
 }
 
 fn basics(resources: &Resources) -> [i64; 3] {
@@ -45,7 +48,7 @@ fn required(shape: &Shape) -> impl Iterator<Item = &PodRule> {
 }
 
 impl Scheduler {
-    pub fn note_node(&mut self, name: &Text, node: Option<&Node>) {
+    pub fn note_node(&mut self, name: &NodeName, node: Option<&Node>) {
         let load = self.loads.entry(name.clone()).or_default();
         (load.allocatable, load.is_known) =
             (node.map(|it| basics(&it.allocatable)).unwrap_or_default(), node.is_some());
@@ -71,7 +74,7 @@ impl Scheduler {
         let amounts = if pod.node.is_some() { &mut load.used } else { &mut load.promised };
         amounts.iter_mut().zip(basics(&pod.shape.requests)).for_each(|(sum, more)| *sum += i64::from(sign) * more);
         if pod.node.is_none() {
-            let key = (Reverse(pod.shape.priority), uid.parse().unwrap_or_default(), pod.id.clone());
+            let key = (Reverse(pod.shape.priority), uid.as_str().parse().unwrap_or_default(), pod.id.clone());
             let _ = if sign > 0 { self.queue.insert(key) } else { self.queue.remove(&key) };
         } else if !pod.terminating {
             let (namespace, address) = (&pod.shape.namespace, Arc::as_ptr(&pod.shape).addr());
@@ -125,13 +128,13 @@ impl World {
         }
     }
 
-    fn choose(&self, it: &PodRecord) -> Option<Text> {
+    fn choose(&self, it: &PodRecord) -> Option<NodeName> {
         let (shape, need) = (&*it.pod.shape, basics(&it.pod.shape.requests));
         if shape.placement.unsupported.is_some() {
             return None;
         }
         let domains = std::cell::LazyCell::new(|| self.domains(shape));
-        let admits = |name: &Text| {
+        let admits = |name: &NodeName| {
             let node = &self.nodes[name];
             let is_in_domain = |it: &Domains<'_>| match node.label(it.key) {
                 Some(domain) => it.listed.contains(domain) == it.are_allowed,
@@ -139,7 +142,7 @@ impl World {
             };
             self.suits(shape, node) && domains.iter().all(is_in_domain)
         };
-        let room = |(name, load): (&Text, &Load)| {
+        let room = |(name, load): (&NodeName, &Load)| {
             let own = if it.nominated.as_ref() == Some(name) { need } else { [0; 3] };
             let left = |index: usize| {
                 load.allocatable[index] - load.used[index] - load.promised[index] + own[index] - need[index]
@@ -153,7 +156,7 @@ impl World {
         }
         let scored = self.scheduler.loads.iter().filter_map(|entry| Some((room(entry)?, Reverse(entry.0))));
         let mut best_first: std::collections::BinaryHeap<_> = scored.collect();
-        let is_shunned = |name: &&Text| {
+        let is_shunned = |name: &&NodeName| {
             let shuns = |taint: &Taint| {
                 taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&shape.placement.tolerations)
             };

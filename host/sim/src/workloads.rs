@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use tenon_model::*;
+use tenon_model::{NodeName, Pod, PodId, PodRecord, Shape, Text, after, keys};
 
 use crate::World;
 use crate::world::Happening;
@@ -18,7 +18,7 @@ const GRACE_PERIOD: SignedDuration = SignedDuration::from_secs(30);
 pub(crate) struct Workload {
     pub shape: Arc<Shape>,
     pub replicas: u32,
-    pub pods: BTreeSet<Text>,
+    pub pods: BTreeSet<PodId>,
     revision: u32,
 }
 
@@ -102,7 +102,7 @@ impl World {
         self.stirred.insert(name.clone());
     }
 
-    pub(crate) fn note_pod_of_workload(&mut self, id: &Text, old: Option<&PodRecord>, new: Option<&PodRecord>) {
+    pub(crate) fn note_pod_of_workload(&mut self, id: &PodId, old: Option<&PodRecord>, new: Option<&PodRecord>) {
         let Some(name) = new.or(old).and_then(|it| it.pod.shape.workload()) else { return };
         let Some(workload) = self.workloads.get_mut(&name) else { return };
         if new.is_some() {
@@ -155,7 +155,7 @@ impl World {
         }
     }
 
-    pub(crate) fn start_daemons(&mut self, name: &Text) {
+    pub(crate) fn start_daemons(&mut self, name: &NodeName) {
         let Some(node) = self.nodes.get(name).filter(|node| node.ready && !node.deleting) else { return };
         let is_wanted = |shape: &Shape| {
             shape.placement.selects(|key| node.label(key))
@@ -178,13 +178,13 @@ impl World {
         }
     }
 
-    pub(crate) fn bind(&mut self, id: &Text, node: Text) {
+    pub(crate) fn bind(&mut self, id: &PodId, node: NodeName) {
         let (uid, now) = (self.pods[id].uid.clone(), self.now);
         self.edit_pod(id, &uid, |it| (it.pod.node, it.pod.started_at, it.nominated) = (Some(node), Some(now), None));
         self.plan(POD_START, Happening::PodReady(id.clone(), uid));
     }
 
-    pub(crate) fn end_pod(&mut self, id: &Text) {
+    pub(crate) fn end_pod(&mut self, id: &PodId) {
         let Some(PodRecord { pod, uid, .. }) = self.pods.get(id).filter(|it| !it.pod.terminating).cloned() else {
             return;
         };

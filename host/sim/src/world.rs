@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::*;
+use tenon_model::{
+    Action, Allowance, Catalog, Change, Claim, Eviction, Instance, LaunchToken, Node, NodeClaimName, NodeClass,
+    NodeName, NodePoolName, PodId, PodRecord, PodUid, Portion, ProviderId, Setting, Supply, Text, after, keys, put,
+};
 
 use crate::cloud::Machine;
 use crate::ledger::Ledger;
@@ -16,19 +19,18 @@ use crate::{Link, Setup};
 pub struct World {
     pub now: Timestamp,
     pub setting: Setting,
-    pub pods: AHashMap<Text, PodRecord>,
-    pub nodes: BTreeMap<Text, Node>,
-    pub claims: BTreeMap<Text, Claim>,
+    pub pods: AHashMap<PodId, PodRecord>,
+    pub nodes: BTreeMap<NodeName, Node>,
+    pub claims: BTreeMap<NodeClaimName, Claim>,
     /// The running instances, by provider ID.
-    pub machines: BTreeMap<Text, Machine>,
+    pub machines: BTreeMap<ProviderId, Machine>,
     pub(crate) catalog: Arc<Catalog>,
-    /// By pool.
-    pub(crate) supplies: BTreeMap<Text, Arc<Supply>>,
-    pub(crate) residents: AHashMap<Text, BTreeSet<Text>>,
+    pub(crate) supplies: BTreeMap<NodePoolName, Arc<Supply>>,
+    pub(crate) residents: AHashMap<NodeName, BTreeSet<PodId>>,
     /// The nodes that have Tenon's finalizer.
-    pub(crate) finalized: BTreeSet<Text>,
+    pub(crate) finalized: BTreeSet<NodeName>,
     /// What each token has launched, also if it has ended since.
-    pub(crate) launched: BTreeMap<Text, Vec<Instance>>,
+    pub(crate) launched: BTreeMap<LaunchToken, Vec<Instance>>,
     /// Zones and instance types, each with until when it is not to be had.
     pub(crate) shortages: BTreeMap<Text, Timestamp>,
     pub(crate) workloads: BTreeMap<Text, Workload>,
@@ -42,7 +44,7 @@ pub struct World {
     /// What the watches have yet to carry.
     pub(crate) changes: Vec<Change>,
     /// The provider IDs of the instances that are about to be taken back.
-    pub(crate) interruptions: Vec<Text>,
+    pub(crate) interruptions: Vec<ProviderId>,
     pub(crate) saved_evictions: Vec<Eviction>,
     agenda: BTreeMap<(Timestamp, u64), Happening>,
     serial: u64,
@@ -50,11 +52,11 @@ pub struct World {
 
 /// Pods are named with their UID, since a StatefulSet's successor has the same name.
 pub(crate) enum Happening {
-    Join(Text),
-    Interrupt(Text),
-    Reclaim(Text),
-    PodReady(Text, Text),
-    PodGone(Text, Text),
+    Join(ProviderId),
+    Interrupt(ProviderId),
+    Reclaim(ProviderId),
+    PodReady(PodId, PodUid),
+    PodGone(PodId, PodUid),
     Retire(Text),
 }
 
@@ -170,15 +172,15 @@ impl World {
         self.mark_outdated();
     }
 
-    pub(crate) fn pod(&self, id: &Text, uid: &Text) -> Option<&PodRecord> {
+    pub(crate) fn pod(&self, id: &PodId, uid: &PodUid) -> Option<&PodRecord> {
         self.pods.get(id).filter(|it| it.uid == *uid)
     }
 
-    pub fn residents(&self, node: &str) -> impl Iterator<Item = &PodRecord> + use<'_> {
+    pub fn residents(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
         self.residents.get(node).into_iter().flatten().map(|id| &self.pods[id])
     }
 
-    pub(crate) fn edit_pod(&mut self, id: &Text, uid: &Text, edit: impl FnOnce(&mut PodRecord)) {
+    pub(crate) fn edit_pod(&mut self, id: &PodId, uid: &PodUid, edit: impl FnOnce(&mut PodRecord)) {
         if let Some(mut pod) = self.pod(id, uid).cloned() {
             edit(&mut pod);
             self.put_pod(id, Some(pod));
@@ -186,7 +188,7 @@ impl World {
     }
 
     /// Every change of a pod goes through here.
-    pub(crate) fn put_pod(&mut self, id: &Text, mut new: Option<PodRecord>) {
+    pub(crate) fn put_pod(&mut self, id: &PodId, mut new: Option<PodRecord>) {
         if let Some(new) = &mut new {
             new.version = self.serial().to_string().into();
         }
@@ -207,7 +209,7 @@ impl World {
         self.changes.push(Change::Pod(id.clone(), new));
     }
 
-    pub(crate) fn put_node(&mut self, name: &Text, node: Option<Node>) {
+    pub(crate) fn put_node(&mut self, name: &NodeName, node: Option<Node>) {
         self.scheduler.note_node(name, node.as_ref());
         self.changes.push(Change::Node(name.clone(), node.clone()));
         match node {
@@ -221,13 +223,13 @@ impl World {
     }
 
     /// The node's pods are gone at once.
-    pub(crate) fn empty(&mut self, node: &Text) {
+    pub(crate) fn empty(&mut self, node: &NodeName) {
         for id in self.residents.get(node).cloned().unwrap_or_default() {
             self.put_pod(&id, None);
         }
     }
 
-    pub(crate) fn put_claim(&mut self, name: &Text, claim: Option<Claim>) {
+    pub(crate) fn put_claim(&mut self, name: &NodeClaimName, claim: Option<Claim>) {
         self.changes.push(Change::Claim(name.clone(), claim.clone().map(Box::new)));
         put(&mut self.claims, name.clone(), claim);
     }

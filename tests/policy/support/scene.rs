@@ -71,14 +71,14 @@ impl Scene {
 
     /// The objections to draining all of the pods.
     pub fn holds(&self, now: Timestamp) -> Vec<Objection> {
-        let (snapshot, pool) = (self.cluster.snapshot(), Text::from("default"));
+        let (snapshot, pool) = (self.cluster.snapshot(), NodePoolName::from("default"));
         let pods: Vec<Disturbed<'_>> = snapshot.pending.iter().map(|&pod| (pod, &pool)).collect();
         self.policies.check_maintenance(now, Reason::Drifted, &pods, snapshot.namespaces)
     }
 
     /// The objections to moving the first `moved` pods, each of whose owners had an eviction a minute ago.
     pub fn vetoes(&self, moved: usize, savings_per_hour: f64) -> Vec<Objection> {
-        let (snapshot, pool) = (self.cluster.snapshot(), Text::from("default"));
+        let (snapshot, pool) = (self.cluster.snapshot(), NodePoolName::from("default"));
         let pods: Vec<Disturbed<'_>> = snapshot.pending[..moved].iter().map(|&pod| (pod, &pool)).collect();
         let eviction = |(pod, _): &Disturbed<'_>| Eviction {
             namespace: pod.shape.namespace.clone(),
@@ -139,7 +139,7 @@ fn version(spec: &PolicySpec) -> Result<Arc<Version>, Text> {
 impl Planned {
     #[track_caller]
     pub fn launch(&self, pod: &str) -> &Launch {
-        let launch = self.0.launches.iter().find(|launch| launch.pods.iter().any(|id| &**id == pod));
+        let launch = self.0.launches.iter().find(|launch| launch.pods.iter().any(|id| id.as_str() == pod));
         launch.unwrap_or_else(|| panic!("{pod} got no node: {:#?}", self.0))
     }
 
@@ -150,7 +150,7 @@ impl Planned {
 
     #[track_caller]
     pub fn why_pending(&self, pod: &str) -> &str {
-        let pending = self.0.unschedulable.iter().find(|it| &*it.pod == pod);
+        let pending = self.0.unschedulable.iter().find(|it| it.pod.as_str() == pod);
         &pending.unwrap_or_else(|| panic!("{pod} is not pending: {:#?}", self.0)).reason
     }
 }

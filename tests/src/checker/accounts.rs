@@ -1,8 +1,9 @@
 //! A plan's bookkeeping: that its lists agree with each other and with the snapshot.
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
-use tenon_model::{Disruption, Node, Plan, Pod, Reason, Site, Snapshot, Text, keys};
+use tenon_model::{Disruption, Node, NodeName, NodePoolName, Plan, Pod, PodId, Reason, Site, Snapshot, keys};
 
 use super::host::supply_of;
 use super::replay::{bindings_of, pending_bindings};
@@ -11,9 +12,9 @@ use super::{Verdict, all_launches, require};
 /// Plans round their sums.
 const TOLERANCE_DOLLARS: f64 = 1e-6;
 
-fn first_repeat<'a>(mut names: impl Iterator<Item = &'a Text>) -> Option<&'a Text> {
+fn first_repeat<'a, Id: Borrow<str> + ?Sized + 'a>(names: impl Iterator<Item = &'a Id>) -> Option<&'a str> {
     let mut seen = BTreeSet::new();
-    names.find(|name| !seen.insert(*name))
+    names.map(Id::borrow).find(|name| !seen.insert(*name))
 }
 
 pub(super) fn each_pod_once(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
@@ -27,12 +28,13 @@ pub(super) fn each_pod_once(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     let odd = listed.symmetric_difference(&pending).next();
     require!(odd.is_none(), EachPodOnce, "{odd:?} is pending but not listed, or the reverse");
     require!(plan.unschedulable.iter().all(|it| !it.reason.is_empty()), EachPodOnce, "a reason is missing");
-    let is_fixed = |pool: &Text| snapshot.supplies.iter().any(|it| it.pool.name == *pool && it.pool.replicas.is_some());
+    let is_fixed =
+        |pool: &NodePoolName| snapshot.supplies.iter().any(|it| it.pool.name == *pool && it.pool.replicas.is_some());
     let is_idle = all_launches(plan).any(|launch| launch.pods.is_empty() && !is_fixed(&launch.node_pool));
     require!(!is_idle, EachPodOnce, "a launch has no pods, and its pool has no fixed size");
 
     let moved = plan.disruptions.iter().flat_map(|disruption| &disruption.moves).map(|it| &it.pod);
-    let travelling: BTreeSet<&Text> = placed().chain(moved).collect();
+    let travelling: BTreeSet<&PodId> = placed().chain(moved).collect();
     let stray = plan.order.iter().find(|pod| !travelling.contains(pod));
     require!(stray.is_none(), EachPodOnce, "{stray:?} is in the order, but goes nowhere");
     let pending_first = plan.order.is_sorted_by_key(|pod| !pending.contains(pod));
@@ -41,10 +43,10 @@ pub(super) fn each_pod_once(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
 }
 
 pub(super) fn unique_names(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
-    let nodes = || snapshot.nodes.iter().map(|node| &node.name);
-    let repeated = first_repeat(nodes().chain(all_launches(plan).map(|launch| &launch.name)));
+    let nodes = || snapshot.nodes.iter().map(|node| node.name.as_str());
+    let repeated = first_repeat(nodes().chain(all_launches(plan).map(|launch| launch.name.as_str())));
     require!(repeated.is_none(), Names, "{repeated:?} names two nodes");
-    let lost = plan.placements.iter().find(|placement| nodes().all(|name| *name != placement.node));
+    let lost = plan.placements.iter().find(|placement| nodes().all(|name| name != placement.node.as_str()));
     require!(lost.is_none(), Names, "{lost:?} names no existing node");
     Ok(())
 }
@@ -54,14 +56,14 @@ pub(super) fn disruptions(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     let moves = || plan.disruptions.iter().flat_map(|disruption| &disruption.moves);
     let repeated = first_repeat(drained()).or(first_repeat(moves().map(|it| &it.pod)));
     require!(repeated.is_none(), Disruption, "{repeated:?} is disrupted twice");
-    let doomed = moves().chain(&plan.placements).find(|it| drained().any(|name| *name == it.node));
+    let doomed = moves().chain(&plan.placements).find(|it| drained().any(|name| *name == it.node.to_node_name()));
     require!(doomed.is_none(), Disruption, "{doomed:?} goes to a node that is being drained");
     plan.disruptions.iter().try_for_each(|disruption| one_disruption(snapshot, disruption))
 }
 
 fn one_disruption(snapshot: &Snapshot<'_>, disruption: &Disruption) -> Verdict {
     let Disruption { nodes, moves, replacements, .. } = disruption;
-    let existing = |name: &Text| snapshot.nodes.iter().find(|node| node.name == *name);
+    let existing = |name: &NodeName| snapshot.nodes.iter().find(|node| node.name == *name);
     let owned = nodes.iter().all(|name| existing(name).is_some_and(|node| node.membership.is_some()));
     require!(owned && !nodes.is_empty(), Disruption, "{nodes:?} are not nodes of a pool");
 
@@ -71,7 +73,7 @@ fn one_disruption(snapshot: &Snapshot<'_>, disruption: &Disruption) -> Verdict {
     let listed: Vec<_> = replacements.iter().flat_map(bindings_of).collect();
     for it in moves {
         require!(aboard.iter().any(|pod| pod.id == it.pod), Disruption, "{} is no movable pod of {nodes:?}", it.pod);
-        let arrives = existing(&it.node).is_some() || listed.contains(it);
+        let arrives = existing(&it.node.to_node_name()).is_some() || listed.contains(it);
         require!(arrives, Disruption, "{it:?} goes to no existing node, and no replacement lists it");
     }
     let agree = listed.iter().all(|it| moves.contains(it)) && first_repeat(listed.iter().map(|it| &it.pod)).is_none();

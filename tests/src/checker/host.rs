@@ -1,12 +1,14 @@
 //! A node as kube-scheduler will see it once it has joined, with the pods on it.
 
-use tenon_model::{Labels, Launch, Machine, Node, Pod, Resources, Shape, Site, Snapshot, Supply, Taint, Text, keys};
+use tenon_model::{
+    Labels, Launch, Machine, Node, PlanNodeName, Pod, Resources, Shape, Site, Snapshot, Supply, Taint, Text, keys,
+};
 
 use super::matching::{meets_node_affinity, untolerated};
 use super::{Verdict, pools};
 
 pub struct Host<'a> {
-    pub name: Text,
+    pub name: PlanNodeName,
     pub labels: Labels,
     pub taints: Vec<Taint>,
     pub allocatable: Resources,
@@ -36,8 +38,8 @@ impl<'a> Host<'a> {
         let on_fargate = node.labels.get(keys::COMPUTE_TYPE) == Some("fargate");
         let bound = snapshot.bound.iter().filter(|pod| pod.node.as_ref() == Some(&node.name));
         let mut host = Self {
-            name: node.name.clone(),
-            labels: filled(&node.labels, [(keys::HOSTNAME, node.name.clone())]),
+            name: (&node.name).into(),
+            labels: filled(&node.labels, [(keys::HOSTNAME, node.name.to_text())]),
             taints: node.taints.clone(),
             allocatable: node.allocatable.clone(),
             attach_limits: snapshot.storage.attach_limits.get(&node.name).cloned().unwrap_or_default(),
@@ -61,7 +63,7 @@ impl<'a> Host<'a> {
         let chosen = launch.labels.iter().map(|(key, value)| (&**key, value.clone()));
         let mut host = Self {
             name: launch.name.clone(),
-            labels: filled(&supply.node_labels(offering), chosen.chain([(keys::HOSTNAME, launch.name.clone())])),
+            labels: filled(&supply.node_labels(offering), chosen.chain([(keys::HOSTNAME, launch.name.to_text())])),
             taints: supply.pool.taints.clone(),
             allocatable: machine.allocatable.clone(),
             attach_limits: vec![(keys::EBS_DRIVER.into(), machine.volume_slots)],

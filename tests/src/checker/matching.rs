@@ -24,7 +24,7 @@ pub(super) fn selects<'a>(selector: &Selector, label: impl Fn(&str) -> Option<&'
 }
 
 pub(super) fn selects_node(selector: &Selector, host: &Host<'_>) -> bool {
-    selects(selector, |key| if key == keys::NODE_NAME { Some(&*host.name) } else { host.labels.get(key) })
+    selects(selector, |key| if key == keys::NODE_NAME { Some(host.name.as_str()) } else { host.labels.get(key) })
 }
 
 pub(super) fn any_selects_node(terms: &AnyOf, host: &Host<'_>) -> bool {

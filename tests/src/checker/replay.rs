@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Assignment, Effect, Launch, Plan, Pod, PodRuleKind, Shape, Snapshot, Taint, Text, keys};
+use tenon_model::{
+    Assignment, Effect, Launch, Plan, PlanNodeName, Pod, PodId, PodRuleKind, Shape, Snapshot, Taint, Text, keys,
+};
 
 use super::fit::fits;
 use super::matching::meets_node_affinity;
 use super::neighbours::{Arrival, required_rules};
 use super::{Guest, Host, Rule, Verdict, Violation, all_launches};
 
-type Pods<'a> = BTreeMap<&'a Text, &'a Pod>;
+type Pods<'a> = BTreeMap<&'a PodId, &'a Pod>;
 
 fn pods_by_id<'a>(snapshot: &Snapshot<'a>) -> Pods<'a> {
     snapshot.pending.iter().chain(&snapshot.bound).map(|&pod| (&pod.id, pod)).collect()
@@ -32,7 +34,7 @@ pub(super) fn bindings_of(launch: &Launch) -> impl Iterator<Item = Assignment> {
 
 /// Pods that the order does not mention go last.
 fn in_witness_order(plan: &Plan, bindings: impl Iterator<Item = Assignment>) -> Vec<Assignment> {
-    let turns: BTreeMap<&Text, usize> = plan.order.iter().zip(0..).collect();
+    let turns: BTreeMap<&PodId, usize> = plan.order.iter().zip(0..).collect();
     let mut bindings: Vec<Assignment> = bindings.collect();
     bindings.sort_by_key(|binding| turns.get(&binding.pod).copied().unwrap_or(usize::MAX));
     bindings
@@ -46,7 +48,7 @@ pub(super) fn replay(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     }
     for disruption in &plan.disruptions {
         // A drained node stays in the cluster, tainted, and so is still a domain of most spreads.
-        for host in hosts.iter_mut().filter(|host| disruption.nodes.contains(&host.name)) {
+        for host in hosts.iter_mut().filter(|host| disruption.nodes.contains(&host.name.to_node_name())) {
             host.taints.push(Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule));
             host.guests.retain(|guest| guest.pod.is_none_or(|pod| disruption.moves.iter().all(|it| it.pod != pod.id)));
         }
@@ -60,7 +62,7 @@ pub(super) fn replay(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     Ok(())
 }
 
-fn bind<'a>(snapshot: &Snapshot<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, node: &Text) -> Verdict {
+fn bind<'a>(snapshot: &Snapshot<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, node: &PlanNodeName) -> Verdict {
     let Some(index) = hosts.iter().position(|host| host.name == *node) else {
         return Err(Violation { rule: Rule::Names, detail: format!("{} is sent to the unknown node {node}", pod.id) });
     };
@@ -95,7 +97,7 @@ pub(super) fn alternatives(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
     Ok(())
 }
 
-fn with_type(plan: &Plan, name: &Text, instance_type: &Text) -> Plan {
+fn with_type(plan: &Plan, name: &PlanNodeName, instance_type: &Text) -> Plan {
     let mut plan = plan.clone();
     let replacements = plan.disruptions.iter_mut().flat_map(|disruption| &mut disruption.replacements);
     for launch in plan.launches.iter_mut().chain(replacements).filter(|launch| launch.name == *name) {

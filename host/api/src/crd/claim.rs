@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_model::{Claim, Instance, LaunchRequest, Progress, Seats, Setup, Taint, Text, keys};
+use tenon_model::{Claim, Instance, LaunchRequest, NodeName, Progress, Seats, Setup, ShapeHash, Taint, Text, keys};
 
 use super::{DepartureStatus, HoldStatus, Moment, NodeClassRef, StatusCondition};
 use crate::native::{Meta, TaintSpec};
@@ -137,10 +137,10 @@ impl From<&Claim> for NodeClaim {
             seats: claim
                 .seats
                 .iter()
-                .map(|seats| SeatsSpec { shape: format!("{:016x}", seats.shape), count: seats.count })
+                .map(|seats| SeatsSpec { shape: format!("{:016x}", seats.shape.0), count: seats.count })
                 .collect(),
         };
-        let mut object = Self::new(&claim.name, spec);
+        let mut object = Self::new(claim.name.as_str(), spec);
         object.metadata.labels = Some([(keys::POOL.to_owned(), claim.pool.to_string())].into());
         object.metadata.finalizers = Some(vec![keys::FINALIZER.into()]);
         object
@@ -173,7 +173,7 @@ impl NodeClaimStatus {
             capacity_reservation_id: setup.reservation.as_ref().map(Text::to_string),
             provider_id: progress.instance.as_ref().map(|instance| instance.provider_id.to_string()),
             instance_type: progress.instance.as_ref().map(|instance| instance.instance_type.to_string()),
-            node_name: progress.node.as_ref().map(Text::to_string),
+            node_name: progress.node.as_ref().map(NodeName::to_string),
             conditions: steps.map(condition).into(),
             drifted_since: progress.drifted_since.map(Moment),
             held: progress.hold.as_ref().map(HoldStatus::from),
@@ -198,7 +198,7 @@ impl NodeClaimStatus {
         };
         Progress {
             instance: self.provider_id.as_deref().map(instance),
-            node: self.node_name.as_deref().map(Text::from),
+            node: self.node_name.as_deref().map(NodeName::from),
             registered_at: since("Registered"),
             initialized_at: since("Initialized"),
             drifted_since: self.drifted_since.map(|moment| moment.0),
@@ -211,8 +211,9 @@ impl NodeClaimStatus {
 impl NodeClaimSpec {
     pub(crate) fn read(&self, metadata: &Meta, status: &NodeClaimStatus) -> Claim {
         let texts = |strings: &[String]| strings.iter().map(|string| string.as_str().into()).collect();
-        let seats =
-            |seats: &SeatsSpec| Some(Seats { shape: u64::from_str_radix(&seats.shape, 16).ok()?, count: seats.count });
+        let seats = |seats: &SeatsSpec| {
+            Some(Seats { shape: ShapeHash(u64::from_str_radix(&seats.shape, 16).ok()?), count: seats.count })
+        };
         Claim {
             name: metadata.name.as_str().into(),
             pool: self.node_pool.as_str().into(),

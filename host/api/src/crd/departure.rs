@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_model::{Departure, Hold, Reason, Stage, Text};
+use tenon_model::{Departure, Hold, NodeClaimName, PodId, Reason, Stage};
 
 use super::Moment;
 
@@ -57,12 +57,11 @@ impl From<&HoldStatus> for Hold {
 
 impl From<&Departure> for DepartureStatus {
     fn from(departure: &Departure) -> Self {
-        let strings = |texts: &Vec<Text>| texts.iter().map(Text::to_string).collect();
         Self {
             id: departure.id.to_string(),
             reason: departure.reason.to_string(),
-            replacements: strings(&departure.replacements),
-            pods: departure.pods.as_ref().map(strings),
+            replacements: departure.replacements.iter().map(NodeClaimName::to_string).collect(),
+            pods: departure.pods.as_ref().map(|pods| pods.iter().map(PodId::to_string).collect()),
             stage: departure.stage.as_str().into(),
             since: Moment(departure.since),
             draining_since: departure.draining_since.map(Moment),
@@ -72,12 +71,11 @@ impl From<&Departure> for DepartureStatus {
 
 impl From<&DepartureStatus> for Departure {
     fn from(status: &DepartureStatus) -> Self {
-        let texts = |strings: &Vec<String>| strings.iter().map(|string| string.as_str().into()).collect();
         Self {
             id: status.id.as_str().into(),
             reason: reason(&status.reason),
-            replacements: texts(&status.replacements),
-            pods: status.pods.as_ref().map(texts),
+            replacements: status.replacements.iter().map(|name| name.as_str().into()).collect(),
+            pods: status.pods.as_ref().map(|pods| pods.iter().map(|pod| pod.as_str().into()).collect()),
             stage: Stage::ALL.into_iter().find(|stage| stage.as_str() == status.stage).unwrap_or(Stage::Staged),
             since: status.since.0,
             draining_since: status.draining_since.map(|since| since.0),

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use tenon_model::{Ailment, Effect, Node, Taint, Text, after, keys};
+use tenon_model::{Ailment, Effect, Node, ProviderId, Taint, after, keys};
 
 use super::meta::{Interner, Meta};
 use super::selectors::TaintSpec;
@@ -21,7 +21,7 @@ pub(crate) struct NodeManifest {
 #[serde(default)]
 struct NodeSpec {
     #[serde(rename = "providerID")]
-    provider_id: Option<Text>,
+    provider_id: Option<ProviderId>,
     taints: Vec<TaintSpec>,
     unschedulable: bool,
 }
@@ -66,7 +66,7 @@ impl NodeManifest {
         }
         let ready = status.conditions.iter().find(|condition| condition.r#type == "Ready");
         Node {
-            name: interner.text(&metadata.name),
+            name: interner.text(&metadata.name).into(),
             provider_id: spec.provider_id,
             labels: interner.labels(&metadata.labels),
             annotations: interner.labels(&metadata.annotations),

@@ -3,7 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tenon_model::{Effect, HostPort, Placement, Pod, PodRecord, Resources, Shape, Text, Toleration, Volume};
+use tenon_model::{
+    Effect, HostPort, NodeName, Placement, Pod, PodId, PodRecord, PodUid, Resources, Shape, Text, Toleration, Volume,
+};
 
 use super::admission::{Container, Draft, Extras, Role};
 use super::meta::{Interner, Meta};
@@ -124,7 +126,7 @@ struct EphemeralSource {
 struct PodStatus {
     phase: String,
     start_time: Option<Timestamp>,
-    nominated_node_name: Option<Text>,
+    nominated_node_name: Option<NodeName>,
     conditions: Vec<PodCondition>,
     container_statuses: Vec<ContainerStatus>,
     init_container_statuses: Vec<ContainerStatus>,
@@ -148,21 +150,21 @@ struct ContainerStatus {
 
 /// A pod whose requests still depend on the cluster's admission defaults.
 pub struct PodObject {
-    pub id: Text,
+    pub id: PodId,
     pub draft: Draft,
     pub state: PodState,
 }
 
 #[derive(Default)]
 pub struct PodState {
-    pub node: Option<Text>,
+    pub node: Option<NodeName>,
     pub started_at: Option<Timestamp>,
     pub ready: bool,
     pub terminating: bool,
     pub finished: bool,
     pub unschedulable: bool,
-    pub nominated: Option<Text>,
-    pub uid: Option<Text>,
+    pub nominated: Option<NodeName>,
+    pub uid: Option<PodUid>,
     pub version: Option<Text>,
     pub grace_seconds: i64,
     pub deleted_at: Option<Timestamp>,
@@ -174,7 +176,7 @@ impl PodState {
         !self.finished && (self.node.is_some() || !self.terminating)
     }
 
-    pub(crate) fn pod(&self, id: Text, shape: std::sync::Arc<Shape>) -> Pod {
+    pub(crate) fn pod(&self, id: PodId, shape: std::sync::Arc<Shape>) -> Pod {
         Pod {
             id,
             shape,
@@ -185,7 +187,7 @@ impl PodState {
         }
     }
 
-    pub(crate) fn record(self, id: Text, shape: std::sync::Arc<Shape>) -> PodRecord {
+    pub(crate) fn record(self, id: PodId, shape: std::sync::Arc<Shape>) -> PodRecord {
         let pod = self.pod(id, shape);
         PodRecord {
             pod,
@@ -235,14 +237,14 @@ impl PodManifest {
             terminating: metadata.deletion_timestamp.is_some(),
             finished: matches!(&*status.phase, "Succeeded" | "Failed"),
             unschedulable: condition("PodScheduled").is_some_and(|condition| condition.reason == "Unschedulable"),
-            nominated: status.nominated_node_name.clone().filter(|name| !name.is_empty()),
-            node,
-            uid: metadata.uid.clone(),
+            nominated: status.nominated_node_name.clone().filter(|name| !name.as_str().is_empty()),
+            node: node.map(NodeName::from),
+            uid: metadata.uid.clone().map(PodUid::from),
             version: metadata.resource_version.clone(),
             grace_seconds: spec.termination_grace_period_seconds.unwrap_or(30).clamp(0, i32::MAX.into()),
             deleted_at: metadata.deletion_timestamp,
         };
-        PodObject { id: metadata.id(), draft, state }
+        PodObject { id: metadata.id().into(), draft, state }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Launch, Plan, Text};
+use tenon_model::{Launch, NodeName, Plan, PlanNodeName, PodId, Text};
 
 use tenon_planner::Accounts;
 
@@ -60,8 +60,8 @@ fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
     names.take(3).collect::<Vec<_>>().join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }
 
-fn namespaces<'a>(pods: impl Iterator<Item = &'a Text>) -> String {
-    some_of(pods.map(|pod| pod.split('/').next().unwrap_or_default()).collect::<BTreeSet<_>>().into_iter())
+fn namespaces<'a>(pods: impl Iterator<Item = &'a PodId>) -> String {
+    some_of(pods.map(PodId::namespace).collect::<BTreeSet<_>>().into_iter())
 }
 
 fn launches(launches: &[Launch]) -> Option<String> {
@@ -91,22 +91,23 @@ fn launches(launches: &[Launch]) -> Option<String> {
     })
 }
 
-fn grouped<'a>(pairs: impl Iterator<Item = (&'a Text, &'a Text)>) -> BTreeMap<&'a Text, Vec<&'a Text>> {
+fn grouped<'a, K: Ord>(pairs: impl Iterator<Item = (K, &'a PodId)>) -> BTreeMap<K, Vec<&'a PodId>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     pairs.for_each(|(key, pod)| groups.entry(key).or_default().push(pod));
     groups
 }
 
 fn placements(plan: &Plan) -> Option<String> {
-    let by_node = grouped(plan.placements.iter().map(|placement| (&placement.node, &placement.pod)));
-    let row =
-        |(node, pods): (&Text, Vec<&Text>)| [node.to_string(), pods.len().to_string(), namespaces(pods.into_iter())];
+    let by_node = grouped(plan.placements.iter().map(|it| (&it.node, &it.pod)));
+    let row = |(node, pods): (&PlanNodeName, Vec<&PodId>)| {
+        [node.to_string(), pods.len().to_string(), namespaces(pods.into_iter())]
+    };
     (!by_node.is_empty()).then(|| table(["EXISTING NODE", "PODS", "NAMESPACES"], by_node.into_iter().map(row)))
 }
 
 fn unschedulable(plan: &Plan) -> Option<String> {
     let by_reason = grouped(plan.unschedulable.iter().map(|entry| (&entry.reason, &entry.pod)));
-    let row = |(reason, pods): (&Text, Vec<&Text>)| [some_of(pods.into_iter().map(|pod| &**pod)), reason.to_string()];
+    let row = |(reason, pods): (&Text, Vec<&PodId>)| [some_of(pods.into_iter().map(PodId::as_str)), reason.to_string()];
     (!by_reason.is_empty()).then(|| table(["UNSCHEDULABLE", "REASON"], by_reason.into_iter().map(row)))
 }
 
@@ -118,7 +119,7 @@ fn disruptions(plan: &Plan) -> Option<String> {
             some_of(it.replacements.iter().map(|launch| &*launch.instance_type))
         };
         [
-            some_of(it.nodes.iter().map(|node| &**node)),
+            some_of(it.nodes.iter().map(NodeName::as_str)),
             it.reason.to_string(),
             replacements,
             it.moves.len().to_string(),

@@ -96,7 +96,7 @@ async fn collect(
         let compared = compared.await.zip(classes.borrow().clone());
         let Some(((mut leaked, profiles), classes)) = compared.filter(|_| home.term.is_current()) else { continue };
         leaked.retain(|id| listed.iter().any(|it| it.provider_id == *id && it.launched_at < settled));
-        leaked.iter().for_each(|id| tracing::warn!(instance = &**id, "ending an instance that has no NodeClaim"));
+        leaked.iter().for_each(|id| tracing::warn!(instance = id.as_str(), "ending an instance that has no NodeClaim"));
         METRICS.instances_collected.inc_by(leaked.len() as u64);
         if let Err(why) = cloud.collect(&leaked, &Kept { classes, profiles }).await {
             complain("Collect", &why);

@@ -118,7 +118,7 @@ pub(crate) async fn run(
         move || {
             let events = shared.events.clone();
             Hours::load(&shared.sandbox, &runner, move |pod, why| {
-                events.warn(Kind::POD, &pod.id, "UnreadableHours", why)
+                events.warn(Kind::POD, &pod.id.to_text(), "UnreadableHours", why)
             })
         }
     });

@@ -9,7 +9,7 @@ use kube::Client;
 use serde_json::{Value, json};
 use tenon_api::Reader;
 use tenon_api::crd::{LiveVersion, PolicyStatus};
-use tenon_model::{ModuleSource, PolicySpec};
+use tenon_model::{ModuleSource, NodePoolName, PolicySpec};
 use tenon_policy::{Module, PolicySet, Refusal, Sandbox, Version, sources};
 use tokio::sync::{Mutex, mpsc, watch as latest};
 
@@ -182,7 +182,7 @@ impl Supervisor {
             let module = module.map_err(|why| Refusal::module(format!("{}: {why}", spec.module)))?;
             let version = Version::new(spec.id.clone(), module, spec.config.clone())?;
             // A first version goes live untried: a failing one then does what its failurePolicy says.
-            let is_its = |pool: &tenon_model::Text| spec.pools.is_empty() || spec.pools.contains(pool);
+            let is_its = |pool: &NodePoolName| spec.pools.is_empty() || spec.pools.contains(pool);
             let supply = shared.supplies.borrow().iter().find(|supply| is_its(&supply.pool.name)).cloned();
             if let Some(supply) = supply.filter(|_| has_fallback) {
                 version.trial(&supply, Timestamp::now())?;

@@ -121,7 +121,7 @@ impl Kubelets {
     fn boot(&mut self, boot_time: Duration, supplies: &Supplies) {
         self.booting.retain(|name, claim| {
             let is_up = |at: Timestamp| at.checked_add(boot_time).is_ok_and(|up| up <= Timestamp::now());
-            let instance = claim.progress.instance.as_ref().filter(|it| it.provider_id.starts_with(SCHEME));
+            let instance = claim.progress.instance.as_ref().filter(|it| it.provider_id.as_str().starts_with(SCHEME));
             let Some(instance) = instance.filter(|it| is_up(it.launched_at)) else { return true };
             self.chores.insert(name.clone(), (name.clone(), Chore::Join(node(claim, instance, supplies))));
             false
@@ -138,7 +138,7 @@ fn node(claim: &Claim, instance: &tenon_model::Instance, supplies: &Supplies) ->
         machine.map_or((&request.capacity, &request.allocatable), |it| (&it.capacity, &it.allocatable));
     let own = request.labels.iter().filter(|(key, _)| !tenon_model::is_offering_label(key));
     let mut labels: BTreeMap<&str, &str> = own.map(|(key, value)| (&**key, &**value)).collect();
-    labels.extend([(keys::HOSTNAME, &*claim.name), (keys::INSTANCE_TYPE, &*instance.instance_type)]);
+    labels.extend([(keys::HOSTNAME, claim.name.as_str()), (keys::INSTANCE_TYPE, &*instance.instance_type)]);
     let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
     let taints: Vec<&Taint> = request.taints.iter().chain([&closed]).collect();
     let now = format!("{:.0}", Timestamp::now());

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::Client;
-use tenon_model::{Claim, Instance, Launched, Launcher, Text};
+use tenon_model::{Claim, Instance, Launched, Launcher, ProviderId};
 
 use crate::Supplies;
 
@@ -47,7 +47,7 @@ impl Launcher for SimCloud {
     }
 
     /// An instance is nothing but its Node, which the controller deletes.
-    async fn terminate(&self, _: &Claim, _: &[Text]) -> Result<(), String> {
+    async fn terminate(&self, _: &Claim, _: &[ProviderId]) -> Result<(), String> {
         Ok(())
     }
 }

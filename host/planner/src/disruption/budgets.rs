@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Budget, Node, Phase, Reason, Snapshot, Supply};
+use tenon_model::{Budget, Node, NodePoolName, Phase, Reason, Snapshot, Supply};
 
 use super::consent::selects;
 use super::survey::Candidate;
@@ -13,7 +13,7 @@ use super::{Obstacle, Pass};
 const MOST_UNHEALTHY_PERCENT: usize = 20;
 
 pub(super) struct Budgets<'a> {
-    pools: BTreeMap<&'a str, PoolCount<'a>>,
+    pools: BTreeMap<&'a NodePoolName, PoolCount<'a>>,
     /// By deadline: how many more of its nodes may start draining.
     paces: BTreeMap<&'a str, usize>,
     now: Timestamp,
@@ -56,7 +56,7 @@ impl<'a> Budgets<'a> {
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
         Self {
-            pools: snapshot.supplies.iter().map(|supply| (&*supply.pool.name, count(supply))).collect(),
+            pools: snapshot.supplies.iter().map(|supply| (&supply.pool.name, count(supply))).collect(),
             paces: snapshot.restraints.deadlines.values().map(pace).collect(),
             now,
         }
@@ -65,7 +65,7 @@ impl<'a> Budgets<'a> {
     /// Checks that one more node may go, beside those of `group`.
     pub fn check(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Obstacle> {
         let (name, mandate) = (&candidate.pool.name, &candidate.mandate);
-        let pool = &self.pools[&**name];
+        let pool = &self.pools[name];
         let refuse = |by: String, until| Err(Obstacle { by: by.into(), until, pod: None });
         if pool.is_cut_off {
             return refuse(format!("no node of pool {name}'s Outpost being Ready, as when its link is down"), None);
@@ -101,7 +101,7 @@ impl<'a> Budgets<'a> {
     /// Checks that the node may be closed while some of its pods stay.
     pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Obstacle> {
         let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
-        let pool = &self.pools[&**name];
+        let pool = &self.pools[name];
         match candidate.membership.staged || pool.staged < most.of(pool.nodes) {
             true => Ok(()),
             false => Err(Obstacle { by: format!("maxStaged of pool {name}").into(), until: None, pod: None }),
@@ -109,7 +109,7 @@ impl<'a> Budgets<'a> {
     }
 
     pub fn spend(&mut self, candidate: &Candidate<'_>, stages: bool) {
-        if let Some(pool) = self.pools.get_mut(&*candidate.pool.name) {
+        if let Some(pool) = self.pools.get_mut(&candidate.pool.name) {
             pool.unavailable += usize::from(candidate.node.ready);
             pool.staged += usize::from(stages && !candidate.membership.staged);
         }

@@ -2,7 +2,10 @@
 //! Tenon goes ahead regardless.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::*;
+use tenon_model::{
+    Audit, Deadline, DisruptionRules, Disturbed, NamespaceLabels, Node, NodePoolName, Objection, Pod, Policies, Reason,
+    Restraints, Text, after, keys,
+};
 
 use super::survey::Candidate;
 use super::{Obstacle, Pass};
@@ -18,7 +21,7 @@ pub struct Mandate<'a> {
 }
 
 /// A pod, the pool of its node, and the node's mandate.
-pub type Question<'a> = (&'a Pod, &'a Text, Mandate<'a>);
+pub type Question<'a> = (&'a Pod, &'a NodePoolName, Mandate<'a>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodHold {

@@ -18,7 +18,7 @@ mod worth;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Assignment, Held, Plan, Policies, Reason, Text, is_headroom};
+use tenon_model::{Assignment, Held, NodePoolName, Plan, PodId, Policies, Reason, Text, is_headroom};
 use tenon_pack::Mask;
 
 use self::budgets::Budgets;
@@ -40,7 +40,7 @@ const EFFORT: i64 = 6_000;
 struct Obstacle {
     by: Text,
     until: Option<Timestamp>,
-    pod: Option<Text>,
+    pod: Option<PodId>,
 }
 
 struct Pass<'p, 'a> {
@@ -58,7 +58,7 @@ struct Pass<'p, 'a> {
     /// The nodes that this plan sends pods to or takes away. Neither is a candidate any more.
     involved: Mask,
     /// By pool, for those that are `Balanced`.
-    prices_per_cost: AHashMap<&'a str, f64>,
+    prices_per_cost: AHashMap<&'a NodePoolName, f64>,
     effort: i64,
 }
 
@@ -77,16 +77,18 @@ pub(crate) fn disrupt<'a>(
         return;
     }
     let nodes = &world.fleet.nodes;
-    let row_of: AHashMap<&str, usize> = nodes.iter().enumerate().map(|(row, it)| (&*it.node.name, row)).collect();
-    candidates.iter_mut().for_each(|candidate| candidate.row = row_of[&*candidate.node.name]);
+    let row_of: AHashMap<&str, usize> =
+        nodes.iter().enumerate().map(|(row, it)| (it.node.name.as_str(), row)).collect();
+    candidates.iter_mut().for_each(|candidate| candidate.row = row_of[candidate.node.name.as_str()]);
     let mut involved = Mask::none(nodes.len());
     // Headroom finds room again, so it does not keep a node that must go.
-    let keeps = |it: &&Assignment| !is_headroom(&it.pod) || plan.due.iter().all(|(node, _)| *node != it.node);
-    plan.placements.iter().filter(keeps).for_each(|placement| involved.insert(row_of[&*placement.node]));
+    let keeps =
+        |it: &&Assignment| !is_headroom(&it.pod) || plan.due.iter().all(|(node, _)| node.as_str() != it.node.as_str());
+    plan.placements.iter().filter(keeps).for_each(|placement| involved.insert(row_of[placement.node.as_str()]));
     let takes_pods =
         |row: usize| !nodes[row].node.is_in_flight() || (nodes[row].is_left_over() && !involved.contains(row));
     let mut destinations = Mask::from_fn(nodes.len(), takes_pods);
-    plan.due.iter().for_each(|(name, _)| destinations.remove(row_of[&**name]));
+    plan.due.iter().for_each(|(name, _)| destinations.remove(row_of[name.as_str()]));
 
     let snapshot = world.snapshot;
     let census = Census::new(snapshot, now);

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Consolidation, Membership, Node, Pod, Pool, Reason, Snapshot, Supply, Text, after};
+use tenon_model::{
+    Consolidation, Membership, Node, NodeName, NodePoolName, Pod, Pool, Reason, Snapshot, Supply, after,
+};
 
 use super::consent::{Mandate, expiry, has_a_say, selects};
 use super::drift::drift;
@@ -14,8 +16,8 @@ pub(crate) struct Survey<'a> {
     /// The pending pods, and then the candidates' pods.
     pub subjects: Vec<&'a Pod>,
     pub(super) candidates: Vec<Candidate<'a>>,
-    pub due: Vec<(Text, Reason)>,
-    pub(super) unsettled: Vec<(Text, Timestamp)>,
+    pub due: Vec<(NodeName, Reason)>,
+    pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
 }
 
@@ -49,23 +51,24 @@ impl<'a> Survey<'a> {
 
     pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
         let mut survey = Self::of_none(snapshot);
-        let supplies: AHashMap<&str, &Supply> = snapshot.supplies.iter().map(|it| (&*it.pool.name, &**it)).collect();
+        let supplies: AHashMap<&NodePoolName, &Supply> =
+            snapshot.supplies.iter().map(|it| (&it.pool.name, &**it)).collect();
         let member = |&node: &&'a Node| {
             let membership = node.membership.as_ref().filter(|it| it.initialized)?;
-            Some((node, membership, *supplies.get(&*membership.pool)?))
+            Some((node, membership, *supplies.get(&membership.pool)?))
         };
         let members: Vec<_> = snapshot.nodes.iter().filter_map(member).collect();
-        let mut reasons = AHashMap::<&str, Reason>::new();
+        let mut reasons = AHashMap::<&NodeName, Reason>::new();
         for &(node, _, supply) in &members {
-            reasons.extend(survey.why_due(snapshot, node, supply, now).map(|reason| (&*node.name, reason)));
+            reasons.extend(survey.why_due(snapshot, node, supply, now).map(|reason| (&node.name, reason)));
         }
         for supply in &snapshot.supplies {
-            let surplus = crate::fixed::surplus(snapshot, &supply.pool, |node| reasons.contains_key(&*node.name));
-            reasons.extend(surplus.into_iter().map(|node| (&*node.name, Reason::Drifted)));
+            let surplus = crate::fixed::surplus(snapshot, &supply.pool, |node| reasons.contains_key(&node.name));
+            reasons.extend(surplus.into_iter().map(|node| (&node.name, Reason::Drifted)));
         }
         let mut found = Vec::new();
         for (node, membership, Supply { pool, .. }) in members {
-            let due = reasons.get(&*node.name).copied();
+            let due = reasons.get(&node.name).copied();
             survey.due.extend(due.map(|reason| (node.name.clone(), reason)));
             let reason = due.or(consolidates(pool).then_some(Reason::Underutilized));
             let available = |reason: &Reason| !node.deleting && (node.ready || *reason == Reason::Unhealthy);
@@ -146,7 +149,7 @@ fn consolidates(pool: &Pool) -> bool {
 /// The live pods on each candidate.
 fn residents<'a>(snapshot: &Snapshot<'a>, candidates: &[Candidate<'a>]) -> Vec<Vec<&'a Pod>> {
     let mut residents = vec![Vec::new(); candidates.len()];
-    for (at, pods) in by_node(&snapshot.bound, candidates.iter().map(|it| &*it.node.name)) {
+    for (at, pods) in by_node(&snapshot.bound, candidates.iter().map(|it| &it.node.name)) {
         at.into_iter().for_each(|at| residents[at].extend(pods.iter().filter(|pod| !pod.terminating)));
     }
     residents

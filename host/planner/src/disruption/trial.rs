@@ -1,6 +1,6 @@
 //! Tries a move on the world, and then either takes it back or writes it into the plan.
 
-use tenon_model::{Assignment, Disruption, Pod, Reason};
+use tenon_model::{Assignment, Disruption, PlanNodeName, Pod, Reason};
 use tenon_pack::Effort;
 
 use super::survey::Candidate;
@@ -120,7 +120,7 @@ impl<'a> Pass<'_, 'a> {
         let mut moves = Vec::with_capacity(pods.len());
         for (pod, row) in outcome.ledger.seated() {
             self.involved.insert(row);
-            let node = self.world.fleet.nodes[row].node.name.clone();
+            let node = PlanNodeName::from(&self.world.fleet.nodes[row].node.name);
             moves.push(Assignment { pod: subjects[pod as usize].id.clone(), node });
         }
         let replacements: Vec<_> = outcome.launches.iter().map(|node| node.launch(self.world, self.namer)).collect();

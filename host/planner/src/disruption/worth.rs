@@ -1,6 +1,6 @@
 //! Whether a consolidation is worth its evictions, to the pools and to the teams.
 
-use tenon_model::{Consolidation, Disturbed, PricedNode, Proposal, Text, keys};
+use tenon_model::{Consolidation, Disturbed, NodeName, PricedNode, Proposal, keys};
 
 use super::consent::{audit, in_words};
 use super::survey::Candidate;
@@ -16,7 +16,7 @@ impl<'a> Pass<'_, 'a> {
         let least = |candidate: &&Candidate<'a>| {
             let rules = &candidate.pool.disruption;
             let by_price = self.price(candidate) * rules.min_savings;
-            let by_cost = self.prices_per_cost.get(&*candidate.pool.name);
+            let by_cost = self.prices_per_cost.get(&candidate.pool.name);
             by_cost.map_or(by_price, |rate| by_price.max(BALANCE * rate * self.disruption_cost(candidate.row)))
         };
         nodes.iter().map(least).sum()
@@ -90,7 +90,7 @@ impl<'a> Pass<'_, 'a> {
         let listing = &self.world.market.rows.table;
         let offering = listing.offering(row);
         PricedNode {
-            name: Text::default(),
+            name: NodeName::default(),
             pool: listing.pool(row).name.clone(),
             instance_type: listing.machine(row).instance.name.clone(),
             zone: listing.lane(row).supply.zone(offering).cloned().unwrap_or_default(),

@@ -1,7 +1,7 @@
 //! What a search decided, and its translation into the plan's names.
 
 use ahash::{AHashMap, AHashSet};
-use tenon_model::{Assignment, Launch, Plan, Text, Unschedulable};
+use tenon_model::{Assignment, Launch, NodePoolName, Plan, PlanNodeName, Text, Unschedulable};
 use tenon_pack::Quotas;
 
 use super::audits::audits;
@@ -22,15 +22,15 @@ pub(crate) struct Outcome {
 /// Numbers launches within their pool, avoiding the names of existing nodes.
 pub(crate) struct Namer<'a> {
     taken: AHashSet<&'a str>,
-    last: AHashMap<Text, u32>,
+    last: AHashMap<NodePoolName, u32>,
 }
 
 impl<'a> Namer<'a> {
     pub fn new(world: &World<'a>) -> Self {
-        Self { taken: world.fleet.nodes.iter().map(|node| &*node.node.name).collect(), last: AHashMap::new() }
+        Self { taken: world.fleet.nodes.iter().map(|node| node.node.name.as_str()).collect(), last: AHashMap::new() }
     }
 
-    pub fn next(&mut self, pool: &Text) -> Text {
+    pub fn next(&mut self, pool: &NodePoolName) -> PlanNodeName {
         let last = self.last.entry(pool.clone()).or_default();
         loop {
             *last += 1;
@@ -86,7 +86,7 @@ impl Outcome {
         seated.sort_unstable();
         plan.placements = seated
             .into_iter()
-            .map(|(pod, row)| Assignment { pod: id(pod), node: world.fleet.nodes[row].node.name.clone() })
+            .map(|(pod, row)| Assignment { pod: id(pod), node: (&world.fleet.nodes[row].node.name).into() })
             .collect();
         plan.order = self.ledger.pods().map(id).collect();
 

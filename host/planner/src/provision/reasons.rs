@@ -20,7 +20,7 @@ pub(crate) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
     let supplies = world.market.supplies.clone();
     for (index, supply) in supplies.iter().enumerate() {
         let (depth, cause) = cause_in_pool(world, kind, index, &filters);
-        pools_by_cause.entry((std::cmp::Reverse(depth), cause)).or_default().push(&supply.pool.name);
+        pools_by_cause.entry((std::cmp::Reverse(depth), cause)).or_default().push(supply.pool.name.as_str());
     }
     if pools_by_cause.is_empty() {
         return "no NodePool is ready; create one, or check that its node class exists".into();

@@ -48,7 +48,7 @@ impl Labelled for NodeTable<'_> {
         let mut builder = ColumnBuilder::default();
         let value = |node: &Node| -> Option<Text> {
             match key {
-                keys::NODE_NAME => Some(node.name.clone()),
+                keys::NODE_NAME => Some(node.name.to_text()),
                 _ if node.is_in_flight() && (keys::INITIALIZED.contains(&key) || keys::REGISTERED.contains(&key)) => {
                     Some("true".into())
                 }
@@ -79,7 +79,7 @@ impl<'a> Fleet<'a> {
         let mut nodes: Vec<FleetNode<'a>> =
             snapshot.nodes.iter().map(|node| FleetNode::new(node, snapshot, market)).collect();
         let mut shape_of = shape_of.into_iter();
-        for (index, pods) in by_node(&snapshot.bound, snapshot.nodes.iter().map(|node| &*node.name)) {
+        for (index, pods) in by_node(&snapshot.bound, snapshot.nodes.iter().map(|node| &node.name)) {
             let residents = pods.iter().zip(&mut shape_of).map(|(&pod, shape)| Resident { pod: Some(pod), shape });
             match index {
                 Some(index) => nodes[index].residents.extend(residents),

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use tenon_model::{Machine, Node, Offering, Purchase, Reason, Reservation, Site, Snapshot, Supply, Text, keys};
+use tenon_model::{
+    Machine, Node, NodeName, NodePoolName, Offering, Purchase, Reason, Reservation, Site, Snapshot, Supply, Text, keys,
+};
 use tenon_pack::Charge;
 
 /// No resource has this name.
@@ -19,7 +21,7 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub fn new(snapshot: &Snapshot<'_>, supplies: &[Arc<Supply>], due: &[(Text, Reason)]) -> Self {
+    pub fn new(snapshot: &Snapshot<'_>, supplies: &[Arc<Supply>], due: &[(NodeName, Reason)]) -> Self {
         let mut limits = Self::default();
         for supply in supplies {
             let pool = &supply.pool;
@@ -30,13 +32,17 @@ impl Limits {
                     .map(|node| if &**resource == keys::NODES { 1 } else { node.capacity.get(resource) })
                     .fold(0, i64::saturating_add);
                 let name = format!("its limit of {} {resource}", tenon_model::quantity_text(resource, limit));
-                limits.add((&pool.name, resource), limit.saturating_sub(used), name);
+                limits.add((pool.name.as_str(), resource), limit.saturating_sub(used), name);
             }
             if let Some(replicas) = pool.replicas {
                 // A node that is due is replaced before it goes.
                 let stays = |node: &&Node| !due.iter().any(|(name, _)| *name == node.name);
                 let staying = crate::fixed::live(snapshot, pool).into_iter().filter(stays).count() as i64;
-                limits.add((&pool.name, REPLICAS), i64::from(replicas) - staying, format!("its {replicas} replicas"));
+                limits.add(
+                    (pool.name.as_str(), REPLICAS),
+                    i64::from(replicas) - staying,
+                    format!("its {replicas} replicas"),
+                );
             }
             let reservations = || supply.class.findings.iter().flat_map(|findings| &findings.reservations);
             for Reservation { instance_type, zone, .. } in reservations() {
@@ -56,7 +62,7 @@ impl Limits {
             }
             if let Site::Outpost { id, slots, .. } = &supply.class.site {
                 let on_rack = |node: &Node| {
-                    let same_class = |pool: &Text| {
+                    let same_class = |pool: &NodePoolName| {
                         supplies.iter().any(|other| other.pool.name == *pool && other.pool.class == supply.pool.class)
                     };
                     node.label(keys::OUTPOST) == Some(id)
@@ -94,13 +100,13 @@ impl Limits {
     pub fn charges(&self, supply: &Supply, machine: &Machine) -> SmallVec<[Charge; 1]> {
         let amount = |resource: &str| if resource == keys::NODES { 1 } else { machine.capacity.get(resource) };
         let of_pool =
-            supply.pool.limits.iter().map(|(resource, _)| ((&*supply.pool.name, &**resource), amount(resource)));
+            supply.pool.limits.iter().map(|(resource, _)| ((supply.pool.name.as_str(), &**resource), amount(resource)));
         let of_rack = match &supply.class.site {
             Site::Outpost { id, .. } => Some(((&**id, &*machine.instance.name), 1)),
             _ => None,
         };
         let charge = |(key, amount)| self.find(key).filter(|_| amount > 0).map(|quota| Charge { quota, amount });
-        let of_size = supply.pool.replicas.map(|_| ((&*supply.pool.name, REPLICAS), 1));
+        let of_size = supply.pool.replicas.map(|_| ((supply.pool.name.as_str(), REPLICAS), 1));
         of_pool.chain(of_rack).chain(of_size).filter_map(charge).collect()
     }
 

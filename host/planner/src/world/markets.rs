@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Reason, Shape, Snapshot, Supply, Text};
+use tenon_model::{NodeName, Reason, Shape, Snapshot, Supply};
 use tenon_pack::Simd;
 
 use super::lanes::lanes;
@@ -31,7 +31,7 @@ impl Markets {
         snapshot: &Snapshot<'_>,
         supplies: &[Arc<Supply>],
         examples: &[&Shape],
-        due: &[(Text, Reason)],
+        due: &[(NodeName, Reason)],
         dimensions: &Dimensions,
         simd: Simd,
     ) -> &mut Market {

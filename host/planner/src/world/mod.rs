@@ -17,7 +17,7 @@ mod verdict;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{Pod, Policies, Reason, Shape, Snapshot, Supply, Text};
+use tenon_model::{NodeName, Pod, Policies, Reason, Shape, Snapshot, Supply};
 use tenon_pack::Amounts;
 
 pub(crate) use self::dimensions::Dimensions;
@@ -58,7 +58,7 @@ impl<'a> World<'a> {
         snapshot: &'a Snapshot<'a>,
         supplies: &[Arc<Supply>],
         subjects: &'a [&'a Pod],
-        due: &[(Text, Reason)],
+        due: &[(NodeName, Reason)],
         policies: &dyn Policies,
         markets: &'a mut Markets,
         options: Options,
@@ -140,9 +140,9 @@ pub(crate) fn distinct<T, K: std::hash::Hash + Eq + Clone>(
 /// Each run of pods that are on one node, with the position of that node's name in `names`.
 pub(crate) fn by_node<'s, 'a>(
     pods: &'s [&'a Pod],
-    names: impl Iterator<Item = &'s str>,
+    names: impl Iterator<Item = &'s NodeName>,
 ) -> impl Iterator<Item = (Option<usize>, &'s [&'a Pod])> {
-    let positions: AHashMap<&str, usize> = names.zip(0..).collect();
+    let positions: AHashMap<&NodeName, usize> = names.zip(0..).collect();
     let runs = pods.chunk_by(|a, b| a.node == b.node);
-    runs.map(move |run| (run[0].node.as_deref().and_then(|name| positions.get(name).copied()), run))
+    runs.map(move |run| (run[0].node.as_ref().and_then(|name| positions.get(name).copied()), run))
 }

@@ -14,7 +14,10 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
-use tenon_model::*;
+use tenon_model::{
+    Disturbed, NamespaceLabels, NodePoolName, Objection, Policies, PolicySpec, Priced, Proposal, Reason, Rulings,
+    Shape, Supply, Text,
+};
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::runner::{Report, Runner, RunnerOptions};
@@ -104,7 +107,7 @@ impl PolicySet {
 }
 
 impl Entry {
-    fn covers(&self, pool: &Text) -> bool {
+    fn covers(&self, pool: &NodePoolName) -> bool {
         self.spec.pools.is_empty() || self.spec.pools.contains(pool)
     }
 

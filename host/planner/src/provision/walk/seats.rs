@@ -1,7 +1,7 @@
 //! Room that earlier plans set aside on nodes, for pods that are still pending.
 
 use ahash::AHashMap;
-use tenon_model::Shape;
+use tenon_model::{Shape, ShapeHash};
 
 use super::{Walker, judge_node};
 use crate::world::World;
@@ -16,7 +16,7 @@ impl Walker {
             return queue.to_vec();
         }
         let runs = queue.chunk_by(|a, b| world.kind_of[*a as usize] == world.kind_of[*b as usize]);
-        let mut runs: Vec<(u64, &[u32])> =
+        let mut runs: Vec<(ShapeHash, &[u32])> =
             runs.map(|run| (world.subjects[run[0] as usize].shape.digest(), run)).collect();
         let mut seats = reserved_seats(
             world,
@@ -53,8 +53,8 @@ impl Walker {
 }
 
 /// For the `wanted` shapes by digest, the rows with seats that no bound pod has taken yet, and how many.
-fn reserved_seats(world: &World<'_>, wanted: AHashMap<u64, &Shape>) -> AHashMap<u64, Vec<(usize, u32)>> {
-    let mut seats = AHashMap::<u64, Vec<(usize, u32)>>::new();
+fn reserved_seats(world: &World<'_>, wanted: AHashMap<ShapeHash, &Shape>) -> AHashMap<ShapeHash, Vec<(usize, u32)>> {
+    let mut seats = AHashMap::<ShapeHash, Vec<(usize, u32)>>::new();
     let mut digests = AHashMap::new();
     for (row, node) in world.fleet.nodes.iter().enumerate() {
         for reserved in node.node.membership.iter().flat_map(|membership| &membership.seats) {
