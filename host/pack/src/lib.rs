@@ -14,10 +14,11 @@ mod packer;
 mod simd;
 mod solve;
 
+pub use crate::load::Bin;
 pub use columns::Columns;
 pub use effort::Effort;
 pub use load::{Amounts, Load, Tallies, Tally};
 pub use mask::Mask;
 pub use offerings::{Charge, Offering, Offerings, Quotas};
-pub use packer::{Bin, Packer};
+pub use packer::Packer;
 pub use simd::Simd;

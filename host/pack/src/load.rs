@@ -133,3 +133,11 @@ pub(crate) fn times_fitting(need: &[i64], room: &[i64], most: u32) -> u32 {
     }
     times as u32
 }
+
+/// A node to launch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bin {
+    pub offering: usize,
+    /// Each group on the node, with how many of its pods.
+    pub contents: Vec<(usize, u32)>,
+}

@@ -6,11 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ahash::AHashMap;
 
+use crate::columns::Columns;
 use crate::effort::Effort;
-use crate::load::{self, Amounts, Load, Tallies};
+use crate::load::{self, Amounts, Bin, Load, Tallies};
 use crate::mask::Mask;
-use crate::offerings::Offerings;
-use crate::packer::Bin;
 use crate::solve::{frontier, least_cost, solve};
 
 const MOST_FRONTIERS: usize = 256;
@@ -52,12 +51,20 @@ impl Hash for ByAddress {
     }
 }
 
-impl Offerings {
-    /// [`solve`] at the offerings' own prices.
-    pub(crate) fn solve(&self, open: &Mask, loads: &[Load], counts: &[u32], effort: Effort) -> Vec<Bin> {
+impl Memo {
+    /// [`solve`], remembered. Every call must give the same `room` and `prices`.
+    pub fn solve(
+        &self,
+        room: &Columns,
+        prices: &[f64],
+        open: &Mask,
+        loads: &[Load],
+        counts: &[u32],
+        effort: Effort,
+    ) -> Vec<Bin> {
         let mut known = self.known();
-        let frontier = known.frontier(self, open, loads);
-        let pack = |frontier: &Mask| solve(self.room(), self.prices(), frontier, loads, counts, effort);
+        let frontier = known.frontier(room, prices, open, loads);
+        let pack = |frontier: &Mask| solve(room, prices, frontier, loads, counts, effort);
         if loads.len() > MOST_GROUPS {
             return pack(&frontier.0);
         }
@@ -77,25 +84,25 @@ impl Offerings {
     }
 
     /// What [`solve`](Self::solve) costs at the least, if it leaves no pod out.
-    pub(crate) fn least_cost(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> f64 {
-        let mut need = Amounts::from_elem(0, self.room().dimensions());
+    pub fn least_cost(&self, room: &Columns, prices: &[f64], open: &Mask, loads: &[Load], counts: &[u32]) -> f64 {
+        let mut need = Amounts::from_elem(0, room.dimensions());
         loads.iter().zip(counts).for_each(|(it, &count)| load::add(&mut need, &it.need, i64::from(count)));
         let mut known = self.known();
-        let frontier = known.frontier(self, open, loads);
+        let frontier = known.frontier(room, prices, open, loads);
         if known.bounds.len() >= MOST_BOUNDS {
             known.bounds.clear();
         }
-        let find = |(frontier, need): &(ByAddress, Amounts)| least_cost(self.room(), self.prices(), &frontier.0, need);
+        let find = |(frontier, need): &(ByAddress, Amounts)| least_cost(room, prices, &frontier.0, need);
         *known.bounds.entry((frontier, need)).or_insert_with_key(find)
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.memo.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Known {
-    fn frontier(&mut self, offerings: &Offerings, open: &Mask, loads: &[Load]) -> ByAddress {
+    fn frontier(&mut self, room: &Columns, prices: &[f64], open: &Mask, loads: &[Load]) -> ByAddress {
         let distinct: AHashMap<_, _> = loads.iter().map(|load| (Arc::as_ptr(&load.allowed), &load.allowed)).collect();
         let mut masks: Vec<ByAddress> = distinct.into_values().cloned().map(ByAddress).collect();
         masks.sort_unstable_by_key(|mask| Arc::as_ptr(&mask.0));
@@ -103,7 +110,7 @@ impl Known {
             self.frontiers.clear();
         }
         let find = |(open, masks): &(Mask, Vec<ByAddress>)| {
-            ByAddress(Arc::new(frontier(offerings.room(), offerings.prices(), masks.iter().map(|it| it.0.and(open)))))
+            ByAddress(Arc::new(frontier(room, prices, masks.iter().map(|it| it.0.and(open)))))
         };
         self.frontiers.entry((open.clone(), masks)).or_insert_with_key(find).clone()
     }

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::columns::Columns;
-use crate::load::{Amounts, Load};
+use crate::effort::Effort;
+use crate::load::{Amounts, Bin, Load};
 use crate::mask::Mask;
 use crate::memo::Memo;
 use crate::simd::Simd;
@@ -29,7 +30,7 @@ pub struct Offerings {
     prices: Vec<f64>,
     room: Columns,
     charges: Vec<SmallVec<[Charge; 1]>>,
-    pub(crate) memo: Memo,
+    memo: Memo,
 }
 
 impl Offerings {
@@ -78,6 +79,15 @@ impl Offerings {
 
     pub fn cheapest(&self, load: &Load) -> Option<usize> {
         self.room.first_fit(&load.need, &load.allowed)
+    }
+
+    /// The cheapest nodes that are found for `counts[group]` pods of each of `loads`.
+    pub(crate) fn solve(&self, open: &Mask, loads: &[Load], counts: &[u32], effort: Effort) -> Vec<Bin> {
+        self.memo.solve(&self.room, &self.prices, open, loads, counts, effort)
+    }
+
+    pub(crate) fn least_cost(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> f64 {
+        self.memo.least_cost(&self.room, &self.prices, open, loads, counts)
     }
 }
 

@@ -4,18 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::effort::Effort;
-use crate::load::{self, Load};
+use crate::load::{self, Bin, Load};
 use crate::mask::Mask;
 use crate::offerings::{Offerings, Quotas};
 use crate::solve::solve;
-
-/// A node to launch.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Bin {
-    pub offering: usize,
-    /// Each group on the node, with how many of its pods.
-    pub contents: Vec<(usize, u32)>,
-}
 
 /// How far price counts when nodes are chosen to spare a quota: only to break ties.
 const PRICE_WEIGHT_WHEN_SCARCE: f64 = 1e-3;

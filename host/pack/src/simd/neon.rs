@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::{Block, Contest, LANES, Lanes, winner};
+use super::lanes::{Block, Contest, LANES, Lanes, winner};
 
 #[target_feature(enable = "neon")]
 pub fn fits(blocks: &[Block], need: &[i64], mut rows: u64) -> u64 {

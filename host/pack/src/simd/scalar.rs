@@ -1,6 +1,6 @@
 //! The plain kernels, which define the right answers.
 
-use super::{Block, Contest, LANES};
+use super::lanes::{Block, Contest, LANES};
 use crate::mask::bits;
 
 pub(super) fn fits(blocks: &[Block], need: &[i64], rows: u64) -> u64 {

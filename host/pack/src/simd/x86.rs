@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, Contest, LANES, Lanes, winner};
+use super::lanes::{Block, Contest, LANES, Lanes, winner};
 
 pub(super) mod avx2 {
     use super::*;

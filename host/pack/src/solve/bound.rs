@@ -1,6 +1,6 @@
 //! A cost that no packing can beat: that of covering the pods' total needs, if nodes could be bought in fractions.
 
-use super::Counts;
+use super::common::Counts;
 use super::simplex::Simplex;
 use crate::columns::Columns;
 use crate::mask::Mask;

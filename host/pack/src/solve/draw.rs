@@ -4,8 +4,7 @@ use super::classes::Batch;
 use super::fill::{Filler, Taste, in_lanes, resource_prices};
 use super::menu::Menu;
 use super::relax::Relaxation;
-use crate::load::{self, Amounts, Tallies};
-use crate::packer::Bin;
+use crate::load::{self, Amounts, Bin, Tallies};
 use crate::simd::Lanes;
 
 /// How many members of a class may be passed over before giving up on it for this node.

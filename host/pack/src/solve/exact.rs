@@ -1,10 +1,8 @@
 //! The cheapest packing of a handful of pods, by trying every way to divide them.
 
-use super::Counts;
+use super::common::{Counts, is_better};
 use super::menu::Menu;
-use super::polish::is_better;
-use crate::load::Load;
-use crate::packer::Bin;
+use crate::load::{Bin, Load};
 
 /// The work grows as three to this power.
 pub(super) const MOST_PODS: u64 = 8;

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::Counts;
 use super::blend::best_blend;
 use super::classes::Batch;
+use super::common::Counts;
 use super::menu::Menu;
 use crate::load::{self, Amounts};
 use crate::simd::{Contest, LANES, Lanes, Simd};

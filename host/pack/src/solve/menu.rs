@@ -5,13 +5,12 @@ use std::sync::Arc;
 use ahash::{AHashMap, RandomState};
 use indexmap::{IndexMap, IndexSet};
 
-use super::Counts;
+use super::common::Counts;
 use super::dominance::{Demand, undominated};
 use crate::columns::Columns;
 use crate::effort::Effort;
-use crate::load::{Amounts, Load, Tallies};
+use crate::load::{Amounts, Bin, Load, Tallies};
 use crate::mask::Mask;
-use crate::packer::Bin;
 
 pub(super) struct Menu {
     pub effort: Effort,

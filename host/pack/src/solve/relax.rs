@@ -8,8 +8,7 @@ use super::classes::Batch;
 use super::fill::{Filler, Taste, in_lanes, resource_prices};
 use super::menu::Menu;
 use super::simplex::Simplex;
-use crate::load::{self, times_fitting};
-use crate::packer::Bin;
+use crate::load::{self, Bin, times_fitting};
 
 /// A pattern must beat its price by this share to be worth a pivot.
 const LEAST_GAIN: f64 = 1e-4;
