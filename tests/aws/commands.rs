@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenon_api::{Source, embedded_catalog, read_catalog};
+use tenon_manifests::{Source, embedded_catalog, read_catalog};
 use tenon_model::InstanceType;
 use tenon_tests::binary::{finish, repository, tenon};
 use tenon_tests::manifests::*;
@@ -106,9 +106,9 @@ fn the_templates_have_the_current_policy() {
         iam(&flags.iter().map(String::as_str).chain(["--launchers=ec2,outpost,fargate"]).collect::<Vec<_>>())
     };
     let read = |path: &str| Source::open(&repository().join("deploy/aws").join(path)).unwrap();
-    let module: Value = tenon_api::read_document(read("terraform/policy.json")).unwrap().0;
+    let module: Value = tenon_manifests::read_document(read("terraform/policy.json")).unwrap().0;
     assert_eq!(module, policy(["partition", "region", "account", "cluster", "node_role", "pod_role", "queue"]));
-    let stack: Value = tenon_api::read_document(read("cloudformation.yaml")).unwrap().0;
+    let stack: Value = tenon_manifests::read_document(read("cloudformation.yaml")).unwrap().0;
     let document =
         stack["Resources"]["OperatorRole"]["Properties"]["Policies"][0]["PolicyDocument"]["Fn::Sub"].as_str().unwrap();
     let names = [

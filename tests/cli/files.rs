@@ -67,7 +67,7 @@ fn nested_folders_with_other_files() {
 
 #[test]
 fn a_catalog_saved_from_a_spreadsheet() {
-    let original = std::fs::read_to_string(repository().join("host/api/data/ec2-us-east-1.csv")).unwrap();
+    let original = std::fs::read_to_string(repository().join("host/manifests/data/ec2-us-east-1.csv")).unwrap();
     let mut lines = original.lines().filter(|line| !line.starts_with('#'));
     let header = lines.next().unwrap().replace(',', ";").to_uppercase();
     let cell = |cell: &str| if cell.parse::<f64>().is_ok() { cell.replace('.', ",") } else { cell.into() };

@@ -1,7 +1,7 @@
 //! `tenon migrate`, and `plan` on Karpenter's older versions.
 
 use serde_json::{Value, json};
-use tenon_api::{Source, read_document};
+use tenon_manifests::{Source, read_document};
 use tenon_tests::manifests::*;
 
 use crate::support::{assert_has, example, plan, run, stream};

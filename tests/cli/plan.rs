@@ -41,7 +41,7 @@ fn a_claim_without_a_node_counts_as_room() {
         ..LaunchRequest::default()
     };
     let claim = Claim { name: "coming".into(), pool: "default".into(), request, ..Claim::default() };
-    let claim = serde_json::json!(tenon_api::crd::NodeClaim::from(&claim));
+    let claim = serde_json::json!(tenon_crd::NodeClaim::from(&claim));
     assert_eq!(plan(&(stream([m5_pool(), pod("a", "1")]) + &stream([claim])))["placements"][0]["node"], "coming");
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
-use tenon_api::{Input, Source};
+use tenon_manifests::{Input, Source};
 use tenon_model::{Action, Catalog, Policies, Scenario, Text, When};
 use tenon_sim::Setup;
 use tenon_tests::manifests::*;
@@ -18,7 +18,7 @@ pub const MAX_HOLD: SignedDuration = SignedDuration::from_hours(3);
 const TYPES: [&str; 5] = ["m5.large", "m5.xlarge", "m5.2xlarge", "c5.xlarge", "r5.large"];
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let types = tenon_api::embedded_catalog().types.into_iter();
+    let types = tenon_manifests::embedded_catalog().types.into_iter();
     Catalog { types: types.filter(|it| TYPES.contains(&&*it.name)).collect() }
 });
 

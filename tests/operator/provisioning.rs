@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use tenon_api::Reader;
+use tenon_crd::Reader;
 use tenon_model::Change;
 use tenon_tests::binary::{finish, tenon};
+use tenon_tests::cluster::Cluster;
 use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
-
-use tenon_tests::cluster::Cluster;
 
 #[test]
 fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {

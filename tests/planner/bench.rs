@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_api::Input;
+use tenon_manifests::Input;
 use tenon_model::*;
 use tenon_planner::{Options, plan, plan_launches};
 
@@ -23,7 +23,7 @@ const QUIET_MINUTES: i64 = 120;
 fn main() {
     let mode = std::env::args().nth(1).unwrap_or_default();
     assert!(["review", "settle"].contains(&&*mode), "give review or settle, and a workload on standard input");
-    let mut input = Input::new(tenon_api::embedded_catalog());
+    let mut input = Input::new(tenon_manifests::embedded_catalog());
     input.read_paths(&["-".into()]).unwrap_or_else(|error| panic!("{error}"));
     let cluster = input.cluster();
     if mode == "review" { review(&cluster.snapshot()) } else { settle(&cluster.snapshot()) }

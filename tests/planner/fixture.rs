@@ -5,14 +5,14 @@ use std::fmt::Display;
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
-use tenon_api::{Cluster, Input, Source};
+use tenon_manifests::{Cluster, Input, Source};
 use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, Policies, PolicySpec, Snapshot};
 use tenon_planner::Options;
 use tenon_policy::{Hours, PolicySet, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources};
 use tenon_tests::binary::{profile_folder, tenon_path};
 use tenon_tests::checker::{self, Violation};
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(tenon_api::embedded_catalog);
+static CATALOG: LazyLock<Catalog> = LazyLock::new(tenon_manifests::embedded_catalog);
 
 static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
     let cache = Some(profile_folder().join("policy-cache"));

@@ -7,7 +7,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use tenon_api::{Input, Source, resource_list};
+use tenon_k8s::resource_list;
+use tenon_manifests::{Input, Source};
 use tenon_model::{NoPolicies, Plan, Snapshot, keys};
 use tenon_planner::{Options, plan_launches};
 use tenon_tests::checker::{Host, hosts_before_binding, pending_bindings};
@@ -42,7 +43,7 @@ fn kube_scheduler_refuses_a_plan_that_was_tampered_with() {
 
 /// Returns how many pods the plan placed, and what became of those that did not land where it says.
 fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) -> (usize, Vec<String>) {
-    let mut input = Input::new(tenon_api::embedded_catalog());
+    let mut input = Input::new(tenon_manifests::embedded_catalog());
     objects.iter().for_each(|object| input.read(Source::from_text("cluster", object.to_string())).unwrap());
     let cluster = input.cluster();
     let snapshot = cluster.snapshot();

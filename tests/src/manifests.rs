@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde_json::{Value, json};
-use tenon_api::Source;
+use tenon_manifests::Source;
 
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const HOST: &str = "kubernetes.io/hostname";
@@ -27,7 +27,9 @@ impl fmt::Display for Manifest {
 
 #[track_caller]
 fn parse(text: &str) -> Value {
-    tenon_api::read_document(Source::from_text("snippet", text)).unwrap_or_else(|error| panic!("{error}: {text}")).0
+    tenon_manifests::read_document(Source::from_text("snippet", text))
+        .unwrap_or_else(|error| panic!("{error}: {text}"))
+        .0
 }
 
 /// Maps are merged, lists are joined, and anything else is replaced.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use tenon_api::{Source, read_document};
+use tenon_manifests::{Source, read_document};
 
 use crate::binary::{finish, tenon};
 

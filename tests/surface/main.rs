@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tenon_api::crd;
+use tenon_crd as crd;
 use tenon_tests::binary::{finish, repository, tenon};
 use tenon_tests::cluster::text;
 use tenon_tests::surface::{definitions, documents, fields, flags, helps};
@@ -116,7 +116,7 @@ fn stored_objects_open_whole() {
         assert_eq!(losses(text(&object["kind"]), object, &reopen(object)), [""; 0]);
         kinds.insert(
             text(&object["kind"]),
-            tenon_api::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()),
+            tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()),
         );
         assert_eq!(kinds[text(&object["kind"])], None);
     }

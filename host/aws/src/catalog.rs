@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aws_sdk_ec2::types::{InstanceTypeInfo, LocationType, UsageClassType};
-use tenon_api::cloud::LiveCatalog;
+use tenon_cloud::LiveCatalog;
 use tenon_model::{Catalog, Devices, InstanceType, Text};
 
 use crate::Aws;

@@ -2,7 +2,7 @@
 
 use aws_sdk_iam::types::{ContextEntry, ContextKeyTypeEnum, PolicyEvaluationDecisionType};
 use serde_json::Value;
-use tenon_api::cloud::{Class, ClassSpec, Finding};
+use tenon_cloud::{Class, ClassSpec, Finding};
 use tenon_model::LauncherKind;
 
 use crate::class::Purpose;

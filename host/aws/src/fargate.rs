@@ -3,8 +3,8 @@
 use aws_sdk_ec2::types::Subnet;
 use aws_sdk_eks::types::{FargateProfile, FargateProfileSelector, FargateProfileStatus as Status};
 use serde_json::json;
-use tenon_api::cloud::Kept;
-use tenon_api::crd::{FargateNodeClassSpec, NodeClassStatus, SubnetStatus};
+use tenon_cloud::Kept;
+use tenon_crd::{FargateNodeClassSpec, NodeClassStatus, SubnetStatus};
 use tenon_model::{ClassRef, LauncherKind, keys};
 
 use crate::class::{Checklist, Purpose, network};

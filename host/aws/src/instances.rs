@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use aws_sdk_ec2::types::{self as ec2, Filter, InstanceStateName};
 use futures::future::join_all;
 use jiff::Timestamp;
-use tenon_api::cloud::Listed;
+use tenon_cloud::Listed;
 use tenon_model::{Claim, Instance, LaunchToken, ProviderId, Setup, Text};
 use tokio::sync::{mpsc, oneshot};
 

@@ -23,10 +23,11 @@ use std::time::Duration;
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region};
-use aws_smithy_http_client::tls::{Provider, rustls_provider::CryptoMode};
-use tenon_api::cloud::{Class, Cloud, CloudNotice, Kept, Listed, LiveCatalog};
-use tenon_api::crd::NodeClassStatus;
-use tenon_model::{Catalog, Claim, Launched, Launcher, ProviderId};
+use aws_smithy_http_client::tls::Provider;
+use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use tenon_cloud::{Class, Cloud, CloudNotice, Kept, Launcher, Listed, LiveCatalog};
+use tenon_crd::NodeClassStatus;
+use tenon_model::{Catalog, Claim, Launched, ProviderId};
 
 pub use crate::outpost::SubnetRequest;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aws_sdk_ec2::types::{LocationType, ResourceType};
 use aws_sdk_outposts::types::ComputeAssetState;
 use ipnet::Ipv4Net;
-use tenon_api::crd::{OutpostNodeClassSpec, SubnetStatus};
+use tenon_crd::{OutpostNodeClassSpec, SubnetStatus};
 
 use crate::class::network::is_on;
 use crate::fault::{Called, Fault, optional};

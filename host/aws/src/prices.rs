@@ -64,7 +64,7 @@ impl Aws {
         }
         let mut prices = known.clone();
         if prices.on_demand.is_empty() {
-            let embedded = tenon_api::embedded_catalog();
+            let embedded = tenon_manifests::embedded_catalog();
             prices.on_demand = embedded.types.iter().map(|it| (it.name.to_string(), it.on_demand_price)).collect();
         }
         (prices, fallbacks)

@@ -1,7 +1,7 @@
 //! Interruptions, which EventBridge puts in an SQS queue.
 
 use serde_json::Value;
-use tenon_api::cloud::CloudNotice;
+use tenon_cloud::CloudNotice;
 
 use crate::Aws;
 use crate::fault::{Called, Fault};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types::{Filter, ResourceType, Tag, TagSpecification};
-use tenon_api::StringMap;
+use tenon_k8s::StringMap;
 
 pub(crate) const CLUSTER: &str = "tenon.dev/cluster";
 pub(crate) const POOL: &str = "tenon.dev/nodepool";

@@ -7,7 +7,7 @@ use std::time::{Instant, SystemTime};
 use aws_sdk_ec2::types::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
-use tenon_api::crd::{BlockDevice, Ebs};
+use tenon_crd::{BlockDevice, Ebs};
 use tenon_model::{Claim, GIB};
 
 use crate::class::{Family, Resolved};
@@ -75,7 +75,7 @@ fn devices(class: &Resolved) -> Vec<BlockDevice> {
     let device = |name: &str, size: Option<&str>| BlockDevice {
         device_name: Some(name.into()),
         ebs: Some(Ebs {
-            volume_size: size.map(|it| tenon_api::Quantity(it.into())),
+            volume_size: size.map(|it| tenon_k8s::Quantity(it.into())),
             encrypted: Some(true),
             ..Ebs::default()
         }),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use tenon_api::{Input, Source};
+use tenon_manifests::{Input, Source};
 use tenon_model::{PolicySpec, Text};
 use tenon_operator::Mirror;
 use tenon_policy::PolicySet;

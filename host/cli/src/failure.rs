@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use tenon_api::InputError;
+use tenon_manifests::InputError;
 
 pub enum Failure {
     /// Bad usage or input: status 2.

@@ -75,7 +75,7 @@ fn main() -> ExitCode {
         Command::Aws(command) => aws::run(command),
         Command::Migrate(args) => migrate::run(&args),
         Command::Policy(command) => policy::run(command),
-        Command::Crds => output::print(&tenon_api::crd::definitions()),
+        Command::Crds => output::print(&tenon_crd::definitions()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tenon", &mut script);

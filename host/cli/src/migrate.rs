@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tenon_api::Source;
+use tenon_manifests::Source;
 
 use crate::failure::Failure;
 use crate::output;
@@ -22,15 +22,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let catalog = match &args.catalog {
-        Some(path) => tenon_api::read_catalog(&Source::open(path)?)?,
-        None => tenon_api::embedded_catalog(),
+        Some(path) => tenon_manifests::read_catalog(&Source::open(path)?)?,
+        None => tenon_manifests::embedded_catalog(),
     };
     let migrated = if args.live {
         let list = async { tenon_operator::karpenters_resources().await.map_err(|error| format!("{error:#}")) };
         let list = crate::waiting::block_on(list).map_err(Failure::Other)?;
-        tenon_api::migrate_source(Source::from_text("(the cluster)", list), &catalog)?
+        tenon_manifests::migrate_source(Source::from_text("(the cluster)", list), &catalog)?
     } else {
-        tenon_api::migrate_files(&args.paths, &catalog)?
+        tenon_manifests::migrate_files(&args.paths, &catalog)?
     };
     output::print(&migrated.yaml)?;
     migrated.notes.iter().for_each(|note| output::note("note", note));

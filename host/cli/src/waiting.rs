@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 pub fn duration(text: &str) -> Result<Duration, String> {
-    tenon_api::parse_duration(text).map(|duration| duration.unsigned_abs())
+    tenon_k8s::parse_duration(text).map(|duration| duration.unsigned_abs())
 }
 
 pub fn interval(text: &str) -> Result<Duration, String> {

@@ -1,23 +1,11 @@
-//! The edge between Tenon and a cloud.
-
-use std::future::Future;
+//! What a cloud answers when it is asked to launch.
 
 use jiff::SignedDuration;
 
-use crate::{Claim, Instance, LaunchRequest, ProviderId, Text};
+use crate::{Instance, LaunchRequest, Text};
 
 /// How long an offering is avoided after it was found sold out.
 pub const SHORTAGE_LASTS: SignedDuration = SignedDuration::from_mins(3);
-
-pub trait Launcher: Send + Sync + 'static {
-    /// Starts the instances of the claim's token, or returns those that the token already started.
-    /// An error leaves the outcome open, and the same request is repeated.
-    fn launch(&self, claim: &Claim) -> impl Future<Output = Result<Launched, String>> + Send;
-
-    /// Ends the claim's instance. If that is unknown, it ends all that the token started, but for the
-    /// provider IDs in `spared`. It succeeds once nothing is left.
-    fn terminate(&self, claim: &Claim, spared: &[ProviderId]) -> impl Future<Output = Result<(), String>> + Send;
-}
 
 /// All that a token will ever start.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,4 +1,4 @@
-//! Tenon's plain types, and the traits behind which policies and clouds sit.
+//! Tenon's plain types, and the trait behind which policies sit.
 //!
 //! Nothing here does I/O or knows of kube, tokio, AWS or wasmtime. Wire formats are converted to
 //! these types at the edges.

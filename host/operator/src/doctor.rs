@@ -4,7 +4,7 @@ use anyhow::Context;
 use kube::Client;
 use kube::api::ListParams;
 use serde_json::Value;
-use tenon_api::cloud::{Class, Finding};
+use tenon_cloud::{Class, Finding};
 use tenon_model::keys;
 
 use crate::kind::{self, Kind};

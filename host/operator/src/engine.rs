@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tenon_api::Reader;
+use tenon_cloud::Launcher;
 use tenon_control::{Control, Decision, Key, Outcome, Scope};
-use tenon_model::{Catalog, Launcher, Supply, Text};
+use tenon_crd::Reader;
+use tenon_model::{Catalog, Supply, Text};
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, oneshot, watch as latest};
 
@@ -166,7 +167,7 @@ impl<L: Launcher> Engine<L> {
             return;
         }
         let (kinds, objects): (Vec<Kind>, Vec<Value>) = self.karpenter.values().cloned().unzip();
-        let (pools, faults) = tenon_api::karpenters_pools(&objects, &self.catalog);
+        let (pools, faults) = tenon_migrate::karpenters_pools(&objects, &self.catalog);
         for (index, fault) in faults {
             let name = objects[index]["metadata"]["name"].as_str().unwrap_or_default().into();
             self.events.warn(

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
-use tenon_api::crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
+use tenon_cloud::Launcher;
 use tenon_control::{Command, Key, NodeEdit, Outcome, PoolReport};
-use tenon_model::{Eviction, Launcher, PodUid};
+use tenon_crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
+use tenon_model::{Eviction, PodUid};
 use tokio::sync::{Semaphore, mpsc};
 
 use crate::Home;
@@ -193,7 +194,7 @@ impl<L: Launcher> Shared<L> {
         let (reason, message) = problem.as_ref().map_or(("Ready", ""), |it| (it.reason, &it.message));
         let ready = condition(&pool.data["status"], "Ready", problem.is_none(), reason, message);
         let rollout = RolloutStatus { remaining, moving, staged, held };
-        let resources = tenon_api::resource_list(&resources);
+        let resources = tenon_k8s::resource_list(&resources);
         let status = NodePoolStatus { nodes, resources, rollout, conditions: vec![ready] };
         set_status(&self.client, Kind::NODE_POOL, name, json!(status)).await
     }

@@ -20,9 +20,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use kube::{Client, Config};
-use tenon_api::cloud::Cloud;
+use tenon_cloud::{Cloud, Launcher};
 use tenon_control::Control;
-use tenon_model::{Catalog, Launcher, Supply};
+use tenon_model::{Catalog, Supply};
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
 

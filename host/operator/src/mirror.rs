@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::ListParams;
 use serde_json::{Value, json};
-use tenon_api::scrub;
+use tenon_crd::scrub;
 use tenon_model::Text;
 
 use crate::kind::{self, Kind};

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
-use tenon_api::crd::StatusCondition;
 use tenon_control::{Entry, NodeEdit};
+use tenon_crd::StatusCondition;
 use tenon_model::keys;
 
 use crate::kind::Kind;

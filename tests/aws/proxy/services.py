@@ -17,7 +17,7 @@ CREATION = 2
 
 @functools.cache
 def catalog():
-    with (Path(__file__).parents[3] / "host/api/data/ec2-us-east-1.csv").open() as sheet:
+    with (Path(__file__).parents[3] / "host/manifests/data/ec2-us-east-1.csv").open() as sheet:
         return {row["name"]: row for row in csv.DictReader(sheet)}
 
 

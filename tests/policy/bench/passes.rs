@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use serde_json::json;
-use tenon_api::{Input, Source};
+use tenon_manifests::{Input, Source};
 use tenon_model::{NoPolicies, Policies, PolicySpec, Shape, Snapshot};
 use tenon_planner::Options;
 use tenon_policy::{Module, PolicySet, Report, Runner, RunnerOptions, Version};
@@ -61,7 +61,7 @@ fn input(pods: usize) -> Input {
             "spec": { "module": "builtin:instance-filter" },
         })
     });
-    let mut input = Input::new(tenon_api::embedded_catalog());
+    let mut input = Input::new(tenon_manifests::embedded_catalog());
     for text in [workload, open_pool.to_string()].into_iter().chain(policies.map(|policy| policy.to_string())) {
         input.read(Source::from_text("workload.json", text)).unwrap_or_else(|error| panic!("{error}"));
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenon_api::{Cluster, Input, Source};
+use tenon_manifests::{Cluster, Input, Source};
 use tenon_model::*;
 use tenon_policy::{Hours, LogLine, PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 use tenon_tests::binary::profile_folder;
@@ -37,7 +37,7 @@ impl Scene {
 
     /// A module that cannot be read or compiled gives a policy with no version, as in the operator.
     pub fn with(manifests: &[Value], adjust: impl FnOnce(&mut RunnerOptions)) -> Self {
-        let mut input = Input::new(tenon_api::embedded_catalog());
+        let mut input = Input::new(tenon_manifests::embedded_catalog());
         input.read(Source::from_text("scene.json", objects::list(manifests))).unwrap_or_else(|error| panic!("{error}"));
         let reports = Arc::<Mutex<Vec<Report>>>::default();
         let sink = reports.clone();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types::Image;
 use jiff::Timestamp;
-use tenon_api::crd::{ImageStatus, ImageTerm, ImageVariant};
+use tenon_crd::{ImageStatus, ImageTerm, ImageVariant};
 
 use crate::Aws;
 use crate::catalog::architecture;

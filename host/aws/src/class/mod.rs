@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tenon_api::cloud::{Class, ClassSpec};
-use tenon_api::crd::{EC2NodeClassSpec, NodeClassStatus, OutpostNodeClassSpec, StatusCondition};
+use tenon_cloud::{Class, ClassSpec};
+use tenon_crd::{EC2NodeClassSpec, NodeClassStatus, OutpostNodeClassSpec, StatusCondition};
 use tenon_model::{ClassRef, SHORTAGE_LASTS};
 
 pub(crate) use self::support::Family;

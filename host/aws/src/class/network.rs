@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types::Subnet;
-use tenon_api::crd::{SecurityGroupStatus, SelectorTerm, SubnetStatus};
+use tenon_crd::{SecurityGroupStatus, SelectorTerm, SubnetStatus};
 
 use crate::Aws;
 use crate::fault::{Called, Fault};

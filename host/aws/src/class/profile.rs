@@ -2,7 +2,7 @@
 
 use aws_sdk_iam::types::Tag;
 use serde_json::json;
-use tenon_api::crd::EC2NodeClassSpec;
+use tenon_crd::EC2NodeClassSpec;
 
 use super::Purpose;
 use crate::fault::{Called, Fault};

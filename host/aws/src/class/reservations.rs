@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types::CapacityReservation;
-use tenon_api::crd::{ReservationStatus, ReservationTerm};
+use tenon_crd::{ReservationStatus, ReservationTerm};
 
 use crate::fault::{Called, Fault};
 use crate::{Aws, tags};

@@ -1,6 +1,6 @@
 //! What a class may ask for. Anything else is named, and keeps the class from being ready.
 
-use tenon_api::crd::{AmiFamily, EC2NodeClassSpec};
+use tenon_crd::{AmiFamily, EC2NodeClassSpec};
 
 use crate::fault::Fault;
 use crate::tags;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use tenon_api::crd::EC2NodeClassSpec;
+use tenon_crd::EC2NodeClassSpec;
 use toml::{Table, Value};
 
 use super::Identity;

@@ -5,7 +5,7 @@ mod nodeadm;
 
 use std::collections::BTreeMap;
 
-use tenon_api::crd::EC2NodeClassSpec;
+use tenon_crd::EC2NodeClassSpec;
 use tenon_model::{Claim, Effect, Taint, is_offering_label, keys};
 
 use crate::class::Family;

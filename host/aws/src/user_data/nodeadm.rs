@@ -1,7 +1,7 @@
 //! AL2023's user data: the user's parts, and last, so that it prevails, Tenon's NodeConfig.
 
 use serde_json::json;
-use tenon_api::crd::EC2NodeClassSpec;
+use tenon_crd::EC2NodeClassSpec;
 
 use super::Identity;
 use crate::cluster::Cluster;

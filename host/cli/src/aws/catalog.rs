@@ -1,6 +1,6 @@
 //! `tenon catalog`.
 
-use tenon_api::cloud::{Cloud, LiveCatalog};
+use tenon_cloud::{Cloud, LiveCatalog};
 use tenon_model::InstanceType;
 
 use crate::failure::Failure;
@@ -27,7 +27,7 @@ enum Format {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let options = tenon_aws::Options { region: args.region.clone(), ..Default::default() };
     let LiveCatalog { catalog, fallbacks } = match args.embedded {
-        true => LiveCatalog { catalog: tenon_api::embedded_catalog(), fallbacks: Vec::new() },
+        true => LiveCatalog { catalog: tenon_manifests::embedded_catalog(), fallbacks: Vec::new() },
         false => super::with_aws(options, async |aws| {
             aws.catalog().await.map_err(|why| format!("{why}. With no account at hand, use --embedded"))
         })?,
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     fallbacks.iter().for_each(|fallback| output::note("warning", fallback));
     let header = ["TYPE", "ARCH", "VCPU", "MEMORY GIB", "GPUS", "ZONES", "ON-DEMAND $/H", "LOWEST SPOT $/H"];
     match args.output {
-        Format::Csv => output::write(|out| tenon_api::write_catalog(&catalog, out)),
+        Format::Csv => output::write(|out| tenon_manifests::write_catalog(&catalog, out)),
         Format::Table => output::print(&output::table(header, catalog.types.iter().map(|it| row(it)))),
     }
 }

@@ -1,6 +1,6 @@
 //! `tenon doctor`.
 
-use tenon_api::cloud::Finding;
+use tenon_cloud::Finding;
 
 use super::AccountArgs;
 use crate::failure::Failure;

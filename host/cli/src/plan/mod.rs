@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use serde::Serialize;
-use tenon_api::Source;
+use tenon_manifests::Source;
 use tenon_model::{Catalog, OFFLINE_SPOT_SHARE, Plan, keys};
 use tenon_planner::{Accounts, Options, Simd};
 
@@ -50,11 +50,11 @@ pub struct PlanningArgs {
 
 impl PlanningArgs {
     pub fn catalog(&self) -> Result<Catalog, Failure> {
-        Ok(self.given_catalog()?.unwrap_or_else(tenon_api::embedded_catalog))
+        Ok(self.given_catalog()?.unwrap_or_else(tenon_manifests::embedded_catalog))
     }
 
     pub fn given_catalog(&self) -> Result<Option<Catalog>, Failure> {
-        Ok(self.catalog.as_ref().map(|path| tenon_api::read_catalog(&Source::open(path)?)).transpose()?)
+        Ok(self.catalog.as_ref().map(|path| tenon_manifests::read_catalog(&Source::open(path)?)).transpose()?)
     }
 
     pub fn options(&self) -> Options {

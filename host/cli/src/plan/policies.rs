@@ -4,15 +4,16 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use tenon_api::{FieldError, Input, Origin};
+use tenon_k8s::FieldError;
+use tenon_manifests::{Input, Origin};
 use tenon_model::{ModuleSource, Pod, PolicySpec};
 use tenon_policy::{Hours, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
 use super::PlanningArgs;
 use crate::failure::Failure;
-use crate::sandbox::{SandboxArgs, SourceArgs};
+use crate::output;
+use crate::sandbox::{self, SandboxArgs, SourceArgs};
 use crate::waiting::block_on;
-use crate::{output, sandbox};
 
 pub fn load(
     input: &Input,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use tenon_api::{Input, Source};
+use tenon_manifests::{Input, Source};
 use tenon_operator::Mirror;
 use tenon_policy::PolicySet;
 

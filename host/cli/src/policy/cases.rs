@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tenon_api::{FieldError, Quantity, Word};
+use tenon_k8s::{FieldError, Quantity, Word};
 use tenon_model::{Catalog, Labels, Shape, did_you_mean};
 use tenon_policy::{Module, Question, wire, wit};
 

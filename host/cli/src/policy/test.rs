@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use tenon_api::{FieldError, Source};
+use tenon_k8s::FieldError;
+use tenon_manifests::Source;
 use tenon_policy::{Answer, Call, Module, Question, wit};
 
 use super::cases::CaseFile;
@@ -12,11 +13,11 @@ use crate::failure::Failure;
 use crate::output::{self, printable};
 
 pub fn run_cases(module: &Module, path: &Path) -> Result<(), Failure> {
-    let (CaseFile { cases }, origin) = tenon_api::read_document(Source::open(path)?)?;
+    let (CaseFile { cases }, origin) = tenon_manifests::read_document(Source::open(path)?)?;
     if cases.is_empty() {
         return Err(origin.error("", &FieldError::new("cases", "there are none; add a case")).into());
     }
-    let (catalog, mut failed) = (tenon_api::embedded_catalog(), 0);
+    let (catalog, mut failed) = (tenon_manifests::embedded_catalog(), 0);
     for (index, case) in cases.iter().enumerate() {
         let misread = |error: FieldError| {
             origin.error("", &FieldError::new(format!("cases[{index}].{}", error.field), error.message))

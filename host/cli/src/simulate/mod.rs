@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use tenon_api::{Input, Source};
+use tenon_manifests::{Input, Source};
 use tenon_model::Policies;
 use tenon_sim::{Link, Setup, Summary, Timeline, World};
 
@@ -105,7 +105,7 @@ fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
 
     let (mut scenario, swaps) = input.scenario(&cluster)?;
     if let Some(path) = &args.trace {
-        scenario.events.extend(tenon_api::read_trace(&Source::open(path)?)?);
+        scenario.events.extend(tenon_manifests::read_trace(&Source::open(path)?)?);
     }
     scenario.duration = args.duration.and_then(|it| SignedDuration::try_from(it).ok()).or(scenario.duration);
     let load = |input: &Input| policies::load(input, true, &args.planning, &args.sources, &args.sandbox);

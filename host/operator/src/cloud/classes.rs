@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use futures::stream::{self, StreamExt};
 use serde_json::{Value, json};
-use tenon_api::cloud::{Class, Cloud};
-use tenon_api::crd::{NodeClassStatus, StatusCondition};
+use tenon_cloud::{Class, Cloud};
+use tenon_crd::{NodeClassStatus, StatusCondition};
 use tenon_model::ClassRef;
 use tokio::sync::watch as latest;
 use tokio::task::AbortHandle;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use tenon_api::cloud::{Cloud, CloudNotice, Kept, LiveCatalog};
+use tenon_cloud::{Cloud, CloudNotice, Kept, LiveCatalog};
 use tenon_model::Catalog;
 use tokio::sync::watch as latest;
 

@@ -14,7 +14,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use futures::stream::{self, StreamExt};
 use serde_json::Value;
-use tenon_api::{Object, Reader};
+use tenon_crd::{Object, Reader};
 use tenon_model::{PolicyId, PolicySpec, Text};
 use tenon_policy::sources::FolderWatch;
 use tenon_policy::{Hours, PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, limits};

@@ -7,8 +7,7 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use kube::Client;
 use serde_json::{Value, json};
-use tenon_api::Reader;
-use tenon_api::crd::{LiveVersion, PolicyStatus};
+use tenon_crd::{LiveVersion, PolicyStatus, Reader};
 use tenon_model::{ModuleSource, NodePoolName, PolicySpec};
 use tenon_policy::{Module, PolicySet, Refusal, Sandbox, Version, sources};
 use tokio::sync::{Mutex, mpsc, watch as latest};
@@ -16,11 +15,10 @@ use tokio::sync::{Mutex, mpsc, watch as latest};
 use super::fetch::Sources;
 use super::store::Store;
 use super::{Standing, Wanted, address};
-use crate::Supplies;
 use crate::events::Events;
-use crate::kind;
 use crate::leader::Term;
 use crate::write::{condition, set_status};
+use crate::{Supplies, kind};
 
 /// Modules below this size compile in moments, and do not queue behind interpreters.
 const SMALL_MODULE_BYTES: usize = 1 << 20;

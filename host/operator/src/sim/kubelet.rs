@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
-use tenon_api::{Object, Reader, resource_list};
+use tenon_crd::{Object, Reader};
+use tenon_k8s::resource_list;
 use tenon_model::{Change, Claim, Effect, Taint, Text, keys};
 
 use super::SCHEME;

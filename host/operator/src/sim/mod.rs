@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::Client;
-use tenon_model::{Claim, Instance, Launched, Launcher, ProviderId};
+use tenon_cloud::Launcher;
+use tenon_model::{Claim, Instance, Launched, ProviderId};
 
 use crate::Supplies;
 

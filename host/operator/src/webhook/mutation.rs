@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use tenon_api::Reader;
+use tenon_crd::Reader;
 use tenon_model::{Change, Origin, Policies, Route, Ruling, Shape, keys};
 
 use super::state::State;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
-use tenon_api::Reader;
+use tenon_crd::Reader;
 use tenon_model::{Change, LauncherKind, NamespaceLabels, Route, Setting, Supply};
 use tenon_policy::PolicySet;
 use tokio::sync::watch as latest;

@@ -1,0 +1,289 @@
+//! The node classes: how each launcher sets up a node.
+
+use std::collections::BTreeMap;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tenon_k8s::{FieldError, Quantity, ResourceList, StringMap, Word, parse_millis, parse_percent, resources};
+use tenon_model::{GIB, ImageFamily, NodeClass, Site, Sizing, Threshold};
+
+use crate::NodeClassStatus;
+
+/// Defines a class with the fields of Karpenter's EC2NodeClass and its own. Serde cannot flatten a
+/// struct and still refuse unknown fields.
+macro_rules! instance_class {
+    ($name:ident, $kind:tt, $short:tt, $doc:tt, { $($own:tt)* }) => {
+        #[doc = $doc]
+        #[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
+        #[kube(group = "tenon.dev", version = "v1", kind = $kind, shortname = $short, category = "tenon", status = "NodeClassStatus", doc = $doc)]
+        #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+        #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].message"))]
+        #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+        #[serde(deny_unknown_fields, rename_all = "camelCase")]
+        pub struct $name {
+            $($own)*
+            /// Terms are alternatives; within a term, everything must match.
+            #[serde(default)]
+            pub subnet_selector_terms: Vec<SelectorTerm>,
+            #[serde(default)]
+            pub security_group_selector_terms: Vec<SelectorTerm>,
+            #[serde(default)]
+            pub ami_selector_terms: Vec<ImageTerm>,
+            #[serde(default)]
+            pub capacity_reservation_selector_terms: Vec<ReservationTerm>,
+            /// Taken from an alias if absent.
+            pub ami_family: Option<AmiFamily>,
+            /// The nodes' IAM role. Give this or instanceProfile.
+            pub role: Option<String>,
+            pub instance_profile: Option<String>,
+            pub user_data: Option<String>,
+            #[serde(default)]
+            pub tags: StringMap,
+            #[serde(default)]
+            pub kubelet: Kubelet,
+            #[serde(default)]
+            pub block_device_mappings: Vec<BlockDevice>,
+            /// RAID0 makes local disks the pods' ephemeral storage.
+            pub instance_store_policy: Option<InstanceStorePolicy>,
+            pub metadata_options: Option<MetadataOptions>,
+            pub placement_group_selector: Option<SelectorTerm>,
+            #[serde(default)]
+            pub network_interfaces: Vec<NetworkInterface>,
+            pub connection_tracking: Option<ConnectionTracking>,
+            #[serde(rename = "associatePublicIPAddress")]
+            pub associate_public_ip_address: Option<bool>,
+            pub ip_prefix_count: Option<u32>,
+            pub detailed_monitoring: Option<bool>,
+            pub context: Option<String>,
+            pub cpu_options: Option<CpuOptions>,
+        }
+
+        impl $name {
+            fn sizing(&self) -> Result<Sizing, FieldError> {
+                let family = image_family(self.ami_family, &self.ami_selector_terms);
+                sizing(family, &self.kubelet, &self.block_device_mappings, self.instance_store_policy.is_some())
+            }
+        }
+    };
+}
+
+instance_class!(EC2NodeClassSpec, "EC2NodeClass", "tec2", "How nodes are set up on EC2.", {});
+
+instance_class!(OutpostNodeClassSpec, "OutpostNodeClass", "toutpost", "How nodes are set up on an Outpost.", {
+    #[serde(rename = "outpostARN")]
+    pub outpost_arn: String,
+    /// The zone that the Outpost is anchored to. In a cluster, its subnets' zone is used.
+    pub zone: Option<String>,
+    /// How many instances of each type Tenon may run. Discovered if absent.
+    #[serde(default)]
+    pub slots: BTreeMap<String, u32>,
+    /// What one more node costs. The default is 0, as the rack is prepaid.
+    #[schemars(range(min = 0))]
+    pub price_per_hour: Option<f64>,
+});
+
+/// Which pods may run on Fargate.
+#[derive(CustomResource, Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[kube(
+    group = "tenon.dev",
+    version = "v1",
+    kind = "FargateNodeClass",
+    shortname = "tfargate",
+    category = "tenon",
+    status = "NodeClassStatus"
+)]
+#[kube(doc = "Which pods may run on Fargate.")]
+#[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+#[kube(printcolumn(
+    name = "Message",
+    type_ = "string",
+    json_path = ".status.conditions[?(@.type==\"Ready\")].message"
+))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct FargateNodeClassSpec {
+    #[serde(rename = "podExecutionRoleARN")]
+    pub pod_execution_role_arn: String,
+    #[serde(default)]
+    pub subnet_selector_terms: Vec<SelectorTerm>,
+    /// Names, which may use * and ?.
+    pub namespaces: Vec<String>,
+}
+
+/// Defines a group of optional settings.
+macro_rules! settings {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $kind:ty),* $(,)? }) => {
+        #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+        #[serde(deny_unknown_fields, rename_all = "camelCase")]
+        pub struct $name {
+            $($(#[$attribute])* #[serde(default, skip_serializing_if = "Option::is_none")] pub $field: Option<$kind>,)*
+        }
+    };
+}
+
+settings!(SelectorTerm { tags: StringMap, id: String, name: String });
+settings!(ImageTerm { alias: String, id: String, name: String, owner: Word, tags: StringMap, ssm_parameter: String });
+settings!(ReservationTerm {
+    id: String,
+    tags: StringMap,
+    #[serde(rename = "ownerID")]
+    owner_id: Word,
+    instance_match_criteria: String
+});
+settings!(BlockDevice { device_name: String, root_volume: bool, ebs: Ebs });
+settings!(NetworkInterface { network_card_index: u32, device_index: u32, interface_type: String });
+settings!(ConnectionTracking { tcp_established_timeout: u32, udp_stream_timeout: u32, udp_timeout: u32 });
+settings!(CpuOptions { nested_virtualization: String });
+settings!(MetadataOptions {
+    http_endpoint: String,
+    #[serde(rename = "httpProtocolIPv6")]
+    http_protocol_ipv6: String,
+    http_put_response_hop_limit: u32,
+    http_tokens: String,
+});
+settings!(Ebs {
+    volume_size: Quantity,
+    #[serde(rename = "snapshotID")]
+    snapshot_id: String,
+    volume_type: String,
+    iops: u32,
+    throughput: u32,
+    encrypted: bool,
+    #[serde(rename = "kmsKeyID")]
+    kms_key_id: String,
+    delete_on_termination: bool,
+    volume_initialization_rate: u32,
+});
+settings!(Kubelet {
+    #[serde(rename = "clusterDNS")]
+    cluster_dns: Vec<String>,
+    max_pods: u32,
+    pods_per_core: u32,
+    system_reserved: ResourceList,
+    kube_reserved: ResourceList,
+    eviction_hard: StringMap,
+    eviction_soft: StringMap,
+    eviction_soft_grace_period: StringMap,
+    eviction_max_pod_grace_period: i32,
+    #[serde(rename = "imageGCHighThresholdPercent")]
+    image_gc_high_threshold_percent: u32,
+    #[serde(rename = "imageGCLowThresholdPercent")]
+    image_gc_low_threshold_percent: u32,
+    #[serde(rename = "cpuCFSQuota")]
+    cpu_cfs_quota: bool,
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+pub enum AmiFamily {
+    AL2,
+    AL2023,
+    Bottlerocket,
+    Windows2019,
+    Windows2022,
+    Windows2025,
+    Custom,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum InstanceStorePolicy {
+    RAID0,
+}
+
+impl EC2NodeClassSpec {
+    pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
+        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, ..NodeClass::default() })
+    }
+}
+
+impl OutpostNodeClassSpec {
+    pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
+        let id = self.outpost_arn.rsplit_once(":outpost/").map(|(_, id)| id);
+        let id = id.ok_or_else(|| {
+            FieldError::new(
+                "spec.outpostARN",
+                "this is no Outpost's ARN; write arn:aws:outposts:REGION:ACCOUNT:outpost/op-ID",
+            )
+        })?;
+        let price_per_hour = self.price_per_hour.unwrap_or(0.0);
+        if !(0.0..1e6).contains(&price_per_hour) {
+            return Err(FieldError::new("spec.pricePerHour", "it is out of range; write dollars, 0 or more"));
+        }
+        let slots = self.slots.iter().map(|(name, &count)| (name.as_str().into(), count)).collect();
+        Ok(NodeClass {
+            sizing: self.sizing()?,
+            site: Site::Outpost { id: id.into(), zone: self.zone.as_deref().map(Into::into), slots, price_per_hour },
+            ..NodeClass::default()
+        })
+    }
+}
+
+impl FargateNodeClassSpec {
+    pub(crate) fn read(&self) -> NodeClass {
+        NodeClass {
+            site: Site::Fargate { namespaces: self.namespaces.iter().map(|name| name.as_str().into()).collect() },
+            ..NodeClass::default()
+        }
+    }
+}
+
+fn image_family(stated: Option<AmiFamily>, terms: &[ImageTerm]) -> ImageFamily {
+    let alias = terms.iter().find_map(|term| term.alias.as_deref()).unwrap_or_default();
+    match stated {
+        Some(AmiFamily::Bottlerocket) => ImageFamily::Bottlerocket,
+        Some(AmiFamily::Windows2019 | AmiFamily::Windows2022 | AmiFamily::Windows2025) => ImageFamily::Windows,
+        Some(AmiFamily::Custom) => ImageFamily::Custom,
+        None if alias.starts_with("bottlerocket") => ImageFamily::Bottlerocket,
+        None if alias.starts_with("windows") => ImageFamily::Windows,
+        None | Some(AmiFamily::AL2 | AmiFamily::AL2023) => ImageFamily::AmazonLinux,
+    }
+}
+
+impl Kubelet {
+    pub fn check(&self) -> Result<(), FieldError> {
+        sizing(Sizing::default().image_family, self, &[], false).map(drop)
+    }
+}
+
+fn sizing(
+    image_family: ImageFamily,
+    kubelet: &Kubelet,
+    devices: &[BlockDevice],
+    uses_instance_store: bool,
+) -> Result<Sizing, FieldError> {
+    let defaults = Sizing::default();
+    let threshold = |signal: &str, default: Threshold| {
+        match kubelet.eviction_hard.as_ref().and_then(|signals| signals.get(signal)) {
+            None => Ok(default),
+            // The kubelet takes 100% to switch a threshold off.
+            Some(Word(text)) if text.ends_with('%') => {
+                parse_percent(text).map(|percent| Threshold::Percent(if percent >= 100.0 { 0.0 } else { percent }))
+            }
+            Some(Word(text)) => parse_millis(text).map(|millis| Threshold::Bytes((millis / 1000) as i64)),
+        }
+        .map_err(|message| FieldError::new(format!("spec.kubelet.evictionHard.{signal}"), message))
+    };
+
+    let (pod_device, default_size, default_volumes) = match image_family {
+        ImageFamily::Bottlerocket => (Some("/dev/xvdb"), 20, 2),
+        ImageFamily::Windows => (Some("/dev/sda1"), 50, 1),
+        ImageFamily::AmazonLinux => (Some("/dev/xvda"), 20, 1),
+        ImageFamily::Custom => (None, 20, 1),
+    };
+    let marked = devices.iter().find(|device| device.root_volume == Some(true));
+    let disk = marked
+        .or_else(|| devices.iter().rfind(|device| pod_device.is_none() || device.device_name.as_deref() == pod_device));
+    let size = disk.and_then(|device| device.ebs.as_ref()?.volume_size.as_ref());
+    Ok(Sizing {
+        image_family,
+        max_pods: kubelet.max_pods,
+        pods_per_core: kubelet.pods_per_core,
+        kube_reserved: kubelet.kube_reserved.as_ref().map(resources).unwrap_or_default(),
+        system_reserved: kubelet.system_reserved.as_ref().map(resources).unwrap_or_default(),
+        memory_eviction: threshold("memory.available", defaults.memory_eviction)?,
+        disk_eviction: threshold("nodefs.available", defaults.disk_eviction)?,
+        disk_bytes: size.map_or(default_size * GIB, |size| size.amount("")),
+        uses_instance_store,
+        volumes: (devices.len() as u32).max(default_volumes),
+    })
+}

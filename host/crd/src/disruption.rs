@@ -1,0 +1,129 @@
+//! A NodePool's rules for disruption.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tenon_k8s::{Duration, FieldError, Percent, Portion};
+use tenon_model::{Budget, Consolidation, DisruptionRules, Reason, Recurrence};
+
+use crate::NodeTemplateSpec;
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct DisruptionSpec {
+    /// The default is WhenEmptyOrUnderutilized.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consolidation_policy: Option<ConsolidationPolicy>,
+    /// How long a node must be quiet before it is consolidated. The default is 0s; Never also keeps empty nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consolidate_after: Option<Duration>,
+    /// The smallest active budget for a reason applies. The default is 10% at all times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 50))]
+    pub budgets: Option<Vec<BudgetSpec>>,
+    /// How long teams may hold back a drifted or expired node. The default is 336h.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_hold: Option<Duration>,
+    /// How many nodes may be closed and waiting for their pods' windows. The default is 10%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_staged: Option<Portion>,
+    /// The least that a consolidation must save, of the removed nodes' price. The default is 10%.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_savings: Option<Percent>,
+    /// Whether a drifted or expired node may be drained before its replacement exists, when only its own slot or
+    /// its share of a limit would make room for that. Its pods are then down until the replacement is up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub drain_when_full: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum ConsolidationPolicy {
+    WhenEmpty,
+    WhenEmptyOrUnderutilized,
+    Balanced,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct BudgetSpec {
+    /// How many nodes may be disrupted at once. A percentage is rounded up. The default is 10%.
+    pub nodes: Option<Portion>,
+    /// Five-field cron for when the budget becomes active. It needs a duration.
+    pub schedule: Option<String>,
+    pub duration: Option<Duration>,
+    /// The IANA time zone of the schedule. The default is UTC.
+    pub time_zone: Option<String>,
+    /// All reasons if absent.
+    pub reasons: Option<Vec<BudgetReason>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
+pub enum BudgetReason {
+    Empty,
+    Underutilized,
+    Drifted,
+    Expired,
+}
+
+impl DisruptionSpec {
+    pub(super) fn read(&self, template: &NodeTemplateSpec) -> Result<DisruptionRules, FieldError> {
+        let defaults = DisruptionRules::default();
+        let budget = |(index, budget): (usize, &BudgetSpec)| {
+            budget.read().map_err(|(field, message)| {
+                FieldError::new(format!("spec.disruption.budgets[{index}].{field}"), message)
+            })
+        };
+        let budgets = self.budgets.as_ref().map(|budgets| budgets.iter().enumerate().map(budget).collect());
+        let stated = |duration: &Option<Duration>, default| duration.as_ref().map_or(default, Duration::value);
+        Ok(DisruptionRules {
+            consolidation: match self.consolidation_policy {
+                Some(ConsolidationPolicy::WhenEmpty) => Consolidation::WhenEmpty,
+                Some(ConsolidationPolicy::WhenEmptyOrUnderutilized) => Consolidation::WhenEmptyOrUnderutilized,
+                Some(ConsolidationPolicy::Balanced) => Consolidation::Balanced,
+                None => defaults.consolidation,
+            },
+            consolidate_after: stated(&self.consolidate_after, defaults.consolidate_after),
+            expire_after: stated(&template.expire_after, defaults.expire_after),
+            termination_grace_period: stated(&template.termination_grace_period, defaults.termination_grace_period),
+            max_hold: stated(&self.max_hold, defaults.max_hold),
+            budgets: budgets.unwrap_or(Ok(defaults.budgets))?,
+            max_staged: self.max_staged.as_ref().map_or(defaults.max_staged, Portion::value),
+            min_savings: self.min_savings.as_ref().map_or(defaults.min_savings, Percent::share),
+            drains_first: self.drain_when_full,
+        })
+    }
+}
+
+impl BudgetSpec {
+    /// The error names the field at fault.
+    fn read(&self) -> Result<Budget, (&'static str, String)> {
+        let active = match (&self.schedule, &self.duration) {
+            (None, None) if self.time_zone.is_some() => {
+                return Err(("timeZone", "there is no schedule for it; add one, or remove it".into()));
+            }
+            (None, None) => None,
+            (Some(_), None) => return Err(("schedule", "it needs a duration; add one, such as 8h".into())),
+            (None, Some(_)) => return Err(("duration", "it needs a schedule; add one, such as @daily".into())),
+            (Some(schedule), Some(duration)) => {
+                let duration = duration.value().filter(|duration| duration.is_positive());
+                let duration = duration.ok_or(("duration", "it must be above zero; write one such as 8h".into()))?;
+                let name = self.time_zone.as_deref().unwrap_or("UTC");
+                let zone = jiff::tz::TimeZoneDatabase::bundled().get(name);
+                let zone = zone.map_err(|_| {
+                    ("timeZone", format!("{name:?} is unknown; write an IANA name such as Europe/Paris"))
+                })?;
+                Some(Recurrence::new(schedule, zone, duration).map_err(|message| ("schedule", message))?)
+            }
+        };
+        let reason = |reason: &BudgetReason| match reason {
+            BudgetReason::Empty => Reason::Empty,
+            BudgetReason::Underutilized => Reason::Underutilized,
+            BudgetReason::Drifted => Reason::Drifted,
+            BudgetReason::Expired => Reason::Expired,
+        };
+        Ok(Budget {
+            nodes: self.nodes.as_ref().map_or(tenon_model::Portion::DEFAULT, Portion::value),
+            active,
+            reasons: self.reasons.iter().flatten().map(reason).collect(),
+        })
+    }
+}

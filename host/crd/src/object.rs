@@ -1,0 +1,266 @@
+//! From any object's JSON to the model.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use tenon_k8s::{
+    Admission, ClaimManifest, ClassManifest, CsiNodeManifest, Draft, FieldError, Interner, LimitRange, Meta,
+    NodeManifest, PodBudgetManifest, PodManifest, PodObject, PriorityClass, RuntimeClass, VolumeManifest, Workload,
+    WorkloadManifest, typed,
+};
+use tenon_model::{
+    Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Shape, Text, VolumeAttachment, did_you_mean,
+};
+
+use crate::common::GROUP;
+use crate::{
+    DisruptionPauseSpec, EC2NodeClassSpec, FargateNodeClassSpec, HeadroomSpec, NodeClaimSpec, NodeClaimStatus,
+    NodeClassStatus, NodeDeadlineSpec, NodePoolSpec, OutpostNodeClassSpec, PlatformPolicySpec, TeamPolicySpec,
+};
+
+/// An object that bears on scheduling.
+#[expect(clippy::large_enum_variant, reason = "objects are converted one at a time, and never stored")]
+pub enum Object {
+    /// One that converts on its own.
+    Plain(Change),
+    Pod(PodObject),
+    /// A DaemonSet's `namespace/name` and its pod.
+    Daemon(Text, Draft),
+    Workload(Workload),
+    Policy(PolicySpec),
+    /// It changes how later pods are admitted, and the reader has taken it in.
+    Admission,
+}
+
+/// Converts objects, sharing what they have in common.
+#[derive(Default)]
+pub struct Reader {
+    interner: Interner,
+    admission: Admission,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    #[serde(default)]
+    metadata: Meta,
+}
+
+/// Unknown top-level fields are mostly a block that has lost its indentation.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Custom<Spec, Status = serde::de::IgnoredAny> {
+    #[serde(rename = "apiVersion")]
+    _api_version: serde::de::IgnoredAny,
+    #[serde(rename = "kind")]
+    _kind: serde::de::IgnoredAny,
+    metadata: Meta,
+    spec: Spec,
+    status: Option<Status>,
+}
+
+const CUSTOM_KINDS: [&str; 11] = [
+    "Headroom",
+    "NodePool",
+    "EC2NodeClass",
+    "OutpostNodeClass",
+    "FargateNodeClass",
+    "NodeClaim",
+    "Scenario",
+    "TeamPolicy",
+    "PlatformPolicy",
+    "NodeDeadline",
+    "DisruptionPause",
+];
+
+impl Reader {
+    /// `None` for a kind that does not bear on scheduling.
+    pub fn read(&mut self, value: &Value) -> Result<Option<Object>, FieldError> {
+        let (Some(api_version), Some(kind)) = (value["apiVersion"].as_str(), value["kind"].as_str()) else {
+            return Err(FieldError::new("", "this is not a Kubernetes object; give it an apiVersion and a kind"));
+        };
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let object = match group {
+            GROUP | "karpenter.sh" | "karpenter.k8s.aws" => custom(group, version, kind, value)?,
+            _ => self.native(group, kind, value)?,
+        };
+        if object.is_some() && value["metadata"]["name"].as_str().is_none_or(str::is_empty) {
+            return Err(FieldError::new("metadata.name", "the name is missing; add one"));
+        }
+        Ok(object)
+    }
+
+    fn native(&mut self, group: &str, kind: &str, value: &Value) -> Result<Option<Object>, FieldError> {
+        let metadata = || typed::<Named>(value).map(|named| named.metadata);
+        let name = || metadata().map(|metadata| Text::from(metadata.name));
+        let (interner, admission) = (&mut self.interner, &mut self.admission);
+        Ok(Some(match (group, kind) {
+            ("", "Pod") => Object::Pod(typed::<PodManifest>(value)?.read(interner)),
+            ("", "Node") => {
+                let node = typed::<NodeManifest>(value)?.read(interner);
+                Object::Plain(Change::Node(node.name.clone(), Some(node)))
+            }
+            ("", "Namespace") => Object::Plain(Change::Namespace(name()?, Some(interner.labels(&metadata()?.labels)))),
+            ("", "PersistentVolumeClaim") => {
+                Object::Plain(Change::VolumeClaim(metadata()?.id(), Some(typed::<ClaimManifest>(value)?.read())))
+            }
+            ("", "PersistentVolume") => {
+                Object::Plain(Change::Volume(name()?, Some(typed::<VolumeManifest>(value)?.read())))
+            }
+            ("storage.k8s.io", "StorageClass") => {
+                Object::Plain(Change::StorageClass(name()?, Some(typed::<ClassManifest>(value)?.read())))
+            }
+            ("storage.k8s.io", "CSINode") => {
+                Object::Plain(Change::AttachLimits(name()?.into(), Some(typed::<CsiNodeManifest>(value)?.read())))
+            }
+            ("storage.k8s.io", "VolumeAttachment") => {
+                let text = |value: &Value| value.as_str().map(Text::from);
+                let (node, volume) = (&value["spec"]["nodeName"], &value["spec"]["source"]["persistentVolumeName"]);
+                let attachment =
+                    text(node).zip(text(volume)).map(|(node, volume)| VolumeAttachment { node: node.into(), volume });
+                Object::Plain(Change::VolumeAttachment(name()?, attachment))
+            }
+            ("policy", "PodDisruptionBudget") => {
+                Object::Plain(Change::PodBudget(metadata()?.id(), Some(typed::<PodBudgetManifest>(value)?.read()?)))
+            }
+            ("apps", "DaemonSet") => {
+                Object::Daemon(metadata()?.id(), typed::<WorkloadManifest>(value)?.draft(kind, interner))
+            }
+            ("apps", "Deployment" | "ReplicaSet" | "StatefulSet") | ("batch", "Job") => {
+                Object::Workload(typed::<WorkloadManifest>(value)?.read(kind, interner)?)
+            }
+            ("", "LimitRange") => {
+                admission.limit_ranges.insert(metadata()?.id(), typed::<LimitRange>(value)?);
+                Object::Admission
+            }
+            ("scheduling.k8s.io", "PriorityClass") => {
+                admission.priority_classes.insert(name()?, typed::<PriorityClass>(value)?);
+                Object::Admission
+            }
+            ("node.k8s.io", "RuntimeClass") => {
+                admission.runtime_classes.insert(name()?, typed::<RuntimeClass>(value)?);
+                Object::Admission
+            }
+            ("" | "extensions", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet") => {
+                return Err(FieldError::new("apiVersion", "this kind is not in that group; write apps/v1"));
+            }
+            ("apps", _) if kind != "ControllerRevision" => {
+                return Err(unknown_kind(kind, ["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"]));
+            }
+            ("", _) if did_you_mean(kind, ["Pod", "Node"]).is_some() => {
+                return Err(unknown_kind(kind, ["Pod", "Node"]));
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The change that a watched object makes, if it is of a kind that the cluster index holds.
+    pub fn change(&mut self, object: Object) -> Option<Change> {
+        match object {
+            Object::Plain(change) => Some(change),
+            Object::Pod(pod) => Some(Change::Pod(pod.id.clone(), self.record(pod))),
+            Object::Daemon(id, draft) => Some(Change::Daemon(id, Some(self.daemon(&draft)))),
+            Object::Workload(_) | Object::Policy(_) | Object::Admission => None,
+        }
+    }
+
+    fn record(&mut self, PodObject { id, draft, state }: PodObject) -> Option<PodRecord> {
+        state.counts().then(|| state.record(id, self.interner.shape(self.admission.admit(&draft))))
+    }
+
+    pub fn daemon(&self, draft: &Draft) -> Arc<Shape> {
+        Arc::new(self.admission.admit(draft))
+    }
+
+    pub fn admission(&mut self) -> &mut Admission {
+        &mut self.admission
+    }
+
+    /// Frees what only objects that are gone were using.
+    pub fn sweep(&mut self) {
+        self.interner.sweep();
+    }
+}
+
+fn unknown_kind<const N: usize>(kind: &str, known: [&str; N]) -> FieldError {
+    FieldError::new(
+        "kind",
+        format!(
+            "{kind:?} is unknown{}",
+            did_you_mean(kind, known).unwrap_or_else(|| format!("; use one of {}", known.join(", ")))
+        ),
+    )
+}
+
+fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Option<Object>, FieldError> {
+    // Karpenter's own claims and overlays are not Tenon's to read.
+    if group != GROUP && matches!(kind, "NodeClaim" | "Machine" | "NodeOverlay") {
+        return Ok(None);
+    }
+    if version != "v1" {
+        return Err(FieldError::new(
+            "apiVersion",
+            format!("only version v1 of {group} is read; convert the resource to v1"),
+        ));
+    }
+    let class = |launcher, metadata: &Meta, class: NodeClass| {
+        let mut class = NodeClass { digest: class_digest(&value["spec"]), ..class };
+        // Karpenter's status has other fields.
+        if let Some(status) = NodeClassStatus::deserialize(&value["status"]).ok().filter(|_| group == GROUP) {
+            status.complete(&mut class, metadata.generation);
+        }
+        Object::Plain(Change::Class(ClassRef { launcher, name: metadata.name.as_str().into() }, Some(class)))
+    };
+    Ok(Some(match kind {
+        "NodePool" => {
+            let Custom::<NodePoolSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Pool(metadata.name.as_str().into(), Some(spec.read(&metadata.name)?)))
+        }
+        "EC2NodeClass" => typed(value)
+            .and_then(|it: Custom<EC2NodeClassSpec>| Ok(class(LauncherKind::Ec2, &it.metadata, it.spec.read()?)))?,
+        "OutpostNodeClass" => typed(value).and_then(|it: Custom<OutpostNodeClassSpec>| {
+            Ok(class(LauncherKind::Outpost, &it.metadata, it.spec.read()?))
+        })?,
+        "FargateNodeClass" => typed(value)
+            .map(|it: Custom<FargateNodeClassSpec>| class(LauncherKind::Fargate, &it.metadata, it.spec.read()))?,
+        "NodeClaim" => {
+            let Custom::<NodeClaimSpec, NodeClaimStatus> { metadata, spec, status, .. } = typed(value)?;
+            Object::Plain(Change::Claim(
+                metadata.name.as_str().into(),
+                Some(Box::new(spec.read(&metadata, &status.unwrap_or_default()))),
+            ))
+        }
+        "TeamPolicy" => {
+            let Custom::<TeamPolicySpec> { metadata, spec, .. } = typed(value)?;
+            Object::Policy(spec.read(metadata.namespace(), &metadata.name)?)
+        }
+        "PlatformPolicy" => {
+            let Custom::<PlatformPolicySpec> { metadata, spec, .. } = typed(value)?;
+            Object::Policy(spec.read(&metadata.name)?)
+        }
+        "NodeDeadline" => {
+            let Custom::<NodeDeadlineSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Deadline(metadata.name.as_str().into(), Some(spec.read(&metadata))))
+        }
+        "Headroom" => {
+            let Custom::<HeadroomSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Headroom(metadata.id(), Some(spec.read(metadata.namespace(), &metadata.name)?)))
+        }
+        "DisruptionPause" => {
+            let Custom::<DisruptionPauseSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Pause(metadata.name.as_str().into(), Some(spec.read())))
+        }
+        _ => return Err(unknown_kind(kind, CUSTOM_KINDS)),
+    }))
+}
+
+/// Leaves out the fields that do not change a running node.
+fn class_digest(spec: &Value) -> u64 {
+    let mut spec = spec.clone();
+    if let Some(fields) = spec.as_object_mut() {
+        fields.retain(|name, _| !["ipPrefixCount", "slots", "pricePerHour"].contains(&name.as_str()));
+    }
+    crate::scrub::redact_user_data(&mut spec);
+    spec.sort_all_objects();
+    tenon_model::template_digest(&spec.to_string())
+}

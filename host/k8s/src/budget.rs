@@ -1,0 +1,60 @@
+//! PodDisruptionBudgets.
+
+use serde::Deserialize;
+use tenon_model::{Allowance, PodBudget, Selector};
+
+use crate::error::FieldError;
+use crate::meta::Meta;
+use crate::scalars::Portion;
+use crate::selectors::LabelSelector;
+
+#[derive(Deserialize)]
+pub struct PodBudgetManifest {
+    metadata: Meta,
+    #[serde(default)]
+    spec: PodBudgetSpec,
+    #[serde(default)]
+    status: PodBudgetStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodBudgetSpec {
+    selector: Option<LabelSelector>,
+    min_available: Option<Portion>,
+    max_unavailable: Option<Portion>,
+    unhealthy_pod_eviction_policy: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodBudgetStatus {
+    observed_generation: i64,
+    disruptions_allowed: Option<u32>,
+    expected_pods: Option<u32>,
+}
+
+impl PodBudgetManifest {
+    pub fn read(self) -> Result<PodBudget, FieldError> {
+        let Self { metadata, spec, status } = self;
+        // `kubectl create --dry-run` prints a status of zeros, which no controller has filled in.
+        let is_blank = metadata.uid.is_none() && status.expected_pods == Some(0);
+        let reported = status.disruptions_allowed.filter(|_| !is_blank);
+        let allowance = match (reported, spec.min_available, spec.max_unavailable) {
+            (_, Some(_), Some(_)) => {
+                return Err(FieldError::new("spec.maxUnavailable", "minAvailable is set too; remove one"));
+            }
+            // The Eviction API refuses until the controller has caught up.
+            _ if metadata.uid.is_some() && status.observed_generation < metadata.generation => Allowance::Reported(0),
+            (Some(allowed), ..) => Allowance::Reported(allowed),
+            (None, Some(least), None) => Allowance::MinAvailable(least.value()),
+            (None, None, Some(most)) => Allowance::MaxUnavailable(most.value()),
+            (None, None, None) => Allowance::Reported(0),
+        };
+        Ok(PodBudget {
+            selector: spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector),
+            allowance,
+            spares_only_ready: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! Kubernetes' own objects, reduced to the fields that decisions need. The rest is never kept.
+
+mod admission;
+mod budget;
+mod error;
+mod meta;
+mod node;
+mod placement;
+mod pod;
+mod scalars;
+mod selectors;
+mod storage;
+mod workloads;
+
+pub use admission::{Admission, Draft, LimitRange, PriorityClass, RuntimeClass};
+pub use budget::PodBudgetManifest;
+pub use error::{FieldError, typed};
+pub use meta::{Interner, Meta, drop_nulls};
+pub use node::NodeManifest;
+pub use pod::{PodManifest, PodObject, PodState, PodTemplate};
+pub use scalars::{
+    Duration, Percent, Portion, Quantity, ResourceList, StringMap, Word, labels, parse_duration, parse_millis,
+    parse_percent, resource_list, resources, string_map,
+};
+pub use selectors::{Expression, LabelSelector, TaintSpec, equalities};
+pub use storage::{ClaimManifest, ClassManifest, CsiNodeManifest, VolumeManifest};
+pub use workloads::{MOST_PODS, Workload, WorkloadManifest, missing_pods};

@@ -1,0 +1,206 @@
+//! Deployments, ReplicaSets, StatefulSets and Jobs, which stand for the pods that the input lacks.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+use serde::Deserialize;
+use tenon_model::{Pod, Selector, Shape, Text, Volume};
+
+use crate::error::FieldError;
+use crate::{Admission, ClaimManifest, Draft, Interner, LabelSelector, Meta, PodTemplate};
+
+/// Far above any cluster, and low enough to plan in seconds.
+pub const MOST_PODS: u64 = 2_000_000;
+
+#[derive(Deserialize)]
+pub struct WorkloadManifest {
+    metadata: Meta,
+    spec: WorkloadSpec,
+    #[serde(default)]
+    status: JobStatus,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WorkloadSpec {
+    template: PodTemplate,
+    selector: Option<LabelSelector>,
+    replicas: Option<u32>,
+    #[serde(default)]
+    volume_claim_templates: Vec<ClaimManifest>,
+    #[serde(default)]
+    ordinals: Ordinals,
+    parallelism: Option<u32>,
+    completions: Option<u32>,
+    #[serde(default)]
+    suspend: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Ordinals {
+    start: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JobStatus {
+    succeeded: u32,
+    conditions: Vec<JobCondition>,
+}
+
+#[derive(Deserialize)]
+struct JobCondition {
+    r#type: String,
+    status: crate::scalars::Word,
+}
+
+pub struct Workload {
+    name: String,
+    pub draft: Draft,
+    /// Its own controller, as `KIND/NAME`.
+    parent: Option<String>,
+    selector: Selector,
+    pub replicas: u32,
+    first_ordinal: u32,
+    /// A StatefulSet's claim templates: each one's name and class.
+    claims: Vec<(String, Option<Text>)>,
+}
+
+impl WorkloadManifest {
+    pub fn draft(&self, kind: &str, interner: &mut Interner) -> Draft {
+        self.spec.template.draft(self.metadata.namespace(), format!("{kind}/{}", self.metadata.name), interner)
+    }
+
+    pub fn read(self, kind: &str, interner: &mut Interner) -> Result<Workload, FieldError> {
+        let (draft, spec) = (self.draft(kind, interner), &self.spec);
+        let replicas = if kind == "Job" { self.running_job_pods() } else { spec.replicas.unwrap_or(1) };
+        if u64::from(replicas) > MOST_PODS {
+            return Err(FieldError::new(
+                if kind == "Job" { "spec.parallelism" } else { "spec.replicas" },
+                format!("Tenon plans for at most {MOST_PODS} pods; lower it"),
+            ));
+        }
+        Ok(Workload {
+            draft,
+            parent: self.metadata.owner(),
+            selector: spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector),
+            replicas: if self.metadata.deletion_timestamp.is_some() { 0 } else { replicas },
+            first_ordinal: spec.ordinals.start,
+            claims: spec
+                .volume_claim_templates
+                .iter()
+                .map(|claim| (claim.metadata.name.clone(), claim.class()))
+                .collect(),
+            name: self.metadata.name,
+        })
+    }
+
+    fn running_job_pods(&self) -> u32 {
+        let ended = self
+            .status
+            .conditions
+            .iter()
+            .any(|it| matches!(&*it.r#type, "Complete" | "Failed") && it.status.0 == "True");
+        let wanted = match self.spec.completions {
+            _ if ended || self.spec.suspend => 0,
+            Some(completions) => completions.saturating_sub(self.status.succeeded),
+            None if self.status.succeeded > 0 => 0,
+            None => u32::MAX,
+        };
+        wanted.min(self.spec.parallelism.unwrap_or(1))
+    }
+}
+
+/// The pods that the workloads would add to those that exist, named `NAME-0`, `NAME-1` and so on.
+/// `existing` has each shape with its number of live pods.
+pub fn missing_pods(
+    workloads: &[&Workload],
+    existing: &[(Arc<Shape>, u32)],
+    is_taken: impl Fn(&str) -> bool,
+    admission: &Admission,
+) -> Vec<Pod> {
+    if workloads.is_empty() {
+        return Vec::new();
+    }
+    let owners: AHashSet<(&str, &str)> =
+        workloads.iter().filter_map(|it| Some((&*it.draft.namespace, it.draft.owner.as_deref()?))).collect();
+    let parents: AHashMap<(&str, &str), &str> = workloads
+        .iter()
+        .filter_map(|it| Some(((&*it.draft.namespace, it.draft.owner.as_deref()?), it.parent.as_deref()?)))
+        .collect();
+    let mut owned = AHashMap::<(&str, &str), u32>::new();
+    let mut strays = AHashMap::<&str, Vec<(&Shape, u32)>>::new();
+    for (shape, count) in existing {
+        let namespace = &*shape.namespace;
+        let mut lineage = shape
+            .owner
+            .as_deref()
+            .into_iter()
+            .flat_map(|owner| [Some(owner), parents.get(&(namespace, owner)).copied()])
+            .flatten();
+        match lineage.rfind(|owner| owners.contains(&(namespace, owner))) {
+            Some(owner) => *owned.entry((namespace, owner)).or_default() += count,
+            // Pods written by hand often name no owner, or one that the input lacks.
+            None if matches!(shape.owner_kind(), None | Some("ReplicaSet" | "Deployment")) => {
+                strays.entry(namespace).or_default().push((shape, *count))
+            }
+            None => {}
+        }
+    }
+
+    let mut pods = Vec::new();
+    let mut next_ordinals = AHashMap::<(&str, &str), u64>::new();
+    for workload in workloads {
+        let (namespace, owner) = (&*workload.draft.namespace, workload.draft.owner.as_deref().unwrap_or_default());
+        if workload.parent.as_deref().is_some_and(|parent| owners.contains(&(namespace, parent))) {
+            continue;
+        }
+        let adopted =
+            strays.get(namespace).into_iter().flatten().filter(|(shape, _)| workload.selector.matches(&shape.labels));
+        let present =
+            owned.get(&(namespace, owner)).copied().unwrap_or(0) + adopted.map(|(_, count)| count).sum::<u32>();
+        if present >= workload.replicas {
+            continue;
+        }
+        let shape = Arc::new(admission.admit(&workload.draft));
+        let ordinal = next_ordinals.entry((namespace, &workload.name)).or_insert(workload.first_ordinal.into());
+        let mut id = format!("{namespace}/{}-", workload.name);
+        let stem = id.len();
+        for _ in present..workload.replicas {
+            loop {
+                id.truncate(stem);
+                id.push_str(&ordinal.to_string());
+                *ordinal += 1;
+                if !is_taken(&id) {
+                    break;
+                }
+            }
+            let shape = workload.with_claims(&shape, &id[namespace.len() + 1..]);
+            pods.push(Pod {
+                id: id.as_str().into(),
+                shape,
+                node: None,
+                started_at: None,
+                ready: false,
+                terminating: false,
+            });
+        }
+    }
+    pods
+}
+
+impl Workload {
+    fn with_claims(&self, shape: &Arc<Shape>, pod_name: &str) -> Arc<Shape> {
+        if self.claims.is_empty() {
+            return shape.clone();
+        }
+        let mut shape = Shape::clone(shape);
+        let volume = |(name, class): &(String, Option<Text>)| Volume::Template {
+            claim: Some(format!("{name}-{pod_name}").into()),
+            class: class.clone(),
+        };
+        Arc::make_mut(&mut shape.placement).volumes.extend(self.claims.iter().map(volume));
+        Arc::new(shape)
+    }
+}

@@ -1,0 +1,221 @@
+//! Finds what is valid in a manifest but rarely meant, such as a misspelt label.
+
+use ahash::{AHashMap, AHashSet};
+use serde_json::Value;
+use tenon_k8s::{Draft, FieldError};
+use tenon_migrate::MISSING_LABELS;
+use tenon_model::{
+    Catalog, Change, Condition, INSTANCE_LABELS, LauncherKind, NodeClass, Requirement, Site, Text, did_you_mean, keys,
+};
+
+use super::origin::{Origin, subject};
+use super::placeholder;
+
+pub(crate) const PROVISIONER_LABEL: &str = "karpenter.sh/provisioner-name";
+const RESOURCES: [&str; 5] = [keys::CPU, keys::MEMORY, keys::EPHEMERAL_STORAGE, keys::PODS, keys::NVIDIA_GPU];
+const ANNOTATIONS: [&str; 6] =
+    ["do-not-disrupt", "do-not-disrupt-during", "do-not-evict", "do-not-consolidate", "maintenance", "time-zone"];
+/// Kubernetes' objects have too many fields to list, so only near misses of these are reported.
+const POD_FIELDS: [&str; 7] =
+    ["replicas", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "initContainers", "resources"];
+
+/// Looks at each distinct name once, so that a slip in a large workload is one warning, found quickly.
+#[derive(Default)]
+pub(crate) struct PodTraps {
+    seen: AHashMap<&'static str, AHashSet<Text>>,
+    /// Each with the label that excuses it, should a pool or node turn out to have that label.
+    found: Vec<(Option<Text>, String)>,
+}
+
+impl PodTraps {
+    pub fn inspect(&mut self, draft: &Draft, value: &Value, origin: &Origin, catalog: &Catalog) {
+        let mut found = Vec::new();
+        let mut is_new = |set: &'static str, name: &str| {
+            let seen = self.seen.entry(set).or_default();
+            !seen.contains(name) && seen.insert(name.into())
+        };
+        if draft.asks_for_millibytes() && is_new("memory", &format!("{}/{:?}", draft.namespace, draft.owner)) {
+            found
+                .push((None, "it asks for less than a kibibyte of memory; 512m is half a byte, so write 512Mi".into()));
+        }
+
+        let placement = &draft.placement;
+        let terms = placement.node_affinity.iter().flat_map(|terms| &terms.0);
+        let selectors = terms.chain(placement.node_preferences.iter().map(|(_, term)| term));
+        let requirements = selectors.chain([&placement.node_selector]).flat_map(|selector| &selector.0);
+        let topology_keys = placement.pod_rules.iter().map(|rule| &rule.topology_key);
+        for key in requirements.clone().map(|it| &it.key).chain(topology_keys).filter(|key| is_new("label", key)) {
+            found.extend(label_trap(key).map(|message| (Some(key.clone()), message)));
+        }
+        for Requirement { key, condition } in requirements {
+            if let Condition::In(values) | Condition::NotIn(values) = condition {
+                let fresh = values.iter().filter(|value| is_new("value", &format!("{key}={value}")));
+                found.extend(fresh.filter_map(|value| Some((None, value_trap(key, value, catalog)?))));
+            }
+        }
+        for (key, _) in draft.annotations.iter().filter(|(key, _)| is_new("annotation", key)) {
+            found.extend(annotation_trap(key).map(|message| (None, message)));
+        }
+
+        let pod = value["spec"]["template"].get("spec").unwrap_or(&value["spec"]);
+        let containers = ["containers", "initContainers"].into_iter().filter_map(|list| pod[list].as_array()).flatten();
+        for field in containers.clone().chain([&value["spec"], pod]).flat_map(names).filter(|it| is_new("field", it)) {
+            let meant = near_miss(field, &POD_FIELDS);
+            found.extend(meant.map(|meant| (None, format!("the field {field} is ignored{meant}"))));
+        }
+        let lists = containers.flat_map(|it| [&it["resources"]["requests"], &it["resources"]["limits"]]);
+        for name in lists.flat_map(names).filter(|name| is_new("resource", name)) {
+            found
+                .extend(near_miss(name, &RESOURCES).map(|meant| (None, format!("{name} is no known resource{meant}"))));
+        }
+        let placed = |(label, message): (_, String)| (label, origin.warning(&subject(value), "", &message));
+        self.found.extend(found.into_iter().map(placed));
+    }
+
+    pub fn warnings(&mut self, is_defined: impl Fn(&str) -> bool) -> Vec<String> {
+        let standing = self.found.drain(..).filter(|(label, _)| !label.as_deref().is_some_and(&is_defined));
+        standing.map(|(_, warning)| warning).collect()
+    }
+}
+
+fn names(map: &Value) -> impl Iterator<Item = &String> {
+    map.as_object().into_iter().flat_map(|fields| fields.keys())
+}
+
+fn near_miss(name: &str, known: &[&str]) -> Option<String> {
+    // Other vendors' devices have names much like NVIDIA's.
+    let is_known = known.contains(&name) || name == "amd.com/gpu";
+    if is_known { None } else { did_you_mean(name, known.iter().copied()) }
+}
+
+fn label_trap(key: &str) -> Option<String> {
+    let others = [keys::ZONE, keys::REGION, keys::CAPACITY_TYPE, keys::OS, keys::HOSTNAME, keys::KARPENTER_POOL];
+    let own =
+        [keys::POOL, keys::OUTPOST, keys::COMPUTE_TYPE].into_iter().chain(keys::REGISTERED).chain(keys::INITIALIZED);
+    let known: Vec<&str> = INSTANCE_LABELS.iter().map(|(key, _)| *key).chain(others).chain(own).collect();
+    let name = |key: &str| key.rsplit('/').next().unwrap_or(key).to_lowercase().replace(['-', '_'], "");
+    let remedy = match key {
+        _ if known.contains(&keys::canonical(key)) => return None,
+        _ if MISSING_LABELS.contains(&key) => "; Tenon does not set it, so select by instance type or zone".into(),
+        PROVISIONER_LABEL => format!("; write {} instead", keys::KARPENTER_POOL),
+        // The right name under the wrong prefix is the commoner slip.
+        _ => match known.iter().find(|known| key.contains('/') && name(known) == name(key)) {
+            Some(meant) => format!("; did you mean {meant}?"),
+            None => did_you_mean(key, known)?,
+        },
+    };
+    Some(format!("no node has the label {key}{remedy}"))
+}
+
+fn value_trap(key: &str, value: &str, catalog: &Catalog) -> Option<String> {
+    let among = |known: &[&str]| (!known.contains(&value)).then(|| format!("; use {}", known.join(" or ")));
+    let remedy = match (placeholder::find(value), keys::canonical(key)) {
+        (Some(found), _) => Some(format!("; {}", placeholder::remedy(found))),
+        (_, keys::CAPACITY_TYPE) => among(&tenon_model::CAPACITY_TYPES),
+        // Charts often list every architecture that their image is built for.
+        (_, keys::ARCH) if matches!(value, "x86_64" | "x64" | "aarch64") => among(&["amd64", "arm64"]),
+        (_, keys::INSTANCE_TYPE) if catalog.get(value).is_none() => {
+            did_you_mean(value, catalog.types.iter().map(|it| &*it.name))
+        }
+        _ => None,
+    };
+    Some(format!("no new node has {key}={value}{}", remedy?))
+}
+
+fn annotation_trap(key: &str) -> Option<String> {
+    let (_, name) = key.split_once('/')?;
+    let known = ["karpenter.sh", "tenon.dev"].map(|prefix| ANNOTATIONS.map(|name| format!("{prefix}/{name}")));
+    let known: Vec<&str> = known.as_flattened().iter().map(String::as_str).collect();
+    let meant = near_miss(key, &known).filter(|_| did_you_mean(name, ANNOTATIONS).is_some())?;
+    Some(format!("the annotation {key} has no effect{meant}"))
+}
+
+/// Nothing for other kinds.
+pub(super) fn pool_traps(pool: &Value) -> Vec<FieldError> {
+    let (spec, mut traps) = (&pool["spec"], Vec::new());
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let budgets = list(&spec["disruption"]["budgets"]);
+    let is_limited = |reason: &str, by_schedule: bool| {
+        let covers = |budget: &&Value| budget["reasons"].as_array().is_none_or(|all| all.iter().any(|it| it == reason));
+        budgets.iter().filter(covers).any(|budget| budget.get("schedule").is_some() == by_schedule)
+    };
+    let mut open = vec!["Empty", "Underutilized", "Drifted", "Expired"];
+    open.retain(|reason| is_limited(reason, true) && !is_limited(reason, false));
+    if !open.is_empty() {
+        traps.push(FieldError::new(
+            "spec.disruption.budgets",
+            format!(
+                "outside the scheduled hours there is no limit for {}, as the default of 10% is replaced; add a budget without a schedule",
+                open.join(", ")
+            ),
+        ));
+    }
+
+    for name in names(&spec["limits"]) {
+        if let Some(meant) = near_miss(name, &[&RESOURCES[..], &[keys::NODES]].concat()) {
+            traps.push(FieldError::new(format!("spec.limits.{name}"), format!("this limits nothing{meant}")));
+        }
+    }
+    if spec["limits"][keys::MEMORY].as_str().is_some_and(|amount| amount.ends_with('m')) {
+        traps.push(FieldError::new("spec.limits.memory", "the unit m is a thousandth of a byte; write Mi or Gi"));
+    }
+    for (index, requirement) in list(&spec["template"]["spec"]["requirements"]).iter().enumerate() {
+        if let Some(found) = list(&requirement["values"]).iter().find_map(|value| placeholder::find(value.as_str()?)) {
+            let message = format!("the value is taken literally; {}", placeholder::remedy(found));
+            traps.push(FieldError::new(format!("spec.template.spec.requirements[{index}].values"), message));
+        }
+    }
+    traps
+}
+
+/// Other projects have kinds of these names too, so a wrong group is only a warning.
+pub(crate) fn skipped_trap(value: &Value) -> Option<String> {
+    let group = match value["kind"].as_str()? {
+        "NodePool" | "Provisioner" | "NodeOverlay" => "karpenter.sh",
+        "EC2NodeClass" | "AWSNodeTemplate" => "karpenter.k8s.aws",
+        "TeamPolicy" | "PlatformPolicy" | "OutpostNodeClass" | "FargateNodeClass" => tenon_crd::GROUP,
+        "Job" => "batch",
+        "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => "apps",
+        _ => return None,
+    };
+    Some(format!("skipped, as Tenon does not read {}; did you mean the group {group}?", value["apiVersion"]))
+}
+
+pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result<(), FieldError> {
+    let check = |field: String, name: &Text| {
+        if catalog.get(name).is_some() {
+            return Ok(());
+        }
+        let remedy = did_you_mean(name, catalog.types.iter().map(|it| &*it.name))
+            .unwrap_or_else(|| "; correct it, or pass a --catalog that has it".into());
+        Err(FieldError::new(field, format!("the catalog has no instance type {name:?}{remedy}")))
+    };
+    match change {
+        Change::Pool(_, Some(pool)) if pool.class.launcher != LauncherKind::Fargate => {
+            pool.requirements.0.iter().enumerate().try_for_each(|(index, requirement)| match &requirement.condition {
+                Condition::In(names) if keys::canonical(&requirement.key) == keys::INSTANCE_TYPE => {
+                    names.iter().enumerate().try_for_each(|(position, name)| {
+                        check(format!("spec.template.spec.requirements[{index}].values[{position}]"), name)
+                    })
+                }
+                _ => Ok(()),
+            })
+        }
+        Change::Class(_, Some(NodeClass { site: Site::Outpost { slots, .. }, .. })) => {
+            slots.iter().try_for_each(|(name, _)| check(format!("spec.slots.{name}"), name))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A class of another region than the catalog's can launch nothing.
+pub(crate) fn foreign_zones(catalog: &Catalog, change: &Change) -> Option<String> {
+    let Change::Class(_, Some(NodeClass { site: Site::Region, findings: Some(findings), .. })) = change else {
+        return None;
+    };
+    let (_, zone) = findings.subnets.first()?;
+    let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| findings.has_zone(zone));
+    (!is_known).then(|| {
+        format!("the catalog has none of its zones, such as {zone}; give --catalog the output of `tenon catalog`")
+    })
+}

@@ -1,0 +1,331 @@
+//! A set of manifests, and the cluster that they describe.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ahash::RandomState;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+use tenon_crd::{Object, Reader};
+use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
+use tenon_migrate::RemarkKind;
+use tenon_model::{
+    Catalog, Change, Claim, ClassRef, Condition, LauncherKind, Membership, Node, NodeClaimName, NodeName, PodId,
+    PolicyId, PolicySpec, Pool, ProviderId, Requirement, Scenario, Selector, Setting, Shape, Site, Text, keys,
+};
+
+use crate::cluster::Cluster;
+use crate::error::InputError;
+use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap};
+use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
+
+/// Parsed objects. Of two with one name the later wins, as with `kubectl apply`.
+pub struct Input {
+    pub catalog: Catalog,
+    pub policies: BTreeMap<PolicyId, (PolicySpec, Origin)>,
+    /// By `namespace/name`: each ConfigMap's `binaryData`, still in base64.
+    pub config_maps: BTreeMap<Text, Value>,
+    pub warnings: Vec<String>,
+    /// When it was taken, if the input has a cluster's snapshot.
+    pub taken_at: Option<jiff::Timestamp>,
+    /// The source that is the snapshot.
+    snapshot: Option<Arc<Source>>,
+    reader: Reader,
+    setting: Setting,
+    nodes: BTreeMap<NodeName, Node>,
+    drafts: IndexSet<Draft, RandomState>,
+    pods: IndexMap<PodId, (u32, PodState), RandomState>,
+    daemons: BTreeMap<Text, Draft>,
+    workloads: IndexMap<(String, Text), Workload, RandomState>,
+    replicas: u64,
+    claims: BTreeMap<NodeClaimName, Claim>,
+    traps: PodTraps,
+    scenario: Option<(Value, Origin)>,
+}
+
+impl Input {
+    pub fn new(catalog: Catalog) -> Self {
+        let (policies, config_maps, warnings, reader, setting, nodes, drafts, pods, daemons, workloads) =
+            Default::default();
+        Self {
+            catalog,
+            policies,
+            config_maps,
+            warnings,
+            reader,
+            setting,
+            nodes,
+            drafts,
+            pods,
+            daemons,
+            workloads,
+            replicas: 0,
+            taken_at: None,
+            scenario: None,
+            snapshot: None,
+            claims: BTreeMap::new(),
+            traps: PodTraps::default(),
+        }
+    }
+
+    /// Reads files, folders, and standard input for `-`.
+    pub fn read_paths(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
+        let mut batch = Batch::default();
+        for_each_source(paths, |source, in_folder| self.read_source(source, in_folder, &mut batch))?;
+        self.add_converted(batch)
+    }
+
+    pub fn read(&mut self, source: Source) -> Result<(), InputError> {
+        let mut batch = Batch::default();
+        self.read_source(source, false, &mut batch)?;
+        self.add_converted(batch)
+    }
+
+    fn read_source(&mut self, source: Source, in_folder: bool, batch: &mut Batch) -> Result<(), InputError> {
+        let warning = read_objects(source, in_folder, &mut |value, origin| match batch.offer(value, origin) {
+            Some(value) => self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error)),
+            None => Ok(()),
+        })?;
+        self.warnings.extend(warning);
+        Ok(())
+    }
+
+    /// Pools and classes go the way that `tenon migrate` takes them, so a plan shows what migrating would give.
+    fn add_converted(&mut self, mut batch: Batch) -> Result<(), InputError> {
+        let migration = loop {
+            match batch.try_convert(&self.catalog) {
+                Ok(migration) => break migration,
+                Err(fault) if self.is_from_a_cluster(batch.origin(fault.source)) => {
+                    let (value, origin) = batch.remove(fault.source);
+                    let FieldError { field, message } = fault.error;
+                    match value["apiVersion"] == "tenon.dev/v1" {
+                        true => self.add(&value, &origin).map_err(|error| origin.error(&subject(&value), &error))?,
+                        false => self.warnings.push(origin.warning(&subject(&value), &field, &message)),
+                    }
+                }
+                Err(fault) => return Err(batch.error(fault.source, &fault.error)),
+            }
+        };
+        let lost = migration.remarks.iter().filter(|remark| remark.kind == RemarkKind::Lost);
+        self.warnings.extend(lost.map(|remark| batch.remark(remark)));
+        for resource in &migration.resources {
+            self.warnings.extend(batch.traps(resource));
+            let added = self.add(&batch.with_findings(resource), batch.origin(resource.source));
+            added.map_err(|error| batch.error(resource.source, &resource.in_source(error)))?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, value: &Value, origin: &Origin) -> Result<(), FieldError> {
+        let id = || {
+            Text::from(format!(
+                "{}/{}",
+                value["metadata"]["namespace"].as_str().unwrap_or("default"),
+                value["metadata"]["name"].as_str().unwrap_or_default()
+            ))
+        };
+        if value["kind"] == "Snapshot" && value["apiVersion"] == "tenon.dev/v1" {
+            let taken_at = value["spec"]["takenAt"].as_str().and_then(|text| text.parse().ok());
+            self.taken_at = Some(taken_at.ok_or_else(|| FieldError::new("spec.takenAt", "write a time in RFC 3339"))?);
+            self.snapshot = Some(origin.source.clone());
+            return Ok(());
+        }
+        if value["kind"] == "Scenario" && value["apiVersion"] == "tenon.dev/v1" {
+            if self.scenario.replace((value.clone(), origin.clone())).is_some() {
+                self.warnings.push(origin.warning(
+                    &subject(value),
+                    "",
+                    "a Scenario appears again; this one replaces the earlier",
+                ));
+            }
+            return Ok(());
+        }
+        // As in the operator, one team's unreadable object must not stop the plan for all.
+        let object = match self.reader.read(value) {
+            Err(fault) if self.is_from_a_cluster(origin) => {
+                self.warnings.push(origin.warning(&subject(value), &fault.field, &fault.message));
+                self.reader.read_watched(value.clone()).object.filter(|it| !matches!(it, Object::Policy(_)))
+            }
+            object => object?,
+        };
+        let repeated = match object {
+            Some(Object::Pod(pod)) => {
+                let draft = self.intern(pod.draft, value, origin);
+                self.pods.insert(pod.id, (draft, pod.state)).is_some()
+            }
+            Some(Object::Workload(workload)) => {
+                self.replicas += u64::from(workload.replicas);
+                if self.replicas > MOST_PODS {
+                    return Err(FieldError::new(
+                        "spec.replicas",
+                        format!("the workloads add up to more than {MOST_PODS} pods; plan fewer at once"),
+                    ));
+                }
+                self.traps.inspect(&workload.draft, value, origin, &self.catalog);
+                self.workloads.insert((value["kind"].to_string(), id()), workload).is_some()
+            }
+            Some(Object::Daemon(id, draft)) => self.daemons.insert(id, draft).is_some(),
+            Some(Object::Policy(spec)) => self.policies.insert(spec.id.clone(), (spec, origin.clone())).is_some(),
+            Some(Object::Plain(Change::Node(name, Some(node)))) => self.nodes.insert(name, node).is_some(),
+            Some(Object::Plain(Change::Claim(name, Some(claim)))) => self.claims.insert(name, *claim).is_some(),
+            Some(Object::Plain(change)) => {
+                match check_instance_types(&self.catalog, &change) {
+                    Err(it) if self.is_from_a_cluster(origin) => {
+                        self.warnings.push(origin.warning(&subject(value), &it.field, &it.message))
+                    }
+                    checked => checked?,
+                }
+                let foreign = foreign_zones(&self.catalog, &change);
+                self.warnings.extend(foreign.map(|trap| origin.warning(&subject(value), "status.subnets", &trap)));
+                let repeated = matches!(&change, Change::Pool(name, _) if self.setting.pools.contains_key(name));
+                self.setting.apply(change);
+                repeated
+            }
+            None if value["kind"] == "ConfigMap" && value.get("binaryData").is_some() => {
+                self.config_maps.insert(id(), value["binaryData"].clone()).is_some()
+            }
+            Some(Object::Admission) => false,
+            None => {
+                self.warnings.extend(skipped_trap(value).map(|trap| origin.warning(&subject(value), "", &trap)));
+                false
+            }
+        };
+        if repeated {
+            self.warnings.push(format!(
+                "{}: {} appears again; this one replaces the earlier",
+                origin.source.name,
+                subject(value)
+            ));
+        }
+        Ok(())
+    }
+
+    fn intern(&mut self, draft: Draft, value: &Value, origin: &Origin) -> u32 {
+        if !self.drafts.contains(&draft) {
+            self.traps.inspect(&draft, value, origin, &self.catalog);
+        }
+        self.drafts.insert_full(draft).0 as u32
+    }
+
+    /// Whether an object was written by the cluster's users, and not by whoever runs the command.
+    pub fn is_from_a_cluster(&self, origin: &Origin) -> bool {
+        self.snapshot.as_ref().is_some_and(|snapshot| Arc::ptr_eq(snapshot, &origin.source))
+    }
+
+    /// Whether there are nodes to disrupt, and a Pod that states its own hours.
+    pub fn has_hours(&self) -> bool {
+        let states_hours = |draft: &Draft| keys::HOURS.iter().any(|key| draft.annotations.get(key).is_some());
+        !self.nodes.is_empty() && self.drafts.iter().any(states_hours)
+    }
+
+    /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
+    pub fn cluster(&mut self) -> Cluster {
+        let mut setting = std::mem::take(&mut self.setting);
+        self.complete(&mut setting);
+        self.warnings.extend(self.traps.warnings(|key| {
+            let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);
+            self.nodes.values().any(|node| node.labels.get(key).is_some())
+                || setting.pools.values().any(|pool| pool.labels.get(key).is_some() || is_required(pool))
+        }));
+        for (id, draft) in &self.daemons {
+            setting.apply(Change::Daemon(id.clone(), Some(self.reader.daemon(draft))));
+        }
+        let admission = &*self.reader.admission();
+        let mut shapes: Vec<(Arc<Shape>, u32)> =
+            self.drafts.iter().map(|draft| (Arc::new(admission.admit(draft)), 0)).collect();
+        let mut pods = Vec::with_capacity(self.pods.len());
+        for (id, (draft, state)) in self.pods.iter().filter(|(_, (_, state))| state.counts()) {
+            let (shape, live) = &mut shapes[*draft as usize];
+            *live += u32::from(!state.terminating);
+            pods.push(state.pod(id.clone(), shape.clone()));
+        }
+        let workloads: Vec<&Workload> = self.workloads.values().collect();
+        pods.append(&mut missing_pods(&workloads, &shapes, |id| self.pods.contains_key(id), admission));
+
+        let templates = workloads.iter().map(|workload| Arc::new(admission.admit(&workload.draft))).collect();
+        let member = |mut node: Node| {
+            let pool =
+                [keys::POOL, keys::KARPENTER_POOL].iter().find_map(|key| setting.pools.get(node.labels.get(key)?));
+            let initialized = keys::INITIALIZED.iter().any(|key| node.labels.get(key) == Some("true"));
+            node.membership =
+                pool.map(|pool| Membership { pool: pool.name.clone(), initialized, ..Membership::default() });
+            node
+        };
+        let mut nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
+        join_claims(&mut nodes, self.claims.values());
+        Cluster { catalog: self.catalog.clone(), setting, nodes, pods, templates, taken_at: self.taken_at }
+    }
+
+    /// The input's Scenario, or one in which nothing happens, and the policies that it swaps in.
+    pub fn scenario(&self, cluster: &Cluster) -> Result<(Scenario, Vec<(PolicySpec, Origin)>), InputError> {
+        let Some((value, origin)) = &self.scenario else {
+            let quiet = Scenario::default();
+            return Ok((Scenario { start: self.taken_at.unwrap_or(quiet.start), ..quiet }, Vec::new()));
+        };
+        let (scenario, swaps) =
+            crate::scenario::read(value, cluster).map_err(|it| origin.error(&subject(value), &it))?;
+        Ok((scenario, swaps.into_iter().map(|(spec, field)| (spec, origin.within(&field))).collect()))
+    }
+
+    /// Supplies the pool and the classes that the input leaves out, and says so.
+    fn complete(&mut self, setting: &mut Setting) {
+        if setting.pools.is_empty() {
+            self.warnings.push("no NodePool was given, so the default is used: on-demand amd64 types of the categories c, m, r, g and p, from generation 3".into());
+            setting.apply(Change::Pool("default".into(), Some(default_pool())));
+            setting.classes.entry(default_pool().class).or_default();
+        }
+        for pool in setting.pools.values() {
+            let (name, class) = (&pool.name, &pool.class.name);
+            match setting.classes.get(&pool.class).map(|class| &class.site) {
+                None if pool.class.launcher == LauncherKind::Ec2 => {
+                    self.warnings.push(format!("NodePool {name}: the EC2NodeClass {class} was not given, so nodes are sized as AL2023 with default settings"));
+                    setting.classes.insert(pool.class.clone(), Arc::default());
+                }
+                None => self
+                    .warnings
+                    .push(format!("NodePool {name} launches nothing: its node class {class} was not given")),
+                Some(Site::Outpost { slots, .. }) if slots.is_empty() => self
+                    .warnings
+                    .push(format!("NodePool {name} launches nothing: the OutpostNodeClass {class} lists no slots")),
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+/// A claim knows more of its node than labels say, and stands in for one that has not joined.
+fn join_claims<'a>(nodes: &mut Vec<Node>, claims: impl Iterator<Item = &'a Claim>) {
+    let rows: BTreeMap<ProviderId, usize> =
+        nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
+    for claim in claims {
+        let row = match claim.progress.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
+            Some(&row) => row,
+            None if claim.deleted_at.is_some() || claim.progress.registered_at.is_some() => continue,
+            None => {
+                nodes.push(claim.expected_node());
+                nodes.len() - 1
+            }
+        };
+        nodes[row].deleting |= claim.progress.is_moving() || claim.deleted_at.is_some();
+        nodes[row].membership = Some(claim.membership());
+    }
+}
+
+fn default_pool() -> Pool {
+    let requirements = vec![
+        Requirement::equals(keys::CAPACITY_TYPE, keys::ON_DEMAND),
+        Requirement::equals(keys::ARCH, "amd64"),
+        Requirement {
+            key: "karpenter.k8s.aws/instance-category".into(),
+            condition: Condition::In(["c", "m", "r", "g", "p"].map(Text::from).into()),
+        },
+        Requirement { key: "karpenter.k8s.aws/instance-generation".into(), condition: Condition::Gt(2) },
+    ];
+    Pool {
+        name: "default".into(),
+        class: ClassRef { launcher: LauncherKind::Ec2, name: "default".into() },
+        requirements: Selector(requirements),
+        ..Pool::default()
+    }
+}

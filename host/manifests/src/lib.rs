@@ -1,0 +1,18 @@
+//! Reads what users keep in files: manifests, scenarios, traces and catalogs. An error names the file and the line.
+
+mod catalog;
+mod cluster;
+mod error;
+mod files;
+mod input;
+mod scenario;
+mod sheet;
+mod trace;
+
+pub use crate::cluster::Cluster;
+pub use crate::files::{Origin, Source, read_document};
+pub use catalog::{embedded_catalog, read_catalog, write_catalog};
+pub use error::InputError;
+pub use files::{MigratedFiles, migrate_files, migrate_source};
+pub use input::Input;
+pub use trace::read_trace;

@@ -1,0 +1,24 @@
+//! From Karpenter's resources of any version to Tenon's. It works on JSON values and does no I/O.
+//!
+//! Each resource is converted and checked on its own. Then pools are linked to their classes, since
+//! older pools hold settings that now belong to the class, and overlays are merged into policies.
+
+mod class;
+mod convert;
+mod edit;
+mod iam;
+mod link;
+mod overlay;
+mod pool;
+mod provisioner;
+mod remarks;
+mod resource;
+mod rivals;
+mod settings;
+mod template;
+
+pub use self::convert::{Fault, Migration, is_relevant, migrate};
+pub use self::pool::MISSING_LABELS;
+pub use self::remarks::{Remark, RemarkKind};
+pub use self::resource::Resource;
+pub use self::rivals::karpenters_pools;
