@@ -61,7 +61,7 @@ fn review(snapshot: &Snapshot<'_>) {
 struct Fleet {
     nodes: BTreeMap<NodeName, Node>,
     pods: BTreeMap<PodId, Pod>,
-    restraints: Restraints,
+    history: History,
     launched: usize,
 }
 
@@ -91,8 +91,8 @@ impl Fleet {
     }
 
     fn review(&self, rules: &Snapshot<'_>, now: Timestamp) -> Plan {
-        let (nodes, bound) = (self.nodes.values().collect(), self.pods.values().collect());
-        let snapshot = Snapshot { nodes, bound, pending: Vec::new(), restraints: &self.restraints, ..rules.clone() };
+        let (nodes, bound) = (self.nodes.values().cloned().collect(), self.pods.values().collect());
+        let snapshot = Snapshot { nodes, bound, pending: Vec::new(), history: &self.history, ..rules.clone() };
         plan(&snapshot, &NoPolicies, now, Options::default())
     }
 
@@ -102,7 +102,7 @@ impl Fleet {
         for Assignment { pod, node } in &disruption.moves {
             self.bind(pod, names.get(node).unwrap_or(&node.to_node_name()), now);
             let Shape { namespace, owner, .. } = (*self.pods[pod].shape).clone();
-            self.restraints.recent_evictions.extend(owner.map(|owner| Eviction { namespace, owner, at: now }));
+            self.history.recent_evictions.extend(owner.map(|owner| Eviction { namespace, owner, at: now }));
         }
         self.nodes.retain(|name, _| !disruption.nodes.contains(name));
     }
@@ -141,7 +141,7 @@ fn settle(snapshot: &Snapshot<'_>) {
                 last_move = minute;
             }
         }
-        let (evictions, excess) = (fleet.restraints.recent_evictions.len(), 100.0 * (cost / fresh - 1.0));
+        let (evictions, excess) = (fleet.history.recent_evictions.len(), 100.0 * (cost / fresh - 1.0));
         let per_dollar = evictions as f64 / (before - cost);
         println!("| {name} | {cost:.2} | {excess:.1}% | {evictions} | {per_dollar:.1} | {last_move} |");
     }

@@ -1,6 +1,6 @@
 //! Moves that only save money.
 
-use tenon_model::{Eviction, Reason, Restraints, Snapshot};
+use tenon_model::{Eviction, History, Reason, Snapshot};
 use tenon_planner::Options;
 use tenon_tests::manifests::*;
 
@@ -139,16 +139,16 @@ fn a_workload_that_was_just_moved_is_not_moved_again() {
     let after_eviction = |minutes: i64| {
         let at = NOW - jiff::SignedDuration::from_mins(minutes);
         let recent_evictions = vec![Eviction { namespace: "default".into(), owner: "ReplicaSet/a".into(), at }];
-        let restraints = Restraints { recent_evictions, ..Restraints::default() };
-        fixture.plan_for(&Snapshot { restraints: &restraints, ..fixture.snapshot() }, Options::default())
+        let history = History { recent_evictions, ..History::default() };
+        fixture.plan_for(&Snapshot { history: &history, ..fixture.snapshot() }, Options::default())
     };
     assert!(after_eviction(1).holder("n").contains("recent move"));
     assert_eq!(after_eviction(600).disrupted(), ["n"]);
 }
 
-fn restrained(manifests: impl IntoIterator<Item = Manifest>, restraints: &Restraints) -> tenon_model::Plan {
+fn with_history(manifests: impl IntoIterator<Item = Manifest>, history: &History) -> tenon_model::Plan {
     let fixture = Fixture::new(manifests);
-    fixture.plan_for(&Snapshot { restraints, ..fixture.snapshot() }, Options::default())
+    fixture.plan_for(&Snapshot { history, ..fixture.snapshot() }, Options::default())
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn where_room_is_contested_a_move_uses_spare_room_or_new_nodes_but_not_both() {
         let stayer = running("c", "2600m", "other").annotations("tenon.dev/do-not-disrupt: 'true'");
         let movers = [running("a", cpus[0], "n"), running("b", cpus[1], "n")];
         let manifests = [thrifty(M5), member("n"), member("other"), stayer].into_iter().chain(movers);
-        let plan = restrained(manifests, &Restraints { is_room_contested, ..Restraints::default() });
+        let plan = with_history(manifests, &History { is_room_contested, ..History::default() });
         (plan.disrupted().len(), plan.replacements().len())
     };
     assert_eq!([false, true].map(|it| moved(["1500m", "1200m"], it)), [(1, 1), (0, 0)]);
@@ -168,6 +168,6 @@ fn where_room_is_contested_a_move_uses_spare_room_or_new_nodes_but_not_both() {
 fn while_the_search_rests_only_empty_nodes_go() {
     let searches_from = Some(NOW + jiff::SignedDuration::from_mins(3));
     let manifests = wasteful(|it| it).into_iter().chain([member("empty")]);
-    let plan = restrained(manifests, &Restraints { searches_from, ..Restraints::default() });
+    let plan = with_history(manifests, &History { searches_from, ..History::default() });
     assert_eq!((plan.disrupted(), plan.review_at), (vec!["empty"], searches_from));
 }

@@ -133,7 +133,3 @@ impl Cluster {
 pub(crate) fn is_tenant(pod: &Pod) -> bool {
     !pod.terminating && !pod.shape.is_tied_to_node()
 }
-
-pub(crate) fn has_taint(node: &Node, key: &str) -> bool {
-    node.taints.iter().any(|taint| &*taint.key == key)
-}

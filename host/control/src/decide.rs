@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use ahash::{AHashMap, AHashSet};
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Assignment, Claim, Launch, LauncherKind, NodeClaimName, Plan, PlanNodeName, PodId, Policies, after, is_headroom,
+    Assignment, Claim, Launch, LauncherKind, NodeClaimName, Plan, PlanNodeName, PodId, Policies, Snapshot, after,
+    is_headroom,
 };
 
 use crate::record::Record;
@@ -38,7 +39,7 @@ impl Control {
         self.call_off_torn_moves(now);
         self.refresh_holds(policies, now);
         self.review_routes(now);
-        self.setting.restraints.searches_from = Some(self.timetable.searches_from);
+        self.history.searches_from = Some(self.timetable.searches_from);
         let estimates = self.estimates.take().unwrap_or_else(|| {
             let mut supplies = self.setting.supplies(&self.catalog);
             supplies.retain(|supply| match supply.pool.class.launcher {
@@ -47,21 +48,17 @@ impl Control {
             });
             supplies
         });
-        let view = self.view(&estimates, now);
-        let nodes: Vec<_> = view.nodes.iter().collect();
-        self.supplies = self.setting.calibrated(&estimates, &nodes);
-        self.estimates = Some(estimates);
-        let supplies = self.shortages.apply(&self.supplies, now);
+        self.shortages.forget_expired(now);
         let mut futility = std::mem::take(&mut self.futility);
-        let (bound, mut pending) = view.pods(&self.cluster);
-        let mut markets = std::mem::take(&mut self.karpenters_markets);
-        let ceded = BTreeMap::from_iter(self.karpenters_pods(&mut markets, &view, &bound, &pending, now));
-        self.karpenters_markets = markets;
-        pending.retain(|pod| !ceded.contains_key(&pod.id));
-        let snapshot = self.setting.snapshot(&self.catalog, supplies, nodes, bound, pending);
+        let (mut markets, mut karpenters) =
+            (std::mem::take(&mut self.markets), std::mem::take(&mut self.karpenters_markets));
+        let (going, unroutable) = (self.going_pods(), self.routes.unroutable());
+        let mut snapshot = self.input(&estimates, &going, now).unroutable(&unroutable).build();
+        let ceded = BTreeMap::from_iter(self.karpenters_pods(&mut karpenters, &snapshot, now));
+        snapshot.pending.retain(|pod| !ceded.contains_key(&pod.id));
         let mut plan = match scope {
-            Scope::Launches => self.markets.plan_launches(&snapshot, policies, now, self.options.planning),
-            Scope::Review => self.markets.plan(&snapshot, policies, now, self.options.planning),
+            Scope::Launches => markets.plan_launches(&snapshot, policies, now, self.options.planning),
+            Scope::Review => markets.plan(&snapshot, policies, now, self.options.planning),
         };
         let lacks_headroom = forget_headroom(&mut plan);
         if self.records.values().all(|record| record.is_initialized() && !record.is_leaving()) {
@@ -77,7 +74,10 @@ impl Control {
             accounts: (scope == Scope::Review && self.options.keeps_accounts)
                 .then(|| tenon_planner::accounts(&snapshot, &plan)),
         };
-        self.futility = futility;
+        let Snapshot { nodes, node_claims, listed_offerings, .. } = snapshot;
+        let view = View { nodes, claims: node_claims, going };
+        (self.supplies, self.estimates) = (listed_offerings, Some(estimates));
+        (self.futility, self.markets, self.karpenters_markets) = (futility, markets, karpenters);
         self.adopt(&plan, &view, now);
         for (pod, pool) in &ceded {
             let message = format!("Karpenter's pool {pool} can serve it, so Tenon launches nothing.");

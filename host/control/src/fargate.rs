@@ -45,6 +45,10 @@ impl Routes {
         !self.open.is_empty() || !self.waiting.is_empty()
     }
 
+    pub fn unroutable(&self) -> BTreeSet<Origin> {
+        self.bans.keys().cloned().collect()
+    }
+
     pub fn note_stored(&mut self, routes: Vec<Route>, now: Timestamp) {
         self.stored = Some((routes, now));
     }
@@ -76,7 +80,6 @@ impl Control {
         for it in spurned.cloned().collect::<Vec<_>>() {
             self.ban(&it, "Fargate did not claim it", now);
         }
-        self.setting.unroutable = Some(self.routes.bans.keys().cloned().collect());
     }
 
     fn ban(&mut self, it: &PodRecord, why: &str, now: Timestamp) {

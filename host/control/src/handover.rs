@@ -9,13 +9,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tenon_model::{
     Claim, Instance, LaunchRequest, Membership, NoPolicies, Node, NodePoolName, Pod, PodId, Pool, Progress, Setting,
-    is_headroom, keys,
+    Snapshot, is_headroom, keys,
 };
 use tenon_planner::Markets;
 
-use crate::cluster::has_taint;
 use crate::record::Record;
-use crate::view::View;
 use crate::{Command, Control, NodeEdit, Problem};
 
 impl Control {
@@ -29,13 +27,11 @@ impl Control {
     pub(crate) fn karpenters_pods(
         &self,
         markets: &mut Markets,
-        view: &View,
-        bound: &[&Pod],
-        pending: &[&Pod],
+        tenons: &Snapshot<'_>,
         now: Timestamp,
     ) -> Vec<(PodId, NodePoolName)> {
-        let is_new = |pod: &&Pod| self.cluster.pods[&pod.id].pod.node.is_none();
-        let pending: Vec<&Pod> = pending.iter().copied().filter(is_new).collect();
+        let is_new = |pod: &&Pod| !is_headroom(&pod.id) && self.cluster.pods[&pod.id].pod.node.is_none();
+        let pending: Vec<&Pod> = tenons.pending.iter().copied().filter(is_new).collect();
         if pending.is_empty() || !self.karpenter.pools.values().any(|pool| is_active(pool)) {
             return Vec::new();
         }
@@ -49,10 +45,12 @@ impl Control {
             };
             Node { membership: pool.map(member).or(node.membership.clone()), ..node.clone() }
         };
-        let nodes: Vec<Node> = view.nodes.iter().map(as_it_sees).collect();
-        let supplies = self.karpenters_supplies.clone();
-        let mut snapshot =
-            self.setting.snapshot(&self.catalog, supplies, nodes.iter().collect(), bound.to_vec(), pending);
+        let mut snapshot = Snapshot::builder(&self.setting, &self.catalog)
+            .nodes(tenons.nodes.iter().map(as_it_sees))
+            .pods(tenons.bound.clone(), pending)
+            .offerings(self.karpenters_supplies.clone())
+            .build();
+        snapshot.unroutable = tenons.unroutable;
         snapshot.pending.retain(|pod| !is_headroom(&pod.id));
         let plan = markets.plan_launches(&snapshot, &NoPolicies, now, self.options.planning);
         plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()
@@ -106,7 +104,7 @@ impl Control {
     /// Removes Tenon's taints from a borrowed node that stays, and says whether none is left.
     pub(crate) fn give_back(&mut self, node: &Node, now: Timestamp) -> bool {
         let taints = [keys::HANDOVER_TAINT, keys::OUTDATED_TAINT];
-        let is_clean = node.deleting || !taints.iter().any(|key| has_taint(node, key));
+        let is_clean = node.deleting || !taints.iter().any(|key| node.has_taint(key));
         if !is_clean {
             let edit = NodeEdit { remove_taints: taints.into(), ..NodeEdit::default() };
             self.outbox.send(Command::EditNode(node.name.clone(), edit), now);

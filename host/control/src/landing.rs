@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Node, NodeName, PodRecord, PodRule, PodRuleKind, ShapeHash, after, keys};
 
-use crate::cluster::has_taint;
 use crate::record::Record;
 use crate::{Command, Control, Key, NodeEdit};
 
@@ -20,7 +19,7 @@ impl Control {
     pub(crate) fn open_nodes(&mut self, now: Timestamp) {
         let starting = self.active.iter().filter_map(|name| self.records.get(name));
         let starting: Vec<&Record> = starting.filter(|it| !it.is_initialized() && !it.is_ending()).collect();
-        let is_closed = |node: &&Node| has_taint(node, keys::UNREGISTERED_TAINT) && is_up(node);
+        let is_closed = |node: &&Node| node.has_taint(keys::UNREGISTERED_TAINT) && is_up(node);
         let ready: Vec<(&Record, &Node, Timestamp)> = starting
             .iter()
             .filter_map(|&it| Some((it, it.node(&self.cluster).filter(is_closed)?, it.ready_since?)))
@@ -99,5 +98,5 @@ impl Control {
 
 /// kube-scheduler drops a nomination whenever it tries the pod in vain, so one made earlier would not last.
 pub(crate) fn is_up(node: &Node) -> bool {
-    node.ready && !has_taint(node, keys::NOT_READY_TAINT)
+    node.ready && !node.has_taint(keys::NOT_READY_TAINT)
 }

@@ -20,7 +20,6 @@ mod outbox;
 mod record;
 mod report;
 mod seats;
-mod shortages;
 mod startup;
 mod surge;
 mod termination;
@@ -34,10 +33,9 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Catalog, Eviction, LaunchToken, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Policies, ProviderId, Reason,
-    Setting, Supply, after,
+    Catalog, Eviction, History, LaunchToken, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Policies, ProviderId,
+    Reason, Setting, Shortages, Supply, after,
 };
-
 pub use tenon_planner::Accounts;
 use tenon_planner::Markets;
 
@@ -51,7 +49,6 @@ use crate::futility::Futility;
 use crate::outbox::Outbox;
 use crate::record::Record;
 use crate::report::Reports;
-use crate::shortages::Shortages;
 use crate::turns::Turns;
 
 /// How often a node that is starting or leaving is looked at, if nothing happens to it.
@@ -85,6 +82,7 @@ pub struct Control {
     /// For names and tokens.
     random: fastrand::Rng,
     setting: Setting,
+    history: History,
     /// Only pools and classes.
     karpenter: Setting,
     karpenters_supplies: Vec<Arc<Supply>>,
@@ -149,13 +147,12 @@ pub struct Landings {
 impl Control {
     /// `seed` must differ between runs. `evictions` is what [`Command::SaveEvictions`] last stored.
     pub fn new(catalog: Arc<Catalog>, options: Options, seed: u64, evictions: Vec<Eviction>) -> Self {
-        let mut setting = Setting::default();
-        setting.restraints.recent_evictions = evictions;
         Self {
             catalog,
             options,
             random: fastrand::Rng::with_seed(seed),
-            setting,
+            setting: Setting::default(),
+            history: History { recent_evictions: evictions, ..History::default() },
             karpenter: Setting::default(),
             karpenters_supplies: Vec::new(),
             karpenters_markets: Markets::default(),

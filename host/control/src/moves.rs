@@ -8,7 +8,6 @@ use tenon_model::{
     Taint, after, keys,
 };
 
-use crate::cluster::has_taint;
 use crate::drain::Draining;
 use crate::futility::Futility;
 use crate::record::{Drain, Obstruction, Record};
@@ -72,7 +71,7 @@ impl Control {
         let costly: BTreeSet<&NodeClaimName> =
             launched.filter_map(home).filter(|it| is_optional(&self.records[*it])).collect();
         let going: Vec<_> = view.going.iter().filter_map(|pod| Some((&pod.id, home(&pod.id)?))).collect();
-        if !costly.is_empty() && !std::mem::replace(&mut self.setting.restraints.is_room_contested, true) {
+        if !costly.is_empty() && !std::mem::replace(&mut self.history.is_room_contested, true) {
             self.futility = Futility::default();
         }
         for name in costly {
@@ -137,7 +136,7 @@ impl Control {
             return self.give_up(name, &format!("its replacement {lost} failed"), rests, now);
         }
         let is_closed = |record: &Record| {
-            let is_tainted = record.node(&self.cluster).is_none_or(|node| has_taint(node, record.closing_taint()));
+            let is_tainted = record.node(&self.cluster).is_none_or(|node| node.has_taint(record.closing_taint()));
             record.is_ending() || (record.is_departure_saved() && is_tainted)
         };
         let are_ready = departure.replacements.iter().filter_map(replacement).all(Record::is_initialized);
@@ -208,7 +207,7 @@ impl Control {
         for name in departure.replacements.iter().filter(|_| is_unstarted) {
             // One that has been opened may have pods that the watch has yet to show. If not, it goes as Empty.
             let is_unused = |record: &Record| {
-                let is_closed = record.node(&self.cluster).is_none_or(|it| has_taint(it, keys::UNREGISTERED_TAINT));
+                let is_closed = record.node(&self.cluster).is_none_or(|it| it.has_taint(keys::UNREGISTERED_TAINT));
                 !record.is_ending() && record.ready_since.is_none() && is_closed
             };
             if self.records.get(name).is_some_and(is_unused) {
@@ -230,7 +229,7 @@ impl Control {
         ];
         let mut edit = NodeEdit::default();
         for (key, effect, is_wanted) in wanted {
-            match (is_wanted, has_taint(node, key)) {
+            match (is_wanted, node.has_taint(key)) {
                 (true, false) => edit.add_taints.push(Taint::new(key, effect)),
                 (false, true) => edit.remove_taints.push(key),
                 _ => {}

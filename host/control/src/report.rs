@@ -62,7 +62,7 @@ fn prune(evictions: &mut Vec<Eviction>, now: Timestamp) -> Vec<Eviction> {
 impl Control {
     pub(crate) fn send_reports(&mut self, now: Timestamp) {
         if std::mem::take(&mut self.reports.has_new_evictions) {
-            let stored = prune(&mut self.setting.restraints.recent_evictions, now);
+            let stored = prune(&mut self.history.recent_evictions, now);
             self.reports.want(Command::SaveEvictions(stored));
         }
         for command in self.reports.unstored.values() {
@@ -72,7 +72,7 @@ impl Control {
 
     pub(crate) fn note_eviction(&mut self, shape: &Shape, now: Timestamp) {
         let Some(owner) = shape.owner.clone() else { return };
-        self.setting.restraints.recent_evictions.push(Eviction { namespace: shape.namespace.clone(), owner, at: now });
+        self.history.recent_evictions.push(Eviction { namespace: shape.namespace.clone(), owner, at: now });
         self.reports.has_new_evictions = true;
     }
 

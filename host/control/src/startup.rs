@@ -3,7 +3,6 @@
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Claim, Effect, Labels, Node, NodeClaimName, Taint, Text, after, keys};
 
-use crate::cluster::has_taint;
 use crate::landing::is_up;
 use crate::{Command, Control, Entry, NodeEdit, Notice, Subject};
 
@@ -46,7 +45,7 @@ impl Control {
             let progress = &mut self.record(name).claim.progress;
             (progress.node, progress.registered_at) = (Some(node.name.clone()), Some(now));
             return self.admit(name, node, now);
-        } else if has_taint(node, keys::UNREGISTERED_TAINT) {
+        } else if node.has_taint(keys::UNREGISTERED_TAINT) {
             if is_up(node) {
                 self.record(name).ready_since.get_or_insert(now);
             }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Effect, Node, NodeClaimName, Policies, Reason, Taint, after, keys};
 
-use crate::cluster::has_taint;
 use crate::drain::Draining;
 use crate::{Command, Control, Key, NodeEdit, Notice, Subject};
 
@@ -58,7 +57,7 @@ impl Control {
 
     /// Says whether the instance may be ended.
     fn vacate(&mut self, name: &NodeClaimName, node: &Node, policies: &dyn Policies, now: Timestamp) -> bool {
-        if !has_taint(node, keys::DISRUPTED_TAINT) || node.labels.get(keys::NO_LOAD_BALANCERS).is_none() {
+        if !node.has_taint(keys::DISRUPTED_TAINT) || node.labels.get(keys::NO_LOAD_BALANCERS).is_none() {
             let close = NodeEdit {
                 labels: vec![(keys::NO_LOAD_BALANCERS.into(), Some("tenon".into()))],
                 add_taints: vec![Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule)],

@@ -10,7 +10,6 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{NodeClaimName, Pod, PodId, Shape, ShapeHash, Stage, after, keys};
 use tenon_planner::cost_weight;
 
-use crate::cluster::has_taint;
 use crate::{Control, Destination};
 
 /// How long a turn waits for its successors to be bound.
@@ -92,7 +91,7 @@ impl Control {
         }
         let Some(turn) = self.turns.current.as_mut().filter(|turn| !turn.uncalled.is_empty()) else { return false };
         let node = turn.replacement.as_ref().and_then(|name| self.records.get(name)?.node(&self.cluster));
-        if node.is_some_and(|node| has_taint(node, keys::QUEUED_TAINT)) {
+        if node.is_some_and(|node| node.has_taint(keys::QUEUED_TAINT)) {
             return is_new;
         }
         for (pod, name) in std::mem::take(&mut turn.uncalled) {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Catalog, Node, Pod, Setting, Shape, Snapshot};
+use tenon_model::{Catalog, Claim, Node, Pod, Setting, Shape, Snapshot};
 
 /// What an input stands for, for what-if answers.
 pub struct Cluster {
     pub catalog: Catalog,
     pub setting: Setting,
     pub nodes: Vec<Node>,
+    pub node_claims: Vec<Claim>,
     pub pods: Vec<Pod>,
     /// The pod of each workload.
     pub templates: Vec<Arc<Shape>>,
@@ -17,14 +18,11 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn snapshot(&self) -> Snapshot<'_> {
-        let nodes: Vec<&Node> = self.nodes.iter().collect();
         let (bound, pending) = self.pods.iter().partition(|pod| pod.node.is_some());
-        self.setting.snapshot(
-            &self.catalog,
-            self.setting.calibrated(&self.setting.supplies(&self.catalog), &nodes),
-            nodes,
-            bound,
-            pending,
-        )
+        Snapshot::builder(&self.setting, &self.catalog)
+            .nodes(self.nodes.iter().cloned())
+            .node_claims(self.node_claims.iter().map(|claim| (claim, None)))
+            .pods(bound, pending)
+            .build()
     }
 }

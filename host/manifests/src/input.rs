@@ -12,7 +12,7 @@ use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
 use tenon_migrate::RemarkKind;
 use tenon_model::{
     Catalog, Change, Claim, ClassRef, Condition, LauncherKind, Membership, Node, NodeClaimName, NodeName, PodId,
-    PolicyId, PolicySpec, Pool, ProviderId, Requirement, Scenario, Selector, Setting, Shape, Site, Text, keys,
+    PolicyId, PolicySpec, Pool, Requirement, Scenario, Selector, Setting, Shape, Site, Text, keys,
 };
 
 use crate::cluster::Cluster;
@@ -252,9 +252,9 @@ impl Input {
                 pool.map(|pool| Membership { pool: pool.name.clone(), initialized, ..Membership::default() });
             node
         };
-        let mut nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
-        join_claims(&mut nodes, self.claims.values());
-        Cluster { catalog: self.catalog.clone(), setting, nodes, pods, templates, taken_at: self.taken_at }
+        let nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
+        let node_claims = self.claims.values().cloned().collect();
+        Cluster { catalog: self.catalog.clone(), setting, nodes, node_claims, pods, templates, taken_at: self.taken_at }
     }
 
     /// The input's Scenario, or one in which nothing happens, and the policies that it swaps in.
@@ -291,24 +291,6 @@ impl Input {
                 Some(_) => {}
             }
         }
-    }
-}
-
-/// A claim knows more of its node than labels say, and stands in for one that has not joined.
-fn join_claims<'a>(nodes: &mut Vec<Node>, claims: impl Iterator<Item = &'a Claim>) {
-    let rows: BTreeMap<ProviderId, usize> =
-        nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
-    for claim in claims {
-        let row = match claim.progress.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
-            Some(&row) => row,
-            None if claim.deleted_at.is_some() || claim.progress.registered_at.is_some() => continue,
-            None => {
-                nodes.push(claim.expected_node());
-                nodes.len() - 1
-            }
-        };
-        nodes[row].deleting |= claim.progress.is_moving() || claim.deleted_at.is_some();
-        nodes[row].membership = Some(claim.membership());
     }
 }
 

@@ -118,12 +118,6 @@ pub struct Restraints {
     pub pod_budgets: BTreeMap<Text, PodBudget>,
     pub deadlines: BTreeMap<Text, Deadline>,
     pub pauses: BTreeMap<Text, Pause>,
-    /// Oldest first.
-    pub recent_evictions: Vec<Eviction>,
-    /// Whether a move has lost the room that it counted on. Moves then use spare room or new nodes, not both.
-    pub is_room_contested: bool,
-    /// Until then, no search is made for pods to move to save money.
-    pub searches_from: Option<Timestamp>,
 }
 
 impl Restraints {
@@ -132,6 +126,17 @@ impl Restraints {
         let end = |pause: &Pause| pause.until.unwrap_or(Timestamp::MAX);
         self.pauses.iter().filter(|(_, pause)| end(pause) > now).max_by_key(|(_, pause)| end(pause))
     }
+}
+
+/// What the controller remembers of its earlier disruptions, and the planner must take into account.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    /// Oldest first.
+    pub recent_evictions: Vec<Eviction>,
+    /// Whether a move has lost the room that it counted on. Moves then use spare room or new nodes, not both.
+    pub is_room_contested: bool,
+    /// Until then, no search is made for pods to move to save money.
+    pub searches_from: Option<Timestamp>,
 }
 
 /// An eviction that Tenon made.

@@ -1,8 +1,9 @@
 //! Labels and annotations.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::Text;
+use crate::{Text, keys};
 
 /// A small sorted map that is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,5 +57,16 @@ impl<K: Into<Text>, V: Into<Text>> FromIterator<(K, V)> for Labels {
 impl serde::Serialize for Labels {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter())
+    }
+}
+
+/// Each namespace's labels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NamespaceLabels(pub BTreeMap<Text, Labels>);
+
+impl NamespaceLabels {
+    /// The API server labels every namespace with its name, whether or not the input shows it.
+    pub fn get<'a>(&'a self, namespace: &'a str, key: &str) -> Option<&'a str> {
+        if key == keys::NAMESPACE_NAME { Some(namespace) } else { self.0.get(namespace)?.get(key) }
     }
 }

@@ -68,6 +68,10 @@ impl Node {
         if key == keys::NODE_NAME { Some(self.name.as_str()) } else { self.labels.get(key) }
     }
 
+    pub fn has_taint(&self, key: &str) -> bool {
+        self.taints.iter().any(|taint| &*taint.key == key)
+    }
+
     pub fn is_in_flight(&self) -> bool {
         self.membership.as_ref().is_some_and(|membership| !membership.initialized)
     }

@@ -1,12 +1,12 @@
 //! The slow-changing part of a cluster, and the changes that keep a picture of a cluster current.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{
     Catalog, Claim, ClassRef, Deadline, Labels, Membership, NamespaceLabels, Node, NodeClaimName, NodeClass, NodeName,
-    NodePoolName, Origin, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool, Restraints, Shape, Snapshot,
-    Storage, StorageClass, Supply, Text, VolumeClaim,
+    NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool, Restraints, Shape, Storage,
+    StorageClass, Supply, Text, VolumeClaim,
 };
 
 /// An object's key with its new value, or with `None` when it is gone.
@@ -48,8 +48,6 @@ pub struct Setting {
     pub attachments: BTreeMap<Text, VolumeAttachment>,
     pub restraints: Restraints,
     pub headroom: BTreeMap<Text, Vec<Pod>>,
-    /// The workloads whose routes to Fargate have failed. `None` in a what-if, which routes nothing.
-    pub unroutable: Option<BTreeSet<Origin>>,
 }
 
 /// Stores or removes a value, and says whether that changed anything.
@@ -115,16 +113,16 @@ impl Setting {
     }
 
     /// The supplies, with memory as `nodes` of the same class have shown it. A rack that is cut off offers nothing.
-    pub fn calibrated(&self, supplies: &[Arc<Supply>], nodes: &[&Node]) -> Vec<Arc<Supply>> {
+    pub(crate) fn calibrated(&self, supplies: &[Arc<Supply>], nodes: &[Node]) -> Vec<Arc<Supply>> {
         let calibrated = |supply: &Arc<Supply>| {
-            if supply.class.site.is_cut_off(nodes.iter().copied()) {
+            if supply.class.site.is_cut_off(nodes.iter()) {
                 return Arc::new(supply.repriced(|_, _| None));
             }
             let alike = |membership: &Membership| {
                 membership.initialized
                     && self.pools.get(&membership.pool).is_some_and(|it| it.class == supply.pool.class)
             };
-            supply.calibrated(nodes.iter().copied().filter(|node| node.membership.as_ref().is_some_and(alike)))
+            supply.calibrated(nodes.iter().filter(|node| node.membership.as_ref().is_some_and(alike)))
         };
         supplies.iter().map(calibrated).collect()
     }
@@ -132,34 +130,5 @@ impl Setting {
     /// Covers the pool's template and its class.
     pub fn template_digest(&self, pool: &Pool) -> Option<u64> {
         Some(pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1))
-    }
-
-    pub fn snapshot<'a>(
-        &'a self,
-        catalog: &'a Catalog,
-        supplies: Vec<Arc<Supply>>,
-        nodes: Vec<&'a Node>,
-        bound: Vec<&'a Pod>,
-        mut pending: Vec<&'a Pod>,
-    ) -> Snapshot<'a> {
-        pending.extend(self.pools.values().flat_map(|pool| &pool.headroom).chain(self.headroom.values().flatten()));
-        let daemons = self.daemons.values().map(|shape| &**shape).collect();
-        Snapshot {
-            catalog,
-            supplies,
-            nodes,
-            bound,
-            pending,
-            daemons,
-            storage: &self.storage,
-            namespaces: &self.namespaces,
-            restraints: &self.restraints,
-            unroutable: self.unroutable.as_ref(),
-            templates: self
-                .pools
-                .values()
-                .filter_map(|it| Some((it.name.clone(), self.template_digest(it)?)))
-                .collect(),
-        }
     }
 }

@@ -9,13 +9,13 @@ use crate::world::World;
 const MOST_ALTERNATIVES: usize = 14;
 
 /// The pool's nodes that are not on their way out.
-pub(crate) fn live<'a>(snapshot: &Snapshot<'a>, pool: &Pool) -> Vec<&'a Node> {
+pub(crate) fn live<'a>(snapshot: &'a Snapshot<'_>, pool: &Pool) -> Vec<&'a Node> {
     let is_live = |node: &&Node| !node.deleting && node.membership.as_ref().is_some_and(|it| it.pool == pool.name);
-    snapshot.nodes.iter().copied().filter(is_live).collect()
+    snapshot.nodes.iter().filter(is_live).collect()
 }
 
 /// The nodes to shed, beside those that go anyway: the ones chosen before, and then the emptiest.
-pub(crate) fn surplus<'a>(snapshot: &Snapshot<'a>, pool: &Pool, goes: impl Fn(&Node) -> bool) -> Vec<&'a Node> {
+pub(crate) fn surplus<'a>(snapshot: &'a Snapshot<'_>, pool: &Pool, goes: impl Fn(&Node) -> bool) -> Vec<&'a Node> {
     let Some(replicas) = pool.replicas else { return Vec::new() };
     let mut nodes = live(snapshot, pool);
     nodes.retain(|node| !goes(node));

@@ -87,7 +87,7 @@ fn limits(snapshot: &Snapshot<'_>, plan: &Plan, supply: &Supply) -> Verdict {
             supply.machines.iter().filter(is_listed).map(|machine| charge(&machine.capacity)).max().unwrap_or(0)
         };
         let members = snapshot.nodes.iter().filter(|node| node.membership.iter().any(|it| it.pool == pool.name));
-        let used: i64 = members.map(|node| held(node)).sum();
+        let used: i64 = members.map(held).sum();
         let added: i64 = all_launches(plan).filter(|launch| launch.node_pool == pool.name).map(worst).sum();
         require!(added == 0 || used + added <= limit, Limits, "{}: {used} + {added} {resource} > {limit}", pool.name);
     }

@@ -114,10 +114,11 @@ fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
         input.policies.insert(spec.id.clone(), (spec, origin));
         stages.push(load(&input)?);
     }
+    let nodes = cluster.snapshot().nodes;
     let setup = Setup {
         catalog: Arc::new(cluster.catalog),
         setting: cluster.setting,
-        nodes: cluster.nodes,
+        nodes,
         pods: cluster.pods,
         templates: cluster.templates,
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),

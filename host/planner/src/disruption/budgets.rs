@@ -34,7 +34,7 @@ impl<'a> Budgets<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
         let count = |Supply { pool, class, .. }: &'a Supply| {
             let is_member =
-                |node: &&&Node| node.membership.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
+                |node: &&Node| node.membership.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
             let count =
                 |holds: fn(&Node) -> bool| snapshot.nodes.iter().filter(is_member).filter(|it| holds(it)).count();
             let active = |(index, budget): (usize, &'a Budget)| match budget.active.as_ref().map(|it| it.phase(now)) {
@@ -46,7 +46,7 @@ impl<'a> Budgets<'a> {
                 unavailable: count(|node| node.deleting || !node.ready),
                 staged: count(|node| node.membership.as_ref().is_some_and(|membership| membership.staged)),
                 unhealthy: count(|node| node.ailment.is_some()),
-                is_cut_off: class.site.is_cut_off(snapshot.nodes.iter().copied()),
+                is_cut_off: class.site.is_cut_off(snapshot.nodes.iter()),
                 active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
             }
         };

@@ -70,7 +70,7 @@ impl<'a> Census<'a> {
             workload.live += count.live;
             workload.newest = workload.newest.max(Some(count.newest));
         }
-        for eviction in snapshot.restraints.recent_evictions.iter().filter(|it| after(it.at, SETTLING) > now) {
+        for eviction in snapshot.history.recent_evictions.iter().filter(|it| after(it.at, SETTLING) > now) {
             workloads.entry((&eviction.namespace, &eviction.owner)).or_default().evictions.push(eviction.at);
         }
         let unsettled = workloads.values().any(|it| it.has_several_revisions || !it.evictions.is_empty());

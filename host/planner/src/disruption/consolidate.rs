@@ -65,7 +65,7 @@ impl<'a> Pass<'_, 'a> {
                 None => prospects.push(prospect),
             }
         }
-        match self.world.snapshot.restraints.searches_from.filter(|at| self.now < *at) {
+        match self.world.snapshot.history.searches_from.filter(|at| self.now < *at) {
             Some(at) => self.review_by(Some(at)),
             None => self.search(&mut prospects),
         }

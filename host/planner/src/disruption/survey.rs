@@ -53,7 +53,7 @@ impl<'a> Survey<'a> {
         let mut survey = Self::of_none(snapshot);
         let supplies: AHashMap<&NodePoolName, &Supply> =
             snapshot.supplies.iter().map(|it| (&it.pool.name, &**it)).collect();
-        let member = |&node: &&'a Node| {
+        let member = |node: &'a Node| {
             let membership = node.membership.as_ref().filter(|it| it.initialized)?;
             Some((node, membership, *supplies.get(&membership.pool)?))
         };

@@ -49,7 +49,7 @@ impl<'a> Pass<'_, 'a> {
         let mut destinations = self.destinations.clone();
         nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
         let scope = Scope { nodes: self.world.fleet.rows.intern(destinations), moving: true, ..scope };
-        let unmixed = self.world.snapshot.restraints.is_room_contested.then(|| self.unmixed(&pods, scope));
+        let unmixed = self.world.snapshot.history.is_room_contested.then(|| self.unmixed(&pods, scope));
         let outcome = unmixed.flatten().unwrap_or_else(|| self.provision(&pods, scope));
         let savings_per_hour = nodes.iter().map(|it| self.price(it)).sum::<f64>() - outcome.cost(self.world);
         Trial { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }

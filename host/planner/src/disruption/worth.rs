@@ -54,7 +54,7 @@ impl<'a> Pass<'_, 'a> {
         let pods: Vec<Disturbed<'_>> = homes.iter().map(|(pod, it)| (subjects[*pod as usize], &it.pool.name)).collect();
         let removed: Vec<PricedNode> = trial.nodes.iter().map(|candidate| self.removed(candidate)).collect();
         let added: Vec<PricedNode> = trial.outcome.launches.iter().map(|launch| self.added(launch.offering)).collect();
-        let (savings_per_hour, recent_evictions) = (trial.savings_per_hour, &snapshot.restraints.recent_evictions);
+        let (savings_per_hour, recent_evictions) = (trial.savings_per_hour, &snapshot.history.recent_evictions);
         let proposal = Proposal { removed: &removed, added: &added, savings_per_hour, pods: &pods, recent_evictions };
 
         let mut vetoed: Vec<(&'c Candidate<'a>, Obstacle)> = Vec::new();

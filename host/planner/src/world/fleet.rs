@@ -69,7 +69,7 @@ impl Labelled for NodeTable<'_> {
 }
 
 impl<'a> Fleet<'a> {
-    pub fn new(snapshot: &Snapshot<'a>, market: &Market, dimensions: &Dimensions, simd: Simd) -> Self {
+    pub fn new(snapshot: &'a Snapshot<'a>, market: &Market, dimensions: &Dimensions, simd: Simd) -> Self {
         let (mut shapes, shape_of) =
             distinct(snapshot.bound.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
         let first_daemon = shapes.len();

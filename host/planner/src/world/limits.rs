@@ -50,7 +50,7 @@ impl Limits {
                 let slots: i64 = alike.map(|it| i64::from(it.slots)).sum();
                 let labels =
                     [(keys::CAPACITY_TYPE, keys::RESERVED), (keys::INSTANCE_TYPE, instance_type), (keys::ZONE, zone)];
-                let is_in_it = |node: &&&Node| {
+                let is_in_it = |node: &&Node| {
                     node.membership.is_some() && labels.iter().all(|(key, it)| node.label(key) == Some(it))
                 };
                 let used = snapshot.nodes.iter().filter(is_in_it).count() as i64;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{ClassRef, LauncherKind, Offering, Shortage, Supply, Text, after};
+
+use crate::{ClassRef, LauncherKind, Offering, Shortage, Supply, Text, after};
 
 /// `None` stands for all.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +18,7 @@ struct Extent {
 }
 
 #[derive(Default)]
-pub(crate) struct Shortages(BTreeMap<Extent, Timestamp>);
+pub struct Shortages(BTreeMap<Extent, Timestamp>);
 
 impl Shortages {
     pub fn add(&mut self, class: &ClassRef, shortage: Shortage, now: Timestamp) {
@@ -37,8 +38,12 @@ impl Shortages {
         self.0.values().min().copied()
     }
 
-    pub fn apply(&mut self, supplies: &[Arc<Supply>], now: Timestamp) -> Vec<Arc<Supply>> {
+    pub fn forget_expired(&mut self, now: Timestamp) {
         self.0.retain(|_, until| now < *until);
+    }
+
+    /// What is left to launch.
+    pub(crate) fn remove_from(&self, supplies: &[Arc<Supply>]) -> Vec<Arc<Supply>> {
         let without = |supply: &Arc<Supply>| {
             let class = &supply.pool.class;
             let applies = |it: &&Extent| it.launcher == class.launcher && covers(&it.class, &class.name);

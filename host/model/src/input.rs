@@ -1,0 +1,166 @@
+//! Everything that one decision is made from, and the one way to put it together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::join::join;
+use crate::{
+    Catalog, Claim, History, LiveClaim, NamespaceLabels, Node, NodeClaimName, NodeName, NodePoolName, Origin, Pod,
+    Pool, Restraints, Setting, Shape, Shortages, Storage, Supply, keys,
+};
+
+static NO_HISTORY: History = History { recent_evictions: Vec::new(), is_room_contested: false, searches_from: None };
+
+/// A cluster as the planner sees it. It borrows the pods, so building one is quick in a large cluster too.
+#[derive(Clone)]
+pub struct Snapshot<'a> {
+    pub catalog: &'a Catalog,
+    /// One for each pool that can launch, in order of name.
+    pub supplies: Vec<Arc<Supply>>,
+    /// The same, with the offerings that are unavailable for now.
+    pub listed_offerings: Vec<Arc<Supply>>,
+    /// The nodes that exist, and then those that are on their way.
+    pub nodes: Vec<Node>,
+    /// The NodeClaim of each node that has one.
+    pub node_claims: BTreeMap<NodeName, NodeClaimName>,
+    /// The pods that hold room on a node.
+    pub bound: Vec<&'a Pod>,
+    /// The pods that want a node, and those that stand for headroom. Those that a move under way will evict are here
+    /// too, and are `ready`.
+    pub pending: Vec<&'a Pod>,
+    /// The pod that each DaemonSet would add to a new node.
+    pub daemons: Vec<&'a Shape>,
+    pub storage: &'a Storage,
+    pub namespaces: &'a NamespaceLabels,
+    pub restraints: &'a Restraints,
+    pub history: &'a History,
+    /// What a node that is launched now would record as its template.
+    pub templates: BTreeMap<NodePoolName, u64>,
+    /// The workloads whose routes to Fargate have failed. `None` in a what-if, which routes nothing.
+    pub unroutable: Option<&'a BTreeSet<Origin>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn builder(setting: &'a Setting, catalog: &'a Catalog) -> SnapshotBuilder<'a> {
+        SnapshotBuilder {
+            setting,
+            catalog,
+            nodes: Vec::new(),
+            node_claims: Vec::new(),
+            bound: Vec::new(),
+            pending: Vec::new(),
+            offerings: Offerings::OfThePools,
+            unavailable: None,
+            history: &NO_HISTORY,
+            unroutable: None,
+        }
+    }
+
+    /// Why the controller cannot get such a pod to Fargate.
+    pub fn route_obstacle(&self, shape: &Shape) -> Option<&'static str> {
+        let failed = self.unroutable?;
+        if !shape.is_replicated() {
+            return Some("it would have to be created again, and no Deployment, ReplicaSet or StatefulSet owns it");
+        }
+        let terms =
+            shape.placement.node_affinity.iter().flat_map(|terms| &terms.0).chain([&shape.placement.node_selector]);
+        let is_there = |key: &str| [keys::OS, keys::ARCH, keys::COMPUTE_TYPE].contains(&keys::canonical(key));
+        if terms.flat_map(|term| &term.0).any(|it| !is_there(&it.key) && !it.admits(None)) {
+            return Some("it selects a label that Fargate's nodes lack, as they do their pool's");
+        }
+        let has_failed = !failed.is_empty() && Origin::of(shape).is_some_and(|origin| failed.contains(&origin));
+        has_failed.then_some("its workload's route there has just failed")
+    }
+}
+
+/// A what-if gives nodes, NodeClaims and pods. The rest is what only a running controller knows.
+#[must_use]
+pub struct SnapshotBuilder<'a> {
+    setting: &'a Setting,
+    catalog: &'a Catalog,
+    nodes: Vec<Node>,
+    node_claims: Vec<(&'a Claim, Option<LiveClaim>)>,
+    bound: Vec<&'a Pod>,
+    pending: Vec<&'a Pod>,
+    offerings: Offerings,
+    unavailable: Option<&'a Shortages>,
+    history: &'a History,
+    unroutable: Option<&'a BTreeSet<Origin>>,
+}
+
+enum Offerings {
+    OfThePools,
+    Estimated(Vec<Arc<Supply>>),
+    Exactly(Vec<Arc<Supply>>),
+}
+
+impl<'a> SnapshotBuilder<'a> {
+    pub fn nodes(self, nodes: impl IntoIterator<Item = Node>) -> Self {
+        Self { nodes: nodes.into_iter().collect(), ..self }
+    }
+
+    pub fn node_claims(self, claims: impl IntoIterator<Item = (&'a Claim, Option<LiveClaim>)>) -> Self {
+        Self { node_claims: claims.into_iter().collect(), ..self }
+    }
+
+    /// The planner is quickest when the pods of one node are next to each other in `bound`.
+    pub fn pods(self, bound: Vec<&'a Pod>, pending: Vec<&'a Pod>) -> Self {
+        Self { bound, pending, ..self }
+    }
+
+    /// Those of [`Setting::supplies`] that may launch, for a caller that keeps them between decisions.
+    pub fn estimates(self, estimates: Vec<Arc<Supply>>) -> Self {
+        Self { offerings: Offerings::Estimated(estimates), ..self }
+    }
+
+    /// Plans with these as they are, in place of the pools' own.
+    pub fn offerings(self, offerings: Vec<Arc<Supply>>) -> Self {
+        Self { offerings: Offerings::Exactly(offerings), ..self }
+    }
+
+    pub fn unavailable(self, unavailable: &'a Shortages) -> Self {
+        Self { unavailable: Some(unavailable), ..self }
+    }
+
+    pub fn history(self, history: &'a History) -> Self {
+        Self { history, ..self }
+    }
+
+    pub fn unroutable(self, workloads: &'a BTreeSet<Origin>) -> Self {
+        Self { unroutable: Some(workloads), ..self }
+    }
+
+    pub fn build(self) -> Snapshot<'a> {
+        let Self { setting, catalog, bound, mut pending, history, unroutable, .. } = self;
+        let (estimates, is_calibrated) = match self.offerings {
+            Offerings::OfThePools => (setting.supplies(catalog), false),
+            Offerings::Estimated(estimates) => (estimates, false),
+            Offerings::Exactly(offerings) => (offerings, true),
+        };
+        let (nodes, node_claims) = join(self.nodes, self.node_claims, &estimates);
+        let listed_offerings = if is_calibrated { estimates } else { setting.calibrated(&estimates, &nodes) };
+        let supplies = match self.unavailable {
+            Some(unavailable) => unavailable.remove_from(&listed_offerings),
+            None => listed_offerings.clone(),
+        };
+        pending.extend(setting.pools.values().flat_map(|pool| &pool.headroom));
+        pending.extend(setting.headroom.values().flatten());
+        let template = |pool: &Arc<Pool>| Some((pool.name.clone(), setting.template_digest(pool)?));
+        Snapshot {
+            catalog,
+            supplies,
+            listed_offerings,
+            nodes,
+            node_claims,
+            bound,
+            pending,
+            daemons: setting.daemons.values().map(|shape| &**shape).collect(),
+            storage: &setting.storage,
+            namespaces: &setting.namespaces,
+            restraints: &setting.restraints,
+            history,
+            templates: setting.pools.values().filter_map(template).collect(),
+            unroutable,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Joins nodes to their NodeClaims. A claim knows more of its node than labels say, and stands in for a node that has
+//! not joined the cluster yet.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{Claim, Effect, Membership, Node, NodeClaimName, NodeName, ProviderId, Seats, Supply, Taint, keys};
+
+/// What only the running controller knows of a NodeClaim.
+#[derive(Clone, Debug)]
+pub struct LiveClaim {
+    /// Whether a node may still come, or an instance still run, if the cluster has no Node for it.
+    pub expects_node: bool,
+    /// Whether its pods are leaving, or a restart might find that they are.
+    pub is_leaving: bool,
+    /// This and the rest are the [`Membership`]'s fields of the same names.
+    pub inherited: bool,
+    pub seats: Vec<Seats>,
+    pub stirred_at: Option<Timestamp>,
+    pub expecting_until: Option<Timestamp>,
+    pub resting_until: Option<Timestamp>,
+}
+
+/// Returns the nodes with the stand-ins after them, and the claim of each that has one.
+pub(crate) fn join(
+    mut nodes: Vec<Node>,
+    claims: Vec<(&Claim, Option<LiveClaim>)>,
+    supplies: &[Arc<Supply>],
+) -> (Vec<Node>, BTreeMap<NodeName, NodeClaimName>) {
+    let rows: HashMap<ProviderId, usize> =
+        nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
+    let mut stand_ins = BTreeMap::new();
+    let mut claim_of = BTreeMap::new();
+    for (claim, live) in claims {
+        let node = match claim.progress.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
+            Some(&row) => &mut nodes[row],
+            None => match stand_in(claim, live.as_ref(), supplies) {
+                Some(node) => stand_ins.entry(node.name.clone()).or_insert(node),
+                None => continue,
+            },
+        };
+        claim_of.insert(node.name.clone(), claim.name.clone());
+        node.deleting |= claim.progress.is_moving() || claim.deleted_at.is_some();
+        match live {
+            Some(live) => apply_live(node, claim, live),
+            None => node.membership = Some(claim.membership()),
+        }
+    }
+    // A Node can join under its claim's name before the claim has learnt of its instance.
+    nodes.retain(|node| !stand_ins.contains_key(&node.name));
+    nodes.extend(stand_ins.into_values());
+    (nodes, claim_of)
+}
+
+/// `None` if no node is to come.
+fn stand_in(claim: &Claim, live: Option<&LiveClaim>, supplies: &[Arc<Supply>]) -> Option<Node> {
+    match live {
+        Some(live) => live.expects_node.then(|| largest_expected_node(claim, supplies)),
+        None => (claim.deleted_at.is_none() && claim.progress.registered_at.is_none()).then(|| claim.expected_node()),
+    }
+}
+
+/// For the pool's limits, it is as large as any type that the cloud may have taken.
+fn largest_expected_node(claim: &Claim, supplies: &[Arc<Supply>]) -> Node {
+    let mut node = claim.expected_node();
+    let launched = claim.progress.instance.as_ref().map(|instance| std::slice::from_ref(&instance.instance_type));
+    let types = launched.unwrap_or(&claim.request.instance_types);
+    let limited = supplies.iter().filter(|supply| supply.pool.name == claim.pool && !supply.pool.limits.is_empty());
+    for machine in limited.flat_map(|supply| &supply.machines).filter(|it| types.contains(&it.instance.name)) {
+        node.capacity.raise_to(&machine.capacity);
+    }
+    node
+}
+
+/// Shows the node as it will be once the controller's writes have reached it.
+fn apply_live(node: &mut Node, claim: &Claim, live: LiveClaim) {
+    let LiveClaim { is_leaving, inherited, seats, stirred_at, expecting_until, resting_until, .. } = live;
+    let stored = claim.membership();
+    if claim.progress.registered_at.is_none() {
+        let missing = claim.request.labels.iter().filter(|(key, _)| node.labels.get(key).is_none());
+        node.labels = node.labels.with(missing.map(|(key, value)| (key.clone(), value.clone())));
+    }
+    if stored.staged && !node.has_taint(keys::DISRUPTED_TAINT) {
+        node.taints.push(Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule));
+    }
+    node.deleting |= is_leaving;
+    let stirred_at = stirred_at.max(stored.stirred_at);
+    node.membership = Some(Membership { seats, inherited, stirred_at, expecting_until, resting_until, ..stored });
+}
