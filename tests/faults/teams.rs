@@ -53,6 +53,7 @@ impl Policies for Teams {
             let next_window = Timestamp::from_second((now.as_second() / WINDOW_SECONDS + 1) * WINDOW_SECONDS).ok();
             let until = next_window.filter(|_| !has_failed && &**team != "never");
             (has_failed || is_protected(team, now)).then(|| Objection {
+                is_pending: false,
                 policy: id(team),
                 audit: false,
                 reason: "not now".into(),

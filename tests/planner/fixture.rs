@@ -122,7 +122,7 @@ pub trait Summary {
     fn reason_of(&self, pod: &str) -> &str;
     fn disrupted(&self) -> Vec<&str>;
     fn replacements(&self) -> Vec<&str>;
-    fn holder(&self, node: &str) -> &str;
+    fn holder(&self, node: &str) -> String;
 }
 
 fn short(id: &str) -> &str {
@@ -139,9 +139,9 @@ impl Summary for Plan {
     }
 
     #[track_caller]
-    fn holder(&self, node: &str) -> &str {
+    fn holder(&self, node: &str) -> String {
         let found = self.held.iter().find(|it| it.node.as_str() == node);
-        &found.unwrap_or_else(|| panic!("{node} is not held: {}", serde_json::json!(self))).by
+        found.unwrap_or_else(|| panic!("{node} is not held: {}", serde_json::json!(self))).by.to_string()
     }
 
     fn launched(&self) -> Vec<&str> {

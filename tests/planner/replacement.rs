@@ -74,7 +74,7 @@ fn a_staged_drain_moves_the_free_pods_within_max_staged() {
     let plan = plan(nodes.chain([changed("{budgets: [{nodes: '100%'}], maxStaged: '1'}")]));
     let [staged] = &plan.disruptions[..] else { panic!("{:?}", plan.disruptions) };
     assert!(staged.staged && staged.moves.len() == 1 && staged.moves[0].pod.name().contains("free"));
-    assert!(plan.held[0].by.contains("maxStaged"), "{:?}", plan.held);
+    assert!(plan.held[0].by.to_string().contains("maxStaged"), "{:?}", plan.held);
 }
 
 #[test]

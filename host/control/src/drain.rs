@@ -1,13 +1,13 @@
 //! Takes the pods off a closed node, asking each one's consent again just before it goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    DisruptionRules, Effect, Membership, Node, NodeClaimName, NodeName, Pod, PodId, PodRecord, Policies, Reason, Taint,
-    after, keys,
+    BlockerKind, DisruptionRules, Effect, Membership, Node, NodeClaimName, NodeName, Pod, PodId, PodRecord, Policies,
+    Reason, Taint, after, keys,
 };
-use tenon_planner::{Mandate, PodHold, has_a_say, pod_holds};
+use tenon_planner::{Blocked, Checkpoint, Mandate, has_a_say, is_overruled, pod_holds};
 
 use crate::record::{Obstruction, Record};
 use crate::{Command, Control, Destination, Key, Notice, Subject};
@@ -26,21 +26,23 @@ pub(crate) enum Draining {
 /// The terms on which a node is drained now.
 struct Terms {
     reason: Reason,
-    holds: BTreeMap<PodId, PodHold>,
+    holds: BTreeMap<PodId, Blocked>,
+    /// The held pods that `terminationGracePeriod` will not release.
+    firmly_held: BTreeSet<PodId>,
+    /// What halts every eviction of a move.
+    halt: Option<String>,
     /// When `terminationGracePeriod` ends.
     forced_at: Option<Timestamp>,
-    /// Whether `maxHold` or a deadline has passed.
+    /// Whether policies are overruled, so that nothing waits for its turn either.
     is_overdue: bool,
-    overrules_budgets: bool,
-    /// Whether pods may go with nowhere to go, because the node's slot is what they wait for.
-    drains_first: bool,
+    overrules_pdbs: bool,
+    needs_destinations: bool,
     closed_at: Timestamp,
 }
 
 impl Terms {
-    /// The hold on a pod, unless `terminationGracePeriod` will end it.
-    fn firm_hold(&self, pod: &PodId) -> Option<&PodHold> {
-        self.holds.get(pod).filter(|hold| !hold.by_annotation || self.forced_at.is_none())
+    fn firm_hold(&self, pod: &PodId) -> Option<&Blocked> {
+        self.holds.get(pod).filter(|_| self.firmly_held.contains(pod))
     }
 }
 
@@ -55,28 +57,43 @@ impl Control {
         let reason = stated.unwrap_or(Reason::Drifted);
         let membership = Membership { drifted_since: claim.progress.drifted_since.or(ended_at), ..claim.membership() };
         let member = Node { membership: Some(membership), ..node.clone() };
-        let mandate = Mandate::new(reason, &member, rules, restraints, now);
+        let since = departure.and_then(|it| it.draining_since).or(ended_at).filter(|_| !reason.is_optional());
+        let forced_at = since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period));
+        let has_no_replacement = departure.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none());
+        let mandate = Mandate {
+            has_grace_period: forced_at.is_some(),
+            is_deleted: record.is_ending(),
+            is_interrupted: record.interrupted,
+            drains_first: rules.drains_first && !reason.is_optional() && has_no_replacement,
+            ..Mandate::new(reason, &member, rules, restraints, now)
+        };
+        let overrules = |blocker| is_overruled(blocker, &mandate, Checkpoint::Evict, now);
 
         let is_asked = |pod: &&Pod| {
-            !record.interrupted
-                && !pod.terminating
-                && record.sheds(&pod.id)
-                && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
+            !pod.terminating && record.sheds(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now))
         };
         let pods = self.cluster.residents(&node.name).map(|it| &it.pod).filter(is_asked);
         let questions: Vec<_> = pods.map(|pod| (pod, &claim.pool, mandate)).collect();
-        let answers = pod_holds(&questions, policies, &self.setting.namespaces, now);
-        let holds = questions.iter().zip(answers).filter_map(|((pod, ..), hold)| Some((pod.id.clone(), hold?)));
-        let since = departure.and_then(|it| it.draining_since).or(ended_at).filter(|_| !reason.is_optional());
+        let answers = pod_holds(&questions, policies, &self.setting.namespaces, now).into_iter().flatten();
+        let holds: BTreeMap<PodId, Blocked> = answers.filter_map(|hold| Some((hold.pod.clone()?, hold))).collect();
+        let mut firm = holds.iter().filter(|(_, hold)| !is_overruled(hold.by.kind(), &mandate, Checkpoint::Plan, now));
+        let firmly_held = firm.clone().map(|(pod, _)| pod.clone()).collect();
+
+        let pause = restraints.pause(now).filter(|_| !overrules(BlockerKind::Pause));
+        let annotation = node.do_not_disrupt().filter(|_| !overrules(BlockerKind::NodeAnnotation));
+        let needs_every_pod = !record.is_ending() && departure.is_some_and(|it| it.pods.is_none());
+        let halt = (pause.map(|(name, _)| format!("DisruptionPause {name} is in force")))
+            .or_else(|| annotation.map(|key| format!("the node has the annotation {key}")))
+            .or_else(|| firm.next().filter(|_| needs_every_pod).map(|(pod, hold)| is_held(pod, hold)));
         Terms {
             reason,
-            holds: holds.collect(),
-            forced_at: since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period)),
-            is_overdue: mandate.overrules_policies(now),
-            overrules_budgets: mandate.overrules_pod_budgets(now),
-            drains_first: rules.drains_first
-                && !reason.is_optional()
-                && departure.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none()),
+            holds,
+            firmly_held,
+            halt,
+            forced_at,
+            is_overdue: overrules(BlockerKind::Policy),
+            overrules_pdbs: overrules(BlockerKind::Pdb),
+            needs_destinations: !overrules(BlockerKind::NoDestination),
             closed_at: departure.map(|it| it.since).or(ended_at).unwrap_or(now),
         }
     }
@@ -91,7 +108,7 @@ impl Control {
     }
 
     fn note_held_pods(&mut self, name: &NodeClaimName, terms: &Terms) {
-        self.record(name).drain.held = terms.holds.keys().filter(|it| terms.firm_hold(it).is_some()).cloned().collect();
+        self.record(name).drain.held = terms.firmly_held.clone();
     }
 
     pub(crate) fn drain(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) -> Draining {
@@ -103,7 +120,7 @@ impl Control {
         }
         self.note_held_pods(name, &terms);
         let record = &self.records[name];
-        if let Some(why) = self.stop(record, &node, &terms, now) {
+        if let Some(why) = terms.halt.clone() {
             return Draining::Obstructed(Obstruction::Held, why);
         }
         let remains = |it: &&PodRecord| record.sheds(&it.pod.id) && must_go(it, &terms, now);
@@ -136,20 +153,6 @@ impl Control {
         steps.into_iter().next().filter(|_| !is_moving).unwrap_or(Draining::Moving)
     }
 
-    /// What halts every eviction of a move.
-    fn stop(&self, record: &Record, node: &Node, terms: &Terms, now: Timestamp) -> Option<String> {
-        let departure = record.departure().filter(|_| !record.is_ending())?;
-        if let Some((name, _)) = self.setting.restraints.pause(now) {
-            return Some(format!("DisruptionPause {name} is in force"));
-        }
-        let annotation = keys::DO_NOT_DISRUPT.into_iter().find(|key| node.annotations.get(key) == Some("true"));
-        if let Some(key) = annotation.filter(|_| departure.reason.is_optional()) {
-            return Some(format!("the node has the annotation {key}"));
-        }
-        let pod = record.drain.held.first().filter(|_| departure.pods.is_none())?;
-        Some(format!("pod {pod} is held by {}", terms.holds.get(pod)?.by))
-    }
-
     fn shed(&mut self, name: &NodeClaimName, it: &PodRecord, terms: &Terms, now: Timestamp) -> Draining {
         let (pod, uid) = (it.pod.id.clone(), it.uid.clone());
         if it.pod.terminating {
@@ -174,7 +177,7 @@ impl Control {
         let is_urgent = self.records[name].interrupted;
         if !is_urgent && !it.pod.shape.is_tied_to_node() && !self.cluster.detached.contains(&pod) {
             match self.destinations.get(&pod) {
-                Some(None) if !self.records[name].is_ending() && !terms.drains_first => {
+                Some(None) if terms.needs_destinations => {
                     return Draining::Obstructed(Obstruction::Stranded, format!("pod {pod} has nowhere to go"));
                 }
                 Some(None | Some(Destination::Spare)) => {}
@@ -189,14 +192,14 @@ impl Control {
                 }
             }
         }
-        if !is_urgent && !terms.is_overdue && self.awaits_turn(name, &it.pod, now) {
+        if !terms.is_overdue && self.awaits_turn(name, &it.pod, now) {
             return Draining::Moving;
         }
         if !is_urgent && self.awaits_successor(name, it, now) {
             return waiting(format!("the successor of pod {pod} is not ready"));
         }
         let refusal = self.outbox.refusal(&Key::Evict(pod.clone())).map(|why| format!("pod {pod} stays: {why}"));
-        let command = if terms.overrules_budgets {
+        let command = if terms.overrules_pdbs {
             Command::DeletePod { pod, uid, grace: None }
         } else {
             Command::Evict { pod, uid }
@@ -226,8 +229,12 @@ impl Control {
     }
 }
 
-fn held(pod: &PodId, hold: &PodHold) -> Draining {
-    Draining::Obstructed(Obstruction::Held, format!("pod {pod} is held by {}", hold.by))
+fn held(pod: &PodId, hold: &Blocked) -> Draining {
+    Draining::Obstructed(Obstruction::Held, is_held(pod, hold))
+}
+
+fn is_held(pod: &PodId, hold: &Blocked) -> String {
+    format!("pod {pod} is held by {}", hold.by)
 }
 
 fn must_go(PodRecord { pod, deleted_at, .. }: &PodRecord, terms: &Terms, now: Timestamp) -> bool {

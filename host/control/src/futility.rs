@@ -3,7 +3,7 @@
 //! kube-scheduler, not the plan, places an evicted pod's successor. It can undo a move, and then the
 //! next review finds the same saving again.
 
-use tenon_model::{Held, Plan, Reason, Snapshot, Text, keys};
+use tenon_model::{Blocker, Held, Plan, Reason, Snapshot, keys};
 
 use crate::cluster::is_tenant;
 
@@ -38,10 +38,15 @@ impl Futility {
         if self.rounds <= MOST_FUTILE_ROUNDS {
             return;
         }
-        let by = Text::from("earlier moves that saved nothing, until the pods or the settings change");
         for it in plan.disruptions.extract_if(.., |it| it.reason == Reason::Underutilized) {
-            let held =
-                |node| Held { node, reason: it.reason, by: by.clone(), until: None, pod: None, savings_per_hour: None };
+            let held = |node| Held {
+                node,
+                reason: it.reason,
+                by: Blocker::NoProgress,
+                until: None,
+                pod: None,
+                savings_per_hour: None,
+            };
             plan.held.extend(it.nodes.into_iter().map(held));
         }
     }

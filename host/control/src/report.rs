@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    ANSWER_PENDING, Claim, Eviction, Held, Hold, LauncherKind, Node, NodeName, NodePoolName, Plan, Pod, Pool, Reason,
-    Shape, Stage, Text, after,
+    Blocker, Claim, Eviction, Held, Hold, LauncherKind, Node, NodeName, NodePoolName, Plan, Pod, Pool, Reason, Shape,
+    Stage, Text, after,
 };
 
 use crate::view::View;
@@ -106,9 +106,10 @@ impl Control {
     pub(crate) fn note_holds(&mut self, plan: &Plan, view: &View, now: Timestamp) {
         let held: BTreeMap<&NodeName, &Held> = plan.held.iter().rev().map(|held| (&held.node, held)).collect();
         // The answer brings a review of its own, and until then the end of the hold is unknown.
-        let is_known = |held: &&Held| !held.by.ends_with(ANSWER_PENDING);
+        let is_known = |held: &&Held| !matches!(held.by, Blocker::AnswerPending(_));
         for (node, name) in view.claims.iter().filter(|(node, _)| held.get(node).is_none_or(is_known)) {
-            let hold = held.get(node).map(|it| Hold { reason: it.reason, by: it.by.clone(), until: it.until });
+            let hold =
+                held.get(node).map(|it| Hold { reason: it.reason, by: it.by.to_string().into(), until: it.until });
             if std::mem::replace(&mut self.record(name).claim.progress.hold, hold.clone()) != hold {
                 self.touched.insert(name.clone());
             }
@@ -124,7 +125,7 @@ impl Control {
 
     pub(crate) fn note_deadlines(&mut self, view: &View, now: Timestamp) {
         for deadline in self.setting.restraints.deadlines.values() {
-            let is_selected = |node: &&Node| node.membership.is_some() && tenon_planner::selects(deadline, node);
+            let is_selected = |node: &&Node| node.membership.is_some() && deadline.selects(node);
             let nodes: Vec<&Node> = view.nodes.iter().filter(is_selected).collect();
             let pods: Vec<&Pod> =
                 nodes.iter().flat_map(|it| self.cluster.tenants(&it.name)).map(|it| &it.pod).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Reason, Recurrence, Selector, Text};
+use crate::{Node, Reason, Recurrence, Selector, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DisruptionRules {
@@ -104,6 +104,13 @@ pub struct Deadline {
     /// Whether it is only a preview.
     pub audit: bool,
     pub message: Text,
+}
+
+impl Deadline {
+    pub fn selects(&self, node: &Node) -> bool {
+        let is_newer = self.created_before.zip(node.created_at).is_some_and(|(limit, created)| created > limit);
+        !is_newer && self.nodes.matches(&node.labels)
+    }
 }
 
 /// A DisruptionPause.

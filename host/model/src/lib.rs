@@ -5,6 +5,7 @@
 
 pub mod keys;
 
+mod blocker;
 mod catalog;
 mod claim;
 mod digest;
@@ -34,6 +35,7 @@ mod supply;
 mod taint;
 mod unavailable;
 
+pub use blocker::*;
 pub use catalog::*;
 pub use claim::*;
 pub use digest::*;

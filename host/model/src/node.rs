@@ -68,6 +68,11 @@ impl Node {
         if key == keys::NODE_NAME { Some(self.name.as_str()) } else { self.labels.get(key) }
     }
 
+    /// The annotation that protects the node, if it has one.
+    pub fn do_not_disrupt(&self) -> Option<&'static str> {
+        keys::DO_NOT_DISRUPT.into_iter().find(|key| self.annotations.get(key) == Some("true"))
+    }
+
     pub fn has_taint(&self, key: &str) -> bool {
         self.taints.iter().any(|taint| &*taint.key == key)
     }

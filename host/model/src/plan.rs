@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Text};
+use crate::{Blocker, Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -129,7 +129,7 @@ pub struct Disruption {
 pub struct Held {
     pub node: NodeName,
     pub reason: Reason,
-    pub by: Text,
+    pub by: Blocker,
     pub until: Option<jiff::Timestamp>,
     /// The pod on whose account it is held.
     #[serde(skip_serializing_if = "Option::is_none")]

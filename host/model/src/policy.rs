@@ -109,12 +109,14 @@ pub struct Objection {
     pub policy: PolicyId,
     pub audit: bool,
     pub reason: Text,
+    /// Whether it only stands in for an answer that is on its way.
+    pub is_pending: bool,
     pub until: Option<Timestamp>,
     /// The pods concerned, as indices into the question's.
     pub pods: Vec<usize>,
 }
 
-/// The reason of an objection that only stands in for an answer on its way.
+/// The reason that is shown while an answer is on its way.
 pub const ANSWER_PENDING: &str = "its answer is still being computed";
 
 /// A node in a proposed consolidation.

@@ -18,7 +18,9 @@ pub use tenon_pack::Simd;
 
 pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, cost_weight};
 use crate::disruption::Survey;
-pub use crate::disruption::{Drift, Mandate, PodHold, Question, SETTLING, drift, has_a_say, pod_holds, selects};
+pub use crate::disruption::{
+    Blocked, Checkpoint, Drift, Mandate, Question, SETTLING, drift, has_a_say, is_overruled, pod_holds,
+};
 pub use crate::provision::Narrowing;
 pub use crate::world::Markets;
 use crate::world::World;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use ahash::RandomState;
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use tenon_model::*;
+use tenon_model::{
+    Disturbed, ModuleSource, NamespaceLabels, Objection, Pod, PolicyId, PolicySpec, Reason, Selector, Shape,
+};
 
 use crate::{PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
@@ -88,7 +90,7 @@ pub(crate) fn objections(
     }
     let Some(hours) = hours else {
         let (reason, pods) = ("it is still loading".into(), by_shape.into_values().flatten().collect());
-        return vec![Objection { policy: Hours::id(), audit: false, reason, until: None, pods }];
+        return vec![Objection { policy: Hours::id(), audit: false, reason, is_pending: false, until: None, pods }];
     };
     // The answer depends on annotations alone, so one pod stands for its shape.
     let samples: Vec<Disturbed<'_>> = by_shape.values().map(|members| pods[members[0]]).collect();

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Budget, Node, NodePoolName, Phase, Reason, Snapshot, Supply};
+use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, Phase, Reason, Snapshot, Supply};
 
-use super::consent::selects;
+use super::Pass;
+use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::survey::Candidate;
-use super::{Obstacle, Pass};
+use super::urgency::Mandate;
 
 /// Repair stops when more of a pool than this is unhealthy: the cause is then unlikely to be the nodes.
 const MOST_UNHEALTHY_PERCENT: usize = 20;
@@ -51,7 +52,7 @@ impl<'a> Budgets<'a> {
             }
         };
         let pace = |deadline: &'a tenon_model::Deadline| {
-            let selected = || snapshot.nodes.iter().filter(|node| node.membership.is_some() && selects(deadline, node));
+            let selected = || snapshot.nodes.iter().filter(|node| node.membership.is_some() && deadline.selects(node));
             let draining = selected().filter(|node| node.deleting).count();
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
@@ -63,27 +64,24 @@ impl<'a> Budgets<'a> {
     }
 
     /// Checks that one more node may go, beside those of `group`.
-    pub fn check(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Obstacle> {
-        let (name, mandate) = (&candidate.pool.name, &candidate.mandate);
+    pub fn check(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Blocked> {
+        let (name, mandate) = (&candidate.pool.name, &Mandate { reason, ..candidate.mandate });
         let pool = &self.pools[name];
-        let refuse = |by: String, until| Err(Obstacle { by: by.into(), until, pod: None });
+        let refuse = |by, until| Err(Blocked::node(by, until));
         if pool.is_cut_off {
-            return refuse(format!("no node of pool {name}'s Outpost being Ready, as when its link is down"), None);
+            return refuse(Blocker::OutpostUnreachable(name.clone()), None);
         }
         if reason == Reason::Unhealthy {
-            return match pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {
-                true => refuse(format!("over {MOST_UNHEALTHY_PERCENT}% of pool {name} being unhealthy"), None),
-                false => Ok(()),
-            };
-        }
-        if let Some(deadline) = mandate.missed_deadline(self.now) {
+            if pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {
+                return refuse(Blocker::RepairLimit { pool: name.clone(), percent: MOST_UNHEALTHY_PERCENT }, None);
+            }
+        } else if let Some(deadline) = mandate.missed_deadline(self.now) {
             let beside = group.iter().filter(|other| other.mandate.deadline == Some(deadline)).count();
-            return match self.paces[&*deadline.name] > beside {
-                true => Ok(()),
-                false => refuse(format!("the pace of NodeDeadline {}", deadline.name), None),
-            };
+            if self.paces[&*deadline.name] <= beside {
+                return refuse(Blocker::DeadlinePace(deadline.name.clone()), None);
+            }
         }
-        if reason == Reason::Expired && mandate.overrules_policies(self.now) {
+        if is_overruled(BlockerKind::NodeBudget, mandate, Checkpoint::Plan, self.now) {
             return Ok(());
         }
         let unavailable = pool.unavailable + group.iter().filter(|other| other.pool.name == *name).count();
@@ -95,16 +93,16 @@ impl<'a> Budgets<'a> {
         let overruled_at = if reason == Reason::Expired { mandate.holds_end } else { mandate.deadline.map(|it| it.at) };
         // A budget above zero frees up when other nodes finish, at no known time.
         let until = until.into_iter().chain(overruled_at).min().filter(|_| budget.nodes.of(pool.nodes) == 0);
-        refuse(format!("budgets[{index}] of pool {name}"), until)
+        refuse(Blocker::NodeBudget { pool: name.clone(), index }, until)
     }
 
     /// Checks that the node may be closed while some of its pods stay.
-    pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Obstacle> {
+    pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Blocked> {
         let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
         let pool = &self.pools[name];
         match candidate.membership.staged || pool.staged < most.of(pool.nodes) {
             true => Ok(()),
-            false => Err(Obstacle { by: format!("maxStaged of pool {name}").into(), until: None, pod: None }),
+            false => Err(Blocked::node(Blocker::MaxStaged(name.clone()), None)),
         }
     }
 
@@ -126,21 +124,10 @@ impl Pass<'_, '_> {
         candidate: &Candidate<'_>,
         reason: Reason,
         group: &[&Candidate<'_>],
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), Blocked> {
         self.budgets.check(candidate, reason, group)?;
-        let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules_pod_budgets(it));
+        let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules(it, BlockerKind::Pdb));
         let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.world.subjects[pod as usize]);
-        self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, obstacle)| Err(obstacle))
-    }
-
-    /// With a `terminationGracePeriod`, a drain that must happen starts anyway, and has that long.
-    pub(super) fn overrules_pod_budgets(&self, candidate: &Candidate<'_>) -> bool {
-        candidate.mandate.overrules_pod_budgets(self.now) || candidate.has_grace_period()
-    }
-}
-
-impl Candidate<'_> {
-    pub fn has_grace_period(&self) -> bool {
-        !self.mandate.reason.is_optional() && self.pool.disruption.termination_grace_period.is_some()
+        self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, blocked)| Err(blocked))
     }
 }

@@ -2,9 +2,9 @@
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Pod, Shape, Snapshot, Text, after, keys};
+use tenon_model::{Blocker, Pod, Shape, Snapshot, after, keys};
 
-use super::Obstacle;
+use super::blocker::Blocked;
 use crate::world::distinct;
 
 /// A rollout that has started no pod for this long is stuck or staged, and no longer holds nodes.
@@ -84,16 +84,19 @@ impl<'a> Census<'a> {
     }
 
     /// Why consolidation should leave the pod alone for now.
-    pub fn unsettled(&self, pod: &Pod) -> Option<Obstacle> {
+    pub fn unsettled(&self, pod: &Pod) -> Option<Blocked> {
         let (namespace, owner) = workload_of(&pod.shape).filter(|_| self.unsettled)?;
         let workload = self.workloads.get(&(namespace, owner))?;
-        let obstacle = |by: String, until| Obstacle { by: Text::from(by), until, pod: Some(pod.id.clone()) };
         if workload.has_several_revisions && workload.newest.is_some_and(|at| after(at, ROLLOUT_PATIENCE) > self.now) {
-            return Some(obstacle(format!("the rollout of {owner} in {namespace}"), None));
+            return Some(Blocked::pod(
+                pod,
+                Blocker::Rollout { namespace: namespace.into(), owner: owner.into() },
+                None,
+            ));
         }
         // Start times are in whole seconds.
         let started_at = after(pod.started_at.unwrap_or(self.now), SignedDuration::from_secs(1));
         let cause = workload.evictions.iter().rfind(|&&at| at <= started_at && started_at <= after(at, SUCCESSION))?;
-        Some(obstacle(format!("the recent move of pod {}", pod.id), Some(after(*cause, SETTLING))))
+        Some(Blocked::pod(pod, Blocker::RecentMove(pod.id.clone()), Some(after(*cause, SETTLING))))
     }
 }

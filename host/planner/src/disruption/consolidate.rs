@@ -2,11 +2,13 @@
 
 use tenon_model::{Reason, keys};
 
+use super::Pass;
+use super::blocker::Blocked;
 use super::consent::{Refusal, lateness};
-use super::estimate::{Shortlists, eviction_cost, repacked_price};
+use super::cost::eviction_cost;
+use super::estimate::{Shortlists, repacked_price};
 use super::survey::Candidate;
 use super::trial::{Trial, all_pods};
-use super::{Obstacle, Pass};
 
 const MOST_NODES: usize = 12;
 const MOST_PODS: usize = 1_000;
@@ -37,9 +39,9 @@ impl<'a> Pass<'_, 'a> {
         let (mut empty, occupied): (Vec<&Candidate<'a>>, _) = free.partition(|candidate| is_empty(candidate));
         empty.sort_by(|a, b| self.price(b).total_cmp(&self.price(a)));
         for (&candidate, refusals) in empty.iter().zip(self.refusals(&empty, Some(Reason::Empty))) {
-            let obstacle = self.obstacle(candidate, &refusals);
-            match obstacle.or_else(|| self.may_join(candidate, Reason::Empty, &[]).err()) {
-                Some(obstacle) => self.hold(candidate, Reason::Empty, obstacle, Some(self.price(candidate))),
+            let blocked = self.blocker(candidate, &refusals);
+            match blocked.or_else(|| self.may_join(candidate, Reason::Empty, &[]).err()) {
+                Some(blocked) => self.hold(candidate, Reason::Empty, blocked, Some(self.price(candidate))),
                 None if self.involved.contains(candidate.row) => {}
                 None => {
                     let trial = self.trial(&[candidate], all_pods(&[candidate]));
@@ -60,8 +62,8 @@ impl<'a> Pass<'_, 'a> {
             let (price, cost) = (self.price(candidate), self.disruption_cost(candidate.row));
             let waste = (price - repacked_price(self.world, candidate, &mut shortlists)).max(0.0);
             let prospect = Prospect { candidate, price, waste, cost };
-            match self.obstacle(candidate, &refusals) {
-                Some(obstacle) => barred.push((prospect, obstacle)),
+            match self.blocker(candidate, &refusals) {
+                Some(blocked) => barred.push((prospect, blocked)),
                 None => prospects.push(prospect),
             }
         }
@@ -70,10 +72,10 @@ impl<'a> Pass<'_, 'a> {
             None => self.search(&mut prospects),
         }
         for prospect in prospects {
-            let obstacle = self.may_join(prospect.candidate, Reason::Underutilized, &[]).err();
-            barred.extend(obstacle.map(|obstacle| (prospect, obstacle)));
+            let blocked = self.may_join(prospect.candidate, Reason::Underutilized, &[]).err();
+            barred.extend(blocked.map(|blocked| (prospect, blocked)));
         }
-        barred.into_iter().for_each(|(prospect, obstacle)| self.hold_if_wanted(prospect, obstacle));
+        barred.into_iter().for_each(|(prospect, blocked)| self.hold_if_wanted(prospect, blocked));
     }
 
     fn search(&mut self, prospects: &mut Vec<Prospect<'_, 'a>>) {
@@ -90,21 +92,23 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// Consolidation is optional, so it waits until every pod may go.
-    fn obstacle(&self, candidate: &Candidate<'a>, refusals: &[Refusal<'a>]) -> Option<Obstacle> {
-        self.node_obstacle(candidate)
-            .or_else(|| refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until)).map(Refusal::obstacle))
+    fn blocker(&self, candidate: &Candidate<'a>, refusals: &[Refusal]) -> Option<Blocked> {
+        self.node_blocker(candidate)
+            .or_else(|| {
+                refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until)).map(|refusal| refusal.hold.clone())
+            })
             .or_else(|| candidate.pods.clone().find_map(|pod| self.census.unsettled(self.world.subjects[pod as usize])))
     }
 
-    fn hold_if_wanted(&mut self, Prospect { candidate, price, waste, .. }: Prospect<'_, 'a>, obstacle: Obstacle) {
+    fn hold_if_wanted(&mut self, Prospect { candidate, price, waste, .. }: Prospect<'_, 'a>, blocked: Blocked) {
         if self.involved.contains(candidate.row) {
             return;
         }
-        self.review_by(obstacle.until);
+        self.review_by(blocked.until);
         if waste >= (price * candidate.pool.disruption.min_savings).max(LEAST_DOLLARS) {
-            self.hold(candidate, Reason::Underutilized, obstacle, Some(waste));
+            self.hold(candidate, Reason::Underutilized, blocked, Some(waste));
         } else if price >= LEAST_DOLLARS && self.fits_elsewhere(candidate) {
-            self.hold(candidate, Reason::Underutilized, obstacle, Some(price));
+            self.hold(candidate, Reason::Underutilized, blocked, Some(price));
         }
     }
 
@@ -183,9 +187,9 @@ impl<'a> Pass<'_, 'a> {
         }
         let savings = trial.savings_per_hour / vetoed.len() as f64;
         self.abandon(trial);
-        for (candidate, obstacle) in vetoed {
+        for (candidate, blocked) in vetoed {
             self.involved.insert(candidate.row);
-            self.hold(candidate, Reason::Underutilized, obstacle, Some(savings));
+            self.hold(candidate, Reason::Underutilized, blocked, Some(savings));
         }
         self.attempt(group)
     }

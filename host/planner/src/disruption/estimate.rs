@@ -1,6 +1,5 @@
 //! Quick guesses at what a move would save and cost, which decide the trials worth running.
 
-use tenon_model::{Shape, keys};
 use tenon_pack::Amounts;
 
 use super::Pass;
@@ -10,12 +9,6 @@ use crate::world::{MaskId, World};
 
 /// Sizes double from one type to the next, so odd numbers of equal nodes fill the gaps between them.
 const SPLITS: [i64; 7] = [1, 2, 3, 5, 7, 11, 15];
-
-/// Karpenter's measure of how much an eviction hurts: 1, shifted by deletion cost and priority.
-pub(super) fn eviction_cost(shape: &Shape) -> f64 {
-    let stated = shape.annotations.get(keys::DELETION_COST).and_then(|cost| cost.parse::<i32>().ok()).unwrap_or(0);
-    (1.0 + f64::from(stated) / f64::from(1 << 27) + f64::from(shape.priority) / f64::from(1 << 25)).clamp(0.0, 10.0)
-}
 
 /// For each kind, once worked out: the offerings that it would choose among.
 pub(super) type Shortlists = Vec<Option<MaskId>>;
@@ -60,11 +53,5 @@ impl Pass<'_, '_> {
         }
         seated.iter().for_each(|&(row, kind)| fleet.free.add(row, &kinds[kind as usize].need, 1));
         seated.len() == wanted.len()
-    }
-
-    /// How much it hurts to move a node's pods.
-    pub(super) fn disruption_cost(&self, row: usize) -> f64 {
-        let residents = self.world.fleet.nodes[row].residents.iter().filter_map(|resident| resident.pod);
-        1.0 + residents.filter(|pod| !pod.shape.is_tied_to_node()).map(|pod| eviction_cost(&pod.shape)).sum::<f64>()
     }
 }

@@ -4,44 +4,41 @@
 //! `consolidate` with those that would only save money. Both check `consent`, `budgets` and
 //! `pod_budgets` first, and then run a `trial`: the provisioner, with the pods lifted off their nodes.
 
+mod blocker;
 mod budgets;
 mod census;
 mod consent;
 mod consolidate;
+mod cost;
 mod drift;
 mod estimate;
 mod pod_budgets;
 mod replace;
 mod survey;
 mod trial;
+mod urgency;
 mod worth;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Assignment, Held, NodePoolName, Plan, PodId, Policies, Reason, Text, is_headroom};
+use tenon_model::{Assignment, BlockerKind, Held, NodePoolName, Plan, Policies, Reason, is_headroom};
 use tenon_pack::Mask;
 
+pub use self::blocker::{Blocked, Checkpoint, is_overruled};
 use self::budgets::Budgets;
 use self::census::Census;
 pub use self::census::SETTLING;
-pub use self::consent::{Mandate, PodHold, Question, has_a_say, selects};
+pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift};
 use self::pod_budgets::PodBudgets;
 use self::survey::Candidate;
 pub(crate) use self::survey::Survey;
+pub use self::urgency::Mandate;
 use crate::provision::Namer;
 use crate::world::World;
 
 /// What the trials of one pass may cost, in pods packed. The rest waits for the next pass.
 const EFFORT: i64 = 6_000;
-
-/// What stops a disruption.
-#[derive(Clone)]
-struct Obstacle {
-    by: Text,
-    until: Option<Timestamp>,
-    pod: Option<PodId>,
-}
 
 struct Pass<'p, 'a> {
     world: &'p mut World<'a>,
@@ -130,16 +127,20 @@ pub fn pod_holds(
     policies: &dyn Policies,
     namespaces: &tenon_model::NamespaceLabels,
     now: Timestamp,
-) -> Vec<Option<PodHold>> {
-    consent::holds(pods, policies, namespaces, now, &mut Vec::new())
+) -> Vec<Option<Blocked>> {
+    consent::holds(pods, policies, namespaces, Checkpoint::Evict, now, &mut Vec::new())
 }
 
 impl Pass<'_, '_> {
-    fn hold(&mut self, candidate: &Candidate<'_>, reason: Reason, obstacle: Obstacle, savings_per_hour: Option<f64>) {
-        let Obstacle { by, until, pod } = obstacle;
+    fn hold(&mut self, candidate: &Candidate<'_>, reason: Reason, blocked: Blocked, savings_per_hour: Option<f64>) {
+        let Blocked { by, until, pod } = blocked;
         self.review_by(until);
         let savings_per_hour = savings_per_hour.map(crate::dollars);
         self.plan.held.push(Held { node: candidate.node.name.clone(), reason, by, until, pod, savings_per_hour });
+    }
+
+    fn overrules(&self, candidate: &Candidate<'_>, blocker: BlockerKind) -> bool {
+        is_overruled(blocker, &candidate.mandate, Checkpoint::Plan, self.now)
     }
 
     fn review_by(&mut self, moment: Option<Timestamp>) {

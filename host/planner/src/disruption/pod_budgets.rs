@@ -2,9 +2,9 @@
 
 use ahash::AHashMap;
 use smallvec::SmallVec;
-use tenon_model::{Allowance, Pod, PodBudget, Shape, Snapshot, Text};
+use tenon_model::{Allowance, Blocker, Pod, PodBudget, Shape, Snapshot, Text};
 
-use super::Obstacle;
+use super::blocker::Blocked;
 use super::census::Census;
 
 pub(super) struct PodBudgets<'a> {
@@ -51,7 +51,7 @@ impl<'a> PodBudgets<'a> {
     pub fn refused<'s>(
         &'s self,
         pods: impl Iterator<Item = &'s Pod> + 's,
-    ) -> impl Iterator<Item = (usize, Obstacle)> + 's {
+    ) -> impl Iterator<Item = (usize, Blocked)> + 's {
         let mut taken = AHashMap::<usize, u32>::new();
         pods.enumerate().take_while(|_| !self.covering.is_empty()).filter_map(move |(position, pod)| {
             let by = match *self.covering(pod) {
@@ -62,16 +62,13 @@ impl<'a> PodBudgets<'a> {
                         *taken += u32::from(pod.ready);
                         return None;
                     }
-                    format!("PodDisruptionBudget {id}")
+                    Blocker::Pdb(id.clone())
                 }
                 [first, second, ..] => {
-                    format!(
-                        "PodDisruptionBudgets {} and {}, which overlap",
-                        self.budgets[first].0, self.budgets[second].0
-                    )
+                    Blocker::OverlappingPdbs(self.budgets[first].0.clone(), self.budgets[second].0.clone())
                 }
             };
-            Some((position, Obstacle { by: by.into(), until: None, pod: Some(pod.id.clone()) }))
+            Some((position, Blocked::pod(pod, by, None)))
         })
     }
 

@@ -1,11 +1,12 @@
 //! Nodes that must go: unhealthy, expired, drifted or under a deadline.
 
-use tenon_model::Reason;
+use tenon_model::{BlockerKind, Reason};
 
+use super::Pass;
+use super::blocker::Blocked;
 use super::consent::{Refusal, lateness};
 use super::survey::Candidate;
 use super::trial::all_pods;
-use super::{Obstacle, Pass};
 
 /// Nodes that are replaced together pack better, but then all wait for the slowest launch.
 const MOST_NODES: usize = 20;
@@ -30,13 +31,13 @@ impl<'a> Pass<'_, 'a> {
             match self.free_pods(candidate, refusals) {
                 Ok(_) if self.involved.contains(candidate.row) => {}
                 Ok(free) => drains.push(Drain { candidate, free }),
-                Err(obstacle) => self.hold(candidate, candidate.mandate.reason, obstacle, None),
+                Err(blocked) => self.hold(candidate, candidate.mandate.reason, blocked, None),
             }
         }
         // The overdue first, then those that can finish at once, then those that have waited longest.
         drains.sort_by_key(|drain| {
             let Candidate { mandate, membership, pods, .. } = drain.candidate;
-            let overdue = mandate.overrules_policies(self.now);
+            let overdue = self.overrules(drain.candidate, BlockerKind::Policy);
             (!overdue, !drain.is_whole(), !membership.staged, !pods.is_empty(), lateness(mandate.holds_end))
         });
         let mut group: Vec<&Candidate<'a>> = Vec::new();
@@ -57,27 +58,26 @@ impl<'a> Pass<'_, 'a> {
         }
         self.replace_whole(&group);
         for Drain { candidate, free } in partial {
-            if let Err(obstacle) = self.replace_part(candidate, free) {
-                self.hold(candidate, candidate.mandate.reason, obstacle, None);
+            if let Err(blocked) = self.replace_part(candidate, free) {
+                self.hold(candidate, candidate.mandate.reason, blocked, None);
             }
         }
     }
 
     /// The pods whose teams let them go now. There is at least one, unless the node is empty.
-    fn free_pods(&mut self, candidate: &Candidate<'a>, mut refusals: Vec<Refusal<'a>>) -> Result<Vec<u32>, Obstacle> {
-        if let Some(obstacle) = self.node_obstacle(candidate) {
-            return Err(obstacle);
+    fn free_pods(&mut self, candidate: &Candidate<'a>, mut refusals: Vec<Refusal>) -> Result<Vec<u32>, Blocked> {
+        if let Some(blocked) = self.node_blocker(candidate) {
+            return Err(blocked);
         }
-        refusals.retain(|refusal| !(refusal.hold.by_annotation && candidate.has_grace_period()));
         refusals.sort_by_key(|refusal| lateness(refusal.hold.until));
         self.review_by(refusals.first().and_then(|refusal| refusal.hold.until));
         // A node is not closed when it could never be finished, or when nothing is gained by starting.
-        let is_endless = |it: &Refusal<'_>| it.hold.by_annotation && it.hold.until.is_none();
+        let is_endless = |it: &Refusal| it.hold.by.kind() == BlockerKind::PodAnnotation && it.hold.until.is_none();
         let blocking =
             refusals.iter().rfind(|it| it.subject.is_none() || (is_endless(it) && !candidate.membership.staged));
         let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.subject != Some(*pod));
         let free: Vec<u32> = candidate.pods.clone().filter(is_free).collect();
-        blocking.or(refusals.first().filter(|_| free.is_empty())).map_or(Ok(free), |refusal| Err(refusal.obstacle()))
+        blocking.or(refusals.first().filter(|_| free.is_empty())).map_or(Ok(free), |refusal| Err(refusal.hold.clone()))
     }
 
     fn replace_whole(&mut self, group: &[&Candidate<'a>]) {
@@ -88,7 +88,7 @@ impl<'a> Pass<'_, 'a> {
         }
         let trial = self.trial(group, all_pods(group));
         // The pods of an unhealthy node lose nothing by becoming pending.
-        let Some(obstacle) = self.stranded(&trial).filter(|_| reason != Reason::Unhealthy) else {
+        let Some(blocked) = self.stranded(&trial).filter(|_| !self.overrules(first, BlockerKind::NoDestination)) else {
             return self.commit(trial, reason, false);
         };
         let is_stuck =
@@ -97,7 +97,7 @@ impl<'a> Pass<'_, 'a> {
         self.abandon(trial);
         if group.len() == 1 {
             if !self.drain_first(first) {
-                self.hold(first, reason, obstacle, None);
+                self.hold(first, reason, blocked, None);
             }
             return;
         }
@@ -122,21 +122,21 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// The staged drain: closes the node, and moves the pods that may go.
-    fn replace_part(&mut self, candidate: &Candidate<'a>, mut free: Vec<u32>) -> Result<(), Obstacle> {
+    fn replace_part(&mut self, candidate: &Candidate<'a>, mut free: Vec<u32>) -> Result<(), Blocked> {
         let (reason, subjects) = (candidate.mandate.reason, self.world.subjects);
         self.budgets.check(candidate, reason, &[])?;
-        if !self.overrules_pod_budgets(candidate) {
+        if !self.overrules(candidate, BlockerKind::Pdb) {
             // A budget that allows nothing may never allow anything, so the node is not closed for the others.
             let alone = |&pod: &u32| self.pod_budgets.refused([subjects[pod as usize]].into_iter()).next();
-            if let Some((_, obstacle)) = free.iter().filter(|_| !candidate.membership.staged).find_map(alone) {
-                return Err(obstacle);
+            if let Some((_, blocked)) = free.iter().filter(|_| !candidate.membership.staged).find_map(alone) {
+                return Err(blocked);
             }
             let mut refused: Vec<_> =
                 self.pod_budgets.refused(free.iter().map(|&pod| subjects[pod as usize])).collect();
-            while let Some((position, obstacle)) = refused.pop() {
+            while let Some((position, blocked)) = refused.pop() {
                 free.remove(position);
                 if free.is_empty() {
-                    return Err(obstacle);
+                    return Err(blocked);
                 }
             }
         }
@@ -149,9 +149,9 @@ impl<'a> Pass<'_, 'a> {
             return Ok(());
         }
         let trial = self.trial(&[candidate], free);
-        if let Some(obstacle) = self.stranded(&trial) {
+        if let Some(blocked) = self.stranded(&trial) {
             self.abandon(trial);
-            return Err(obstacle);
+            return Err(blocked);
         }
         self.commit(trial, reason, staged);
         Ok(())

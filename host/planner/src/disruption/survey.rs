@@ -8,8 +8,10 @@ use tenon_model::{
     Consolidation, Membership, Node, NodeName, NodePoolName, Pod, Pool, Reason, Snapshot, Supply, after,
 };
 
-use super::consent::{Mandate, expiry, has_a_say, selects};
+use super::consent::has_a_say;
+use super::cost::eviction_cost;
 use super::drift::drift;
+use super::urgency::{Mandate, expiry};
 use crate::world::by_node;
 
 pub(crate) struct Survey<'a> {
@@ -109,7 +111,7 @@ impl<'a> Survey<'a> {
         } else if expiry(node, &supply.pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
             Some(Reason::Expired)
         } else {
-            let ordered = deadlines.any(|deadline| !deadline.audit && selects(deadline, node));
+            let ordered = deadlines.any(|deadline| !deadline.audit && deadline.selects(node));
             (ordered || drift(snapshot, node, supply).is_some()).then_some(Reason::Drifted)
         }
     }
@@ -124,7 +126,7 @@ impl<'a> Survey<'a> {
             stirred_at.zip(wait).map(|(at, wait)| after(at, wait)).max(membership.expecting_until)
         };
         if candidate.mandate.reason.is_optional() {
-            let in_use = movable.iter().any(|pod| super::estimate::eviction_cost(&pod.shape) > 0.0);
+            let in_use = movable.iter().any(|pod| eviction_cost(&pod.shape) > 0.0);
             if (rules.consolidation == Consolidation::WhenEmpty && in_use) || membership.staged {
                 return;
             }

@@ -1,10 +1,11 @@
 //! Tries a move on the world, and then either takes it back or writes it into the plan.
 
-use tenon_model::{Assignment, Disruption, PlanNodeName, Pod, Reason};
+use tenon_model::{Assignment, Blocker, Disruption, PlanNodeName, Pod, Reason};
 use tenon_pack::Effort;
 
+use super::Pass;
+use super::blocker::Blocked;
 use super::survey::Candidate;
-use super::{Obstacle, Pass};
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
 use crate::world::MaskId;
 
@@ -84,11 +85,11 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// Why the trial cannot be carried out.
-    pub(super) fn stranded(&mut self, trial: &Trial<'_, 'a>) -> Option<Obstacle> {
+    pub(super) fn stranded(&mut self, trial: &Trial<'_, 'a>) -> Option<Blocked> {
         let subject = *trial.outcome.unplaced.first()? as usize;
-        let (pod, kind) = (self.world.subjects[subject].id.clone(), self.world.kind_of[subject]);
-        let by = format!("pod {pod} having nowhere to go ({})", why_unplaced(self.world, kind));
-        Some(Obstacle { by: by.into(), until: None, pod: Some(pod) })
+        let (pod, kind) = (self.world.subjects[subject], self.world.kind_of[subject]);
+        let why = why_unplaced(self.world, kind).into();
+        Some(Blocked::pod(pod, Blocker::NoDestination { pod: pod.id.clone(), why }, None))
     }
 
     pub(super) fn abandon(&mut self, trial: Trial<'_, 'a>) {

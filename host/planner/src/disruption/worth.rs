@@ -1,39 +1,14 @@
 //! Whether a consolidation is worth its evictions, to the pools and to the teams.
 
-use tenon_model::{Consolidation, Disturbed, NodeName, PricedNode, Proposal, keys};
+use tenon_model::{Blocker, Disturbed, NodeName, PricedNode, Proposal, keys};
 
-use super::consent::{audit, in_words};
+use super::Pass;
+use super::blocker::Blocked;
+use super::consent::audit;
 use super::survey::Candidate;
 use super::trial::Trial;
-use super::{Obstacle, Pass};
-
-/// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
-const BALANCE: f64 = 0.5;
 
 impl<'a> Pass<'_, 'a> {
-    /// What the nodes' pools require a move of them to save.
-    pub(super) fn least_savings(&self, nodes: &[&Candidate<'a>]) -> f64 {
-        let least = |candidate: &&Candidate<'a>| {
-            let rules = &candidate.pool.disruption;
-            let by_price = self.price(candidate) * rules.min_savings;
-            let by_cost = self.prices_per_cost.get(&candidate.pool.name);
-            by_cost.map_or(by_price, |rate| by_price.max(BALANCE * rate * self.disruption_cost(candidate.row)))
-        };
-        nodes.iter().map(least).sum()
-    }
-
-    /// Works out, for each `Balanced` pool, its price per unit of disruption cost.
-    pub(super) fn weigh_balanced_pools(&mut self) {
-        let pools = self.world.snapshot.supplies.iter().map(|supply| &supply.pool);
-        for pool in pools.filter(|pool| pool.disruption.consolidation == Consolidation::Balanced) {
-            let nodes = self.world.fleet.nodes.iter().enumerate();
-            let members = nodes.filter(|(_, it)| it.node.membership.as_ref().is_some_and(|it| it.pool == pool.name));
-            let (price, cost) = members
-                .fold((0.0, 0.0), |(price, cost), (row, it)| (price + it.price, cost + self.disruption_cost(row)));
-            self.prices_per_cost.insert(&pool.name, price / f64::max(cost, 1.0));
-        }
-    }
-
     /// Drops the alternatives that, if launched, could leave the move saving less than it must.
     pub(super) fn keep_cheap_alternatives(&self, trial: &mut Trial<'_, 'a>) {
         let listing = &self.world.market.rows.table;
@@ -47,7 +22,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// The nodes with pods whose policies veto the move.
-    pub(super) fn vetoes<'c>(&mut self, trial: &Trial<'c, 'a>) -> Vec<(&'c Candidate<'a>, Obstacle)> {
+    pub(super) fn vetoes<'c>(&mut self, trial: &Trial<'c, 'a>) -> Vec<(&'c Candidate<'a>, Blocked)> {
         let (subjects, snapshot) = (self.world.subjects, self.world.snapshot);
         let homes: Vec<(u32, &'c Candidate<'a>)> =
             trial.nodes.iter().flat_map(|&candidate| candidate.pods.clone().map(move |pod| (pod, candidate))).collect();
@@ -57,7 +32,7 @@ impl<'a> Pass<'_, 'a> {
         let (savings_per_hour, recent_evictions) = (trial.savings_per_hour, &snapshot.history.recent_evictions);
         let proposal = Proposal { removed: &removed, added: &added, savings_per_hour, pods: &pods, recent_evictions };
 
-        let mut vetoed: Vec<(&'c Candidate<'a>, Obstacle)> = Vec::new();
+        let mut vetoed: Vec<(&'c Candidate<'a>, Blocked)> = Vec::new();
         for objection in self.policies.review_consolidation(self.now, &proposal, snapshot.namespaces) {
             if objection.audit {
                 self.plan.audits.push(audit(&objection, &format!("would veto saving ${savings_per_hour:.4} an hour")));
@@ -65,8 +40,7 @@ impl<'a> Pass<'_, 'a> {
             }
             for (pod, candidate) in objection.pods.iter().map(|&index| homes[index]) {
                 if vetoed.iter().all(|(known, _)| known.row != candidate.row) {
-                    let pod = Some(subjects[pod as usize].id.clone());
-                    vetoed.push((candidate, Obstacle { by: in_words(&objection), until: None, pod }));
+                    vetoed.push((candidate, Blocked::pod(subjects[pod as usize], Blocker::from(&objection), None)));
                 }
             }
         }

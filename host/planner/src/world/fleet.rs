@@ -1,7 +1,7 @@
 //! The nodes that exist or are in flight, with the room that they have left.
 
 use ahash::AHashSet;
-use tenon_model::{Node, Pod, Shape, Site, Snapshot, Taint, Text, keys};
+use tenon_model::{Catalog, Node, Pod, Shape, Site, Snapshot, Supply, Taint, Text, keys};
 use tenon_pack::{Amounts, Columns, Simd, Tallies};
 
 use super::dimensions::{Dimensions, UNLIMITED};
@@ -133,23 +133,13 @@ impl<'a> Fleet<'a> {
 
 impl<'a> FleetNode<'a> {
     fn new(node: &'a Node, snapshot: &Snapshot<'_>, market: &Market) -> Self {
-        let mut it = Self { node, residents: Vec::new(), tallies: Tallies::default(), offering: None, price: 0.0 };
-        let Some(membership) = &node.membership else { return it };
-        let instance_type = node.label(keys::INSTANCE_TYPE).unwrap_or_default();
-        let capacity_type = node.label(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND);
-        let supply = market.supplies.iter().position(|supply| supply.pool.name == membership.pool);
-        it.offering = supply.and_then(|supply| {
-            Some((supply, market.supplies[supply].position(instance_type, node.label(keys::ZONE), capacity_type)?))
-        });
-        it.price = match (it.offering, supply.map(|supply| &market.supplies[supply].class.site)) {
-            (Some((supply, offering)), _) => market.supplies[supply].offerings[offering].price,
-            (None, Some(Site::Outpost { price_per_hour, .. })) => *price_per_hour,
-            (None, _) => snapshot
-                .catalog
-                .get(instance_type)
-                .map_or(0.0, |it| it.running_price(node.label(keys::ZONE), capacity_type)),
-        };
-        it
+        let supply = node
+            .membership
+            .as_ref()
+            .and_then(|membership| market.supplies.iter().position(|supply| supply.pool.name == membership.pool));
+        let offering = supply.and_then(|supply| Some((supply, position_in(&market.supplies[supply], node)?)));
+        let price = price_of(node, supply.map(|supply| &*market.supplies[supply]), snapshot.catalog);
+        Self { node, residents: Vec::new(), tallies: Tallies::default(), offering, price }
     }
 
     /// Whether it was launched for pods before a restart, and has none.
@@ -197,6 +187,32 @@ impl<'a> FleetNode<'a> {
         }
         room
     }
+}
+
+fn capacity_type(node: &Node) -> &str {
+    node.label(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND)
+}
+
+/// Which of its pool's offerings the node is, if the pool still has it.
+fn position_in(supply: &Supply, node: &Node) -> Option<usize> {
+    supply.position(node.label(keys::INSTANCE_TYPE)?, node.label(keys::ZONE), capacity_type(node))
+}
+
+/// What an existing node costs an hour. Every price of one in a plan comes from here.
+fn price_of(node: &Node, supply: Option<&Supply>, catalog: &Catalog) -> f64 {
+    if node.membership.is_none() {
+        return 0.0;
+    }
+    if let Some(supply) = supply {
+        if let Some(offering) = position_in(supply, node) {
+            return supply.offerings[offering].price;
+        }
+        if let Site::Outpost { price_per_hour, .. } = supply.class.site {
+            return price_per_hour;
+        }
+    }
+    let instance_type = node.label(keys::INSTANCE_TYPE).and_then(|name| catalog.get(name));
+    instance_type.map_or(0.0, |it| it.running_price(node.label(keys::ZONE), capacity_type(node)))
 }
 
 /// A node in flight is judged by the taints that it will keep.

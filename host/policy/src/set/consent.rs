@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::RandomState;
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Disturbed, NamespaceLabels, Objection, Proposal, Reason, Text};
+use tenon_model::{ANSWER_PENDING, Disturbed, NamespaceLabels, Objection, Proposal, Reason, Text};
 
 use super::runner::Job;
 use super::{Entry, PolicySet, key};
@@ -68,17 +68,18 @@ fn objection(
 ) -> Option<Objection> {
     let (reason, until) = match entry.version.as_ref().ok().and_then(|version| recall(version, key, now)) {
         Some(Known::Consent { given: true, .. }) => return None,
-        Some(Known::Consent { reason, until, .. }) => (reason, until),
+        Some(Known::Consent { reason, until, .. }) => (Some(reason), until),
         _ => {
-            let excuse = entry.excuse(&subject(entry, &members, pods));
+            let failure = entry.failure(&subject(entry, &members, pods));
             members.retain(|&pod| set.waits_for(entry, &pods[pod].0.shape.namespace));
-            (excuse, None)
+            (failure, None)
         }
     };
     (!members.is_empty()).then(|| Objection {
         policy: entry.spec.id.clone(),
         audit: entry.is_audited(namespaces),
-        reason,
+        is_pending: reason.is_none(),
+        reason: reason.unwrap_or_else(|| ANSWER_PENDING.into()),
         until,
         pods: members,
     })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, RandomState};
 use indexmap::{IndexMap, IndexSet};
-use tenon_model::{NamespaceLabels, Ruling, Rulings, Shape, Supply, Text};
+use tenon_model::{ANSWER_PENDING, NamespaceLabels, Ruling, Rulings, Shape, Supply, Text};
 
 use super::runner::Job;
 use super::{Entry, PolicySet, key};
@@ -93,7 +93,7 @@ pub(super) fn select(
                             Arc::new(Ruling {
                                 policy: entry.spec.id.clone(),
                                 audit,
-                                reason: entry.excuse(subject),
+                                reason: entry.failure(subject).unwrap_or_else(|| ANSWER_PENDING.into()),
                                 tiers: None,
                             })
                         };

@@ -121,13 +121,11 @@ impl Entry {
                 .is_some_and(|namespace| namespaces.get(namespace, MODE_LABEL) == Some("Audit"))
     }
 
-    /// Why an answer is missing.
-    fn excuse(&self, subject: &Text) -> Text {
+    /// Why an answer is missing. `None` if it is only on its way.
+    fn failure(&self, subject: &Text) -> Option<Text> {
         match &self.version {
-            Ok(version) => {
-                version.rest(subject).map_or_else(|| tenon_model::ANSWER_PENDING.into(), |rest| rest.message)
-            }
-            Err(reason) => reason.clone(),
+            Ok(version) => version.rest(subject).map(|rest| rest.message),
+            Err(reason) => Some(reason.clone()),
         }
     }
 

@@ -1,0 +1,141 @@
+//! What can stop a node's disruption. The planner's `is_overruled` says when each gives way.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::{ANSWER_PENDING, NodePoolName, Objection, PodId, PolicyId, Text};
+
+/// Plans, statuses and Events have it as text, which completes "held by".
+#[derive(Clone, Debug, PartialEq)]
+pub enum Blocker {
+    /// A policy objects, or has failed. A pod's own hours count as a policy.
+    Policy {
+        policy: PolicyId,
+        reason: Text,
+    },
+    /// A policy's answer is on its way.
+    AnswerPending(PolicyId),
+    /// `do-not-disrupt` on a pod, under one of its names.
+    PodAnnotation {
+        key: &'static str,
+        pod: PodId,
+    },
+    NodeAnnotation {
+        key: &'static str,
+    },
+    /// A PodDisruptionBudget, by `namespace/name`.
+    Pdb(Text),
+    /// The Eviction API refuses a pod that two PodDisruptionBudgets select.
+    OverlappingPdbs(Text, Text),
+    /// One of the pool's `disruption.budgets`.
+    NodeBudget {
+        pool: NodePoolName,
+        index: usize,
+    },
+    NoDestination {
+        pod: PodId,
+        why: Text,
+    },
+    /// A DisruptionPause, by name.
+    Pause(Text),
+    /// The node's last move failed a short while ago.
+    Cooldown,
+    /// The pace of a NodeDeadline, by name.
+    DeadlinePace(Text),
+    MaxStaged(NodePoolName),
+    /// So much of the pool is unhealthy that the cause is unlikely to be the nodes.
+    RepairLimit {
+        pool: NodePoolName,
+        percent: usize,
+    },
+    OutpostUnreachable(NodePoolName),
+    Rollout {
+        namespace: Text,
+        owner: Text,
+    },
+    RecentMove(PodId),
+    /// Consolidation has gone round in circles.
+    NoProgress,
+}
+
+/// The blockers that give way to the same things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockerKind {
+    Policy,
+    PodAnnotation,
+    NodeAnnotation,
+    Pdb,
+    NodeBudget,
+    NoDestination,
+    Pause,
+    /// Where one of these applies, it holds.
+    Final,
+}
+
+impl Blocker {
+    pub fn kind(&self) -> BlockerKind {
+        match self {
+            Self::Policy { .. } | Self::AnswerPending(_) => BlockerKind::Policy,
+            Self::PodAnnotation { .. } => BlockerKind::PodAnnotation,
+            Self::NodeAnnotation { .. } => BlockerKind::NodeAnnotation,
+            Self::Pdb(_) | Self::OverlappingPdbs(..) => BlockerKind::Pdb,
+            Self::NodeBudget { .. } => BlockerKind::NodeBudget,
+            Self::NoDestination { .. } => BlockerKind::NoDestination,
+            Self::Pause(_) | Self::Cooldown => BlockerKind::Pause,
+            Self::DeadlinePace(_)
+            | Self::MaxStaged(_)
+            | Self::RepairLimit { .. }
+            | Self::OutpostUnreachable(_)
+            | Self::Rollout { .. }
+            | Self::RecentMove(_)
+            | Self::NoProgress => BlockerKind::Final,
+        }
+    }
+}
+
+impl From<&Objection> for Blocker {
+    fn from(objection: &Objection) -> Self {
+        let policy = objection.policy.clone();
+        if objection.is_pending {
+            Self::AnswerPending(policy)
+        } else {
+            Self::Policy { policy, reason: objection.reason.clone() }
+        }
+    }
+}
+
+impl fmt::Display for Blocker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Policy { policy, reason } if reason.is_empty() => write!(f, "{policy}"),
+            Self::Policy { policy, reason } => write!(f, "{policy}: {reason}"),
+            Self::AnswerPending(policy) => write!(f, "{policy}: {ANSWER_PENDING}"),
+            Self::PodAnnotation { key, pod } => write!(f, "the annotation {key} on pod {pod}"),
+            Self::NodeAnnotation { key } => write!(f, "the annotation {key} on the node"),
+            Self::Pdb(id) => write!(f, "PodDisruptionBudget {id}"),
+            Self::OverlappingPdbs(first, second) => {
+                write!(f, "PodDisruptionBudgets {first} and {second}, which overlap")
+            }
+            Self::NodeBudget { pool, index } => write!(f, "budgets[{index}] of pool {pool}"),
+            Self::NoDestination { pod, why } => write!(f, "pod {pod} having nowhere to go ({why})"),
+            Self::Pause(name) => write!(f, "DisruptionPause {name}"),
+            Self::Cooldown => write!(f, "a move that failed"),
+            Self::DeadlinePace(name) => write!(f, "the pace of NodeDeadline {name}"),
+            Self::MaxStaged(pool) => write!(f, "maxStaged of pool {pool}"),
+            Self::RepairLimit { pool, percent } => write!(f, "over {percent}% of pool {pool} being unhealthy"),
+            Self::OutpostUnreachable(pool) => {
+                write!(f, "no node of pool {pool}'s Outpost being Ready, as when its link is down")
+            }
+            Self::Rollout { namespace, owner } => write!(f, "the rollout of {owner} in {namespace}"),
+            Self::RecentMove(pod) => write!(f, "the recent move of pod {pod}"),
+            Self::NoProgress => write!(f, "earlier moves that saved nothing, until the pods or the settings change"),
+        }
+    }
+}
+
+impl Serialize for Blocker {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

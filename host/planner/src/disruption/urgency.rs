@@ -1,0 +1,64 @@
+//! Why a node is to go, and how long that can be put off.
+
+use jiff::Timestamp;
+use tenon_model::{Deadline, DisruptionRules, Node, Reason, Restraints, after};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mandate<'a> {
+    pub reason: Reason,
+    /// From then on, policies and hours no longer hold the node.
+    pub holds_end: Option<Timestamp>,
+    /// The earliest that selects the node.
+    pub deadline: Option<&'a Deadline>,
+    /// Whether the pool's `terminationGracePeriod` limits the drain.
+    pub has_grace_period: bool,
+    /// Whether the NodeClaim is deleted. Only a drain sets this and the next two.
+    pub is_deleted: bool,
+    /// Whether the cloud is about to take the instance back, so that waiting protects nobody.
+    pub is_interrupted: bool,
+    /// Whether the pods' replacement needs the slot that the node has, as `drainWhenFull` allows.
+    pub drains_first: bool,
+}
+
+impl<'a> Mandate<'a> {
+    pub fn new(
+        reason: Reason,
+        node: &Node,
+        rules: &DisruptionRules,
+        restraints: &'a Restraints,
+        now: Timestamp,
+    ) -> Self {
+        if reason.is_optional() {
+            return Self::without_limits(reason);
+        }
+        let drifted_since = node.membership.as_ref().and_then(|membership| membership.drifted_since);
+        let since = expiry(node, rules).into_iter().chain(drifted_since).fold(now, Timestamp::min);
+        let deadlines = restraints.deadlines.values().filter(|deadline| !deadline.audit && deadline.selects(node));
+        let deadline = deadlines.min_by_key(|deadline| deadline.at);
+        let ends = rules.max_hold.map(|max_hold| after(since, max_hold)).into_iter().chain(deadline.map(|it| it.at));
+        let has_grace_period = rules.termination_grace_period.is_some();
+        Self { holds_end: ends.min(), deadline, has_grace_period, ..Self::without_limits(reason) }
+    }
+
+    /// It can be put off for ever.
+    pub(super) fn without_limits(reason: Reason) -> Self {
+        Self {
+            reason,
+            holds_end: None,
+            deadline: None,
+            has_grace_period: false,
+            is_deleted: false,
+            is_interrupted: false,
+            drains_first: false,
+        }
+    }
+
+    /// The deadline, once it has passed.
+    pub(super) fn missed_deadline(&self, now: Timestamp) -> Option<&'a Deadline> {
+        self.deadline.filter(|deadline| deadline.at <= now)
+    }
+}
+
+pub(super) fn expiry(node: &Node, rules: &DisruptionRules) -> Option<Timestamp> {
+    Some(after(node.created_at?, rules.expire_after?))
+}
