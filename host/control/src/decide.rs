@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use ahash::{AHashMap, AHashSet};
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Assignment, Claim, Launch, LauncherKind, NodeClaimName, Plan, PlanNodeName, PodId, Policies, Snapshot, after,
-    is_headroom,
+    Assignment, Claim, Launch, LauncherKind, NodeClaimName, NodeName, Plan, PlanNodeName, PodId, Policies, Snapshot,
+    after, is_headroom,
 };
 
 use crate::record::Record;
@@ -28,7 +28,17 @@ pub struct Decision {
     pub unschedulable: usize,
     pub disruptions: usize,
     pub held: usize,
+    pub skipped: Vec<Skipped>,
     pub accounts: Option<Accounts>,
+}
+
+/// A part of a plan that the controller has not taken up. A later plan decides again.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Skipped {
+    /// It was sized for pods that now stay, or its pool no longer has its offering.
+    Launch(PlanNodeName),
+    /// It counted on a move that has just been called off.
+    Disruption(Vec<NodeName>),
 }
 
 impl Control {
@@ -60,25 +70,27 @@ impl Control {
             Scope::Launches => markets.plan_launches(&snapshot, policies, now, self.options.planning),
             Scope::Review => markets.plan(&snapshot, policies, now, self.options.planning),
         };
-        let lacks_headroom = forget_headroom(&mut plan);
+        let unschedulable = plan.unschedulable.iter().filter(|it| !is_headroom(&it.pod)).count();
+        let lacks_headroom = unschedulable < plan.unschedulable.len();
         if self.records.values().all(|record| record.is_initialized() && !record.is_leaving()) {
             futility.restrain(&snapshot, &mut plan);
         }
-        let decision = Decision {
+        let mut decision = Decision {
             scope,
             pending: snapshot.pending.len(),
             launches: plan.launches.len(),
-            unschedulable: plan.unschedulable.len(),
+            unschedulable,
             disruptions: plan.disruptions.len(),
             held: plan.held.len(),
+            skipped: Vec::new(),
             accounts: (scope == Scope::Review && self.options.keeps_accounts)
-                .then(|| tenon_planner::accounts(&snapshot, &plan)),
+                .then(|| tenon_planner::accounts_without_headroom(&snapshot, &plan)),
         };
         let Snapshot { nodes, node_claims, listed_offerings, .. } = snapshot;
         let view = View { nodes, claims: node_claims, going };
         (self.supplies, self.estimates) = (listed_offerings, Some(estimates));
         (self.futility, self.markets, self.karpenters_markets) = (futility, markets, karpenters);
-        self.adopt(&plan, &view, now);
+        decision.skipped = self.adopt(&plan, &view, now);
         for (pod, pool) in &ceded {
             let message = format!("Karpenter's pool {pool} can serve it, so Tenon launches nothing.");
             self.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "LeftToKarpenter", message), now);
@@ -93,7 +105,7 @@ impl Control {
             self.timetable.reviewed(may_change_unasked || lacks_headroom, now);
         }
         self.note_pools(&view);
-        let retry = (plan.unschedulable.len() + ceded.len() > 0).then(|| after(now, RETRY));
+        let retry = (unschedulable + ceded.len() > 0).then(|| after(now, RETRY));
         // A moment that has passed would spin.
         for moment in
             plan.review_at.into_iter().chain(retry).chain(self.shortages.next_end()).filter(|moment| *moment > now)
@@ -103,7 +115,7 @@ impl Control {
         decision
     }
 
-    fn adopt(&mut self, plan: &Plan, view: &View, now: Timestamp) {
+    fn adopt(&mut self, plan: &Plan, view: &View, now: Timestamp) -> Vec<Skipped> {
         let mut earlier = AHashMap::new();
         for (name, record) in &mut self.records {
             earlier.extend(record.arrivals.drain(..).map(|pod| (pod, name.clone())));
@@ -118,11 +130,16 @@ impl Control {
         let unfundable = self.call_off_costly_moves(plan, view, now);
         // Those launches were sized for pods that now stay. The next plan sizes them again.
         let funded = plan.launches.iter().filter(|launch| !launch.pods.iter().any(|pod| unfundable.contains(pod)));
-        let disruptions = if unfundable.is_empty() { &plan.disruptions[..] } else { &[] };
+        let (disruptions, dropped) =
+            plan.disruptions.split_at(if unfundable.is_empty() { plan.disruptions.len() } else { 0 });
         let (routed, launches): (Vec<&Launch>, _) = funded
             .chain(disruptions.iter().flat_map(|disruption| &disruption.replacements))
             .partition(|launch| launch.launcher == LauncherKind::Fargate);
         let launched = self.adopt_launches(&launches, &mut assignments, now);
+        let is_taken_up = |launch: &&Launch| launched.contains_key(&launch.name) || routed.contains(launch);
+        let mut skipped: Vec<Skipped> =
+            plan.all_launches().filter(|it| !is_taken_up(it)).map(|it| Skipped::Launch(it.name.clone())).collect();
+        skipped.extend(dropped.iter().map(|it| Skipped::Disruption(it.nodes.clone())));
         for disruption in disruptions {
             let mut starting = BTreeSet::from_iter(disruption.moves.iter().filter_map(|it| claims.get(&it.node)));
             starting.retain(|&name| !self.records[name].is_initialized());
@@ -135,17 +152,20 @@ impl Control {
         }
         claims.extend(launched);
         let mut seen = AHashSet::new();
-        assignments.retain(|it| seen.insert(it.pod.clone()));
+        assignments.retain(|it| !is_headroom(&it.pod) && seen.insert(it.pod.clone()));
         self.keep_seats(&mut assignments, &claims, &earlier);
         self.note_assignments(&assignments, &claims, now);
         self.adopt_routes(routed.into_iter(), now);
 
-        for it in plan.unschedulable.iter().filter(|it| !self.destinations.contains_key(&it.pod)) {
+        for it in
+            plan.unschedulable.iter().filter(|it| !is_headroom(&it.pod) && !self.destinations.contains_key(&it.pod))
+        {
             self.outbox.tell(Notice::warning(Subject::Pod(it.pod.clone()), "NoNode", it.reason.to_string()), now);
         }
         for it in &plan.audits {
             self.outbox.tell(Notice::normal(Subject::Policy(it.policy.clone()), "Audit", it.finding.to_string()), now);
         }
+        skipped
     }
 
     /// Returns each launch's claim.
@@ -209,11 +229,4 @@ impl Control {
             self.timetable.review_by(now);
         }
     }
-}
-
-/// Headroom needs its nodes, and nothing else. Says whether some of it found none.
-fn forget_headroom(plan: &mut Plan) -> bool {
-    plan.launches.iter_mut().for_each(|launch| launch.pods.retain(|pod| !is_headroom(pod)));
-    plan.placements.retain(|placement| !is_headroom(&placement.pod));
-    plan.unschedulable.extract_if(.., |it| is_headroom(&it.pod)).count() > 0
 }

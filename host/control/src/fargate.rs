@@ -94,7 +94,7 @@ impl Control {
 
     pub(crate) fn adopt_routes<'a>(&mut self, launches: impl Iterator<Item = &'a Launch>, now: Timestamp) {
         let (mut counted, mut sent) = (BTreeSet::new(), BTreeSet::new());
-        for (pool, id) in launches.flat_map(|launch| launch.pods.iter().map(|pod| (&launch.node_pool, pod))) {
+        for (pool, id) in launches.flat_map(|launch| launch.real_pods().map(|pod| (&launch.node_pool, pod))) {
             let it = self.cluster.pods[id].clone();
             let profile = self.supply(pool).and_then(|supply| supply.class.findings.as_ref()?.profile.clone());
             let Some((origin, profile)) = Origin::of(&it.pod.shape).zip(profile) else { continue };

@@ -3,7 +3,7 @@
 //! kube-scheduler, not the plan, places an evicted pod's successor. It can undo a move, and then the
 //! next review finds the same saving again.
 
-use tenon_model::{Blocker, Held, Plan, Reason, Snapshot, keys};
+use tenon_model::{Blocker, Held, Plan, Reason, Snapshot, is_headroom, keys};
 
 use crate::cluster::is_tenant;
 
@@ -22,7 +22,7 @@ impl Futility {
     /// Call it only for reviews at which nothing is starting or leaving.
     pub fn restrain(&mut self, snapshot: &Snapshot<'_>, plan: &mut Plan) {
         let is_round = plan.disruptions.iter().any(|it| it.reason == Reason::Underutilized);
-        if !is_round || !plan.launches.is_empty() || !plan.placements.is_empty() {
+        if !is_round || !plan.launches.is_empty() || plan.placements.iter().any(|it| !is_headroom(&it.pod)) {
             return;
         }
         let tenants = snapshot.bound.iter().filter(|pod| is_tenant(pod));

@@ -30,7 +30,7 @@ impl Control {
 
         let mut seats: BTreeMap<ShapeHash, u32> = BTreeMap::new();
         let mut requested = Resources::default();
-        for shape in launch.pods.iter().map(|pod| &self.cluster.pods[pod].pod.shape) {
+        for shape in launch.real_pods().map(|pod| &self.cluster.pods[pod].pod.shape) {
             *seats.entry(shape.digest()).or_default() += 1;
             requested.raise_to(&shape.requests);
         }

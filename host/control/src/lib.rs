@@ -43,7 +43,7 @@ pub use crate::batch::Scope;
 use crate::batch::Timetable;
 use crate::cluster::Cluster;
 pub use crate::command::*;
-pub use crate::decide::Decision;
+pub use crate::decide::{Decision, Skipped};
 use crate::fargate::Routes;
 use crate::futility::Futility;
 use crate::outbox::Outbox;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Blocker, Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Text};
+use crate::{Blocker, Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Text, is_headroom};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,6 +39,13 @@ pub struct Plan {
     pub review_at: Option<jiff::Timestamp>,
 }
 
+impl Plan {
+    /// The launches for pending pods, and then the disruptions' replacements.
+    pub fn all_launches(&self) -> impl Iterator<Item = &Launch> {
+        self.launches.iter().chain(self.disruptions.iter().flat_map(|disruption| &disruption.replacements))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Launch {
@@ -55,6 +62,13 @@ pub struct Launch {
     /// The values chosen for labels that the pool requires but does not fix.
     #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+}
+
+impl Launch {
+    /// Its pods, but for those that only stand for headroom.
+    pub fn real_pods(&self) -> impl Iterator<Item = &PodId> {
+        self.pods.iter().filter(|pod| !is_headroom(pod))
+    }
 }
 
 /// A pod and the node that is meant for it.

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use serde::Serialize;
-use tenon_model::{Launch, NodeName, NodePoolName, Plan, PlanNodeName, Pod, PodId, Shape, Snapshot, Text, keys};
+use tenon_model::{
+    Launch, NodeName, NodePoolName, Plan, PlanNodeName, Pod, PodId, Shape, Snapshot, Text, is_headroom, keys,
+};
 
 /// A node's price is shared among its pods by their requests. These amounts count as one CPU, as they
 /// roughly do in EC2's prices.
@@ -40,6 +42,15 @@ pub struct TeamAccount {
 }
 
 pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
+    accounts_of(snapshot, plan, |_| true)
+}
+
+/// The same, but headroom takes no share of a node's price.
+pub fn accounts_without_headroom(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
+    accounts_of(snapshot, plan, |pod| !is_headroom(pod))
+}
+
+fn accounts_of(snapshot: &Snapshot<'_>, plan: &Plan, pays: fn(&PodId) -> bool) -> Accounts {
     let mut accounts = Accounts::default();
     let mut prices: AHashMap<&str, f64> = plan.prices.iter().map(|(node, price)| (node.as_str(), *price)).collect();
     let pods = || snapshot.bound.iter().chain(&snapshot.pending).copied();
@@ -58,8 +69,7 @@ pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
         pool.cost_before += kept.or(saved).unwrap_or_default();
         pool.cost_after += kept.unwrap_or_default();
     }
-    let launches: Vec<&Launch> =
-        plan.launches.iter().chain(plan.disruptions.iter().flat_map(|it| &it.replacements)).collect();
+    let launches: Vec<&Launch> = plan.all_launches().collect();
     for launch in &launches {
         let pool = accounts.pools.entry(launch.node_pool.clone()).or_default();
         pool.launches += 1;
@@ -71,7 +81,7 @@ pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
     let launched = launches.iter().flat_map(|launch| launch.pods.iter().map(|pod| (pod, &launch.name)));
     let homes: AHashMap<&PodId, &PlanNodeName> =
         plan.placements.iter().chain(moves()).map(|it| (&it.pod, &it.node)).chain(launched).collect();
-    let after = pods().filter_map(|pod| {
+    let after = pods().filter(|pod| pays(&pod.id)).filter_map(|pod| {
         let planned = homes.get(&pod.id).map(|node| node.as_str());
         Some((planned.or(pod.node.as_ref().map(NodeName::as_str))?, &*pod.shape))
     });

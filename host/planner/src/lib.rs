@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use tenon_model::{CostPerHour, Plan, Pod, Policies, Snapshot, Supply};
 pub use tenon_pack::Simd;
 
-pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, cost_weight};
+pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight};
 use crate::disruption::Survey;
 pub use crate::disruption::{
     Blocked, Checkpoint, Drift, Mandate, Question, SETTLING, drift, has_a_say, is_overruled, pod_holds,

@@ -105,11 +105,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
     let accounts = (!snapshot.nodes.is_empty()).then(|| tenon_planner::accounts(&snapshot, &plan));
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
-    let mut launches =
-        plan.launches.iter().chain(plan.disruptions.iter().flat_map(|disruption| &disruption.replacements));
     let is_estimated = |name: &str| snapshot.catalog.get(name).is_some_and(|it| it.spot_prices.is_empty());
     let notes = Vec::from_iter(
-        launches.any(|it| &*it.capacity_type == keys::SPOT && is_estimated(&it.instance_type)).then(|| {
+        plan.all_launches().any(|it| &*it.capacity_type == keys::SPOT && is_estimated(&it.instance_type)).then(|| {
             format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))
         }),
     );
