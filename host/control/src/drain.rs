@@ -63,7 +63,7 @@ impl Control {
         let mandate = Mandate {
             has_grace_period: forced_at.is_some(),
             is_deleted: record.is_ending(),
-            is_interrupted: record.interrupted,
+            is_interrupted: record.termination.is_interrupted,
             drains_first: rules.drains_first && !reason.is_optional() && has_no_replacement,
             ..Mandate::new(reason, &member, rules, restraints, now)
         };
@@ -174,7 +174,7 @@ impl Control {
         if terms.holds.contains_key(&pod) {
             return Draining::Moving;
         }
-        let is_urgent = self.records[name].interrupted;
+        let is_urgent = self.records[name].termination.is_interrupted;
         if !is_urgent && !it.pod.shape.is_tied_to_node() && !self.cluster.detached.contains(&pod) {
             match self.destinations.get(&pod) {
                 Some(None) if terms.needs_destinations => {

@@ -91,7 +91,7 @@ impl Control {
             |it: &Record| it.node(&self.cluster).and_then(taker).is_some_and(|pool| pool.name == it.claim.pool);
         let unwanted = self.records.values().filter(|it| it.claim.borrowed && !is_wanted(it));
         for name in unwanted.map(|it| it.claim.name.clone()).collect::<BTreeSet<_>>() {
-            self.record(&name).doomed = true;
+            self.record(&name).termination.is_requested = true;
             self.touched.insert(name);
         }
         for claim in claims {

@@ -17,8 +17,8 @@ impl Control {
         let Some(name) = found.filter(|name| !self.records[name].claim.borrowed) else { return true };
         let record = self.record(&name);
         // Ending an instance brings such a notice too.
-        let is_expected = record.is_ending() && (record.drain.finished_at.is_some() || !record.is_initialized());
-        let (claim, is_news) = (record.claim.clone(), !std::mem::replace(&mut record.interrupted, true));
+        let is_expected = record.is_ending() && (record.termination.drained_at.is_some() || !record.is_initialized());
+        let (claim, is_news) = (record.claim.clone(), !std::mem::replace(&mut record.termination.is_interrupted, true));
         if is_news && !is_expected {
             let instance = claim.progress.instance.filter(|_| &*claim.request.capacity_type == keys::SPOT);
             if let Some(instance) = instance {

@@ -70,7 +70,7 @@ impl Control {
 
     /// Gives up on a claim that will bring no node, and plans again for its pods.
     pub(crate) fn abandon(&mut self, name: &NodeClaimName, reason: &'static str, message: String, now: Timestamp) {
-        self.record(name).doomed = true;
+        self.record(name).termination.is_requested = true;
         self.outbox.tell(Notice::warning(Subject::Claim(name.clone()), reason, message), now);
         self.timetable.add_demand(now);
         self.touched.insert(name.clone());

@@ -17,6 +17,7 @@ mod launch;
 mod moves;
 mod observe;
 mod outbox;
+mod phase;
 mod record;
 mod report;
 mod seats;
@@ -47,6 +48,7 @@ pub use crate::decide::{Decision, Skipped};
 use crate::fargate::Routes;
 use crate::futility::Futility;
 use crate::outbox::Outbox;
+use crate::phase::Phase;
 use crate::record::Record;
 use crate::report::Reports;
 use crate::turns::Turns;
@@ -242,13 +244,15 @@ impl Control {
     /// Whether the claim's next step needs a Node to appear: its own, or its replacement's.
     fn awaits_boot(&self, name: &NodeClaimName) -> bool {
         let is_booting = |record: &Record| {
-            let is_launched = record.saved.as_ref().is_some_and(|saved| saved.instance.is_some());
+            let is_launched = record.sync.saved.as_ref().is_some_and(|saved| saved.instance.is_some());
             is_launched
                 && !record.is_ending()
                 && record.claim.progress.registered_at.is_none()
                 && record.node(&self.cluster).is_none()
         };
-        let Some(record) = self.records.get(name).filter(|it| !it.is_ending() && !it.is_in_doubt) else { return false };
+        let Some(record) = self.records.get(name).filter(|it| !it.is_ending() && !it.sync.is_in_doubt) else {
+            return false;
+        };
         match record.departure() {
             Some(departure) => departure.replacements.iter().filter_map(|it| self.records.get(it)).any(is_booting),
             None => is_booting(record),
@@ -268,26 +272,25 @@ impl Control {
     /// Takes one claim a step further, and says whether it needs more.
     fn advance(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) -> bool {
         let Some(record) = self.records.get(name) else { return false };
-        if record.is_ending() {
-            self.terminate(name, policies, now);
-        } else if record.saved.is_none() {
-            self.outbox.send(Command::CreateClaim(Box::new(record.claim.clone())), now);
-            return true;
-        } else if !record.is_initialized() {
-            self.start(name, now);
-        } else {
-            self.tend(name, policies, now);
+        match record.phase() {
+            Phase::Creating => {
+                self.outbox.send(Command::CreateClaim(Box::new(record.claim.clone())), now);
+                return true;
+            }
+            Phase::Launching | Phase::Registering | Phase::Initializing => self.start(name, now),
+            Phase::Ready | Phase::Disrupting(_) => self.tend(name, policies, now),
+            Phase::Terminating(_) => self.terminate(name, policies, now),
         }
         let Some(record) = self.records.get_mut(name) else { return false };
         let progress = &record.claim.progress;
-        let is_unsaved =
-            !record.vanished && record.saved.as_ref().is_some_and(|it| record.is_in_doubt || it != progress);
+        let is_unsaved = !record.termination.is_force_deleted
+            && record.sync.saved.as_ref().is_some_and(|it| record.sync.is_in_doubt || it != progress);
         if is_unsaved {
             let (is_moving, created_at) = (progress.is_moving(), record.claim.created_at);
             let save = Command::SaveProgress { claim: name.clone(), progress: Box::new(progress.clone()), created_at };
             if self.outbox.send(save, now) {
-                record.is_in_doubt = true;
-                record.may_be_stored_as_moving |= is_moving;
+                record.sync.is_in_doubt = true;
+                record.sync.may_be_stored_as_moving |= is_moving;
             }
         }
         let is_ending = record.is_ending();

@@ -95,7 +95,7 @@ impl Control {
     /// Looks after an initialised node.
     pub(crate) fn tend(&mut self, name: &NodeClaimName, policies: &dyn Policies, now: Timestamp) {
         if self.records[name].node(&self.cluster).is_none_or(|node| node.deleting) {
-            self.record(name).doomed = true;
+            self.record(name).termination.is_requested = true;
             self.timetable.add_demand(now);
             return self.terminate(name, policies, now);
         }
@@ -160,7 +160,7 @@ impl Control {
                 self.outbox.send(Command::DeleteNode(node), now);
             }
             Draining::Finished => {
-                self.record(name).doomed = true;
+                self.record(name).termination.is_requested = true;
                 self.terminate(name, policies, now);
             }
             Draining::Moving => self.record(name).drain.obstructed_since = None,

@@ -102,7 +102,7 @@ impl Control {
     fn observe_claim(&mut self, name: NodeClaimName, claim: Claim) {
         match self.records.get_mut(&name) {
             Some(record) => {
-                record.saved.get_or_insert(claim.progress);
+                record.sync.saved.get_or_insert(claim.progress);
                 record.claim.deleted_at = claim.deleted_at;
             }
             None => self.add_record(Record::new(claim, true)),
@@ -112,7 +112,7 @@ impl Control {
 
     fn lose_claim(&mut self, name: &NodeClaimName, now: Timestamp) {
         if let Some(record) = self.records.get_mut(name) {
-            record.vanished = true;
+            record.termination.is_force_deleted = true;
             record.claim.deleted_at.get_or_insert(now);
             self.touched.insert(name.clone());
         }
@@ -132,14 +132,14 @@ impl Control {
         let name = &NodeClaimName::from(key.object());
         match (command, outcome, self.records.get_mut(name)) {
             (Command::CreateClaim(_), Outcome::Done, Some(record)) => {
-                record.saved.get_or_insert_default();
+                record.sync.saved.get_or_insert_default();
             }
             (Command::SaveProgress { progress, .. }, Outcome::Done, Some(record)) => {
-                let was_moving = std::mem::replace(&mut record.may_be_stored_as_moving, progress.is_moving());
-                if was_moving && !record.may_be_stored_as_moving {
+                let was_moving = std::mem::replace(&mut record.sync.may_be_stored_as_moving, progress.is_moving());
+                if was_moving && !record.sync.may_be_stored_as_moving {
                     self.timetable.review_by(now);
                 }
-                (record.saved, record.is_in_doubt) = (Some(*progress), false);
+                (record.sync.saved, record.sync.is_in_doubt) = (Some(*progress), false);
             }
             (Command::SaveProgress { .. } | Command::DeleteClaim(_), Outcome::Gone, _) => self.lose_claim(name, now),
             (Command::Launch(claim), Outcome::Launched(launched), _) => self.note_launch(&claim, launched, now),
@@ -155,7 +155,7 @@ impl Control {
                     self.touched.insert(claim);
                 }
             }
-            (Command::Terminate(..), Outcome::Done, Some(record)) => record.terminated = true,
+            (Command::Terminate(..), Outcome::Done, Some(record)) => record.termination.is_instance_ended = true,
             (Command::Evict { pod, .. } | Command::DeletePod { pod, .. }, outcome, _) => {
                 match self.removals.remove(&pod) {
                     Some((claim, pod, reason)) if outcome == Outcome::Done => self.note_shed(&claim, &pod, reason, now),

@@ -14,23 +14,10 @@ const SEATS_LAST: SignedDuration = SignedDuration::from_mins(10);
 pub(crate) struct Record {
     /// Its progress is the controller's own, and may be ahead of the stored one.
     pub claim: Claim,
-    /// `None` until the claim is known to be stored.
-    pub saved: Option<Progress>,
     /// An earlier run made the claim.
     pub is_inherited: bool,
-    /// A write of its progress is unconfirmed, so what is stored may be either.
-    pub is_in_doubt: bool,
-    /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
-    pub may_be_stored_as_moving: bool,
-    /// The claim is to be deleted.
-    pub doomed: bool,
-    /// Someone removed the claim by force. Its instance is ended all the same.
-    pub vanished: bool,
-    pub terminated: bool,
-    /// The cloud has said that it has no instance for the claim.
-    pub is_sold_out: bool,
-    /// The cloud is about to take the instance back, so waiting protects nobody.
-    pub interrupted: bool,
+    pub sync: StatusSync,
+    pub termination: Termination,
     /// How many pods of each shape the last plan wants on the node, counting those already there.
     pub intents: BTreeMap<ShapeHash, u32>,
     /// The pods that the last plan moves to it from other nodes.
@@ -44,6 +31,32 @@ pub(crate) struct Record {
     pub drain: Drain,
 }
 
+/// How far the API server has caught up with the claim's status.
+#[derive(Default)]
+pub(crate) struct StatusSync {
+    /// `None` until the claim is known to be stored.
+    pub saved: Option<Progress>,
+    /// A write is unconfirmed, so what is stored may be either.
+    pub is_in_doubt: bool,
+    /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
+    pub may_be_stored_as_moving: bool,
+}
+
+/// Why the claim ends, and how far that has come.
+#[derive(Default)]
+pub(crate) struct Termination {
+    /// The controller has decided to delete the claim.
+    pub is_requested: bool,
+    /// Someone removed the claim by force. Its instance is ended all the same.
+    pub is_force_deleted: bool,
+    /// The cloud has said that it has no instance for the claim.
+    pub is_sold_out: bool,
+    /// The cloud is about to take the instance back.
+    pub is_interrupted: bool,
+    pub drained_at: Option<Timestamp>,
+    pub is_instance_ended: bool,
+}
+
 /// The state of a node's current drain.
 #[derive(Default)]
 pub(crate) struct Drain {
@@ -55,7 +68,6 @@ pub(crate) struct Drain {
     pub expected: Option<BTreeSet<PodId>>,
     /// Whether the API server has confirmed that the watch shows every pod on the closed node.
     pub is_confirmed: bool,
-    pub finished_at: Option<Timestamp>,
     /// Whether any pod has been made to go.
     pub shed: bool,
     pub obstructed_since: Option<(Obstruction, Timestamp)>,
@@ -75,8 +87,11 @@ impl Record {
         let intents = claim.seats.iter().map(|seats| (seats.shape, seats.count)).collect();
         let may_be_stored_as_moving = claim.progress.is_moving();
         Self {
-            may_be_stored_as_moving,
-            saved: stored.then(|| claim.progress.clone()),
+            sync: StatusSync {
+                saved: stored.then(|| claim.progress.clone()),
+                is_in_doubt: false,
+                may_be_stored_as_moving,
+            },
             is_inherited: stored,
             claim,
             intents,
@@ -89,7 +104,7 @@ impl Record {
     }
 
     pub fn is_ending(&self) -> bool {
-        self.doomed || self.claim.deleted_at.is_some()
+        self.termination.is_requested || self.claim.deleted_at.is_some()
     }
 
     pub fn is_initialized(&self) -> bool {
@@ -121,7 +136,7 @@ impl Record {
     }
 
     pub fn is_departure_saved(&self) -> bool {
-        self.saved.as_ref().is_some_and(|saved| saved.departure == self.claim.progress.departure)
+        self.sync.saved.as_ref().is_some_and(|saved| saved.departure == self.claim.progress.departure)
     }
 
     pub fn keeps_seats(&self, now: Timestamp) -> bool {

@@ -25,10 +25,10 @@ impl Control {
         }
         if claim.borrowed {
             // A restart came before its progress was stored. The node is borrowed anew.
-            self.record(name).doomed = true;
+            self.record(name).termination.is_requested = true;
         } else if claim.progress.instance.is_none() {
             self.launch(name, now);
-        } else if record.saved.as_ref().is_none_or(|saved| saved.instance.is_none()) {
+        } else if record.sync.saved.as_ref().is_none_or(|saved| saved.instance.is_none()) {
             // Until the instance is stored, a restart would not know the node for the claim's.
         } else if let Some(node) = node.cloned() {
             self.admit(name, &node, now);

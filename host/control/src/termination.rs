@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Effect, Node, NodeClaimName, Policies, Reason, Taint, after, keys};
 
 use crate::drain::Draining;
+use crate::phase::{Phase, TerminationStep};
 use crate::{Command, Control, Key, NodeEdit, Notice, Subject};
 
 /// After this, ending the instance frees a volume sooner than waiting would.
@@ -20,34 +21,32 @@ impl Control {
         if is_launching || self.outbox.is_under_way(&Key::CreateClaim(name.clone())) {
             return;
         }
-        if record.claim.deleted_at.is_none() {
-            self.outbox.send(Command::DeleteClaim(name.clone()), now);
-            return;
-        }
-        let node = record.node(&self.cluster).cloned();
-        if record.claim.borrowed {
-            if node.is_some_and(|node| !self.give_back(&node, now)) {
-                return;
+        let Phase::Terminating(step) = record.phase() else { return };
+        match (step, record.node(&self.cluster).cloned()) {
+            (TerminationStep::Deleting, _) => _ = self.outbox.send(Command::DeleteClaim(name.clone()), now),
+            (TerminationStep::Draining | TerminationStep::EndingInstance, node) => {
+                if node.is_none_or(|node| self.vacate(name, &node, policies, now)) {
+                    let claim = Box::new(self.records[name].claim.clone());
+                    self.outbox.send(Command::Terminate(claim, self.held_instances(&token)), now);
+                }
             }
-            return self.release(name, now);
-        }
-        if !record.terminated {
-            if node.is_none_or(|node| self.vacate(name, &node, policies, now)) {
-                let claim = Box::new(self.records[name].claim.clone());
-                self.outbox.send(Command::Terminate(claim, self.held_instances(&token)), now);
+            (TerminationStep::Releasing, None) => self.release(name, now),
+            (TerminationStep::Releasing, Some(node)) if record.claim.borrowed => {
+                if self.give_back(&node, now) {
+                    self.release(name, now);
+                }
             }
-        } else if let Some(node) = node {
-            let release = NodeEdit { finalizer: Some(false), ..NodeEdit::default() };
-            let command =
-                if node.deleting { Command::EditNode(node.name, release) } else { Command::DeleteNode(node.name) };
-            self.outbox.send(command, now);
-        } else {
-            self.release(name, now);
+            (TerminationStep::Releasing, Some(node)) => {
+                let release = NodeEdit { finalizer: Some(false), ..NodeEdit::default() };
+                let command =
+                    if node.deleting { Command::EditNode(node.name, release) } else { Command::DeleteNode(node.name) };
+                self.outbox.send(command, now);
+            }
         }
     }
 
     fn release(&mut self, name: &NodeClaimName, now: Timestamp) {
-        if !self.records[name].vanished {
+        if !self.records[name].termination.is_force_deleted {
             self.outbox.send(Command::ReleaseClaim(name.clone()), now);
         } else {
             self.remove_record(name);
@@ -76,7 +75,7 @@ impl Control {
             Draining::Finished => {
                 let record = self.record(name);
                 let is_broken = record.departure().is_some_and(|it| it.reason == Reason::Unhealthy);
-                let finished_at = *record.drain.finished_at.get_or_insert(now);
+                let finished_at = *record.termination.drained_at.get_or_insert(now);
                 is_broken || now >= after(finished_at, DETACH_TIMEOUT) || self.are_volumes_detached(node)
             }
         }

@@ -70,7 +70,7 @@ impl Control {
         let wanted = self.sharers(&claim.request.token).filter(|it| !it.is_ending()).count();
         if wanted <= claim.request.others as usize {
             self.abandon(name, "NotNeeded", "A claim that shares its launch is gone.".into(), now);
-        } else if self.sharers(&claim.request.token).all(|it| it.saved.is_some()) {
+        } else if self.sharers(&claim.request.token).all(|it| it.sync.saved.is_some()) {
             self.outbox.send(Command::Launch(Box::new(claim.clone())), now);
         }
     }
@@ -87,7 +87,7 @@ impl Control {
                 self.record(&name).claim.progress.instance = Some(instance);
                 self.touched.insert(name);
             } else {
-                self.record(&name).is_sold_out = true;
+                self.record(&name).termination.is_sold_out = true;
                 self.abandon(&name, "NoCapacity", why.clone(), now);
             }
         }

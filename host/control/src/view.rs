@@ -84,10 +84,10 @@ fn live_claim(record: &Record, now: Timestamp) -> LiveClaim {
         *count = seat.count.max(*count);
     }
     // Until its deletion is stored, a restart would launch a sold-out claim again.
-    let is_given_up = record.is_sold_out && record.claim.deleted_at.is_some();
+    let is_given_up = record.termination.is_sold_out && record.claim.deleted_at.is_some();
     LiveClaim {
-        expects_node: !is_given_up && !record.terminated && !record.is_initialized(),
-        is_leaving: record.is_leaving() || record.may_be_stored_as_moving,
+        expects_node: !is_given_up && !record.termination.is_instance_ended && !record.is_initialized(),
+        is_leaving: record.is_leaving() || record.sync.may_be_stored_as_moving,
         seats: seats.into_iter().map(|(shape, count)| Seats { shape, count }).collect(),
         inherited: record.is_inherited,
         stirred_at: record.stirred_at,
