@@ -6,10 +6,14 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Launch, LauncherKind, Membership, Node, Origin, PodId, PodRecord, PodUid, Route, Supply, Text, after, keys,
+    Launch, LauncherKind, Membership, Node, NodeName, Offering, Origin, Pod, PodId, PodRecord, PodUid, Route, Supply,
+    Text, after, keys,
 };
 
-use crate::{Command, Control, Destination, Key, Notice, Subject};
+use crate::command::{Command, Key, Notice, Subject};
+use crate::effects::Effects;
+use crate::state::{Cluster, State};
+use crate::steering::{Destination, Steering};
 
 /// How long every replica's webhook may take to learn of a change.
 const SPREAD: SignedDuration = SignedDuration::from_secs(1);
@@ -34,7 +38,7 @@ struct Opening {
     route: Route,
     until: Timestamp,
     /// The pending pods to delete, with their UIDs.
-    doomed: BTreeMap<PodId, PodUid>,
+    to_delete: BTreeMap<PodId, PodUid>,
     rounds: u32,
     /// How many of the pods that the last plan sent this way are yet to come.
     awaited: u32,
@@ -69,128 +73,146 @@ impl Routes {
             now >= after(*since, SPREAD) && routes.iter().any(|route| route.origin == *origin) == is_open
         })
     }
-}
 
-impl Control {
     /// Call it before each plan. A pod that has the label but waits for kube-scheduler was not claimed by AWS.
-    pub(crate) fn review_routes(&mut self, now: Timestamp) {
-        self.routes.bans.retain(|_, until| now < *until);
-        let routed = self.cluster.routed.iter().map(|id| &*self.cluster.pods[id]);
-        let spurned = routed.filter(|it| !it.pod.shape.is_on_fargate() && self.cluster.is_stuck(it));
-        for it in spurned.cloned().collect::<Vec<_>>() {
-            self.ban(&it, "Fargate did not claim it", now);
+    pub fn ban_failed(&mut self, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
+        self.bans.retain(|_, until| now < *until);
+        let routed = cluster.routed.iter().map(|id| &*cluster.pods[id]);
+        let unclaimed = routed.filter(|it| !it.pod.shape.is_on_fargate() && cluster.is_stuck(it));
+        for it in unclaimed {
+            self.ban(it, "Fargate did not claim it", effects, now);
         }
     }
 
-    fn ban(&mut self, it: &PodRecord, why: &str, now: Timestamp) {
+    fn ban(&mut self, it: &PodRecord, why: &str, effects: &mut Effects, now: Timestamp) {
         let Some(origin) = Origin::of(&it.pod.shape) else { return };
-        self.routes.open.remove(&origin);
-        if self.routes.bans.insert(origin, after(now, BAN)).is_none() {
+        self.open.remove(&origin);
+        if self.bans.insert(origin, after(now, BAN)).is_none() {
             let message = format!("The route to Fargate failed: {why}. Its workload keeps to other pools for {BAN:#}.");
-            self.outbox.tell(Notice::warning(Subject::Pod(it.pod.id.clone()), "FargateFailed", message), now);
-            self.timetable.add_demand(now);
+            effects.outbox.tell(Notice::warning(Subject::Pod(it.pod.id.clone()), "FargateFailed", message), now);
+            effects.timetable.add_demand(now);
         }
     }
 
-    pub(crate) fn adopt_routes<'a>(&mut self, launches: impl Iterator<Item = &'a Launch>, now: Timestamp) {
+    /// Opens a route for the workload of each pod that a plan sends to Fargate.
+    pub fn open(
+        &mut self,
+        launches: &[&Launch],
+        steering: &mut Steering,
+        state: &State,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) {
+        let cluster = &state.cluster;
         let (mut counted, mut sent) = (BTreeSet::new(), BTreeSet::new());
-        for (pool, id) in launches.flat_map(|launch| launch.real_pods().map(|pod| (&launch.node_pool, pod))) {
-            let it = self.cluster.pods[id].clone();
-            let profile = self.supply(pool).and_then(|supply| supply.class.findings.as_ref()?.profile.clone());
+        for (pool, id) in launches.iter().flat_map(|launch| launch.real_pods().map(|pod| (&launch.node_pool, pod))) {
+            let it = cluster.pods[id].clone();
+            let profile =
+                state.offerings.of_pool(pool).and_then(|supply| supply.class.findings.as_ref()?.profile.clone());
             let Some((origin, profile)) = Origin::of(&it.pod.shape).zip(profile) else { continue };
             let route = Route { origin: origin.clone(), pool: pool.clone(), profile };
-            let fresh = || Opening { route: route.clone(), until: now, doomed: BTreeMap::new(), rounds: 0, awaited: 0 };
-            let opening = self.routes.open.entry(origin.clone()).or_insert_with(fresh);
+            let fresh =
+                || Opening { route: route.clone(), until: now, to_delete: BTreeMap::new(), rounds: 0, awaited: 0 };
+            let opening = self.open.entry(origin.clone()).or_insert_with(fresh);
             (opening.route, opening.until) = (route, after(now, LINGER));
             opening.awaited = if sent.insert(origin.clone()) { 1 } else { opening.awaited + 1 };
             if it.pod.node.is_some() {
                 // Its drain evicts it, and its successor takes the route.
-                self.destinations.insert(id.clone(), Some(Destination::Spare));
+                steering.reservations.set_destination(id, Some(Destination::Spare));
                 continue;
             }
-            let is_new_round = opening.doomed.is_empty() && counted.insert(origin);
+            let is_new_round = opening.to_delete.is_empty() && counted.insert(origin);
             opening.rounds += u32::from(is_new_round);
-            opening.doomed.insert(id.clone(), it.uid.clone());
+            opening.to_delete.insert(id.clone(), it.uid.clone());
             if opening.rounds > MOST_ROUNDS {
-                self.ban(&it, "the webhook did not label its pods", now);
+                self.ban(&it, "the webhook did not label its pods", effects, now);
             }
         }
-        let banned = &self.routes.bans;
-        self.routes.open.retain(|origin, _| !banned.contains_key(origin));
+        let banned = &self.bans;
+        self.open.retain(|origin, _| !banned.contains_key(origin));
     }
 
-    pub(crate) fn tend_routes(&mut self, now: Timestamp) {
-        self.recall_stranded(now);
+    /// Stores the open routes, and deletes the pending pods whose successors will take them.
+    pub fn reconcile(&mut self, state: &State, effects: &mut Effects, now: Timestamp) {
+        let cluster = &state.cluster;
+        self.recall_stranded(state, effects, now);
         let is_pending = |id: &PodId, uid: &mut PodUid| {
-            self.cluster.pods.get(id).is_some_and(|it| it.uid == *uid && it.pod.node.is_none())
+            cluster.pods.get(id).is_some_and(|it| it.uid == *uid && it.pod.node.is_none())
         };
-        self.routes.open.values_mut().for_each(|opening| opening.doomed.retain(is_pending));
-        self.routes.open.retain(|_, opening| now < opening.until || !opening.doomed.is_empty());
-        let routes: Vec<Route> = self.routes.open.values().map(|opening| opening.route.clone()).collect();
+        self.open.values_mut().for_each(|opening| opening.to_delete.retain(is_pending));
+        self.open.retain(|_, opening| now < opening.until || !opening.to_delete.is_empty());
+        let routes: Vec<Route> = self.open.values().map(|opening| opening.route.clone()).collect();
         // The first write also closes what an earlier run left open.
-        if self.options.fargate_timeout.is_some() && self.routes.stored.as_ref().is_none_or(|it| it.0 != routes) {
-            self.outbox.send(Command::SaveRoutes(routes), now);
+        if state.options.fargate_timeout.is_some() && self.stored.as_ref().is_none_or(|it| it.0 != routes) {
+            effects.outbox.send(Command::SaveRoutes(routes), now);
         }
-        let ready = self.routes.open.iter().filter(|(origin, _)| self.routes.has_spread(origin, true, now));
-        let doomed = ready.flat_map(|(_, it)| it.doomed.iter().map(|pod| (pod, &it.route.pool)));
-        for ((pod, uid), pool) in doomed {
-            if self.outbox.send(Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None }, now) {
+        let ready = self.open.iter().filter(|(origin, _)| self.has_spread(origin, true, now));
+        let to_delete = ready.flat_map(|(_, it)| it.to_delete.iter().map(|pod| (pod, &it.route.pool)));
+        for ((pod, uid), pool) in to_delete {
+            if effects.outbox.send(Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None }, now) {
                 let message = format!("It is created again, to run on Fargate in pool {pool}.");
-                self.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "RoutedToFargate", message), now);
+                effects.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "RoutedToFargate", message), now);
             }
         }
     }
 
     /// A pod that Fargate has claimed and does not start would wait for ever.
-    fn recall_stranded(&mut self, now: Timestamp) {
-        let Some(timeout) = self.options.fargate_timeout else { return };
-        let routed = self.cluster.routed.iter().map(|id| &*self.cluster.pods[id]);
+    fn recall_stranded(&mut self, state: &State, effects: &mut Effects, now: Timestamp) {
+        let cluster = &state.cluster;
+        let Some(timeout) = state.options.fargate_timeout else { return };
+        let routed = cluster.routed.iter().map(|id| &*cluster.pods[id]);
         let claimed: Vec<PodRecord> =
             routed.filter(|it| it.pod.node.is_none() && it.pod.shape.is_on_fargate()).cloned().collect();
-        let since = |it: &PodRecord| (it.uid.clone(), self.routes.waiting.get(&it.uid).copied().unwrap_or(now));
-        self.routes.waiting = claimed.iter().map(since).collect();
+        let since = |it: &PodRecord| (it.uid.clone(), self.waiting.get(&it.uid).copied().unwrap_or(now));
+        self.waiting = claimed.iter().map(since).collect();
         for it in &claimed {
-            let is_late = now >= after(self.routes.waiting[&it.uid], timeout);
+            let is_late = now >= after(self.waiting[&it.uid], timeout);
             let Some(origin) = Origin::of(&it.pod.shape).filter(|_| is_late) else { continue };
-            self.ban(it, &format!("it got no node in {timeout:#}"), now);
-            let is_settled = !self.outbox.is_under_way(&Key::SaveRoutes);
-            if is_settled && self.routes.has_spread(&origin, false, now) {
-                self.outbox.send(Command::DeletePod { pod: it.pod.id.clone(), uid: it.uid.clone(), grace: None }, now);
+            self.ban(it, &format!("it got no node in {timeout:#}"), effects, now);
+            let is_settled = !effects.outbox.is_under_way(&Key::SaveRoutes);
+            if is_settled && self.has_spread(&origin, false, now) {
+                effects
+                    .outbox
+                    .send(Command::DeletePod { pod: it.pod.id.clone(), uid: it.uid.clone(), grace: None }, now);
             }
         }
     }
 
-    /// A stand-in for each routed pod's node, by which its pool's limits and cost count it. It is never initialised,
-    /// so nothing disrupts it.
-    pub(crate) fn fargate_nodes(&self, supplies: &[Arc<Supply>]) -> Vec<Node> {
-        let node = |PodRecord { pod, .. }: &PodRecord| {
-            let pool = pod.shape.labels.get(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
-            // Anyone can label a pod, so it counts only where Fargate could have taken it.
-            let supply = supplies
-                .iter()
-                .find(|it| it.pool.name.as_str() == pool && it.pool.class.launcher == LauncherKind::Fargate);
-            let home = pod.node.as_ref().and_then(|name| self.cluster.nodes.get(name));
-            let is_elsewhere = home.is_some_and(|node| node.label(keys::COMPUTE_TYPE) != Some("fargate"));
-            let supply = supply.filter(|it| it.class.site.covers(&pod.shape.namespace) && !is_elsewhere)?;
-            let fits = |offering: &&tenon_model::Offering| {
-                let room = &supply.machine(offering).allocatable;
-                [keys::CPU, keys::MEMORY].iter().all(|name| pod.shape.requests.get(name) <= room.get(name))
-            };
-            let offering = supply.offerings.iter().filter(fits).min_by(|a, b| a.price.total_cmp(&b.price))?;
-            Some(Node {
-                name: pod.node.clone().unwrap_or_else(|| pod.id.to_text().into()),
-                labels: supply.node_labels(offering),
-                capacity: supply.machine(offering).capacity.clone(),
-                membership: Some(Membership { pool: supply.pool.name.clone(), ..Membership::default() }),
-                ..Node::default()
-            })
-        };
-        self.cluster.routed.iter().filter_map(|id| node(&self.cluster.pods[id])).collect()
-    }
-
     /// Deleting one of these would stop pods.
-    pub fn profiles_in_use(&self) -> BTreeSet<Text> {
-        let labels = self.cluster.pods.values().filter_map(|it| it.pod.shape.labels.text(keys::FARGATE_PROFILE));
-        labels.chain(self.routes.open.values().map(|opening| &opening.route.profile)).cloned().collect()
+    pub fn profiles_in_use(&self, cluster: &Cluster) -> BTreeSet<Text> {
+        let labels = cluster.pods.values().filter_map(|it| it.pod.shape.labels.text(keys::FARGATE_PROFILE));
+        labels.chain(self.open.values().map(|opening| &opening.route.profile)).cloned().collect()
     }
+}
+
+/// The cluster's nodes, with a stand-in for each routed pod's. By that its pool's limits and cost count the pod. A
+/// stand-in is never initialised, so nothing disrupts it.
+pub(crate) fn with_stand_ins(cluster: &Cluster, supplies: &[Arc<Supply>]) -> Vec<Node> {
+    let stand_ins = cluster.routed.iter().filter_map(|id| stand_in(&cluster.pods[id].pod, cluster, supplies));
+    let stand_ins: BTreeMap<NodeName, Node> = stand_ins.map(|node| (node.name.clone(), node)).collect();
+    let mut nodes: Vec<Node> = cluster.nodes.values().filter(|it| !stand_ins.contains_key(&it.name)).cloned().collect();
+    nodes.extend(stand_ins.into_values());
+    nodes
+}
+
+fn stand_in(pod: &Pod, cluster: &Cluster, supplies: &[Arc<Supply>]) -> Option<Node> {
+    let pool = pod.shape.labels.get(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
+    // Anyone can label a pod, so it counts only where Fargate could have taken it.
+    let supply =
+        supplies.iter().find(|it| it.pool.name.as_str() == pool && it.pool.class.launcher == LauncherKind::Fargate);
+    let home = pod.node.as_ref().and_then(|name| cluster.nodes.get(name));
+    let is_elsewhere = home.is_some_and(|node| node.label(keys::COMPUTE_TYPE) != Some("fargate"));
+    let supply = supply.filter(|it| it.class.site.covers(&pod.shape.namespace) && !is_elsewhere)?;
+    let fits = |offering: &&Offering| {
+        let room = &supply.machine(offering).allocatable;
+        [keys::CPU, keys::MEMORY].iter().all(|name| pod.shape.requests.get(name) <= room.get(name))
+    };
+    let offering = supply.offerings.iter().filter(fits).min_by(|a, b| a.price.total_cmp(&b.price))?;
+    Some(Node {
+        name: pod.node.clone().unwrap_or_else(|| pod.id.to_text().into()),
+        labels: supply.node_labels(offering),
+        capacity: supply.machine(offering).capacity.clone(),
+        membership: Some(Membership { pool: supply.pool.name.clone(), ..Membership::default() }),
+        ..Node::default()
+    })
 }

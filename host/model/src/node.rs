@@ -77,6 +77,11 @@ impl Node {
         self.taints.iter().any(|taint| &*taint.key == key)
     }
 
+    /// Whether it is Ready, and the control plane has noticed.
+    pub fn is_up(&self) -> bool {
+        self.ready && !self.has_taint(keys::NOT_READY_TAINT)
+    }
+
     pub fn is_in_flight(&self) -> bool {
         self.membership.as_ref().is_some_and(|membership| !membership.initialized)
     }

@@ -10,7 +10,7 @@ const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(1);
 const LONGEST_BATCH: SignedDuration = SignedDuration::from_secs(10);
 
 /// Reviews follow the cluster's churn at this distance, and changes to its rules more closely.
-pub(crate) const AFTER_CHURN: SignedDuration = SignedDuration::from_secs(10);
+const AFTER_CHURN: SignedDuration = SignedDuration::from_secs(10);
 const AFTER_EDIT: SignedDuration = SignedDuration::from_secs(1);
 /// A review whose answer may change with no event is repeated this soon, and then ever more rarely.
 const FIRST_REPEAT: SignedDuration = SignedDuration::from_mins(5);
@@ -92,6 +92,11 @@ impl Timetable {
         self.review_soon(now);
         self.reviews_from = self.reviews_from.min(after(now, AFTER_EDIT));
         self.searches_from = Timestamp::MIN;
+    }
+
+    /// Pods, nodes or budgets have changed, as they do all the time.
+    pub fn note_churn(&mut self, now: Timestamp) {
+        self.review_by(after(now, AFTER_CHURN));
     }
 
     /// Such as when a move has ended, and another may start.

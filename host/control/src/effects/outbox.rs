@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{NodeName, PodId, after};
 
-use crate::{Command, Key, Notice, Outcome, Subject};
+use crate::command::{Command, Key, Notice, Outcome, Subject};
 
 /// How long a watch may take to show what a command did.
 const ECHO: SignedDuration = SignedDuration::from_secs(2);

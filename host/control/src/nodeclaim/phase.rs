@@ -10,7 +10,7 @@
 
 use tenon_model::Stage;
 
-use crate::record::Record;
+use super::state::Record;
 
 /// It is worked out from the claim's status whenever it is needed, and is never stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub(crate) enum TerminationStep {
 impl Record {
     pub fn phase(&self) -> Phase {
         let progress = &self.claim.progress;
-        if self.is_ending() {
+        if self.is_terminating() {
             Phase::Terminating(self.termination_step())
         } else if self.sync.saved.is_none() {
             Phase::Creating

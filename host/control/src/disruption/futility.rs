@@ -5,13 +5,13 @@
 
 use tenon_model::{Blocker, Held, Plan, Reason, Snapshot, is_headroom, keys};
 
-use crate::cluster::is_tenant;
+use crate::state::is_tenant;
 
 /// How many rounds in a row may fail to bring a steady cluster's cost to a new low.
 const MOST_FUTILE_ROUNDS: u32 = 3;
 
 #[derive(Default)]
-pub(crate) struct Futility {
+pub(super) struct Futility {
     /// The tenants' number, CPU and memory, which tell one steady state from another.
     demand: [i64; 3],
     lowest_cost: f64,

@@ -1,0 +1,109 @@
+//! The controller's components, and the order in which a step calls them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tenon_model::{Catalog, Eviction, Policies, Supply, Text};
+use tenon_planner::Markets;
+
+use crate::command::{Command, Notice};
+use crate::decision::Decision;
+use crate::disruption::Disruptions;
+use crate::effects::Effects;
+use crate::fargate::Routes;
+use crate::karpenter::Karpenter;
+use crate::nodeclaim::NodeClaims;
+use crate::options::Options;
+use crate::report::Reports;
+use crate::state::State;
+use crate::steering::{Landings, Steering};
+
+pub struct Control {
+    pub(crate) state: State,
+    pub(crate) effects: Effects,
+    pub(crate) claims: NodeClaims,
+    pub(crate) steering: Steering,
+    pub(crate) disruptions: Disruptions,
+    pub(crate) routes: Routes,
+    pub(crate) karpenter: Karpenter,
+    pub(crate) reports: Reports,
+    /// What the planner keeps between decisions.
+    pub(crate) markets: Markets,
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub commands: Vec<Command>,
+    pub notices: Vec<Notice>,
+    pub decision: Option<Decision>,
+    pub landings: Landings,
+    /// When to step again if nothing happens.
+    pub wake_at: Timestamp,
+}
+
+impl Control {
+    /// `seed` must differ between runs. `evictions` is what [`Command::SaveEvictions`] last stored.
+    pub fn new(catalog: Arc<Catalog>, options: Options, seed: u64, evictions: Vec<Eviction>) -> Self {
+        Self {
+            state: State::new(catalog, options),
+            effects: Effects::new(seed),
+            claims: NodeClaims::new(),
+            steering: Steering::default(),
+            disruptions: Disruptions::new(evictions),
+            routes: Routes::default(),
+            karpenter: Karpenter::default(),
+            reports: Reports::default(),
+            markets: Markets::default(),
+        }
+    }
+
+    /// Call it only once every existing object has been observed.
+    pub fn step(&mut self, policies: &dyn Policies, now: Timestamp) -> Step {
+        let scope = self.effects.timetable.take_due(self.state.cluster.pods.len(), now);
+        let decision = scope.map(|scope| self.decide(scope, policies, now));
+        let is_tick = self.claims.tick(&self.state.cluster, &mut self.effects, now);
+        self.reconcile_touched(policies, now);
+        if self.steering.take_turns(&self.claims, &self.state.cluster, &mut self.effects, now) {
+            self.reconcile_touched(policies, now);
+        }
+        if is_tick || decision.is_some() {
+            let Self { state, effects, claims, .. } = self;
+            self.steering.nominate_and_untaint(claims, state, effects, now);
+            crate::disruption::reattach_stayers(claims, &state.cluster, effects, now);
+            self.routes.reconcile(state, effects, now);
+            self.reports.send(self.disruptions.take_evictions_to_store(now), effects, now);
+        }
+        Step {
+            commands: std::mem::take(&mut self.effects.outbox.commands),
+            notices: std::mem::take(&mut self.effects.outbox.notices),
+            decision,
+            landings: self.steering.take_landings(),
+            wake_at: self.effects.timetable.next().min(if self.is_busy() {
+                self.claims.next_tick()
+            } else {
+                Timestamp::MAX
+            }),
+        }
+    }
+
+    /// Whether anything needs the next tick.
+    fn is_busy(&self) -> bool {
+        self.claims.active().next().is_some()
+            || !self.effects.touched.is_empty()
+            || !self.state.cluster.detached.is_empty()
+            || self.disruptions.has_evictions_to_store()
+            || self.routes.are_busy()
+            || self.reports.are_pending()
+    }
+
+    /// What the pools could launch at the last decision.
+    pub fn supplies(&self) -> &[Arc<Supply>] {
+        self.state.offerings.listed()
+    }
+
+    /// The Fargate profiles whose deletion would stop pods.
+    pub fn profiles_in_use(&self) -> BTreeSet<Text> {
+        self.routes.profiles_in_use(&self.state.cluster)
+    }
+}

@@ -1,0 +1,235 @@
+//! A move, from tainting its nodes until they are drained, and how it is called off.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::SignedDuration;
+use tenon_model::{
+    Departure, Disruption, DisruptionId, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId, Reason, Stage,
+    after, keys,
+};
+
+use super::drain::Draining;
+use super::stall::Obstruction;
+use super::{Context, Disruptions, Drain};
+use crate::command::{Command, Notice, Subject};
+use crate::nodeclaim::Record;
+use crate::state::Cluster;
+
+/// How long a node is left alone after its move failed.
+const COOLDOWN: SignedDuration = SignedDuration::from_mins(5);
+
+/// Whether the nodes of a move that is called off may be tried again at once.
+#[derive(Clone, Copy, PartialEq)]
+enum Retry {
+    AtOnce,
+    AfterCooldown,
+}
+
+impl Disruptions {
+    /// `claims` has the claim of each of the disruption's nodes.
+    pub fn begin_move(
+        &mut self,
+        disruption: &Disruption,
+        replacements: &[NodeClaimName],
+        claims: &BTreeMap<NodeName, NodeClaimName>,
+        cx: &mut Context<'_>,
+    ) {
+        let Disruption { reason, nodes, moves, staged, .. } = disruption;
+        let id = DisruptionId::from(cx.effects.random_word(8, 36));
+        for (node, name) in nodes.iter().filter_map(|node| Some((node, claims.get(node)?))) {
+            let expected: BTreeSet<PodId> = cx.state.cluster.tenants(node).map(|it| it.pod.id.clone()).collect();
+            let moved = moves.iter().map(|it| it.pod.clone()).filter(|pod| expected.contains(pod));
+            // A staged node is in the middle of an earlier disruption.
+            let earlier = cx.claims[name].departure();
+            let departure = Departure {
+                id: id.clone(),
+                reason: *reason,
+                replacements: replacements.to_vec(),
+                pods: staged.then(|| moved.collect()),
+                stage: Stage::Replacing,
+                since: cx.now,
+                draining_since: earlier.and_then(|earlier| earlier.draining_since),
+            };
+            *self.drain_of(name) =
+                Drain { has_evicted: earlier.is_some(), expected: Some(expected), ..Drain::default() };
+            cx.steering.fill_order.forget_called(name);
+            cx.claims.begin_disruption(name, departure);
+            let extent = if *staged { "Some of the node's pods are moving" } else { "The node is being removed" };
+            let message = match replacements {
+                [] => format!("{extent} ({reason})."),
+                names => format!("{extent} ({reason}), once there is room on {}.", names.join(", ")),
+            };
+            cx.effects.outbox.tell(Notice::normal(Subject::Node(node.clone()), "Disrupting", message), cx.now);
+            cx.effects.touch(name);
+        }
+    }
+
+    /// Takes the claim's move a step further, and says whether the node is drained and may be terminated.
+    pub fn advance_move(&mut self, name: &NodeClaimName, node: &Node, cx: &mut Context<'_>) -> bool {
+        let it = &cx.claims[name];
+        let Some(departure) = it.departure().filter(|_| it.is_leaving()).cloned() else { return false };
+        if let Some(pod) = self.intruder(name, node, &departure, &cx.state.cluster) {
+            self.call_off(name, &format!("pod {pod} has arrived on it"), Retry::AtOnce, cx);
+        } else if departure.stage == Stage::Replacing {
+            self.await_replacements(name, node, &departure, cx);
+        } else if it.is_departure_saved() {
+            return self.evict(name, node, &departure, cx);
+        }
+        false
+    }
+
+    fn expected_pods(&self, name: &NodeClaimName) -> Option<&BTreeSet<PodId>> {
+        self.drains.get(name)?.expected.as_ref()
+    }
+
+    /// A pod that came after the node was judged not worth keeping.
+    fn intruder(&self, name: &NodeClaimName, node: &Node, departure: &Departure, cluster: &Cluster) -> Option<PodId> {
+        if !departure.reason.is_optional() {
+            return None;
+        }
+        let expected = self.expected_pods(name);
+        let is_expected = |pod: &PodId| expected.map_or(departure.reason != Reason::Empty, |pods| pods.contains(pod));
+        cluster.tenants(&node.name).map(|it| &it.pod.id).find(|pod| !is_expected(pod)).cloned()
+    }
+
+    /// Eviction begins once the replacements are initialised, and every node of the move is tainted.
+    fn await_replacements(&mut self, name: &NodeClaimName, node: &Node, departure: &Departure, cx: &mut Context<'_>) {
+        let (claims, cluster) = (&*cx.claims, &cx.state.cluster);
+        let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating());
+        if let Some(lost) = departure.replacements.iter().find(|name| replacement(name).is_none()) {
+            // The next plan avoids what was sold out, so there is no need to wait.
+            let was_sold_out = claims.get(lost).is_some_and(|it| it.claim.progress.instance.is_none());
+            let retry = if was_sold_out { Retry::AtOnce } else { Retry::AfterCooldown };
+            return self.call_off(name, &format!("its replacement {lost} failed"), retry, cx);
+        }
+        let is_tainted = |it: &Record| {
+            let has_taint = it.node(cluster).is_none_or(|node| node.has_taint(it.disruption_taint()));
+            it.is_terminating() || (it.is_departure_saved() && has_taint)
+        };
+        let are_ready = departure.replacements.iter().filter_map(replacement).all(Record::is_initialized);
+        if !are_ready || !is_tainted(&claims[name]) || !claims.of_disruption(&departure.id, cx.effects).all(is_tainted)
+        {
+            return;
+        }
+        cx.claims.begin_evicting(name, cx.now);
+        // The cluster has moved on since the plan, so each pod's destination is found again.
+        for it in cluster.tenants(&node.name) {
+            cx.steering.reservations.forget_destination(&it.pod.id);
+        }
+    }
+
+    /// Says whether the node is drained and may be terminated.
+    fn evict(&mut self, name: &NodeClaimName, node: &Node, departure: &Departure, cx: &mut Context<'_>) -> bool {
+        match self.drain(name, node, cx) {
+            Draining::Finished if departure.pods.is_some() => cx.claims.stage(name, cx.now),
+            // Karpenter ends the instance when its Node is deleted.
+            Draining::Finished if cx.claims[name].claim.borrowed => {
+                let node = cx.claims[name].claim.progress.node.clone().unwrap_or_default();
+                cx.effects.outbox.send(Command::DeleteNode(node), cx.now);
+            }
+            Draining::Finished => return true,
+            Draining::Moving => self.drain_of(name).stalled_since = None,
+            Draining::Stalled(stall, why) => {
+                let drain = self.drain_of(name);
+                let since = drain.stalled_since.filter(|(known, _)| *known == stall).map_or(cx.now, |(_, since)| since);
+                drain.stalled_since = Some((stall, since));
+                if cx.now >= after(since, stall.patience()) {
+                    let retry = if stall == Obstruction::Held { Retry::AtOnce } else { Retry::AfterCooldown };
+                    self.call_off(name, &why, retry, cx);
+                }
+            }
+        }
+        false
+    }
+
+    /// A consolidation may not buy further nodes, so those for which the plan would are called off. Returns the pods
+    /// among `going` that now stay.
+    pub fn call_off_costly_moves(
+        &mut self,
+        plan: &Plan,
+        going: &[Pod],
+        claims: &BTreeMap<NodeName, NodeClaimName>,
+        cx: &mut Context<'_>,
+    ) -> BTreeSet<PodId> {
+        let cluster = &cx.state.cluster;
+        let home = |pod: &PodId| claims.get(cluster.pods.get(pod)?.pod.node.as_ref()?);
+        let is_consolidating =
+            |it: &Record| !it.is_terminating() && it.departure().is_some_and(|it| it.reason.is_optional());
+        let launched = plan.launches.iter().filter(|it| it.launcher != LauncherKind::Fargate).flat_map(|it| &it.pods);
+        let costly: BTreeSet<&NodeClaimName> =
+            launched.filter_map(home).filter(|name| is_consolidating(&cx.claims[name])).collect();
+        if !costly.is_empty() && self.history.note_contested_room() {
+            self.forget_futile_moves();
+        }
+        for name in costly {
+            self.call_off(name, "the room that its pods were to move to is taken", Retry::AfterCooldown, cx);
+        }
+        let stays = |pod: &&PodId| home(pod).is_some_and(|name| !cx.claims[name].is_leaving());
+        going.iter().map(|pod| &pod.id).filter(stays).cloned().collect()
+    }
+
+    /// A crash can store a move without its replacement's claim. A plan would buy room for its pods a second time.
+    pub fn call_off_torn_moves(&mut self, cx: &mut Context<'_>) {
+        let is_torn = |it: &&Record| {
+            let is_resumed = it.stage() == Some(Stage::Replacing) && self.expected_pods(&it.claim.name).is_none();
+            let mut replacements = it.departure().into_iter().flat_map(|it| &it.replacements);
+            is_resumed && !it.is_terminating() && replacements.any(|name| cx.claims.get(name).is_none())
+        };
+        let torn: Vec<NodeClaimName> = cx.claims.iter().filter(is_torn).map(|it| it.claim.name.clone()).collect();
+        for name in torn {
+            self.call_off(&name, "a restart has lost its replacement", Retry::AtOnce, cx);
+        }
+    }
+
+    /// Ends the move for this node, and for the others of it that have not begun to evict.
+    fn call_off(&mut self, name: &NodeClaimName, why: &str, retry: Retry, cx: &mut Context<'_>) {
+        let Some(departure) = cx.claims[name].departure().cloned() else { return };
+        let members = || cx.claims.of_disruption(&departure.id, cx.effects);
+        let is_replacing = |it: &Record| it.stage() == Some(Stage::Replacing);
+        let mut names = BTreeSet::from([name.clone()]);
+        names.extend(members().filter(|it| !it.is_terminating() && is_replacing(it)).map(|it| it.claim.name.clone()));
+        let is_unstarted = members().all(|it| names.contains(&it.claim.name) && is_replacing(it));
+        for name in &names {
+            self.stop_drain(name, departure.reason, retry, cx);
+            let node = cx.claims[name].claim.progress.node.clone().unwrap_or_else(|| name.expected_node());
+            let message = format!("The move ({}) is called off: {why}.", departure.reason);
+            cx.effects.outbox.tell(Notice::warning(Subject::Node(node), "DisruptionCalledOff", message), cx.now);
+        }
+        if is_unstarted {
+            abandon_unused(&departure.replacements, cx);
+        }
+        cx.effects.timetable.add_demand(cx.now);
+        cx.effects.timetable.review_soon(cx.now);
+    }
+
+    /// A node that must go and has evicted pods keeps its taint. Any other takes pods again.
+    fn stop_drain(&mut self, name: &NodeClaimName, reason: Reason, retry: Retry, cx: &mut Context<'_>) {
+        match retry {
+            Retry::AtOnce => self.cooldowns.remove(name),
+            Retry::AfterCooldown => self.cooldowns.insert(name.clone(), after(cx.now, COOLDOWN)),
+        };
+        cx.steering.fill_order.forget_called(name);
+        if std::mem::take(self.drain_of(name)).has_evicted && !reason.is_optional() {
+            cx.claims.stage(name, cx.now);
+        } else {
+            cx.claims.cancel_disruption(name);
+        }
+        cx.effects.touch(name);
+    }
+}
+
+/// A replacement that has lost its first taint may have pods that the watch has yet to show, so it stays. If it has
+/// none, it goes as Empty.
+fn abandon_unused(replacements: &[NodeClaimName], cx: &mut Context<'_>) {
+    let cluster = &cx.state.cluster;
+    let is_unused = |it: &Record| {
+        let is_tainted = it.node(cluster).is_none_or(|node| node.has_taint(keys::UNREGISTERED_TAINT));
+        !it.is_terminating() && it.ready_since.is_none() && is_tainted
+    };
+    for name in replacements {
+        if cx.claims.get(name).is_some_and(is_unused) {
+            let message = "The move that it was launched for is called off.".into();
+            cx.claims.abandon(name, "NotNeeded", message, cx.effects, cx.now);
+        }
+    }
+}

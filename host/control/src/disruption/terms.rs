@@ -1,0 +1,125 @@
+//! The terms on which a node is drained. They are worked out again for every eviction, since hours and policies change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{
+    BlockerKind, DisruptionRules, Effect, Membership, Node, Pod, PodId, PodRecord, Policies, Reason, Taint, after, keys,
+};
+use tenon_planner::{Blocked, Checkpoint, Mandate, has_a_say, is_overruled, pod_holds};
+
+use crate::nodeclaim::Record;
+use crate::state::State;
+
+/// A pod that outlasts its grace period by this much has a dead kubelet or a stuck finalizer.
+const OVERSTAY: SignedDuration = SignedDuration::from_secs(60);
+
+pub(super) struct Terms {
+    pub reason: Reason,
+    pub holds: BTreeMap<PodId, Blocked>,
+    /// The held pods that `terminationGracePeriod` will not release.
+    pub firmly_held: BTreeSet<PodId>,
+    /// What halts every eviction of a move.
+    pub halt: Option<String>,
+    /// When `terminationGracePeriod` ends.
+    pub forced_at: Option<Timestamp>,
+    /// Whether policies are overruled, so that no pod waits for its turn either.
+    pub is_overdue: bool,
+    pub overrules_pdbs: bool,
+    pub needs_destinations: bool,
+    tainted_at: Timestamp,
+}
+
+impl Terms {
+    pub fn new(it: &Record, node: &Node, state: &State, policies: &dyn Policies, now: Timestamp) -> Self {
+        let (claim, departure, restraints) = (&it.claim, it.departure(), &state.setting.restraints);
+        let unknown = DisruptionRules::default();
+        let rules = state.setting.pools.get(&claim.pool).map_or(&unknown, |pool| &pool.disruption);
+        let deleted_at = it.is_terminating().then(|| claim.deleted_at.unwrap_or(now));
+        // Deleting a node by hand is an order, as drift is.
+        let stated = departure.map(|it| it.reason).filter(|reason| deleted_at.is_none() || !reason.is_optional());
+        let reason = stated.unwrap_or(Reason::Drifted);
+        let since = departure.and_then(|it| it.draining_since).or(deleted_at).filter(|_| !reason.is_optional());
+        let forced_at = since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period));
+
+        let drifted_since = claim.progress.drifted_since.or(deleted_at);
+        let managed = Node { membership: Some(Membership { drifted_since, ..claim.membership() }), ..node.clone() };
+        let has_no_replacement = departure.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none());
+        let mandate = Mandate {
+            has_grace_period: forced_at.is_some(),
+            is_deleted: it.is_terminating(),
+            is_interrupted: it.is_interrupted(),
+            drains_first: rules.drains_first && !reason.is_optional() && has_no_replacement,
+            ..Mandate::new(reason, &managed, rules, restraints, now)
+        };
+        let overrules = |blocker| is_overruled(blocker, &mandate, Checkpoint::Evict, now);
+
+        let holds = holds(it, node, mandate, state, policies, now);
+        // A firm hold is one that would stop a plan too.
+        let mut firm = holds.iter().filter(|(_, hold)| !is_overruled(hold.by.kind(), &mandate, Checkpoint::Plan, now));
+        let firmly_held = firm.clone().map(|(pod, _)| pod.clone()).collect();
+
+        let needs_every_pod = !it.is_terminating() && departure.is_some_and(|it| it.pods.is_none());
+        let halt = if let Some((name, _)) = restraints.pause(now).filter(|_| !overrules(BlockerKind::Pause)) {
+            Some(format!("DisruptionPause {name} is in force"))
+        } else if let Some(key) = node.do_not_disrupt().filter(|_| !overrules(BlockerKind::NodeAnnotation)) {
+            Some(format!("the node has the annotation {key}"))
+        } else {
+            firm.next().filter(|_| needs_every_pod).map(|(pod, hold)| describe_hold(pod, hold))
+        };
+        Self {
+            reason,
+            holds,
+            firmly_held,
+            halt,
+            forced_at,
+            is_overdue: overrules(BlockerKind::Policy),
+            overrules_pdbs: overrules(BlockerKind::Pdb),
+            needs_destinations: !overrules(BlockerKind::NoDestination),
+            tainted_at: departure.map(|it| it.since).or(deleted_at).unwrap_or(now),
+        }
+    }
+
+    pub fn firm_hold(&self, pod: &PodId) -> Option<&Blocked> {
+        self.holds.get(pod).filter(|_| self.firmly_held.contains(pod))
+    }
+
+    /// When `terminationGracePeriod` ends, if the pod must be deleted now to get its own grace period before that.
+    pub fn deletion_deadline(&self, pod: &PodRecord, now: Timestamp) -> Option<Timestamp> {
+        self.forced_at.filter(|at| after(now, pod.grace_period) >= *at)
+    }
+
+    /// Whether the drain is not finished while the pod is there.
+    pub fn must_go(&self, PodRecord { pod, deleted_at, .. }: &PodRecord, now: Timestamp) -> bool {
+        if pod.terminating {
+            let given_until = deleted_at.map(|at| after(at, OVERSTAY)).into_iter().chain(self.forced_at).min();
+            return given_until.is_none_or(|until| now < until);
+        }
+        let taint = Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule);
+        // It would come straight back, or already has.
+        let returns = taint.is_tolerated_by(&pod.shape.placement.tolerations)
+            && (pod.shape.is_tied_to_node() || pod.started_at.is_none_or(|at| at >= self.tainted_at));
+        pod.shape.owner_kind() != Some("Node") && !returns
+    }
+}
+
+/// What keeps each of the pods that are to leave where it is.
+fn holds(
+    it: &Record,
+    node: &Node,
+    mandate: Mandate<'_>,
+    state: &State,
+    policies: &dyn Policies,
+    now: Timestamp,
+) -> BTreeMap<PodId, Blocked> {
+    let is_asked =
+        |pod: &&Pod| !pod.terminating && it.evicts(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now));
+    let pods = state.cluster.residents(&node.name).map(|it| &it.pod).filter(is_asked);
+    let questions: Vec<_> = pods.map(|pod| (pod, &it.claim.pool, mandate)).collect();
+    let answers = pod_holds(&questions, policies, &state.setting.namespaces, now).into_iter().flatten();
+    answers.filter_map(|hold| Some((hold.pod.clone()?, hold))).collect()
+}
+
+pub(super) fn describe_hold(pod: &PodId, hold: &Blocked) -> String {
+    format!("pod {pod} is held by {}", hold.by)
+}

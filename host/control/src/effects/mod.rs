@@ -1,0 +1,35 @@
+//! All that a component can ask for: commands and Events, a decision, another look at a NodeClaim, and random names.
+
+mod outbox;
+mod timetable;
+
+use std::collections::BTreeSet;
+
+use tenon_model::NodeClaimName;
+
+use self::outbox::Outbox;
+pub use self::timetable::Scope;
+use self::timetable::Timetable;
+
+pub(crate) struct Effects {
+    pub outbox: Outbox,
+    pub timetable: Timetable,
+    /// The claims to reconcile in the next step.
+    pub touched: BTreeSet<NodeClaimName>,
+    random: fastrand::Rng,
+}
+
+impl Effects {
+    pub fn new(seed: u64) -> Self {
+        let random = fastrand::Rng::with_seed(seed);
+        Self { outbox: Outbox::default(), timetable: Timetable::new(), touched: BTreeSet::new(), random }
+    }
+
+    pub fn touch(&mut self, claim: &NodeClaimName) {
+        self.touched.insert(claim.clone());
+    }
+
+    pub fn random_word(&mut self, length: usize, radix: u32) -> String {
+        (0..length).map(|_| self.random.digit(radix)).collect()
+    }
+}

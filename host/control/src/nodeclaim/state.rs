@@ -1,0 +1,127 @@
+//! What the controller knows of one NodeClaim. Only `claim` outlives a restart.
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Claim, Departure, Node, PodId, Progress, Seats, Stage, after, keys};
+
+use crate::state::Cluster;
+
+/// How long a node's room stays reserved after it is initialised.
+const RESERVATIONS_LAST: SignedDuration = SignedDuration::from_mins(10);
+
+pub(crate) struct Record {
+    /// Its status is the controller's own, and may be ahead of the stored one.
+    pub claim: Claim,
+    /// An earlier run made the claim.
+    pub is_inherited: bool,
+    /// When its node was first Ready, while it still had the taint that keeps pods off.
+    pub ready_since: Option<Timestamp>,
+    /// When a pod last left its node.
+    pub stirred_at: Option<Timestamp>,
+    pub(super) sync: StatusSync,
+    pub(super) termination: Termination,
+}
+
+/// How far the API server has caught up with the claim's status.
+#[derive(Default)]
+pub(super) struct StatusSync {
+    /// `None` until the claim is known to be stored.
+    pub saved: Option<Progress>,
+    /// A write is unconfirmed, so what is stored may be either.
+    pub is_in_doubt: bool,
+    /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
+    pub may_be_stored_as_moving: bool,
+}
+
+/// Why the claim ends, and how far that has come.
+#[derive(Default)]
+pub(super) struct Termination {
+    /// The controller has decided to delete the claim.
+    pub is_requested: bool,
+    /// Someone removed the claim by force. Its instance is ended all the same.
+    pub is_force_deleted: bool,
+    /// The cloud has said that it has no instance for the claim.
+    pub is_sold_out: bool,
+    /// The cloud is about to take the instance back.
+    pub is_interrupted: bool,
+    pub drained_at: Option<Timestamp>,
+    pub is_instance_ended: bool,
+}
+
+impl Record {
+    pub(super) fn new(claim: Claim, is_stored: bool) -> Self {
+        let sync = StatusSync {
+            saved: is_stored.then(|| claim.progress.clone()),
+            is_in_doubt: false,
+            may_be_stored_as_moving: claim.progress.is_moving(),
+        };
+        let termination = Termination::default();
+        Self { claim, is_inherited: is_stored, ready_since: None, stirred_at: None, sync, termination }
+    }
+
+    pub fn node<'a>(&self, cluster: &'a Cluster) -> Option<&'a Node> {
+        cluster.node_of_instance(&self.claim.progress.instance.as_ref()?.provider_id)
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.termination.is_requested || self.claim.deleted_at.is_some()
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.termination.is_interrupted
+    }
+
+    pub fn is_initialized(&self) -> bool {
+        self.claim.progress.initialized_at.is_some()
+    }
+
+    pub(super) fn is_instance_saved(&self) -> bool {
+        self.sync.saved.as_ref().is_some_and(|saved| saved.instance.is_some())
+    }
+
+    /// Whether it may have an instance that is yet to join the cluster.
+    pub fn expects_node(&self) -> bool {
+        // Until its deletion is stored, a restart would launch a sold-out claim again.
+        let is_given_up = self.termination.is_sold_out && self.claim.deleted_at.is_some();
+        !is_given_up && !self.termination.is_instance_ended && !self.is_initialized()
+    }
+
+    /// A terminating claim keeps it, since the drain reads its reason.
+    pub fn departure(&self) -> Option<&Departure> {
+        self.claim.progress.departure.as_ref()
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        self.departure().map(|departure| departure.stage)
+    }
+
+    pub fn is_departure_saved(&self) -> bool {
+        self.sync.saved.as_ref().is_some_and(|saved| saved.departure == self.claim.progress.departure)
+    }
+
+    /// Whether pods are leaving it, or are about to.
+    pub fn is_leaving(&self) -> bool {
+        self.is_terminating() || self.claim.progress.is_moving()
+    }
+
+    /// Whether it is leaving, or a restart might find that it is.
+    pub fn counts_as_leaving(&self) -> bool {
+        self.is_leaving() || self.sync.may_be_stored_as_moving
+    }
+
+    /// Whether the pod is among those that leave now.
+    pub fn evicts(&self, pod: &PodId) -> bool {
+        let chosen = self.departure().and_then(|departure| departure.pods.as_ref()).filter(|_| !self.is_terminating());
+        self.is_leaving() && chosen.is_none_or(|pods| pods.contains(pod))
+    }
+
+    /// The key of the taint that keeps new pods off its node during a disruption.
+    pub fn disruption_taint(&self) -> &'static str {
+        if self.claim.borrowed { keys::HANDOVER_TAINT } else { keys::DISRUPTED_TAINT }
+    }
+
+    /// The room that it was launched for, while that is still kept.
+    pub fn launch_reservations(&self, now: Timestamp) -> &[Seats] {
+        let is_kept = self.claim.progress.initialized_at.is_none_or(|at| now < after(at, RESERVATIONS_LAST));
+        if is_kept { &self.claim.seats } else { &[] }
+    }
+}

@@ -1,0 +1,119 @@
+//! From a deleted NodeClaim to nothing: no pods, no instance, no Node, and last of all no claim.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Claim, Node, NodeClaimName, Reason, after, keys};
+
+use super::{NodeClaims, Record};
+use crate::command::{Command, Key, NodeEdit, Notice, Subject};
+use crate::effects::Effects;
+use crate::state::{Cluster, State};
+
+/// After this, ending the instance frees a volume sooner than waiting would.
+const DETACH_TIMEOUT: SignedDuration = SignedDuration::from_mins(6);
+
+impl NodeClaims {
+    pub fn request_termination(&mut self, name: &NodeClaimName) {
+        self.edit(name).termination.is_requested = true;
+    }
+
+    /// Gives up on a claim whose node will take no pods, and plans again for them.
+    pub fn abandon(
+        &mut self,
+        name: &NodeClaimName,
+        reason: &'static str,
+        message: String,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) {
+        self.request_termination(name);
+        effects.outbox.tell(Notice::warning(Subject::Claim(name.clone()), reason, message), now);
+        effects.timetable.add_demand(now);
+        effects.touch(name);
+    }
+
+    /// The API server no longer has the claim.
+    pub fn note_gone(&mut self, name: &NodeClaimName, effects: &mut Effects, now: Timestamp) {
+        if let Some(it) = self.by_name.get_mut(name) {
+            it.termination.is_force_deleted = true;
+            it.claim.deleted_at.get_or_insert(now);
+            effects.touch(name);
+        }
+    }
+
+    /// The node's pods are gone. Says whether its instance may be ended.
+    pub fn note_drained(&mut self, name: &NodeClaimName, node: &Node, state: &State, now: Timestamp) -> bool {
+        let it = self.edit(name);
+        let is_broken = it.departure().is_some_and(|it| it.reason == Reason::Unhealthy);
+        let drained_at = *it.termination.drained_at.get_or_insert(now);
+        is_broken || now >= after(drained_at, DETACH_TIMEOUT) || are_volumes_detached(node, state)
+    }
+
+    pub fn end_instance(&self, name: &NodeClaimName, effects: &mut Effects, now: Timestamp) {
+        let claim = &self[name].claim;
+        let claimed = self.with_token(&claim.request.token).filter_map(|it| it.claim.progress.instance.as_ref());
+        let spared = claimed.map(|instance| instance.provider_id.clone()).collect();
+        effects.outbox.send(Command::Terminate(Box::new(claim.clone()), spared), now);
+    }
+
+    pub fn note_instance_ended(&mut self, name: &NodeClaimName) {
+        if let Some(it) = self.by_name.get_mut(name) {
+            it.termination.is_instance_ended = true;
+        }
+    }
+
+    /// Deletes the Node, or gives it back to Karpenter, and then lets the claim go.
+    pub fn release(&mut self, name: &NodeClaimName, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
+        let it = &self[name];
+        let first =
+            it.node(cluster).and_then(|node| if it.claim.borrowed { give_back(node) } else { Some(delete(node)) });
+        if let Some(command) = first {
+            effects.outbox.send(command, now);
+        } else if !it.termination.is_force_deleted {
+            effects.outbox.send(Command::ReleaseClaim(name.clone()), now);
+        } else {
+            self.remove(name);
+            effects.timetable.review_soon(now);
+        }
+    }
+}
+
+impl Record {
+    /// Whether a call is under way that may yet store the claim or start its instance.
+    pub fn is_being_created(&self, effects: &Effects) -> bool {
+        let Claim { name, request, progress, .. } = &self.claim;
+        let is_launching =
+            progress.instance.is_none() && effects.outbox.is_under_way(&Key::Launch(request.token.clone()));
+        is_launching || effects.outbox.is_under_way(&Key::CreateClaim(name.clone()))
+    }
+}
+
+/// The next write that the Node's deletion needs.
+fn delete(node: &Node) -> Command {
+    if node.deleting {
+        Command::EditNode(node.name.clone(), NodeEdit { finalizer: Some(false), ..NodeEdit::default() })
+    } else {
+        Command::DeleteNode(node.name.clone())
+    }
+}
+
+/// Removes Tenon's taints from a node of Karpenter's that stays. `None` once none is left.
+fn give_back(node: &Node) -> Option<Command> {
+    let taints = [keys::HANDOVER_TAINT, keys::OUTDATED_TAINT];
+    let is_tainted = !node.deleting && taints.iter().any(|key| node.has_taint(key));
+    is_tainted
+        .then(|| Command::EditNode(node.name.clone(), NodeEdit { remove_taints: taints.into(), ..NodeEdit::default() }))
+}
+
+/// Those of the pods that stay to the end aside.
+fn are_volumes_detached(node: &Node, state: &State) -> bool {
+    let storage = &state.setting.storage;
+    let mut kept = BTreeSet::new();
+    for shape in state.cluster.residents(&node.name).map(|it| &it.pod.shape) {
+        let claims =
+            shape.placement.volumes.iter().filter_map(|it| storage.attachment(&shape.namespace, it).ok()?.claim);
+        kept.extend(claims.filter_map(|claim| storage.claims.get(claim)?.volume.as_ref()));
+    }
+    state.setting.attachments.values().all(|it| it.node != node.name || kept.contains(&it.volume))
+}

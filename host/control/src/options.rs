@@ -1,0 +1,23 @@
+//! How the controller is set up.
+
+use jiff::SignedDuration;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub planning: tenon_planner::Options,
+    /// Whether pending pods are pointed at their planned nodes.
+    pub nominates: bool,
+    /// Whether a review also works out what pools and teams cost.
+    pub keeps_accounts: bool,
+    /// Whether a class launches only once its status says what the cloud has for it.
+    pub awaits_findings: bool,
+    /// How long a pod may wait for its Fargate node. `None` where no webhook routes pods there.
+    pub fargate_timeout: Option<SignedDuration>,
+}
+
+impl Options {
+    /// For a simulated cloud.
+    pub fn new(planning: tenon_planner::Options) -> Self {
+        Self { planning, nominates: true, keeps_accounts: false, awaits_findings: false, fargate_timeout: None }
+    }
+}

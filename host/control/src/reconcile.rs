@@ -1,0 +1,103 @@
+//! Takes each NodeClaim a step further, by its phase.
+
+use jiff::Timestamp;
+use tenon_model::{NodeClaimName, Policies};
+
+use crate::command::Command;
+use crate::control::Control;
+use crate::disruption::{Context, Disruptions};
+use crate::nodeclaim::{Phase, TerminationStep};
+
+impl Control {
+    pub(crate) fn reconcile_touched(&mut self, policies: &dyn Policies, now: Timestamp) {
+        for name in self.claims.take_touched(&mut self.effects) {
+            let (disruptions, mut cx) = self.disrupting(policies, now);
+            if !advance(&name, disruptions, &mut cx) {
+                self.claims.deactivate(&name);
+            }
+        }
+    }
+
+    /// The disruptions, and what they need of the other components.
+    pub(crate) fn disrupting<'a>(
+        &'a mut self,
+        policies: &'a dyn Policies,
+        now: Timestamp,
+    ) -> (&'a mut Disruptions, Context<'a>) {
+        let Self { state, claims, steering, effects, disruptions, .. } = self;
+        (disruptions, Context { state, claims, steering, effects, policies, now })
+    }
+}
+
+/// Says whether the claim needs more steps.
+fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context<'_>) -> bool {
+    let (state, cluster, now) = (cx.state, &cx.state.cluster, cx.now);
+    let Some(it) = cx.claims.get(name) else { return false };
+    match it.phase() {
+        Phase::Creating => {
+            cx.effects.outbox.send(Command::CreateClaim(Box::new(it.claim.clone())), now);
+            return true;
+        }
+        Phase::Launching => cx.claims.launch(name, cluster, cx.effects, now),
+        Phase::Registering | Phase::Initializing => {
+            let is_queued = cx.steering.reservations.on(name).is_queued;
+            if cx.claims.start_node(name, is_queued, state, cx.effects, now) {
+                cx.steering.reservations.note_initialized(&cx.claims[name], cluster, cx.effects, now);
+            }
+        }
+        Phase::Ready | Phase::Disrupting(_) => reconcile_ready(name, disruptions, cx),
+        Phase::Terminating(_) => terminate(name, disruptions, cx),
+    }
+    if cx.claims.get(name).is_none() {
+        cx.steering.forget(name);
+        disruptions.forget(name);
+        return false;
+    }
+    let is_unsaved = cx.claims.save_status(name, cx.effects, now);
+    let (it, reserved) = (&cx.claims[name], cx.steering.reservations.on(name));
+    let are_taints_amiss = it.sync_taints(reserved.is_queued, cluster, cx.effects, now);
+    let awaits_pods = !reserved.counts.is_empty() || reserved.is_queued;
+    is_unsaved || are_taints_amiss || awaits_pods || it.is_leaving() || !it.is_initialized()
+}
+
+fn reconcile_ready(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context<'_>) {
+    let cluster = &cx.state.cluster;
+    let must_end = match cx.claims[name].node(cluster).filter(|node| !node.deleting) {
+        Some(node) => {
+            cx.steering.reservations.reconcile(&cx.claims[name], cluster, cx.effects, cx.now);
+            disruptions.advance_move(name, node, cx)
+        }
+        // Someone has deleted the Node, so its pods need room.
+        None => {
+            cx.effects.timetable.add_demand(cx.now);
+            true
+        }
+    };
+    if must_end {
+        cx.claims.request_termination(name);
+        terminate(name, disruptions, cx);
+    }
+}
+
+fn terminate(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context<'_>) {
+    let (it, state, now) = (&cx.claims[name], cx.state, cx.now);
+    let Phase::Terminating(step) = it.phase() else { return };
+    if it.is_being_created(cx.effects) {
+        return;
+    }
+    match step {
+        TerminationStep::Deleting => {
+            cx.effects.outbox.send(Command::DeleteClaim(name.clone()), now);
+        }
+        // The drain is checked until the instance has ended, as a pod may still arrive.
+        TerminationStep::Draining | TerminationStep::EndingInstance => {
+            let may_end = it.node(&state.cluster).is_none_or(|node| {
+                disruptions.drain_for_termination(name, node, cx) && cx.claims.note_drained(name, node, state, now)
+            });
+            if may_end {
+                cx.claims.end_instance(name, cx.effects, now);
+            }
+        }
+        TerminationStep::Releasing => cx.claims.release(name, &state.cluster, cx.effects, now),
+    }
+}

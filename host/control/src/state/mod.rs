@@ -1,0 +1,34 @@
+//! What the controller has been told of the cluster and the cloud. The components only read it.
+
+mod cluster;
+mod offerings;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tenon_model::{Catalog, NodePoolName, Setting};
+
+pub(crate) use self::cluster::{Cluster, is_tenant};
+pub(crate) use self::offerings::Offerings;
+use crate::options::Options;
+
+pub(crate) struct State {
+    pub options: Options,
+    pub setting: Setting,
+    /// The pools that cannot be read, with why.
+    pub unreadable_pools: BTreeMap<NodePoolName, String>,
+    pub cluster: Cluster,
+    pub offerings: Offerings,
+}
+
+impl State {
+    pub fn new(catalog: Arc<Catalog>, options: Options) -> Self {
+        Self {
+            options,
+            setting: Setting::default(),
+            unreadable_pools: BTreeMap::new(),
+            cluster: Cluster::default(),
+            offerings: Offerings::new(catalog),
+        }
+    }
+}

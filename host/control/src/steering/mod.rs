@@ -1,0 +1,83 @@
+//! Gets pods onto the nodes that were planned for them. kube-scheduler binds the pods, so all of this is only a hint.
+//!
+//! `assignments` turns a plan into one node for each pod, and `reservations` remembers that until the next plan.
+//! `nominate` then steers pending pods, and `fill_order` the successors of evicted ones.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use tenon_model::{NodeClaimName, NodeName, Pod, ShapeHash};
+
+pub(crate) use self::assignments::Assignments;
+use self::fill_order::FillOrder;
+pub(crate) use self::reservations::Destination;
+use self::reservations::Reservations;
+use crate::effects::Effects;
+use crate::nodeclaim::NodeClaims;
+use crate::state::{Cluster, State};
+
+mod assignments;
+mod fill_order;
+mod nominate;
+mod reservations;
+
+#[derive(Default)]
+pub(crate) struct Steering {
+    pub reservations: Reservations,
+    pub fill_order: FillOrder,
+    landings: Landings,
+}
+
+/// How many pods that had found no node were bound since the last step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Landings {
+    /// To a node on which the plan had reserved room for them.
+    pub as_planned: u64,
+    pub elsewhere: u64,
+}
+
+impl Steering {
+    /// Drops the last plan's reservations, and returns the table for the next plan's.
+    pub fn begin_plan(&mut self, claims: &BTreeMap<NodeName, NodeClaimName>, going: &[Pod]) -> Assignments {
+        self.fill_order.forget_waiting();
+        Assignments::new(claims, self.reservations.clear(going))
+    }
+
+    /// See [`FillOrder::take_turns`].
+    pub fn take_turns(
+        &mut self,
+        claims: &NodeClaims,
+        cluster: &Cluster,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) -> bool {
+        self.fill_order.take_turns(&mut self.reservations, claims, cluster, effects, now)
+    }
+
+    pub fn nominate_and_untaint(&self, claims: &NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
+        if state.options.nominates {
+            nominate::nominate_pods(&self.reservations, claims, &state.cluster, effects, now);
+        }
+        nominate::untaint_ready_nodes(&self.reservations, claims, state, effects, now);
+    }
+
+    /// A pod that had found no node is bound to `node`, which has this claim.
+    pub fn note_bound(&mut self, shape: ShapeHash, node: &NodeName, claim: Option<&NodeClaimName>, cluster: &Cluster) {
+        let reserved = claim.and_then(|claim| self.reservations.on(claim).counts.get(&shape));
+        if reserved.is_some_and(|reserved| cluster.count(node, shape) <= *reserved) {
+            self.landings.as_planned += 1;
+        } else {
+            self.landings.elsewhere += 1;
+        }
+    }
+
+    pub fn take_landings(&mut self) -> Landings {
+        std::mem::take(&mut self.landings)
+    }
+
+    /// The claim is gone.
+    pub fn forget(&mut self, claim: &NodeClaimName) {
+        self.reservations.forget(claim);
+        self.fill_order.forget_called(claim);
+    }
+}
