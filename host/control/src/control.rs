@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Catalog, Eviction, Policies, Supply, Text};
+use tenon_model::{Catalog, Eviction, Policies, Text};
 use tenon_planner::Markets;
 
 use crate::command::{Command, Notice};
@@ -36,7 +36,7 @@ pub struct Control {
 pub struct Step {
     pub commands: Vec<Command>,
     pub notices: Vec<Notice>,
-    pub decision: Option<Decision>,
+    pub decision: Option<Arc<Decision>>,
     pub landings: Landings,
     /// When to step again if nothing happens.
     pub wake_at: Timestamp,
@@ -61,7 +61,7 @@ impl Control {
     /// Call it only once every existing object has been observed.
     pub fn step(&mut self, policies: &dyn Policies, now: Timestamp) -> Step {
         let scope = self.effects.timetable.take_due(self.state.cluster.pods.len(), now);
-        let decision = scope.map(|scope| self.decide(scope, policies, now));
+        let decision = scope.map(|scope| Arc::new(self.decide(scope, policies, now)));
         let is_tick = self.claims.tick(&self.state.cluster, &mut self.effects, now);
         self.reconcile_touched(policies, now);
         if self.steering.take_turns(&self.claims, &self.state.cluster, &mut self.effects, now) {
@@ -95,11 +95,6 @@ impl Control {
             || self.disruptions.has_evictions_to_store()
             || self.routes.are_busy()
             || self.reports.are_pending()
-    }
-
-    /// What the pools could launch at the last decision.
-    pub fn supplies(&self) -> &[Arc<Supply>] {
-        self.state.offerings.listed()
     }
 
     /// The Fargate profiles whose deletion would stop pods.

@@ -39,16 +39,8 @@ impl Control {
         self.report(&planned, scope, now);
         self.schedule_next(&planned, scope, now);
         let Planned { plan, accounts, pending, .. } = planned;
-        Decision {
-            scope,
-            pending,
-            launches: plan.launches.len(),
-            unschedulable: plan.unschedulable.iter().filter(|it| !is_headroom(&it.pod)).count(),
-            disruptions: plan.disruptions.len(),
-            held: plan.held.len(),
-            skipped,
-            accounts,
-        }
+        let pool_offerings = self.state.offerings.listed().to_vec();
+        Decision { plan, at: now, scope, pending, skipped, accounts, pool_offerings }
     }
 
     /// Brings up to date all that the plan's input is made from.

@@ -1,21 +1,32 @@
 //! What one run of the planner came to.
 
-use tenon_model::{NodeName, PlanNodeName};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tenon_model::{NodeName, Plan, PlanNodeName, Supply, Unschedulable, is_headroom};
 use tenon_planner::Accounts;
 
 use crate::effects::Scope;
 
-/// What one decision came to, for logs and metrics.
 #[derive(Clone, Debug)]
 pub struct Decision {
+    pub plan: Plan,
+    pub at: Timestamp,
     pub scope: Scope,
+    /// How many pods wanted a node, with those that stand for headroom.
     pub pending: usize,
-    pub launches: usize,
-    pub unschedulable: usize,
-    pub disruptions: usize,
-    pub held: usize,
     pub skipped: Vec<Skipped>,
+    /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,
+    /// What the pools could launch, with the offerings that were unavailable.
+    pub pool_offerings: Vec<Arc<Supply>>,
+}
+
+impl Decision {
+    /// The pods that got no node, headroom aside.
+    pub fn unschedulable(&self) -> impl Iterator<Item = &Unschedulable> {
+        self.plan.unschedulable.iter().filter(|it| !is_headroom(&it.pod))
+    }
 }
 
 /// A part of a plan that the controller has not taken up. A later plan decides again.

@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use tenon_cloud::Launcher;
 use tenon_control::{Control, Decision, Key, Outcome, Scope};
 use tenon_crd::Reader;
-use tenon_model::{Catalog, Supply, Text};
+use tenon_model::{Catalog, Text};
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, oneshot, watch as latest};
 
+use crate::decisions::Decisions;
 use crate::events::Events;
 use crate::execute::Executor;
 use crate::kind::Kind;
@@ -66,7 +67,7 @@ pub(crate) struct Engine<L> {
     unsynced: usize,
     executor: Executor<L>,
     events: Events,
-    supplies: latest::Sender<Vec<Arc<Supply>>>,
+    decisions: latest::Sender<Decisions>,
 }
 
 impl<L: Launcher> Engine<L> {
@@ -76,7 +77,7 @@ impl<L: Launcher> Engine<L> {
         karpenter_kinds: usize,
         executor: Executor<L>,
         events: Events,
-        supplies: latest::Sender<Vec<Arc<Supply>>>,
+        decisions: latest::Sender<Decisions>,
     ) -> Self {
         let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len() + karpenter_kinds;
         Self {
@@ -88,7 +89,7 @@ impl<L: Launcher> Engine<L> {
             unsynced,
             executor,
             events,
-            supplies,
+            decisions,
         }
     }
 
@@ -197,15 +198,9 @@ impl<L: Launcher> Engine<L> {
         let step = self.control.step(policies, Timestamp::now());
         METRICS.landed(step.landings);
         if let Some(decision) = step.decision {
-            METRICS.decided(&decision, started.elapsed());
-            let Decision { scope, pending, launches, unschedulable, disruptions, held, .. } = decision;
-            let ms = started.elapsed().as_millis();
-            if launches + disruptions > 0 {
-                tracing::info!(scope = %scope.as_str(), pending, launches, unschedulable, disruptions, held, ms, "decided");
-            } else {
-                tracing::debug!(scope = %scope.as_str(), pending, unschedulable, held, ms, "decided");
-            }
-            self.supplies.send_replace(self.control.supplies().to_vec());
+            let (scope, took) = (decision.scope, started.elapsed());
+            self.decisions.send_modify(|decisions| decisions.push(decision));
+            report(&self.decisions.borrow(), took);
             if scope == Scope::Review {
                 self.reader.sweep();
             }
@@ -213,5 +208,22 @@ impl<L: Launcher> Engine<L> {
         step.commands.into_iter().for_each(|command| self.executor.start(command));
         step.notices.into_iter().for_each(|notice| self.events.notice(notice));
         step.wake_at
+    }
+}
+
+/// Shows the last decision in the metrics and the log.
+fn report(decisions: &Decisions, took: Duration) {
+    let Some(decision) = &decisions.last else { return };
+    METRICS.decided(decision, took);
+    if let Some(review) = decisions.last_review.as_ref().filter(|review| Arc::ptr_eq(review, decision)) {
+        METRICS.reviewed(review);
+    }
+    let Decision { plan, scope, pending, .. } = &**decision;
+    let (launches, disruptions, held) = (plan.launches.len(), plan.disruptions.len(), plan.held.len());
+    let (scope, unschedulable, ms) = (scope.as_str(), decision.unschedulable().count(), took.as_millis());
+    if launches + disruptions > 0 {
+        tracing::info!(%scope, pending, launches, unschedulable, disruptions, held, ms, "decided");
+    } else {
+        tracing::debug!(%scope, pending, unschedulable, held, ms, "decided");
     }
 }

@@ -1,6 +1,7 @@
 //! The controller's edges: watches feed it, and its commands go to the API server and the cloud.
 
 mod cloud;
+mod decisions;
 mod doctor;
 mod engine;
 mod events;
@@ -22,11 +23,12 @@ use anyhow::{Context, bail};
 use kube::{Client, Config};
 use tenon_cloud::{Cloud, Launcher};
 use tenon_control::Control;
-use tenon_model::{Catalog, Supply};
+use tenon_model::Catalog;
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
 
 pub use crate::cloud::CloudOptions;
+use crate::decisions::{Decisions, LiveDecisions};
 pub use crate::doctor::examine;
 use crate::engine::{Controller, Engine, Feeds};
 use crate::events::Events;
@@ -39,9 +41,6 @@ pub use crate::policies::PolicyOptions;
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
 pub use crate::uninstall::Uninstall;
-
-/// What the pools could launch at the last decision.
-type Supplies = latest::Receiver<Vec<Arc<Supply>>>;
 
 /// `None` until the cloud has answered.
 type Catalogs = latest::Receiver<Option<Arc<Catalog>>>;
@@ -84,14 +83,14 @@ pub async fn run_simulated(
     options: Options,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
-    let start = |home: &Home, _: &Controller, supplies| Arc::new(SimCloud::start(home.client.clone(), sim, supplies));
+    let start = |home: &Home, _: &Controller, decisions| Arc::new(SimCloud::start(home.client.clone(), sim, decisions));
     run(options, latest::channel(Some(Arc::new(catalog))).1, start, stop).await
 }
 
 async fn run<L: Launcher>(
     options: Options,
     mut catalogs: Catalogs,
-    start_cloud: impl FnOnce(&Home, &Controller, Supplies) -> Arc<L>,
+    start_cloud: impl FnOnce(&Home, &Controller, LiveDecisions) -> Arc<L>,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
     options.listen.map(metrics::serve).transpose()?;
@@ -101,15 +100,15 @@ async fn run<L: Launcher>(
     }
     let (mut election, mut term) = Election::new(client.clone(), namespace.clone(), options.identity);
     let events = Events::start(client.clone(), term.clone());
-    let ((publish_supplies, supplies), (publish_policies, live_policies)) =
-        (latest::channel(Vec::new()), latest::channel(None));
+    let ((publish_decisions, decisions), (publish_policies, live_policies)) =
+        (latest::channel(Decisions::default()), latest::channel(None));
     let (signal, mut signals) = mpsc::unbounded_channel();
     let home = Home { client: client.clone(), namespace: namespace.clone(), term: term.clone() };
     let policies = policies::run(
         home.clone(),
         options.policies,
         events.clone(),
-        supplies.clone(),
+        decisions.clone(),
         signal.clone(),
         publish_policies,
     );
@@ -131,12 +130,12 @@ async fn run<L: Launcher>(
         }
         METRICS.leader.set(1);
         let evictions = execute::load_evictions(&client, &namespace).await?;
-        let cloud = start_cloud(&home, &Controller(signal.clone()), supplies);
+        let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
         let karpenter = kind::served(&client, &Kind::KARPENTER).await?;
         let catalog = catalogs.wait_for(Option::is_some).await?.clone().unwrap_or_default();
         let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions);
         let executor = Executor::new(home, cloud, signal);
-        let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_supplies);
+        let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_decisions);
         let feeds =
             Feeds { watched: watch::cluster(client.clone(), karpenter), signals, catalogs, policies: live_policies };
         // Decisions take long enough to starve other tasks, so they have a thread of their own.

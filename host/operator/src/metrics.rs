@@ -100,9 +100,13 @@ impl Metrics {
         self.decision_seconds
             .get_or_create(&vec![("scope", decision.scope.as_str().into())])
             .observe(took.as_secs_f64());
-        self.pods_unschedulable.set(decision.unschedulable as i64);
+        self.pods_unschedulable.set(decision.unschedulable().count() as i64);
+    }
+
+    /// Only a review knows what is held, and what pools and teams cost.
+    pub fn reviewed(&self, decision: &Decision) {
         let Some(Accounts { pools, teams }) = &decision.accounts else { return };
-        self.nodes_held.set(decision.held as i64);
+        self.nodes_held.set(decision.plan.held.len() as i64);
         self.pool_nodes.clear();
         [&self.pool_cost, &self.team_cost, &self.team_savings_held].into_iter().for_each(Family::clear);
         for (pool, account) in pools {

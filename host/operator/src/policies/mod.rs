@@ -23,12 +23,13 @@ use tokio::sync::{Mutex, mpsc, watch as latest};
 use self::fetch::Sources;
 use self::store::Store;
 use self::supervisor::{Shared, Supervisor};
+use crate::Home;
+use crate::decisions::LiveDecisions;
 use crate::engine::Signal;
 use crate::events::Events;
 use crate::kind::Kind;
 use crate::metrics::METRICS;
 use crate::watch::{self, Watched};
-use crate::{Home, Supplies};
 
 /// How long a decision waits for policies before it goes ahead for the other teams.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -92,7 +93,7 @@ pub(crate) async fn run(
     Home { client, namespace, term }: Home,
     options: PolicyOptions,
     events: Events,
-    supplies: Supplies,
+    decisions: LiveDecisions,
     signal: mpsc::UnboundedSender<Signal>,
     publish: latest::Sender<Option<Arc<PolicySet>>>,
 ) -> anyhow::Result<()> {
@@ -110,7 +111,7 @@ pub(crate) async fn run(
         lanes: Default::default(),
         client: client.clone(),
         events: events.clone(),
-        supplies,
+        decisions,
         announce,
     });
     let mut loading_hours = tokio::task::spawn_blocking({

@@ -15,10 +15,11 @@ use tokio::sync::{Mutex, mpsc, watch as latest};
 use super::fetch::Sources;
 use super::store::Store;
 use super::{Standing, Wanted, address};
+use crate::decisions::LiveDecisions;
 use crate::events::Events;
+use crate::kind;
 use crate::leader::Term;
 use crate::write::{condition, set_status};
-use crate::{Supplies, kind};
 
 /// Modules below this size compile in moments, and do not queue behind interpreters.
 const SMALL_MODULE_BYTES: usize = 1 << 20;
@@ -34,7 +35,7 @@ pub(super) struct Shared {
     /// One small module and one large one compile at a time.
     pub lanes: [Mutex<()>; 2],
     pub events: Events,
-    pub supplies: Supplies,
+    pub decisions: LiveDecisions,
     /// With the policy's UID.
     pub announce: mpsc::UnboundedSender<(String, Standing)>,
 }
@@ -181,7 +182,8 @@ impl Supervisor {
             let version = Version::new(spec.id.clone(), module, spec.config.clone())?;
             // A first version goes live untried: a failing one then does what its failurePolicy says.
             let is_its = |pool: &NodePoolName| spec.pools.is_empty() || spec.pools.contains(pool);
-            let supply = shared.supplies.borrow().iter().find(|supply| is_its(&supply.pool.name)).cloned();
+            let supply =
+                shared.decisions.borrow().pool_offerings().iter().find(|supply| is_its(&supply.pool.name)).cloned();
             if let Some(supply) = supply.filter(|_| has_fallback) {
                 version.trial(&supply, Timestamp::now())?;
             }

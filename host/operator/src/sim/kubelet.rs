@@ -14,7 +14,7 @@ use tenon_k8s::resource_list;
 use tenon_model::{Change, Claim, Effect, Taint, Text, keys};
 
 use super::SCHEME;
-use crate::Supplies;
+use crate::decisions::LiveDecisions;
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
 use crate::write::apply;
@@ -42,7 +42,7 @@ struct Kubelets {
     chores: BTreeMap<Text, (Text, Chore)>,
 }
 
-pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies) {
+pub(super) async fn run(client: Client, boot_time: Duration, decisions: LiveDecisions) {
     let mut watches = stream::select_all([Kind::NODE_CLAIM, Kind::NODE].map(|kind| watch::all(&client, kind)));
     let (mut tick, mut heartbeat) = (tokio::time::interval(TICK), tokio::time::interval(HEARTBEAT));
     let (mut kubelets, mut busy) = (Kubelets::default(), BTreeSet::new());
@@ -67,7 +67,7 @@ pub(super) async fn run(client: Client, boot_time: Duration, supplies: Supplies)
             }
             _ = heartbeat.tick() => drop(tokio::spawn(renew_leases(client.clone(), kubelets.nodes.clone()))),
             _ = tick.tick() => {
-                kubelets.boot(boot_time, &supplies);
+                kubelets.boot(boot_time, &decisions);
                 for (id, chore) in failed.drain(..) {
                     kubelets.chores.entry(id).or_insert(chore);
                 }
@@ -119,22 +119,27 @@ impl Kubelets {
         }
     }
 
-    fn boot(&mut self, boot_time: Duration, supplies: &Supplies) {
+    fn boot(&mut self, boot_time: Duration, decisions: &LiveDecisions) {
         self.booting.retain(|name, claim| {
             let is_up = |at: Timestamp| at.checked_add(boot_time).is_ok_and(|up| up <= Timestamp::now());
             let instance = claim.progress.instance.as_ref().filter(|it| it.provider_id.as_str().starts_with(SCHEME));
             let Some(instance) = instance.filter(|it| is_up(it.launched_at)) else { return true };
-            self.chores.insert(name.clone(), (name.clone(), Chore::Join(node(claim, instance, supplies))));
+            self.chores.insert(name.clone(), (name.clone(), Chore::Join(node(claim, instance, decisions))));
             false
         });
     }
 }
 
-fn node(claim: &Claim, instance: &tenon_model::Instance, supplies: &Supplies) -> Value {
-    let (request, supplies) = (&claim.request, supplies.borrow());
-    let machine = supplies.iter().filter(|supply| supply.pool.name == claim.pool).find_map(|supply| {
-        Some(supply.machine(supply.find(&instance.instance_type, request.zone.as_deref(), &request.capacity_type)?))
-    });
+fn node(claim: &Claim, instance: &tenon_model::Instance, decisions: &LiveDecisions) -> Value {
+    let (request, decisions) = (&claim.request, decisions.borrow());
+    let machine =
+        decisions.pool_offerings().iter().filter(|supply| supply.pool.name == claim.pool).find_map(|supply| {
+            Some(supply.machine(supply.find(
+                &instance.instance_type,
+                request.zone.as_deref(),
+                &request.capacity_type,
+            )?))
+        });
     let (capacity, allocatable) =
         machine.map_or((&request.capacity, &request.allocatable), |it| (&it.capacity, &it.allocatable));
     let own = request.labels.iter().filter(|(key, _)| !tenon_model::is_offering_label(key));

@@ -12,7 +12,7 @@ use kube::Client;
 use tenon_cloud::Launcher;
 use tenon_model::{Claim, Instance, Launched, ProviderId};
 
-use crate::Supplies;
+use crate::decisions::LiveDecisions;
 
 const SCHEME: &str = "sim://";
 
@@ -27,8 +27,8 @@ pub(crate) struct SimCloud {
 }
 
 impl SimCloud {
-    pub fn start(client: Client, options: SimOptions, supplies: Supplies) -> Self {
-        tokio::spawn(kubelet::run(client, options.boot_time, supplies));
+    pub fn start(client: Client, options: SimOptions, decisions: LiveDecisions) -> Self {
+        tokio::spawn(kubelet::run(client, options.boot_time, decisions));
         Self { sold_out: options.sold_out }
     }
 }
