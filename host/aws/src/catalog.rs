@@ -7,7 +7,7 @@ use aws_sdk_ec2::types::{InstanceTypeInfo, LocationType, UsageClassType};
 use tenon_cloud::LiveCatalog;
 use tenon_model::{Catalog, Devices, InstanceType, Text};
 
-use crate::Aws;
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
 
 impl Aws {

@@ -3,27 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::Aws;
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Cluster {
-    pub name: String,
-    pub version: String,
-    pub endpoint: String,
-    /// In base64.
-    pub authority: String,
-    pub service_range: String,
-    pub is_ipv6: bool,
-    pub vpc: Option<String>,
-    /// For a cluster whose control plane is on an Outpost.
-    pub local_id: Option<String>,
-}
+use crate::state::cluster::Cluster;
 
 /// All classes of one round share an answer.
 const FRESH: Duration = Duration::from_secs(5);
-
-pub(crate) type Cache = tokio::sync::Mutex<Option<(Instant, Arc<Cluster>)>>;
 
 impl Aws {
     pub(crate) async fn cluster(&self) -> Result<Arc<Cluster>, Fault> {

@@ -6,8 +6,9 @@ use tenon_cloud::{Class, ClassSpec, Finding};
 use tenon_model::LauncherKind;
 
 use crate::class::Purpose;
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
-use crate::{Aws, iam};
+use crate::iam;
 
 impl Aws {
     /// Reads with the caller's own credentials, and asks IAM what `role`, an ARN, may do.

@@ -8,8 +8,10 @@ use tenon_crd::{FargateNodeClassSpec, NodeClassStatus, SubnetStatus};
 use tenon_model::{ClassRef, LauncherKind, keys};
 
 use crate::class::{Checklist, Purpose, network};
+use crate::client::Aws;
+use crate::common::digest;
 use crate::fault::{Called, Fault, optional};
-use crate::{Aws, digest, tags};
+use crate::tags;
 
 const MOST_PROFILES: usize = 10;
 const MOST_SELECTORS: usize = 5;

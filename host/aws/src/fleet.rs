@@ -3,141 +3,26 @@
 //! A token is sent with one request only, however often. EC2 then starts its instances once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use aws_sdk_ec2::operation::create_fleet::CreateFleetOutput;
-use aws_sdk_ec2::operation::create_fleet::builders::CreateFleetFluentBuilder;
-use aws_sdk_ec2::types::*;
-use jiff::{SignedDuration, Timestamp};
-use leaky_bucket::RateLimiter;
-use tenon_model::{Claim, Instance, LaunchRequest, LaunchToken, Launched, SHORTAGE_LASTS, Setup, Shortage, Text, keys};
+use jiff::SignedDuration;
+use tenon_model::{Claim, LaunchRequest, Launched, SHORTAGE_LASTS, Shortage, Text, keys};
 
-use crate::class::Resolved;
+use crate::client::Aws;
+use crate::common::lock;
 use crate::fault::{Called, Fault};
+use crate::order::{Order, count};
 use crate::reaction::{Reaction, react};
+use crate::state::classes::Resolved;
+use crate::state::fleets::Attempt;
 use crate::template::Template;
-use crate::{Aws, instances, lock, tags};
 
-type SharedAttempt = Arc<tokio::sync::Mutex<Attempt>>;
-
-/// An older claim may have been launched by an earlier run.
-const FRESH: SignedDuration = SignedDuration::from_secs(5);
 /// How long a class or its instance profile may be missing before a launch is given up.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Keeps a launch that fails at once from being planned again at once.
 const PAUSE: SignedDuration = SignedDuration::from_secs(5);
-/// Longer than a claim waits for its instance.
-const MEMORY: Duration = Duration::from_secs(3600);
-
-pub(crate) struct Fleets {
-    attempts: Mutex<BTreeMap<LaunchToken, (Instant, SharedAttempt)>>,
-    /// EC2's own allowance for such calls: 50 at once, and then 5 a second.
-    pub pace: RateLimiter,
-}
-
-impl Default for Fleets {
-    fn default() -> Self {
-        let pace = RateLimiter::builder().initial(50).max(50).refill(1).interval(Duration::from_millis(200)).build();
-        Self { attempts: Mutex::default(), pace }
-    }
-}
-
-impl Fleets {
-    pub fn attempt(&self, claim: &Claim) -> Arc<tokio::sync::Mutex<Attempt>> {
-        let is_in_doubt = Timestamp::now().duration_since(claim.created_at) > FRESH;
-        let fresh = || Attempt { order: None, answer: None, is_in_doubt, active_at: Instant::now() };
-        let mut attempts = lock(&self.attempts);
-        attempts
-            .entry(claim.request.token.clone())
-            .or_insert_with(|| (Instant::now(), Arc::new(fresh().into())))
-            .1
-            .clone()
-    }
-
-    pub fn forget_old(&self) {
-        lock(&self.attempts).retain(|_, (since, _)| since.elapsed() < MEMORY);
-    }
-}
-
-/// What this run knows of a token.
-pub(crate) struct Attempt {
-    order: Option<Arc<Order>>,
-    pub answer: Option<Launched>,
-    /// Whether a call may have started instances that no reply has named.
-    pub is_in_doubt: bool,
-    /// No such call is later than this.
-    pub active_at: Instant,
-}
-
-/// Everything that a token's request is made from.
-struct Order {
-    class: Arc<Resolved>,
-    template: Template,
-    subnet: String,
-    reservation: Option<String>,
-    /// Instance types with their images, best first.
-    choices: Vec<(Text, Text)>,
-}
-
-impl Order {
-    fn request(&self, ec2: &aws_sdk_ec2::Client, claim: &Claim) -> CreateFleetFluentBuilder {
-        let (request, class) = (&claim.request, &self.class);
-        let choice = |(rank, (name, image)): (usize, &(Text, Text))| {
-            let choice =
-                FleetLaunchTemplateOverridesRequest::builder().instance_type((**name).into()).image_id(&**image);
-            choice
-                .subnet_id(&self.subnet)
-                .set_availability_zone(request.zone.as_deref().map(Into::into))
-                .priority(rank as f64)
-                .build()
-        };
-        let template = FleetLaunchTemplateSpecificationRequest::builder().launch_template_name(&self.template.name);
-        let config = FleetLaunchTemplateConfigRequest::builder()
-            .launch_template_specification(template.version("$Latest").build())
-            .set_overrides(Some(self.choices.iter().enumerate().map(choice).collect()));
-        let mut tags = tags::owned(&class.cluster.name, &request.class.name, &class.spec.tags);
-        tags.extend([(tags::POOL.into(), claim.pool.to_string()), (tags::TOKEN.into(), request.token.to_string())]);
-        tags.extend(self.reservation.clone().map(|id| (tags::RESERVATION.into(), id)));
-        tags.entry("Name".into()).or_insert_with(|| format!("{}/{}", class.cluster.name, claim.pool));
-        let tagged =
-            [ResourceType::Fleet, ResourceType::Instance, ResourceType::Volume, ResourceType::NetworkInterface];
-        let fleet = ec2.create_fleet().r#type(FleetType::Instant).client_token(request.token.as_str());
-        let fleet = fleet.launch_template_configs(config.build()).set_context(class.spec.context.clone());
-        let fleet = fleet.set_tag_specifications(Some(tagged.map(|kind| tags::specification(kind, &tags)).into()));
-        let target = TargetCapacitySpecificationRequest::builder().total_target_capacity(count(request));
-        if &*request.capacity_type == keys::SPOT {
-            let options =
-                SpotOptionsRequest::builder().allocation_strategy(SpotAllocationStrategy::CapacityOptimizedPrioritized);
-            let target = target.default_target_capacity_type(DefaultTargetCapacityType::Spot);
-            fleet.spot_options(options.build()).target_capacity_specification(target.build())
-        } else {
-            let options =
-                OnDemandOptionsRequest::builder().allocation_strategy(FleetOnDemandAllocationStrategy::Prioritized);
-            let target = target.default_target_capacity_type(DefaultTargetCapacityType::OnDemand);
-            fleet.on_demand_options(options.build()).target_capacity_specification(target.build())
-        }
-    }
-
-    fn instances(&self, reply: &CreateFleetOutput, request: &LaunchRequest) -> Vec<Instance> {
-        let instance = |group: &CreateFleetInstance, id: &str| {
-            let instance_type = group.instance_type().map_or(self.choices[0].0.clone(), |name| name.as_str().into());
-            let setup = Setup {
-                image: self.choices.iter().find(|(name, _)| *name == instance_type).map(|(_, image)| image.clone()),
-                subnet: Some(self.subnet.as_str().into()),
-                security_groups: self.class.status.security_groups.iter().map(|it| it.id.as_str().into()).collect(),
-                reservation: self.reservation.as_deref().map(Text::from),
-            };
-            let provider_id = instances::provider_id(request.zone.as_deref().unwrap_or_default(), id);
-            Instance { provider_id, instance_type, launched_at: Timestamp::now(), setup: Arc::new(setup) }
-        };
-        reply.instances().iter().flat_map(|group| group.instance_ids().iter().map(|id| instance(group, id))).collect()
-    }
-}
-
-fn count(request: &LaunchRequest) -> i32 {
-    i32::try_from(request.others).unwrap_or(0) + 1
-}
 
 fn refused(shortage: Shortage, why: String) -> Launched {
     Launched { instances: Vec::new(), shortages: vec![shortage], why }

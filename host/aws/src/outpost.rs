@@ -8,8 +8,9 @@ use ipnet::Ipv4Net;
 use tenon_crd::{OutpostNodeClassSpec, SubnetStatus};
 
 use crate::class::network::is_on;
+use crate::client::Aws;
 use crate::fault::{Called, Fault, optional};
-use crate::{Aws, tags};
+use crate::tags;
 
 /// Where slots cannot be counted, more than any rack has. A launch then finds out.
 const UNCOUNTED: u32 = 1000;

@@ -5,40 +5,12 @@ use std::time::SystemTime;
 
 use aws_sdk_pricing::types::{Filter, FilterType};
 use serde_json::Value;
-use tenon_model::{InstanceType, OFFLINE_SPOT_SHARE, Text};
+use tenon_model::{OFFLINE_SPOT_SHARE, Text};
 
+use crate::client::Aws;
+use crate::common::lock;
 use crate::fault::{Called, Fault};
-use crate::{Aws, lock};
-
-/// Dollars per hour, by instance type.
-#[derive(Clone, Default)]
-pub(crate) struct Prices {
-    pub on_demand: BTreeMap<String, f64>,
-    /// And by zone.
-    spot: BTreeMap<String, BTreeMap<Text, f64>>,
-}
-
-impl Prices {
-    pub fn spot_of(&self, instance: &InstanceType) -> Vec<(Text, f64)> {
-        let prices = self.spot.get(&*instance.name).filter(|_| instance.spot_supported);
-        prices.into_iter().flatten().map(|(zone, price)| (zone.clone(), *price)).collect()
-    }
-
-    /// An estimate among live prices would win or lose for no reason.
-    pub fn may_have_spot(&self, instance_type: &str) -> bool {
-        self.spot.is_empty() || self.spot.contains_key(instance_type)
-    }
-}
-
-/// The nearest region that serves the price list.
-pub(crate) fn home(region: &str) -> &'static str {
-    match region.split('-').next() {
-        Some("cn") => "cn-northwest-1",
-        Some("eu") => "eu-central-1",
-        Some("ap") => "ap-south-1",
-        _ => "us-east-1",
-    }
-}
+use crate::state::prices::Prices;
 
 impl Aws {
     /// Also says which prices are not live.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tenon_cloud::CloudNotice;
 
-use crate::Aws;
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
 
 impl Aws {

@@ -1,7 +1,5 @@
 //! How a command fails, which decides its exit status.
 
-use std::process::ExitCode;
-
 use tenon_manifests::InputError;
 
 pub enum Failure {
@@ -9,17 +7,6 @@ pub enum Failure {
     Input(String),
     /// Anything else: status 1.
     Other(String),
-}
-
-impl Failure {
-    pub fn report(self) -> ExitCode {
-        let (status, message) = match self {
-            Self::Input(message) => (2, message),
-            Self::Other(message) => (1, message),
-        };
-        crate::output::note("error", &message);
-        ExitCode::from(status)
-    }
 }
 
 impl From<InputError> for Failure {

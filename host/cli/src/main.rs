@@ -83,5 +83,5 @@ fn main() -> ExitCode {
         }
         Command::Compile => tenon_policy::compile_stdin().map_err(Failure::Other),
     };
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(output::report, |()| ExitCode::SUCCESS)
 }

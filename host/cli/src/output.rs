@@ -1,6 +1,7 @@
 //! Results go to standard output, and everything else to standard error.
 
 use std::io::{BufWriter, ErrorKind, Write};
+use std::process::ExitCode;
 
 use comfy_table::Table;
 
@@ -48,4 +49,14 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
         .add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell))));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     table.trim_fmt() + "\n"
+}
+
+/// Prints the error, and returns the status to exit with.
+pub fn report(failure: Failure) -> ExitCode {
+    let (status, message) = match failure {
+        Failure::Input(message) => (2, message),
+        Failure::Other(message) => (1, message),
+    };
+    note("error", &message);
+    ExitCode::from(status)
 }

@@ -56,6 +56,12 @@ impl<'a> Snapshot<'a> {
         }
     }
 
+    /// The pool's nodes that are not on their way out.
+    pub fn live_nodes(&self, pool: &Pool) -> Vec<&Node> {
+        let is_live = |node: &&Node| !node.deleting && node.membership.as_ref().is_some_and(|it| it.pool == pool.name);
+        self.nodes.iter().filter(is_live).collect()
+    }
+
     /// Why the controller cannot get such a pod to Fargate.
     pub fn route_obstacle(&self, shape: &Shape) -> Option<&'static str> {
         let failed = self.unroutable?;

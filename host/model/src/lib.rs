@@ -23,6 +23,7 @@ mod plan;
 mod pod;
 mod policy;
 mod pool;
+mod reason;
 mod recurrence;
 mod requirement;
 mod resources;
@@ -33,37 +34,48 @@ mod spelling;
 mod storage;
 mod supply;
 mod taint;
+mod text;
 mod unavailable;
 
-pub use blocker::*;
-pub use catalog::*;
-pub use claim::*;
-pub use digest::*;
-pub use disruption::*;
-pub use findings::*;
-pub use headroom::*;
-pub use ids::*;
-pub use input::*;
-pub use join::*;
-pub use labels::*;
-pub use launcher::*;
-pub use machine::*;
-pub use node::*;
-pub use plan::*;
-pub use pod::*;
-pub use policy::*;
-pub use pool::*;
-pub use recurrence::*;
-pub use requirement::*;
-pub use resources::*;
-pub use route::*;
-pub use scenario::*;
-pub use setting::*;
-pub use spelling::*;
-pub use storage::*;
-pub use supply::*;
-pub use taint::*;
-pub use unavailable::*;
-
-/// A string that is cheap to clone.
-pub type Text = std::sync::Arc<str>;
+pub use blocker::{Blocker, BlockerKind};
+pub use catalog::{Catalog, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of};
+pub use claim::{Claim, Departure, Hold, Instance, LaunchRequest, Progress, Stage};
+pub use digest::template_digest;
+pub use disruption::{
+    Allowance, Budget, Consolidation, Deadline, DisruptionRules, Eviction, History, Pause, PodBudget, Portion,
+    Restraints,
+};
+pub use findings::{Findings, Hardware, Image, Reservation, Setup};
+pub use headroom::{headroom_pods, is_headroom};
+pub use ids::{
+    DisruptionId, LaunchToken, NodeClaimName, NodeName, NodePoolName, PlanNodeName, PodId, PodUid, ProviderId,
+    ShapeHash,
+};
+pub use input::{Snapshot, SnapshotBuilder};
+pub use join::LiveClaim;
+pub use labels::{Labels, NamespaceLabels};
+pub use launcher::{Launched, SHORTAGE_LASTS, Shortage};
+pub use machine::{ImageFamily, Machine, Sizing, Threshold};
+pub use node::{Ailment, Membership, Node, Seats};
+pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Unschedulable};
+pub use pod::{
+    CLAIMED_BY_FARGATE, HostPort, Namespaces, Placement, Pod, PodRecord, PodRule, PodRuleKind, Shape, Spread, Volume,
+};
+pub use policy::{
+    ANSWER_PENDING, Audit, Disturbed, ModuleSource, NoPolicies, Objection, Policies, PolicyId, PolicySpec, Priced,
+    PricedNode, Proposal, Ruling, Rulings,
+};
+pub use pool::{ClassRef, LauncherKind, NodeClass, Pool, Site};
+pub use reason::Reason;
+pub use recurrence::{Phase, Recurrence, after};
+pub use requirement::{AnyOf, Condition, Requirement, Selector};
+pub use resources::{GIB, MIB, Resources, quantity_text};
+pub use route::{Origin, Route};
+pub use scenario::{Action, Scenario, When};
+pub use setting::{Change, Setting, VolumeAttachment, put};
+pub use spelling::did_you_mean;
+pub use storage::{Attachment, PersistentVolume, Storage, StorageClass, VolumeClaim};
+pub use supply::{CAPACITY_TYPES, LabelValues, Offering, Purchase, Supply, is_offering_label};
+pub use taint::{Effect, Taint, Toleration};
+pub use text::Text;
+pub use unavailable::Shortages;

@@ -1,10 +1,10 @@
 //! A decision, with its reasons. This is the JSON that `tenon plan` prints.
 
-use std::fmt;
+use serde::Serialize;
 
-use serde::{Serialize, Serializer};
-
-use crate::{Blocker, Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Text, is_headroom};
+use crate::{
+    Audit, Blocker, Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Reason, Text, is_headroom,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -84,47 +84,6 @@ pub struct Unschedulable {
     pub reason: Text,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Reason {
-    Empty,
-    Underutilized,
-    Drifted,
-    Expired,
-    Unhealthy,
-}
-
-impl Reason {
-    pub const ALL: [Self; 5] = [Self::Empty, Self::Underutilized, Self::Drifted, Self::Expired, Self::Unhealthy];
-
-    /// Whether it only saves money, so that it can be called off.
-    pub fn is_optional(self) -> bool {
-        matches!(self, Self::Empty | Self::Underutilized)
-    }
-
-    /// As statuses, plans and policies have it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Empty => "Empty",
-            Self::Underutilized => "Underutilized",
-            Self::Drifted => "Drifted",
-            Self::Expired => "Expired",
-            Self::Unhealthy => "Unhealthy",
-        }
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
-impl Serialize for Reason {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Disruption {
@@ -151,13 +110,6 @@ pub struct Held {
     /// For consolidation: an estimate of what the hold costs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub savings_per_hour: Option<f64>,
-}
-
-/// What a policy in `Audit` mode would have changed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Audit {
-    pub policy: Text,
-    pub finding: Text,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::Serialize;
 
 use crate::{Eviction, NamespaceLabels, NodeName, NodePoolName, Pod, Reason, Selector, Shape, Supply, Text};
 
@@ -146,7 +147,7 @@ pub struct Proposal<'a> {
 /// The supply to plan with, and what audited pricing policies would have done to it.
 pub struct Priced {
     pub supply: Arc<Supply>,
-    pub audits: Vec<crate::Audit>,
+    pub audits: Vec<Audit>,
 }
 
 /// The live policies. Questions come in batches, and equal questions get equal answers. The
@@ -189,3 +190,10 @@ pub trait Policies {
 pub struct NoPolicies;
 
 impl Policies for NoPolicies {}
+
+/// What a policy in `Audit` mode would have changed.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Audit {
+    pub policy: Text,
+    pub finding: Text,
+}

@@ -7,6 +7,7 @@ use serde_json::Value;
 use tenon_cloud::{Class, Finding};
 use tenon_model::keys;
 
+use crate::home::{connect, missing_definitions};
 use crate::kind::{self, Kind};
 use crate::watch;
 
@@ -15,7 +16,7 @@ const TESTED: u32 = 34;
 
 /// Also returns the classes, for the cloud to check.
 pub async fn examine() -> anyhow::Result<(Vec<Finding>, Vec<Class>)> {
-    let (client, _) = crate::connect(None).await?;
+    let (client, _) = connect(None).await?;
     let version = client.apiserver_version().await.context("cannot reach the API server")?;
     let mut findings = vec![match version.minor.trim_end_matches('+').parse::<u32>() {
         Ok(minor) if minor <= TESTED => Finding::Fine(format!("Kubernetes is {}", version.git_version)),
@@ -24,7 +25,7 @@ pub async fn examine() -> anyhow::Result<(Vec<Finding>, Vec<Class>)> {
             version.git_version
         )),
     }];
-    let missing = crate::missing_definitions(&client).await?;
+    let missing = missing_definitions(&client).await?;
     findings.extend(missing.is_empty().then(|| Finding::Fine("every CRD is installed".into())));
     findings.extend(missing.iter().map(|(_, remedy)| Finding::Error(remedy.clone())));
 

@@ -7,49 +7,24 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenon_cloud::Launcher;
-use tenon_control::{Control, Decision, Key, Outcome, Scope};
+use tenon_control::{Control, Decision, Scope};
 use tenon_crd::Reader;
 use tenon_model::{Catalog, Text};
 use tenon_policy::PolicySet;
-use tokio::sync::{mpsc, oneshot, watch as latest};
+use tokio::sync::{mpsc, watch as latest};
 
+use crate::channels::{Catalogs, LivePolicies, Signal};
 use crate::decisions::Decisions;
 use crate::events::Events;
 use crate::execute::Executor;
 use crate::kind::Kind;
 use crate::metrics::METRICS;
 use crate::watch::Watched;
-use crate::{Catalogs, LivePolicies};
 
 /// The wall clock can jump, and a suspended machine's timers do not follow it.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 /// A flood of changes must not put off every step.
 const CHANGES_PER_STEP: usize = 2000;
-
-type Visitor = Box<dyn FnOnce(&mut Control, Timestamp) + Send>;
-
-pub(crate) enum Signal {
-    Ended(Key, Outcome),
-    Visit(Visitor),
-    /// The same policies may now answer differently.
-    Reconsider,
-}
-
-/// The way to the controller from other tasks.
-#[derive(Clone)]
-pub(crate) struct Controller(pub mpsc::UnboundedSender<Signal>);
-
-impl Controller {
-    /// `None` while the controller does not know the whole cluster.
-    pub async fn ask<T: Send + 'static>(
-        &self,
-        question: impl FnOnce(&mut Control, Timestamp) -> T + Send + 'static,
-    ) -> Option<T> {
-        let (reply, answer) = oneshot::channel();
-        self.0.send(Signal::Visit(Box::new(|control, now| drop(reply.send(question(control, now)))))).ok()?;
-        answer.await.ok()
-    }
-}
 
 pub(crate) struct Feeds {
     pub watched: mpsc::Receiver<(Kind, Watched)>,

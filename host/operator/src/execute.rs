@@ -14,8 +14,8 @@ use tenon_crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, 
 use tenon_model::{Eviction, PodUid};
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::Home;
-use crate::engine::Signal;
+use crate::channels::Signal;
+use crate::home::Home;
 use crate::kind::{self, Kind};
 use crate::leader::Term;
 use crate::metrics::METRICS;

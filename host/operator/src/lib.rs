@@ -1,11 +1,13 @@
 //! The controller's edges: watches feed it, and its commands go to the API server and the cloud.
 
+mod channels;
 mod cloud;
 mod decisions;
 mod doctor;
 mod engine;
 mod events;
 mod execute;
+mod home;
 mod kind;
 mod leader;
 mod metrics;
@@ -20,19 +22,19 @@ mod write;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use kube::{Client, Config};
 use tenon_cloud::{Cloud, Launcher};
 use tenon_control::Control;
 use tenon_model::Catalog;
-use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
 
+use crate::channels::{Catalogs, Controller};
 pub use crate::cloud::CloudOptions;
 use crate::decisions::{Decisions, LiveDecisions};
 pub use crate::doctor::examine;
-use crate::engine::{Controller, Engine, Feeds};
+use crate::engine::{Engine, Feeds};
 use crate::events::Events;
 use crate::execute::Executor;
+use crate::home::{Home, connect, missing_definitions};
 use crate::kind::Kind;
 use crate::leader::Election;
 use crate::metrics::METRICS;
@@ -41,11 +43,6 @@ pub use crate::policies::PolicyOptions;
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
 pub use crate::uninstall::Uninstall;
-
-/// `None` until the cloud has answered.
-type Catalogs = latest::Receiver<Option<Arc<Catalog>>>;
-/// `None` until every policy resource has been seen.
-type LivePolicies = latest::Receiver<Option<Arc<PolicySet>>>;
 
 pub struct Options {
     pub control: tenon_control::Options,
@@ -152,30 +149,4 @@ async fn run<L: Launcher>(
     };
     election.resign().await;
     ended
-}
-
-/// The cluster, the operator's namespace in it, and the right to write.
-#[derive(Clone)]
-struct Home {
-    client: Client,
-    namespace: String,
-    term: leader::Term,
-}
-
-async fn connect(namespace: Option<String>) -> anyhow::Result<(Client, String)> {
-    let mut config = Config::infer().await.context("cannot find a cluster; set KUBECONFIG")?;
-    // A refused eviction is an answer, which a retry would only delay. The controller does its own retrying.
-    config.default_retry = false;
-    let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
-    Ok((Client::try_from(config).context("cannot use the kubeconfig")?, namespace))
-}
-
-/// Each with what to tell the user.
-async fn missing_definitions(client: &Client) -> anyhow::Result<Vec<(Kind, String)>> {
-    let needed = [&Kind::CLUSTER[..], &Kind::POLICIES].concat();
-    let served = kind::served(client, &needed).await?;
-    let remedy = |kind: Kind| {
-        format!("the cluster has no {} resource; run: tenon crds | kubectl apply --server-side -f -", kind.name)
-    };
-    Ok(needed.into_iter().filter(|kind| !served.contains(kind)).map(|kind| (kind, remedy(kind))).collect())
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tenon_crd::scrub;
 use tenon_model::Text;
 
+use crate::home::connect;
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
 
@@ -27,7 +28,7 @@ pub struct Mirror {
 impl Mirror {
     /// Returns once every object has been read. `namespace` is where platform policies' ConfigMaps are.
     pub async fn connect(namespace: Option<String>) -> anyhow::Result<Self> {
-        let (client, namespace) = crate::connect(namespace).await?;
+        let (client, namespace) = connect(namespace).await?;
         let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES].concat();
         let kinds = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
         for kind in &kinds {
@@ -105,7 +106,7 @@ impl Mirror {
 
 /// Karpenter's resources as they are, user data and all, as a List.
 pub async fn karpenters_resources() -> anyhow::Result<String> {
-    let (client, _) = crate::connect(None).await?;
+    let (client, _) = connect(None).await?;
     let mut items = Vec::new();
     for kind in kind::served(&client, &Kind::KARPENTER).await? {
         let mut lists = vec![(kind, ListParams::default())];

@@ -10,6 +10,7 @@ use tenon_control::NodeEdit;
 use tenon_model::keys;
 
 use crate::doctor::list;
+use crate::home::connect;
 use crate::kind::{self, Kind};
 use crate::write::edit;
 use crate::{leader, webhook};
@@ -41,7 +42,7 @@ fn unless_gone<T>(result: kube::Result<T>) -> anyhow::Result<()> {
 impl Uninstall {
     /// Every step may be repeated, so a run that fails is finished by the next.
     pub async fn run(&self, say: impl Fn(String)) -> anyhow::Result<()> {
-        let (client, namespace) = crate::connect(self.namespace.clone()).await?;
+        let (client, namespace) = connect(self.namespace.clone()).await?;
         let claims = list(&client, Kind::NODE_CLAIM).await?.len();
         if !self.is_confirmed {
             let fate = if self.drains {

@@ -125,3 +125,8 @@ fn team_costs<'a>(
     }
     costs
 }
+
+/// Rounds away the noise of summing prices.
+pub(crate) fn dollars(amount: f64) -> f64 {
+    (amount * 1e8).round() / 1e8 + 0.0
+}

@@ -8,16 +8,10 @@ use crate::world::World;
 
 const MOST_ALTERNATIVES: usize = 14;
 
-/// The pool's nodes that are not on their way out.
-pub(crate) fn live<'a>(snapshot: &'a Snapshot<'_>, pool: &Pool) -> Vec<&'a Node> {
-    let is_live = |node: &&Node| !node.deleting && node.membership.as_ref().is_some_and(|it| it.pool == pool.name);
-    snapshot.nodes.iter().filter(is_live).collect()
-}
-
 /// The nodes to shed, beside those that go anyway: the ones chosen before, and then the emptiest.
 pub(crate) fn surplus<'a>(snapshot: &'a Snapshot<'_>, pool: &Pool, goes: impl Fn(&Node) -> bool) -> Vec<&'a Node> {
     let Some(replicas) = pool.replicas else { return Vec::new() };
-    let mut nodes = live(snapshot, pool);
+    let mut nodes = snapshot.live_nodes(pool);
     nodes.retain(|node| !goes(node));
     let count = nodes.len().saturating_sub(replicas as usize);
     if count > 0 {
@@ -38,7 +32,7 @@ pub(crate) fn surplus<'a>(snapshot: &'a Snapshot<'_>, pool: &Pool, goes: impl Fn
 pub(crate) fn top_up(world: &mut World<'_>, namer: &mut Namer<'_>, plan: &mut Plan) {
     for (index, supply) in world.market.supplies.clone().iter().enumerate() {
         let Some(replicas) = supply.pool.replicas else { continue };
-        let nodes = live(world.snapshot, &supply.pool);
+        let nodes = world.snapshot.live_nodes(&supply.pool);
         let planned = plan.launches.iter().filter(|launch| launch.node_pool == supply.pool.name);
         let zones = nodes.iter().map(|node| node.labels.text(keys::ZONE)).chain(planned.map(|it| it.zone.as_ref()));
         let mut zones: Vec<Option<Text>> = zones.map(Option::<&Text>::cloned).collect();

@@ -7,6 +7,8 @@
 mod accounts;
 mod disruption;
 mod fixed;
+mod grouping;
+mod options;
 mod provision;
 mod world;
 
@@ -16,27 +18,17 @@ use jiff::Timestamp;
 use tenon_model::{CostPerHour, Plan, Pod, Policies, Snapshot, Supply};
 pub use tenon_pack::Simd;
 
+use crate::accounts::dollars;
 pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight};
 use crate::disruption::Survey;
 pub use crate::disruption::{
     Blocked, Checkpoint, Drift, Mandate, Question, SETTLING, drift, has_a_say, is_overruled, pod_holds,
 };
+pub use crate::options::Options;
 pub use crate::provision::Narrowing;
+use crate::provision::Scope;
 pub use crate::world::Markets;
 use crate::world::World;
-
-/// How to compute. Nothing here changes the plan.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    pub simd: Simd,
-    pub threads: usize,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { simd: Simd::widest(), threads: 1 }
-    }
-}
 
 /// A full decision: nodes for the pending pods, and then the disruptions that may start now.
 pub fn plan(snapshot: &Snapshot<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
@@ -94,7 +86,7 @@ fn decide(
     let mut world = World::new(snapshot, &supplies, &subjects, &survey.due, policies, markets, options);
     let pending: Vec<u32> = (0..snapshot.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&world);
-    provision::provision(&mut world, &pending, provision::Scope::PENDING).write(&mut world, &mut namer, &mut plan);
+    provision::provision(&mut world, &pending, Scope::PENDING).write(&mut world, &mut namer, &mut plan);
     fixed::top_up(&mut world, &mut namer, &mut plan);
     disruption::disrupt(&mut world, survey, policies, now, &mut namer, &mut plan);
 
@@ -104,9 +96,4 @@ fn decide(
     let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();
     plan.cost_per_hour = CostPerHour { before: dollars(before), after: dollars(before + added - saved) };
     plan
-}
-
-/// Rounds away the noise of summing prices.
-fn dollars(amount: f64) -> f64 {
-    (amount * 1e8).round() / 1e8 + 0.0
 }

@@ -10,19 +10,12 @@ use tenon_model::{
     Disturbed, ModuleSource, NamespaceLabels, Objection, Pod, PolicyId, PolicySpec, Reason, Selector, Shape,
 };
 
+use crate::set::Hours;
 use crate::{PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
 const BUILT_IN: &str = "maintenance-window";
 /// How the built-in's reason starts when an annotation is wrong.
 const UNREADABLE: &str = "unreadable hours";
-
-type OnUnreadable = dyn Fn(&Pod, &str) + Send + Sync;
-
-/// Load it once, and give it to each new set with [`PolicySet::with_hours`].
-pub struct Hours {
-    set: PolicySet,
-    on_unreadable: Box<OnUnreadable>,
-}
 
 impl Hours {
     /// Compiles the built-in, and so blocks. Its failures and late answers are reported as `runner`'s

@@ -9,30 +9,21 @@
 pub mod limits;
 pub mod sources;
 pub mod wire;
+pub mod wit;
 
 mod backoff;
 mod call;
 mod hours;
+mod lock;
 mod sandbox;
 mod set;
 mod settings;
 mod version;
 
+pub use crate::sandbox::SandboxOptions;
+pub use crate::set::Hours;
 pub use call::{Answer, Call, Hook, LogLine, Question};
-pub use hours::Hours;
-pub use sandbox::{COMPILE_COMMAND, Module, Sandbox, SandboxOptions, compile_stdin, digest, wrap_go_module};
+pub use sandbox::{COMPILE_COMMAND, Module, Sandbox, compile_stdin, digest, wrap_go_module};
 pub use set::{PolicySet, Report, Runner, RunnerOptions};
 pub use settings::Refusal;
 pub use version::Version;
-
-/// The types of the WIT package, as the host sees them.
-pub mod wit {
-    pub use crate::sandbox::bindings::exports::tenon::policy::consolidation::{
-        ConsolidationRequest, Eviction, Node, Verdict,
-    };
-    pub use crate::sandbox::bindings::exports::tenon::policy::instances::{InstancesRequest, Selection};
-    pub use crate::sandbox::bindings::exports::tenon::policy::maintenance::{MaintenanceRequest, Permission};
-    pub use crate::sandbox::bindings::exports::tenon::policy::metadata::{Description, Setting};
-    pub use crate::sandbox::bindings::exports::tenon::policy::pricing::{Prices, PricingRequest};
-    pub use crate::sandbox::bindings::tenon::policy::types::{Catalog, InstanceType, Pod, Workload};
-}

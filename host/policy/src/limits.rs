@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::limits;
+
 pub const MODULE_BYTES: usize = 32 << 20;
 pub const CONFIG_BYTES: usize = 64 << 10;
 /// Over all of an instance's memories and tables.
@@ -51,4 +53,8 @@ pub(crate) fn one_line(text: &str) -> String {
     let mut line: String = kept.trim().chars().map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
     line.extend((kept.len() < text.len()).then_some('…'));
     line
+}
+
+pub(crate) fn too_large() -> String {
+    format!("the module is larger than {} MiB; make it smaller", limits::MODULE_BYTES >> 20)
 }

@@ -11,8 +11,8 @@ use tenon_model::{PolicyId, PricedNode, Ruling, Shape, Supply, Text};
 
 use crate::backoff::{Backoff, Rest};
 use crate::call::{Hook, Question};
+use crate::lock::lock;
 use crate::sandbox::Module;
-use crate::set::lock;
 use crate::settings::Refusal;
 use crate::{wire, wit};
 

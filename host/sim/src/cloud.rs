@@ -1,33 +1,18 @@
 //! Instances: their launch, their price, and the ways in which they end.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tenon_control::Outcome;
 use tenon_model::{
-    Claim, ClassRef, Effect, Instance, LaunchRequest, LaunchToken, Launched, Node, NodeClaimName, NodeName,
-    NodePoolName, Progress, ProviderId, Site, Taint, Text, keys,
+    Claim, Effect, Instance, LaunchRequest, LaunchToken, Launched, Node, NodeClaimName, NodeName, Progress, ProviderId,
+    Site, Taint, Text, keys,
 };
 
 use crate::World;
+use crate::instance::Machine;
 use crate::world::Happening;
 
 const SPOT_NOTICE: SignedDuration = SignedDuration::from_mins(2);
 const SCHEME: &str = "sim://";
-
-#[derive(Clone, Debug)]
-pub struct Machine {
-    pub claim: NodeClaimName,
-    pub pool: NodePoolName,
-    /// As it joins.
-    pub node: Node,
-    pub price: f64,
-    pub template: u64,
-    /// Since when its pool would launch something else.
-    pub outdated_since: Option<Timestamp>,
-    /// Whether the cloud has given notice that it takes it back.
-    pub is_interrupted: bool,
-    class: ClassRef,
-    charged_until: Timestamp,
-}
 
 impl World {
     pub(crate) fn launch(&mut self, claim: &Claim, mut joins: impl FnMut() -> bool) -> Outcome {

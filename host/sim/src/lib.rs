@@ -5,83 +5,21 @@
 
 mod api_server;
 mod cloud;
+mod controllers;
+mod instance;
 mod ledger;
+mod link;
 mod recorder;
 mod run;
 mod scheduler;
-mod workloads;
+mod scheduler_cache;
+mod setup;
+mod workload;
 mod world;
 
-use std::sync::Arc;
-
-use jiff::{SignedDuration, Timestamp};
-use tenon_control::{Command, Step};
-use tenon_model::{Catalog, Change, Node, Pod, Policies, Scenario, Setting, Shape};
-
-pub use crate::cloud::Machine;
-pub use crate::ledger::*;
+pub use crate::instance::Machine;
+pub use crate::ledger::{Account, Rollout, Sample, Summary, Timeline, Veto};
+pub use crate::link::{Fate, Link};
 pub use crate::run::run;
+pub use crate::setup::Setup;
 pub use crate::world::World;
-
-pub struct Setup<'a> {
-    pub catalog: Arc<Catalog>,
-    pub setting: Setting,
-    pub nodes: Vec<Node>,
-    pub pods: Vec<Pod>,
-    /// The pods of the workloads that may have none at the start.
-    pub templates: Vec<Arc<Shape>>,
-    pub scenario: Scenario,
-    /// The first, and then one for each swap.
-    pub policies: Vec<&'a dyn Policies>,
-    pub options: tenon_control::Options,
-    pub seed: u64,
-    /// Whether to record when each team's pods may not move, which takes many questions.
-    pub records_windows: bool,
-}
-
-/// All that lies between the controller and the world. By default it is instant and faultless.
-pub trait Link {
-    /// How long a change or a command is under way. Changes of one kind keep their order.
-    fn delay(&mut self, _now: Timestamp) -> SignedDuration {
-        SignedDuration::ZERO
-    }
-
-    /// What the controller is shown of a change.
-    fn relay(&mut self, change: Change, _now: Timestamp) -> Vec<Change> {
-        vec![change]
-    }
-
-    /// Called with all that each step of the controller has asked for.
-    fn stepped(&mut self, _step: &Step, _now: Timestamp) {}
-
-    /// Called just before a command takes effect.
-    fn fate(&mut self, _world: &World, _command: &mut Command) -> Fate {
-        Fate::Delivered
-    }
-
-    /// Called before each command is sent. If the controller dies there, how long it is down.
-    fn crash(&mut self, _now: Timestamp) -> Option<SignedDuration> {
-        None
-    }
-
-    /// Whether an instance that is launched now ever joins.
-    fn joins(&mut self, _now: Timestamp) -> bool {
-        true
-    }
-
-    /// Whether a spot instance whose time has come is taken back.
-    fn takes_spot_back(&mut self, _now: Timestamp) -> bool {
-        true
-    }
-
-    /// Called after each moment at which anything happened.
-    fn watch(&mut self, _world: &World) {}
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    Delivered,
-    Throttled,
-    /// It takes effect, but the controller hears that it failed.
-    ReplyLost,
-}

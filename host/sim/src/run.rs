@@ -9,11 +9,11 @@ use tenon_control::{Command, Control, Key, Outcome};
 use tenon_model::{Action, Change, Disturbed, Reason, Scenario, Text, When, after};
 
 use crate::ledger::Ledger;
+use crate::link::{Fate, Link};
 use crate::recorder::Recorder;
-use crate::{Fate, Link, Setup, Summary, Timeline, World};
+use crate::setup::Setup;
+use crate::{Summary, Timeline, World};
 
-/// How long a scenario with no duration runs on after its last single event.
-const AFTERMATH: SignedDuration = SignedDuration::from_hours(1);
 const SAMPLES: i32 = 672;
 
 enum Message {
@@ -81,25 +81,6 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
     (Summary { vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
 }
 
-impl Setup<'_> {
-    pub fn end(&self) -> Timestamp {
-        after(self.scenario.start, self.scenario.duration.unwrap_or_else(|| length(&self.scenario.events)))
-    }
-}
-
-/// A recurring event shows its pattern in a week.
-fn length(events: &[(When, Action)]) -> SignedDuration {
-    let end = |event: &(When, Action)| match event {
-        (When::Every(_), _) => SignedDuration::from_hours(7 * 24),
-        (
-            When::After(wait),
-            Action::Arrive(_, _, Some(more)) | Action::LoseZone(_, more) | Action::SellOut(_, more),
-        ) => wait.saturating_add(*more).saturating_add(AFTERMATH),
-        (When::After(wait), _) => wait.saturating_add(AFTERMATH),
-    };
-    events.iter().map(end).fold(AFTERMATH, Ord::max)
-}
-
 impl Run<'_, '_> {
     fn take_moment(&mut self) {
         let now = self.world.now;
@@ -109,7 +90,7 @@ impl Run<'_, '_> {
         }
         let mut is_stirred = self.wake_at <= now;
         loop {
-            self.world.settle(self.link);
+            self.world.settle(|now| self.link.takes_spot_back(now));
             self.carry_changes();
             if self.traffic.first_key_value().is_none_or(|(key, _)| key.0 > now) {
                 break;

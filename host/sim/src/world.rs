@@ -10,11 +10,11 @@ use tenon_model::{
     NodeName, NodePoolName, PodId, PodRecord, PodUid, Portion, ProviderId, Setting, Supply, Text, after, keys, put,
 };
 
-use crate::cloud::Machine;
+use crate::instance::Machine;
 use crate::ledger::Ledger;
-use crate::scheduler::Scheduler;
-use crate::workloads::Workload;
-use crate::{Link, Setup};
+use crate::scheduler_cache::Scheduler;
+use crate::setup::Setup;
+use crate::workload::Workload;
 
 pub struct World {
     pub now: Timestamp,
@@ -119,11 +119,11 @@ impl World {
     }
 
     /// Lets all happen that is due, and the controllers and the scheduler answer.
-    pub(crate) fn settle(&mut self, link: &mut dyn Link) {
+    pub(crate) fn settle(&mut self, mut takes_spot_back: impl FnMut(Timestamp) -> bool) {
         while let Some(entry) = self.agenda.first_entry().filter(|entry| entry.key().0 <= self.now) {
             match entry.remove() {
                 Happening::Join(token) => self.join(&token),
-                Happening::Interrupt(token) if link.takes_spot_back(self.now) => self.interrupt(token),
+                Happening::Interrupt(token) if takes_spot_back(self.now) => self.interrupt(token),
                 Happening::Reclaim(token) => self.lose(&token),
                 Happening::PodReady(id, uid) => self.edit_pod(&id, &uid, |it| it.pod.ready = !it.pod.terminating),
                 Happening::PodGone(id, uid) if self.pod(&id, &uid).is_some() => self.put_pod(&id, None),

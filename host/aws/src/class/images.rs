@@ -6,8 +6,8 @@ use aws_sdk_ec2::types::Image;
 use jiff::Timestamp;
 use tenon_crd::{ImageStatus, ImageTerm, ImageVariant};
 
-use crate::Aws;
 use crate::catalog::architecture;
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
 use crate::tags::{filter, term_filters};
 

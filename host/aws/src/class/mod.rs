@@ -4,94 +4,27 @@ mod images;
 pub(crate) mod network;
 mod profile;
 mod reservations;
-mod support;
+pub(crate) mod support;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 use tenon_cloud::{Class, ClassSpec};
 use tenon_crd::{EC2NodeClassSpec, NodeClassStatus, OutpostNodeClassSpec, StatusCondition};
-use tenon_model::{ClassRef, SHORTAGE_LASTS};
+use tenon_model::ClassRef;
 
 pub(crate) use self::support::Family;
-use crate::cluster::Cluster;
+use crate::client::Aws;
 use crate::fault::Fault;
+use crate::state::classes::{REFUSAL_LASTS, Resolved, State};
 use crate::user_data::{self, Identity};
-use crate::{Aws, lock};
-
-/// How long a launch that EC2 refused keeps its class from being ready, unless the class is edited.
-const REFUSAL_LASTS: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Launching,
     /// Nothing is created.
     Checking,
-}
-
-/// A class of instances that is ready.
-pub(crate) struct Resolved {
-    pub spec: EC2NodeClassSpec,
-    pub family: Family,
-    pub cluster: Arc<Cluster>,
-    pub is_on_outpost: bool,
-    pub status: NodeClassStatus,
-}
-
-#[derive(Default)]
-pub(crate) struct Classes {
-    states: Mutex<BTreeMap<ClassRef, State>>,
-    /// By subnet or reservation: the addresses or instances left, less those launched since it was looked up.
-    room: Mutex<BTreeMap<String, i32>>,
-    /// The subnets that a launch found full, with when.
-    full: Mutex<BTreeMap<String, Instant>>,
-    pub doubted: tokio::sync::Notify,
-}
-
-#[derive(Default)]
-pub(crate) struct State {
-    spec: Value,
-    pub resolved: Option<Arc<Resolved>>,
-    /// The Fargate profile that its spec calls for.
-    pub profile: Option<String>,
-    refusal: Option<(String, Instant)>,
-    /// Since when launches have not found its instance profile.
-    pub profile_missed_since: Option<Instant>,
-}
-
-impl Classes {
-    pub fn with<T>(&self, class: &ClassRef, visit: impl FnOnce(&mut State) -> T) -> T {
-        visit(lock(&self.states).entry(class.clone()).or_default())
-    }
-
-    pub fn keep_only(&self, classes: &BTreeSet<ClassRef>) {
-        lock(&self.states).retain(|class, _| classes.contains(class));
-    }
-
-    pub fn refuse(&self, class: &ClassRef, why: String) {
-        self.with(class, |state| state.refusal = Some((why, Instant::now())));
-        self.doubted.notify_one();
-    }
-
-    pub fn note_room(&self, id: &str, room: i32) {
-        lock(&self.room).insert(id.into(), room);
-    }
-
-    pub fn note_full(&self, subnet: &str) {
-        lock(&self.full).insert(subnet.into(), Instant::now());
-    }
-
-    /// Takes `count` from the subnet or reservation that has the most room.
-    pub fn take_room<'a>(&self, ids: impl Iterator<Item = &'a str>, count: i32) -> Option<&'a str> {
-        let (mut room, mut full) = (lock(&self.room), lock(&self.full));
-        full.retain(|_, since| since.elapsed() < SHORTAGE_LASTS.unsigned_abs());
-        let best = ids.filter(|id| !full.contains_key(*id)).max_by_key(|id| room.get(*id).copied())?;
-        room.entry(best.into()).and_modify(|room| *room = room.saturating_sub(count));
-        Some(best)
-    }
 }
 
 /// A status's conditions, as they are found.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aws_sdk_ec2::types::Subnet;
 use tenon_crd::{SecurityGroupStatus, SelectorTerm, SubnetStatus};
 
-use crate::Aws;
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
 use crate::tags::term_filters;
 

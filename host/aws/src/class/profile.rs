@@ -5,8 +5,10 @@ use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 
 use super::Purpose;
+use crate::client::Aws;
+use crate::common::digest;
 use crate::fault::{Called, Fault};
-use crate::{Aws, digest, tags};
+use crate::tags;
 
 impl Aws {
     /// Classes with one role share a profile. It is never deleted, as nodes outlive their class.

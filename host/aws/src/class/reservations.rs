@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use aws_sdk_ec2::types::CapacityReservation;
 use tenon_crd::{ReservationStatus, ReservationTerm};
 
+use crate::client::Aws;
 use crate::fault::{Called, Fault};
-use crate::{Aws, tags};
+use crate::tags;
 
 impl Aws {
     /// Matching none is no fault, as reservations come and go.

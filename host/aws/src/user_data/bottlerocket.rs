@@ -6,8 +6,8 @@ use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 use toml::{Table, Value};
 
-use super::Identity;
-use crate::cluster::Cluster;
+use super::identity::Identity;
+use crate::state::cluster::Cluster;
 
 pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Identity) -> Result<String, String> {
     let text = spec.user_data.as_deref().unwrap_or_default();

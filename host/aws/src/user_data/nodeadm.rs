@@ -3,8 +3,9 @@
 use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 
-use super::Identity;
-use crate::cluster::Cluster;
+use super::identity::Identity;
+use crate::common::digest;
+use crate::state::cluster::Cluster;
 
 const NODE_CONFIG: &str = "application/node.eks.aws";
 
@@ -12,7 +13,7 @@ pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Iden
     let mut parts = users_parts(spec.user_data.as_deref().unwrap_or_default().trim_start())?;
     parts.push(part(NODE_CONFIG, &node_config(spec, cluster, identity)));
     // No text holds its own digest.
-    let boundary = crate::digest(&json!(parts), 24);
+    let boundary = digest(&json!(parts), 24);
     let body: String = parts.iter().map(|part| format!("--{boundary}\n{part}\n")).collect();
     Ok(format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"{boundary}\"\n\n{body}--{boundary}--\n"))
 }

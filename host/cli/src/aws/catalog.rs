@@ -3,6 +3,7 @@
 use tenon_cloud::{Cloud, LiveCatalog};
 use tenon_model::InstanceType;
 
+use super::account::with_aws;
 use crate::failure::Failure;
 use crate::output;
 
@@ -28,7 +29,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let options = tenon_aws::Options { region: args.region.clone(), ..Default::default() };
     let LiveCatalog { catalog, fallbacks } = match args.embedded {
         true => LiveCatalog { catalog: tenon_manifests::embedded_catalog(), fallbacks: Vec::new() },
-        false => super::with_aws(options, async |aws| {
+        false => with_aws(options, async |aws| {
             aws.catalog().await.map_err(|why| format!("{why}. With no account at hand, use --embedded"))
         })?,
     };

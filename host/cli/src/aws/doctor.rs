@@ -2,7 +2,7 @@
 
 use tenon_cloud::Finding;
 
-use super::AccountArgs;
+use super::account::{AccountArgs, with_aws};
 use crate::failure::Failure;
 use crate::output;
 
@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let findings = super::with_aws(args.account.options()?, async |aws| {
+    let findings = with_aws(args.account.options()?, async |aws| {
         let in_cluster = tenon_operator::examine().await;
         let (mut findings, classes) =
             in_cluster.unwrap_or_else(|error| (vec![Finding::Error(format!("{error:#}"))], Vec::new()));

@@ -3,7 +3,7 @@
 use tenon_aws::iam::{Scope, policy};
 use tenon_model::LauncherKind;
 
-use super::AccountArgs;
+use super::account::AccountArgs;
 use crate::failure::Failure;
 use crate::output;
 

@@ -1,5 +1,6 @@
 //! The commands that talk to AWS.
 
+mod account;
 mod catalog;
 mod doctor;
 mod iam;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use tenon_aws::{Aws, Options};
 use tenon_operator::CloudOptions;
 
+pub use self::account::AccountArgs;
 use crate::failure::Failure;
 use crate::waiting::interval;
 
@@ -36,34 +38,6 @@ pub fn run(command: Command) -> Result<(), Failure> {
 }
 
 #[derive(clap::Args)]
-pub struct AccountArgs {
-    /// The EKS cluster
-    #[arg(long, env = "TENON_CLUSTER_NAME", value_name = "NAME")]
-    cluster_name: Option<String>,
-    /// The AWS region [default: that of AWS_REGION, the profile or the instance]
-    #[arg(long, env = "TENON_REGION", value_name = "NAME")]
-    region: Option<String>,
-    /// The SQS queue that gets EC2's interruption events
-    #[arg(long, env = "TENON_INTERRUPTION_QUEUE", value_name = "NAME")]
-    interruption_queue: Option<String>,
-}
-
-impl AccountArgs {
-    fn options(&self) -> Result<Options, Failure> {
-        // It goes into filters and policies, where * and ? would match other clusters.
-        let is_name = |name: &String| !name.is_empty() && !name.contains(['*', '?']);
-        let missing = || Failure::Input("give the EKS cluster's name, with --cluster-name".into());
-        let cluster = self.cluster_name.clone().filter(is_name).ok_or_else(missing)?;
-        Ok(Options {
-            cluster,
-            region: self.region.clone(),
-            queue: self.interruption_queue.clone(),
-            ..Options::default()
-        })
-    }
-}
-
-#[derive(clap::Args)]
 #[command(next_help_heading = "AWS")]
 pub struct OperatorArgs {
     #[command(flatten)]
@@ -82,14 +56,4 @@ impl OperatorArgs {
         let aws = Aws::new(options).await.map_err(Failure::Input)?;
         Ok((aws, CloudOptions { refresh: self.aws_refresh, settle_time: self.aws_settle_time }))
     }
-}
-
-fn with_aws<T>(options: Options, work: impl AsyncFnOnce(Aws) -> Result<T, String>) -> Result<T, Failure> {
-    let attempt = async {
-        Ok(match Aws::new(options).await {
-            Ok(aws) => work(aws).await.map_err(Failure::Other),
-            Err(why) => Err(Failure::Input(why)),
-        })
-    };
-    crate::waiting::block_on(attempt).map_err(Failure::Other)?
 }

@@ -2,7 +2,7 @@
 
 use tenon_aws::SubnetRequest;
 
-use super::AccountArgs;
+use super::account::{AccountArgs, with_aws};
 use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
@@ -40,5 +40,5 @@ pub fn run(Command::Subnet { outpost, account, vpc, cidr, tags, dry_run }: Comma
     let mut options = account.options()?;
     options.region = options.region.or(outpost.split(':').nth(3).map(String::from));
     let request = SubnetRequest { outpost_arn: outpost, vpc, range: cidr, tags, is_dry_run: dry_run };
-    crate::output::print(&super::with_aws(options, async |aws| aws.create_outpost_subnet(&request).await)?)
+    crate::output::print(&with_aws(options, async |aws| aws.create_outpost_subnet(&request).await)?)
 }

@@ -9,7 +9,7 @@ use tenon_manifests::{Input, Origin};
 use tenon_model::{ModuleSource, Pod, PolicySpec};
 use tenon_policy::{Hours, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
-use super::PlanningArgs;
+use super::flags::PlanningArgs;
 use crate::failure::Failure;
 use crate::output;
 use crate::sandbox::{self, SandboxArgs, SourceArgs};

@@ -7,7 +7,8 @@ use tenon_manifests::{Input, Source};
 use tenon_operator::Mirror;
 use tenon_policy::PolicySet;
 
-use super::{PlanningArgs, policies};
+use super::flags::PlanningArgs;
+use super::policies;
 use crate::failure::Failure;
 use crate::sandbox::{SandboxArgs, SourceArgs};
 use crate::waiting::block_on;

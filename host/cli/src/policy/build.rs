@@ -4,7 +4,6 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::MODULE_FILE;
 use crate::failure::Failure;
 use crate::output;
 
@@ -109,3 +108,6 @@ fn wrap_go_output(dir: &Path, _: &str) -> Result<(), String> {
     std::fs::write(dir.join(MODULE_FILE), tenon_policy::wrap_go_module(bytes)?)
         .map_err(|error| format!("cannot write {MODULE_FILE}: {error}"))
 }
+
+/// What `build` makes in a project's folder.
+pub(super) const MODULE_FILE: &str = "policy.wasm";

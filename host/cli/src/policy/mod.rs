@@ -11,13 +11,11 @@ use std::sync::Arc;
 
 use tenon_policy::{Module, sources};
 
+use self::build::MODULE_FILE;
 use crate::failure::Failure;
 use crate::output::{self, Format};
 use crate::sandbox::{self, SandboxArgs};
 use crate::waiting::block_on;
-
-/// What `build` makes in a project's folder.
-const MODULE_FILE: &str = "policy.wasm";
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,6 +1,7 @@
 //! `tenon simulate`.
 
 mod chart;
+mod outcome;
 mod report;
 mod table;
 
@@ -13,8 +14,9 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use tenon_manifests::{Input, Source};
 use tenon_model::Policies;
-use tenon_sim::{Link, Setup, Summary, Timeline, World};
+use tenon_sim::{Link, Setup, Summary, World};
 
+pub use self::outcome::Outcome;
 use crate::failure::Failure;
 use crate::output::{self, Format};
 use crate::plan::{PlanningArgs, policies};
@@ -50,11 +52,6 @@ pub struct Args {
     sources: SourceArgs,
     #[command(flatten)]
     sandbox: SandboxArgs,
-}
-
-pub struct Outcome {
-    summary: Summary,
-    timeline: Timeline,
 }
 
 #[derive(Serialize)]
@@ -152,17 +149,5 @@ impl Link for Progress {
             let (day, nodes, pods) = (world.now.strftime("%a %F %H:%M"), world.machines.len(), world.pods.len());
             let _ = write!(std::io::stderr(), "\r\x1b[K{share:3.0}%  {day}  {nodes} nodes, {pods} pods");
         }
-    }
-}
-
-/// Such as `2d 4h` or `50s`.
-fn span(seconds: f64) -> String {
-    let seconds = seconds.round() as u64;
-    let (days, hours, minutes) = (seconds / 86_400, seconds / 3600 % 24, seconds / 60 % 60);
-    match (days, hours, minutes) {
-        (1.., ..) => format!("{days}d {hours}h"),
-        (0, 1.., _) => format!("{hours}h {minutes}m"),
-        (0, 0, 1..) => format!("{minutes}m {}s", seconds % 60),
-        _ => format!("{seconds}s"),
     }
 }

@@ -2,8 +2,8 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Outcome;
 use super::chart::Axis;
+use super::outcome::Outcome;
 use super::table::{TEAM_COLUMNS, VETO_COLUMNS, remarks, team_rows, veto_row};
 
 pub fn render(outcomes: &[Outcome]) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tenon_sim::{Account, Summary, Veto};
 
-use super::{Outcome, span};
+use super::outcome::{Outcome, span};
 use crate::output::{printable, table};
 
 pub const TEAM_COLUMNS: [&str; 8] = ["TEAM", "COST", "PODS", "MEAN PENDING", "LONGEST", "EVICTIONS", "LOST", "ROLLOUT"];

@@ -12,7 +12,8 @@ use tenon_model::ClassRef;
 use tokio::sync::watch as latest;
 use tokio::task::AbortHandle;
 
-use crate::Home;
+use super::retry::{RETRY, complain};
+use crate::home::Home;
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
 use crate::write::{condition, set_status};
@@ -79,8 +80,8 @@ async fn follow(
             Ok(status) => store(&home, kind, &object, status).await.map_err(|error| kind::in_words(&error)),
             Err(why) => Err(why),
         };
-        stored.as_ref().err().into_iter().for_each(|why| super::complain("Classes", why));
-        let wait = if is_ready && stored.is_ok() { refresh } else { refresh.min(super::RETRY) };
+        stored.as_ref().err().into_iter().for_each(|why| complain("Classes", why));
+        let wait = if is_ready && stored.is_ok() { refresh } else { refresh.min(RETRY) };
         drop(tokio::time::timeout(wait, objects.changed()).await);
     }
 }

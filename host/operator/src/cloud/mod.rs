@@ -1,6 +1,7 @@
 //! Keeps a real cloud and the cluster in step: its catalog, the classes' statuses, its notices and its leftovers.
 
 mod classes;
+mod retry;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,11 +12,11 @@ use tenon_cloud::{Cloud, CloudNotice, Kept, LiveCatalog};
 use tenon_model::Catalog;
 use tokio::sync::watch as latest;
 
-use crate::Home;
-use crate::engine::Controller;
+use self::retry::{RETRY, complain};
+use crate::channels::Controller;
+use crate::home::Home;
 use crate::metrics::METRICS;
 
-const RETRY: Duration = Duration::from_secs(10);
 /// Spot prices move within hours, and the rest within months.
 const CATALOG_LASTS: Duration = Duration::from_secs(3600);
 
@@ -65,11 +66,6 @@ pub(crate) fn tend<C: Cloud>(cloud: &Arc<C>, options: CloudOptions, home: &Home,
     tokio::spawn(classes::run(cloud.clone(), options.refresh, home.clone(), publish));
     tokio::spawn(collect(cloud.clone(), options.settle_time, home.clone(), controller.clone(), classes));
     tokio::spawn(heed_notices(cloud.clone(), home.clone(), controller.clone()));
-}
-
-fn complain(task: &'static str, why: &str) {
-    METRICS.cloud_failed(task);
-    tracing::warn!(task, why, "a call to the cloud failed, and will be retried");
 }
 
 async fn collect(

@@ -5,6 +5,7 @@
 mod fetch;
 mod store;
 mod supervisor;
+mod wanted;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,19 +15,20 @@ use std::time::Duration;
 use anyhow::anyhow;
 use futures::stream::{self, StreamExt};
 use serde_json::Value;
-use tenon_crd::{Object, Reader};
-use tenon_model::{PolicyId, PolicySpec, Text};
+use tenon_crd::Reader;
+use tenon_model::Text;
 use tenon_policy::sources::FolderWatch;
-use tenon_policy::{Hours, PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, limits};
+use tenon_policy::{Hours, PolicySet, Report, Runner, RunnerOptions, Sandbox, limits};
 use tokio::sync::{Mutex, mpsc, watch as latest};
 
 use self::fetch::Sources;
 use self::store::Store;
 use self::supervisor::{Shared, Supervisor};
-use crate::Home;
+use self::wanted::{Standing, Wanted, address};
+use crate::channels::Signal;
 use crate::decisions::LiveDecisions;
-use crate::engine::Signal;
 use crate::events::Events;
+use crate::home::Home;
 use crate::kind::Kind;
 use crate::metrics::METRICS;
 use crate::watch::{self, Watched};
@@ -47,46 +49,10 @@ pub struct PolicyOptions {
     pub threads: usize,
 }
 
-/// A policy resource as its owner last wrote it.
-#[derive(Clone)]
-struct Wanted {
-    object: Value,
-    spec: PolicySpec,
-    /// Why it is not to be loaded. `spec` then only says whose pods wait.
-    fault: Option<String>,
-    /// Whether its namespace has too many policies before it.
-    is_surplus: bool,
-}
-
-/// The version that is live, or why there is none.
-type Standing = (PolicySpec, Result<Arc<Version>, Text>);
-
 struct Slot {
     wanted: latest::Sender<Wanted>,
     standing: Standing,
     task: tokio::task::AbortHandle,
-}
-
-impl Wanted {
-    fn read(reader: &mut Reader, object: Value) -> Result<Self, String> {
-        let reading = reader.read_watched(object.clone());
-        let fault = reading.fault.map(|fault| fault.to_string());
-        match reading.object {
-            Some(Object::Policy(spec)) => Ok(Self { object, spec, fault, is_surplus: false }),
-            _ => Err(fault.unwrap_or_default()),
-        }
-    }
-
-    fn uid(&self) -> &str {
-        self.object["metadata"]["uid"].as_str().unwrap_or_default()
-    }
-}
-
-fn address(id: &PolicyId) -> (Kind, Text) {
-    match &id.namespace {
-        Some(namespace) => (Kind::TEAM_POLICY, format!("{namespace}/{}", id.name).into()),
-        None => (Kind::PLATFORM_POLICY, id.name.clone()),
-    }
 }
 
 pub(crate) async fn run(

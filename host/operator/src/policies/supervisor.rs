@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, mpsc, watch as latest};
 
 use super::fetch::Sources;
 use super::store::Store;
-use super::{Standing, Wanted, address};
+use super::wanted::{Standing, Wanted, address};
 use crate::decisions::LiveDecisions;
 use crate::events::Events;
 use crate::kind;

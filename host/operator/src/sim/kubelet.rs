@@ -13,7 +13,6 @@ use tenon_crd::{Object, Reader};
 use tenon_k8s::resource_list;
 use tenon_model::{Change, Claim, Effect, Taint, Text, keys};
 
-use super::SCHEME;
 use crate::decisions::LiveDecisions;
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
@@ -225,6 +224,8 @@ async fn renew_leases(client: Client, nodes: BTreeMap<Text, Value>) {
         }
     }
 }
+
+pub(super) const SCHEME: &str = "sim://";
 
 #[cfg(test)]
 mod tests {

@@ -12,9 +12,8 @@ use kube::Client;
 use tenon_cloud::Launcher;
 use tenon_model::{Claim, Instance, Launched, ProviderId};
 
+use self::kubelet::SCHEME;
 use crate::decisions::LiveDecisions;
-
-const SCHEME: &str = "sim://";
 
 pub struct SimOptions {
     pub boot_time: Duration,

@@ -22,7 +22,8 @@ use tokio::sync::watch as latest;
 pub(crate) use self::certificate::{CONFIGURATION, SECRET};
 use self::state::State;
 pub(crate) use self::state::{ROUTES, ROUTES_KEY};
-use crate::{Catalogs, Home, LivePolicies};
+use crate::channels::{Catalogs, LivePolicies};
+use crate::home::Home;
 
 /// The API server's own limit on an object, twice over.
 const MOST_BYTES: usize = 6 << 20;

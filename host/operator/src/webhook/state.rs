@@ -8,9 +8,10 @@ use tenon_model::{Change, LauncherKind, NamespaceLabels, Route, Setting, Supply}
 use tenon_policy::PolicySet;
 use tokio::sync::watch as latest;
 
+use crate::channels::{Catalogs, LivePolicies};
+use crate::home::Home;
 use crate::kind::Kind;
 use crate::watch::{self, Watched};
-use crate::{Catalogs, Home, LivePolicies};
 
 pub(crate) const ROUTES: &str = "tenon-routes";
 pub(crate) const ROUTES_KEY: &str = "routes.v1.json";

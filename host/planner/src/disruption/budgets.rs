@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, Phase, Reason, Snapshot, Supply};
 
-use super::Pass;
 use super::blocker::{Blocked, Checkpoint, is_overruled};
-use super::survey::Candidate;
+use super::candidate::Candidate;
 use super::urgency::Mandate;
 
 /// Repair stops when more of a pool than this is unhealthy: the cause is then unlikely to be the nodes.
@@ -114,20 +113,5 @@ impl<'a> Budgets<'a> {
         if let Some(pace) = candidate.mandate.deadline.and_then(|deadline| self.paces.get_mut(&*deadline.name)) {
             *pace = pace.saturating_sub(1);
         }
-    }
-}
-
-impl Pass<'_, '_> {
-    /// Whether the node budgets and the PodDisruptionBudgets let a whole node join `group`.
-    pub(super) fn may_join(
-        &self,
-        candidate: &Candidate<'_>,
-        reason: Reason,
-        group: &[&Candidate<'_>],
-    ) -> Result<(), Blocked> {
-        self.budgets.check(candidate, reason, group)?;
-        let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules(it, BlockerKind::Pdb));
-        let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.world.subjects[pod as usize]);
-        self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, blocked)| Err(blocked))
     }
 }

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Blocker, Pod, Shape, Snapshot, after, keys};
 
 use super::blocker::Blocked;
-use crate::world::distinct;
+use crate::grouping::distinct;
 
 /// A rollout that has started no pod for this long is stuck or staged, and no longer holds nodes.
 const ROLLOUT_PATIENCE: SignedDuration = SignedDuration::from_hours(1);

@@ -6,9 +6,9 @@ use tenon_model::{
     keys,
 };
 
-use super::Pass;
 use super::blocker::{Blocked, Checkpoint, is_overruled};
-use super::survey::Candidate;
+use super::candidate::Candidate;
+use super::pass::Pass;
 use super::urgency::Mandate;
 
 /// A pod, the pool of its node, and the node's mandate.

@@ -2,12 +2,12 @@
 
 use tenon_model::{Reason, keys};
 
-use super::Pass;
 use super::blocker::Blocked;
+use super::candidate::Candidate;
 use super::consent::{Refusal, lateness};
 use super::cost::eviction_cost;
 use super::estimate::{Shortlists, repacked_price};
-use super::survey::Candidate;
+use super::pass::Pass;
 use super::trial::{Trial, all_pods};
 
 const MOST_NODES: usize = 12;

@@ -2,8 +2,8 @@
 
 use tenon_model::{Consolidation, Shape, keys};
 
-use super::Pass;
-use super::survey::Candidate;
+use super::candidate::Candidate;
+use super::pass::Pass;
 
 /// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
 const BALANCE: f64 = 0.5;

@@ -2,8 +2,8 @@
 
 use tenon_pack::Amounts;
 
-use super::Pass;
-use super::survey::Candidate;
+use super::candidate::Candidate;
+use super::pass::Pass;
 use crate::provision::preferred;
 use crate::world::{MaskId, World};
 

@@ -6,12 +6,14 @@
 
 mod blocker;
 mod budgets;
+mod candidate;
 mod census;
 mod consent;
 mod consolidate;
 mod cost;
 mod drift;
 mod estimate;
+mod pass;
 mod pod_budgets;
 mod replace;
 mod survey;
@@ -21,17 +23,18 @@ mod worth;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Assignment, BlockerKind, Held, NodePoolName, Plan, Policies, Reason, is_headroom};
+use tenon_model::{Assignment, Plan, Policies, Reason, is_headroom};
 use tenon_pack::Mask;
 
 pub use self::blocker::{Blocked, Checkpoint, is_overruled};
 use self::budgets::Budgets;
+use self::candidate::Candidate;
 use self::census::Census;
 pub use self::census::SETTLING;
 pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift};
+use self::pass::Pass;
 use self::pod_budgets::PodBudgets;
-use self::survey::Candidate;
 pub(crate) use self::survey::Survey;
 pub use self::urgency::Mandate;
 use crate::provision::Namer;
@@ -39,25 +42,6 @@ use crate::world::World;
 
 /// What the trials of one pass may cost, in pods packed. The rest waits for the next pass.
 const EFFORT: i64 = 6_000;
-
-struct Pass<'p, 'a> {
-    world: &'p mut World<'a>,
-    policies: &'p dyn Policies,
-    now: Timestamp,
-    namer: &'p mut Namer<'a>,
-    plan: &'p mut Plan,
-    census: Census<'a>,
-    budgets: Budgets<'a>,
-    pod_budgets: PodBudgets<'a>,
-    /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was
-    /// launched for.
-    destinations: Mask,
-    /// The nodes that this plan sends pods to or takes away. Neither is a candidate any more.
-    involved: Mask,
-    /// By pool, for those that are `Balanced`.
-    prices_per_cost: AHashMap<&'a NodePoolName, f64>,
-    effort: i64,
-}
 
 /// Adds disruptions and holds to a plan whose pending pods the world has taken in.
 pub(crate) fn disrupt<'a>(
@@ -129,25 +113,4 @@ pub fn pod_holds(
     now: Timestamp,
 ) -> Vec<Option<Blocked>> {
     consent::holds(pods, policies, namespaces, Checkpoint::Evict, now, &mut Vec::new())
-}
-
-impl Pass<'_, '_> {
-    fn hold(&mut self, candidate: &Candidate<'_>, reason: Reason, blocked: Blocked, savings_per_hour: Option<f64>) {
-        let Blocked { by, until, pod } = blocked;
-        self.review_by(until);
-        let savings_per_hour = savings_per_hour.map(crate::dollars);
-        self.plan.held.push(Held { node: candidate.node.name.clone(), reason, by, until, pod, savings_per_hour });
-    }
-
-    fn overrules(&self, candidate: &Candidate<'_>, blocker: BlockerKind) -> bool {
-        is_overruled(blocker, &candidate.mandate, Checkpoint::Plan, self.now)
-    }
-
-    fn review_by(&mut self, moment: Option<Timestamp>) {
-        self.plan.review_at = self.plan.review_at.into_iter().chain(moment).min();
-    }
-
-    fn price(&self, candidate: &Candidate<'_>) -> f64 {
-        self.world.fleet.nodes[candidate.row].price
-    }
 }

@@ -2,10 +2,10 @@
 
 use tenon_model::{BlockerKind, Reason};
 
-use super::Pass;
 use super::blocker::Blocked;
+use super::candidate::Candidate;
 use super::consent::{Refusal, lateness};
-use super::survey::Candidate;
+use super::pass::Pass;
 use super::trial::all_pods;
 
 /// Nodes that are replaced together pack better, but then all wait for the slowest launch.

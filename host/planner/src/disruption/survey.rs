@@ -1,18 +1,15 @@
 //! Finds the nodes that might go, and why.
 
-use std::ops::Range;
-
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{
-    Consolidation, Membership, Node, NodeName, NodePoolName, Pod, Pool, Reason, Snapshot, Supply, after,
-};
+use tenon_model::{Consolidation, Node, NodeName, NodePoolName, Pod, Pool, Reason, Snapshot, Supply, after};
 
+use super::candidate::Candidate;
 use super::consent::has_a_say;
 use super::cost::eviction_cost;
 use super::drift::drift;
 use super::urgency::{Mandate, expiry};
-use crate::world::by_node;
+use crate::grouping::by_node;
 
 pub(crate) struct Survey<'a> {
     /// The pending pods, and then the candidates' pods.
@@ -21,22 +18,6 @@ pub(crate) struct Survey<'a> {
     pub due: Vec<(NodeName, Reason)>,
     pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
-}
-
-pub(super) struct Candidate<'a> {
-    pub node: &'a Node,
-    pub membership: &'a Membership,
-    pub pool: &'a Pool,
-    /// The reason is `Underutilized` for every node that is not due.
-    pub mandate: Mandate<'a>,
-    /// The pods that would move, among the subjects.
-    pub pods: Range<u32>,
-    /// The DaemonSet and static pods that have a say in when the node goes.
-    pub guards: Vec<&'a Pod>,
-    /// It is due, but would also go as `Empty`.
-    pub is_idle: bool,
-    /// In the fleet.
-    pub row: usize,
 }
 
 impl<'a> Survey<'a> {

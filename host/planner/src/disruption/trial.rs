@@ -3,9 +3,10 @@
 use tenon_model::{Assignment, Blocker, Disruption, PlanNodeName, Pod, Reason};
 use tenon_pack::Effort;
 
-use super::Pass;
 use super::blocker::Blocked;
-use super::survey::Candidate;
+use super::candidate::Candidate;
+use super::pass::Pass;
+use crate::accounts::dollars;
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
 use crate::world::MaskId;
 
@@ -139,7 +140,7 @@ impl<'a> Pass<'_, 'a> {
         let mut nodes: Vec<_> = nodes.iter().map(|candidate| candidate.node.name.clone()).collect();
         nodes.sort();
         // A staged node goes on costing money.
-        let savings_per_hour = crate::dollars(if staged { -outcome.cost(self.world) } else { savings_per_hour });
+        let savings_per_hour = dollars(if staged { -outcome.cost(self.world) } else { savings_per_hour });
         self.plan.disruptions.push(Disruption { reason, nodes, replacements, moves, savings_per_hour, staged });
     }
 }

@@ -2,10 +2,10 @@
 
 use tenon_model::{Blocker, Disturbed, NodeName, PricedNode, Proposal, keys};
 
-use super::Pass;
 use super::blocker::Blocked;
+use super::candidate::Candidate;
 use super::consent::audit;
-use super::survey::Candidate;
+use super::pass::Pass;
 use super::trial::Trial;
 
 impl<'a> Pass<'_, 'a> {

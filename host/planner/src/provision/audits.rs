@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tenon_model::{Audit, Ruling};
 
-use super::Outcome;
+use super::launches::NewNode;
+use super::ledger::Ledger;
 use crate::world::World;
 
 #[derive(Default)]
@@ -13,17 +14,17 @@ struct Finding<'a> {
     types: BTreeSet<&'a str>,
 }
 
-pub(super) fn audits(outcome: &Outcome, world: &World<'_>) -> Vec<Audit> {
+pub(super) fn audits(launches: &[NewNode], ledger: &Ledger, world: &World<'_>) -> Vec<Audit> {
     if world.verdicts.iter().flat_map(|verdict| &verdict.opinions).all(|opinion| !opinion.audit) {
         return Vec::new();
     }
     let listing = &world.market.rows.table;
-    let launched = outcome.launches.iter().flat_map(|node| {
+    let launched = launches.iter().flat_map(|node| {
         let offering = (listing.lane(node.offering).supply_index, listing.index_in_supply(node.offering));
         node.pods.iter().map(move |&pod| (pod, offering))
     });
     // No launch waits for an audited policy, so its answer may come only while the node starts.
-    let starting = outcome.ledger.seated().filter_map(|(pod, row)| {
+    let starting = ledger.seated().filter_map(|(pod, row)| {
         let it = &world.fleet.nodes[row];
         Some((pod, it.offering.filter(|_| it.node.is_in_flight())?))
     });

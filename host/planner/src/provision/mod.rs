@@ -13,40 +13,22 @@ mod min_values;
 mod outcome;
 mod parcel;
 mod reasons;
+mod scope;
 mod session;
 mod walk;
 
 use std::cmp::Reverse;
 
 use tenon_model::PodRuleKind;
-use tenon_pack::Effort;
 
 pub(crate) use self::choice::preferred;
 pub use self::funnel::Narrowing;
 pub(crate) use self::funnel::funnel;
 pub(crate) use self::outcome::{Namer, Outcome};
 pub(crate) use self::reasons::why_unplaced;
+pub(crate) use self::scope::Scope;
 use self::session::Session;
-use crate::world::{Dimensions, MaskId, World};
-
-/// What a search may use.
-#[derive(Clone, Copy)]
-pub(crate) struct Scope {
-    /// The existing nodes that may take pods.
-    pub nodes: MaskId,
-    /// Whether Tenon is choosing to move the pods, so that their policies govern every destination.
-    pub moving: bool,
-    /// Whether preferred affinity, anti-affinity and spread are honoured.
-    pub pod_preferences: bool,
-    /// The search gives up, with no pod placed, if the new nodes are sure to cost more.
-    pub ceiling: Option<f64>,
-    pub effort: Effort,
-}
-
-impl Scope {
-    pub const PENDING: Self =
-        Self { nodes: MaskId::ALL, moving: false, pod_preferences: true, ceiling: None, effort: Effort::Full };
-}
+use crate::world::{Dimensions, World};
 
 /// Places `pods`, which index the world's subjects. The world keeps the changes until the outcome is undone.
 pub(crate) fn provision(world: &mut World<'_>, pods: &[u32], scope: Scope) -> Outcome {

@@ -97,6 +97,6 @@ impl Outcome {
             let reason: &Text = known.entry(kind).or_insert_with(|| reasons::why_unplaced(world, kind).into());
             plan.unschedulable.push(Unschedulable { pod: id(pod), reason: reason.clone() });
         }
-        plan.audits.extend(audits(&self, world));
+        plan.audits.extend(audits(&self.launches, &self.ledger, world));
     }
 }

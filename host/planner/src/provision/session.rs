@@ -5,8 +5,9 @@ use tenon_pack::{Packer, Tally};
 use super::choice::{Stock, allowed, choose};
 use super::outcome::Outcome;
 use super::parcel::{Cargo, Parcel, unload};
+use super::scope::Scope;
 use super::walk::Walker;
-use super::{Scope, launches, min_values};
+use super::{launches, min_values};
 use crate::world::{MaskId, World};
 
 /// Keeps the halves of a split node from being packed together again.

@@ -7,7 +7,7 @@ use tenon_pack::{Amounts, Columns, Simd, Tallies};
 use super::dimensions::{Dimensions, UNLIMITED};
 use super::market::Market;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
-use super::{by_node, distinct};
+use crate::grouping::{by_node, distinct};
 
 pub(crate) struct Fleet<'a> {
     pub rows: Rows<NodeTable<'a>>,

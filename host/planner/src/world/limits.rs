@@ -37,7 +37,7 @@ impl Limits {
             if let Some(replicas) = pool.replicas {
                 // A node that is due is replaced before it goes.
                 let stays = |node: &&Node| !due.iter().any(|(name, _)| *name == node.name);
-                let staying = crate::fixed::live(snapshot, pool).into_iter().filter(stays).count() as i64;
+                let staying = snapshot.live_nodes(pool).into_iter().filter(stays).count() as i64;
                 limits.add(
                     (pool.name.as_str(), REPLICAS),
                     i64::from(replicas) - staying,

@@ -16,7 +16,6 @@ mod verdict;
 
 use std::sync::Arc;
 
-use ahash::AHashMap;
 use tenon_model::{NodeName, Pod, Policies, Reason, Shape, Snapshot, Supply};
 use tenon_pack::Amounts;
 
@@ -29,7 +28,8 @@ pub(crate) use self::profile::{Filter, Profile, filters};
 pub(crate) use self::rows::MaskId;
 pub(crate) use self::topology::{CellCache, Cells, Domains, Links, Rule, Topology};
 pub(crate) use self::verdict::Verdict;
-use crate::Options;
+use crate::grouping::distinct;
+use crate::options::Options;
 
 pub(crate) struct World<'a> {
     pub snapshot: &'a Snapshot<'a>,
@@ -109,40 +109,4 @@ impl<'a> World<'a> {
     pub fn verdict(&self, kind: u32) -> &Verdict {
         &self.verdicts[self.kinds[kind as usize].verdict as usize]
     }
-}
-
-/// The first item of each key, and for every item the position of its key among those.
-pub(crate) fn distinct<T, K: std::hash::Hash + Eq + Clone>(
-    items: impl Iterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> (Vec<T>, Vec<u32>) {
-    let (mut firsts, mut known) = (Vec::new(), AHashMap::new());
-    let mut last: Option<(K, u32)> = None;
-    let positions = items.map(|item| {
-        let key = key(&item);
-        // Neighbours are often alike, and then no hashing is needed.
-        match &last {
-            Some((same, position)) if *same == key => *position,
-            _ => {
-                let position = *known.entry(key.clone()).or_insert_with(|| {
-                    firsts.push(item);
-                    firsts.len() as u32 - 1
-                });
-                last = Some((key, position));
-                position
-            }
-        }
-    });
-    let positions = positions.collect();
-    (firsts, positions)
-}
-
-/// Each run of pods that are on one node, with the position of that node's name in `names`.
-pub(crate) fn by_node<'s, 'a>(
-    pods: &'s [&'a Pod],
-    names: impl Iterator<Item = &'s NodeName>,
-) -> impl Iterator<Item = (Option<usize>, &'s [&'a Pod])> {
-    let positions: AHashMap<&NodeName, usize> = names.zip(0..).collect();
-    let runs = pods.chunk_by(|a, b| a.node == b.node);
-    runs.map(move |run| (run[0].node.as_ref().and_then(|name| positions.get(name).copied()), run))
 }

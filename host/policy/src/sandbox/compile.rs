@@ -13,7 +13,7 @@ use wasmtime::component::Component;
 use wit_component::{ComponentEncoder, StringEncoding};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use super::SandboxOptions;
+use super::engine::{SandboxOptions, engine};
 use crate::limits;
 
 pub const COMPILE_COMMAND: &str = "compile-module";
@@ -39,7 +39,7 @@ pub fn compile_stdin() -> Result<(), String> {
             .and_then(|mut encoder| encoder.encode())
             .map_err(|error| format!("{error:#}"))?;
     }
-    let compiled = super::engine().precompile_component(&bytes).map_err(|error| format!("{error:#}"))?;
+    let compiled = engine().precompile_component(&bytes).map_err(|error| format!("{error:#}"))?;
     std::io::stdout().write_all(&compiled).and_then(|()| std::io::stdout().flush()).map_err(|error| error.to_string())
 }
 

@@ -1,42 +1,25 @@
 //! The wasmtime engine, and the way from a module's bytes to something that can be called.
 
-pub(crate) mod bindings {
-    wasmtime::component::bindgen!({
-        path: "wit",
-        world: "policy",
-        imports: { default: trappable },
-        additional_derives: [serde::Serialize, serde::Deserialize],
-    });
-}
-
+pub(crate) mod bindings;
 mod compile;
+mod engine;
 mod guest;
 mod module;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
 
 use ahash::AHashMap;
 use sha2::{Digest, Sha256};
+use wasmtime::Engine;
 use wasmtime::component::Linker;
-use wasmtime::{Config, Engine};
 
 pub use self::compile::{COMPILE_COMMAND, compile_stdin, wrap_go_module};
+pub use self::engine::SandboxOptions;
+use self::engine::{TICK, engine};
 use self::guest::Guest;
 pub use self::module::Module;
-use crate::limits;
-
-/// How often running calls are checked against their deadline.
-const TICK: Duration = Duration::from_millis(50);
-
-pub struct SandboxOptions {
-    /// A program that runs [`compile_stdin`] when given [`COMPILE_COMMAND`].
-    pub compiler: PathBuf,
-    /// Where to keep compiled modules. Whoever can write there can run code in this process.
-    pub cache: Option<PathBuf>,
-    pub compile_time: Duration,
-}
+use crate::limits::{self, too_large};
+use crate::lock::lock;
 
 pub struct Sandbox {
     engine: Engine,
@@ -44,18 +27,6 @@ pub struct Sandbox {
     options: SandboxOptions,
     /// By digest. The inner lock makes policies that share a module wait for one compilation.
     modules: Mutex<AHashMap<String, Arc<Mutex<Weak<Module>>>>>,
-}
-
-fn engine() -> Engine {
-    let mut config = Config::new();
-    config
-        .consume_fuel(true)
-        .epoch_interruption(true)
-        .max_wasm_stack(limits::STACK_BYTES)
-        .wasm_backtrace_max_frames(None);
-    // The same question must get the same answer on every processor.
-    config.cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
-    Engine::new(&config).expect("the engine's settings are fixed and valid")
 }
 
 /// `sha256:` and the hash in hexadecimal.
@@ -79,7 +50,7 @@ impl Sandbox {
     /// Compiles a component, or a core module made with wit-bindgen. It blocks, for seconds if the module is large.
     pub fn load(&self, bytes: &[u8]) -> Result<Arc<Module>, String> {
         if bytes.len() > limits::MODULE_BYTES {
-            return Err(crate::sources::too_large());
+            return Err(too_large());
         }
         if !bytes.starts_with(b"\0asm") {
             return Err(
@@ -88,11 +59,11 @@ impl Sandbox {
         }
         let digest = digest(bytes);
         let slot = {
-            let mut modules = crate::set::lock(&self.modules);
-            modules.retain(|_, slot| Arc::strong_count(slot) > 1 || crate::set::lock(slot).strong_count() > 0);
+            let mut modules = lock(&self.modules);
+            modules.retain(|_, slot| Arc::strong_count(slot) > 1 || lock(slot).strong_count() > 0);
             modules.entry(digest.clone()).or_default().clone()
         };
-        let mut slot = crate::set::lock(&slot);
+        let mut slot = lock(&slot);
         if let Some(module) = slot.upgrade() {
             return Ok(module);
         }

@@ -5,8 +5,8 @@ use std::time::Instant;
 use wasmtime::component::{Component, Instance, InstancePre, Linker, ResourceTableError};
 use wasmtime::{Store, Trap};
 
-use super::TICK;
 use super::bindings::exports::tenon::policy::{consolidation, instances, maintenance, metadata, pricing};
+use super::engine::TICK;
 use super::guest::Guest;
 use crate::call::{Answer, Call, Hook, LogLine, Question};
 use crate::limits;

@@ -4,6 +4,7 @@
 //! answer, and read every answer from memory. What is still missing has failed or is late.
 
 mod consent;
+mod hooks;
 mod instances;
 mod pricing;
 mod runner;
@@ -11,20 +12,14 @@ mod turns;
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use jiff::Timestamp;
-use tenon_model::{
-    Disturbed, NamespaceLabels, NodePoolName, Objection, Policies, PolicySpec, Priced, Proposal, Reason, Rulings,
-    Shape, Supply, Text,
-};
+use tenon_model::{NamespaceLabels, NodePoolName, Pod, PolicySpec, Shape, Text};
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::runner::{Report, Runner, RunnerOptions};
 use crate::call::Hook;
-use crate::hours::{self, Hours};
-use crate::limits;
-use crate::version::Version;
+use crate::{Version, limits};
 
 /// On a Namespace, the value `Audit` overrides the mode of its TeamPolicies.
 const MODE_LABEL: &str = "tenon.dev/policy-mode";
@@ -67,17 +62,6 @@ impl PolicySet {
     #[must_use]
     pub fn with_hours(self, hours: Arc<Hours>) -> Self {
         Self { hours: Some(hours), ..self }
-    }
-
-    /// The objections of the set's own policies, without those of pods' hours.
-    pub(crate) fn ask_maintenance(
-        &self,
-        now: Timestamp,
-        reason: Reason,
-        pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
-    ) -> Vec<Objection> {
-        consent::check_maintenance(self, now, reason, pods, namespaces)
     }
 
     pub fn too_many() -> String {
@@ -137,49 +121,16 @@ impl Entry {
     }
 }
 
-impl Policies for PolicySet {
-    fn price(&self, supply: &Arc<Supply>) -> Priced {
-        pricing::price(self, supply)
-    }
-
-    fn select_instances(
-        &self,
-        supplies: &[Arc<Supply>],
-        shapes: &[&Shape],
-        namespaces: &NamespaceLabels,
-    ) -> Option<Vec<Rulings>> {
-        (!self.entries.is_empty()).then(|| instances::select(self, supplies, shapes, namespaces))
-    }
-
-    fn check_maintenance(
-        &self,
-        now: Timestamp,
-        reason: Reason,
-        pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
-    ) -> Vec<Objection> {
-        let mut objections = hours::objections(self.hours.as_deref(), now, reason, pods, namespaces);
-        objections.append(&mut self.ask_maintenance(now, reason, pods, namespaces));
-        objections
-    }
-
-    fn review_consolidation(
-        &self,
-        now: Timestamp,
-        proposal: &Proposal<'_>,
-        namespaces: &NamespaceLabels,
-    ) -> Vec<Objection> {
-        consent::review_consolidation(self, now, proposal, namespaces)
-    }
-}
-
 fn key(parts: impl Hash) -> u128 {
     let mut hasher = Xxh3Default::new();
     parts.hash(&mut hasher);
     hasher.digest128()
 }
 
-/// The data behind these locks is valid after every step, so another thread's panic is no reason to stop.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+pub(crate) type OnUnreadable = dyn Fn(&Pod, &str) + Send + Sync;
+
+/// Load it once, and give it to each new set with [`PolicySet::with_hours`].
+pub struct Hours {
+    pub(crate) set: PolicySet,
+    pub(crate) on_unreadable: Box<OnUnreadable>,
 }

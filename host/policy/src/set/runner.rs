@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use ahash::AHashMap;
 use tenon_model::{PolicyId, Text};
 
-use super::lock;
 use super::turns::Turns;
 use crate::call::{Answer, LogLine, Question};
 use crate::limits;
+use crate::lock::lock;
 use crate::version::{Known, Version};
 
 /// Room for a guest's stack, and for the host's frames around it.

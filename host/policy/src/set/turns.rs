@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use std::thread::{self, Thread, ThreadId};
 use std::time::Instant;
 
-use super::lock;
 use crate::limits;
+use crate::lock::lock;
 
 pub(super) struct Turns {
     threads: usize,

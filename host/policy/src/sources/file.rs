@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::limits;
+use crate::limits::{self, too_large};
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error: std::io::Error| format!("cannot read {} ({error}); check the path", path.display());
@@ -17,7 +17,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     std::fs::File::open(path)
         .and_then(|file| file.take(limits::MODULE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(unreadable)?;
-    if bytes.len() > limits::MODULE_BYTES { Err(super::too_large()) } else { Ok(bytes) }
+    if bytes.len() > limits::MODULE_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
 /// The real path of `relative`, which must stay inside `root`, and for a team inside its namespace's folder.

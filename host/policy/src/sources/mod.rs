@@ -5,8 +5,6 @@ pub mod oci;
 
 pub use file::{FolderWatch, confine, read_file};
 
-use crate::limits;
-
 /// The built-in policies, compiled from `policies/` by `policies/build`.
 pub const BUILT_INS: [(&str, &[u8]); 4] = [
     ("instance-filter", include_bytes!("../../builtin/instance-filter.wasm")),
@@ -31,8 +29,4 @@ pub fn from_base64(encoded: &str) -> Result<Vec<u8>, String> {
     base64::prelude::BASE64_STANDARD
         .decode(encoded.split_whitespace().collect::<String>())
         .map_err(|_| "the ConfigMap's value is not base64; create it with --from-file".into())
-}
-
-pub(crate) fn too_large() -> String {
-    format!("the module is larger than {} MiB; make it smaller", limits::MODULE_BYTES >> 20)
 }

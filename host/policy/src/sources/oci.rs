@@ -10,7 +10,7 @@ use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
 use serde_json::Value;
 
-use crate::limits;
+use crate::limits::{self, too_large};
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 /// The standard type first, then those of Kubewarden and Spin, and of Istio.
@@ -94,7 +94,7 @@ impl Artifact {
         while let Some(chunk) = stream.try_next().await.map_err(describe)? {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > limits::MODULE_BYTES {
-                return Err(super::too_large());
+                return Err(too_large());
             }
         }
         if crate::digest(&bytes) == *digest {

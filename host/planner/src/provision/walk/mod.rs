@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 use tenon_model::PodRuleKind;
 use tenon_pack::{Load, Tallies};
 
-use super::Scope;
 use super::choice::{Choice, Stock, cells, choose};
 use super::ledger::Ledger;
 use super::parcel::{Cargo, Parcel, Shipment};
+use super::scope::Scope;
 use crate::world::{Domains, Links, MaskId, World};
 
 /// What lasts from one walk of a search to the next.

@@ -1,45 +1,19 @@
 //! The controllers that keep pods running, and the kubelets that start and end them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use tenon_model::{NodeName, Pod, PodId, PodRecord, Shape, Text, after, keys};
+use tenon_model::{NodeName, Pod, PodId, PodRecord, Shape, Text, after};
 
 use crate::World;
+use crate::workload::{Workload, revision_key, with_revision};
 use crate::world::Happening;
 
 /// From a pod's binding until it is ready, and from its deletion until it is gone.
 const POD_START: SignedDuration = SignedDuration::from_secs(10);
 const POD_END: SignedDuration = SignedDuration::from_secs(5);
 const GRACE_PERIOD: SignedDuration = SignedDuration::from_secs(30);
-
-pub(crate) struct Workload {
-    pub shape: Arc<Shape>,
-    pub replicas: u32,
-    pub pods: BTreeSet<PodId>,
-    revision: u32,
-}
-
-impl Workload {
-    pub fn new(shape: Arc<Shape>, replicas: u32) -> Self {
-        Self { shape: with_revision(&shape, 0), replicas, pods: BTreeSet::new(), revision: 0 }
-    }
-
-    pub fn revise(&mut self) {
-        self.revision += 1;
-        self.shape = with_revision(&self.shape, self.revision);
-    }
-}
-
-fn revision_key(shape: &Shape) -> &'static str {
-    if shape.owner_kind() == Some("Deployment") { keys::TEMPLATE_HASH } else { keys::REVISION_HASH }
-}
-
-fn with_revision(shape: &Shape, revision: u32) -> Arc<Shape> {
-    Arc::new(Shape { labels: shape.labels.with([(revision_key(shape), format!("r{revision}"))]), ..shape.clone() })
-}
 
 impl World {
     pub(crate) fn adopt_pods(&mut self, pods: &[Pod], templates: &[Arc<Shape>]) {

@@ -1,0 +1,31 @@
+//! The labels and taints that a node registers with.
+
+use std::collections::BTreeMap;
+
+use tenon_model::{Claim, Effect, Taint, is_offering_label, keys};
+
+/// The labels and taints that the kubelet registers with.
+#[derive(Default)]
+pub(crate) struct Identity {
+    pub labels: BTreeMap<String, String>,
+    pub taints: Vec<Taint>,
+}
+
+impl Identity {
+    /// The operator sets the other labels when the node joins, so one template serves every instance type.
+    pub fn of(Claim { request, startup_taints, .. }: &Claim) -> Self {
+        let own = request.labels.iter().filter(|(key, value)| !is_offering_label(key) && kubelet_may_set(key, value));
+        let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
+        Self {
+            labels: own.map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+            taints: request.taints.iter().chain(startup_taints).chain([&closed]).cloned().collect(),
+        }
+    }
+}
+
+/// The kubelet will not start with a label in Kubernetes' own domains, and labels reach it as a command's argument.
+pub(super) fn kubelet_may_set(key: &str, value: &str) -> bool {
+    let domain = key.split_once('/').map_or("", |(domain, _)| domain);
+    let is_plain = |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "-_./".contains(it));
+    !["kubernetes.io", "k8s.io"].iter().any(|own| domain.ends_with(own)) && is_plain(key) && is_plain(value)
+}

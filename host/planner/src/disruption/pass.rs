@@ -1,0 +1,63 @@
+//! What one search for disruptions works with, and the checks that all its parts share.
+
+use ahash::AHashMap;
+use jiff::Timestamp;
+use tenon_model::{BlockerKind, Held, NodePoolName, Plan, Policies, Reason};
+use tenon_pack::Mask;
+
+use super::blocker::{Blocked, Checkpoint, is_overruled};
+use super::budgets::Budgets;
+use super::candidate::Candidate;
+use super::census::Census;
+use super::pod_budgets::PodBudgets;
+use crate::accounts::dollars;
+use crate::provision::Namer;
+use crate::world::World;
+
+pub(super) struct Pass<'p, 'a> {
+    pub world: &'p mut World<'a>,
+    pub policies: &'p dyn Policies,
+    pub now: Timestamp,
+    pub namer: &'p mut Namer<'a>,
+    pub plan: &'p mut Plan,
+    pub census: Census<'a>,
+    pub budgets: Budgets<'a>,
+    pub pod_budgets: PodBudgets<'a>,
+    /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was
+    /// launched for.
+    pub destinations: Mask,
+    /// The nodes that this plan sends pods to or takes away. Neither is a candidate any more.
+    pub involved: Mask,
+    /// By pool, for those that are `Balanced`.
+    pub prices_per_cost: AHashMap<&'a NodePoolName, f64>,
+    pub effort: i64,
+}
+
+impl Pass<'_, '_> {
+    pub fn hold(&mut self, candidate: &Candidate<'_>, reason: Reason, blocked: Blocked, savings_per_hour: Option<f64>) {
+        let Blocked { by, until, pod } = blocked;
+        self.review_by(until);
+        let savings_per_hour = savings_per_hour.map(dollars);
+        self.plan.held.push(Held { node: candidate.node.name.clone(), reason, by, until, pod, savings_per_hour });
+    }
+
+    pub fn overrules(&self, candidate: &Candidate<'_>, blocker: BlockerKind) -> bool {
+        is_overruled(blocker, &candidate.mandate, Checkpoint::Plan, self.now)
+    }
+
+    pub fn review_by(&mut self, moment: Option<Timestamp>) {
+        self.plan.review_at = self.plan.review_at.into_iter().chain(moment).min();
+    }
+
+    pub fn price(&self, candidate: &Candidate<'_>) -> f64 {
+        self.world.fleet.nodes[candidate.row].price
+    }
+
+    /// Whether the node budgets and the PodDisruptionBudgets let a whole node join `group`.
+    pub fn may_join(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Blocked> {
+        self.budgets.check(candidate, reason, group)?;
+        let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules(it, BlockerKind::Pdb));
+        let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.world.subjects[pod as usize]);
+        self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, blocked)| Err(blocked))
+    }
+}

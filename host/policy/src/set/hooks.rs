@@ -1,0 +1,58 @@
+//! Answers each of the planner's questions with the hook for it.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tenon_model::{Disturbed, NamespaceLabels, Objection, Policies, Priced, Proposal, Reason, Rulings, Shape, Supply};
+
+use super::{PolicySet, consent, instances, pricing};
+use crate::hours;
+
+impl PolicySet {
+    /// The objections of the set's own policies, without those of pods' hours.
+    pub(crate) fn ask_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        consent::check_maintenance(self, now, reason, pods, namespaces)
+    }
+}
+
+impl Policies for PolicySet {
+    fn price(&self, supply: &Arc<Supply>) -> Priced {
+        pricing::price(self, supply)
+    }
+
+    fn select_instances(
+        &self,
+        supplies: &[Arc<Supply>],
+        shapes: &[&Shape],
+        namespaces: &NamespaceLabels,
+    ) -> Option<Vec<Rulings>> {
+        (!self.entries.is_empty()).then(|| instances::select(self, supplies, shapes, namespaces))
+    }
+
+    fn check_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        let mut objections = hours::objections(self.hours.as_deref(), now, reason, pods, namespaces);
+        objections.append(&mut self.ask_maintenance(now, reason, pods, namespaces));
+        objections
+    }
+
+    fn review_consolidation(
+        &self,
+        now: Timestamp,
+        proposal: &Proposal<'_>,
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        consent::review_consolidation(self, now, proposal, namespaces)
+    }
+}
