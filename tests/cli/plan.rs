@@ -1,6 +1,6 @@
 //! What `tenon plan` prints.
 
-use tenon_model::{Claim, ClassRef, LaunchRequest, Resources};
+use tenon_model::{ClassRef, LaunchRequest, NodeClaim, Resources};
 use tenon_tests::manifests::*;
 
 use crate::support::{assert_has, plan, plan_at, run, stream};
@@ -40,7 +40,7 @@ fn a_claim_without_a_node_counts_as_room() {
         allocatable: room,
         ..LaunchRequest::default()
     };
-    let claim = Claim { name: "coming".into(), pool: "default".into(), request, ..Claim::default() };
+    let claim = NodeClaim { name: "coming".into(), pool: "default".into(), request, ..NodeClaim::default() };
     let claim = serde_json::json!(tenon_crd::NodeClaim::from(&claim));
     assert_eq!(plan(&(stream([m5_pool(), pod("a", "1")]) + &stream([claim])))["placements"][0]["node"], "coming");
 }

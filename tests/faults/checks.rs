@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::Command;
-use tenon_model::{Claim, Stage, keys};
+use tenon_model::{NodeClaim, Stage, keys};
 use tenon_sim::World;
 
 use crate::clusters::MAX_HOLD;
@@ -52,39 +52,39 @@ impl Checks {
         match command {
             Command::Evict { pod, uid } | Command::DeletePod { pod, uid, .. } => {
                 let Some(pod) = world.pods.get(pod).filter(|it| it.uid == *uid).map(|it| &it.pod) else { return };
-                let Some(machine) = pod.node.as_ref().and_then(|node| world.machine_of(node)) else { return };
+                let Some(instance) = pod.node.as_ref().and_then(|node| world.instance_of(node)) else { return };
                 if let Some(budget) = world.refusing_budget(pod) {
                     let asks = matches!(command, Command::Evict { .. });
                     return self.require(world, asks, Breach::PodBudget, || format!("{} despite {budget}", pod.id));
                 }
-                if pod.terminating || machine.is_interrupted {
+                if pod.terminating || instance.is_interrupted {
                     return;
                 }
                 // The controller's last look at the clock may be as old as its request.
                 let is_held =
                     [world.now, world.now - LONGEST_DELAY].iter().all(|&at| is_protected(&pod.shape.namespace, at));
-                let is_overruled = machine.outdated_since.is_some_and(|since| since + MAX_HOLD <= world.now);
+                let is_overruled = instance.outdated_since.is_some_and(|since| since + MAX_HOLD <= world.now);
                 self.require(world, !is_held || is_overruled, Breach::Window, || {
-                    format!("{} on {}", pod.id, machine.claim)
+                    format!("{} on {}", pod.id, instance.claim)
                 });
 
-                let is_evicting = |it: &&Claim| {
+                let is_evicting = |it: &&NodeClaim| {
                     let is_live =
-                        world.machine_of(&it.name.expected_node()).is_some_and(|machine| !machine.is_interrupted);
+                        world.instance_of(&it.name.expected_node()).is_some_and(|instance| !instance.is_interrupted);
                     is_live
-                        && it.pool == machine.pool
-                        && it.progress.departure.as_ref().is_some_and(|it| it.stage == Stage::Evicting)
+                        && it.pool == instance.pool
+                        && it.status.disruption.as_ref().is_some_and(|it| it.stage == Stage::Evicting)
                 };
                 let evicting: Vec<_> = world.claims.values().filter(is_evicting).map(|claim| &claim.name).collect();
-                let allowed = world.setting.pools[&machine.pool].disruption.budgets[0].nodes.of(0);
+                let allowed = world.resources.pools[&instance.pool].disruption.budgets[0].nodes.of(0);
                 self.require(world, evicting.len() <= allowed, Breach::Budget, || {
                     format!("{evicting:?}, of {allowed}")
                 });
             }
-            Command::Terminate(claim, _) if world.machine_of(&claim.name.expected_node()).is_some() => {
+            Command::Terminate(claim, _) if world.instance_of(&claim.name.expected_node()).is_some() => {
                 let running = world
-                    .residents(&claim.name.expected_node())
-                    .find(|it| !it.pod.terminating && !it.pod.shape.is_tied_to_node());
+                    .bound_pods(&claim.name.expected_node())
+                    .find(|it| !it.pod.terminating && !it.pod.shape.is_node_owned());
                 self.require(world, running.is_none(), Breach::KilledPod, || {
                     format!("{:?} on {}", running.map(|it| &it.pod.id), claim.name)
                 });
@@ -94,12 +94,12 @@ impl Checks {
     }
 
     pub fn state(&mut self, world: &World) {
-        let claimed: BTreeSet<_> = world.machines.values().map(|machine| &machine.claim).collect();
-        self.require(world, claimed.len() == world.machines.len(), Breach::TwoInstances, String::new);
+        let claimed: BTreeSet<_> = world.running.values().map(|instance| &instance.claim).collect();
+        self.require(world, claimed.len() == world.running.len(), Breach::TwoInstances, String::new);
         for (pool, (resource, limit)) in
-            world.setting.pools.values().flat_map(|it| it.limits.iter().map(move |limit| (it, limit)))
+            world.resources.pools.values().flat_map(|it| it.limits.iter().map(move |limit| (it, limit)))
         {
-            let members = world.machines.values().filter(|machine| machine.pool == pool.name);
+            let members = world.running.values().filter(|instance| instance.pool == pool.name);
             let used: i64 =
                 members.map(|it| if &**resource == keys::NODES { 1 } else { it.node.capacity.get(resource) }).sum();
             self.require(world, used <= limit, Breach::Limit, || format!("{used} {resource} of {limit}"));
@@ -118,7 +118,7 @@ impl Checks {
         let leftovers =
             || format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys());
         self.require(world, is_tidy && world.nodes.len() == claimed.len(), Breach::Leak, leftovers);
-        let outdated = world.machines.values().find(|machine| machine.outdated_since.is_some());
+        let outdated = world.running.values().find(|instance| instance.outdated_since.is_some());
         self.require(world, outdated.is_none(), Breach::Outdated, || format!("{:?}", outdated.map(|it| &it.claim)));
     }
 }

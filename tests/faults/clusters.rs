@@ -88,7 +88,7 @@ pub fn setup_of<'a>(manifests: &[Manifest], scenario: Scenario, policies: &'a dy
     let cluster = input.cluster();
     Setup {
         catalog: Arc::new(cluster.catalog),
-        setting: cluster.setting,
+        resources: cluster.resources,
         nodes: Vec::new(),
         pods: cluster.pods,
         templates: cluster.templates,

@@ -39,7 +39,7 @@ impl Link for Crash {
     }
 
     fn watch(&mut self, world: &World) {
-        self.running = world.machines.keys().cloned().collect();
+        self.running = world.running.keys().cloned().collect();
         self.launched.extend(self.running.iter().cloned());
     }
 }

@@ -28,15 +28,19 @@ fn id(team: &Text) -> PolicyId {
 impl Policies for Teams {
     fn select_instances(
         &self,
-        supplies: &[Arc<Supply>],
+        pool_offerings: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
         _: &NamespaceLabels,
-    ) -> Option<Vec<Rulings>> {
+    ) -> Option<Vec<PoolSelections>> {
         let failing = self.failing.get()?;
-        let ruling =
-            Arc::new(Ruling { policy: id(&failing.into()), audit: false, reason: "it failed".into(), tiers: None });
-        let (silence, none): (Rulings, Rulings) =
-            ((0..supplies.len()).map(|index| (index, ruling.clone())).collect(), Arc::new([]));
+        let selection = Arc::new(PoolSelection {
+            policy: id(&failing.into()),
+            audit: false,
+            reason: "it failed".into(),
+            tiers: None,
+        });
+        let (silence, none): (PoolSelections, PoolSelections) =
+            ((0..pool_offerings.len()).map(|index| (index, selection.clone())).collect(), Arc::new([]));
         Some(shapes.iter().map(|shape| if &*shape.namespace == failing { &silence } else { &none }.clone()).collect())
     }
 

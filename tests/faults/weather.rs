@@ -86,7 +86,7 @@ impl Link for Weather<'_> {
     fn stepped(&mut self, step: &Step, now: Timestamp) {
         let Some(log) = &mut self.log else { return };
         log.extend(step.commands.iter().map(|command| format!("{now} {command:?}")));
-        log.extend(step.notices.iter().map(|event| format!("{now} {event:?}")));
+        log.extend(step.events.iter().map(|event| format!("{now} {event:?}")));
     }
 
     fn fate(&mut self, world: &World, command: &mut Command) -> Fate {
@@ -139,8 +139,8 @@ impl Link for Weather<'_> {
 
 fn in_short(command: &Command) -> String {
     match command {
-        Command::SaveProgress { claim, progress, .. } => {
-            format!("SaveProgress {claim} {:?} {:?}", progress.departure, progress.hold)
+        Command::SaveStatus { claim, status, .. } => {
+            format!("SaveProgress {claim} {:?} {:?}", status.disruption, status.hold)
         }
         Command::EditNode(node, edit) => format!("EditNode {node} +{:?} -{:?}", edit.add_taints, edit.remove_taints),
         Command::Launch(claim) => {

@@ -39,7 +39,9 @@ fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
         let pod = cluster.list("pods").into_iter().find(|pod| pod["metadata"]["labels"]["app"] == app).unwrap();
         let Change::Pod(_, Some(record)) = read("v1", "Pod", pod) else { panic!("the pod counts") };
         let types = cluster.claims().into_iter().filter_map(|claim| match read("tenon.dev/v1", "NodeClaim", claim) {
-            Change::Claim(_, Some(it)) if it.seats.iter().any(|seats| seats.shape == record.pod.shape.digest()) => {
+            Change::NodeClaim(_, Some(it))
+                if it.reservations.iter().any(|reserved| reserved.shape == record.pod.shape.digest()) =>
+            {
                 Some(it.request.instance_types)
             }
             _ => None,

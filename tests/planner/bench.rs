@@ -26,28 +26,28 @@ fn main() {
     let mut input = Input::new(tenon_manifests::embedded_catalog());
     input.read_paths(&["-".into()]).unwrap_or_else(|error| panic!("{error}"));
     let cluster = input.cluster();
-    if mode == "review" { review(&cluster.snapshot()) } else { settle(&cluster.snapshot()) }
+    if mode == "review" { review(&cluster.plan_input()) } else { settle(&cluster.plan_input()) }
 }
 
-fn with_rules<'a>(snapshot: &Snapshot<'a>, edit: impl Fn(&mut DisruptionRules)) -> Snapshot<'a> {
-    let edited = |supply: &Arc<Supply>| {
-        let mut supply = supply.repriced(|_, offering| Some(offering.price));
-        let rules = &mut Arc::make_mut(&mut supply.pool).disruption;
+fn with_rules<'a>(plan_input: &PlanInput<'a>, edit: impl Fn(&mut DisruptionRules)) -> PlanInput<'a> {
+    let edited = |offered: &Arc<PoolOfferings>| {
+        let mut offered = offered.repriced(|_, offering| Some(offering.price));
+        let rules = &mut Arc::make_mut(&mut offered.pool).disruption;
         (rules.consolidate_after, rules.expire_after) = (Some(SignedDuration::ZERO), None);
         edit(rules);
-        Arc::new(supply)
+        Arc::new(offered)
     };
-    Snapshot { supplies: snapshot.supplies.iter().map(edited).collect(), ..snapshot.clone() }
+    PlanInput { pool_offerings: plan_input.pool_offerings.iter().map(edited).collect(), ..plan_input.clone() }
 }
 
-fn review(snapshot: &Snapshot<'_>) {
-    println!("{} nodes, {} running pods; median of 5\n", snapshot.nodes.len(), snapshot.bound.len());
+fn review(plan_input: &PlanInput<'_>) {
+    println!("{} nodes, {} running pods; median of 5\n", plan_input.nodes.len(), plan_input.bound.len());
     println!("| Review | Time, ms | Nodes disrupted | Nodes held |\n|---|---|---|---|");
     for (name, expiry) in [("Consolidation", None), ("Every node expired", Some(SignedDuration::from_hours(1)))] {
-        let snapshot = with_rules(snapshot, |rules| rules.expire_after = expiry);
+        let plan_input = with_rules(plan_input, |rules| rules.expire_after = expiry);
         let run = |_| {
             let started = Instant::now();
-            let plan = plan(&snapshot, &NoPolicies, START, Options::default());
+            let plan = plan(&plan_input, &NoPolicies, START, Options::default());
             (started.elapsed(), plan.disruptions.iter().map(|it| it.nodes.len()).sum::<usize>(), plan.held.len())
         };
         let mut runs: Vec<_> = (0..5).map(run).collect();
@@ -66,19 +66,19 @@ struct Fleet {
 }
 
 impl Fleet {
-    fn launch(&mut self, snapshot: &Snapshot<'_>, launch: &Launch, now: Timestamp) -> NodeName {
-        let supply = snapshot.supplies.iter().find(|supply| supply.pool.name == launch.node_pool).unwrap();
-        let offering = supply.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type).unwrap();
+    fn launch(&mut self, plan_input: &PlanInput<'_>, launch: &Launch, now: Timestamp) -> NodeName {
+        let offered = plan_input.pool_offerings.iter().find(|offered| offered.pool.name == launch.node_pool).unwrap();
+        let offering = offered.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type).unwrap();
         self.launched += 1;
         let name: NodeName = format!("node-{}", self.launched).into();
         let node = Node {
             name: name.clone(),
-            labels: supply.node_labels(offering).with([(keys::HOSTNAME, name.to_text())]),
-            capacity: supply.machine(offering).capacity.clone(),
-            allocatable: supply.machine(offering).allocatable.clone(),
+            labels: offered.node_labels(offering).with([(keys::HOSTNAME, name.to_text())]),
+            capacity: offered.node_type(offering).capacity.clone(),
+            allocatable: offered.node_type(offering).allocatable.clone(),
             ready: true,
             created_at: Some(now),
-            membership: Some(Membership { pool: launch.node_pool.clone(), initialized: true, ..Membership::default() }),
+            managed: Some(ManagedNode { pool: launch.node_pool.clone(), initialized: true, ..ManagedNode::default() }),
             ..Node::default()
         };
         self.nodes.insert(name.clone(), node);
@@ -90,13 +90,13 @@ impl Fleet {
         (pod.node, pod.started_at, pod.ready) = (Some(node.clone()), Some(now), true);
     }
 
-    fn review(&self, rules: &Snapshot<'_>, now: Timestamp) -> Plan {
+    fn review(&self, rules: &PlanInput<'_>, now: Timestamp) -> Plan {
         let (nodes, bound) = (self.nodes.values().cloned().collect(), self.pods.values().collect());
-        let snapshot = Snapshot { nodes, bound, pending: Vec::new(), history: &self.history, ..rules.clone() };
-        plan(&snapshot, &NoPolicies, now, Options::default())
+        let plan_input = PlanInput { nodes, bound, pending: Vec::new(), history: &self.history, ..rules.clone() };
+        plan(&plan_input, &NoPolicies, now, Options::default())
     }
 
-    fn carry_out(&mut self, rules: &Snapshot<'_>, disruption: &Disruption, now: Timestamp) {
+    fn carry_out(&mut self, rules: &PlanInput<'_>, disruption: &Disruption, now: Timestamp) {
         let replacements = disruption.replacements.iter().map(|it| (&it.name, self.launch(rules, it, now)));
         let names: BTreeMap<&PlanNodeName, NodeName> = replacements.collect();
         for Assignment { pod, node } in &disruption.moves {
@@ -108,18 +108,18 @@ impl Fleet {
     }
 }
 
-fn settle(snapshot: &Snapshot<'_>) {
-    let pods = snapshot.pending.iter().map(|&pod| (pod.id.clone(), pod.clone()));
+fn settle(plan_input: &PlanInput<'_>) {
+    let pods = plan_input.pending.iter().map(|&pod| (pod.id.clone(), pod.clone()));
     let mut halved = Fleet { pods: pods.collect(), ..Fleet::default() };
-    let first = plan_launches(snapshot, &NoPolicies, START, Options::default());
+    let first = plan_launches(plan_input, &NoPolicies, START, Options::default());
     for launch in &first.launches {
-        let node = halved.launch(snapshot, launch, START);
+        let node = halved.launch(plan_input, launch, START);
         launch.pods.iter().for_each(|pod| halved.bind(pod, &node, START));
     }
     let mut random = fastrand::Rng::with_seed(1);
     halved.pods.retain(|_, pod| pod.node.is_some() && random.bool());
-    let pending = snapshot.pending.iter().copied().filter(|pod| halved.pods.contains_key(&pod.id)).collect();
-    let fresh = plan_launches(&Snapshot { pending, ..snapshot.clone() }, &NoPolicies, START, Options::default());
+    let pending = plan_input.pending.iter().copied().filter(|pod| halved.pods.contains_key(&pod.id)).collect();
+    let fresh = plan_launches(&PlanInput { pending, ..plan_input.clone() }, &NoPolicies, START, Options::default());
     let (before, fresh) = (first.cost_per_hour.after, fresh.cost_per_hour.after);
     println!(
         "{} pods are left on nodes for ${before:.2} an hour. A fresh plan costs ${fresh:.2}.\n",
@@ -129,7 +129,7 @@ fn settle(snapshot: &Snapshot<'_>) {
     println!("|---|---|---|---|---|---|");
 
     for (name, is_damped) in [("Default", true), ("Off (`minSavings: 0%`)", false)] {
-        let rules = with_rules(snapshot, |rules| rules.min_savings *= f64::from(is_damped));
+        let rules = with_rules(plan_input, |rules| rules.min_savings *= f64::from(is_damped));
         let (mut fleet, mut minute, mut last_move, mut cost) = (halved.clone(), 0, 0, before);
         while minute < last_move + QUIET_MINUTES {
             minute += 1;

@@ -12,7 +12,7 @@ fn broken_by(manifests: impl IntoIterator<Item = Manifest>, edit: impl FnOnce(&m
     let fixture = Fixture::new(manifests);
     let mut plan = fixture.plan();
     edit(&mut plan);
-    fixture.check(&fixture.snapshot(), &plan).expect_err("the edit is noticed").rule
+    fixture.check(&fixture.plan_input(), &plan).expect_err("the edit is noticed").rule
 }
 
 /// Sends the pods of every launch to the existing node `n`.

@@ -1,6 +1,6 @@
 //! Moves that only save money.
 
-use tenon_model::{Eviction, History, Reason, Snapshot};
+use tenon_model::{Eviction, History, PlanInput, Reason};
 use tenon_planner::Options;
 use tenon_tests::manifests::*;
 
@@ -140,7 +140,7 @@ fn a_workload_that_was_just_moved_is_not_moved_again() {
         let at = NOW - jiff::SignedDuration::from_mins(minutes);
         let recent_evictions = vec![Eviction { namespace: "default".into(), owner: "ReplicaSet/a".into(), at }];
         let history = History { recent_evictions, ..History::default() };
-        fixture.plan_for(&Snapshot { history: &history, ..fixture.snapshot() }, Options::default())
+        fixture.plan_for(&PlanInput { history: &history, ..fixture.plan_input() }, Options::default())
     };
     assert!(after_eviction(1).holder("n").contains("recent move"));
     assert_eq!(after_eviction(600).disrupted(), ["n"]);
@@ -148,7 +148,7 @@ fn a_workload_that_was_just_moved_is_not_moved_again() {
 
 fn with_history(manifests: impl IntoIterator<Item = Manifest>, history: &History) -> tenon_model::Plan {
     let fixture = Fixture::new(manifests);
-    fixture.plan_for(&Snapshot { history, ..fixture.snapshot() }, Options::default())
+    fixture.plan_for(&PlanInput { history, ..fixture.plan_input() }, Options::default())
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 use tenon_manifests::{Cluster, Input, Source};
-use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, Policies, PolicySpec, Snapshot};
+use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, PlanInput, Policies, PolicySpec};
 use tenon_planner::Options;
 use tenon_policy::{Hours, PolicySet, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources};
 use tenon_tests::binary::{profile_folder, tenon_path};
@@ -54,32 +54,33 @@ impl Fixture {
         Self { now: now.parse().expect("the time is in RFC 3339"), ..self }
     }
 
-    pub fn snapshot(&self) -> Snapshot<'_> {
-        self.cluster.snapshot()
+    pub fn plan_input(&self) -> PlanInput<'_> {
+        self.cluster.plan_input()
     }
 
     #[track_caller]
     pub fn plan(&self) -> Plan {
-        self.plan_for(&self.snapshot(), Options::default())
+        self.plan_for(&self.plan_input(), Options::default())
     }
 
     /// For other options, or for a snapshot with what manifests cannot say.
     #[track_caller]
-    pub fn plan_for(&self, snapshot: &Snapshot<'_>, options: Options) -> Plan {
-        let plan = tenon_planner::plan(snapshot, &*self.policies, self.now, options);
-        if let Err(violation) = self.check(snapshot, &plan) {
+    pub fn plan_for(&self, plan_input: &PlanInput<'_>, options: Options) -> Plan {
+        let plan = tenon_planner::plan(plan_input, &*self.policies, self.now, options);
+        if let Err(violation) = self.check(plan_input, &plan) {
             panic!("the plan is wrong: {violation}\n{}\norder: {:?}", serde_json::json!(plan), plan.order);
         }
         plan
     }
 
-    pub fn plan_with(&self, markets: &mut tenon_planner::Markets, snapshot: &Snapshot<'_>) -> Plan {
-        markets.plan(snapshot, &*self.policies, self.now, Options::default())
+    pub fn plan_with(&self, offering_cache: &mut tenon_planner::OfferingCache, plan_input: &PlanInput<'_>) -> Plan {
+        offering_cache.plan(plan_input, &*self.policies, self.now, Options::default())
     }
 
-    pub fn check(&self, snapshot: &Snapshot<'_>, plan: &Plan) -> Result<(), Violation> {
-        let supplies = snapshot.supplies.iter().map(|supply| self.policies.price(supply).supply).collect();
-        checker::check(&Snapshot { supplies, ..snapshot.clone() }, plan)
+    pub fn check(&self, plan_input: &PlanInput<'_>, plan: &Plan) -> Result<(), Violation> {
+        let pool_offerings =
+            plan_input.pool_offerings.iter().map(|offered| self.policies.price(offered).offered).collect();
+        checker::check(&PlanInput { pool_offerings, ..plan_input.clone() }, plan)
     }
 }
 
@@ -168,8 +169,8 @@ impl Summary for Plan {
 
     #[track_caller]
     fn node_of(&self, pod: &str) -> &str {
-        match self.placements.iter().find(|placement| short(placement.pod.as_str()) == pod) {
-            Some(placement) => placement.node.as_str(),
+        match self.placements.iter().find(|constraints| short(constraints.pod.as_str()) == pod) {
+            Some(constraints) => constraints.node.as_str(),
             None => self.launch_of(pod).name.as_str(),
         }
     }

@@ -5,8 +5,8 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tenon_model::{Labels, Launch, Plan, Pod, PodRuleKind, Snapshot};
-use tenon_planner::{Markets, Options, Simd};
+use tenon_model::{Labels, Launch, Plan, PlanInput, Pod, TopologyConstraintKind};
+use tenon_planner::{OfferingCache, Options, Simd};
 use tenon_tests::generator;
 
 use crate::fixture::Fixture;
@@ -30,37 +30,38 @@ fn for_each_cluster(default: Range<u64>, mut property: impl FnMut(&Fixture)) {
 #[test]
 fn plans_are_valid_and_strand_no_pod_that_one_more_node_would_hold() {
     for_each_cluster(0..300, |fixture| {
-        let (snapshot, plan) = (fixture.snapshot(), fixture.plan());
+        let (plan_input, plan) = (fixture.plan_input(), fixture.plan());
         let is_unplaced = |pod: &&Pod| plan.unschedulable.iter().any(|it| it.pod == pod.id);
-        let mut stranded: Vec<&Pod> = snapshot.pending.iter().copied().filter(is_unplaced).collect();
+        let mut stranded: Vec<&Pod> = plan_input.pending.iter().copied().filter(is_unplaced).collect();
         stranded.dedup_by_key(|pod| &pod.shape);
         // A spread also counts the domains that have no node yet, which kube-scheduler does not.
         stranded.retain(|pod| {
-            let mut rules = pod.shape.placement.pod_rules.iter();
-            !rules.any(|rule| rule.weight.is_none() && matches!(rule.kind, PodRuleKind::Spread(_)))
+            let mut rules = pod.shape.constraints.topology_constraints.iter();
+            !rules.any(|rule| rule.weight.is_none() && matches!(rule.kind, TopologyConstraintKind::Spread(_)))
         });
         for pod in stranded {
-            let rescue = lone_launches(&snapshot, pod)
-                .find(|launch| fixture.check(&snapshot, &with_launch(&plan, launch)).is_ok());
+            let rescue = lone_launches(&plan_input, pod)
+                .find(|launch| fixture.check(&plan_input, &with_launch(&plan, launch)).is_ok());
             assert!(rescue.is_none(), "{rescue:?} could be added to {}", serde_json::json!(plan));
         }
     });
 }
 
 /// Each node that might be launched for the pod alone, without alternatives or chosen labels.
-fn lone_launches<'a>(snapshot: &'a Snapshot<'_>, pod: &'a Pod) -> impl Iterator<Item = Launch> + 'a {
-    let supplies = snapshot.supplies.iter().filter(|supply| supply.pool.min_values.is_empty());
-    let offerings = supplies.flat_map(|supply| supply.offerings.iter().map(move |offering| (supply, offering)));
-    let roomy = offerings.filter(|(supply, offering)| {
-        pod.shape.requests.iter().all(|(name, request)| request <= supply.machine(offering).allocatable.get(name))
+fn lone_launches<'a>(plan_input: &'a PlanInput<'_>, pod: &'a Pod) -> impl Iterator<Item = Launch> + 'a {
+    let pool_offerings = plan_input.pool_offerings.iter().filter(|offered| offered.pool.min_values.is_empty());
+    let offerings =
+        pool_offerings.flat_map(|offered| offered.offerings.iter().map(move |offering| (offered, offering)));
+    let roomy = offerings.filter(|(offered, offering)| {
+        pod.shape.requests.iter().all(|(name, request)| request <= offered.node_type(offering).allocatable.get(name))
     });
-    roomy.map(|(supply, offering)| Launch {
+    roomy.map(|(offered, offering)| Launch {
         name: "rescue".into(),
-        node_pool: supply.pool.name.clone(),
-        launcher: supply.pool.class.launcher,
-        instance_type: supply.machine(offering).instance.name.clone(),
-        zone: supply.zone(offering).cloned(),
-        capacity_type: offering.capacity_type().into(),
+        node_pool: offered.pool.name.clone(),
+        launcher: offered.pool.class.launcher,
+        instance_type: offered.node_type(offering).instance.name.clone(),
+        zone: offered.zone(offering).cloned(),
+        capacity_type: offering.capacity_type.as_str().into(),
         price_per_hour: offering.price,
         pods: vec![pod.id.clone()],
         labels: Labels::default(),
@@ -83,22 +84,25 @@ fn the_plan_is_the_same_for_every_backend_thread_count_and_run() {
     for_each_cluster(0..30, |fixture| {
         let first = fixture.plan();
         for (simd, threads) in Simd::available().into_iter().zip([1, 2].into_iter().cycle()) {
-            assert_eq!(fixture.plan_for(&fixture.snapshot(), Options { simd, threads }), first, "{}", simd.name());
+            assert_eq!(fixture.plan_for(&fixture.plan_input(), Options { simd, threads }), first, "{}", simd.name());
         }
     });
 }
 
 #[test]
 fn what_is_kept_from_earlier_decisions_changes_no_plan() {
-    let mut markets = Markets::default();
+    let mut offering_cache = OfferingCache::default();
     for_each_cluster(0..40, |fixture| {
-        let whole = fixture.snapshot();
+        let whole = fixture.plan_input();
         let half = |pods: &[_]| pods[pods.len() / 2..].to_vec();
-        let fewer_pods = Snapshot { pending: half(&whole.pending), ..whole.clone() };
-        let no_nodes = Snapshot { nodes: Vec::new(), bound: Vec::new(), ..whole.clone() };
-        let no_daemons = Snapshot { daemons: Vec::new(), ..whole.clone() };
-        for snapshot in [&whole, &whole, &fewer_pods, &no_nodes, &no_daemons] {
-            assert_eq!(fixture.plan_with(&mut markets, snapshot), fixture.plan_with(&mut Markets::default(), snapshot));
+        let fewer_pods = PlanInput { pending: half(&whole.pending), ..whole.clone() };
+        let no_nodes = PlanInput { nodes: Vec::new(), bound: Vec::new(), ..whole.clone() };
+        let no_daemons = PlanInput { daemons: Vec::new(), ..whole.clone() };
+        for plan_input in [&whole, &whole, &fewer_pods, &no_nodes, &no_daemons] {
+            assert_eq!(
+                fixture.plan_with(&mut offering_cache, plan_input),
+                fixture.plan_with(&mut OfferingCache::default(), plan_input)
+            );
         }
     });
 }

@@ -51,10 +51,10 @@ fn a_permission_is_not_kept_past_the_end_of_its_window() {
 fn a_small_question_does_not_evict_the_answers_to_a_large_one() {
     let workloads = (0..1200).map(|index| deployment("shop", &format!("app{index}")));
     let scene = Scene::new(&Vec::from_iter(workloads.chain([team("shop", "a", unruly("none"))])));
-    scene.rulings();
+    scene.pool_selections();
     assert_eq!(scene.take_logs().len(), 1200);
     scene.vetoes(1, 1.0);
     scene.take_logs();
-    scene.rulings();
+    scene.pool_selections();
     assert_eq!(scene.take_logs().len(), 0);
 }

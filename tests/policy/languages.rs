@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenon_model::{Objection, Policies, Rulings};
+use tenon_model::{Objection, Policies, PoolSelections};
 use tenon_tests::binary::{finish, repository};
 
 use crate::support::cli::{assert_passes, inspect, launched_type, policy, tenon, text};
@@ -13,7 +13,7 @@ use crate::support::{assert_has, guests};
 
 #[derive(PartialEq)]
 struct Answers {
-    rulings: Vec<Rulings>,
+    pool_selections: Vec<PoolSelections>,
     prices: Vec<f64>,
     objections: Vec<Objection>,
 }
@@ -27,14 +27,20 @@ fn answers(module: &Path) -> Answers {
         web("blog").with("spec.template.metadata.labels.arch", "arm64"),
         platform("conformance", spec(&format!("file:{}", module.display()), config)),
     ]);
-    let priced = scene.policies.price(&scene.cluster.snapshot().supplies[0]).supply;
+    let priced = scene.policies.price(&scene.cluster.plan_input().pool_offerings[0]).offered;
     let answers = Answers {
-        rulings: scene.rulings(),
+        pool_selections: scene.pool_selections(),
         prices: priced.offerings.iter().map(|offering| offering.price).collect(),
         objections: [scene.holds(NOW), scene.vetoes(2, 0.25), scene.vetoes(2, 1.0)].concat(),
     };
     assert_eq!(scene.failures(), []);
-    assert!(answers.rulings.iter().all(|rulings| rulings[0].1.tiers.as_ref().is_some_and(|tiers| tiers.len() > 5000)));
+    assert!(
+        answers.pool_selections.iter().all(|pool_selections| pool_selections[0]
+            .1
+            .tiers
+            .as_ref()
+            .is_some_and(|tiers| tiers.len() > 5000))
+    );
     assert_eq!(answers.objections.len(), 4, "{:?}", answers.objections);
     answers
 }

@@ -84,8 +84,8 @@ fn version(config: serde_json::Value) -> Result<Version, Refusal> {
 
 #[test]
 fn a_trial_finds_a_broken_version() {
-    let supply = Scene::new(&[]).cluster.snapshot().supplies[0].clone();
-    let trial = |misdeed| version(json!({ "misdeed": misdeed })).unwrap().trial(&supply, NOW);
+    let offered = Scene::new(&[]).cluster.plan_input().pool_offerings[0].clone();
+    let trial = |misdeed| version(json!({ "misdeed": misdeed })).unwrap().trial(&offered, NOW);
     assert_eq!(trial("refuse"), Ok(()));
     assert_has(
         &trial("outOfRange").unwrap_err().to_string(),

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use tenon_k8s::resource_list;
 use tenon_manifests::{Input, Source};
-use tenon_model::{NoPolicies, Plan, Snapshot, keys};
+use tenon_model::{NoPolicies, Plan, PlanInput, keys};
 use tenon_planner::{Options, plan_launches};
 use tenon_tests::checker::{Host, hosts_before_binding, pending_bindings};
 use tenon_tests::control_plane::ControlPlane;
@@ -46,10 +46,10 @@ fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) 
     let mut input = Input::new(tenon_manifests::embedded_catalog());
     objects.iter().for_each(|object| input.read(Source::from_text("cluster", object.to_string())).unwrap());
     let cluster = input.cluster();
-    let snapshot = cluster.snapshot();
-    let mut plan = plan_launches(&snapshot, &NoPolicies, jiff::Timestamp::UNIX_EPOCH, Options::default());
+    let plan_input = cluster.plan_input();
+    let mut plan = plan_launches(&plan_input, &NoPolicies, jiff::Timestamp::UNIX_EPOCH, Options::default());
     edit(&mut plan);
-    build(plane, objects, &snapshot, &plan);
+    build(plane, objects, &plan_input, &plan);
 
     let scores = json!({ "disabled": [{ "name": "*" }], "enabled": [{ "name": "NodeAffinity" }] });
     let _scheduler = plane.scheduler(&json!({ "schedulerName": "default-scheduler", "plugins": { "score": scores } }));
@@ -75,7 +75,7 @@ fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) 
 }
 
 /// Replaces what the API server holds with the cluster just before the pending pods are bound.
-fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan: &Plan) {
+fn build(plane: &ControlPlane, objects: &[Value], plan_input: &PlanInput<'_>, plan: &Plan) {
     let pods = generator::NAMESPACES.iter().chain(&["default"]).map(|it| format!("/api/v1/namespaces/{it}/pods"));
     for collection in pods.chain(["/api/v1/nodes".into(), "/apis/storage.k8s.io/v1/csinodes".into()]) {
         plane.kubectl(&["delete", "--raw", &format!("{collection}?gracePeriodSeconds=0")]);
@@ -90,7 +90,7 @@ fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan:
     for claim in made.iter_mut().filter(|it| it["kind"] == "PersistentVolumeClaim") {
         claim["metadata"]["annotations"] = json!({ "pv.kubernetes.io/bind-completed": "yes" });
     }
-    let hosts = hosts_before_binding(snapshot, plan).unwrap();
+    let hosts = hosts_before_binding(plan_input, plan).unwrap();
     for host in &hosts {
         made.extend(node_manifests(host));
         made.extend(host.guests.iter().map(|guest| {
@@ -104,7 +104,7 @@ fn build(plane: &ControlPlane, objects: &[Value], snapshot: &Snapshot<'_>, plan:
     }
     create(plane, &made);
     // With no kubelet to end them, they stay terminating.
-    for pod in snapshot.bound.iter().filter(|pod| pod.terminating) {
+    for pod in plan_input.bound.iter().filter(|pod| pod.terminating) {
         plane.kubectl(&[
             "delete",
             "--raw",

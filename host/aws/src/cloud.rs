@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use tenon_cloud::{Class, Cloud, CloudNotice, Kept, Launcher, Listed, LiveCatalog};
 use tenon_crd::NodeClassStatus;
-use tenon_model::{Catalog, Claim, Launched, ProviderId};
+use tenon_model::{Catalog, Launched, NodeClaim, ProviderId};
 
 use crate::client::Aws;
 use crate::common::lock;
 use crate::{class, instances};
 
 impl Launcher for Aws {
-    async fn launch(&self, claim: &Claim) -> Result<Launched, String> {
+    async fn launch(&self, claim: &NodeClaim) -> Result<Launched, String> {
         Ok(self.launch_fleet(claim).await?)
     }
 
-    async fn terminate(&self, claim: &Claim, spared: &[ProviderId]) -> Result<(), String> {
+    async fn terminate(&self, claim: &NodeClaim, spared: &[ProviderId]) -> Result<(), String> {
         Ok(self.end_instances(claim, spared).await?)
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use aws_sdk_ec2::operation::create_fleet::CreateFleetOutput;
 use jiff::SignedDuration;
-use tenon_model::{Claim, LaunchRequest, Launched, SHORTAGE_LASTS, Shortage, Text, keys};
+use tenon_model::{LaunchRequest, Launched, NodeClaim, Text, UNAVAILABLE_FOR, UnavailableOffering, keys};
 
 use crate::client::Aws;
 use crate::common::lock;
@@ -24,20 +24,20 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Keeps a launch that fails at once from being planned again at once.
 const PAUSE: SignedDuration = SignedDuration::from_secs(5);
 
-fn refused(shortage: Shortage, why: String) -> Launched {
-    Launched { instances: Vec::new(), shortages: vec![shortage], why }
+fn refused(unavailable_offering: UnavailableOffering, why: String) -> Launched {
+    Launched { instances: Vec::new(), unavailable: vec![unavailable_offering], why }
 }
 
 fn subnets_in<'a>(class: &'a Resolved, request: &LaunchRequest) -> impl Iterator<Item = &'a str> {
     class.status.subnets.iter().filter(|it| Some(&*it.zone) == request.zone.as_deref()).map(|subnet| &*subnet.id)
 }
 
-fn zone_shortage(request: &LaunchRequest) -> Shortage {
-    Shortage { zone: request.zone.clone(), ..Shortage::of_class(SHORTAGE_LASTS) }
+fn unavailable_zone(request: &LaunchRequest) -> UnavailableOffering {
+    UnavailableOffering { zone: request.zone.clone(), ..UnavailableOffering::of_class(UNAVAILABLE_FOR) }
 }
 
 impl Aws {
-    pub(crate) async fn launch_fleet(&self, claim: &Claim) -> Result<Launched, Fault> {
+    pub(crate) async fn launch_fleet(&self, claim: &NodeClaim) -> Result<Launched, Fault> {
         let attempt = self.fleets.attempt(claim);
         let mut attempt = attempt.lock().await;
         if attempt.answer.is_none() {
@@ -46,7 +46,7 @@ impl Aws {
         Ok(attempt.answer.clone().unwrap_or_default())
     }
 
-    async fn answer(&self, claim: &Claim, attempt: &mut Attempt) -> Result<Launched, Fault> {
+    async fn answer(&self, claim: &NodeClaim, attempt: &mut Attempt) -> Result<Launched, Fault> {
         let request = &claim.request;
         let earlier = if attempt.is_in_doubt { self.instances_of(&request.token).await? } else { Vec::new() };
         if earlier.len() > request.others as usize {
@@ -63,7 +63,7 @@ impl Aws {
                 let why = format!("Node class {} is missing or has not been ready.", request.class.name);
                 let is_hopeless = attempt.active_at.elapsed() > PATIENCE;
                 return if is_hopeless {
-                    Ok(refused(Shortage::of_class(PAUSE), why))
+                    Ok(refused(UnavailableOffering::of_class(PAUSE), why))
                 } else {
                     Err(Fault::passing(why))
                 };
@@ -87,7 +87,7 @@ impl Aws {
                 attempt.is_in_doubt = true;
                 let why = "An earlier call for this launch started too few instances.".into();
                 let is_settled = attempt.active_at.elapsed() > self.options.settle_time;
-                if is_settled { Ok(Launched { instances: earlier, shortages: Vec::new(), why }) } else { Err(fault) }
+                if is_settled { Ok(Launched { instances: earlier, unavailable: Vec::new(), why }) } else { Err(fault) }
             }
             known if fault.may_pass && matches!(known, None | Some(Reaction::Repeat)) => {
                 (attempt.is_in_doubt, attempt.active_at) = (true, Instant::now());
@@ -101,7 +101,7 @@ impl Aws {
         }
     }
 
-    fn order(&self, class: Arc<Resolved>, claim: &Claim) -> Result<Order, Launched> {
+    fn order(&self, class: Arc<Resolved>, claim: &NodeClaim) -> Result<Order, Launched> {
         let request = &claim.request;
         let is_reserved = &*request.capacity_type == keys::RESERVED;
         // A template names one reservation, and a reservation has one type.
@@ -116,7 +116,7 @@ impl Aws {
         let reservation = reservation.map(|found| found.ok_or_else(|| Launched::sold_out(request))).transpose()?;
         let subnet = self.classes.take_room(subnets_in(&class, request), count(request));
         let subnet = subnet
-            .ok_or_else(|| refused(zone_shortage(request), "No subnet in its zone has addresses left.".into()))?;
+            .ok_or_else(|| refused(unavailable_zone(request), "No subnet in its zone has addresses left.".into()))?;
         let template =
             Template::new(&class, claim, reservation).map_err(|fault| self.refuse_class(request, fault.to_string()))?;
         Ok(Order { template, subnet: subnet.into(), reservation: reservation.map(String::from), choices, class })
@@ -127,7 +127,7 @@ impl Aws {
         class.status.amis.iter().map(|status| status.image()).find(|image| image.suits(&instance)).map(|image| image.id)
     }
 
-    async fn send(&self, order: &Order, claim: &Claim) -> Result<CreateFleetOutput, Fault> {
+    async fn send(&self, order: &Order, claim: &NodeClaim) -> Result<CreateFleetOutput, Fault> {
         self.ensure_template(&order.template).await?;
         self.fleets.pace.acquire_one().await;
         order.request(&self.ec2, claim).send().await.called("ec2:CreateFleet")
@@ -155,7 +155,7 @@ impl Aws {
 
     /// The token is spent, so what is worth trying again is left to the next plan.
     fn weigh(&self, order: &Order, request: &LaunchRequest, errors: &[(Text, Fault)]) -> Launched {
-        let (mut shortages, mut reasons) = (Vec::new(), BTreeMap::<&str, String>::new());
+        let (mut unavailable, mut reasons) = (Vec::new(), BTreeMap::<&str, String>::new());
         let mut advice = BTreeSet::new();
         let is_refused = |choice: &Text| {
             let mut own = errors.iter().filter(|(name, _)| name == choice);
@@ -163,21 +163,21 @@ impl Aws {
         };
         for (name, fault) in errors {
             reasons.entry(&fault.code).or_insert_with(|| format!("{name}: {fault}"));
-            let shortage = match react(&fault.code, &fault.message, name, request) {
-                Some(Reaction::Avoid(shortage, remedy)) => {
+            let unavailable_offering = match react(&fault.code, &fault.message, name, request) {
+                Some(Reaction::Avoid(unavailable_offering, remedy)) => {
                     advice.insert(remedy);
-                    Some(shortage)
+                    Some(unavailable_offering)
                 }
                 Some(Reaction::SkipSubnet) => {
                     self.classes.note_full(&order.subnet);
                     self.classes
                         .take_room(subnets_in(&order.class, request), 0)
                         .is_none()
-                        .then(|| zone_shortage(request))
+                        .then(|| unavailable_zone(request))
                 }
                 Some(Reaction::RecreateTemplate) => {
                     self.templates.forget(&order.template.name);
-                    Some(Shortage::of_class(PAUSE))
+                    Some(UnavailableOffering::of_class(PAUSE))
                 }
                 Some(Reaction::AwaitProfile) => {
                     let since = self
@@ -186,30 +186,30 @@ impl Aws {
                     if since.elapsed() > PATIENCE {
                         self.classes.refuse(&request.class, fault.to_string());
                     }
-                    Some(Shortage::of_class(PAUSE))
+                    Some(UnavailableOffering::of_class(PAUSE))
                 }
-                Some(Reaction::Repeat | Reaction::FindEarlier) => Some(Shortage::of_class(PAUSE)),
+                Some(Reaction::Repeat | Reaction::FindEarlier) => Some(UnavailableOffering::of_class(PAUSE)),
                 Some(Reaction::RefuseClass) if order.choices.iter().all(|(name, _)| is_refused(name)) => {
-                    self.refuse_class(request, fault.to_string()).shortages.pop()
+                    self.refuse_class(request, fault.to_string()).unavailable.pop()
                 }
                 // An organisation may forbid some types alone.
-                Some(Reaction::RefuseClass) => Some(Shortage {
+                Some(Reaction::RefuseClass) => Some(UnavailableOffering {
                     instance_type: Some(name.clone()),
-                    ..Shortage::of_class(SignedDuration::from_hours(1))
+                    ..UnavailableOffering::of_class(SignedDuration::from_hours(1))
                 }),
-                None => Some(Shortage { is_of_class: true, ..Shortage::of(name, request) }),
+                None => Some(UnavailableOffering { is_of_class: true, ..UnavailableOffering::of(name, request) }),
             };
-            shortages.extend(shortage);
+            unavailable.extend(unavailable_offering);
         }
         let why = reasons.values().map(String::as_str).chain(advice).collect::<Vec<_>>().join(" ");
         if !why.is_empty() {
             tracing::info!(token = request.token.as_str(), why, "EC2 refused some of a launch's choices");
         }
-        Launched { instances: Vec::new(), shortages, why: why.trim().into() }
+        Launched { instances: Vec::new(), unavailable, why: why.trim().into() }
     }
 
     fn refuse_class(&self, request: &LaunchRequest, why: String) -> Launched {
         self.classes.refuse(&request.class, why.clone());
-        refused(Shortage::of_class(PAUSE), why)
+        refused(UnavailableOffering::of_class(PAUSE), why)
     }
 }

@@ -7,7 +7,7 @@ use aws_sdk_ec2::types::{self as ec2, Filter};
 use futures::future::join_all;
 use jiff::Timestamp;
 use tenon_cloud::Listed;
-use tenon_model::{Claim, Instance, LaunchToken, ProviderId, Setup, Text};
+use tenon_model::{Instance, LaunchConfig, LaunchToken, NodeClaim, ProviderId, Text};
 
 use crate::client::Aws;
 use crate::fault::{Called, Fault};
@@ -31,7 +31,7 @@ fn instance(it: &ec2::Instance) -> Option<Instance> {
     let mut security_groups: Vec<Text> =
         it.security_groups().iter().filter_map(|it| it.group_id()).map(Text::from).collect();
     security_groups.sort();
-    let setup = Setup {
+    let launch_config = LaunchConfig {
         image: it.image_id().map(Text::from),
         subnet: it.subnet_id().map(Text::from),
         security_groups,
@@ -41,7 +41,7 @@ fn instance(it: &ec2::Instance) -> Option<Instance> {
         provider_id,
         instance_type: it.instance_type()?.as_str().into(),
         launched_at,
-        setup: Arc::new(setup),
+        launch_config: Arc::new(launch_config),
     })
 }
 
@@ -67,8 +67,8 @@ impl Aws {
         Ok(self.own_instances(Some(token.as_str())).await?.iter().filter_map(instance).collect())
     }
 
-    pub(crate) async fn end_instances(&self, claim: &Claim, spared: &[ProviderId]) -> Result<(), Fault> {
-        if let Some(instance) = &claim.progress.instance {
+    pub(crate) async fn end_instances(&self, claim: &NodeClaim, spared: &[ProviderId]) -> Result<(), Fault> {
+        if let Some(instance) = &claim.status.instance {
             return self.end(instance).await;
         }
         let attempt = self.fleets.attempt(claim);

@@ -6,7 +6,7 @@ use aws_sdk_ec2::operation::create_fleet::CreateFleetOutput;
 use aws_sdk_ec2::operation::create_fleet::builders::CreateFleetFluentBuilder;
 use aws_sdk_ec2::types::*;
 use jiff::Timestamp;
-use tenon_model::{Claim, Instance, LaunchRequest, Setup, Text, keys};
+use tenon_model::{Instance, LaunchConfig, LaunchRequest, NodeClaim, Text, keys};
 
 use crate::ids::provider_id;
 use crate::state::classes::Resolved;
@@ -24,7 +24,7 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    pub fn request(&self, ec2: &aws_sdk_ec2::Client, claim: &Claim) -> CreateFleetFluentBuilder {
+    pub fn request(&self, ec2: &aws_sdk_ec2::Client, claim: &NodeClaim) -> CreateFleetFluentBuilder {
         let (request, class) = (&claim.request, &self.class);
         let choice = |(rank, (name, image)): (usize, &(Text, Text))| {
             let choice =
@@ -65,14 +65,19 @@ impl Order {
     pub fn instances(&self, reply: &CreateFleetOutput, request: &LaunchRequest) -> Vec<Instance> {
         let instance = |group: &CreateFleetInstance, id: &str| {
             let instance_type = group.instance_type().map_or(self.choices[0].0.clone(), |name| name.as_str().into());
-            let setup = Setup {
+            let launch_config = LaunchConfig {
                 image: self.choices.iter().find(|(name, _)| *name == instance_type).map(|(_, image)| image.clone()),
                 subnet: Some(self.subnet.as_str().into()),
                 security_groups: self.class.status.security_groups.iter().map(|it| it.id.as_str().into()).collect(),
                 reservation: self.reservation.as_deref().map(Text::from),
             };
             let provider_id = provider_id(request.zone.as_deref().unwrap_or_default(), id);
-            Instance { provider_id, instance_type, launched_at: Timestamp::now(), setup: Arc::new(setup) }
+            Instance {
+                provider_id,
+                instance_type,
+                launched_at: Timestamp::now(),
+                launch_config: Arc::new(launch_config),
+            }
         };
         reply.instances().iter().flat_map(|group| group.instance_ids().iter().map(|id| instance(group, id))).collect()
     }

@@ -24,7 +24,7 @@ impl Aws {
                 tracing::warn!(%error, "a message in the interruption queue is no event, and is dropped");
                 Value::Null
             });
-            Some(CloudNotice { instances: doomed_instances(&event), receipt: message.receipt_handle? })
+            Some(CloudNotice { instances: instances_to_end(&event), receipt: message.receipt_handle? })
         };
         Ok(reply.messages.into_iter().flatten().filter_map(notice).collect())
     }
@@ -37,7 +37,7 @@ impl Aws {
 }
 
 /// A rebalance recommendation is only advice, and dooms none.
-fn doomed_instances(event: &Value) -> Vec<String> {
+fn instances_to_end(event: &Value) -> Vec<String> {
     let detail = &event["detail"];
     let ids = match (event["source"].as_str(), event["detail-type"].as_str()) {
         (

@@ -1,12 +1,12 @@
 //! What to do about each of EC2's refusals to launch.
 
 use jiff::SignedDuration;
-use tenon_model::{LaunchRequest, SHORTAGE_LASTS, Shortage, keys};
+use tenon_model::{LaunchRequest, UNAVAILABLE_FOR, UnavailableOffering, keys};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Reaction {
     /// Plan again without these, and give the user the advice.
-    Avoid(Shortage, &'static str),
+    Avoid(UnavailableOffering, &'static str),
     SkipSubnet,
     RecreateTemplate,
     /// IAM takes some seconds to show a new profile to EC2.
@@ -20,8 +20,8 @@ pub(crate) enum Reaction {
 
 /// `None` for a code that is not known here.
 pub(crate) fn react(code: &str, message: &str, instance_type: &str, request: &LaunchRequest) -> Option<Reaction> {
-    let offering = Shortage::of(instance_type, request);
-    let everywhere = Shortage { zone: None, ..offering.clone() };
+    let offering = UnavailableOffering::of(instance_type, request);
+    let everywhere = UnavailableOffering { zone: None, ..offering.clone() };
     let hour = SignedDuration::from_hours(1);
     let raise = "The account's quota is reached; raise it in Service Quotas.";
     Some(match code {
@@ -29,17 +29,17 @@ pub(crate) fn react(code: &str, message: &str, instance_type: &str, request: &La
         | "UnfulfillableCapacity"
         | "InsufficientCapacityOnOutpost"
         | "SpotMaxPriceTooLow" => Reaction::Avoid(offering, ""),
-        "Unsupported" => Reaction::Avoid(Shortage { lasts: hour, ..offering }, ""),
+        "Unsupported" => Reaction::Avoid(UnavailableOffering { lasts: hour, ..offering }, ""),
         "ReservationCapacityExceeded" => {
-            Reaction::Avoid(Shortage { lasts: SignedDuration::from_mins(1), ..offering }, "")
+            Reaction::Avoid(UnavailableOffering { lasts: SignedDuration::from_mins(1), ..offering }, "")
         }
         "VcpuLimitExceeded" | "MaxSpotInstanceCountExceeded" => Reaction::Avoid(everywhere, raise),
-        "MaxFleetCountExceeded" => Reaction::Avoid(Shortage { instance_type: None, ..everywhere }, raise),
+        "MaxFleetCountExceeded" => Reaction::Avoid(UnavailableOffering { instance_type: None, ..everywhere }, raise),
         "AuthFailure.ServiceLinkedRoleCreationNotPermitted" => Reaction::Avoid(
-            Shortage {
+            UnavailableOffering {
                 instance_type: None,
                 capacity_type: Some(keys::SPOT.into()),
-                lasts: SHORTAGE_LASTS * 5,
+                lasts: UNAVAILABLE_FOR * 5,
                 ..everywhere
             },
             "Spot is suspended; run: aws iam create-service-linked-role --aws-service-name spot.amazonaws.com",

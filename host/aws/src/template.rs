@@ -4,7 +4,7 @@ use aws_sdk_ec2::types::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tenon_crd::{BlockDevice, Ebs};
-use tenon_model::{Claim, GIB};
+use tenon_model::{GIB, NodeClaim};
 
 use crate::class::Family;
 use crate::common::digest;
@@ -20,7 +20,7 @@ pub(crate) struct Template {
 }
 
 impl Template {
-    pub fn new(class: &Resolved, claim: &Claim, reservation: Option<&str>) -> Result<Self, Fault> {
+    pub fn new(class: &Resolved, claim: &NodeClaim, reservation: Option<&str>) -> Result<Self, Fault> {
         let Resolved { spec, status, cluster, .. } = class;
         let user_data = user_data::render(class.family, spec, cluster, &Identity::of(claim))?;
         let (devices, tags) = (devices(class), tags::owned(&cluster.name, &claim.request.class.name, &spec.tags));

@@ -58,9 +58,9 @@ pub fn run(planning: &PlanningArgs, sources: &SourceArgs, sandbox: &SandboxArgs)
 
 fn findings(mut input: Input, policies: &PolicySet, planning: &PlanningArgs) -> Vec<String> {
     let cluster = input.cluster();
-    let snapshot = cluster.snapshot();
-    let plan = tenon_planner::plan(&snapshot, policies, jiff::Timestamp::now(), planning.options());
-    let accounts = tenon_planner::accounts(&snapshot, &plan);
+    let plan_input = cluster.plan_input();
+    let plan = tenon_planner::plan(&plan_input, policies, jiff::Timestamp::now(), planning.options());
+    let accounts = tenon_planner::accounts(&plan_input, &plan);
     let pools = accounts.pools.iter().map(|(name, it)| {
         let costs = format!("${:.2} an hour would become ${:.2}", it.cost_before, it.cost_after);
         format!("pool {name}: would launch {} and remove {} of {} nodes; {costs}", it.launches, it.removals, it.nodes)
@@ -69,6 +69,6 @@ fn findings(mut input: Input, policies: &PolicySet, planning: &PlanningArgs) -> 
         let costs = format!("${:.2} an hour would become ${:.2}", it.cost_before, it.cost_after);
         format!("team {name}: would move {} of {} pods; {costs}", it.moves, it.pods)
     });
-    let stuck = plan.unschedulable.iter().map(|it| format!("pod {} would get no node: {}", it.pod, it.reason));
-    input.warnings.into_iter().chain(pools).chain(teams).chain(stuck.take(20)).collect()
+    let unschedulable = plan.unschedulable.iter().map(|it| format!("pod {} would get no node: {}", it.pod, it.reason));
+    input.warnings.into_iter().chain(pools).chain(teams).chain(unschedulable.take(20)).collect()
 }

@@ -1,6 +1,6 @@
 //! `tenon explain`.
 
-use tenon_model::{Node, Plan, Pod, Policies, Pool, Snapshot, Text, after, did_you_mean, keys};
+use tenon_model::{Node, Plan, PlanInput, Pod, Policies, Pool, Text, after, did_you_mean, keys};
 use tenon_planner::{Narrowing, Options};
 
 use crate::failure::Failure;
@@ -24,8 +24,8 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let Scene { mut input, policies, now } = args.scene.load()?;
     let (cluster, options) = (input.cluster(), args.scene.planning.options());
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
-    let snapshot = cluster.snapshot();
-    let plan = tenon_planner::plan(&snapshot, &policies, now, options);
+    let plan_input = cluster.plan_input();
+    let plan = tenon_planner::plan(&plan_input, &policies, now, options);
     let unknown = |known: Vec<&str>| {
         Failure::Input(format!(
             "there is no {kind} {id}{}",
@@ -33,17 +33,17 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         ))
     };
     let text = if kind == "pod" {
-        let pods = || snapshot.pending.iter().chain(&snapshot.bound);
+        let pods = || plan_input.pending.iter().chain(&plan_input.bound);
         let pod = pods()
             .find(|pod| pod.id.as_str() == id)
             .ok_or_else(|| unknown(pods().map(|pod| pod.id.as_str()).collect()))?;
-        explain_pod(pod, &snapshot, &plan, &policies, options)
+        explain_pod(pod, &plan_input, &plan, &policies, options)
     } else {
-        let nodes = || snapshot.nodes.iter();
+        let nodes = || plan_input.nodes.iter();
         let node = nodes()
             .find(|it| it.name.as_str() == id)
             .ok_or_else(|| unknown(nodes().map(|it| it.name.as_str()).collect()))?;
-        sentences(explain_node(node, &snapshot, &plan))
+        sentences(explain_node(node, &plan_input, &plan))
     };
     output::print(&text)
 }
@@ -52,8 +52,14 @@ fn sentences(lines: Vec<String>) -> String {
     lines.iter().map(|line| output::printable(line) + "\n").collect()
 }
 
-fn explain_pod(pod: &Pod, snapshot: &Snapshot<'_>, plan: &Plan, policies: &dyn Policies, options: Options) -> String {
-    let (id, funnel) = (&pod.id, tenon_planner::funnel(snapshot, policies, pod, options));
+fn explain_pod(
+    pod: &Pod,
+    plan_input: &PlanInput<'_>,
+    plan: &Plan,
+    policies: &dyn Policies,
+    options: Options,
+) -> String {
+    let (id, funnel) = (&pod.id, tenon_planner::funnel(plan_input, policies, pod, options));
     let mut lines = Vec::new();
     if let Some(it) = plan.unschedulable.iter().find(|it| it.pod == *id) {
         lines.push(format!("Pod {id} gets no node: {}.", it.reason));
@@ -78,12 +84,12 @@ fn explain_pod(pod: &Pod, snapshot: &Snapshot<'_>, plan: &Plan, policies: &dyn P
         });
     } else if let Some(it) = plan.placements.iter().find(|it| it.pod == *id) {
         lines.push(format!("Pod {id} fits the spare room of node {}, so nothing is launched for it.", it.node));
-    } else if let Some(node) = snapshot.nodes.iter().find(|node| Some(&node.name) == pod.node.as_ref()) {
+    } else if let Some(node) = plan_input.nodes.iter().find(|node| Some(&node.name) == pod.node.as_ref()) {
         let kind = node.labels.get(keys::INSTANCE_TYPE).unwrap_or("unknown");
         lines.push(format!("Pod {id} runs on node {}, of type {kind}, where kube-scheduler put it.", node.name));
         let moved = plan.disruptions.iter().flat_map(|it| &it.moves).find(|it| it.pod == *id);
         lines.extend(moved.map(|it| format!("It would now move to {}.", it.node)));
-        lines.extend(explain_node(node, snapshot, plan));
+        lines.extend(explain_node(node, plan_input, plan));
     } else {
         lines.push(format!("Pod {id} is bound to a node that the input lacks."));
     }
@@ -94,14 +100,16 @@ fn explain_pod(pod: &Pod, snapshot: &Snapshot<'_>, plan: &Plan, policies: &dyn P
     sentences(lines) + "\n" + &output::table(["OFFERINGS", "CHEAPEST THAT FITS", "LEFT BY"], funnel.iter().map(row))
 }
 
-fn explain_node(node: &Node, snapshot: &Snapshot<'_>, plan: &Plan) -> Vec<String> {
-    let supply =
-        node.membership.as_ref().and_then(|it| snapshot.supplies.iter().find(|supply| supply.pool.name == it.pool));
-    let Some(supply) = supply else {
+fn explain_node(node: &Node, plan_input: &PlanInput<'_>, plan: &Plan) -> Vec<String> {
+    let offered = node
+        .managed
+        .as_ref()
+        .and_then(|it| plan_input.pool_offerings.iter().find(|offered| offered.pool.name == it.pool));
+    let Some(offered) = offered else {
         return vec![format!("Node {} belongs to no pool, so it is never removed. Its spare room is used.", node.name)];
     };
-    let mut lines = fate(node, &supply.pool, plan);
-    lines.extend(tenon_planner::drift(snapshot, node, supply).map(|drift| format!("It has drifted, as {drift}.")));
+    let mut lines = fate(node, &offered.pool, plan);
+    lines.extend(tenon_planner::drift(plan_input, node, offered).map(|drift| format!("It has drifted, as {drift}.")));
     lines
 }
 
@@ -122,7 +130,7 @@ fn fate(node: &Node, pool: &Pool, plan: &Plan) -> Vec<String> {
     }
     let rules = &pool.disruption;
     let quiet = plan.unsettled.iter().find(|(node, _)| node == name);
-    let why = match plan.due.iter().find(|(node, _)| node == name) {
+    let why = match plan.required.iter().find(|(node, _)| node == name) {
         _ if node.deleting => "is being drained".into(),
         _ if node.is_in_flight() => "is still starting".into(),
         _ if !node.ready => "is not Ready, and is repaired if that lasts".into(),

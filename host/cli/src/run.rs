@@ -104,7 +104,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
             planning,
             nominates: args.nominations == Switch::On,
             keeps_accounts: args.listen.is_some(),
-            awaits_findings: cloud != Cloud::Sim,
+            awaits_resolution: cloud != Cloud::Sim,
             fargate_timeout: args
                 .webhook_listen
                 .filter(|_| cloud != Cloud::Sim)

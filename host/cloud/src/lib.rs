@@ -8,16 +8,16 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tenon_crd::{EC2NodeClassSpec, FargateNodeClassSpec, NodeClassStatus, Object, OutpostNodeClassSpec, Reader};
 use tenon_k8s::{FieldError, typed};
-use tenon_model::{Catalog, Claim, ClassRef, LaunchToken, Launched, LauncherKind, ProviderId, Text};
+use tenon_model::{Catalog, ClassRef, LaunchToken, Launched, LauncherKind, NodeClaim, ProviderId, Text};
 
 pub trait Launcher: Send + Sync + 'static {
     /// Starts the instances of the claim's token, or returns those that the token already started.
     /// An error leaves the outcome open, and the same request is repeated.
-    fn launch(&self, claim: &Claim) -> impl Future<Output = Result<Launched, String>> + Send;
+    fn launch(&self, claim: &NodeClaim) -> impl Future<Output = Result<Launched, String>> + Send;
 
     /// Ends the claim's instance. If that is unknown, it ends all that the token started, but for the
     /// provider IDs in `spared`. It succeeds once nothing is left.
-    fn terminate(&self, claim: &Claim, spared: &[ProviderId]) -> impl Future<Output = Result<(), String>> + Send;
+    fn terminate(&self, claim: &NodeClaim, spared: &[ProviderId]) -> impl Future<Output = Result<(), String>> + Send;
 }
 
 /// An error is one that may pass, and the call is repeated.

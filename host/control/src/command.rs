@@ -2,26 +2,26 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Claim, Eviction, LaunchToken, Launched, NodeClaimName, NodeName, NodePoolName, PodId, PodUid, Progress, ProviderId,
-    Resources, Route, Taint, Text,
+    Eviction, LaunchToken, Launched, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, NodePoolName, PodId, PodUid,
+    ProviderId, Resources, Route, Taint, Text,
 };
 
 /// Every command may be repeated without harm.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
-    CreateClaim(Box<Claim>),
-    SaveProgress {
+    CreateNodeClaim(Box<NodeClaim>),
+    SaveStatus {
         claim: NodeClaimName,
-        progress: Box<Progress>,
+        status: Box<NodeClaimStatus>,
         created_at: Timestamp,
     },
-    DeleteClaim(NodeClaimName),
+    DeleteNodeClaim(NodeClaimName),
     /// Removes the claim's finalizer.
-    ReleaseClaim(NodeClaimName),
+    ReleaseNodeClaim(NodeClaimName),
     /// For every claim with its token.
-    Launch(Box<Claim>),
+    Launch(Box<NodeClaim>),
     /// With the instances of its token that are other claims'.
-    Terminate(Box<Claim>, Vec<ProviderId>),
+    Terminate(Box<NodeClaim>, Vec<ProviderId>),
     EditNode(NodeName, NodeEdit),
     DeleteNode(NodeName),
     /// Asks the API server itself which unfinished pods are on a node.
@@ -107,10 +107,10 @@ pub enum Outcome {
 /// What a command does, and to what. At most one command with a given key is under way.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Key {
-    CreateClaim(NodeClaimName),
-    SaveProgress(NodeClaimName),
-    DeleteClaim(NodeClaimName),
-    ReleaseClaim(NodeClaimName),
+    CreateNodeClaim(NodeClaimName),
+    SaveStatus(NodeClaimName),
+    DeleteNodeClaim(NodeClaimName),
+    ReleaseNodeClaim(NodeClaimName),
     Launch(LaunchToken),
     Terminate(NodeClaimName),
     EditNode(NodeName),
@@ -129,10 +129,10 @@ pub enum Key {
 impl Command {
     pub fn key(&self) -> Key {
         match self {
-            Self::CreateClaim(claim) => Key::CreateClaim(claim.name.clone()),
-            Self::SaveProgress { claim, .. } => Key::SaveProgress(claim.clone()),
-            Self::DeleteClaim(claim) => Key::DeleteClaim(claim.clone()),
-            Self::ReleaseClaim(claim) => Key::ReleaseClaim(claim.clone()),
+            Self::CreateNodeClaim(claim) => Key::CreateNodeClaim(claim.name.clone()),
+            Self::SaveStatus { claim, .. } => Key::SaveStatus(claim.clone()),
+            Self::DeleteNodeClaim(claim) => Key::DeleteNodeClaim(claim.clone()),
+            Self::ReleaseNodeClaim(claim) => Key::ReleaseNodeClaim(claim.clone()),
             Self::Launch(claim) => Key::Launch(claim.request.token.clone()),
             Self::Terminate(claim, _) => Key::Terminate(claim.name.clone()),
             Self::EditNode(node, _) => Key::EditNode(node.clone()),
@@ -154,10 +154,10 @@ impl Key {
     /// As the metrics and the log have it.
     pub fn verb(&self) -> &'static str {
         match self {
-            Self::CreateClaim(_) => "CreateClaim",
-            Self::SaveProgress(_) => "SaveProgress",
-            Self::DeleteClaim(_) => "DeleteClaim",
-            Self::ReleaseClaim(_) => "ReleaseClaim",
+            Self::CreateNodeClaim(_) => "CreateClaim",
+            Self::SaveStatus(_) => "SaveProgress",
+            Self::DeleteNodeClaim(_) => "DeleteClaim",
+            Self::ReleaseNodeClaim(_) => "ReleaseClaim",
             Self::Launch(_) => "Launch",
             Self::Terminate(_) => "Terminate",
             Self::EditNode(_) => "EditNode",
@@ -177,10 +177,10 @@ impl Key {
     /// The name of what the command is about, for the log.
     pub fn object(&self) -> &str {
         match self {
-            Self::CreateClaim(claim)
-            | Self::SaveProgress(claim)
-            | Self::DeleteClaim(claim)
-            | Self::ReleaseClaim(claim)
+            Self::CreateNodeClaim(claim)
+            | Self::SaveStatus(claim)
+            | Self::DeleteNodeClaim(claim)
+            | Self::ReleaseNodeClaim(claim)
             | Self::Terminate(claim) => claim.as_str(),
             Self::Launch(token) => token.as_str(),
             Self::EditNode(node) | Self::DeleteNode(node) | Self::ListPods(node) => node.as_str(),
@@ -194,7 +194,7 @@ impl Key {
 
 /// A Kubernetes Event. Nothing depends on its arrival.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Notice {
+pub struct Event {
     pub subject: Subject,
     pub warning: bool,
     pub reason: &'static str,
@@ -205,12 +205,12 @@ pub struct Notice {
 pub enum Subject {
     Pod(PodId),
     Node(NodeName),
-    Claim(NodeClaimName),
+    NodeClaim(NodeClaimName),
     /// As [`PolicyId`](tenon_model::PolicyId) prints it.
     Policy(Text),
 }
 
-impl Notice {
+impl Event {
     pub fn normal(subject: Subject, reason: &'static str, message: String) -> Self {
         Self { subject, warning: false, reason, message }
     }
@@ -228,10 +228,10 @@ mod tests {
     #[test]
     fn the_metrics_labels_are_those_of_the_first_release() {
         let keys = [
-            Key::CreateClaim("".into()),
-            Key::SaveProgress("".into()),
-            Key::DeleteClaim("".into()),
-            Key::ReleaseClaim("".into()),
+            Key::CreateNodeClaim("".into()),
+            Key::SaveStatus("".into()),
+            Key::DeleteNodeClaim("".into()),
+            Key::ReleaseNodeClaim("".into()),
             Key::Launch("".into()),
             Key::Terminate("".into()),
             Key::EditNode("".into()),

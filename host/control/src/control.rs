@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{Catalog, Eviction, Policies, Text};
-use tenon_planner::Markets;
+use tenon_planner::OfferingCache;
 
-use crate::command::{Command, Notice};
+use crate::command::{Command, Event};
 use crate::decision::Decision;
 use crate::disruption::Disruptions;
 use crate::effects::Effects;
@@ -17,7 +17,7 @@ use crate::nodeclaim::NodeClaims;
 use crate::options::Options;
 use crate::report::Reports;
 use crate::state::State;
-use crate::steering::{Landings, Steering};
+use crate::steering::{Nominations, Steering};
 
 pub struct Control {
     pub(crate) state: State,
@@ -29,15 +29,15 @@ pub struct Control {
     pub(crate) karpenter: Karpenter,
     pub(crate) reports: Reports,
     /// What the planner keeps between decisions.
-    pub(crate) markets: Markets,
+    pub(crate) offering_cache: OfferingCache,
 }
 
 #[derive(Debug)]
 pub struct Step {
     pub commands: Vec<Command>,
-    pub notices: Vec<Notice>,
+    pub events: Vec<Event>,
     pub decision: Option<Arc<Decision>>,
-    pub landings: Landings,
+    pub nominations: Nominations,
     /// When to step again if nothing happens.
     pub wake_at: Timestamp,
 }
@@ -54,7 +54,7 @@ impl Control {
             routes: Routes::default(),
             karpenter: Karpenter::default(),
             reports: Reports::default(),
-            markets: Markets::default(),
+            offering_cache: OfferingCache::default(),
         }
     }
 
@@ -76,9 +76,9 @@ impl Control {
         }
         Step {
             commands: std::mem::take(&mut self.effects.outbox.commands),
-            notices: std::mem::take(&mut self.effects.outbox.notices),
+            events: std::mem::take(&mut self.effects.outbox.events),
             decision,
-            landings: self.steering.take_landings(),
+            nominations: self.steering.take_nominations(),
             wake_at: self.effects.timetable.next().min(if self.is_busy() {
                 self.claims.next_tick()
             } else {

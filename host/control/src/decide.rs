@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Assignment, Disruption, Launch, LauncherKind, Node, NodeClaimName, NodeName, NodePoolName, Plan, Pod, PodId,
-    Policies, Snapshot, after, is_headroom,
+    Assignment, Disruption, Launch, LauncherKind, Node, NodeClaimName, NodeName, NodePoolName, Plan, PlanInput, Pod,
+    PodId, Policies, after, is_headroom,
 };
 use tenon_planner::Accounts;
 
@@ -13,7 +13,7 @@ use crate::control::Control;
 use crate::decision::{Decision, Skipped};
 use crate::effects::Scope;
 use crate::steering::Assignments;
-use crate::{fargate, input, report};
+use crate::{fargate, plan_input, report};
 
 /// How soon a pod that got no node is planned for again, if nothing changes.
 const RETRY: SignedDuration = SignedDuration::from_secs(30);
@@ -26,9 +26,9 @@ struct Planned {
     nodes: Vec<Node>,
     node_claims: BTreeMap<NodeName, NodeClaimName>,
     /// The pods that a drain is about to evict.
-    going: Vec<Pod>,
+    displaced: Vec<Pod>,
     /// The pending pods that are left to Karpenter, each with its pool.
-    ceded: BTreeMap<PodId, NodePoolName>,
+    deferred: BTreeMap<PodId, NodePoolName>,
 }
 
 impl Control {
@@ -46,7 +46,7 @@ impl Control {
     /// Brings up to date all that the plan's input is made from.
     fn prepare(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) {
         if scope == Scope::Review {
-            self.karpenter.borrow_nodes(&mut self.claims, &self.state, &mut self.effects, now);
+            self.karpenter.adopt_nodes(&mut self.claims, &self.state, &mut self.effects, now);
         }
         let (disruptions, mut cx) = self.disrupting(policies, now);
         disruptions.call_off_torn_moves(&mut cx);
@@ -57,45 +57,45 @@ impl Control {
 
     fn plan(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) -> Planned {
         let state = &mut self.state;
-        let estimates = state.offerings.estimates(&state.setting, &state.options);
+        let estimates = state.offerings.estimates(&state.resources, &state.options);
         let history = self.disruptions.history(self.effects.timetable.searches_from);
         let unroutable = self.routes.unroutable();
-        let going = input::going_pods(&self.claims, &self.disruptions, &state.cluster);
-        let (bound, pending) = input::pods(&state.cluster, &going);
-        let mut snapshot = Snapshot::builder(&state.setting, state.offerings.catalog())
+        let displaced = plan_input::displaced_pods(&self.claims, &self.disruptions, &state.cluster);
+        let (bound, pending) = plan_input::pods(&state.cluster, &displaced);
+        let mut input = PlanInput::builder(&state.resources, state.offerings.catalog())
             .nodes(fargate::with_stand_ins(&state.cluster, &estimates))
-            .node_claims(input::node_claims(&self.claims, &self.steering, &self.disruptions, now))
+            .node_claims(plan_input::node_claims(&self.claims, &self.steering, &self.disruptions, now))
             .pods(bound, pending)
             .estimates(estimates)
             .unavailable(&state.offerings.unavailable)
             .history(&history)
             .unroutable(&unroutable)
             .build();
-        let ceded = self.karpenter.pods_it_serves(&snapshot, state, now);
-        snapshot.pending.retain(|pod| !ceded.contains_key(&pod.id));
+        let deferred = self.karpenter.pods_it_serves(&input, state, now);
+        input.pending.retain(|pod| !deferred.contains_key(&pod.id));
 
         let mut plan = match scope {
-            Scope::Launches => self.markets.plan_launches(&snapshot, policies, now, state.options.planning),
-            Scope::Review => self.markets.plan(&snapshot, policies, now, state.options.planning),
+            Scope::Launches => self.offering_cache.plan_launches(&input, policies, now, state.options.planning),
+            Scope::Review => self.offering_cache.plan(&input, policies, now, state.options.planning),
         };
-        self.disruptions.hold_futile_moves(&mut plan, &snapshot, &self.claims);
+        self.disruptions.hold_futile_moves(&mut plan, &input, &self.claims);
         let keeps_accounts = scope == Scope::Review && state.options.keeps_accounts;
-        let accounts = keeps_accounts.then(|| tenon_planner::accounts_without_headroom(&snapshot, &plan));
+        let accounts = keeps_accounts.then(|| tenon_planner::accounts_without_headroom(&input, &plan));
 
-        let Snapshot { nodes, node_claims, pending, listed_offerings, .. } = snapshot;
+        let PlanInput { nodes, node_claims, pending, listed_offerings, .. } = input;
         let pending = pending.len();
         state.offerings.set_listed(listed_offerings);
-        Planned { plan, accounts, pending, nodes, node_claims, going, ceded }
+        Planned { plan, accounts, pending, nodes, node_claims, displaced, deferred }
     }
 
     /// Starts the plan's launches and disruptions, and returns those that it leaves.
     fn take_up(&mut self, planned: &Planned, policies: &dyn Policies, now: Timestamp) -> Vec<Skipped> {
-        let Planned { plan, node_claims, going, .. } = planned;
-        let mut assignments = self.steering.begin_plan(node_claims, going);
+        let Planned { plan, node_claims, displaced, .. } = planned;
+        let mut assignments = self.steering.begin_plan(node_claims, displaced);
         plan.placements.iter().for_each(|it| assignments.add(&it.pod, &it.node));
 
         let (disruptions, mut cx) = self.disrupting(policies, now);
-        let staying = disruptions.call_off_costly_moves(plan, going, node_claims, &mut cx);
+        let staying = disruptions.call_off_costly_moves(plan, displaced, node_claims, &mut cx);
         // What was planned around pods that now stay is planned again next time.
         let (moves, skipped_moves) =
             plan.disruptions.split_at(if staying.is_empty() { plan.disruptions.len() } else { 0 });
@@ -142,11 +142,11 @@ impl Control {
         replacements
     }
 
-    fn report(&mut self, Planned { plan, nodes, node_claims, ceded, .. }: &Planned, scope: Scope, now: Timestamp) {
+    fn report(&mut self, Planned { plan, nodes, node_claims, deferred, .. }: &Planned, scope: Scope, now: Timestamp) {
         let Self { state, claims, effects, reports, .. } = self;
-        report::tell_of_pods(plan, ceded, &self.steering, effects, now);
+        report::raise_plan_events(plan, deferred, &self.steering, effects, now);
         if scope == Scope::Review {
-            report::note_due(plan, node_claims, claims, state, effects, now);
+            report::note_required(plan, node_claims, claims, state, effects, now);
             report::note_holds(plan, node_claims, claims, effects, now);
             reports.note_deadlines(nodes, state, effects, now);
             effects.outbox.forget_old(now);
@@ -154,7 +154,7 @@ impl Control {
         reports.note_pools(nodes, node_claims, claims, &self.karpenter, state);
     }
 
-    fn schedule_next(&mut self, Planned { plan, ceded, .. }: &Planned, scope: Scope, now: Timestamp) {
+    fn schedule_next(&mut self, Planned { plan, deferred, .. }: &Planned, scope: Scope, now: Timestamp) {
         let timetable = &mut self.effects.timetable;
         let lacks_headroom = plan.unschedulable.iter().any(|it| is_headroom(&it.pod));
         if scope == Scope::Review {
@@ -162,7 +162,7 @@ impl Control {
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
             timetable.reviewed(may_change_unasked || lacks_headroom, now);
         }
-        let are_pods_waiting = !ceded.is_empty() || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
+        let are_pods_waiting = !deferred.is_empty() || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
         let retry = are_pods_waiting.then(|| after(now, RETRY));
         let moments = [plan.review_at, retry, self.state.offerings.unavailable.next_end()];
         // A moment that has passed would spin.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{NodeName, Plan, PlanNodeName, Supply, Unschedulable, is_headroom};
+use tenon_model::{NodeName, Plan, PlanNodeName, PoolOfferings, Unschedulable, is_headroom};
 use tenon_planner::Accounts;
 
 use crate::effects::Scope;
@@ -19,7 +19,7 @@ pub struct Decision {
     /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,
     /// What the pools could launch, with the offerings that were unavailable.
-    pub pool_offerings: Vec<Arc<Supply>>,
+    pub pool_offerings: Vec<Arc<PoolOfferings>>,
 }
 
 impl Decision {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Launch, LauncherKind, Membership, Node, NodeName, Offering, Origin, Pod, PodId, PodRecord, PodUid, Route, Supply,
-    Text, after, keys,
+    Launch, LauncherKind, ManagedNode, Node, NodeName, Offering, Pod, PodId, PodRecord, PodUid, PoolOfferings, Route,
+    Text, WorkloadRevision, after, keys,
 };
 
-use crate::command::{Command, Key, Notice, Subject};
+use crate::command::{Command, Event, Key, Subject};
 use crate::effects::Effects;
 use crate::state::{Cluster, State};
 use crate::steering::{Destination, Steering};
@@ -26,10 +26,10 @@ const BAN: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(Default)]
 pub(crate) struct Routes {
-    open: BTreeMap<Origin, Opening>,
+    open: BTreeMap<WorkloadRevision, Opening>,
     /// What the webhooks go by, and since when. `None` until this run has written it.
     stored: Option<(Vec<Route>, Timestamp)>,
-    bans: BTreeMap<Origin, Timestamp>,
+    bans: BTreeMap<WorkloadRevision, Timestamp>,
     /// Since when each pod that Fargate has claimed has waited for its node, by UID.
     waiting: BTreeMap<PodUid, Timestamp>,
 }
@@ -49,7 +49,7 @@ impl Routes {
         !self.open.is_empty() || !self.waiting.is_empty()
     }
 
-    pub fn unroutable(&self) -> BTreeSet<Origin> {
+    pub fn unroutable(&self) -> BTreeSet<WorkloadRevision> {
         self.bans.keys().cloned().collect()
     }
 
@@ -59,7 +59,7 @@ impl Routes {
 
     /// The webhook has labelled a new pod, so the route works that far.
     pub fn note_arrival(&mut self, pod: &PodRecord, now: Timestamp) {
-        if let Some(opening) = Origin::of(&pod.pod.shape).and_then(|origin| self.open.get_mut(&origin)) {
+        if let Some(opening) = WorkloadRevision::of(&pod.pod.shape).and_then(|workload| self.open.get_mut(&workload)) {
             (opening.rounds, opening.awaited) = (0, opening.awaited.saturating_sub(1));
             if opening.awaited == 0 {
                 opening.until = now;
@@ -68,9 +68,9 @@ impl Routes {
     }
 
     /// Whether the webhooks have had time to learn that the route is open, or that it is closed.
-    fn has_spread(&self, origin: &Origin, is_open: bool, now: Timestamp) -> bool {
+    fn has_spread(&self, workload: &WorkloadRevision, is_open: bool, now: Timestamp) -> bool {
         self.stored.as_ref().is_some_and(|(routes, since)| {
-            now >= after(*since, SPREAD) && routes.iter().any(|route| route.origin == *origin) == is_open
+            now >= after(*since, SPREAD) && routes.iter().any(|route| route.workload == *workload) == is_open
         })
     }
 
@@ -78,18 +78,18 @@ impl Routes {
     pub fn ban_failed(&mut self, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         self.bans.retain(|_, until| now < *until);
         let routed = cluster.routed.iter().map(|id| &*cluster.pods[id]);
-        let unclaimed = routed.filter(|it| !it.pod.shape.is_on_fargate() && cluster.is_stuck(it));
+        let unclaimed = routed.filter(|it| !it.pod.shape.is_on_fargate() && cluster.is_provisionable(it));
         for it in unclaimed {
             self.ban(it, "Fargate did not claim it", effects, now);
         }
     }
 
     fn ban(&mut self, it: &PodRecord, why: &str, effects: &mut Effects, now: Timestamp) {
-        let Some(origin) = Origin::of(&it.pod.shape) else { return };
-        self.open.remove(&origin);
-        if self.bans.insert(origin, after(now, BAN)).is_none() {
+        let Some(workload) = WorkloadRevision::of(&it.pod.shape) else { return };
+        self.open.remove(&workload);
+        if self.bans.insert(workload, after(now, BAN)).is_none() {
             let message = format!("The route to Fargate failed: {why}. Its workload keeps to other pools for {BAN:#}.");
-            effects.outbox.tell(Notice::warning(Subject::Pod(it.pod.id.clone()), "FargateFailed", message), now);
+            effects.outbox.raise(Event::warning(Subject::Pod(it.pod.id.clone()), "FargateFailed", message), now);
             effects.timetable.add_demand(now);
         }
     }
@@ -108,20 +108,20 @@ impl Routes {
         for (pool, id) in launches.iter().flat_map(|launch| launch.real_pods().map(|pod| (&launch.node_pool, pod))) {
             let it = cluster.pods[id].clone();
             let profile =
-                state.offerings.of_pool(pool).and_then(|supply| supply.class.findings.as_ref()?.profile.clone());
-            let Some((origin, profile)) = Origin::of(&it.pod.shape).zip(profile) else { continue };
-            let route = Route { origin: origin.clone(), pool: pool.clone(), profile };
+                state.offerings.of_pool(pool).and_then(|offered| offered.class.resolved.as_ref()?.profile.clone());
+            let Some((workload, profile)) = WorkloadRevision::of(&it.pod.shape).zip(profile) else { continue };
+            let route = Route { workload: workload.clone(), pool: pool.clone(), profile };
             let fresh =
                 || Opening { route: route.clone(), until: now, to_delete: BTreeMap::new(), rounds: 0, awaited: 0 };
-            let opening = self.open.entry(origin.clone()).or_insert_with(fresh);
+            let opening = self.open.entry(workload.clone()).or_insert_with(fresh);
             (opening.route, opening.until) = (route, after(now, LINGER));
-            opening.awaited = if sent.insert(origin.clone()) { 1 } else { opening.awaited + 1 };
+            opening.awaited = if sent.insert(workload.clone()) { 1 } else { opening.awaited + 1 };
             if it.pod.node.is_some() {
                 // Its drain evicts it, and its successor takes the route.
                 steering.reservations.set_destination(id, Some(Destination::Spare));
                 continue;
             }
-            let is_new_round = opening.to_delete.is_empty() && counted.insert(origin);
+            let is_new_round = opening.to_delete.is_empty() && counted.insert(workload);
             opening.rounds += u32::from(is_new_round);
             opening.to_delete.insert(id.clone(), it.uid.clone());
             if opening.rounds > MOST_ROUNDS {
@@ -129,7 +129,7 @@ impl Routes {
             }
         }
         let banned = &self.bans;
-        self.open.retain(|origin, _| !banned.contains_key(origin));
+        self.open.retain(|workload, _| !banned.contains_key(workload));
     }
 
     /// Stores the open routes, and deletes the pending pods whose successors will take them.
@@ -146,12 +146,12 @@ impl Routes {
         if state.options.fargate_timeout.is_some() && self.stored.as_ref().is_none_or(|it| it.0 != routes) {
             effects.outbox.send(Command::SaveRoutes(routes), now);
         }
-        let ready = self.open.iter().filter(|(origin, _)| self.has_spread(origin, true, now));
+        let ready = self.open.iter().filter(|(workload, _)| self.has_spread(workload, true, now));
         let to_delete = ready.flat_map(|(_, it)| it.to_delete.iter().map(|pod| (pod, &it.route.pool)));
         for ((pod, uid), pool) in to_delete {
             if effects.outbox.send(Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None }, now) {
                 let message = format!("It is created again, to run on Fargate in pool {pool}.");
-                effects.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "RoutedToFargate", message), now);
+                effects.outbox.raise(Event::normal(Subject::Pod(pod.clone()), "RoutedToFargate", message), now);
             }
         }
     }
@@ -167,10 +167,10 @@ impl Routes {
         self.waiting = claimed.iter().map(since).collect();
         for it in &claimed {
             let is_late = now >= after(self.waiting[&it.uid], timeout);
-            let Some(origin) = Origin::of(&it.pod.shape).filter(|_| is_late) else { continue };
+            let Some(workload) = WorkloadRevision::of(&it.pod.shape).filter(|_| is_late) else { continue };
             self.ban(it, &format!("it got no node in {timeout:#}"), effects, now);
             let is_settled = !effects.outbox.is_under_way(&Key::SaveRoutes);
-            if is_settled && self.has_spread(&origin, false, now) {
+            if is_settled && self.has_spread(&workload, false, now) {
                 effects
                     .outbox
                     .send(Command::DeletePod { pod: it.pod.id.clone(), uid: it.uid.clone(), grace: None }, now);
@@ -187,32 +187,33 @@ impl Routes {
 
 /// The cluster's nodes, with a stand-in for each routed pod's. By that its pool's limits and cost count the pod. A
 /// stand-in is never initialised, so nothing disrupts it.
-pub(crate) fn with_stand_ins(cluster: &Cluster, supplies: &[Arc<Supply>]) -> Vec<Node> {
-    let stand_ins = cluster.routed.iter().filter_map(|id| stand_in(&cluster.pods[id].pod, cluster, supplies));
+pub(crate) fn with_stand_ins(cluster: &Cluster, pool_offerings: &[Arc<PoolOfferings>]) -> Vec<Node> {
+    let stand_ins = cluster.routed.iter().filter_map(|id| stand_in(&cluster.pods[id].pod, cluster, pool_offerings));
     let stand_ins: BTreeMap<NodeName, Node> = stand_ins.map(|node| (node.name.clone(), node)).collect();
     let mut nodes: Vec<Node> = cluster.nodes.values().filter(|it| !stand_ins.contains_key(&it.name)).cloned().collect();
     nodes.extend(stand_ins.into_values());
     nodes
 }
 
-fn stand_in(pod: &Pod, cluster: &Cluster, supplies: &[Arc<Supply>]) -> Option<Node> {
+fn stand_in(pod: &Pod, cluster: &Cluster, pool_offerings: &[Arc<PoolOfferings>]) -> Option<Node> {
     let pool = pod.shape.labels.get(keys::ROUTED_POOL).filter(|_| pod.shape.is_on_fargate())?;
     // Anyone can label a pod, so it counts only where Fargate could have taken it.
-    let supply =
-        supplies.iter().find(|it| it.pool.name.as_str() == pool && it.pool.class.launcher == LauncherKind::Fargate);
+    let offered = pool_offerings
+        .iter()
+        .find(|it| it.pool.name.as_str() == pool && it.pool.class.launcher == LauncherKind::Fargate);
     let home = pod.node.as_ref().and_then(|name| cluster.nodes.get(name));
     let is_elsewhere = home.is_some_and(|node| node.label(keys::COMPUTE_TYPE) != Some("fargate"));
-    let supply = supply.filter(|it| it.class.site.covers(&pod.shape.namespace) && !is_elsewhere)?;
+    let offered = offered.filter(|it| it.class.site.covers(&pod.shape.namespace) && !is_elsewhere)?;
     let fits = |offering: &&Offering| {
-        let room = &supply.machine(offering).allocatable;
+        let room = &offered.node_type(offering).allocatable;
         [keys::CPU, keys::MEMORY].iter().all(|name| pod.shape.requests.get(name) <= room.get(name))
     };
-    let offering = supply.offerings.iter().filter(fits).min_by(|a, b| a.price.total_cmp(&b.price))?;
+    let offering = offered.offerings.iter().filter(fits).min_by(|a, b| a.price.total_cmp(&b.price))?;
     Some(Node {
         name: pod.node.clone().unwrap_or_else(|| pod.id.to_text().into()),
-        labels: supply.node_labels(offering),
-        capacity: supply.machine(offering).capacity.clone(),
-        membership: Some(Membership { pool: supply.pool.name.clone(), ..Membership::default() }),
+        labels: offered.node_labels(offering),
+        capacity: offered.node_type(offering).capacity.clone(),
+        managed: Some(ManagedNode { pool: offered.pool.name.clone(), ..ManagedNode::default() }),
         ..Node::default()
     })
 }

@@ -8,78 +8,78 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Catalog, Claim, Instance, LaunchRequest, Membership, NoPolicies, Node, NodePoolName, Pod, PodId, Pool, Progress,
-    Setting, Snapshot, Supply, is_headroom, keys,
+    Catalog, ClusterResources, Instance, LaunchRequest, ManagedNode, NoPolicies, Node, NodeClaim, NodeClaimStatus,
+    NodePoolName, PlanInput, Pod, PodId, Pool, PoolOfferings, is_headroom, keys,
 };
-use tenon_planner::Markets;
+use tenon_planner::OfferingCache;
 
 use crate::command::Problem;
 use crate::effects::Effects;
-use crate::nodeclaim::{NodeClaims, Record};
+use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::{Cluster, State};
 
 #[derive(Default)]
 pub(crate) struct Karpenter {
     /// Only its pools and their classes.
-    setting: Setting,
-    supplies: Vec<Arc<Supply>>,
-    markets: Markets,
+    resources: ClusterResources,
+    pool_offerings: Vec<Arc<PoolOfferings>>,
+    offering_cache: OfferingCache,
 }
 
 impl Karpenter {
-    pub fn set_pools(&mut self, pools: Setting, catalog: &Catalog) {
-        self.setting = pools;
+    pub fn set_pools(&mut self, pools: ClusterResources, catalog: &Catalog) {
+        self.resources = pools;
         self.list_offerings(catalog);
     }
 
     pub fn list_offerings(&mut self, catalog: &Catalog) {
-        self.supplies = self.setting.supplies(catalog);
+        self.pool_offerings = self.resources.pool_offerings(catalog);
     }
 
     /// The pending pods of Tenon's input for which Karpenter will launch a node, with its pool for each.
     pub fn pods_it_serves(
         &mut self,
-        tenons: &Snapshot<'_>,
+        tenons: &PlanInput<'_>,
         state: &State,
         now: Timestamp,
     ) -> BTreeMap<PodId, NodePoolName> {
         let is_new = |pod: &&Pod| !is_headroom(&pod.id) && state.cluster.pods[&pod.id].pod.node.is_none();
         let pending: Vec<&Pod> = tenons.pending.iter().copied().filter(is_new).collect();
-        if pending.is_empty() || !self.setting.pools.values().any(|pool| is_active(pool)) {
+        if pending.is_empty() || !self.resources.pools.values().any(|pool| is_active(pool)) {
             return BTreeMap::new();
         }
         // Karpenter's limits count every node with its pool's label, Tenon's too.
         let as_it_sees = |node: &Node| {
-            let pool = node.labels.get(keys::KARPENTER_POOL).and_then(|name| self.setting.pools.get(name));
-            let member = |pool: &Arc<Pool>| Membership {
+            let pool = node.labels.get(keys::KARPENTER_POOL).and_then(|name| self.resources.pools.get(name));
+            let member = |pool: &Arc<Pool>| ManagedNode {
                 pool: pool.name.clone(),
                 initialized: node.ready,
-                ..Membership::default()
+                ..ManagedNode::default()
             };
-            Node { membership: pool.map(member).or(node.membership.clone()), ..node.clone() }
+            Node { managed: pool.map(member).or(node.managed.clone()), ..node.clone() }
         };
-        let mut snapshot = Snapshot::builder(&state.setting, tenons.catalog)
+        let mut input = PlanInput::builder(&state.resources, tenons.catalog)
             .nodes(tenons.nodes.iter().map(as_it_sees))
             .pods(tenons.bound.clone(), pending)
-            .offerings(self.supplies.clone())
+            .offerings(self.pool_offerings.clone())
             .build();
-        snapshot.unroutable = tenons.unroutable;
-        snapshot.pending.retain(|pod| !is_headroom(&pod.id));
-        let plan = self.markets.plan_launches(&snapshot, &NoPolicies, now, state.options.planning);
+        input.unroutable = tenons.unroutable;
+        input.pending.retain(|pod| !is_headroom(&pod.id));
+        let plan = self.offering_cache.plan_launches(&input, &NoPolicies, now, state.options.planning);
         plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()
     }
 
     /// Why a pool's handover cannot start.
     pub fn handover_problem(&self, pool: &Pool) -> Option<Problem> {
         let from =
-            pool.handover.as_ref().filter(|from| self.setting.pools.get(*from).is_some_and(|it| is_active(it)))?;
+            pool.handover.as_ref().filter(|from| self.resources.pools.get(*from).is_some_and(|it| is_active(it)))?;
         let message = format!("Karpenter's pool {from} can still launch nodes. Set its limit on cpu to 0.");
         Some(Problem { reason: "KarpenterPoolActive", message })
     }
 
     /// A handover from a name that nothing has would silently do nothing.
     pub fn unknown_predecessor(&self, pool: &Pool, cluster: &Cluster) -> Option<Problem> {
-        let from = pool.handover.as_ref().filter(|from| !self.setting.pools.contains_key(*from))?;
+        let from = pool.handover.as_ref().filter(|from| !self.resources.pools.contains_key(*from))?;
         let is_its = |node: &Node| karpenters_pool(node).as_ref() == Some(from);
         let message =
             format!("Karpenter has no ready pool {from}, and no node of one. Correct or remove spec.handover.");
@@ -87,12 +87,12 @@ impl Karpenter {
     }
 
     /// Adopts the nodes that pools take over, and gives back those that none does any more.
-    pub fn borrow_nodes(&self, claims: &mut NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
+    pub fn adopt_nodes(&self, claims: &mut NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
         let cluster = &state.cluster;
         let taker = |node: &Node| {
             let from = karpenters_pool(node)?;
             let takes = |pool: &&Pool| pool.handover.as_ref() == Some(&from) && self.handover_problem(pool).is_none();
-            state.setting.pools.values().map(Arc::as_ref).find(takes)
+            state.resources.pools.values().map(Arc::as_ref).find(takes)
         };
         let is_free = |node: &&Node| {
             !node.deleting
@@ -100,9 +100,10 @@ impl Karpenter {
                 && claims.of_node(&node.name, cluster).is_none()
         };
         let free = cluster.nodes.values().filter(is_free);
-        let new: Vec<Claim> = free.filter_map(|node| borrowed_claim(node, taker(node)?, now)).collect();
-        let is_wanted = |it: &Record| it.node(cluster).and_then(taker).is_some_and(|pool| pool.name == it.claim.pool);
-        let unwanted = claims.iter().filter(|it| it.claim.borrowed && !is_wanted(it));
+        let new: Vec<NodeClaim> = free.filter_map(|node| adopted_claim(node, taker(node)?, now)).collect();
+        let is_wanted =
+            |it: &NodeClaimState| it.node(cluster).and_then(taker).is_some_and(|pool| pool.name == it.claim.pool);
+        let unwanted = claims.iter().filter(|it| it.claim.adopted && !is_wanted(it));
         for name in unwanted.map(|it| it.claim.name.clone()).collect::<Vec<_>>() {
             claims.request_termination(&name);
             effects.touch(&name);
@@ -129,13 +130,13 @@ fn is_active(pool: &Pool) -> bool {
     [keys::CPU, keys::MEMORY, keys::NODES].iter().all(|resource| pool.limits.stated(resource) != Some(0))
 }
 
-fn borrowed_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<Claim> {
+fn adopted_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<NodeClaim> {
     let (provider_id, instance_type) = (node.provider_id.clone()?, node.labels.text(keys::INSTANCE_TYPE)?.clone());
     let since = node.created_at.unwrap_or(now);
-    Some(Claim {
+    Some(NodeClaim {
         name: format!("karpenter-{}", node.name).into(),
         pool: pool.name.clone(),
-        borrowed: true,
+        adopted: true,
         request: LaunchRequest {
             token: provider_id.to_text().into(),
             class: pool.class.clone(),
@@ -145,14 +146,14 @@ fn borrowed_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<Claim> {
             ..LaunchRequest::default()
         },
         created_at: now,
-        progress: Progress {
+        status: NodeClaimStatus {
             instance: Some(Instance { provider_id, instance_type, launched_at: since, ..Instance::default() }),
             node: Some(node.name.clone()),
             registered_at: Some(since),
             initialized_at: Some(since),
-            ..Progress::default()
+            ..NodeClaimStatus::default()
         },
         // With no template, it has drifted from every pool.
-        ..Claim::default()
+        ..NodeClaim::default()
     })
 }

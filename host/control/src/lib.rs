@@ -19,11 +19,11 @@ mod decision;
 mod disruption;
 mod effects;
 mod fargate;
-mod input;
 mod karpenter;
 mod nodeclaim;
 mod observe;
 mod options;
+mod plan_input;
 mod reconcile;
 mod report;
 mod state;
@@ -31,11 +31,9 @@ mod steering;
 
 pub use tenon_planner::Accounts;
 
-pub use crate::command::{
-    Command, DeadlineReport, Entry, Key, NodeEdit, Notice, Outcome, PoolReport, Problem, Subject,
-};
+pub use crate::command::{Command, DeadlineReport, Entry, Event, Key, NodeEdit, Outcome, PoolReport, Problem, Subject};
 pub use crate::control::{Control, Step};
 pub use crate::decision::{Decision, Skipped};
 pub use crate::effects::Scope;
 pub use crate::options::Options;
-pub use crate::steering::Landings;
+pub use crate::steering::Nominations;

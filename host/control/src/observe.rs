@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Catalog, Change, LaunchToken, Launched, Node, NodeClaimName, NodeName, NodePoolName, Pod, PodId, PodRecord,
-    ProviderId, Setting,
+    Catalog, Change, ClusterResources, LaunchToken, Launched, Node, NodeClaimName, NodeName, NodePoolName, Pod, PodId,
+    PodRecord, ProviderId,
 };
 
-use crate::command::{Command, Key, Notice, Outcome, Subject};
+use crate::command::{Command, Event, Key, Outcome, Subject};
 use crate::control::Control;
 
 impl Control {
@@ -16,13 +16,13 @@ impl Control {
         match change {
             Change::Pod(id, pod) => self.observe_pod(&id, pod, now),
             Change::Node(name, node) => self.observe_node(&name, node, now),
-            Change::Claim(name, Some(claim)) => {
+            Change::NodeClaim(name, Some(claim)) => {
                 if self.claims.get(&name).is_none() {
                     self.steering.reservations.restore(&claim);
                 }
                 self.claims.observe(*claim, &mut self.effects);
             }
-            Change::Claim(name, None) => self.claims.note_gone(&name, &mut self.effects, now),
+            Change::NodeClaim(name, None) => self.claims.note_gone(&name, &mut self.effects, now),
             change => self.observe_resource(change, now),
         }
     }
@@ -37,7 +37,7 @@ impl Control {
                 }
             }
             Change::Class(name, class) => {
-                let known = state.setting.classes.get(name).map(|known| known.digest);
+                let known = state.resources.classes.get(name).map(|known| known.digest);
                 if known != class.as_ref().map(|class| class.digest) {
                     state.offerings.unavailable.forget(name);
                 }
@@ -48,7 +48,7 @@ impl Control {
         let bears_on_plans = !matches!(change, Change::VolumeAttachment(..));
         let bears_on_offerings = matches!(change, Change::Pool(..) | Change::Class(..));
         let is_churn = matches!(change, Change::PodBudget(..) | Change::AttachLimits(..));
-        if !state.setting.apply(change) || !bears_on_plans {
+        if !state.resources.apply(change) || !bears_on_plans {
             return;
         }
         if bears_on_offerings {
@@ -63,7 +63,7 @@ impl Control {
         let cluster = &self.state.cluster;
         let (old, new) = (old.as_deref(), cluster.pods.get(id).map(Arc::as_ref));
         let need = |it: Option<&PodRecord>| {
-            it.filter(|it| cluster.is_stuck(it)).map(|it| (it.uid.clone(), it.pod.shape.clone()))
+            it.filter(|it| cluster.is_provisionable(it)).map(|it| (it.uid.clone(), it.pod.shape.clone()))
         };
         if need(new).is_some_and(|new| Some(new) != need(old)) {
             self.effects.timetable.add_demand(now);
@@ -83,7 +83,7 @@ impl Control {
         let home =
             |it: Option<&PodRecord>| Some(self.claims.of_node(it?.pod.node.as_ref()?, cluster)?.claim.name.clone());
         let (from, to) = (home(old), home(new));
-        if let Some(old) = old.filter(|old| !old.pod.shape.is_tied_to_node()) {
+        if let Some(old) = old.filter(|old| !old.pod.shape.is_node_owned()) {
             let was_unschedulable = old.unschedulable && old.pod.node.is_none();
             if was_unschedulable && let Some(Pod { node: Some(node), shape, .. }) = new.map(|it| &it.pod) {
                 self.steering.note_bound(shape.digest(), node, to.as_ref(), cluster);
@@ -120,7 +120,7 @@ impl Control {
     }
 
     /// Karpenter's pools that are ready, and their classes.
-    pub fn observe_karpenter(&mut self, pools: Setting, now: Timestamp) {
+    pub fn observe_karpenter(&mut self, pools: ClusterResources, now: Timestamp) {
         self.karpenter.set_pools(pools, self.state.offerings.catalog());
         self.reconsider(now);
     }
@@ -172,22 +172,22 @@ impl Control {
             effects.touch(&namesake);
         }
         match (command, outcome) {
-            (Command::CreateClaim(claim), Outcome::Done) => claims.note_created(&claim.name),
-            (Command::SaveProgress { claim, progress, .. }, Outcome::Done) => {
-                claims.note_saved(&claim, *progress, effects, now)
+            (Command::CreateNodeClaim(claim), Outcome::Done) => claims.note_created(&claim.name),
+            (Command::SaveStatus { claim, status, .. }, Outcome::Done) => {
+                claims.note_saved(&claim, *status, effects, now)
             }
-            (Command::SaveProgress { claim, .. } | Command::DeleteClaim(claim), Outcome::Gone) => {
+            (Command::SaveStatus { claim, .. } | Command::DeleteNodeClaim(claim), Outcome::Gone) => {
                 claims.note_gone(&claim, effects, now)
             }
-            (Command::Launch(claim), Outcome::Launched(Launched { instances, shortages, why })) => {
-                for shortage in shortages {
-                    self.state.offerings.unavailable.add(&claim.request.class, shortage, now);
+            (Command::Launch(claim), Outcome::Launched(Launched { instances, unavailable, why })) => {
+                for unavailable_offering in unavailable {
+                    self.state.offerings.unavailable.add(&claim.request.class, unavailable_offering, now);
                 }
                 claims.note_launch(&claim.request.token, instances, &why, effects, now);
             }
             (Command::Terminate(claim, _), Outcome::Done) => claims.note_instance_ended(&claim.name),
             (Command::Launch(claim) | Command::Terminate(claim, _), Outcome::Failed(why)) => {
-                effects.outbox.tell(Notice::warning(Subject::Claim(claim.name), "CloudError", why), now);
+                effects.outbox.raise(Event::warning(Subject::NodeClaim(claim.name), "CloudError", why), now);
             }
             (Command::Evict { pod, .. } | Command::DeletePod { pod, .. }, outcome) => {
                 self.disruptions.note_eviction(&pod, &outcome, &mut self.steering, effects, now);

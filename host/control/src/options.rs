@@ -10,7 +10,7 @@ pub struct Options {
     /// Whether a review also works out what pools and teams cost.
     pub keeps_accounts: bool,
     /// Whether a class launches only once its status says what the cloud has for it.
-    pub awaits_findings: bool,
+    pub awaits_resolution: bool,
     /// How long a pod may wait for its Fargate node. `None` where no webhook routes pods there.
     pub fargate_timeout: Option<SignedDuration>,
 }
@@ -18,6 +18,6 @@ pub struct Options {
 impl Options {
     /// For a simulated cloud.
     pub fn new(planning: tenon_planner::Options) -> Self {
-        Self { planning, nominates: true, keeps_accounts: false, awaits_findings: false, fargate_timeout: None }
+        Self { planning, nominates: true, keeps_accounts: false, awaits_resolution: false, fargate_timeout: None }
     }
 }

@@ -35,7 +35,7 @@ fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context
     let Some(it) = cx.claims.get(name) else { return false };
     match it.phase() {
         Phase::Creating => {
-            cx.effects.outbox.send(Command::CreateClaim(Box::new(it.claim.clone())), now);
+            cx.effects.outbox.send(Command::CreateNodeClaim(Box::new(it.claim.clone())), now);
             return true;
         }
         Phase::Launching => cx.claims.launch(name, cluster, cx.effects, now),
@@ -87,7 +87,7 @@ fn terminate(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Conte
     }
     match step {
         TerminationStep::Deleting => {
-            cx.effects.outbox.send(Command::DeleteClaim(name.clone()), now);
+            cx.effects.outbox.send(Command::DeleteNodeClaim(name.clone()), now);
         }
         // The drain is checked until the instance has ended, as a pod may still arrive.
         TerminationStep::Draining | TerminationStep::EndingInstance => {

@@ -8,7 +8,7 @@ use tenon_model::{
     Reason, Stage, Text, is_headroom,
 };
 
-use crate::command::{Command, DeadlineReport, Key, Notice, PoolReport, Problem, Subject};
+use crate::command::{Command, DeadlineReport, Event, Key, PoolReport, Problem, Subject};
 use crate::effects::Effects;
 use crate::karpenter::Karpenter;
 use crate::nodeclaim::NodeClaims;
@@ -59,11 +59,11 @@ impl Reports {
     }
 
     pub fn note_deadlines(&mut self, nodes: &[Node], state: &State, effects: &mut Effects, now: Timestamp) {
-        for deadline in state.setting.restraints.deadlines.values() {
-            let is_selected = |node: &&Node| node.membership.is_some() && deadline.selects(node);
+        for deadline in state.resources.controls.deadlines.values() {
+            let is_selected = |node: &&Node| node.managed.is_some() && deadline.selects(node);
             let nodes: Vec<&Node> = nodes.iter().filter(is_selected).collect();
             let pods: Vec<&Pod> =
-                nodes.iter().flat_map(|it| state.cluster.tenants(&it.name)).map(|it| &it.pod).collect();
+                nodes.iter().flat_map(|it| state.cluster.reschedulable(&it.name)).map(|it| &it.pod).collect();
             let namespaces: BTreeSet<&Text> = pods.iter().map(|pod| &pod.shape.namespace).collect();
             let report = DeadlineReport {
                 nodes: nodes.len() as u32,
@@ -76,8 +76,8 @@ impl Reports {
                 deadline.name, deadline.at, deadline.message
             );
             for pod in pods.iter().filter(|_| !deadline.audit) {
-                let notice = Notice::warning(Subject::Pod(pod.id.clone()), "NodeDeadline", message.trim_end().into());
-                effects.outbox.tell(notice, now);
+                let event = Event::warning(Subject::Pod(pod.id.clone()), "NodeDeadline", message.trim_end().into());
+                effects.outbox.raise(event, now);
             }
         }
     }
@@ -94,21 +94,21 @@ impl Reports {
             (pool.name.clone(), PoolReport { problem: problem(pool, nodes, karpenter, state), ..PoolReport::default() })
         };
         let mut reports: BTreeMap<NodePoolName, PoolReport> =
-            state.setting.pools.values().map(|pool| blank(pool)).collect();
+            state.resources.pools.values().map(|pool| blank(pool)).collect();
         for it in claims.iter() {
             let Some(report) = reports.get_mut(&it.claim.pool) else { continue };
             let node = it.node(&state.cluster).filter(|_| it.is_initialized());
             report.nodes += 1;
             report.resources.add(node.map_or(&it.claim.request.capacity, |node| &node.capacity));
-            if it.claim.progress.drifted_since.is_some() {
+            if it.claim.status.drifted_since.is_some() {
                 report.remaining += 1;
                 report.moving += u32::from(it.is_leaving());
                 report.staged += u32::from(it.stage() == Some(Stage::Staged));
-                report.held += u32::from(it.claim.progress.hold.is_some());
+                report.held += u32::from(it.claim.status.hold.is_some());
             }
         }
         for node in nodes.iter().filter(|node| !node_claims.contains_key(&node.name)) {
-            if let Some(report) = node.membership.as_ref().and_then(|it| reports.get_mut(&it.pool)) {
+            if let Some(report) = node.managed.as_ref().and_then(|it| reports.get_mut(&it.pool)) {
                 report.nodes += 1;
                 report.resources.add(&node.capacity);
             }
@@ -124,13 +124,13 @@ impl Reports {
 fn problem(pool: &Pool, nodes: &[Node], karpenter: &Karpenter, state: &State) -> Option<Problem> {
     let problem = |reason, message: String| Some(Problem { reason, message });
     let name = &pool.class.name;
-    let Some(class) = state.setting.classes.get(&pool.class) else {
+    let Some(class) = state.resources.classes.get(&pool.class) else {
         return problem("NodeClassNotFound", format!("Node class {name} is missing or unreadable."));
     };
     if pool.class.launcher == LauncherKind::Fargate && state.options.fargate_timeout.is_none() {
         return problem("NoLauncher", "Fargate needs the cloud aws and the webhook.".into());
     }
-    if let Some(why) = class.findings.as_ref().and_then(|findings| findings.problem.as_ref()) {
+    if let Some(why) = class.resolved.as_ref().and_then(|resolved| resolved.problem.as_ref()) {
         return problem("NodeClassNotReady", format!("Node class {name} is not ready: {why}"));
     }
     match state.offerings.of_pool(&pool.name) {
@@ -139,7 +139,7 @@ fn problem(pool: &Pool, nodes: &[Node], karpenter: &Karpenter, state: &State) ->
             let message = "No node of the Outpost is Ready, so its link may be down. Launches and repairs wait.";
             problem("OutpostUnreachable", message.into())
         }
-        Some(supply) if supply.offerings.is_empty() => {
+        Some(offered) if offered.offerings.is_empty() => {
             problem("NoInstanceTypes", "No instance type meets the pool's requirements. Loosen them.".into())
         }
         Some(_) => karpenter.handover_problem(pool).or_else(|| karpenter.unknown_predecessor(pool, &state.cluster)),
@@ -147,28 +147,28 @@ fn problem(pool: &Pool, nodes: &[Node], karpenter: &Karpenter, state: &State) ->
 }
 
 /// Raises the Events for pods that get no node of Tenon's, and for what audited policies would have changed.
-pub(crate) fn tell_of_pods(
+pub(crate) fn raise_plan_events(
     plan: &Plan,
-    ceded: &BTreeMap<PodId, NodePoolName>,
+    deferred: &BTreeMap<PodId, NodePoolName>,
     steering: &Steering,
     effects: &mut Effects,
     now: Timestamp,
 ) {
     let is_pending = |pod: &PodId| !is_headroom(pod) && steering.reservations.destination(pod).is_none();
     for it in plan.unschedulable.iter().filter(|it| is_pending(&it.pod)) {
-        effects.outbox.tell(Notice::warning(Subject::Pod(it.pod.clone()), "NoNode", it.reason.to_string()), now);
+        effects.outbox.raise(Event::warning(Subject::Pod(it.pod.clone()), "NoNode", it.reason.to_string()), now);
     }
     for it in &plan.audits {
-        effects.outbox.tell(Notice::normal(Subject::Policy(it.policy.clone()), "Audit", it.finding.to_string()), now);
+        effects.outbox.raise(Event::normal(Subject::Policy(it.policy.clone()), "Audit", it.finding.to_string()), now);
     }
-    for (pod, pool) in ceded {
+    for (pod, pool) in deferred {
         let message = format!("Karpenter's pool {pool} can serve it, so Tenon launches nothing.");
-        effects.outbox.tell(Notice::normal(Subject::Pod(pod.clone()), "LeftToKarpenter", message), now);
+        effects.outbox.raise(Event::normal(Subject::Pod(pod.clone()), "LeftToKarpenter", message), now);
     }
 }
 
 /// Records in each claim whether its node must go.
-pub(crate) fn note_due(
+pub(crate) fn note_required(
     plan: &Plan,
     node_claims: &BTreeMap<NodeName, NodeClaimName>,
     claims: &mut NodeClaims,
@@ -176,11 +176,11 @@ pub(crate) fn note_due(
     effects: &mut Effects,
     now: Timestamp,
 ) {
-    let reasons: BTreeMap<&NodeName, Reason> = plan.due.iter().map(|(node, reason)| (node, *reason)).collect();
+    let reasons: BTreeMap<&NodeName, Reason> = plan.required.iter().map(|(node, reason)| (node, *reason)).collect();
     for (node, name) in node_claims {
         // A pool that is missing or unreadable says nothing about its nodes.
         if state.offerings.of_pool(&claims[name].claim.pool).is_some() {
-            claims.note_due(name, reasons.get(node).copied(), effects, now);
+            claims.note_required(name, reasons.get(node).copied(), effects, now);
         }
     }
 }
@@ -204,7 +204,7 @@ pub(crate) fn note_holds(
         let until = it.until.map_or("with no end".into(), |until| format!("until {until:.0}"));
         let message = format!("Node {} ({}) is held {until} by {}.", it.node, it.reason, it.by);
         for subject in [Subject::Node(it.node.clone())].into_iter().chain(it.pod.clone().map(Subject::Pod)) {
-            effects.outbox.tell(Notice::normal(subject, "DisruptionHeld", message.clone()), now);
+            effects.outbox.raise(Event::normal(subject, "DisruptionHeld", message.clone()), now);
         }
     }
 }

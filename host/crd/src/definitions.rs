@@ -3,12 +3,12 @@
 use kube::CustomResourceExt;
 use serde_json::Value;
 
-use crate::claim::NodeClaim;
 use crate::class::{EC2NodeClass, FargateNodeClass, OutpostNodeClass};
+use crate::disruption_controls::{DisruptionPause, NodeDeadline};
 use crate::headroom::Headroom;
+use crate::node_claim::NodeClaim;
 use crate::policy::{PlatformPolicy, TeamPolicy};
 use crate::pool::NodePool;
-use crate::restraint::{DisruptionPause, NodeDeadline};
 
 /// Every CustomResourceDefinition, as YAML documents.
 pub fn definitions() -> String {

@@ -6,7 +6,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_k8s::{FieldError, ResourceList, StringMap, Word, equalities, labels, resources};
-use tenon_model::{Placement, Pod, Requirement, Selector, Shape, Toleration, headroom_pods, keys};
+use tenon_model::{Pod, Requirement, SchedulingConstraints, Selector, Shape, Toleration, headroom_pods, keys};
 
 const MOST_REPLICAS: u32 = 10_000;
 
@@ -58,12 +58,12 @@ impl HeadroomSpec {
             value: it.value.as_ref().map(|value| value.0.as_str().into()),
             effect: None,
         };
-        let placement = Placement {
+        let constraints = SchedulingConstraints {
             node_selector: equalities(&self.node_selector),
             tolerations: self.tolerations.iter().map(tolerate).collect(),
-            ..Placement::default()
+            ..SchedulingConstraints::default()
         };
-        let shape = Shape { labels: labels(&self.labels), ..shape(namespace, &self.requests, placement) };
+        let shape = Shape { labels: labels(&self.labels), ..shape(namespace, &self.requests, constraints) };
         Ok(headroom_pods(name, shape, checked(self.replicas, "spec.replicas")?))
     }
 }
@@ -72,21 +72,21 @@ impl PoolHeadroom {
     /// It belongs to no team, so it is given the namespace that no team's policy governs.
     pub(crate) fn read(&self, pool: &super::NodeTemplateSpec, name: &str) -> Result<Vec<Pod>, FieldError> {
         let tolerate = |taint| Toleration { key: tenon_model::Taint::from(taint).key, value: None, effect: None };
-        let placement = Placement {
+        let constraints = SchedulingConstraints {
             node_selector: Selector(vec![Requirement::equals(keys::POOL, name)]),
             tolerations: pool.taints.iter().map(tolerate).collect(),
-            ..Placement::default()
+            ..SchedulingConstraints::default()
         };
-        let shape = shape("kube-system", &self.requests, placement);
+        let shape = shape("kube-system", &self.requests, constraints);
         Ok(headroom_pods(&format!("pool:{name}"), shape, checked(self.replicas, "spec.headroom.replicas")?))
     }
 }
 
-fn shape(namespace: &str, requests: &ResourceList, placement: Placement) -> Shape {
+fn shape(namespace: &str, requests: &ResourceList, constraints: SchedulingConstraints) -> Shape {
     let mut requests = resources(requests);
     requests.set(keys::PODS, 1);
-    let placement = Placement { unfit_for_fargate: Some("it is headroom"), ..placement };
-    Shape { namespace: namespace.into(), requests, placement: Arc::new(placement), ..Shape::default() }
+    let constraints = SchedulingConstraints { unfit_for_fargate: Some("it is headroom"), ..constraints };
+    Shape { namespace: namespace.into(), requests, constraints: Arc::new(constraints), ..Shape::default() }
 }
 
 pub(super) fn checked(replicas: u32, field: &str) -> Result<u32, FieldError> {

@@ -225,7 +225,7 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
             .map(|it: Custom<FargateNodeClassSpec>| class(LauncherKind::Fargate, &it.metadata, it.spec.read()))?,
         "NodeClaim" => {
             let Custom::<NodeClaimSpec, NodeClaimStatus> { metadata, spec, status, .. } = typed(value)?;
-            Object::Plain(Change::Claim(
+            Object::Plain(Change::NodeClaim(
                 metadata.name.as_str().into(),
                 Some(Box::new(spec.read(&metadata, &status.unwrap_or_default()))),
             ))

@@ -19,7 +19,7 @@ impl Reader {
         match self.read(&value) {
             Ok(object) => Reading { object, fault: None },
             Err(fault) => {
-                let object = likenesses(&value).iter().find_map(|likeness| self.read(likeness).ok()?);
+                let object = fallbacks(&value).iter().find_map(|fallback| self.read(fallback).ok()?);
                 Reading { object, fault: Some(fault) }
             }
         }
@@ -31,7 +31,7 @@ impl Reader {
         Some(match kind {
             "Pod" => Change::Pod(id.into(), None),
             "Node" => Change::Node(id.into(), None),
-            "NodeClaim" => Change::Claim(id.into(), None),
+            "NodeClaim" => Change::NodeClaim(id.into(), None),
             "NodePool" => Change::Pool(id.into(), None),
             "EC2NodeClass" => class(LauncherKind::Ec2),
             "OutpostNodeClass" => class(LauncherKind::Outpost),
@@ -62,14 +62,14 @@ impl Reader {
 }
 
 /// The closest first.
-fn likenesses(value: &Value) -> Vec<Value> {
+fn fallbacks(value: &Value) -> Vec<Value> {
     let with_spec = |spec: Value| {
-        let mut likeness = value.clone();
-        likeness["spec"] = spec;
-        likeness
+        let mut fallback = value.clone();
+        fallback["spec"] = spec;
+        fallback
     };
     let mut spec = value["spec"].clone();
-    let mut likenesses = match value["kind"].as_str() {
+    let mut fallbacks = match value["kind"].as_str() {
         Some("Pod") => {
             let pinned = |containers: &Value| {
                 let spec = json!({ "nodeName": spec["nodeName"], "containers": containers, "schedulingGates": [{}] });
@@ -98,6 +98,6 @@ fn likenesses(value: &Value) -> Vec<Value> {
         }
         _ => Vec::new(),
     };
-    likenesses.iter_mut().for_each(tenon_k8s::drop_nulls);
-    likenesses
+    fallbacks.iter_mut().for_each(tenon_k8s::drop_nulls);
+    fallbacks
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tenon_model::{Labels, Placement, Resources, Shape, Text, keys};
+use tenon_model::{Labels, Resources, SchedulingConstraints, Shape, Text, keys};
 
-use crate::placement::TolerationSpec;
+use crate::constraints::TolerationSpec;
 use crate::scalars::{ResourceList, StringMap, resources};
 use crate::selectors::equalities;
 
@@ -17,7 +17,7 @@ pub struct Draft {
     pub owner: Option<Text>,
     pub labels: Labels,
     pub annotations: Labels,
-    pub placement: Arc<Placement>,
+    pub constraints: Arc<SchedulingConstraints>,
     /// Init containers first, in order.
     pub(crate) containers: Box<[Container]>,
     pub(crate) priority: Option<i32>,
@@ -115,7 +115,7 @@ impl Admission {
             self.default_requests(&draft.namespace)
         };
         let mut requests = containers_requests(&draft.containers, &defaults);
-        let mut placement = draft.placement.clone();
+        let mut constraints = draft.constraints.clone();
         if let Some(extras) = extras {
             let pod_level = |(name, _): &(&Text, i64)| {
                 [keys::CPU, keys::MEMORY].contains(&&***name) || name.starts_with("hugepages-")
@@ -133,9 +133,9 @@ impl Admission {
                 if extras.overhead.is_empty() {
                     requests.add(&resources(&class.overhead.pod_fixed));
                 }
-                let placement = Arc::make_mut(&mut placement);
-                placement.node_selector.0.extend(equalities(&class.scheduling.node_selector).0);
-                placement
+                let constraints = Arc::make_mut(&mut constraints);
+                constraints.node_selector.0.extend(equalities(&class.scheduling.node_selector).0);
+                constraints
                     .tolerations
                     .extend(class.scheduling.tolerations.iter().filter_map(TolerationSpec::toleration));
             }
@@ -150,7 +150,7 @@ impl Admission {
             priority: draft
                 .priority
                 .unwrap_or_else(|| self.priority(extras.and_then(|extras| extras.priority_class.as_deref()))),
-            placement,
+            constraints,
         }
     }
 

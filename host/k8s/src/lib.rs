@@ -2,10 +2,10 @@
 
 mod admission;
 mod budget;
+mod constraints;
 mod error;
 mod meta;
 mod node;
-mod placement;
 mod pod;
 mod scalars;
 mod selectors;

@@ -7,7 +7,7 @@ use ahash::AHashSet;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use tenon_model::{Labels, Placement, Shape, Text};
+use tenon_model::{Labels, SchedulingConstraints, Shape, Text};
 
 use crate::scalars::StringMap;
 
@@ -70,7 +70,7 @@ impl Meta {
 pub struct Interner {
     texts: AHashSet<Text>,
     labels: AHashSet<Labels>,
-    placements: AHashSet<Arc<Placement>>,
+    placements: AHashSet<Arc<SchedulingConstraints>>,
     shapes: AHashSet<Arc<Shape>>,
 }
 
@@ -102,8 +102,8 @@ impl Interner {
         })
     }
 
-    pub fn placement(&mut self, placement: Placement) -> Arc<Placement> {
-        shared(&mut self.placements, placement)
+    pub fn constraints(&mut self, constraints: SchedulingConstraints) -> Arc<SchedulingConstraints> {
+        shared(&mut self.placements, constraints)
     }
 
     pub fn shape(&mut self, shape: Shape) -> Arc<Shape> {
@@ -113,7 +113,7 @@ impl Interner {
     /// Forgets the values that nothing uses any more.
     pub fn sweep(&mut self) {
         self.shapes.retain(|shape| Arc::strong_count(shape) > 1);
-        self.placements.retain(|placement| Arc::strong_count(placement) > 1);
+        self.placements.retain(|constraints| Arc::strong_count(constraints) > 1);
         self.labels.retain(Labels::is_shared);
         self.texts.retain(|text| Arc::strong_count(text) > 1);
     }

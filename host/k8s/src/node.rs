@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
-use tenon_model::{Ailment, Effect, Node, ProviderId, Taint, after, keys};
+use tenon_model::{Effect, Node, ProviderId, Taint, UnhealthyCondition, after, keys};
 
 use crate::meta::{Interner, Meta};
 use crate::scalars::{ResourceList, Word, resources};
@@ -44,7 +44,7 @@ struct NodeCondition {
 
 impl NodeCondition {
     /// The conditions are those of the kubelet and of EKS's node monitoring agent.
-    fn ailment(&self) -> Option<Ailment> {
+    fn unhealthy(&self) -> Option<UnhealthyCondition> {
         let minutes = match (&*self.r#type, &*self.status.0.to_ascii_lowercase()) {
             ("AcceleratedHardwareReady", "false") => 10,
             ("Ready", "false" | "unknown") => 30,
@@ -52,7 +52,7 @@ impl NodeCondition {
             _ => return None,
         };
         let repair_at = after(self.since?, SignedDuration::from_mins(minutes));
-        Some(Ailment { condition: self.r#type.as_str().into(), repair_at })
+        Some(UnhealthyCondition { condition: self.r#type.as_str().into(), repair_at })
     }
 }
 
@@ -77,8 +77,8 @@ impl NodeManifest {
             ready: ready.map_or(metadata.uid.is_none(), |condition| condition.status.0.eq_ignore_ascii_case("true")),
             deleting: metadata.deletion_timestamp.is_some(),
             created_at: metadata.creation_timestamp,
-            ailment: status.conditions.iter().filter_map(NodeCondition::ailment).min_by_key(|it| it.repair_at),
-            membership: None,
+            unhealthy: status.conditions.iter().filter_map(NodeCondition::unhealthy).min_by_key(|it| it.repair_at),
+            managed: None,
         }
     }
 }

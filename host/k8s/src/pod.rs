@@ -4,12 +4,13 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tenon_model::{
-    Effect, HostPort, NodeName, Placement, Pod, PodId, PodRecord, PodUid, Resources, Shape, Text, Toleration, Volume,
+    Effect, HostPort, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Shape, Text,
+    Toleration, Volume,
 };
 
 use crate::admission::{Container, Draft, Extras, Role};
+use crate::constraints::{Affinity, Owner, SpreadConstraint, TolerationSpec};
 use crate::meta::{Interner, Meta};
-use crate::placement::{Affinity, Owner, SpreadConstraint, TolerationSpec};
 use crate::scalars::{ResourceList, StringMap, resources};
 use crate::selectors::equalities;
 
@@ -258,10 +259,10 @@ impl PodTemplate {
 impl PodSpec {
     fn draft(&self, metadata: &Meta, namespace: &str, owner: Option<String>, interner: &mut Interner) -> Draft {
         let (namespace, labels) = (interner.text(namespace), interner.labels(&metadata.labels));
-        let mut placement = self.placement(&Owner { namespace: &namespace, labels: &labels }, &metadata.name);
+        let mut constraints = self.constraints(&Owner { namespace: &namespace, labels: &labels }, &metadata.name);
         if owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/")) {
-            placement.tolerations.extend(daemon_tolerations(self.host_network));
-            placement.unsupported = Some("it belongs to a DaemonSet, which waits for one particular node");
+            constraints.tolerations.extend(daemon_tolerations(self.host_network));
+            constraints.unsupported = Some("it belongs to a DaemonSet, which waits for one particular node");
         }
         let container = |spec: &ContainerSpec, role| {
             // A limit with no request stands for both.
@@ -285,7 +286,7 @@ impl PodSpec {
             owner: owner.map(|owner| interner.text(&owner)),
             labels,
             annotations: interner.labels(&metadata.annotations),
-            placement: interner.placement(placement),
+            constraints: interner.constraints(constraints),
             containers: starters.chain(self.containers.iter().map(|spec| container(spec, Role::App))).collect(),
             priority: self.priority,
             extras: (extras != Extras::default()).then(|| Box::new(extras)),
@@ -293,20 +294,24 @@ impl PodSpec {
         }
     }
 
-    fn placement(&self, owner: &Owner<'_>, pod_name: &str) -> Placement {
-        let mut placement = Placement {
+    fn constraints(&self, owner: &Owner<'_>, pod_name: &str) -> SchedulingConstraints {
+        let mut constraints = SchedulingConstraints {
             node_selector: equalities(&self.node_selector),
             tolerations: self.tolerations.iter().filter_map(TolerationSpec::toleration).collect(),
-            pod_rules: self.topology_spread_constraints.iter().map(|constraint| constraint.rule(owner)).collect(),
+            topology_constraints: self
+                .topology_spread_constraints
+                .iter()
+                .map(|constraint| constraint.rule(owner))
+                .collect(),
             host_ports: self.host_ports(),
             volumes: self.volumes.iter().filter_map(|volume| volume.read(pod_name)).collect(),
-            ..Placement::default()
+            ..SchedulingConstraints::default()
         };
-        self.affinity.apply(owner, &mut placement);
+        self.affinity.apply(owner, &mut constraints);
         let first = |causes: [(bool, &'static str); 3]| {
             causes.into_iter().find_map(|(applies, cause)| applies.then_some(cause))
         };
-        placement.unfit_for_fargate = first([
+        constraints.unfit_for_fargate = first([
             (self.host_network, "it uses the host's network"),
             (self.volumes.iter().any(|volume| volume.host_path.is_some()), "it has a hostPath volume"),
             (
@@ -317,7 +322,7 @@ impl PodSpec {
                 "it has a privileged container",
             ),
         ]);
-        placement.unsupported = first([
+        constraints.unsupported = first([
             (!self.scheduling_gates.is_empty(), "it has scheduling gates; it gets a node once they are removed"),
             (
                 !self.resource_claims.is_empty(),
@@ -325,7 +330,7 @@ impl PodSpec {
             ),
             (self.scheduler_name.as_deref() == Some("fargate-scheduler"), tenon_model::CLAIMED_BY_FARGATE),
         ]);
-        placement
+        constraints
     }
 
     fn host_ports(&self) -> Vec<HostPort> {

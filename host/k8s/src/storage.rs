@@ -73,10 +73,10 @@ impl VolumeManifest {
             let condition = Condition::In(zones.0.split("__").map(Text::from).collect());
             Some(AnyOf(vec![Selector(vec![Requirement { key: keys::ZONE.into(), condition }])]))
         };
-        let reach = self.spec.node_affinity.required.as_ref().map(NodeSelector::terms).or_else(labelled);
+        let node_affinity = self.spec.node_affinity.required.as_ref().map(NodeSelector::terms).or_else(labelled);
         let driver =
             self.spec.csi.map(|csi| csi.driver).or(self.spec.aws_elastic_block_store.map(|_| keys::EBS_DRIVER.into()));
-        PersistentVolume { driver, reach }
+        PersistentVolume { driver, node_affinity }
     }
 }
 
@@ -120,7 +120,7 @@ impl ClassManifest {
                 .get("storageclass.kubernetes.io/is-default-class")
                 .is_some_and(|value| value.0 == "true"),
             waits_for_pod: self.volume_binding_mode == "WaitForFirstConsumer",
-            reach: Some(AnyOf(terms.collect())).filter(|terms| !terms.0.is_empty()),
+            node_affinity: Some(AnyOf(terms.collect())).filter(|terms| !terms.0.is_empty()),
         }
     }
 }

@@ -200,7 +200,7 @@ impl Workload {
             claim: Some(format!("{name}-{pod_name}").into()),
             class: class.clone(),
         };
-        Arc::make_mut(&mut shape.placement).volumes.extend(self.claims.iter().map(volume));
+        Arc::make_mut(&mut shape.constraints).volumes.extend(self.claims.iter().map(volume));
         Arc::new(shape)
     }
 }

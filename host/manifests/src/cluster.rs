@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Catalog, Claim, Node, Pod, Setting, Shape, Snapshot};
+use tenon_model::{Catalog, ClusterResources, Node, NodeClaim, PlanInput, Pod, Shape};
 
 /// What an input stands for, for what-if answers.
 pub struct Cluster {
     pub catalog: Catalog,
-    pub setting: Setting,
+    pub resources: ClusterResources,
     pub nodes: Vec<Node>,
-    pub node_claims: Vec<Claim>,
+    pub node_claims: Vec<NodeClaim>,
     pub pods: Vec<Pod>,
     /// The pod of each workload.
     pub templates: Vec<Arc<Shape>>,
@@ -17,9 +17,9 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn snapshot(&self) -> Snapshot<'_> {
+    pub fn plan_input(&self) -> PlanInput<'_> {
         let (bound, pending) = self.pods.iter().partition(|pod| pod.node.is_some());
-        Snapshot::builder(&self.setting, &self.catalog)
+        PlanInput::builder(&self.resources, &self.catalog)
             .nodes(self.nodes.iter().cloned())
             .node_claims(self.node_claims.iter().map(|claim| (claim, None)))
             .pods(bound, pending)

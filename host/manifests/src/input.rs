@@ -11,8 +11,8 @@ use tenon_crd::{Object, Reader};
 use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
 use tenon_migrate::RemarkKind;
 use tenon_model::{
-    Catalog, Change, Claim, ClassRef, Condition, LauncherKind, Membership, Node, NodeClaimName, NodeName, PodId,
-    PolicyId, PolicySpec, Pool, Requirement, Scenario, Selector, Setting, Shape, Site, Text, keys,
+    Catalog, Change, ClassRef, ClusterResources, Condition, LauncherKind, ManagedNode, Node, NodeClaim, NodeClaimName,
+    NodeName, PodId, PolicyId, PolicySpec, Pool, Requirement, Scenario, Selector, Shape, Site, Text, keys,
 };
 
 use crate::cluster::Cluster;
@@ -32,21 +32,21 @@ pub struct Input {
     /// The source that is the snapshot.
     snapshot: Option<Arc<Source>>,
     reader: Reader,
-    setting: Setting,
+    resources: ClusterResources,
     nodes: BTreeMap<NodeName, Node>,
     drafts: IndexSet<Draft, RandomState>,
     pods: IndexMap<PodId, (u32, PodState), RandomState>,
     daemons: BTreeMap<Text, Draft>,
     workloads: IndexMap<(String, Text), Workload, RandomState>,
     replicas: u64,
-    claims: BTreeMap<NodeClaimName, Claim>,
+    claims: BTreeMap<NodeClaimName, NodeClaim>,
     traps: PodTraps,
     scenario: Option<(Value, Origin)>,
 }
 
 impl Input {
     pub fn new(catalog: Catalog) -> Self {
-        let (policies, config_maps, warnings, reader, setting, nodes, drafts, pods, daemons, workloads) =
+        let (policies, config_maps, warnings, reader, resources, nodes, drafts, pods, daemons, workloads) =
             Default::default();
         Self {
             catalog,
@@ -54,7 +54,7 @@ impl Input {
             config_maps,
             warnings,
             reader,
-            setting,
+            resources,
             nodes,
             drafts,
             pods,
@@ -111,7 +111,7 @@ impl Input {
         self.warnings.extend(lost.map(|remark| batch.remark(remark)));
         for resource in &migration.resources {
             self.warnings.extend(batch.traps(resource));
-            let added = self.add(&batch.with_findings(resource), batch.origin(resource.source));
+            let added = self.add(&batch.with_status(resource), batch.origin(resource.source));
             added.map_err(|error| batch.error(resource.source, &resource.in_source(error)))?;
         }
         Ok(())
@@ -168,7 +168,7 @@ impl Input {
             Some(Object::Daemon(id, draft)) => self.daemons.insert(id, draft).is_some(),
             Some(Object::Policy(spec)) => self.policies.insert(spec.id.clone(), (spec, origin.clone())).is_some(),
             Some(Object::Plain(Change::Node(name, Some(node)))) => self.nodes.insert(name, node).is_some(),
-            Some(Object::Plain(Change::Claim(name, Some(claim)))) => self.claims.insert(name, *claim).is_some(),
+            Some(Object::Plain(Change::NodeClaim(name, Some(claim)))) => self.claims.insert(name, *claim).is_some(),
             Some(Object::Plain(change)) => {
                 match check_instance_types(&self.catalog, &change) {
                     Err(it) if self.is_from_a_cluster(origin) => {
@@ -178,8 +178,8 @@ impl Input {
                 }
                 let foreign = foreign_zones(&self.catalog, &change);
                 self.warnings.extend(foreign.map(|trap| origin.warning(&subject(value), "status.subnets", &trap)));
-                let repeated = matches!(&change, Change::Pool(name, _) if self.setting.pools.contains_key(name));
-                self.setting.apply(change);
+                let repeated = matches!(&change, Change::Pool(name, _) if self.resources.pools.contains_key(name));
+                self.resources.apply(change);
                 repeated
             }
             None if value["kind"] == "ConfigMap" && value.get("binaryData").is_some() => {
@@ -221,15 +221,15 @@ impl Input {
 
     /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
     pub fn cluster(&mut self) -> Cluster {
-        let mut setting = std::mem::take(&mut self.setting);
-        self.complete(&mut setting);
+        let mut resources = std::mem::take(&mut self.resources);
+        self.complete(&mut resources);
         self.warnings.extend(self.traps.warnings(|key| {
             let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);
             self.nodes.values().any(|node| node.labels.get(key).is_some())
-                || setting.pools.values().any(|pool| pool.labels.get(key).is_some() || is_required(pool))
+                || resources.pools.values().any(|pool| pool.labels.get(key).is_some() || is_required(pool))
         }));
         for (id, draft) in &self.daemons {
-            setting.apply(Change::Daemon(id.clone(), Some(self.reader.daemon(draft))));
+            resources.apply(Change::Daemon(id.clone(), Some(self.reader.daemon(draft))));
         }
         let admission = &*self.reader.admission();
         let mut shapes: Vec<(Arc<Shape>, u32)> =
@@ -246,15 +246,23 @@ impl Input {
         let templates = workloads.iter().map(|workload| Arc::new(admission.admit(&workload.draft))).collect();
         let member = |mut node: Node| {
             let pool =
-                [keys::POOL, keys::KARPENTER_POOL].iter().find_map(|key| setting.pools.get(node.labels.get(key)?));
+                [keys::POOL, keys::KARPENTER_POOL].iter().find_map(|key| resources.pools.get(node.labels.get(key)?));
             let initialized = keys::INITIALIZED.iter().any(|key| node.labels.get(key) == Some("true"));
-            node.membership =
-                pool.map(|pool| Membership { pool: pool.name.clone(), initialized, ..Membership::default() });
+            node.managed =
+                pool.map(|pool| ManagedNode { pool: pool.name.clone(), initialized, ..ManagedNode::default() });
             node
         };
         let nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
         let node_claims = self.claims.values().cloned().collect();
-        Cluster { catalog: self.catalog.clone(), setting, nodes, node_claims, pods, templates, taken_at: self.taken_at }
+        Cluster {
+            catalog: self.catalog.clone(),
+            resources,
+            nodes,
+            node_claims,
+            pods,
+            templates,
+            taken_at: self.taken_at,
+        }
     }
 
     /// The input's Scenario, or one in which nothing happens, and the policies that it swaps in.
@@ -269,18 +277,18 @@ impl Input {
     }
 
     /// Supplies the pool and the classes that the input leaves out, and says so.
-    fn complete(&mut self, setting: &mut Setting) {
-        if setting.pools.is_empty() {
+    fn complete(&mut self, resources: &mut ClusterResources) {
+        if resources.pools.is_empty() {
             self.warnings.push("no NodePool was given, so the default is used: on-demand amd64 types of the categories c, m, r, g and p, from generation 3".into());
-            setting.apply(Change::Pool("default".into(), Some(default_pool())));
-            setting.classes.entry(default_pool().class).or_default();
+            resources.apply(Change::Pool("default".into(), Some(default_pool())));
+            resources.classes.entry(default_pool().class).or_default();
         }
-        for pool in setting.pools.values() {
+        for pool in resources.pools.values() {
             let (name, class) = (&pool.name, &pool.class.name);
-            match setting.classes.get(&pool.class).map(|class| &class.site) {
+            match resources.classes.get(&pool.class).map(|class| &class.site) {
                 None if pool.class.launcher == LauncherKind::Ec2 => {
                     self.warnings.push(format!("NodePool {name}: the EC2NodeClass {class} was not given, so nodes are sized as AL2023 with default settings"));
-                    setting.classes.insert(pool.class.clone(), Arc::default());
+                    resources.classes.insert(pool.class.clone(), Arc::default());
                 }
                 None => self
                     .warnings

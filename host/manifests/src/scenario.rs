@@ -125,7 +125,7 @@ impl Event {
         } else if let Some(name) = &self.rollout {
             Action::Rollout(workload("rollout", name)?)
         } else if let Some(name) = &self.upgrade {
-            let pools: Vec<Text> = cluster.setting.pools.keys().map(NodePoolName::to_text).collect();
+            let pools: Vec<Text> = cluster.resources.pools.keys().map(NodePoolName::to_text).collect();
             Action::Upgrade(known("upgrade", name, pools.iter(), "name a NodePool")?.into())
         } else if let Some(zone) = &self.lose_zone {
             Action::LoseZone(

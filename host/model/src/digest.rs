@@ -6,8 +6,8 @@
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::{
-    Condition, Effect, HostPort, Namespaces, Placement, PodRule, PodRuleKind, Requirement, Selector, Shape, ShapeHash,
-    Spread, Text, Toleration, Volume,
+    Condition, Effect, HostPort, Namespaces, Requirement, SchedulingConstraints, Selector, Shape, ShapeHash, Spread,
+    Text, Toleration, TopologyConstraint, TopologyConstraintKind, Volume,
 };
 
 /// Of the text that describes a pool's template or a node class.
@@ -18,7 +18,7 @@ pub fn template_digest(text: &str) -> u64 {
 impl Shape {
     /// Names the shape across restarts. It is only used for hints, which a mismatch merely loses.
     pub fn digest(&self) -> ShapeHash {
-        let Self { namespace, owner, labels, requests, placement, annotations: _, priority: _ } = self;
+        let Self { namespace, owner, labels, requests, constraints, annotations: _, priority: _ } = self;
         let mut out = Writer(Xxh3Default::new());
         out.text(namespace);
         out.optional_text(owner.as_deref());
@@ -30,7 +30,7 @@ impl Shape {
             out.text(name);
             out.bytes(amount.to_le_bytes());
         });
-        out.placement(placement);
+        out.constraints(constraints);
         ShapeHash(out.0.digest())
     }
 }
@@ -71,18 +71,18 @@ impl Writer {
         self.list(texts.iter(), |out, text| out.text(text));
     }
 
-    fn placement(&mut self, placement: &Placement) {
-        let Placement {
+    fn constraints(&mut self, constraints: &SchedulingConstraints) {
+        let SchedulingConstraints {
             node_selector,
             node_affinity,
             node_preferences,
             tolerations,
-            pod_rules,
+            topology_constraints,
             host_ports,
             volumes,
             unfit_for_fargate,
             unsupported,
-        } = placement;
+        } = constraints;
         self.selector(node_selector);
         self.optional(node_affinity.as_ref(), |out, terms| out.list(terms.0.iter(), Self::selector));
         self.list(node_preferences.iter(), |out, (weight, term)| {
@@ -90,7 +90,7 @@ impl Writer {
             out.selector(term);
         });
         self.list(tolerations.iter(), Self::toleration);
-        self.list(pod_rules.iter(), Self::pod_rule);
+        self.list(topology_constraints.iter(), Self::topology_constraint);
         self.list(host_ports.iter(), Self::host_port);
         self.list(volumes.iter(), Self::volume);
         self.optional_text(*unfit_for_fargate);
@@ -133,11 +133,14 @@ impl Writer {
         self.optional(index, Self::variant);
     }
 
-    fn pod_rule(&mut self, PodRule { kind, topology_key, selector, namespaces, weight }: &PodRule) {
+    fn topology_constraint(
+        &mut self,
+        TopologyConstraint { kind, topology_key, selector, namespaces, weight }: &TopologyConstraint,
+    ) {
         match *kind {
-            PodRuleKind::Affinity => self.variant(0),
-            PodRuleKind::AntiAffinity => self.variant(1),
-            PodRuleKind::Spread(Spread { max_skew, min_domains, honours_affinity, honours_taints }) => {
+            TopologyConstraintKind::Affinity => self.variant(0),
+            TopologyConstraintKind::AntiAffinity => self.variant(1),
+            TopologyConstraintKind::Spread(Spread { max_skew, min_domains, honours_affinity, honours_taints }) => {
                 self.variant(2);
                 self.bytes(max_skew.to_le_bytes());
                 self.bytes(min_domains.to_le_bytes());
@@ -194,21 +197,27 @@ mod tests {
         ];
         let selector = Selector(conditions.map(|condition| Requirement { key: "key".into(), condition }).into());
         let spread = Spread { max_skew: 1, min_domains: 2, honours_affinity: true, honours_taints: false };
-        let rule = |kind| PodRule {
+        let rule = |kind| TopologyConstraint {
             kind,
             topology_key: "zone".into(),
             selector: selector.clone(),
             namespaces: Namespaces { names: vec!["shop".into()], selector: Some(Selector::default()) },
-            weight: (kind == PodRuleKind::Affinity).then_some(50),
+            weight: (kind == TopologyConstraintKind::Affinity).then_some(50),
         };
         let toleration = |effect| Toleration { key: "gpu".into(), value: Some("yes".into()), effect };
         let effects = [None, Some(Effect::NoSchedule), Some(Effect::PreferNoSchedule), Some(Effect::NoExecute)];
-        let placement = Placement {
+        let constraints = SchedulingConstraints {
             node_selector: selector.clone(),
             node_affinity: Some(AnyOf(vec![selector.clone()])),
             node_preferences: vec![(10, selector.clone())],
             tolerations: effects.map(toleration).into(),
-            pod_rules: [PodRuleKind::Affinity, PodRuleKind::AntiAffinity, PodRuleKind::Spread(spread)].map(rule).into(),
+            topology_constraints: [
+                TopologyConstraintKind::Affinity,
+                TopologyConstraintKind::AntiAffinity,
+                TopologyConstraintKind::Spread(spread),
+            ]
+            .map(rule)
+            .into(),
             host_ports: vec![HostPort { address: Some("10.0.0.1".into()), protocol: "TCP".into(), port: 80 }],
             volumes: vec![Volume::Claim("data".into()), Volume::Template { claim: None, class: Some("gp3".into()) }],
             unfit_for_fargate: Some("one reason"),
@@ -219,7 +228,7 @@ mod tests {
             owner: Some("Deployment/web".into()),
             labels: [("app", "web")].into_iter().collect(),
             requests: [("cpu", 500), ("pods", 1)].into_iter().collect(),
-            placement: Arc::new(placement),
+            constraints: Arc::new(constraints),
             ..Shape::default()
         }
     }

@@ -120,14 +120,14 @@ pub struct Pause {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Restraints {
+pub struct DisruptionControls {
     /// By `namespace/name`.
     pub pod_budgets: BTreeMap<Text, PodBudget>,
     pub deadlines: BTreeMap<Text, Deadline>,
     pub pauses: BTreeMap<Text, Pause>,
 }
 
-impl Restraints {
+impl DisruptionControls {
     /// The pause in force that ends last.
     pub fn pause(&self, now: Timestamp) -> Option<(&Text, &Pause)> {
         let end = |pause: &Pause| pause.until.unwrap_or(Timestamp::MAX);

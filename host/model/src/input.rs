@@ -5,20 +5,21 @@ use std::sync::Arc;
 
 use crate::join::join;
 use crate::{
-    Catalog, Claim, History, LiveClaim, NamespaceLabels, Node, NodeClaimName, NodeName, NodePoolName, Origin, Pod,
-    Pool, Restraints, Setting, Shape, Shortages, Storage, Supply, keys,
+    Catalog, ClusterResources, DisruptionControls, History, LiveNodeClaim, NamespaceLabels, Node, NodeClaim,
+    NodeClaimName, NodeName, NodePoolName, Pod, Pool, PoolOfferings, Shape, Storage, UnavailableOfferings,
+    WorkloadRevision, keys,
 };
 
 static NO_HISTORY: History = History { recent_evictions: Vec::new(), is_room_contested: false, searches_from: None };
 
 /// A cluster as the planner sees it. It borrows the pods, so building one is quick in a large cluster too.
 #[derive(Clone)]
-pub struct Snapshot<'a> {
+pub struct PlanInput<'a> {
     pub catalog: &'a Catalog,
     /// One for each pool that can launch, in order of name.
-    pub supplies: Vec<Arc<Supply>>,
+    pub pool_offerings: Vec<Arc<PoolOfferings>>,
     /// The same, with the offerings that are unavailable for now.
-    pub listed_offerings: Vec<Arc<Supply>>,
+    pub listed_offerings: Vec<Arc<PoolOfferings>>,
     /// The nodes that exist, and then those that are on their way.
     pub nodes: Vec<Node>,
     /// The NodeClaim of each node that has one.
@@ -32,18 +33,18 @@ pub struct Snapshot<'a> {
     pub daemons: Vec<&'a Shape>,
     pub storage: &'a Storage,
     pub namespaces: &'a NamespaceLabels,
-    pub restraints: &'a Restraints,
+    pub controls: &'a DisruptionControls,
     pub history: &'a History,
     /// What a node that is launched now would record as its template.
     pub templates: BTreeMap<NodePoolName, u64>,
     /// The workloads whose routes to Fargate have failed. `None` in a what-if, which routes nothing.
-    pub unroutable: Option<&'a BTreeSet<Origin>>,
+    pub unroutable: Option<&'a BTreeSet<WorkloadRevision>>,
 }
 
-impl<'a> Snapshot<'a> {
-    pub fn builder(setting: &'a Setting, catalog: &'a Catalog) -> SnapshotBuilder<'a> {
-        SnapshotBuilder {
-            setting,
+impl<'a> PlanInput<'a> {
+    pub fn builder(resources: &'a ClusterResources, catalog: &'a Catalog) -> PlanInputBuilder<'a> {
+        PlanInputBuilder {
+            resources,
             catalog,
             nodes: Vec::new(),
             node_claims: Vec::new(),
@@ -58,54 +59,55 @@ impl<'a> Snapshot<'a> {
 
     /// The pool's nodes that are not on their way out.
     pub fn live_nodes(&self, pool: &Pool) -> Vec<&Node> {
-        let is_live = |node: &&Node| !node.deleting && node.membership.as_ref().is_some_and(|it| it.pool == pool.name);
+        let is_live = |node: &&Node| !node.deleting && node.managed.as_ref().is_some_and(|it| it.pool == pool.name);
         self.nodes.iter().filter(is_live).collect()
     }
 
     /// Why the controller cannot get such a pod to Fargate.
-    pub fn route_obstacle(&self, shape: &Shape) -> Option<&'static str> {
+    pub fn why_unroutable(&self, shape: &Shape) -> Option<&'static str> {
         let failed = self.unroutable?;
         if !shape.is_replicated() {
             return Some("it would have to be created again, and no Deployment, ReplicaSet or StatefulSet owns it");
         }
         let terms =
-            shape.placement.node_affinity.iter().flat_map(|terms| &terms.0).chain([&shape.placement.node_selector]);
+            shape.constraints.node_affinity.iter().flat_map(|terms| &terms.0).chain([&shape.constraints.node_selector]);
         let is_there = |key: &str| [keys::OS, keys::ARCH, keys::COMPUTE_TYPE].contains(&keys::canonical(key));
         if terms.flat_map(|term| &term.0).any(|it| !is_there(&it.key) && !it.admits(None)) {
             return Some("it selects a label that Fargate's nodes lack, as they do their pool's");
         }
-        let has_failed = !failed.is_empty() && Origin::of(shape).is_some_and(|origin| failed.contains(&origin));
+        let has_failed =
+            !failed.is_empty() && WorkloadRevision::of(shape).is_some_and(|workload| failed.contains(&workload));
         has_failed.then_some("its workload's route there has just failed")
     }
 }
 
 /// A what-if gives nodes, NodeClaims and pods. The rest is what only a running controller knows.
 #[must_use]
-pub struct SnapshotBuilder<'a> {
-    setting: &'a Setting,
+pub struct PlanInputBuilder<'a> {
+    resources: &'a ClusterResources,
     catalog: &'a Catalog,
     nodes: Vec<Node>,
-    node_claims: Vec<(&'a Claim, Option<LiveClaim>)>,
+    node_claims: Vec<(&'a NodeClaim, Option<LiveNodeClaim>)>,
     bound: Vec<&'a Pod>,
     pending: Vec<&'a Pod>,
     offerings: Offerings,
-    unavailable: Option<&'a Shortages>,
+    unavailable: Option<&'a UnavailableOfferings>,
     history: &'a History,
-    unroutable: Option<&'a BTreeSet<Origin>>,
+    unroutable: Option<&'a BTreeSet<WorkloadRevision>>,
 }
 
 enum Offerings {
     OfThePools,
-    Estimated(Vec<Arc<Supply>>),
-    Exactly(Vec<Arc<Supply>>),
+    Estimated(Vec<Arc<PoolOfferings>>),
+    Exactly(Vec<Arc<PoolOfferings>>),
 }
 
-impl<'a> SnapshotBuilder<'a> {
+impl<'a> PlanInputBuilder<'a> {
     pub fn nodes(self, nodes: impl IntoIterator<Item = Node>) -> Self {
         Self { nodes: nodes.into_iter().collect(), ..self }
     }
 
-    pub fn node_claims(self, claims: impl IntoIterator<Item = (&'a Claim, Option<LiveClaim>)>) -> Self {
+    pub fn node_claims(self, claims: impl IntoIterator<Item = (&'a NodeClaim, Option<LiveNodeClaim>)>) -> Self {
         Self { node_claims: claims.into_iter().collect(), ..self }
     }
 
@@ -114,17 +116,17 @@ impl<'a> SnapshotBuilder<'a> {
         Self { bound, pending, ..self }
     }
 
-    /// Those of [`Setting::supplies`] that may launch, for a caller that keeps them between decisions.
-    pub fn estimates(self, estimates: Vec<Arc<Supply>>) -> Self {
+    /// Those of [`ClusterResources::pool_offerings`] that may launch, for a caller that keeps them between decisions.
+    pub fn estimates(self, estimates: Vec<Arc<PoolOfferings>>) -> Self {
         Self { offerings: Offerings::Estimated(estimates), ..self }
     }
 
     /// Plans with these as they are, in place of the pools' own.
-    pub fn offerings(self, offerings: Vec<Arc<Supply>>) -> Self {
+    pub fn offerings(self, offerings: Vec<Arc<PoolOfferings>>) -> Self {
         Self { offerings: Offerings::Exactly(offerings), ..self }
     }
 
-    pub fn unavailable(self, unavailable: &'a Shortages) -> Self {
+    pub fn unavailable(self, unavailable: &'a UnavailableOfferings) -> Self {
         Self { unavailable: Some(unavailable), ..self }
     }
 
@@ -132,40 +134,40 @@ impl<'a> SnapshotBuilder<'a> {
         Self { history, ..self }
     }
 
-    pub fn unroutable(self, workloads: &'a BTreeSet<Origin>) -> Self {
+    pub fn unroutable(self, workloads: &'a BTreeSet<WorkloadRevision>) -> Self {
         Self { unroutable: Some(workloads), ..self }
     }
 
-    pub fn build(self) -> Snapshot<'a> {
-        let Self { setting, catalog, bound, mut pending, history, unroutable, .. } = self;
+    pub fn build(self) -> PlanInput<'a> {
+        let Self { resources, catalog, bound, mut pending, history, unroutable, .. } = self;
         let (estimates, is_calibrated) = match self.offerings {
-            Offerings::OfThePools => (setting.supplies(catalog), false),
+            Offerings::OfThePools => (resources.pool_offerings(catalog), false),
             Offerings::Estimated(estimates) => (estimates, false),
             Offerings::Exactly(offerings) => (offerings, true),
         };
         let (nodes, node_claims) = join(self.nodes, self.node_claims, &estimates);
-        let listed_offerings = if is_calibrated { estimates } else { setting.calibrated(&estimates, &nodes) };
-        let supplies = match self.unavailable {
+        let listed_offerings = if is_calibrated { estimates } else { resources.calibrated(&estimates, &nodes) };
+        let pool_offerings = match self.unavailable {
             Some(unavailable) => unavailable.remove_from(&listed_offerings),
             None => listed_offerings.clone(),
         };
-        pending.extend(setting.pools.values().flat_map(|pool| &pool.headroom));
-        pending.extend(setting.headroom.values().flatten());
-        let template = |pool: &Arc<Pool>| Some((pool.name.clone(), setting.template_digest(pool)?));
-        Snapshot {
+        pending.extend(resources.pools.values().flat_map(|pool| &pool.headroom));
+        pending.extend(resources.headroom.values().flatten());
+        let template = |pool: &Arc<Pool>| Some((pool.name.clone(), resources.template_digest(pool)?));
+        PlanInput {
             catalog,
-            supplies,
+            pool_offerings,
             listed_offerings,
             nodes,
             node_claims,
             bound,
             pending,
-            daemons: setting.daemons.values().map(|shape| &**shape).collect(),
-            storage: &setting.storage,
-            namespaces: &setting.namespaces,
-            restraints: &setting.restraints,
+            daemons: resources.daemons.values().map(|shape| &**shape).collect(),
+            storage: &resources.storage,
+            namespaces: &resources.namespaces,
+            controls: &resources.controls,
             history,
-            templates: setting.pools.values().filter_map(template).collect(),
+            templates: resources.pools.values().filter_map(template).collect(),
             unroutable,
         }
     }

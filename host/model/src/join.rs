@@ -6,46 +6,48 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{Claim, Effect, Membership, Node, NodeClaimName, NodeName, ProviderId, Seats, Supply, Taint, keys};
+use crate::{
+    Effect, ManagedNode, Node, NodeClaim, NodeClaimName, NodeName, PoolOfferings, ProviderId, Reservation, Taint, keys,
+};
 
 /// What only the running controller knows of a NodeClaim.
 #[derive(Clone, Debug)]
-pub struct LiveClaim {
+pub struct LiveNodeClaim {
     /// Whether a node may still come, or an instance still run, if the cluster has no Node for it.
     pub expects_node: bool,
     /// Whether its pods are leaving, or a restart might find that they are.
     pub is_leaving: bool,
-    /// This and the rest are the [`Membership`]'s fields of the same names.
+    /// This and the rest are the [`ManagedNode`]'s fields of the same names.
     pub inherited: bool,
-    pub seats: Vec<Seats>,
-    pub stirred_at: Option<Timestamp>,
+    pub reservations: Vec<Reservation>,
+    pub last_pod_event: Option<Timestamp>,
     pub expecting_until: Option<Timestamp>,
-    pub resting_until: Option<Timestamp>,
+    pub cooldown_until: Option<Timestamp>,
 }
 
 /// Returns the nodes with the stand-ins after them, and the claim of each that has one.
 pub(crate) fn join(
     mut nodes: Vec<Node>,
-    claims: Vec<(&Claim, Option<LiveClaim>)>,
-    supplies: &[Arc<Supply>],
+    claims: Vec<(&NodeClaim, Option<LiveNodeClaim>)>,
+    pool_offerings: &[Arc<PoolOfferings>],
 ) -> (Vec<Node>, BTreeMap<NodeName, NodeClaimName>) {
     let rows: HashMap<ProviderId, usize> =
         nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
     let mut stand_ins = BTreeMap::new();
     let mut claim_of = BTreeMap::new();
     for (claim, live) in claims {
-        let node = match claim.progress.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
+        let node = match claim.status.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
             Some(&row) => &mut nodes[row],
-            None => match stand_in(claim, live.as_ref(), supplies) {
+            None => match stand_in(claim, live.as_ref(), pool_offerings) {
                 Some(node) => stand_ins.entry(node.name.clone()).or_insert(node),
                 None => continue,
             },
         };
         claim_of.insert(node.name.clone(), claim.name.clone());
-        node.deleting |= claim.progress.is_moving() || claim.deleted_at.is_some();
+        node.deleting |= claim.status.is_moving() || claim.deleted_at.is_some();
         match live {
             Some(live) => apply_live(node, claim, live),
-            None => node.membership = Some(claim.membership()),
+            None => node.managed = Some(claim.managed()),
         }
     }
     // A Node can join under its claim's name before the claim has learnt of its instance.
@@ -55,30 +57,32 @@ pub(crate) fn join(
 }
 
 /// `None` if no node is to come.
-fn stand_in(claim: &Claim, live: Option<&LiveClaim>, supplies: &[Arc<Supply>]) -> Option<Node> {
+fn stand_in(claim: &NodeClaim, live: Option<&LiveNodeClaim>, pool_offerings: &[Arc<PoolOfferings>]) -> Option<Node> {
     match live {
-        Some(live) => live.expects_node.then(|| largest_expected_node(claim, supplies)),
-        None => (claim.deleted_at.is_none() && claim.progress.registered_at.is_none()).then(|| claim.expected_node()),
+        Some(live) => live.expects_node.then(|| largest_expected_node(claim, pool_offerings)),
+        None => (claim.deleted_at.is_none() && claim.status.registered_at.is_none()).then(|| claim.expected_node()),
     }
 }
 
 /// For the pool's limits, it is as large as any type that the cloud may have taken.
-fn largest_expected_node(claim: &Claim, supplies: &[Arc<Supply>]) -> Node {
+fn largest_expected_node(claim: &NodeClaim, pool_offerings: &[Arc<PoolOfferings>]) -> Node {
     let mut node = claim.expected_node();
-    let launched = claim.progress.instance.as_ref().map(|instance| std::slice::from_ref(&instance.instance_type));
+    let launched = claim.status.instance.as_ref().map(|instance| std::slice::from_ref(&instance.instance_type));
     let types = launched.unwrap_or(&claim.request.instance_types);
-    let limited = supplies.iter().filter(|supply| supply.pool.name == claim.pool && !supply.pool.limits.is_empty());
-    for machine in limited.flat_map(|supply| &supply.machines).filter(|it| types.contains(&it.instance.name)) {
-        node.capacity.raise_to(&machine.capacity);
+    let limited =
+        pool_offerings.iter().filter(|offered| offered.pool.name == claim.pool && !offered.pool.limits.is_empty());
+    for node_type in limited.flat_map(|offered| &offered.node_types).filter(|it| types.contains(&it.instance.name)) {
+        node.capacity.raise_to(&node_type.capacity);
     }
     node
 }
 
 /// Shows the node as it will be once the controller's writes have reached it.
-fn apply_live(node: &mut Node, claim: &Claim, live: LiveClaim) {
-    let LiveClaim { is_leaving, inherited, seats, stirred_at, expecting_until, resting_until, .. } = live;
-    let stored = claim.membership();
-    if claim.progress.registered_at.is_none() {
+fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
+    let LiveNodeClaim { is_leaving, inherited, reservations, last_pod_event, expecting_until, cooldown_until, .. } =
+        live;
+    let stored = claim.managed();
+    if claim.status.registered_at.is_none() {
         let missing = claim.request.labels.iter().filter(|(key, _)| node.labels.get(key).is_none());
         node.labels = node.labels.with(missing.map(|(key, value)| (key.clone(), value.clone())));
     }
@@ -86,6 +90,7 @@ fn apply_live(node: &mut Node, claim: &Claim, live: LiveClaim) {
         node.taints.push(Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule));
     }
     node.deleting |= is_leaving;
-    let stirred_at = stirred_at.max(stored.stirred_at);
-    node.membership = Some(Membership { seats, inherited, stirred_at, expecting_until, resting_until, ..stored });
+    let last_pod_event = last_pod_event.max(stored.last_pod_event);
+    node.managed =
+        Some(ManagedNode { reservations, inherited, last_pod_event, expecting_until, cooldown_until, ..stored });
 }

@@ -5,14 +5,14 @@ use jiff::SignedDuration;
 use crate::{Instance, LaunchRequest, Text};
 
 /// How long an offering is avoided after it was found sold out.
-pub const SHORTAGE_LASTS: SignedDuration = SignedDuration::from_mins(3);
+pub const UNAVAILABLE_FOR: SignedDuration = SignedDuration::from_mins(3);
 
 /// All that a token will ever start.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Launched {
     pub instances: Vec<Instance>,
     /// What was found missing on the way, even if an alternative was had.
-    pub shortages: Vec<Shortage>,
+    pub unavailable: Vec<UnavailableOffering>,
     /// Why there are fewer instances than were asked for.
     pub why: String,
 }
@@ -21,7 +21,7 @@ impl Launched {
     pub fn sold_out(request: &LaunchRequest) -> Self {
         Self {
             instances: Vec::new(),
-            shortages: request.instance_types.iter().map(|name| Shortage::of(name, request)).collect(),
+            unavailable: request.instance_types.iter().map(|name| UnavailableOffering::of(name, request)).collect(),
             why: format!("No capacity for {}.", request.instance_types.join(", ")),
         }
     }
@@ -29,7 +29,7 @@ impl Launched {
 
 /// Offerings that are not to be asked for. `None` stands for all.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Shortage {
+pub struct UnavailableOffering {
     pub instance_type: Option<Text>,
     pub zone: Option<Text>,
     pub capacity_type: Option<Text>,
@@ -38,7 +38,7 @@ pub struct Shortage {
     pub lasts: SignedDuration,
 }
 
-impl Shortage {
+impl UnavailableOffering {
     /// One type, in the request's zone and with its capacity type.
     pub fn of(instance_type: &str, request: &LaunchRequest) -> Self {
         Self {
@@ -46,7 +46,7 @@ impl Shortage {
             zone: request.zone.clone(),
             capacity_type: Some(request.capacity_type.clone()),
             is_of_class: false,
-            lasts: SHORTAGE_LASTS,
+            lasts: UNAVAILABLE_FOR,
         }
     }
 

@@ -7,18 +7,19 @@ pub mod keys;
 
 mod blocker;
 mod catalog;
-mod claim;
+mod cluster_resources;
 mod digest;
 mod disruption;
-mod findings;
 mod headroom;
 mod ids;
 mod input;
 mod join;
 mod labels;
 mod launcher;
-mod machine;
 mod node;
+mod node_claim;
+mod node_type;
+mod offerings;
 mod plan;
 mod pod;
 mod policy;
@@ -26,56 +27,56 @@ mod pool;
 mod reason;
 mod recurrence;
 mod requirement;
+mod resolved_class;
 mod resources;
 mod route;
 mod scenario;
-mod setting;
 mod spelling;
 mod storage;
-mod supply;
 mod taint;
 mod text;
 mod unavailable;
 
 pub use blocker::{Blocker, BlockerKind};
 pub use catalog::{Catalog, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of};
-pub use claim::{Claim, Departure, Hold, Instance, LaunchRequest, Progress, Stage};
+pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, put};
 pub use digest::template_digest;
 pub use disruption::{
-    Allowance, Budget, Consolidation, Deadline, DisruptionRules, Eviction, History, Pause, PodBudget, Portion,
-    Restraints,
+    Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Eviction, History, Pause,
+    PodBudget, Portion,
 };
-pub use findings::{Findings, Hardware, Image, Reservation, Setup};
 pub use headroom::{headroom_pods, is_headroom};
 pub use ids::{
     DisruptionId, LaunchToken, NodeClaimName, NodeName, NodePoolName, PlanNodeName, PodId, PodUid, ProviderId,
     ShapeHash,
 };
-pub use input::{Snapshot, SnapshotBuilder};
-pub use join::LiveClaim;
+pub use input::{PlanInput, PlanInputBuilder};
+pub use join::LiveNodeClaim;
 pub use labels::{Labels, NamespaceLabels};
-pub use launcher::{Launched, SHORTAGE_LASTS, Shortage};
-pub use machine::{ImageFamily, Machine, Sizing, Threshold};
-pub use node::{Ailment, Membership, Node, Seats};
+pub use launcher::{Launched, UNAVAILABLE_FOR, UnavailableOffering};
+pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};
+pub use node_claim::{DisruptionStatus, Hold, Instance, LaunchRequest, NodeClaim, NodeClaimStatus, Stage};
+pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
+pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
 pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Unschedulable};
 pub use pod::{
-    CLAIMED_BY_FARGATE, HostPort, Namespaces, Placement, Pod, PodRecord, PodRule, PodRuleKind, Shape, Spread, Volume,
+    CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,
+    TopologyConstraintKind, Volume,
 };
 pub use policy::{
-    ANSWER_PENDING, Audit, Disturbed, ModuleSource, NoPolicies, Objection, Policies, PolicyId, PolicySpec, Priced,
-    PricedNode, Proposal, Ruling, Rulings,
+    ANSWER_PENDING, Audit, Disturbed, ModuleSource, NoPolicies, Objection, Policies, PolicyId, PolicySpec,
+    PoolSelection, PoolSelections, Priced, PricedNode, Proposal,
 };
 pub use pool::{ClassRef, LauncherKind, NodeClass, Pool, Site};
 pub use reason::Reason;
-pub use recurrence::{Phase, Recurrence, after};
+pub use recurrence::{Recurrence, WindowState, after};
 pub use requirement::{AnyOf, Condition, Requirement, Selector};
+pub use resolved_class::{CapacityReservation, Hardware, Image, LaunchConfig, ResolvedNodeClass};
 pub use resources::{GIB, MIB, Resources, quantity_text};
-pub use route::{Origin, Route};
+pub use route::{Route, WorkloadRevision};
 pub use scenario::{Action, Scenario, When};
-pub use setting::{Change, Setting, VolumeAttachment, put};
 pub use spelling::did_you_mean;
 pub use storage::{Attachment, PersistentVolume, Storage, StorageClass, VolumeClaim};
-pub use supply::{CAPACITY_TYPES, LabelValues, Offering, Purchase, Supply, is_offering_label};
 pub use taint::{Effect, Taint, Toleration};
 pub use text::Text;
-pub use unavailable::Shortages;
+pub use unavailable::UnavailableOfferings;

@@ -19,45 +19,45 @@ pub struct Node {
     pub deleting: bool,
     pub created_at: Option<Timestamp>,
     /// The condition, if any, for which the node is first due to be replaced.
-    pub ailment: Option<Ailment>,
+    pub unhealthy: Option<UnhealthyCondition>,
     /// `None` for a node that only offers its spare room.
-    pub membership: Option<Membership>,
+    pub managed: Option<ManagedNode>,
 }
 
 /// What is known of a node because it belongs to a pool.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Membership {
+pub struct ManagedNode {
     pub pool: NodePoolName,
     /// False while the node is in flight.
     pub initialized: bool,
     /// Whether an earlier run of the controller launched it.
     pub inherited: bool,
     /// The pods that it was launched for.
-    pub seats: Vec<Seats>,
-    /// The [`template_digest`](crate::Setting::template_digest) that it was launched from, if that is known.
+    pub reservations: Vec<Reservation>,
+    /// The [`template_digest`](crate::ClusterResources::template_digest) that it was launched from, if that is known.
     pub template: Option<u64>,
-    pub setup: Option<std::sync::Arc<crate::Setup>>,
+    pub launch_config: Option<std::sync::Arc<crate::LaunchConfig>>,
     pub drifted_since: Option<Timestamp>,
     /// When a pod last left it, or it was initialised. Arrivals show in the pods' own start times.
-    pub stirred_at: Option<Timestamp>,
+    pub last_pod_event: Option<Timestamp>,
     /// Until then, pods are on their way to it.
     pub expecting_until: Option<Timestamp>,
     /// Until then it is left alone, because a move of it failed.
-    pub resting_until: Option<Timestamp>,
+    pub cooldown_until: Option<Timestamp>,
     /// Whether it is closed, and waits for its remaining pods' windows.
     pub staged: bool,
 }
 
 /// A node condition that calls for repair if it lasts.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ailment {
+pub struct UnhealthyCondition {
     pub condition: Text,
     pub repair_at: Timestamp,
 }
 
 /// Room that a plan set aside for pods of one shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seats {
+pub struct Reservation {
     pub shape: ShapeHash,
     pub count: u32,
 }
@@ -83,6 +83,6 @@ impl Node {
     }
 
     pub fn is_in_flight(&self) -> bool {
-        self.membership.as_ref().is_some_and(|membership| !membership.initialized)
+        self.managed.as_ref().is_some_and(|managed| !managed.initialized)
     }
 }

@@ -21,7 +21,7 @@ pub struct Plan {
     pub order: Vec<PodId>,
     /// The nodes that must be replaced, whether or not that can start now.
     #[serde(skip)]
-    pub due: Vec<(NodeName, Reason)>,
+    pub required: Vec<(NodeName, Reason)>,
     /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
     #[serde(skip)]
     pub unsettled: Vec<(NodeName, jiff::Timestamp)>,

@@ -45,7 +45,7 @@ pub struct Shape {
     /// The effective requests, including one of `pods`.
     pub requests: Resources,
     pub priority: i32,
-    pub placement: Arc<Placement>,
+    pub constraints: Arc<SchedulingConstraints>,
 }
 
 impl Shape {
@@ -55,12 +55,12 @@ impl Shape {
 
     /// Its controller as `namespace/name`, if that would replace it.
     pub fn workload(&self) -> Option<Text> {
-        let (_, name) = self.owner.as_deref().filter(|_| !self.is_tied_to_node())?.split_once('/')?;
+        let (_, name) = self.owner.as_deref().filter(|_| !self.is_node_owned())?.split_once('/')?;
         Some([&*self.namespace, "/", name].concat().into())
     }
 
     /// Whether the pod belongs to its node, and goes when the node does.
-    pub fn is_tied_to_node(&self) -> bool {
+    pub fn is_node_owned(&self) -> bool {
         self.owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/") || owner.starts_with("Node/"))
     }
 
@@ -70,7 +70,7 @@ impl Shape {
     }
 
     pub fn is_on_fargate(&self) -> bool {
-        self.placement.unsupported == Some(CLAIMED_BY_FARGATE)
+        self.constraints.unsupported == Some(CLAIMED_BY_FARGATE)
     }
 
     /// Whether the pod states its own hours for being disturbed.
@@ -101,13 +101,13 @@ impl Shape {
 
 /// Where a pod may run, and where it would like to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Placement {
+pub struct SchedulingConstraints {
     pub node_selector: Selector,
     pub node_affinity: Option<AnyOf>,
     /// Preferred node affinity terms with their weights, heaviest first.
     pub node_preferences: Vec<(u32, Selector)>,
     pub tolerations: Vec<Toleration>,
-    pub pod_rules: Vec<PodRule>,
+    pub topology_constraints: Vec<TopologyConstraint>,
     pub host_ports: Vec<HostPort>,
     pub volumes: Vec<Volume>,
     /// Something in the spec that Fargate refuses, such as a privileged container.
@@ -116,7 +116,7 @@ pub struct Placement {
     pub unsupported: Option<&'static str>,
 }
 
-impl Placement {
+impl SchedulingConstraints {
     /// Whether the node selector and the required node affinity hold for these labels.
     pub fn selects<'a>(&self, label: impl Fn(&str) -> Option<&'a str> + Copy) -> bool {
         self.node_selector.matches_by(label)
@@ -126,8 +126,8 @@ impl Placement {
 
 /// A constraint on a pod's position relative to other pods.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct PodRule {
-    pub kind: PodRuleKind,
+pub struct TopologyConstraint {
+    pub kind: TopologyConstraintKind,
     pub topology_key: Text,
     /// The pods that count, with any `matchLabelKeys` already applied.
     pub selector: Selector,
@@ -137,7 +137,7 @@ pub struct PodRule {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum PodRuleKind {
+pub enum TopologyConstraintKind {
     Affinity,
     AntiAffinity,
     Spread(Spread),
@@ -179,6 +179,6 @@ impl HostPort {
 pub enum Volume {
     /// A PersistentVolumeClaim in the pod's namespace.
     Claim(Text),
-    /// A claim made from a template for this pod alone. If `claim` exists, it is that one.
+    /// A claim made from a template for this pod alone. If `node_claim` exists, it is that one.
     Template { claim: Option<Text>, class: Option<Text> },
 }

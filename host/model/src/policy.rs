@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Eviction, NamespaceLabels, NodeName, NodePoolName, Pod, Reason, Selector, Shape, Supply, Text};
+use crate::{Eviction, NamespaceLabels, NodeName, NodePoolName, Pod, PoolOfferings, Reason, Selector, Shape, Text};
 
 /// A TeamPolicy or a PlatformPolicy.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +86,7 @@ impl fmt::Display for ModuleSource {
 
 /// One policy's answer about one shape in one pool.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Ruling {
+pub struct PoolSelection {
     pub policy: PolicyId,
     pub audit: bool,
     /// The policy's own words, or why it gave no answer.
@@ -96,13 +96,13 @@ pub struct Ruling {
     pub tiers: Option<Vec<u16>>,
 }
 
-impl Ruling {
+impl PoolSelection {
     /// The tier of an offering that may not be used.
     pub const REFUSED: u16 = u16::MAX;
 }
 
 /// The rulings on one shape, over all pools: pairs of a supply's index and a ruling, platform first.
-pub type Rulings = Arc<[(usize, Arc<Ruling>)]>;
+pub type PoolSelections = Arc<[(usize, Arc<PoolSelection>)]>;
 
 /// A policy's refusal to let pods be disturbed.
 #[derive(Clone, Debug, PartialEq)]
@@ -146,24 +146,24 @@ pub struct Proposal<'a> {
 
 /// The supply to plan with, and what audited pricing policies would have done to it.
 pub struct Priced {
-    pub supply: Arc<Supply>,
+    pub offered: Arc<PoolOfferings>,
     pub audits: Vec<Audit>,
 }
 
 /// The live policies. Questions come in batches, and equal questions get equal answers. The
 /// defaults are the answers when there is no policy.
 pub trait Policies {
-    fn price(&self, supply: &Arc<Supply>) -> Priced {
-        Priced { supply: supply.clone(), audits: Vec::new() }
+    fn price(&self, offered: &Arc<PoolOfferings>) -> Priced {
+        Priced { offered: offered.clone(), audits: Vec::new() }
     }
 
     /// The rulings on each shape, or `None` when no shape has any. Equal rulings share one allocation.
     fn select_instances(
         &self,
-        _supplies: &[Arc<Supply>],
+        _pool_offerings: &[Arc<PoolOfferings>],
         _shapes: &[&Shape],
         _namespaces: &NamespaceLabels,
-    ) -> Option<Vec<Rulings>> {
+    ) -> Option<Vec<PoolSelections>> {
         None
     }
 

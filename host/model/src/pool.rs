@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::{
-    DisruptionRules, Findings, Labels, Node, NodePoolName, Pod, Resources, Selector, Sizing, Taint, Text, keys,
+    DisruptionRules, Labels, Node, NodePoolName, Pod, ResolvedNodeClass, Resources, Selector, Sizing, Taint, Text, keys,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -64,7 +64,7 @@ pub struct NodeClass {
     pub sizing: Sizing,
     pub site: Site,
     /// `None` where no cloud has been asked.
-    pub findings: Option<Findings>,
+    pub resolved: Option<ResolvedNodeClass>,
     /// Of its spec. When it changes, its nodes drift.
     pub digest: u64,
 }

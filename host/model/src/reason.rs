@@ -17,7 +17,7 @@ impl Reason {
     pub const ALL: [Self; 5] = [Self::Empty, Self::Underutilized, Self::Drifted, Self::Expired, Self::Unhealthy];
 
     /// Whether it only saves money, so that it can be called off.
-    pub fn is_optional(self) -> bool {
+    pub fn is_consolidation(self) -> bool {
         matches!(self, Self::Empty | Self::Underutilized)
     }
 

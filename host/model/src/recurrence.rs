@@ -16,7 +16,7 @@ pub struct Recurrence {
 
 /// Whether a recurrence is open at some moment, and when that is next worth asking.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Phase {
+pub struct WindowState {
     pub open: bool,
     pub until: Timestamp,
 }
@@ -27,7 +27,7 @@ impl Recurrence {
         let remedy = "write five fields, such as \"0 9 * * mon-fri\", or @daily";
         let cron = parser.build().parse(schedule).map_err(|error| format!("it is not cron ({error}); {remedy}"))?;
         let recurrence = Self { cron, zone, duration };
-        match recurrence.phase(Timestamp::UNIX_EPOCH) {
+        match recurrence.state(Timestamp::UNIX_EPOCH) {
             Some(_) => Ok(recurrence),
             None => Err("no date matches it; correct the day or the month".into()),
         }
@@ -40,16 +40,16 @@ impl Recurrence {
     }
 
     /// `None` only at the ends of the calendar.
-    pub fn phase(&self, now: Timestamp) -> Option<Phase> {
+    pub fn state(&self, now: Timestamp) -> Option<WindowState> {
         let local =
             |at: Timestamp| Some(Local(Timestamp::from_second(at.as_second()).ok()?.to_zoned(self.zone.clone())));
         let earliest = local(now.checked_sub(self.duration).ok()?)?;
         let first = self.cron.find_next_occurrence(&earliest, false).ok()?.0.timestamp();
         if first > now {
-            return Some(Phase { open: false, until: first });
+            return Some(WindowState { open: false, until: first });
         }
         let last = self.cron.find_previous_occurrence(&local(now)?, true).ok()?.0.timestamp();
-        Some(Phase { open: true, until: last.max(first).checked_add(self.duration).ok()? })
+        Some(WindowState { open: true, until: last.max(first).checked_add(self.duration).ok()? })
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{NodePoolName, Shape, Text, keys};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub struct Origin {
+pub struct WorkloadRevision {
     pub namespace: Text,
     /// As `KIND/NAME`.
     pub owner: Text,
@@ -13,7 +13,7 @@ pub struct Origin {
     pub revision: Option<Text>,
 }
 
-impl Origin {
+impl WorkloadRevision {
     /// `None` unless deleting the pod brings another like it, and costs its owner nothing.
     pub fn of(shape: &Shape) -> Option<Self> {
         let revision = [keys::TEMPLATE_HASH, keys::REVISION_HASH].iter().find_map(|key| shape.labels.text(key));
@@ -25,7 +25,7 @@ impl Origin {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Route {
     #[serde(flatten)]
-    pub origin: Origin,
+    pub workload: WorkloadRevision,
     pub pool: NodePoolName,
     pub profile: Text,
 }

@@ -25,7 +25,7 @@ pub struct VolumeClaim {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PersistentVolume {
     pub driver: Option<Text>,
-    pub reach: Option<AnyOf>,
+    pub node_affinity: Option<AnyOf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,7 +33,7 @@ pub struct StorageClass {
     pub driver: Text,
     pub is_default: bool,
     pub waits_for_pod: bool,
-    pub reach: Option<AnyOf>,
+    pub node_affinity: Option<AnyOf>,
 }
 
 /// What one of a pod's volumes asks of a node.
@@ -42,7 +42,7 @@ pub struct Attachment<'a> {
     /// The claim's `namespace/name`, if it exists yet.
     pub claim: Option<&'a Text>,
     pub driver: Option<&'a Text>,
-    pub reach: Option<&'a AnyOf>,
+    pub node_affinity: Option<&'a AnyOf>,
 }
 
 impl Storage {
@@ -64,7 +64,7 @@ impl Storage {
         let Some(name) = &claim.volume else { return self.unbound(Some(id), claim.class.as_ref(), false) };
         let volume =
             self.volumes.get(name).ok_or_else(|| format!("the PersistentVolume {name} of {id} does not exist"))?;
-        Ok(Attachment { claim: Some(id), driver: volume.driver.as_ref(), reach: volume.reach.as_ref() })
+        Ok(Attachment { claim: Some(id), driver: volume.driver.as_ref(), node_affinity: volume.node_affinity.as_ref() })
     }
 
     fn unbound<'a>(
@@ -79,10 +79,10 @@ impl Storage {
         };
         match found {
             Some(class) if class.waits_for_pod || planned => {
-                Ok(Attachment { claim, driver: Some(&class.driver), reach: class.reach.as_ref() })
+                Ok(Attachment { claim, driver: Some(&class.driver), node_affinity: class.node_affinity.as_ref() })
             }
             // Manifests often leave out the cluster's classes; the claim does not exist yet either.
-            None if planned => Ok(Attachment { claim, driver: None, reach: None }),
+            None if planned => Ok(Attachment { claim, driver: None, node_affinity: None }),
             Some(_) => Err(format!("its PersistentVolumeClaim {} is not bound yet", claim.map_or("", |id| id))),
             None => Err(format!(
                 "its PersistentVolumeClaim {} is unbound and has no StorageClass",

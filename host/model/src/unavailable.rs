@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::{ClassRef, LauncherKind, Offering, Shortage, Supply, Text, after};
+use crate::{ClassRef, LauncherKind, Offering, PoolOfferings, Text, UnavailableOffering, after};
 
 /// `None` stands for all.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -18,11 +18,11 @@ struct Extent {
 }
 
 #[derive(Default)]
-pub struct Shortages(BTreeMap<Extent, Timestamp>);
+pub struct UnavailableOfferings(BTreeMap<Extent, Timestamp>);
 
-impl Shortages {
-    pub fn add(&mut self, class: &ClassRef, shortage: Shortage, now: Timestamp) {
-        let Shortage { instance_type, zone, capacity_type, is_of_class, lasts } = shortage;
+impl UnavailableOfferings {
+    pub fn add(&mut self, class: &ClassRef, unavailable_offering: UnavailableOffering, now: Timestamp) {
+        let UnavailableOffering { instance_type, zone, capacity_type, is_of_class, lasts } = unavailable_offering;
         // Two racks can be in one zone.
         let name = Some(class.name.clone()).filter(|_| is_of_class || class.launcher != LauncherKind::Ec2);
         let extent = Extent { launcher: class.launcher, class: name, instance_type, zone, capacity_type };
@@ -43,26 +43,26 @@ impl Shortages {
     }
 
     /// What is left to launch.
-    pub(crate) fn remove_from(&self, supplies: &[Arc<Supply>]) -> Vec<Arc<Supply>> {
-        let without = |supply: &Arc<Supply>| {
-            let class = &supply.pool.class;
+    pub(crate) fn remove_from(&self, pool_offerings: &[Arc<PoolOfferings>]) -> Vec<Arc<PoolOfferings>> {
+        let without = |offered: &Arc<PoolOfferings>| {
+            let class = &offered.pool.class;
             let applies = |it: &&Extent| it.launcher == class.launcher && covers(&it.class, &class.name);
             let mut by_type = BTreeMap::<Option<&str>, Vec<&Extent>>::new();
             for extent in self.0.keys().filter(applies) {
                 by_type.entry(extent.instance_type.as_deref()).or_default().push(extent);
             }
             if by_type.is_empty() {
-                return supply.clone();
+                return offered.clone();
             }
             let is_short = |offering: &Offering| {
-                let zone = supply.zone(offering).map_or("", |zone| zone);
-                let keys = [None, Some(&*supply.machine(offering).instance.name)];
+                let zone = offered.zone(offering).map_or("", |zone| zone);
+                let keys = [None, Some(&*offered.node_type(offering).instance.name)];
                 let mut extents = keys.iter().filter_map(|key| by_type.get(key)).flatten();
-                extents.any(|it| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type()))
+                extents.any(|it| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type.as_str()))
             };
-            Arc::new(supply.repriced(|_, offering| (!is_short(offering)).then_some(offering.price)))
+            Arc::new(offered.repriced(|_, offering| (!is_short(offering)).then_some(offering.price)))
         };
-        supplies.iter().map(without).collect()
+        pool_offerings.iter().map(without).collect()
     }
 }
 

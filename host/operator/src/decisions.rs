@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tenon_control::{Decision, Scope};
-use tenon_model::Supply;
+use tenon_model::PoolOfferings;
 use tokio::sync::watch as latest;
 
 pub(crate) type LiveDecisions = latest::Receiver<Decisions>;
@@ -25,7 +25,7 @@ impl Decisions {
     }
 
     /// What the pools could launch at the last decision.
-    pub fn pool_offerings(&self) -> &[Arc<Supply>] {
+    pub fn pool_offerings(&self) -> &[Arc<PoolOfferings>] {
         self.last.as_ref().map_or(&[], |decision| &decision.pool_offerings)
     }
 }

@@ -171,7 +171,7 @@ impl<L: Launcher> Engine<L> {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
         let step = self.control.step(policies, Timestamp::now());
-        METRICS.landed(step.landings);
+        METRICS.nominated(step.nominations);
         if let Some(decision) = step.decision {
             let (scope, took) = (decision.scope, started.elapsed());
             self.decisions.send_modify(|decisions| decisions.push(decision));
@@ -181,7 +181,7 @@ impl<L: Launcher> Engine<L> {
             }
         }
         step.commands.into_iter().for_each(|command| self.executor.start(command));
-        step.notices.into_iter().for_each(|notice| self.events.notice(notice));
+        step.events.into_iter().for_each(|event| self.events.raise(event));
         step.wake_at
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::PostParams;
 use serde_json::json;
-use tenon_control::{Notice, Subject};
+use tenon_control::{Event, Subject};
 use tenon_model::Text;
 use tokio::sync::mpsc;
 
@@ -20,9 +20,9 @@ const REPEAT_AFTER: Duration = Duration::from_secs(600);
 const LONGEST_MESSAGE: usize = 1000;
 
 #[derive(Clone)]
-pub(crate) struct Events(mpsc::Sender<Event>);
+pub(crate) struct Events(mpsc::Sender<Raised>);
 
-struct Event {
+struct Raised {
     kind: Kind,
     id: Text,
     warning: bool,
@@ -32,7 +32,7 @@ struct Event {
 
 impl Events {
     pub fn start(client: Client, term: Term) -> Self {
-        let (sender, mut receiver) = mpsc::channel::<Event>(BACKLOG);
+        let (sender, mut receiver) = mpsc::channel::<Raised>(BACKLOG);
         tokio::spawn(async move {
             let mut last: HashMap<(&str, Text, &str), (Instant, String)> = HashMap::new();
             while let Some(event) = receiver.recv().await {
@@ -57,11 +57,11 @@ impl Events {
         Self(sender)
     }
 
-    pub fn notice(&self, Notice { subject, warning, reason, message }: Notice) {
+    pub fn raise(&self, Event { subject, warning, reason, message }: Event) {
         let (kind, id) = match subject {
             Subject::Pod(id) => (Kind::POD, id.to_text()),
             Subject::Node(name) => (Kind::NODE, name.to_text()),
-            Subject::Claim(name) => (Kind::NODE_CLAIM, name.to_text()),
+            Subject::NodeClaim(name) => (Kind::NODE_CLAIM, name.to_text()),
             Subject::Policy(policy) => {
                 let id = policy.rsplit(' ').next().unwrap_or_default();
                 (if id.contains('/') { Kind::TEAM_POLICY } else { Kind::PLATFORM_POLICY }, id.into())
@@ -80,13 +80,13 @@ impl Events {
 
     fn send(&self, kind: Kind, id: Text, warning: bool, reason: &'static str, message: &str) {
         let message = message.chars().take(LONGEST_MESSAGE).collect();
-        if let Err(unsent) = self.0.try_send(Event { kind, id, warning, reason, message }) {
+        if let Err(unsent) = self.0.try_send(Raised { kind, id, warning, reason, message }) {
             unsent.into_inner().log();
         }
     }
 }
 
-impl Event {
+impl Raised {
     fn log(&self) {
         METRICS.raised(self.reason);
         // As a field, users' text is quoted and cannot forge a line.

@@ -10,7 +10,8 @@ use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostPa
 use serde_json::{Value, json};
 use tenon_cloud::Launcher;
 use tenon_control::{Command, Key, NodeEdit, Outcome, PoolReport};
-use tenon_crd::{NodeClaim, NodeClaimStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
+use tenon_crd as crd;
+use tenon_crd::{NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
 use tenon_model::{Eviction, PodUid};
 use tokio::sync::{Semaphore, mpsc};
 
@@ -88,12 +89,12 @@ impl<L: Launcher> Shared<L> {
         };
         let why = kind::in_words(&error);
         match (&key, kind::code(&error)) {
-            (Key::CreateClaim(_), Some(409)) => Outcome::Done,
+            (Key::CreateNodeClaim(_), Some(409)) => Outcome::Done,
             // 500 is the answer for a pod under two budgets.
             (Key::Evict(_), Some(429 | 500)) => Outcome::Refused(why),
             (Key::Evict(_) | Key::DeletePod(_), Some(409)) => Outcome::Gone,
             (_, Some(409)) => Outcome::Failed(why),
-            (_, Some(404)) if !matches!(key, Key::CreateClaim(_) | Key::SaveEvictions | Key::SaveRoutes) => {
+            (_, Some(404)) if !matches!(key, Key::CreateNodeClaim(_) | Key::SaveEvictions | Key::SaveRoutes) => {
                 Outcome::Gone
             }
             _ => {
@@ -116,16 +117,23 @@ impl<L: Launcher> Shared<L> {
         let (client, plain) = (&self.client, PatchParams::default());
         let same_pod = |uid: &PodUid| Some(Preconditions { uid: Some(uid.to_string()), resource_version: None });
         match command {
-            Command::CreateClaim(claim) => {
-                let claim = kind::object(json!(NodeClaim::from(&*claim)))?;
+            Command::CreateNodeClaim(claim) => {
+                let claim = kind::object(json!(crd::NodeClaim::from(&*claim)))?;
                 Kind::NODE_CLAIM.api(client, None).create(&PostParams::default(), &claim).await.map(drop)
             }
-            Command::SaveProgress { claim, progress, created_at } => {
-                set_status(client, Kind::NODE_CLAIM, claim.as_str(), json!(NodeClaimStatus::new(&progress, created_at)))
-                    .await
+            Command::SaveStatus { claim, status, created_at } => {
+                set_status(
+                    client,
+                    Kind::NODE_CLAIM,
+                    claim.as_str(),
+                    json!(crd::NodeClaimStatus::new(&status, created_at)),
+                )
+                .await
             }
-            Command::DeleteClaim(name) => self.delete(Kind::NODE_CLAIM, name.as_str(), DeleteParams::default()).await,
-            Command::ReleaseClaim(name) => {
+            Command::DeleteNodeClaim(name) => {
+                self.delete(Kind::NODE_CLAIM, name.as_str(), DeleteParams::default()).await
+            }
+            Command::ReleaseNodeClaim(name) => {
                 edit(
                     client,
                     Kind::NODE_CLAIM,

@@ -59,7 +59,7 @@ pub struct Options {
 
 /// Returns when `stop` does, or when the operator cannot go on. A `catalog` takes the place of the cloud's.
 pub async fn run_on<C: Cloud>(
-    (cloud, tending): (C, CloudOptions),
+    (cloud, cloud_options): (C, CloudOptions),
     catalog: Option<Catalog>,
     options: Options,
     stop: impl Future<Output = ()>,
@@ -67,7 +67,7 @@ pub async fn run_on<C: Cloud>(
     let (cloud, (publish, catalogs)) = (Arc::new(cloud), latest::channel(None));
     tokio::spawn(cloud::follow_catalog(cloud.clone(), catalog, publish));
     let start = |home: &Home, controller: &Controller, _| {
-        cloud::tend(&cloud, tending, home, controller);
+        cloud::start_tasks(&cloud, cloud_options, home, controller);
         cloud.clone()
     };
     run(options, catalogs, start, stop).await

@@ -10,7 +10,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
-use tenon_control::{Accounts, Decision, Landings, Outcome};
+use tenon_control::{Accounts, Decision, Nominations, Outcome};
 use tiny_http::{Header, Response, Server};
 
 /// The cheaper teams share one series, so that namespaces cannot swell the metrics.
@@ -29,7 +29,7 @@ pub(crate) struct Metrics {
     pub price_fallbacks: Gauge,
     pub instances_collected: Counter,
     cloud_failures: Labelled<Counter>,
-    landings: Labelled<Counter>,
+    nominations: Labelled<Counter>,
     mutations: Labelled<Counter>,
     decision_seconds: Labelled<Histogram>,
     command_seconds: Labelled<Histogram>,
@@ -70,7 +70,7 @@ impl Metrics {
                 "Failures of background calls to the cloud",
                 cloud_failures,
             ),
-            landings: add(&mut all, "pod_landings", "Pods that were bound after finding no node", Family::default()),
+            nominations: add(&mut all, "pod_landings", "Pods that were bound after finding no node", Family::default()),
             mutations: add(&mut all, "webhook_mutations", "Pods that the webhook changed", Family::default()),
             decision_seconds: add(&mut all, "decision_seconds", "How long decisions take", seconds()),
             command_seconds: add(
@@ -136,9 +136,9 @@ impl Metrics {
         self.commands.get_or_create(&vec![verb, ("outcome", outcome.into())]).inc();
     }
 
-    pub fn landed(&self, Landings { as_planned, elsewhere }: Landings) {
+    pub fn nominated(&self, Nominations { as_planned, elsewhere }: Nominations) {
         for (is_planned, count) in [(true, as_planned), (false, elsewhere)] {
-            self.landings.get_or_create(&vec![("planned", is_planned.to_string())]).inc_by(count);
+            self.nominations.get_or_create(&vec![("planned", is_planned.to_string())]).inc_by(count);
         }
     }
 

@@ -38,22 +38,22 @@ pub(crate) fn named(api: Api<DynamicObject>, kind: Kind, name: &str) -> BoxStrea
 }
 
 fn watch(api: Api<DynamicObject>, kind: Kind, config: watcher::Config) -> BoxStream<'static, Watched> {
-    let mut ledger = Ledger { kind, known: HashSet::new(), unconfirmed: HashSet::new(), is_synced: false };
+    let mut objects = KnownObjects { kind, known: HashSet::new(), unconfirmed: HashSet::new(), is_synced: false };
     watcher::watcher(api, config.page_size(PAGE))
         .default_backoff()
-        .flat_map(move |event| stream::iter(ledger.take(event)))
+        .flat_map(move |event| stream::iter(objects.take(event)))
         .boxed()
 }
 
 /// Remembers what exists, because a watch that has to list again says nothing of what went meanwhile.
-struct Ledger {
+struct KnownObjects {
     kind: Kind,
     known: HashSet<Text>,
     unconfirmed: HashSet<Text>,
     is_synced: bool,
 }
 
-impl Ledger {
+impl KnownObjects {
     fn take(&mut self, event: watcher::Result<Event<DynamicObject>>) -> Vec<Watched> {
         match event {
             Ok(Event::Init) => {

@@ -1,7 +1,7 @@
 //! The packing core: groups of interchangeable pods in, the cheapest nodes that hold them out.
 //!
 //! It knows nothing of Kubernetes. A resource is a position in a vector, a placement constraint is
-//! a [`Mask`] over offerings, and a rule about sharing a node is a [`Tally`]. The same input always
+//! a [`Mask`] over offerings, and a rule about sharing a node is a [`ConflictCounter`]. The same input always
 //! gives the same output, on any processor: effort is counted in steps.
 
 mod columns;
@@ -17,7 +17,7 @@ mod solve;
 pub use crate::load::Bin;
 pub use columns::Columns;
 pub use effort::Effort;
-pub use load::{Amounts, Load, Tallies, Tally};
+pub use load::{Amounts, ConflictCounter, ConflictCounters, Load};
 pub use mask::Mask;
 pub use offerings::{Charge, Offering, Offerings, Quotas};
 pub use packer::Packer;

@@ -14,13 +14,13 @@ pub type Amounts = SmallVec<[i64; 4]>;
 /// A node is valid when, for each counter, its pods' `adds` sum to no more than the least of their
 /// `cap`s. Anti-affinity, hostname spread and host ports all take this form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Tally {
+pub struct ConflictCounter {
     pub counter: u32,
     pub adds: u32,
     pub cap: u32,
 }
 
-impl Tally {
+impl ConflictCounter {
     /// The `cap` of a pod that is counted but sets no limit itself.
     pub const NO_CAP: u32 = u32::MAX;
 
@@ -31,43 +31,45 @@ impl Tally {
 
 /// Tallies in order of counter.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Tallies(SmallVec<[Tally; 1]>);
+pub struct ConflictCounters(SmallVec<[ConflictCounter; 1]>);
 
-impl Tallies {
+impl ConflictCounters {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Tally> + '_ {
+    pub fn iter(&self) -> impl Iterator<Item = ConflictCounter> + '_ {
         self.0.iter().copied()
     }
 
-    pub fn get(&self, counter: u32) -> Tally {
-        let found = self.0.binary_search_by_key(&counter, |tally| tally.counter);
-        found.map_or(Tally { counter, adds: 0, cap: Tally::NO_CAP }, |index| self.0[index])
+    pub fn get(&self, counter: u32) -> ConflictCounter {
+        let found = self.0.binary_search_by_key(&counter, |conflict| conflict.counter);
+        found.map_or(ConflictCounter { counter, adds: 0, cap: ConflictCounter::NO_CAP }, |index| self.0[index])
     }
 
-    pub fn insert(&mut self, tally: Tally) {
-        match self.0.binary_search_by_key(&tally.counter, |held| held.counter) {
+    pub fn insert(&mut self, conflict: ConflictCounter) {
+        match self.0.binary_search_by_key(&conflict.counter, |held| held.counter) {
             Ok(index) => {
                 let held = &mut self.0[index];
-                held.adds = held.adds.saturating_add(tally.adds);
-                held.cap = held.cap.min(tally.cap);
+                held.adds = held.adds.saturating_add(conflict.adds);
+                held.cap = held.cap.min(conflict.cap);
             }
-            Err(index) => self.0.insert(index, tally),
+            Err(index) => self.0.insert(index, conflict),
         }
     }
 
     pub fn add(&mut self, other: &Self, times: u32) {
-        other.iter().for_each(|tally| self.insert(Tally { adds: tally.adds.saturating_mul(times), ..tally }));
+        other.iter().for_each(|conflict| {
+            self.insert(ConflictCounter { adds: conflict.adds.saturating_mul(times), ..conflict })
+        });
     }
 
     /// How many pods with the tallies `other` can join these.
     pub fn admits(&self, other: &Self) -> u32 {
-        let admitted = other.iter().map(|tally| {
-            let held = self.get(tally.counter);
-            let spare = held.cap.min(tally.cap).checked_sub(held.adds);
-            spare.map_or(0, |spare| spare.checked_div(tally.adds).unwrap_or(u32::MAX))
+        let admitted = other.iter().map(|conflict| {
+            let held = self.get(conflict.counter);
+            let spare = held.cap.min(conflict.cap).checked_sub(held.adds);
+            spare.map_or(0, |spare| spare.checked_div(conflict.adds).unwrap_or(u32::MAX))
         });
         admitted.min().unwrap_or(u32::MAX)
     }
@@ -78,13 +80,13 @@ pub struct Load {
     pub need: Amounts,
     /// The offerings that it may run on. Sharing equal masks makes packing faster.
     pub allowed: Arc<Mask>,
-    pub tallies: Tallies,
+    pub conflicts: ConflictCounters,
 }
 
 impl Load {
     /// This load with `times` of `other`, unless their tallies forbid it.
     pub fn joined(&self, other: &Self, times: u32) -> Option<Self> {
-        (self.tallies.admits(&other.tallies) >= times).then(|| {
+        (self.conflicts.admits(&other.conflicts) >= times).then(|| {
             let mut sum = self.clone();
             sum.add(other, times);
             sum
@@ -93,7 +95,7 @@ impl Load {
 
     pub fn add(&mut self, other: &Self, times: u32) {
         add(&mut self.need, &other.need, i64::from(times));
-        self.tallies.add(&other.tallies, times);
+        self.conflicts.add(&other.conflicts, times);
         if !Arc::ptr_eq(&self.allowed, &other.allowed) && !self.allowed.is_subset_of(&other.allowed) {
             self.allowed = Arc::new(self.allowed.and(&other.allowed));
         }

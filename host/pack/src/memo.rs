@@ -8,7 +8,7 @@ use ahash::AHashMap;
 
 use crate::columns::Columns;
 use crate::effort::Effort;
-use crate::load::{self, Amounts, Bin, Load, Tallies};
+use crate::load::{self, Amounts, Bin, ConflictCounters, Load};
 use crate::mask::Mask;
 use crate::solve::{frontier, least_cost, solve};
 
@@ -31,7 +31,7 @@ struct Known {
     bounds: AHashMap<(ByAddress, Amounts), f64>,
 }
 
-type Group = (Amounts, ByAddress, Tallies, u32);
+type Group = (Amounts, ByAddress, ConflictCounters, u32);
 
 /// Callers share equal masks, and hashing their bits would cost as much as is saved.
 #[derive(Clone, Debug)]
@@ -72,7 +72,7 @@ impl Memo {
             (known.packings, known.groups) = Default::default();
         }
         let group = |(load, &count): (&Load, &u32)| {
-            (load.need.clone(), ByAddress(load.allowed.clone()), load.tallies.clone(), count)
+            (load.need.clone(), ByAddress(load.allowed.clone()), load.conflicts.clone(), count)
         };
         let Known { packings, groups, .. } = &mut *known;
         let packing = packings.entry((frontier, effort, loads.iter().zip(counts).map(group).collect()));

@@ -202,7 +202,7 @@ impl Packer {
                     let holds = |offering: &usize| {
                         pod.allowed.contains(*offering) && self.offerings.room().holds(*offering, &need)
                     };
-                    if !choices.iter().any(holds) || load.tallies.admits(&pod.tallies) == 0 {
+                    if !choices.iter().any(holds) || load.conflicts.admits(&pod.conflicts) == 0 {
                         break;
                     }
                     choices.retain(holds);

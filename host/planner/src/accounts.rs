@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use serde::Serialize;
 use tenon_model::{
-    Launch, NodeName, NodePoolName, Plan, PlanNodeName, Pod, PodId, Shape, Snapshot, Text, is_headroom, keys,
+    Launch, NodeName, NodePoolName, Plan, PlanInput, PlanNodeName, Pod, PodId, Shape, Text, is_headroom, keys,
 };
 
 /// A node's price is shared among its pods by their requests. These amounts count as one CPU, as they
@@ -41,28 +41,28 @@ pub struct TeamAccount {
     pub savings_held: f64,
 }
 
-pub fn accounts(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
-    accounts_of(snapshot, plan, |_| true)
+pub fn accounts(input: &PlanInput<'_>, plan: &Plan) -> Accounts {
+    accounts_of(input, plan, |_| true)
 }
 
 /// The same, but headroom takes no share of a node's price.
-pub fn accounts_without_headroom(snapshot: &Snapshot<'_>, plan: &Plan) -> Accounts {
-    accounts_of(snapshot, plan, |pod| !is_headroom(pod))
+pub fn accounts_without_headroom(input: &PlanInput<'_>, plan: &Plan) -> Accounts {
+    accounts_of(input, plan, |pod| !is_headroom(pod))
 }
 
-fn accounts_of(snapshot: &Snapshot<'_>, plan: &Plan, pays: fn(&PodId) -> bool) -> Accounts {
+fn accounts_of(input: &PlanInput<'_>, plan: &Plan, pays: fn(&PodId) -> bool) -> Accounts {
     let mut accounts = Accounts::default();
     let mut prices: AHashMap<&str, f64> = plan.prices.iter().map(|(node, price)| (node.as_str(), *price)).collect();
-    let pods = || snapshot.bound.iter().chain(&snapshot.pending).copied();
+    let pods = || input.bound.iter().chain(&input.pending).copied();
     for (team, cost) in team_costs(&prices, pods().filter_map(|pod| Some((pod.node.as_ref()?.as_str(), &*pod.shape)))) {
         accounts.teams.entry(team.clone()).or_default().cost_before = cost;
     }
 
     let removed = plan.disruptions.iter().filter(|it| !it.staged).flat_map(|it| &it.nodes);
     let removed: AHashMap<&str, f64> = removed.filter_map(|node| prices.remove_entry(node.as_str())).collect();
-    for node in &snapshot.nodes {
-        let Some(membership) = &node.membership else { continue };
-        let pool = accounts.pools.entry(membership.pool.clone()).or_default();
+    for node in &input.nodes {
+        let Some(managed) = &node.managed else { continue };
+        let pool = accounts.pools.entry(managed.pool.clone()).or_default();
         let (kept, saved) = (prices.get(node.name.as_str()).copied(), removed.get(node.name.as_str()).copied());
         pool.nodes += 1;
         pool.removals += u32::from(saved.is_some());
@@ -88,8 +88,8 @@ fn accounts_of(snapshot: &Snapshot<'_>, plan: &Plan, pays: fn(&PodId) -> bool) -
     for (team, cost) in team_costs(&prices, after) {
         accounts.teams.entry(team.clone()).or_default().cost_after = cost;
     }
-    let is_tenant = |pod: &&Pod| !pod.shape.is_tied_to_node();
-    pods().filter(is_tenant).for_each(|pod| accounts.team_of(&pod.id).pods += 1);
+    let is_reschedulable = |pod: &&Pod| !pod.shape.is_node_owned();
+    pods().filter(is_reschedulable).for_each(|pod| accounts.team_of(&pod.id).pods += 1);
     moves().for_each(|it| accounts.team_of(&it.pod).moves += 1);
     for (pod, savings) in plan.held.iter().filter_map(|held| held.pod.as_ref().zip(held.savings_per_hour)) {
         accounts.team_of(pod).savings_held += savings;
@@ -115,12 +115,12 @@ fn team_costs<'a>(
     prices: &AHashMap<&str, f64>,
     pods: impl Iterator<Item = (&'a str, &'a Shape)>,
 ) -> BTreeMap<&'a Text, f64> {
-    let tenants: Vec<_> =
-        pods.filter(|(_, shape)| !shape.is_tied_to_node()).map(|(node, it)| (node, it, cost_weight(it))).collect();
+    let reschedulable: Vec<_> =
+        pods.filter(|(_, shape)| !shape.is_node_owned()).map(|(node, it)| (node, it, cost_weight(it))).collect();
     let mut totals = AHashMap::<&str, f64>::new();
-    tenants.iter().for_each(|(node, _, weight)| *totals.entry(node).or_default() += weight);
+    reschedulable.iter().for_each(|(node, _, weight)| *totals.entry(node).or_default() += weight);
     let mut costs = BTreeMap::new();
-    for (node, shape, weight) in tenants {
+    for (node, shape, weight) in reschedulable {
         *costs.entry(&shape.namespace).or_default() += prices.get(node).unwrap_or(&0.0) * weight / totals[node];
     }
     costs

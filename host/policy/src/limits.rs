@@ -1,4 +1,4 @@
-//! What a policy may use. `docs/policies.md` lists these for users.
+//! What a policy may use. `docs/policies/sandbox.md` lists these for users.
 
 use std::time::Duration;
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use ahash::AHashSet;
 use jiff::Timestamp;
 use lru::LruCache;
-use tenon_model::{PolicyId, PricedNode, Ruling, Shape, Supply, Text};
+use tenon_model::{PolicyId, PoolOfferings, PoolSelection, PricedNode, Shape, Text};
 
 use crate::backoff::{Backoff, Rest};
 use crate::call::{Hook, Question};
@@ -28,7 +28,7 @@ pub struct Version {
 
 #[derive(Clone)]
 pub(crate) enum Known {
-    Ruling(Arc<Ruling>),
+    PoolSelection(Arc<PoolSelection>),
     Prices(Arc<[f64]>),
     /// A permission or a verdict, which holds only for a while.
     Consent {
@@ -43,7 +43,7 @@ struct Memory {
     answers: LruCache<u128, Known, ahash::RandomState>,
     /// The most answers that one batch of questions has needed.
     most_in_use: usize,
-    rulings: AHashSet<Arc<Ruling>>,
+    pool_selections: AHashSet<Arc<PoolSelection>>,
     backoff: Backoff,
 }
 
@@ -61,7 +61,7 @@ impl Version {
             memory: Mutex::new(Memory {
                 answers,
                 most_in_use: 0,
-                rulings: AHashSet::new(),
+                pool_selections: AHashSet::new(),
                 backoff: Backoff::default(),
             }),
         })
@@ -73,7 +73,7 @@ impl Version {
     }
 
     /// Puts one plain question to each hook, to find a broken version before it replaces a working one.
-    pub fn trial(&self, supply: &Supply, now: Timestamp) -> Result<(), Refusal> {
+    pub fn trial(&self, offered: &PoolOfferings, now: Timestamp) -> Result<(), Refusal> {
         let requests = [("cpu", 1000), ("memory", 1 << 30)].into_iter().collect();
         let shape = Shape {
             namespace: self.id.namespace.clone().unwrap_or("default".into()),
@@ -92,7 +92,7 @@ impl Version {
         }];
         let node = PricedNode {
             name: "trial".into(),
-            pool: supply.pool.name.clone(),
+            pool: offered.pool.name.clone(),
             instance_type: "m5.large".into(),
             zone: "us-east-1a".into(),
             capacity_type: "on-demand".into(),
@@ -105,11 +105,11 @@ impl Version {
                 Hook::Instances => Question::Instances(wit::InstancesRequest {
                     config,
                     workloads,
-                    catalog: wire::catalog(supply),
+                    catalog: wire::catalog(offered),
                     extra,
                 }),
                 Hook::Pricing => {
-                    Question::Pricing(wit::PricingRequest { config, catalog: wire::catalog(supply), extra })
+                    Question::Pricing(wit::PricingRequest { config, catalog: wire::catalog(offered), extra })
                 }
                 Hook::Maintenance => Question::Maintenance(wit::MaintenanceRequest {
                     config,
@@ -152,7 +152,7 @@ impl Version {
         // Room for each hook that asks by workload, and for one change of the supply.
         let capacity = NonZeroUsize::MIN.saturating_add(KEPT_ANSWERS + 3 * memory.most_in_use);
         memory.answers.resize(capacity);
-        memory.rulings.retain(|ruling| Arc::strong_count(ruling) > 1);
+        memory.pool_selections.retain(|selection| Arc::strong_count(selection) > 1);
     }
 
     pub(crate) fn learn(&self, subject: &Text, answers: impl IntoIterator<Item = (u128, Known)>) {
@@ -160,10 +160,10 @@ impl Version {
         memory.backoff.succeed(subject);
         for (key, mut known) in answers {
             // Workloads that get the same ruling then share its masks in the planner.
-            if let Known::Ruling(ruling) = &mut known {
-                match memory.rulings.get(ruling) {
-                    Some(equal) => *ruling = equal.clone(),
-                    None => drop(memory.rulings.insert(ruling.clone())),
+            if let Known::PoolSelection(selection) = &mut known {
+                match memory.pool_selections.get(selection) {
+                    Some(equal) => *selection = equal.clone(),
+                    None => drop(memory.pool_selections.insert(selection.clone())),
                 }
             }
             memory.answers.put(key, known);

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use tenon_model::{InstanceType, Labels, NodeName, Pod, PricedNode, Shape, Supply, Text, keys};
+use tenon_model::{InstanceType, Labels, NodeName, Pod, PoolOfferings, PricedNode, Shape, Text, keys};
 
 use crate::wit;
 
@@ -103,18 +103,18 @@ pub fn instance_type(instance: &InstanceType) -> wit::InstanceType {
     }
 }
 
-pub(crate) fn catalog(supply: &Supply) -> wit::Catalog {
-    let column = |read: fn(&tenon_model::Offering) -> u32| supply.offerings.iter().map(read).collect();
+pub(crate) fn catalog(offered: &PoolOfferings) -> wit::Catalog {
+    let column = |read: fn(&tenon_model::Offering) -> u32| offered.offerings.iter().map(read).collect();
     wit::Catalog {
-        pool: supply.pool.name.to_string(),
-        launcher: supply.pool.class.launcher.to_string(),
-        instance_types: supply.machines.iter().map(|machine| instance_type(&machine.instance)).collect(),
-        zones: supply.zones.iter().map(Text::to_string).collect(),
+        pool: offered.pool.name.to_string(),
+        launcher: offered.pool.class.launcher.to_string(),
+        instance_types: offered.node_types.iter().map(|node_type| instance_type(&node_type.instance)).collect(),
+        zones: offered.zones.iter().map(Text::to_string).collect(),
         capacity_types: tenon_model::CAPACITY_TYPES.map(String::from).into(),
-        offering_types: column(|offering| offering.machine),
+        offering_types: column(|offering| offering.node_type),
         offering_zones: column(|offering| offering.zone.into()),
-        offering_capacity_types: column(|offering| offering.purchase as u32),
-        offering_prices: supply.offerings.iter().map(|offering| offering.price).collect(),
+        offering_capacity_types: column(|offering| offering.capacity_type as u32),
+        offering_prices: offered.offerings.iter().map(|offering| offering.price).collect(),
         extra: Vec::new(),
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use tenon_control::{Command, Entry, NodeEdit, Outcome};
 use tenon_model::{
-    Allowance, Claim, Labels, Node, NodeClaimName, NodeName, Pod, PodBudget, PodId, PodUid, Progress, Shape, Text,
+    Allowance, Labels, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodBudget, PodId, PodUid, Shape,
+    Text,
 };
 
 use crate::World;
@@ -14,25 +15,28 @@ impl World {
         let found = match command {
             Command::Launch(claim) => return self.launch(&claim, joins),
             Command::ListPods(node) => {
-                return Outcome::Listed(self.residents(&node).map(|it| it.pod.id.clone()).collect());
+                return Outcome::Listed(self.bound_pods(&node).map(|it| it.pod.id.clone()).collect());
             }
             Command::SaveRoutes(_) => Some(()),
             Command::Terminate(claim, spared) => {
                 self.terminate(&claim, &spared);
                 Some(())
             }
-            Command::CreateClaim(claim) => {
+            Command::CreateNodeClaim(claim) => {
                 if !self.claims.contains_key(&claim.name) {
-                    self.put_claim(&claim.name.clone(), Some(Claim { progress: Progress::default(), ..*claim }));
+                    self.put_claim(
+                        &claim.name.clone(),
+                        Some(NodeClaim { status: NodeClaimStatus::default(), ..*claim }),
+                    );
                 }
                 Some(())
             }
-            Command::SaveProgress { claim, progress, .. } => self.edit_claim(&claim, |it| it.progress = *progress),
-            Command::DeleteClaim(name) => {
+            Command::SaveStatus { claim, status, .. } => self.edit_claim(&claim, |it| it.status = *status),
+            Command::DeleteNodeClaim(name) => {
                 let now = self.now;
                 self.edit_claim(&name, |it| it.deleted_at = it.deleted_at.or(Some(now)))
             }
-            Command::ReleaseClaim(name) => self.claims.contains_key(&name).then(|| self.put_claim(&name, None)),
+            Command::ReleaseNodeClaim(name) => self.claims.contains_key(&name).then(|| self.put_claim(&name, None)),
             Command::EditNode(name, edit) => self.edit_node(&name, &edit),
             Command::DeleteNode(name) => self.delete_node(&name),
             Command::Nominate { pod, version, node } => match self.pods.get(&pod) {
@@ -64,7 +68,7 @@ impl World {
         found.map_or(Outcome::Gone, |()| Outcome::Done)
     }
 
-    fn edit_claim(&mut self, name: &NodeClaimName, edit: impl FnOnce(&mut Claim)) -> Option<()> {
+    fn edit_claim(&mut self, name: &NodeClaimName, edit: impl FnOnce(&mut NodeClaim)) -> Option<()> {
         let mut claim = self.claims.get(name)?.clone();
         edit(&mut claim);
         self.put_claim(name, Some(claim));
@@ -112,17 +116,17 @@ impl World {
         let is_its = |id: &Text, budget: &PodBudget| {
             id.split('/').next() == Some(namespace) && budget.selector.matches(&pod.shape.labels)
         };
-        let mut budgets = self.setting.restraints.pod_budgets.iter().filter(|_| !pod.terminating);
+        let mut budgets = self.resources.controls.pod_budgets.iter().filter(|_| !pod.terminating);
         budgets.find(|(id, budget)| is_its(id, budget) && refuses(budget)).map(|(id, _)| id)
     }
 
     fn evict(&mut self, id: &PodId, uid: &PodUid) -> Option<()> {
         let pod = self.pod(id, uid)?.pod.clone();
-        if !pod.terminating && !pod.shape.is_tied_to_node() {
-            let machine = pod.node.as_ref().and_then(|node| self.machine_of(node));
-            let claim = machine.and_then(|machine| self.claims.get(&machine.claim));
-            let reason = claim.and_then(|claim| claim.progress.departure.as_ref()).map(|departure| departure.reason);
-            let outdated_since = machine.and_then(|machine| machine.outdated_since);
+        if !pod.terminating && !pod.shape.is_node_owned() {
+            let instance = pod.node.as_ref().and_then(|node| self.instance_of(node));
+            let claim = instance.and_then(|instance| self.claims.get(&instance.claim));
+            let reason = claim.and_then(|claim| claim.status.disruption.as_ref()).map(|disruption| disruption.reason);
+            let outdated_since = instance.and_then(|instance| instance.outdated_since);
             self.ledger.note_eviction(&pod, reason, outdated_since, self.now);
         }
         self.end_pod(id);

@@ -3,27 +3,27 @@
 use jiff::SignedDuration;
 use tenon_control::Outcome;
 use tenon_model::{
-    Claim, Effect, Instance, LaunchRequest, LaunchToken, Launched, Node, NodeClaimName, NodeName, Progress, ProviderId,
-    Site, Taint, Text, keys,
+    Effect, Instance, LaunchRequest, LaunchToken, Launched, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName,
+    ProviderId, Site, Taint, Text, keys,
 };
 
 use crate::World;
-use crate::instance::Machine;
+use crate::instance::RunningInstance;
 use crate::world::Happening;
 
 const SPOT_NOTICE: SignedDuration = SignedDuration::from_mins(2);
 const SCHEME: &str = "sim://";
 
 impl World {
-    pub(crate) fn launch(&mut self, claim: &Claim, mut joins: impl FnMut() -> bool) -> Outcome {
+    pub(crate) fn launch(&mut self, claim: &NodeClaim, mut joins: impl FnMut() -> bool) -> Outcome {
         let request = &claim.request;
         if !self.launched.contains_key(&request.token) {
-            let shares = |it: &&Claim| it.request.token == request.token || it.name == claim.name;
+            let shares = |it: &&NodeClaim| it.request.token == request.token || it.name == claim.name;
             let names: Vec<NodeClaimName> = match request.others {
                 0 => vec![claim.name.clone()],
                 _ => self.claims.values().filter(shares).map(|it| it.name.clone()).collect(),
             };
-            let start = |name| self.start_instance(&Claim { name, ..claim.clone() }, &mut joins);
+            let start = |name| self.start_instance(&NodeClaim { name, ..claim.clone() }, &mut joins);
             let instances: Vec<Instance> = names.into_iter().map_while(start).collect();
             self.ledger.summary.failed_launches += (request.others + 1).saturating_sub(instances.len() as u32);
             self.launched.insert(request.token.clone(), instances);
@@ -36,37 +36,38 @@ impl World {
         })
     }
 
-    pub(crate) fn terminate(&mut self, claim: &Claim, spared: &[ProviderId]) {
+    pub(crate) fn terminate(&mut self, claim: &NodeClaim, spared: &[ProviderId]) {
         let unheld = self
             .launched
             .get(&claim.request.token)
             .into_iter()
             .flatten()
             .filter(|it| !spared.contains(&it.provider_id));
-        let ids: Vec<ProviderId> = match &claim.progress.instance {
+        let ids: Vec<ProviderId> = match &claim.status.instance {
             Some(own) => vec![own.provider_id.clone()],
             None => unheld.map(|instance| instance.provider_id.clone()).collect(),
         };
         ids.iter().for_each(|id| self.end(id));
     }
 
-    fn start_instance(&mut self, claim: &Claim, joins: impl FnOnce() -> bool) -> Option<Instance> {
-        let (request, supply) = (&claim.request, self.supplies.get(&claim.pool).cloned()?);
-        let is_short = |name: &Text| self.shortages.get(name).is_some_and(|until| self.now < *until);
+    fn start_instance(&mut self, claim: &NodeClaim, joins: impl FnOnce() -> bool) -> Option<Instance> {
+        let (request, offered) = (&claim.request, self.pool_offerings.get(&claim.pool).cloned()?);
+        let is_short = |name: &Text| self.unavailable.get(name).is_some_and(|until| self.now < *until);
         let has_slot = |name: &Text| {
-            let Site::Outpost { slots, .. } = &supply.class.site else { return true };
-            let is_alike =
-                |it: &&Machine| it.class == request.class && it.node.labels.text(keys::INSTANCE_TYPE) == Some(name);
-            let used = self.machines.values().filter(is_alike).count();
+            let Site::Outpost { slots, .. } = &offered.class.site else { return true };
+            let is_alike = |it: &&RunningInstance| {
+                it.class == request.class && it.node.labels.text(keys::INSTANCE_TYPE) == Some(name)
+            };
+            let used = self.running.values().filter(is_alike).count();
             slots.iter().any(|(slot, count)| slot == name && used < *count as usize)
         };
         let mut types = request.instance_types.iter().filter(|name| !is_short(name) && has_slot(name));
-        let offering = types.find_map(|name| supply.find(name, request.zone.as_deref(), &request.capacity_type));
+        let offering = types.find_map(|name| offered.find(name, request.zone.as_deref(), &request.capacity_type));
         let offering = offering.filter(|_| !request.zone.as_ref().is_some_and(is_short))?;
 
-        let size = supply.machine(offering);
+        let size = offered.node_type(offering);
         let provider_id: ProviderId = format!("{SCHEME}{}/{}", request.token, claim.name).into();
-        let labels = request.labels_for(&supply.node_labels(offering));
+        let labels = request.labels_for(&offered.node_labels(offering));
         let node = Node {
             name: claim.name.expected_node(),
             provider_id: Some(provider_id.clone()),
@@ -77,29 +78,29 @@ impl World {
             ready: true,
             ..Node::default()
         };
-        let instance = Instance {
+        let launched = Instance {
             provider_id,
             instance_type: size.instance.name.clone(),
             launched_at: self.now,
             ..Instance::default()
         };
-        self.start_machine(claim, node, offering.price);
+        self.start_running(claim, node, offering.price);
         self.mark_outdated();
         self.ledger.summary.launches += 1;
         if joins() {
             let wait = self.boot_time.mul_f64(0.8 + 0.4 * self.random.f64());
-            self.plan(wait, Happening::Join(instance.provider_id.clone()));
+            self.plan(wait, Happening::Join(launched.provider_id.clone()));
         }
-        Some(instance)
+        Some(launched)
     }
 
-    fn start_machine(&mut self, claim: &Claim, node: Node, price: f64) {
+    fn start_running(&mut self, claim: &NodeClaim, node: Node, price: f64) {
         let id = node.provider_id.clone().unwrap_or_default();
         if let Some(mean) = self.spot_lifetime.filter(|_| &*claim.request.capacity_type == keys::SPOT) {
             let lifetime = mean.mul_f64((-(1.0 - self.random.f64()).ln()).min(20.0));
             self.plan(lifetime, Happening::Interrupt(id.clone()));
         }
-        let machine = Machine {
+        let instance = RunningInstance {
             claim: claim.name.clone(),
             pool: claim.pool.clone(),
             node,
@@ -110,14 +111,14 @@ impl World {
             class: claim.request.class.clone(),
             charged_until: self.now,
         };
-        self.machines.insert(id, machine);
+        self.running.insert(id, instance);
     }
 
     /// A node of the input. One of a pool gets a claim, as if Tenon had launched it.
     pub(crate) fn adopt_node(&mut self, node: &Node) {
-        let supply = node.membership.as_ref().and_then(|it| self.supplies.get(&it.pool)).cloned();
-        let Some((supply, instance_type)) = supply.zip(node.labels.text(keys::INSTANCE_TYPE)) else {
-            return self.put_node(&node.name, Some(Node { membership: None, ..node.clone() }));
+        let offered = node.managed.as_ref().and_then(|it| self.pool_offerings.get(&it.pool)).cloned();
+        let Some((offered, instance_type)) = offered.zip(node.labels.text(keys::INSTANCE_TYPE)) else {
+            return self.put_node(&node.name, Some(Node { managed: None, ..node.clone() }));
         };
         let (token, now) = (LaunchToken::from(node.name.to_text()), self.now);
         let capacity_type = node.labels.get(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND);
@@ -134,112 +135,114 @@ impl World {
             created_at: Some(node.created_at.map_or(now, |at| at.min(now))),
             ready: true,
             deleting: false,
-            ailment: None,
-            membership: None,
+            unhealthy: None,
+            managed: None,
             ..node.clone()
         };
         let request = LaunchRequest {
             token,
-            class: supply.pool.class.clone(),
+            class: offered.pool.class.clone(),
             capacity_type: capacity_type.into(),
             ..LaunchRequest::default()
         };
-        let claim = Claim {
+        let claim = NodeClaim {
             name: node.name.to_text().into(),
-            pool: supply.pool.name.clone(),
+            pool: offered.pool.name.clone(),
             request,
             created_at: now,
-            template: self.setting.template_digest(&supply.pool).unwrap_or_default(),
-            progress: Progress {
+            template: self.resources.template_digest(&offered.pool).unwrap_or_default(),
+            status: NodeClaimStatus {
                 instance: Some(instance),
                 node: Some(node.name.clone()),
                 registered_at: node.created_at,
                 initialized_at: node.created_at,
-                ..Progress::default()
+                ..NodeClaimStatus::default()
             },
-            ..Claim::default()
+            ..NodeClaim::default()
         };
         let offered =
-            supply.find(instance_type, node.labels.get(keys::ZONE), capacity_type).map(|offering| offering.price);
+            offered.find(instance_type, node.labels.get(keys::ZONE), capacity_type).map(|offering| offering.price);
         let price = offered.or_else(|| Some(self.catalog.get(instance_type)?.offline_price(capacity_type)));
-        self.start_machine(&claim, node.clone(), price.unwrap_or_default());
+        self.start_running(&claim, node.clone(), price.unwrap_or_default());
         self.finalized.insert(node.name.clone());
         self.put_claim(&claim.name.clone(), Some(claim));
         self.put_node(&node.name.clone(), Some(node));
     }
 
-    fn instance_of(&self, node: &NodeName) -> Option<&ProviderId> {
+    fn provider_id_of(&self, node: &NodeName) -> Option<&ProviderId> {
         self.nodes.get(node)?.provider_id.as_ref()
     }
 
-    pub fn machine_of(&self, node: &NodeName) -> Option<&Machine> {
-        self.machines.get(self.instance_of(node)?)
+    pub fn instance_of(&self, node: &NodeName) -> Option<&RunningInstance> {
+        self.running.get(self.provider_id_of(node)?)
     }
 
-    pub(crate) fn join(&mut self, instance: &ProviderId) {
-        if let Some(node) = self.machines.get(instance).map(|it| Node { created_at: Some(self.now), ..it.node.clone() })
+    pub(crate) fn join(&mut self, provider_id: &ProviderId) {
+        if let Some(node) =
+            self.running.get(provider_id).map(|it| Node { created_at: Some(self.now), ..it.node.clone() })
         {
             self.put_node(&node.name.clone(), Some(node));
         }
     }
 
-    pub(crate) fn interrupt(&mut self, instance: ProviderId) {
-        if let Some(machine) = self.machines.get_mut(&instance) {
-            machine.is_interrupted = true;
-            self.interruptions.extend(machine.node.provider_id.clone());
+    pub(crate) fn interrupt(&mut self, provider_id: ProviderId) {
+        if let Some(instance) = self.running.get_mut(&provider_id) {
+            instance.is_interrupted = true;
+            self.interruptions.extend(instance.node.provider_id.clone());
             self.ledger.summary.interruptions += 1;
-            self.plan(SPOT_NOTICE, Happening::Reclaim(instance));
+            self.plan(SPOT_NOTICE, Happening::Reclaim(provider_id));
         }
     }
 
     /// The instance ends unasked.
-    pub(crate) fn lose(&mut self, instance: &ProviderId) {
-        let Some(name) = self.machines.get(instance).map(|machine| machine.node.name.clone()) else { return };
-        for id in self.residents.get(&name).into_iter().flatten() {
+    pub(crate) fn lose(&mut self, provider_id: &ProviderId) {
+        let Some(name) = self.running.get(provider_id).map(|instance| instance.node.name.clone()) else { return };
+        for id in self.bound_pods.get(&name).into_iter().flatten() {
             self.ledger.note_loss(&self.pods[id].pod);
         }
-        self.end(instance);
+        self.end(provider_id);
     }
 
     /// As the cloud's controller manager does, it deletes the Node of an instance that is gone.
-    pub(crate) fn end(&mut self, instance: &ProviderId) {
-        self.charge_machine(instance);
-        let Some(Machine { node, pool, outdated_since, .. }) = self.machines.remove(instance) else { return };
+    pub(crate) fn end(&mut self, provider_id: &ProviderId) {
+        self.charge_instance(provider_id);
+        let Some(RunningInstance { node, pool, outdated_since, .. }) = self.running.remove(provider_id) else { return };
         if let Some(known) = self.nodes.get(&node.name).filter(|known| known.provider_id == node.provider_id) {
             self.put_node(&node.name, Some(Node { ready: false, ..known.clone() }));
             self.empty(&node.name);
             self.delete_node(&node.name);
         }
-        if outdated_since.is_some() && !self.machines.values().any(|it| it.pool == pool && it.outdated_since.is_some())
-        {
+        if outdated_since.is_some() && !self.running.values().any(|it| it.pool == pool && it.outdated_since.is_some()) {
             self.ledger.end_rollout(&pool, self.now);
         }
     }
 
     pub(crate) fn mark_outdated(&mut self) {
-        for machine in self.machines.values_mut().filter(|machine| machine.outdated_since.is_none()) {
-            let template = self.setting.pools.get(&machine.pool).and_then(|pool| self.setting.template_digest(pool));
-            if template.is_some_and(|template| template != machine.template) {
-                machine.outdated_since = Some(self.now);
-                self.ledger.begin_rollout(&machine.pool, self.now);
+        for instance in self.running.values_mut().filter(|instance| instance.outdated_since.is_none()) {
+            let template =
+                self.resources.pools.get(&instance.pool).and_then(|pool| self.resources.template_digest(pool));
+            if template.is_some_and(|template| template != instance.template) {
+                instance.outdated_since = Some(self.now);
+                self.ledger.begin_rollout(&instance.pool, self.now);
             }
         }
     }
 
     /// Books a node's cost so far, before its pods change.
     pub(crate) fn charge(&mut self, node: &NodeName) {
-        if let Some(instance) = self.instance_of(node).cloned() {
-            self.charge_machine(&instance);
+        if let Some(provider_id) = self.provider_id_of(node).cloned() {
+            self.charge_instance(&provider_id);
         }
     }
 
-    pub(crate) fn charge_machine(&mut self, instance: &ProviderId) {
-        let Some(machine) = self.machines.get_mut(instance).filter(|machine| machine.charged_until < self.now) else {
+    pub(crate) fn charge_instance(&mut self, provider_id: &ProviderId) {
+        let Some(instance) = self.running.get_mut(provider_id).filter(|instance| instance.charged_until < self.now)
+        else {
             return;
         };
         let hours =
-            self.now.duration_since(std::mem::replace(&mut machine.charged_until, self.now)).as_secs_f64() / 3600.0;
-        let shapes = self.residents.get(&machine.node.name).into_iter().flatten().map(|id| &*self.pods[id].pod.shape);
-        self.ledger.charge(machine.price * hours, shapes);
+            self.now.duration_since(std::mem::replace(&mut instance.charged_until, self.now)).as_secs_f64() / 3600.0;
+        let shapes = self.bound_pods.get(&instance.node.name).into_iter().flatten().map(|id| &*self.pods[id].pod.shape);
+        self.ledger.charge(instance.price * hours, shapes);
     }
 }

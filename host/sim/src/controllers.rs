@@ -27,16 +27,16 @@ impl World {
                     let workload = self.workloads.entry(name).or_insert_with(|| Workload::new(pod.shape.clone(), 0));
                     workload.replicas += 1;
                     // A StatefulSet's pods differ in their volumes.
-                    if pod.shape.placement == workload.shape.placement {
+                    if pod.shape.constraints == workload.shape.constraints {
                         workload.shape.clone()
                     } else {
                         with_revision(&pod.shape, 0)
                     }
                 }
-                None if pod.shape.is_tied_to_node() && node.is_none() => continue,
+                None if pod.shape.is_node_owned() && node.is_none() => continue,
                 None => pod.shape.clone(),
             };
-            if !shape.is_tied_to_node() {
+            if !shape.is_node_owned() {
                 self.ledger.note_arrivals(&shape.namespace, 1);
             }
             let started_at = node.as_ref().map(|_| pod.started_at.map_or(self.now, |at| at.min(self.now)));
@@ -73,7 +73,7 @@ impl World {
             let kept = if workload.revision == revision { replicas } else { 0 };
             self.ledger.note_arrivals(&workload.shape.namespace, workload.replicas.saturating_sub(kept));
         }
-        self.stirred.insert(name.clone());
+        self.changed.insert(name.clone());
     }
 
     pub(crate) fn note_pod_of_workload(&mut self, id: &PodId, old: Option<&PodRecord>, new: Option<&PodRecord>) {
@@ -86,7 +86,7 @@ impl World {
         }
         let state = |it: &PodRecord| (it.pod.ready, it.pod.terminating, Arc::as_ptr(&it.pod.shape));
         if old.is_some() && old.map(state) != new.map(state) {
-            self.stirred.insert(name);
+            self.changed.insert(name);
         }
     }
 
@@ -132,13 +132,13 @@ impl World {
     pub(crate) fn start_daemons(&mut self, name: &NodeName) {
         let Some(node) = self.nodes.get(name).filter(|node| node.ready && !node.deleting) else { return };
         let is_wanted = |shape: &Shape| {
-            shape.placement.selects(|key| node.label(key))
-                && !node.taints.iter().any(|taint| taint.repels(&shape.placement.tolerations))
+            shape.constraints.selects(|key| node.label(key))
+                && !node.taints.iter().any(|taint| taint.repels(&shape.constraints.tolerations))
                 && !self
-                    .residents(name)
+                    .bound_pods(name)
                     .any(|it| it.pod.shape.owner == shape.owner && it.pod.shape.namespace == shape.namespace)
         };
-        let daemons = self.setting.daemons.iter().filter(|(_, shape)| is_wanted(shape));
+        let daemons = self.resources.daemons.iter().filter(|(_, shape)| is_wanted(shape));
         for (id, shape) in daemons.map(|(id, shape)| (format!("{id}-{name}").into(), shape.clone())).collect::<Vec<_>>()
         {
             self.create_pod(Pod {

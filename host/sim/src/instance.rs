@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use tenon_model::{ClassRef, Node, NodeClaimName, NodePoolName};
 
 #[derive(Clone, Debug)]
-pub struct Machine {
+pub struct RunningInstance {
     pub claim: NodeClaimName,
     pub pool: NodePoolName,
     /// As it joins.

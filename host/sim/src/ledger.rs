@@ -103,7 +103,7 @@ impl Ledger {
     }
 
     pub fn note_pod(&mut self, old: Option<&PodRecord>, new: Option<&PodRecord>, now: Timestamp) {
-        let Some(PodRecord { pod, .. }) = new.or(old).filter(|it| !it.pod.shape.is_tied_to_node()) else { return };
+        let Some(PodRecord { pod, .. }) = new.or(old).filter(|it| !it.pod.shape.is_node_owned()) else { return };
         let is_waiting = |it: Option<&PodRecord>| it.is_some_and(|it| it.pod.node.is_none());
         if is_waiting(new) && old.is_none() {
             self.waiting.insert(pod.id.clone(), (pod.shape.namespace.clone(), now));
@@ -138,17 +138,17 @@ impl Ledger {
     }
 
     pub fn note_loss(&mut self, pod: &Pod) {
-        if !pod.terminating && !pod.shape.is_tied_to_node() {
+        if !pod.terminating && !pod.shape.is_node_owned() {
             self.book(&pod.shape.namespace, |account| account.lost += 1);
         }
     }
 
-    pub fn charge<'a>(&mut self, dollars: f64, residents: impl Iterator<Item = &'a Shape>) {
+    pub fn charge<'a>(&mut self, dollars: f64, bound_pods: impl Iterator<Item = &'a Shape>) {
         self.summary.total.cost += dollars;
-        let tenants: Vec<_> =
-            residents.filter(|it| !it.is_tied_to_node()).map(|it| (&it.namespace, cost_weight(it))).collect();
-        let total: f64 = tenants.iter().map(|(_, weight)| weight).sum();
-        for (team, weight) in tenants {
+        let reschedulable: Vec<_> =
+            bound_pods.filter(|it| !it.is_node_owned()).map(|it| (&it.namespace, cost_weight(it))).collect();
+        let total: f64 = reschedulable.iter().map(|(_, weight)| weight).sum();
+        for (team, weight) in reschedulable {
             self.summary.teams.entry(team.clone()).or_default().cost += dollars * weight / total;
         }
     }

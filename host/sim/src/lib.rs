@@ -17,7 +17,7 @@ mod setup;
 mod workload;
 mod world;
 
-pub use crate::instance::Machine;
+pub use crate::instance::RunningInstance;
 pub use crate::ledger::{Account, Rollout, Sample, Summary, Timeline, Veto};
 pub use crate::link::{Fate, Link};
 pub use crate::run::run;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, NamespaceLabels, Objection, Policies, PolicyId, Priced, Proposal, Reason, Ruling, Rulings, Shape,
-    Supply, Text,
+    Disturbed, NamespaceLabels, Objection, Policies, PolicyId, PoolOfferings, PoolSelection, PoolSelections, Priced,
+    Proposal, Reason, Shape, Text,
 };
 
 use crate::Veto;
@@ -50,21 +50,21 @@ impl<'a> Recorder<'a> {
 }
 
 impl Policies for Recorder<'_> {
-    fn price(&self, supply: &Arc<Supply>) -> Priced {
-        self.policies.price(supply)
+    fn price(&self, offered: &Arc<PoolOfferings>) -> Priced {
+        self.policies.price(offered)
     }
 
     fn select_instances(
         &self,
-        supplies: &[Arc<Supply>],
+        pool_offerings: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
         namespaces: &NamespaceLabels,
-    ) -> Option<Vec<Rulings>> {
-        let mut all = self.policies.select_instances(supplies, shapes, namespaces)?;
+    ) -> Option<Vec<PoolSelections>> {
+        let mut all = self.policies.select_instances(pool_offerings, shapes, namespaces)?;
         let answers = all.clone();
         all.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        for (_, it) in all.iter().flat_map(|rulings| rulings.iter()) {
-            if it.tiers.as_ref().is_none_or(|tiers| tiers.contains(&Ruling::REFUSED)) {
+        for (_, it) in all.iter().flat_map(|pool_selections| pool_selections.iter()) {
+            if it.tiers.as_ref().is_none_or(|tiers| tiers.contains(&PoolSelection::REFUSED)) {
                 self.note(&it.policy, "instances", &it.reason, it.audit);
             }
         }

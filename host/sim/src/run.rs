@@ -75,7 +75,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
             .max(run.world.now);
     }
     let Run { mut world, policies, .. } = run;
-    world.machines.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| world.charge_machine(id));
+    world.running.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| world.charge_instance(id));
     link.watch(&world);
     world.ledger.close(end);
     (Summary { vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
@@ -88,7 +88,7 @@ impl Run<'_, '_> {
             self.script.remove(&(at, index));
             self.play(index);
         }
-        let mut is_stirred = self.wake_at <= now;
+        let mut has_changed = self.wake_at <= now;
         loop {
             self.world.settle(|now| self.link.takes_spot_back(now));
             self.carry_changes();
@@ -99,14 +99,14 @@ impl Run<'_, '_> {
                 let message = entry.remove();
                 self.deliver(message);
             }
-            is_stirred = true;
+            has_changed = true;
         }
         self.world.ledger.count_waiting();
         self.link.watch(&self.world);
         if self.control.is_none() && self.wake_at <= now {
             self.start_control();
         }
-        if is_stirred || self.wake_at <= now {
+        if has_changed || self.wake_at <= now {
             self.step_control();
         }
     }
@@ -207,18 +207,18 @@ impl Run<'_, '_> {
 
     fn sample(&mut self, step: SignedDuration) {
         let world = &mut self.world;
-        let (now, cost) = (world.now, world.machines.values().map(|machine| machine.price).sum::<f64>());
-        world.ledger.sample(now, cost + 0.0, world.machines.len());
+        let (now, cost) = (world.now, world.running.values().map(|instance| instance.price).sum::<f64>());
+        world.ledger.sample(now, cost + 0.0, world.running.len());
         if !self.setup.records_windows {
             return;
         }
         let mut examples: Vec<Disturbed<'_>> = Vec::new();
         for workload in world.workloads.values() {
             let pods = workload.pods.iter().map(|id| &world.pods[id].pod);
-            examples.extend(pods.filter_map(|pod| Some((pod, &world.machine_of(pod.node.as_ref()?)?.pool))).next());
+            examples.extend(pods.filter_map(|pod| Some((pod, &world.instance_of(pod.node.as_ref()?)?.pool))).next());
         }
         let objections =
-            self.policies.policies.check_maintenance(now, Reason::Drifted, &examples, &world.setting.namespaces);
+            self.policies.policies.check_maintenance(now, Reason::Drifted, &examples, &world.resources.namespaces);
         let mut held: BTreeMap<Text, Timestamp> = BTreeMap::new();
         for objection in objections.iter().filter(|objection| !objection.audit) {
             let until = objection.until.unwrap_or(Timestamp::MAX).min(after(now, step));

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tenon_model::{
-    AnyOf, Effect, HostPort, Node, NodeName, PodRecord, PodRule, PodRuleKind, Shape, Taint, Text, Volume, keys,
+    AnyOf, Effect, HostPort, Node, NodeName, PodRecord, Shape, Taint, Text, TopologyConstraint, TopologyConstraintKind,
+    Volume, keys,
 };
 
 use crate::World;
@@ -20,7 +21,7 @@ struct Domains<'a> {
 
 impl World {
     pub(crate) fn schedule(&mut self) {
-        while std::mem::take(&mut self.scheduler.is_stirred) && !self.scheduler.queue.is_empty() {
+        while std::mem::take(&mut self.scheduler.has_changed) && !self.scheduler.queue.is_empty() {
             self.scheduler.loads.retain(|_, load| load.is_known || load.used != [0; 3] || load.promised != [0; 3]);
             let mut hopeless: Vec<Arc<Shape>> = Vec::new();
             for id in self.scheduler.queue.iter().map(|key| key.2.clone()).collect::<Vec<_>>() {
@@ -45,7 +46,7 @@ impl World {
 
     fn choose(&self, it: &PodRecord) -> Option<NodeName> {
         let (shape, need) = (&*it.pod.shape, basics(&it.pod.shape.requests));
-        if shape.placement.unsupported.is_some() {
+        if shape.constraints.unsupported.is_some() {
             return None;
         }
         let domains = std::cell::LazyCell::new(|| self.domains(shape));
@@ -73,7 +74,7 @@ impl World {
         let mut best_first: std::collections::BinaryHeap<_> = scored.collect();
         let is_shunned = |name: &&NodeName| {
             let shuns = |taint: &Taint| {
-                taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&shape.placement.tolerations)
+                taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&shape.constraints.tolerations)
             };
             self.nodes[*name].taints.iter().any(shuns)
         };
@@ -84,45 +85,50 @@ impl World {
 
     /// The filters that concern one node alone.
     fn suits(&self, shape: &Shape, node: &Node) -> bool {
-        let placement = &shape.placement;
-        let others = || self.residents(&node.name).map(|it| &it.pod.shape);
+        let constraints = &shape.constraints;
+        let others = || self.bound_pods(&node.name).map(|it| &it.pod.shape);
         let has_room = |(name, amount): (&Text, i64)| {
             [keys::CPU, keys::MEMORY, keys::PODS].contains(&&**name)
                 || amount + others().map(|other| other.requests.get(name)).sum::<i64>() <= node.allocatable.get(name)
         };
         let is_free =
-            |port: &HostPort| !others().flat_map(|other| &other.placement.host_ports).any(|it| it.clashes_with(port));
-        let is_in_reach = |volume: &Volume| {
-            let reaches = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
-            self.setting.storage.attachment(&shape.namespace, volume).is_ok_and(|it| it.reach.is_none_or(reaches))
+            |port: &HostPort| !others().flat_map(|other| &other.constraints.host_ports).any(|it| it.clashes_with(port));
+        let is_reachable = |volume: &Volume| {
+            let volume_affinities = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
+            self.resources
+                .storage
+                .attachment(&shape.namespace, volume)
+                .is_ok_and(|it| it.node_affinity.is_none_or(volume_affinities))
         };
         node.ready
             && !node.deleting
-            && !node.taints.iter().any(|taint| taint.repels(&placement.tolerations))
-            && placement.selects(|key| node.label(key))
+            && !node.taints.iter().any(|taint| taint.repels(&constraints.tolerations))
+            && constraints.selects(|key| node.label(key))
             && shape.requests.iter().all(has_room)
-            && placement.host_ports.iter().all(is_free)
-            && placement.volumes.iter().all(is_in_reach)
+            && constraints.host_ports.iter().all(is_free)
+            && constraints.volumes.iter().all(is_reachable)
     }
 
-    fn rule_selects(&self, rule: &PodRule, shape: &Shape) -> bool {
-        let label = |key: &str| self.setting.namespaces.get(&shape.namespace, key);
+    fn rule_selects(&self, rule: &TopologyConstraint, shape: &Shape) -> bool {
+        let label = |key: &str| self.resources.namespaces.get(&shape.namespace, key);
         let is_near = rule.namespaces.names.contains(&shape.namespace)
             || rule.namespaces.selector.as_ref().is_some_and(|selector| selector.matches_by(label));
         is_near && rule.selector.matches(&shape.labels)
     }
 
     fn domains<'a>(&'a self, shape: &'a Shape) -> Vec<Domains<'a>> {
-        let census = &self.scheduler.census;
+        let cohorts_by_namespace = &self.scheduler.cohorts_by_namespace;
         let occupied = |cohort: &'a Cohort, key: &'a Text| {
             cohort.nodes.iter().filter_map(move |(name, &count)| {
                 self.nodes.get(name).and_then(|node| Some((node, node.label(key)?, count)))
             })
         };
         let mut all = Vec::new();
-        for cohort in self.scheduler.repellers.iter().map(|(namespace, address)| &census[namespace][address]) {
+        for cohort in
+            self.scheduler.repellers.iter().map(|(namespace, address)| &cohorts_by_namespace[namespace][address])
+        {
             for rule in required(&cohort.shape)
-                .filter(|it| it.kind == PodRuleKind::AntiAffinity && self.rule_selects(it, shape))
+                .filter(|it| it.kind == TopologyConstraintKind::AntiAffinity && self.rule_selects(it, shape))
             {
                 let listed = occupied(cohort, &rule.topology_key).map(|(_, domain, _)| domain).collect();
                 all.push(Domains { key: &rule.topology_key, listed, are_allowed: false });
@@ -131,19 +137,26 @@ impl World {
         for rule in required(shape) {
             let key = &rule.topology_key;
             let is_searched = |name: &Text| rule.namespaces.selector.is_some() || rule.namespaces.names.contains(name);
-            let cohorts = census.iter().filter(|(namespace, _)| is_searched(namespace)).flat_map(|(_, it)| it.values());
+            let cohorts = cohorts_by_namespace
+                .iter()
+                .filter(|(namespace, _)| is_searched(namespace))
+                .flat_map(|(_, it)| it.values());
             let selected =
                 cohorts.filter(|cohort| self.rule_selects(rule, &cohort.shape)).flat_map(|it| occupied(it, key));
-            let PodRuleKind::Spread(spread) = rule.kind else {
+            let TopologyConstraintKind::Spread(spread) = rule.kind else {
                 let listed: BTreeSet<&str> = selected.map(|(_, domain, _)| domain).collect();
                 let is_first = listed.is_empty() && self.rule_selects(rule, shape);
-                all.push(Domains { key, listed, are_allowed: rule.kind == PodRuleKind::Affinity && !is_first });
+                all.push(Domains {
+                    key,
+                    listed,
+                    are_allowed: rule.kind == TopologyConstraintKind::Affinity && !is_first,
+                });
                 continue;
             };
             let counts_node = |node: &Node| {
-                (!spread.honours_affinity || shape.placement.selects(|key| node.label(key)))
+                (!spread.honours_affinity || shape.constraints.selects(|key| node.label(key)))
                     && !(spread.honours_taints
-                        && node.taints.iter().any(|taint| taint.repels(&shape.placement.tolerations)))
+                        && node.taints.iter().any(|taint| taint.repels(&shape.constraints.tolerations)))
             };
             let eligible = self.nodes.values().filter(|node| counts_node(node)).filter_map(|node| node.label(key));
             let mut counts: BTreeMap<&str, i32> = BTreeMap::new();

@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tenon_model::{Node, NodeName, PodId, PodRecord, PodRule, PodRuleKind, Resources, Shape, Text, keys};
+use tenon_model::{
+    Node, NodeName, PodId, PodRecord, Resources, Shape, Text, TopologyConstraint, TopologyConstraintKind, keys,
+};
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
     /// The unbound pods, by priority and then age.
     pub queue: BTreeSet<(Reverse<i32>, u64, PodId)>,
     /// Whether anything has changed that might let one of them in.
-    pub is_stirred: bool,
+    pub has_changed: bool,
     pub loads: BTreeMap<NodeName, Load>,
     /// By namespace and the shape's address: how many of its pods are on each node.
-    pub census: BTreeMap<Text, BTreeMap<usize, Cohort>>,
+    pub cohorts_by_namespace: BTreeMap<Text, BTreeMap<usize, Cohort>>,
     /// The shapes in the census that have a required anti-affinity.
     pub repellers: BTreeSet<(Text, usize)>,
 }
@@ -38,8 +40,8 @@ pub(crate) fn basics(resources: &Resources) -> [i64; 3] {
     [keys::CPU, keys::MEMORY, keys::PODS].map(|name| resources.get(name))
 }
 
-pub(crate) fn required(shape: &Shape) -> impl Iterator<Item = &PodRule> {
-    shape.placement.pod_rules.iter().filter(|rule| rule.weight.is_none())
+pub(crate) fn required(shape: &Shape) -> impl Iterator<Item = &TopologyConstraint> {
+    shape.constraints.topology_constraints.iter().filter(|rule| rule.weight.is_none())
 }
 
 impl Scheduler {
@@ -47,7 +49,7 @@ impl Scheduler {
         let load = self.loads.entry(name.clone()).or_default();
         (load.allocatable, load.is_known) =
             (node.map(|it| basics(&it.allocatable)).unwrap_or_default(), node.is_some());
-        self.is_stirred = true;
+        self.has_changed = true;
     }
 
     pub fn note_pod(&mut self, old: Option<&PodRecord>, new: Option<&PodRecord>) {
@@ -58,7 +60,7 @@ impl Scheduler {
             return;
         }
         // A nomination alone changes nothing for the other pods.
-        self.is_stirred |= old.map(|it| &it.pod) != new.map(|it| &it.pod);
+        self.has_changed |= old.map(|it| &it.pod) != new.map(|it| &it.pod);
         old.into_iter().for_each(|it| self.count(it, -1));
         new.into_iter().for_each(|it| self.count(it, 1));
     }
@@ -73,7 +75,7 @@ impl Scheduler {
             let _ = if sign > 0 { self.queue.insert(key) } else { self.queue.remove(&key) };
         } else if !pod.terminating {
             let (namespace, address) = (&pod.shape.namespace, Arc::as_ptr(&pod.shape).addr());
-            let cohorts = self.census.entry(namespace.clone()).or_default();
+            let cohorts = self.cohorts_by_namespace.entry(namespace.clone()).or_default();
             let cohort =
                 cohorts.entry(address).or_insert_with(|| Cohort { shape: pod.shape.clone(), nodes: BTreeMap::new() });
             let count = cohort.nodes.entry(node.clone()).or_default();
@@ -84,7 +86,7 @@ impl Scheduler {
             if cohort.nodes.is_empty() {
                 cohorts.remove(&address);
                 self.repellers.remove(&(namespace.clone(), address));
-            } else if required(&pod.shape).any(|rule| rule.kind == PodRuleKind::AntiAffinity) {
+            } else if required(&pod.shape).any(|rule| rule.kind == TopologyConstraintKind::AntiAffinity) {
                 self.repellers.insert((namespace.clone(), address));
             }
         }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Action, Catalog, Node, Pod, Policies, Scenario, Setting, Shape, When, after};
+use tenon_model::{Action, Catalog, ClusterResources, Node, Pod, Policies, Scenario, Shape, When, after};
 
 pub struct Setup<'a> {
     pub catalog: Arc<Catalog>,
-    pub setting: Setting,
+    pub resources: ClusterResources,
     pub nodes: Vec<Node>,
     pub pods: Vec<Pod>,
     /// The pods of the workloads that may have none at the start.

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Action, Allowance, Catalog, Change, Claim, Eviction, Instance, LaunchToken, Node, NodeClaimName, NodeClass,
-    NodeName, NodePoolName, PodId, PodRecord, PodUid, Portion, ProviderId, Setting, Supply, Text, after, keys, put,
+    Action, Allowance, Catalog, Change, ClusterResources, Eviction, Instance, LaunchToken, Node, NodeClaim,
+    NodeClaimName, NodeClass, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolOfferings, Portion, ProviderId,
+    Text, after, keys, put,
 };
 
-use crate::instance::Machine;
+use crate::instance::RunningInstance;
 use crate::ledger::Ledger;
 use crate::scheduler_cache::Scheduler;
 use crate::setup::Setup;
@@ -18,24 +19,24 @@ use crate::workload::Workload;
 
 pub struct World {
     pub now: Timestamp,
-    pub setting: Setting,
+    pub resources: ClusterResources,
     pub pods: AHashMap<PodId, PodRecord>,
     pub nodes: BTreeMap<NodeName, Node>,
-    pub claims: BTreeMap<NodeClaimName, Claim>,
+    pub claims: BTreeMap<NodeClaimName, NodeClaim>,
     /// The running instances, by provider ID.
-    pub machines: BTreeMap<ProviderId, Machine>,
+    pub running: BTreeMap<ProviderId, RunningInstance>,
     pub(crate) catalog: Arc<Catalog>,
-    pub(crate) supplies: BTreeMap<NodePoolName, Arc<Supply>>,
-    pub(crate) residents: AHashMap<NodeName, BTreeSet<PodId>>,
+    pub(crate) pool_offerings: BTreeMap<NodePoolName, Arc<PoolOfferings>>,
+    pub(crate) bound_pods: AHashMap<NodeName, BTreeSet<PodId>>,
     /// The nodes that have Tenon's finalizer.
     pub(crate) finalized: BTreeSet<NodeName>,
     /// What each token has launched, also if it has ended since.
     pub(crate) launched: BTreeMap<LaunchToken, Vec<Instance>>,
     /// Zones and instance types, each with until when it is not to be had.
-    pub(crate) shortages: BTreeMap<Text, Timestamp>,
+    pub(crate) unavailable: BTreeMap<Text, Timestamp>,
     pub(crate) workloads: BTreeMap<Text, Workload>,
     /// The workloads whose pods have changed.
-    pub(crate) stirred: BTreeSet<Text>,
+    pub(crate) changed: BTreeSet<Text>,
     pub(crate) scheduler: Scheduler,
     pub(crate) ledger: Ledger,
     pub(crate) boot_time: SignedDuration,
@@ -64,19 +65,19 @@ impl World {
     pub(crate) fn new(setup: &Setup<'_>, ledger: Ledger) -> Self {
         let mut world = Self {
             now: setup.scenario.start,
-            setting: setup.setting.clone(),
+            resources: setup.resources.clone(),
             pods: AHashMap::new(),
             nodes: BTreeMap::new(),
             claims: BTreeMap::new(),
-            machines: BTreeMap::new(),
+            running: BTreeMap::new(),
             catalog: setup.catalog.clone(),
-            supplies: BTreeMap::new(),
-            residents: AHashMap::new(),
+            pool_offerings: BTreeMap::new(),
+            bound_pods: AHashMap::new(),
             finalized: BTreeSet::new(),
             launched: BTreeMap::new(),
-            shortages: BTreeMap::new(),
+            unavailable: BTreeMap::new(),
             workloads: BTreeMap::new(),
-            stirred: BTreeSet::new(),
+            changed: BTreeSet::new(),
             scheduler: Scheduler::default(),
             ledger,
             boot_time: setup.scenario.boot_time,
@@ -89,19 +90,20 @@ impl World {
             serial: 0,
         };
         // Nothing here keeps a budget's status current, so its allowance is taken as a standing one.
-        for budget in world.setting.restraints.pod_budgets.values_mut() {
+        for budget in world.resources.controls.pod_budgets.values_mut() {
             if let Allowance::Reported(count) = budget.allowance {
                 budget.allowance = Allowance::MaxUnavailable(Portion::Count(count));
             }
         }
-        world.list_supplies();
+        world.list_offerings();
         setup.nodes.iter().for_each(|node| world.adopt_node(node));
         world.adopt_pods(&setup.pods, &setup.templates);
         world
     }
 
-    fn list_supplies(&mut self) {
-        self.supplies = self.setting.supplies(&self.catalog).into_iter().map(|it| (it.pool.name.clone(), it)).collect();
+    fn list_offerings(&mut self) {
+        self.pool_offerings =
+            self.resources.pool_offerings(&self.catalog).into_iter().map(|it| (it.pool.name.clone(), it)).collect();
     }
 
     pub(crate) fn serial(&mut self) -> u64 {
@@ -131,7 +133,7 @@ impl World {
                 Happening::Retire(workload) => self.act(&Action::Scale(workload, 0)),
             }
         }
-        while let Some(workload) = self.stirred.pop_first() {
+        while let Some(workload) = self.changed.pop_first() {
             self.reconcile(&workload);
         }
         self.schedule();
@@ -148,17 +150,17 @@ impl World {
                 lifetime.iter().for_each(|&lifetime| self.plan(lifetime, Happening::Retire(name.clone())));
             }
             Action::Upgrade(pool) => {
-                let Some(name) = self.setting.pools.get(pool).map(|pool| pool.class.clone()) else { return };
+                let Some(name) = self.resources.pools.get(pool).map(|pool| pool.class.clone()) else { return };
                 let upgraded = |it: &Arc<NodeClass>| NodeClass { digest: it.digest.wrapping_add(1), ..(**it).clone() };
-                self.apply(Change::Class(name.clone(), self.setting.classes.get(&name).map(upgraded)));
+                self.apply(Change::Class(name.clone(), self.resources.classes.get(&name).map(upgraded)));
             }
             Action::Apply(change) => self.apply((**change).clone()),
             Action::SellOut(types, duration) => {
-                self.shortages.extend(types.iter().map(|name| (name.clone(), after(self.now, *duration))));
+                self.unavailable.extend(types.iter().map(|name| (name.clone(), after(self.now, *duration))));
             }
             Action::LoseZone(zone, duration) => {
-                self.shortages.insert(zone.clone(), after(self.now, *duration));
-                let lost = self.machines.iter().filter(|(_, it)| it.node.labels.text(keys::ZONE) == Some(zone));
+                self.unavailable.insert(zone.clone(), after(self.now, *duration));
+                let lost = self.running.iter().filter(|(_, it)| it.node.labels.text(keys::ZONE) == Some(zone));
                 lost.map(|(token, _)| token.clone()).collect::<Vec<_>>().iter().for_each(|token| self.lose(token));
             }
             Action::SwapPolicy(_) => {}
@@ -166,9 +168,9 @@ impl World {
     }
 
     fn apply(&mut self, change: Change) {
-        self.setting.apply(change.clone());
+        self.resources.apply(change.clone());
         self.changes.push(change);
-        self.list_supplies();
+        self.list_offerings();
         self.mark_outdated();
     }
 
@@ -176,8 +178,8 @@ impl World {
         self.pods.get(id).filter(|it| it.uid == *uid)
     }
 
-    pub fn residents(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
-        self.residents.get(node).into_iter().flatten().map(|id| &self.pods[id])
+    pub fn bound_pods(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
+        self.bound_pods.get(node).into_iter().flatten().map(|id| &self.pods[id])
     }
 
     pub(crate) fn edit_pod(&mut self, id: &PodId, uid: &PodUid, edit: impl FnOnce(&mut PodRecord)) {
@@ -196,8 +198,8 @@ impl World {
         let (from, to) = (home(self.pods.get(id)), home(new.as_ref()));
         if from != to {
             from.iter().chain(&to).for_each(|node| self.charge(node));
-            from.iter().filter_map(|node| self.residents.get_mut(node).map(|pods| pods.remove(id))).for_each(drop);
-            to.into_iter().for_each(|node| _ = self.residents.entry(node).or_default().insert(id.clone()));
+            from.iter().filter_map(|node| self.bound_pods.get_mut(node).map(|pods| pods.remove(id))).for_each(drop);
+            to.into_iter().for_each(|node| _ = self.bound_pods.entry(node).or_default().insert(id.clone()));
         }
         let old = match new.clone() {
             Some(new) => self.pods.insert(id.clone(), new),
@@ -217,20 +219,20 @@ impl World {
             None => {
                 self.empty(name);
                 self.nodes.remove(name);
-                self.residents.remove(name);
+                self.bound_pods.remove(name);
             }
         }
     }
 
     /// The node's pods are gone at once.
     pub(crate) fn empty(&mut self, node: &NodeName) {
-        for id in self.residents.get(node).cloned().unwrap_or_default() {
+        for id in self.bound_pods.get(node).cloned().unwrap_or_default() {
             self.put_pod(&id, None);
         }
     }
 
-    pub(crate) fn put_claim(&mut self, name: &NodeClaimName, claim: Option<Claim>) {
-        self.changes.push(Change::Claim(name.clone(), claim.clone().map(Box::new)));
+    pub(crate) fn put_claim(&mut self, name: &NodeClaimName, claim: Option<NodeClaim>) {
+        self.changes.push(Change::NodeClaim(name.clone(), claim.clone().map(Box::new)));
         put(&mut self.claims, name.clone(), claim);
     }
 
@@ -239,7 +241,7 @@ impl World {
         let pods =
             BTreeMap::from_iter(&self.pods).into_iter().map(|(id, it)| Change::Pod(id.clone(), Some(it.clone())));
         let nodes = self.nodes.iter().map(|(name, it)| Change::Node(name.clone(), Some(it.clone())));
-        let claims = self.claims.iter().map(|(name, it)| Change::Claim(name.clone(), Some(Box::new(it.clone()))));
-        self.setting.changes().into_iter().chain(nodes).chain(claims).chain(pods).collect()
+        let claims = self.claims.iter().map(|(name, it)| Change::NodeClaim(name.clone(), Some(Box::new(it.clone()))));
+        self.resources.changes().into_iter().chain(nodes).chain(claims).chain(pods).collect()
     }
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use serde_json::json;
 use tenon_manifests::{Input, Source};
-use tenon_model::{NoPolicies, Policies, PolicySpec, Shape, Snapshot};
+use tenon_model::{NoPolicies, PlanInput, Policies, PolicySpec, Shape};
 use tenon_planner::Options;
 use tenon_policy::{Module, PolicySet, Report, Runner, RunnerOptions, Version};
 use tenon_tests::binary::{finish, repository};
@@ -23,9 +23,9 @@ const DENIED_FAMILIES: [&str; 20] = [
 pub fn report(pods: usize, modules: &[(&str, Arc<Module>)]) {
     let mut input = input(pods);
     let cluster = input.cluster();
-    let snapshot = cluster.snapshot();
+    let plan_input = cluster.plan_input();
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    println!("{pods} pods, {} offerings, {threads} threads\n", snapshot.supplies[0].offerings.len());
+    println!("{pods} pods, {} offerings, {threads} threads\n", plan_input.pool_offerings[0].offerings.len());
     println!(
         "| Policy | Configs | No policies | First pass | Repeated pass | Of which asking |\n|---|---|---|---|---|---|"
     );
@@ -33,8 +33,8 @@ pub fn report(pods: usize, modules: &[(&str, Arc<Module>)]) {
         let runs = Vec::from_iter((0..RUNS).map(|_| {
             let specs = input.policies.values().map(|(spec, _)| spec);
             let policies = policy_set(specs, module, distinct, threads);
-            let pass = |policies: &dyn Policies| pass(&snapshot, policies, threads);
-            [pass(&NoPolicies), pass(&policies), pass(&policies), asking(&snapshot, &policies)]
+            let pass = |policies: &dyn Policies| pass(&plan_input, policies, threads);
+            [pass(&NoPolicies), pass(&policies), pass(&policies), asking(&plan_input, &policies)]
         }));
         let [plain, first, repeated, asking] = [0, 1, 2, 3].map(|column| median(runs.iter().map(|run| run[column])));
         println!(
@@ -93,21 +93,21 @@ fn policy_set<'a>(
     PolicySet::new(versions, Runner::new(options))
 }
 
-fn pass(snapshot: &Snapshot<'_>, policies: &dyn Policies, threads: usize) -> f64 {
+fn pass(plan_input: &PlanInput<'_>, policies: &dyn Policies, threads: usize) -> f64 {
     let started = Instant::now();
     let plan =
-        tenon_planner::plan(snapshot, policies, Timestamp::UNIX_EPOCH, Options { threads, ..Options::default() });
+        tenon_planner::plan(plan_input, policies, Timestamp::UNIX_EPOCH, Options { threads, ..Options::default() });
     let time = milliseconds(started);
     assert_eq!(plan.unschedulable.first(), None, "a pass that leaves pods out is no measure");
     time
 }
 
 /// The policy host's share of a repeated pass. The rest of a difference is the planner's, at a different problem.
-fn asking(snapshot: &Snapshot<'_>, policies: &PolicySet) -> f64 {
-    let mut shapes: Vec<&Shape> = snapshot.pending.iter().map(|pod| &*pod.shape).collect();
+fn asking(plan_input: &PlanInput<'_>, policies: &PolicySet) -> f64 {
+    let mut shapes: Vec<&Shape> = plan_input.pending.iter().map(|pod| &*pod.shape).collect();
     shapes.dedup_by(|a, b| std::ptr::eq(*a, *b));
     let started = Instant::now();
-    policies.select_instances(&snapshot.supplies, &shapes, snapshot.namespaces);
+    policies.select_instances(&plan_input.pool_offerings, &shapes, plan_input.namespaces);
     milliseconds(started)
 }
 

@@ -60,26 +60,26 @@ impl Scene {
     }
 
     pub fn plan_with(&self, policies: &dyn Policies) -> Planned {
-        Planned(tenon_planner::plan(&self.cluster.snapshot(), policies, NOW, Default::default()))
+        Planned(tenon_planner::plan(&self.cluster.plan_input(), policies, NOW, Default::default()))
     }
 
-    pub fn rulings(&self) -> Vec<Rulings> {
-        let snapshot = self.cluster.snapshot();
-        let shapes: Vec<&Shape> = snapshot.pending.iter().map(|pod| &*pod.shape).collect();
-        self.policies.select_instances(&snapshot.supplies, &shapes, snapshot.namespaces).unwrap()
+    pub fn pool_selections(&self) -> Vec<PoolSelections> {
+        let plan_input = self.cluster.plan_input();
+        let shapes: Vec<&Shape> = plan_input.pending.iter().map(|pod| &*pod.shape).collect();
+        self.policies.select_instances(&plan_input.pool_offerings, &shapes, plan_input.namespaces).unwrap()
     }
 
     /// The objections to draining all of the pods.
     pub fn holds(&self, now: Timestamp) -> Vec<Objection> {
-        let (snapshot, pool) = (self.cluster.snapshot(), NodePoolName::from("default"));
-        let pods: Vec<Disturbed<'_>> = snapshot.pending.iter().map(|&pod| (pod, &pool)).collect();
-        self.policies.check_maintenance(now, Reason::Drifted, &pods, snapshot.namespaces)
+        let (plan_input, pool) = (self.cluster.plan_input(), NodePoolName::from("default"));
+        let pods: Vec<Disturbed<'_>> = plan_input.pending.iter().map(|&pod| (pod, &pool)).collect();
+        self.policies.check_maintenance(now, Reason::Drifted, &pods, plan_input.namespaces)
     }
 
     /// The objections to moving the first `moved` pods, each of whose owners had an eviction a minute ago.
     pub fn vetoes(&self, moved: usize, savings_per_hour: f64) -> Vec<Objection> {
-        let (snapshot, pool) = (self.cluster.snapshot(), NodePoolName::from("default"));
-        let pods: Vec<Disturbed<'_>> = snapshot.pending[..moved].iter().map(|&pod| (pod, &pool)).collect();
+        let (plan_input, pool) = (self.cluster.plan_input(), NodePoolName::from("default"));
+        let pods: Vec<Disturbed<'_>> = plan_input.pending[..moved].iter().map(|&pod| (pod, &pool)).collect();
         let eviction = |(pod, _): &Disturbed<'_>| Eviction {
             namespace: pod.shape.namespace.clone(),
             owner: pod.shape.owner.clone().unwrap(),
@@ -87,12 +87,12 @@ impl Scene {
         };
         let recent_evictions = &Vec::from_iter(pods.iter().map(eviction));
         let proposal = Proposal { removed: &[], added: &[], savings_per_hour, pods: &pods, recent_evictions };
-        self.policies.review_consolidation(NOW, &proposal, snapshot.namespaces)
+        self.policies.review_consolidation(NOW, &proposal, plan_input.namespaces)
     }
 
     /// The pods that enforced objections keep in place, in order of name.
     pub fn kept(&self, objections: &[Objection]) -> Vec<String> {
-        let pods = self.cluster.snapshot().pending;
+        let pods = self.cluster.plan_input().pending;
         let enforced = objections.iter().filter(|objection| !objection.audit).flat_map(|objection| &objection.pods);
         enforced.map(|&pod| pods[pod].id.to_string()).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }

@@ -6,9 +6,9 @@ use super::matching::{any_selects_node, fits_pattern, meets_node_affinity, untol
 use super::{Host, Rule, Verdict, Violation, require};
 
 pub(super) fn fits(shape: &Shape, host: &Host<'_>, storage: &Storage) -> Verdict {
-    let placement = &shape.placement;
+    let constraints = &shape.constraints;
     require!(host.open, ClosedNode, "the node takes no pods");
-    require!(placement.unsupported.is_none(), Unsupported, "{}", placement.unsupported.unwrap_or_default());
+    require!(constraints.unsupported.is_none(), Unsupported, "{}", constraints.unsupported.unwrap_or_default());
     require!(meets_node_affinity(shape, host), NodeAffinity, "the node's labels are {:?}", host.labels);
     let taint = untolerated(shape, host);
     require!(taint.is_none(), Taints, "{taint:?} is not tolerated");
@@ -20,11 +20,19 @@ pub(super) fn fits(shape: &Shape, host: &Host<'_>, storage: &Storage) -> Verdict
 
 fn fargate(shape: &Shape, host: &Host<'_>) -> Verdict {
     let Some(namespaces) = host.fargate_namespaces else { return Ok(()) };
-    let placement = &shape.placement;
+    let constraints = &shape.constraints;
     let covered = namespaces.iter().any(|pattern| fits_pattern(pattern.as_bytes(), shape.namespace.as_bytes()));
     require!(covered, Fargate, "the profile does not cover its namespace");
-    require!(placement.unfit_for_fargate.is_none() && placement.host_ports.is_empty(), Fargate, "it needs the host");
-    require!(placement.pod_rules.iter().all(|rule| rule.weight.is_some()), Fargate, "its rules would be ignored");
+    require!(
+        constraints.unfit_for_fargate.is_none() && constraints.host_ports.is_empty(),
+        Fargate,
+        "it needs the host"
+    );
+    require!(
+        constraints.topology_constraints.iter().all(|rule| rule.weight.is_some()),
+        Fargate,
+        "its rules would be ignored"
+    );
     Ok(())
 }
 
@@ -39,19 +47,19 @@ fn resources(shape: &Shape, host: &Host<'_>) -> Verdict {
 }
 
 fn host_ports(shape: &Shape, host: &Host<'_>) -> Verdict {
-    for wanted in &shape.placement.host_ports {
+    for wanted in &shape.constraints.host_ports {
         let clashes = |taken: &HostPort| {
             let apart = matches!((&taken.address, &wanted.address), (Some(one), Some(other)) if one != other);
             taken.port == wanted.port && taken.protocol == wanted.protocol && !apart
         };
-        let mut taken = host.guests.iter().flat_map(|guest| &guest.shape.placement.host_ports);
+        let mut taken = host.guests.iter().flat_map(|guest| &guest.shape.constraints.host_ports);
         require!(!taken.any(clashes), HostPorts, "{wanted:?} is taken");
     }
     Ok(())
 }
 
 fn volumes(shape: &Shape, host: &Host<'_>, storage: &Storage) -> Verdict {
-    if shape.placement.volumes.is_empty() {
+    if shape.constraints.volumes.is_empty() {
         return Ok(());
     }
     let mut attached: Vec<Attachment<'_>> = Vec::new();
@@ -59,15 +67,15 @@ fn volumes(shape: &Shape, host: &Host<'_>, storage: &Storage) -> Verdict {
         it.claim.is_none() || attached.iter().all(|other| other.claim != it.claim)
     };
     for guest in &host.guests {
-        for volume in &guest.shape.placement.volumes {
+        for volume in &guest.shape.constraints.volumes {
             let attachment = storage.attachment(&guest.shape.namespace, volume).ok().filter(|it| is_new(&attached, it));
             attached.extend(attachment);
         }
     }
-    for volume in &shape.placement.volumes {
+    for volume in &shape.constraints.volumes {
         let attachment =
             storage.attachment(&shape.namespace, volume).map_err(|detail| Violation { rule: Rule::Volumes, detail })?;
-        let reached = attachment.reach.is_none_or(|terms| any_selects_node(terms, host));
+        let reached = attachment.node_affinity.is_none_or(|terms| any_selects_node(terms, host));
         require!(reached, Volumes, "{volume:?} is out of the node's reach");
         if is_new(&attached, &attachment) {
             for (driver, limit) in host.attach_limits.iter().filter(|(driver, _)| Some(driver) == attachment.driver) {

@@ -1,7 +1,8 @@
 //! A node as kube-scheduler will see it once it has joined, with the pods on it.
 
 use tenon_model::{
-    Labels, Launch, Machine, Node, PlanNodeName, Pod, Resources, Shape, Site, Snapshot, Supply, Taint, Text, keys,
+    Labels, Launch, Node, NodeType, PlanInput, PlanNodeName, Pod, PoolOfferings, Resources, Shape, Site, Taint, Text,
+    keys,
 };
 
 use super::matching::{meets_node_affinity, untolerated};
@@ -34,71 +35,71 @@ impl<'a> Guest<'a> {
 }
 
 impl<'a> Host<'a> {
-    pub(super) fn existing(snapshot: &'a Snapshot<'a>, node: &Node) -> Self {
+    pub(super) fn existing(plan_input: &'a PlanInput<'a>, node: &Node) -> Self {
         let on_fargate = node.labels.get(keys::COMPUTE_TYPE) == Some("fargate");
-        let bound = snapshot.bound.iter().filter(|pod| pod.node.as_ref() == Some(&node.name));
+        let bound = plan_input.bound.iter().filter(|pod| pod.node.as_ref() == Some(&node.name));
         let mut host = Self {
             name: (&node.name).into(),
             labels: filled(&node.labels, [(keys::HOSTNAME, node.name.to_text())]),
             taints: node.taints.clone(),
             allocatable: node.allocatable.clone(),
-            attach_limits: snapshot.storage.attach_limits.get(&node.name).cloned().unwrap_or_default(),
+            attach_limits: plan_input.storage.attach_limits.get(&node.name).cloned().unwrap_or_default(),
             guests: bound.map(|pod| Guest::of(pod)).collect(),
             open: !node.deleting && !on_fargate && (node.ready || node.is_in_flight()),
             fargate_namespaces: None,
         };
         if node.is_in_flight() {
-            host.finish_starting(snapshot, node);
+            host.finish_starting(plan_input, node);
         }
         if !on_fargate {
-            host.receive_daemons(snapshot);
+            host.receive_daemons(plan_input);
         }
         host
     }
 
     /// The launch's node, if it comes up as `instance_type`.
-    pub(super) fn launched(snapshot: &'a Snapshot<'a>, launch: &Launch, instance_type: &str) -> Verdict<Self> {
-        let (supply, offering) = pools::offering(snapshot, launch, instance_type)?;
-        let machine = supply.machine(offering);
+    pub(super) fn launched(plan_input: &'a PlanInput<'a>, launch: &Launch, instance_type: &str) -> Verdict<Self> {
+        let (offered, offering) = pools::offering(plan_input, launch, instance_type)?;
+        let node_type = offered.node_type(offering);
         let chosen = launch.labels.iter().map(|(key, value)| (&**key, value.clone()));
         let mut host = Self {
             name: launch.name.clone(),
-            labels: filled(&supply.node_labels(offering), chosen.chain([(keys::HOSTNAME, launch.name.to_text())])),
-            taints: supply.pool.taints.clone(),
-            allocatable: machine.allocatable.clone(),
-            attach_limits: vec![(keys::EBS_DRIVER.into(), machine.volume_slots)],
+            labels: filled(&offered.node_labels(offering), chosen.chain([(keys::HOSTNAME, launch.name.to_text())])),
+            taints: offered.pool.taints.clone(),
+            allocatable: node_type.allocatable.clone(),
+            attach_limits: vec![(keys::EBS_DRIVER.into(), node_type.volume_slots)],
             guests: Vec::new(),
             open: true,
             fargate_namespaces: None,
         };
-        match &supply.class.site {
+        match &offered.class.site {
             Site::Fargate { namespaces } => host.fargate_namespaces = Some(namespaces),
-            _ => host.receive_daemons(snapshot),
+            _ => host.receive_daemons(plan_input),
         }
         Ok(host)
     }
 
-    fn finish_starting(&mut self, snapshot: &Snapshot<'_>, node: &Node) {
+    fn finish_starting(&mut self, plan_input: &PlanInput<'_>, node: &Node) {
         let aliases = keys::ALIASES.iter().filter_map(|(alias, key)| Some((*alias, node.labels.text(key)?.clone())));
         let joined = keys::REGISTERED.into_iter().chain(keys::INITIALIZED).map(|key| (key, "true"));
         self.labels = filled(&self.labels, aliases).with(joined);
 
-        let startup = supply_of(snapshot, node).map_or(&[][..], |supply| &supply.pool.startup_taints);
+        let startup = supply_of(plan_input, node).map_or(&[][..], |offered| &offered.pool.startup_taints);
         self.taints.retain(|taint| {
             !keys::is_boot_taint(&taint.key)
                 && !startup.iter().any(|it| it.key == taint.key && it.effect == taint.effect)
         });
-        let Some(machine) = expected_machine(snapshot, node) else { return };
-        for (name, amount) in machine.allocatable.iter().filter(|(name, _)| node.allocatable.get(name) == 0) {
+        let Some(node_type) = expected_machine(plan_input, node) else { return };
+        for (name, amount) in node_type.allocatable.iter().filter(|(name, _)| node.allocatable.get(name) == 0) {
             self.allocatable.set(name, amount);
         }
         if self.attach_limits.iter().all(|(driver, _)| &**driver != keys::EBS_DRIVER) {
-            self.attach_limits.push((keys::EBS_DRIVER.into(), machine.volume_slots));
+            self.attach_limits.push((keys::EBS_DRIVER.into(), node_type.volume_slots));
         }
     }
 
-    fn receive_daemons(&mut self, snapshot: &Snapshot<'a>) {
-        for &shape in &snapshot.daemons {
+    fn receive_daemons(&mut self, plan_input: &PlanInput<'a>) {
+        for &shape in &plan_input.daemons {
             let is_its =
                 |guest: &Guest<'_>| guest.shape.owner == shape.owner && guest.shape.namespace == shape.namespace;
             if meets_node_affinity(shape, self) && untolerated(shape, self).is_none() && !self.guests.iter().any(is_its)
@@ -114,15 +115,15 @@ fn filled<'k>(labels: &Labels, defaults: impl IntoIterator<Item = (&'k str, Text
     labels.with(defaults.into_iter().filter(|(key, _)| labels.get(key).is_none()))
 }
 
-pub(super) fn supply_of<'a>(snapshot: &'a Snapshot<'_>, node: &Node) -> Option<&'a Supply> {
-    let pool = &node.membership.as_ref()?.pool;
-    snapshot.supplies.iter().map(|supply| &**supply).find(|supply| supply.pool.name == *pool)
+pub(super) fn supply_of<'a>(plan_input: &'a PlanInput<'_>, node: &Node) -> Option<&'a PoolOfferings> {
+    let pool = &node.managed.as_ref()?.pool;
+    plan_input.pool_offerings.iter().map(|offered| &**offered).find(|offered| offered.pool.name == *pool)
 }
 
 /// What a node in flight will report once its device plugins run.
-pub(super) fn expected_machine(snapshot: &Snapshot<'_>, node: &Node) -> Option<Machine> {
-    let supply = supply_of(snapshot, node).filter(|_| node.is_in_flight())?;
-    let instance = snapshot.catalog.get(node.labels.get(keys::INSTANCE_TYPE)?)?;
-    let listed = supply.machines.iter().find(|machine| machine.instance.name == instance.name);
-    Some(listed.cloned().unwrap_or_else(|| Machine::new(instance.clone(), &supply.class.sizing)))
+pub(super) fn expected_machine(plan_input: &PlanInput<'_>, node: &Node) -> Option<NodeType> {
+    let offered = supply_of(plan_input, node).filter(|_| node.is_in_flight())?;
+    let instance = plan_input.catalog.get(node.labels.get(keys::INSTANCE_TYPE)?)?;
+    let listed = offered.node_types.iter().find(|node_type| node_type.instance.name == instance.name);
+    Some(listed.cloned().unwrap_or_else(|| NodeType::new(instance.clone(), &offered.class.sizing)))
 }

@@ -1,6 +1,6 @@
 //! Selectors and tolerations, written again so that a slip in the model's own cannot hide.
 
-use tenon_model::{AnyOf, Condition, Effect, NamespaceLabels, PodRule, Selector, Shape, Taint, Text, keys};
+use tenon_model::{AnyOf, Condition, Effect, NamespaceLabels, Selector, Shape, Taint, Text, TopologyConstraint, keys};
 
 use super::Host;
 
@@ -32,15 +32,15 @@ pub(super) fn any_selects_node(terms: &AnyOf, host: &Host<'_>) -> bool {
 }
 
 pub(super) fn meets_node_affinity(shape: &Shape, host: &Host<'_>) -> bool {
-    let placement = &shape.placement;
-    selects_node(&placement.node_selector, host)
-        && placement.node_affinity.iter().all(|terms| any_selects_node(terms, host))
+    let constraints = &shape.constraints;
+    selects_node(&constraints.node_selector, host)
+        && constraints.node_affinity.iter().all(|terms| any_selects_node(terms, host))
 }
 
 /// The first taint that keeps the pod off the node.
 pub(super) fn untolerated<'h>(shape: &Shape, host: &'h Host<'_>) -> Option<&'h Taint> {
     host.taints.iter().filter(|taint| taint.effect != Effect::PreferNoSchedule).find(|taint| {
-        !shape.placement.tolerations.iter().any(|toleration| {
+        !shape.constraints.tolerations.iter().any(|toleration| {
             [None, Some(taint.effect)].contains(&toleration.effect)
                 && ["", &*taint.key].contains(&&*toleration.key)
                 && [None, Some(&*taint.value)].contains(&toleration.value.as_deref())
@@ -49,7 +49,7 @@ pub(super) fn untolerated<'h>(shape: &Shape, host: &'h Host<'_>) -> Option<&'h T
 }
 
 /// Whether a rule is about pods of this shape.
-pub(super) fn concerns(rule: &PodRule, shape: &Shape, namespaces: &NamespaceLabels) -> bool {
+pub(super) fn concerns(rule: &TopologyConstraint, shape: &Shape, namespaces: &NamespaceLabels) -> bool {
     let by_label = |selector| selects(selector, |key| namespaces.get(&shape.namespace, key));
     (rule.namespaces.names.contains(&shape.namespace) || rule.namespaces.selector.iter().any(by_label))
         && selects(&rule.selector, |key| shape.labels.get(key))

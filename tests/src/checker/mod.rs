@@ -13,7 +13,7 @@ mod replay;
 
 use std::fmt;
 
-use tenon_model::{Launch, Plan, Snapshot};
+use tenon_model::{Launch, Plan, PlanInput};
 
 pub use self::host::{Guest, Host};
 pub use self::replay::{hosts_before_binding, pending_bindings};
@@ -75,14 +75,14 @@ macro_rules! require {
 use require;
 
 /// Finds the first thing wrong with a plan. The snapshot's supplies must carry the prices that it was made with.
-pub fn check(snapshot: &Snapshot<'_>, plan: &Plan) -> Result<(), Violation> {
-    accounts::each_pod_once(snapshot, plan)?;
-    accounts::unique_names(snapshot, plan)?;
-    accounts::disruptions(snapshot, plan)?;
-    pools::launches(snapshot, plan)?;
-    replay::replay(snapshot, plan)?;
-    replay::alternatives(snapshot, plan)?;
-    accounts::cost(snapshot, plan)
+pub fn check(plan_input: &PlanInput<'_>, plan: &Plan) -> Result<(), Violation> {
+    accounts::each_pod_once(plan_input, plan)?;
+    accounts::unique_names(plan_input, plan)?;
+    accounts::disruptions(plan_input, plan)?;
+    pools::launches(plan_input, plan)?;
+    replay::replay(plan_input, plan)?;
+    replay::alternatives(plan_input, plan)?;
+    accounts::cost(plan_input, plan)
 }
 
 /// The launches for pending pods, and then the replacements.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{NamespaceLabels, PodRule, PodRuleKind, Shape};
+use tenon_model::{NamespaceLabels, Shape, TopologyConstraint, TopologyConstraintKind};
 
 use super::matching::{concerns, meets_node_affinity, untolerated};
 use super::{Guest, Host, Verdict, require};
@@ -15,11 +15,11 @@ pub(super) struct Arrival<'s, 'a> {
     pub namespaces: &'s NamespaceLabels,
 }
 
-pub(super) fn required_rules(shape: &Shape) -> impl Iterator<Item = &PodRule> {
-    shape.placement.pod_rules.iter().filter(|rule| rule.weight.is_none())
+pub(super) fn required_rules(shape: &Shape) -> impl Iterator<Item = &TopologyConstraint> {
+    shape.constraints.topology_constraints.iter().filter(|rule| rule.weight.is_none())
 }
 
-fn required(shape: &Shape, kind: PodRuleKind) -> impl Iterator<Item = &PodRule> {
+fn required(shape: &Shape, kind: TopologyConstraintKind) -> impl Iterator<Item = &TopologyConstraint> {
     required_rules(shape).filter(move |rule| rule.kind == kind)
 }
 
@@ -34,7 +34,7 @@ impl<'s, 'a> Arrival<'s, 'a> {
         self.hosts.iter().flat_map(|host| host.guests.iter().map(move |guest| (host, guest)))
     }
 
-    fn shares_domain(&self, rule: &PodRule, host: &Host<'_>) -> bool {
+    fn shares_domain(&self, rule: &TopologyConstraint, host: &Host<'_>) -> bool {
         let own = self.target.labels.get(&rule.topology_key);
         own.is_some() && own == host.labels.get(&rule.topology_key)
     }
@@ -43,7 +43,7 @@ impl<'s, 'a> Arrival<'s, 'a> {
         for (host, guest) in self.everyone() {
             for (owner, other, whose) in [(self.shape, guest.shape, "its"), (guest.shape, self.shape, "another pod's")]
             {
-                for rule in required(owner, PodRuleKind::AntiAffinity) {
+                for rule in required(owner, TopologyConstraintKind::AntiAffinity) {
                     let clash = concerns(rule, other, self.namespaces) && self.shares_domain(rule, host);
                     require!(!clash, AntiAffinity, "{whose} rule on {} breaks on {}", rule.topology_key, host.name);
                 }
@@ -53,11 +53,11 @@ impl<'s, 'a> Arrival<'s, 'a> {
     }
 
     fn affinity(&self) -> Verdict {
-        let rules: Vec<&PodRule> = required(self.shape, PodRuleKind::Affinity).collect();
+        let rules: Vec<&TopologyConstraint> = required(self.shape, TopologyConstraintKind::Affinity).collect();
         if rules.is_empty() {
             return Ok(());
         }
-        let has_key = |host: &Host<'_>, rule: &PodRule| host.labels.get(&rule.topology_key).is_some();
+        let has_key = |host: &Host<'_>, rule: &TopologyConstraint| host.labels.get(&rule.topology_key).is_some();
         require!(rules.iter().all(|rule| has_key(self.target, rule)), Affinity, "the node lacks a topology key");
         // Only a pod that matches every term counts towards any.
         let matches_all = |shape: &Shape| rules.iter().all(|rule| concerns(rule, shape, self.namespaces));
@@ -77,7 +77,7 @@ impl<'s, 'a> Arrival<'s, 'a> {
     fn spread(&self) -> Verdict {
         let spreads = || {
             required_rules(self.shape).filter_map(|rule| match rule.kind {
-                PodRuleKind::Spread(spread) => Some((rule, spread)),
+                TopologyConstraintKind::Spread(spread) => Some((rule, spread)),
                 _ => None,
             })
         };

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use tenon_model::{
-    INSTANCE_LABELS, Labels, Launch, Machine, Node, Offering, Plan, Resources, Site, Snapshot, Supply, Text, keys,
+    INSTANCE_LABELS, Labels, Launch, Node, NodeType, Offering, Plan, PlanInput, PoolOfferings, Resources, Site, Text,
+    keys,
 };
 
 use super::host::{expected_machine, supply_of};
@@ -12,14 +13,14 @@ use super::{Host, Rule, Verdict, Violation, all_launches, require};
 
 /// The offering that a launch would use for one of its types.
 pub(super) fn offering<'a>(
-    snapshot: &'a Snapshot<'_>,
+    plan_input: &'a PlanInput<'_>,
     launch: &Launch,
     instance_type: &str,
-) -> Verdict<(&'a Supply, &'a Offering)> {
-    let supply = snapshot.supplies.iter().find(|supply| supply.pool.name == launch.node_pool);
-    let found = supply.and_then(|supply| {
-        let offering = supply.find(instance_type, launch.zone.as_deref(), &launch.capacity_type)?;
-        (supply.zone(offering) == launch.zone.as_ref()).then_some((&**supply, offering))
+) -> Verdict<(&'a PoolOfferings, &'a Offering)> {
+    let offered = plan_input.pool_offerings.iter().find(|offered| offered.pool.name == launch.node_pool);
+    let found = offered.and_then(|offered| {
+        let offering = offered.find(instance_type, launch.zone.as_deref(), &launch.capacity_type)?;
+        (offered.zone(offering) == launch.zone.as_ref()).then_some((&**offered, offering))
     });
     found.ok_or_else(|| Violation {
         rule: Rule::Offering,
@@ -34,20 +35,20 @@ fn types(launch: &Launch) -> impl Iterator<Item = &Text> {
     [&launch.instance_type].into_iter().chain(&launch.alternatives)
 }
 
-pub(super) fn launches(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
+pub(super) fn launches(plan_input: &PlanInput<'_>, plan: &Plan) -> Verdict {
     for launch in all_launches(plan) {
-        one_launch(snapshot, launch)?;
+        one_launch(plan_input, launch)?;
     }
-    for supply in &snapshot.supplies {
-        limits(snapshot, plan, supply)?;
-        slots(snapshot, plan, supply)?;
+    for offered in &plan_input.pool_offerings {
+        limits(plan_input, plan, offered)?;
+        slots(plan_input, plan, offered)?;
     }
     Ok(())
 }
 
-fn one_launch(snapshot: &Snapshot<'_>, launch: &Launch) -> Verdict {
-    let (supply, chosen) = offering(snapshot, launch, &launch.instance_type)?;
-    let (name, pool) = (&launch.name, &supply.pool);
+fn one_launch(plan_input: &PlanInput<'_>, launch: &Launch) -> Verdict {
+    let (offered, chosen) = offering(plan_input, launch, &launch.instance_type)?;
+    let (name, pool) = (&launch.name, &offered.pool);
     require!(launch.launcher == pool.class.launcher, Offering, "{name} has the launcher {}", launch.launcher);
     require!(launch.price_per_hour == chosen.price, Cost, "{name} costs {}", chosen.price);
     require!(types(launch).collect::<BTreeSet<_>>().len() == types(launch).count(), Offering, "{name} repeats a type");
@@ -57,7 +58,7 @@ fn one_launch(snapshot: &Snapshot<'_>, launch: &Launch) -> Verdict {
     }
     let mut candidates: Vec<Labels> = Vec::new();
     for instance_type in types(launch) {
-        let host = Host::launched(snapshot, launch, instance_type)?;
+        let host = Host::launched(plan_input, launch, instance_type)?;
         require!(
             selects_node(&pool.requirements, &host),
             Offering,
@@ -74,19 +75,19 @@ fn one_launch(snapshot: &Snapshot<'_>, launch: &Launch) -> Verdict {
 }
 
 /// Limits must hold whichever alternatives come up, and while drained nodes still exist.
-fn limits(snapshot: &Snapshot<'_>, plan: &Plan, supply: &Supply) -> Verdict {
-    let pool = &supply.pool;
+fn limits(plan_input: &PlanInput<'_>, plan: &Plan, offered: &PoolOfferings) -> Verdict {
+    let pool = &offered.pool;
     for (resource, limit) in pool.limits.iter() {
         let charge = |capacity: &Resources| if &**resource == keys::NODES { 1 } else { capacity.get(resource) };
         let held = |node: &Node| match charge(&node.capacity) {
-            0 => expected_machine(snapshot, node).map_or(0, |machine| charge(&machine.capacity)),
+            0 => expected_machine(plan_input, node).map_or(0, |node_type| charge(&node_type.capacity)),
             reported => reported,
         };
         let worst = |launch: &Launch| {
-            let is_listed = |machine: &&Machine| types(launch).any(|name| *name == machine.instance.name);
-            supply.machines.iter().filter(is_listed).map(|machine| charge(&machine.capacity)).max().unwrap_or(0)
+            let is_listed = |node_type: &&NodeType| types(launch).any(|name| *name == node_type.instance.name);
+            offered.node_types.iter().filter(is_listed).map(|node_type| charge(&node_type.capacity)).max().unwrap_or(0)
         };
-        let members = snapshot.nodes.iter().filter(|node| node.membership.iter().any(|it| it.pool == pool.name));
+        let members = plan_input.nodes.iter().filter(|node| node.managed.iter().any(|it| it.pool == pool.name));
         let used: i64 = members.map(held).sum();
         let added: i64 = all_launches(plan).filter(|launch| launch.node_pool == pool.name).map(worst).sum();
         require!(added == 0 || used + added <= limit, Limits, "{}: {used} + {added} {resource} > {limit}", pool.name);
@@ -94,15 +95,17 @@ fn limits(snapshot: &Snapshot<'_>, plan: &Plan, supply: &Supply) -> Verdict {
     Ok(())
 }
 
-fn slots(snapshot: &Snapshot<'_>, plan: &Plan, supply: &Supply) -> Verdict {
-    let Site::Outpost { id, slots, .. } = &supply.class.site else { return Ok(()) };
-    let shares_rack = |other: &Supply| matches!(&other.class.site, Site::Outpost { id: its, .. } if its == id);
-    let node_on_rack =
-        |node: &Node| node.labels.text(keys::OUTPOST) == Some(id) || supply_of(snapshot, node).is_some_and(shares_rack);
-    let launch_on_rack =
-        |launch: &Launch| snapshot.supplies.iter().any(|it| it.pool.name == launch.node_pool && shares_rack(it));
+fn slots(plan_input: &PlanInput<'_>, plan: &Plan, offered: &PoolOfferings) -> Verdict {
+    let Site::Outpost { id, slots, .. } = &offered.class.site else { return Ok(()) };
+    let shares_rack = |other: &PoolOfferings| matches!(&other.class.site, Site::Outpost { id: its, .. } if its == id);
+    let node_on_rack = |node: &Node| {
+        node.labels.text(keys::OUTPOST) == Some(id) || supply_of(plan_input, node).is_some_and(shares_rack)
+    };
+    let launch_on_rack = |launch: &Launch| {
+        plan_input.pool_offerings.iter().any(|it| it.pool.name == launch.node_pool && shares_rack(it))
+    };
     for (name, count) in slots {
-        let of_type = snapshot.nodes.iter().filter(|node| node.labels.text(keys::INSTANCE_TYPE) == Some(name));
+        let of_type = plan_input.nodes.iter().filter(|node| node.labels.text(keys::INSTANCE_TYPE) == Some(name));
         let used = of_type.filter(|node| node_on_rack(node)).count();
         let added = all_launches(plan).filter(|it| launch_on_rack(it) && types(it).any(|it| it == name)).count();
         require!(added == 0 || used + added <= *count as usize, Slots, "{id}: {used} + {added} {name} > {count}");

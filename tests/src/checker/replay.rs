@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tenon_model::{
-    Assignment, Effect, Launch, Plan, PlanNodeName, Pod, PodId, PodRuleKind, Shape, Snapshot, Taint, Text, keys,
+    Assignment, Effect, Launch, Plan, PlanInput, PlanNodeName, Pod, PodId, Shape, Taint, Text, TopologyConstraintKind,
+    keys,
 };
 
 use super::fit::fits;
@@ -13,14 +14,14 @@ use super::{Guest, Host, Rule, Verdict, Violation, all_launches};
 
 type Pods<'a> = BTreeMap<&'a PodId, &'a Pod>;
 
-fn pods_by_id<'a>(snapshot: &Snapshot<'a>) -> Pods<'a> {
-    snapshot.pending.iter().chain(&snapshot.bound).map(|&pod| (&pod.id, pod)).collect()
+fn pods_by_id<'a>(plan_input: &PlanInput<'a>) -> Pods<'a> {
+    plan_input.pending.iter().chain(&plan_input.bound).map(|&pod| (&pod.id, pod)).collect()
 }
 
 /// The existing nodes and the plan's launches, with their daemons but none of the pending pods.
-pub fn hosts_before_binding<'a>(snapshot: &'a Snapshot<'a>, plan: &Plan) -> Result<Vec<Host<'a>>, Violation> {
-    let existing = snapshot.nodes.iter().map(|node| Ok(Host::existing(snapshot, node)));
-    existing.chain(plan.launches.iter().map(|it| Host::launched(snapshot, it, &it.instance_type))).collect()
+pub fn hosts_before_binding<'a>(plan_input: &'a PlanInput<'a>, plan: &Plan) -> Result<Vec<Host<'a>>, Violation> {
+    let existing = plan_input.nodes.iter().map(|node| Ok(Host::existing(plan_input, node)));
+    existing.chain(plan.launches.iter().map(|it| Host::launched(plan_input, it, &it.instance_type))).collect()
 }
 
 /// Where each placed pending pod goes, in the witness order.
@@ -40,11 +41,11 @@ fn in_witness_order(plan: &Plan, bindings: impl Iterator<Item = Assignment>) -> 
     bindings
 }
 
-pub(super) fn replay(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
-    let pods = pods_by_id(snapshot);
-    let mut hosts = hosts_before_binding(snapshot, plan)?;
+pub(super) fn replay(plan_input: &PlanInput<'_>, plan: &Plan) -> Verdict {
+    let pods = pods_by_id(plan_input);
+    let mut hosts = hosts_before_binding(plan_input, plan)?;
     for binding in pending_bindings(plan) {
-        bind(snapshot, &mut hosts, pods[&binding.pod], &binding.node)?;
+        bind(plan_input, &mut hosts, pods[&binding.pod], &binding.node)?;
     }
     for disruption in &plan.disruptions {
         // A drained node stays in the cluster, tainted, and so is still a domain of most spreads.
@@ -53,21 +54,21 @@ pub(super) fn replay(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
             host.guests.retain(|guest| guest.pod.is_none_or(|pod| disruption.moves.iter().all(|it| it.pod != pod.id)));
         }
         for launch in &disruption.replacements {
-            hosts.push(Host::launched(snapshot, launch, &launch.instance_type)?);
+            hosts.push(Host::launched(plan_input, launch, &launch.instance_type)?);
         }
         for binding in in_witness_order(plan, disruption.moves.iter().cloned()) {
-            bind(snapshot, &mut hosts, pods[&binding.pod], &binding.node)?;
+            bind(plan_input, &mut hosts, pods[&binding.pod], &binding.node)?;
         }
     }
     Ok(())
 }
 
-fn bind<'a>(snapshot: &Snapshot<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, node: &PlanNodeName) -> Verdict {
+fn bind<'a>(plan_input: &PlanInput<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, node: &PlanNodeName) -> Verdict {
     let Some(index) = hosts.iter().position(|host| host.name == *node) else {
         return Err(Violation { rule: Rule::Names, detail: format!("{} is sent to the unknown node {node}", pod.id) });
     };
-    let arrival = Arrival { shape: &pod.shape, target: &hosts[index], hosts, namespaces: snapshot.namespaces };
-    fits(&pod.shape, arrival.target, snapshot.storage)
+    let arrival = Arrival { shape: &pod.shape, target: &hosts[index], hosts, namespaces: plan_input.namespaces };
+    fits(&pod.shape, arrival.target, plan_input.storage)
         .and_then(|()| arrival.check())
         .map_err(|violation| violation.within(format_args!("{} on {node}", pod.id)))?;
     hosts[index].guests.push(Guest::of(pod));
@@ -76,21 +77,21 @@ fn bind<'a>(snapshot: &Snapshot<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, node:
 
 /// Each alternative must hold its launch's pods. One that looks different to other pods' rules must
 /// also leave the whole plan valid.
-pub(super) fn alternatives(snapshot: &Snapshot<'_>, plan: &Plan) -> Verdict {
-    let (pods, onlookers) = (pods_by_id(snapshot), Onlookers::new(snapshot));
+pub(super) fn alternatives(plan_input: &PlanInput<'_>, plan: &Plan) -> Verdict {
+    let (pods, onlookers) = (pods_by_id(plan_input), Onlookers::new(plan_input));
     for launch in all_launches(plan) {
-        let mut looks = vec![onlookers.look(&Host::launched(snapshot, launch, &launch.instance_type)?)];
+        let mut looks = vec![onlookers.look(&Host::launched(plan_input, launch, &launch.instance_type)?)];
         for alternative in &launch.alternatives {
             let blame = |violation: Violation| violation.within(format_args!("{} as {alternative}", launch.name));
-            let mut host = Host::launched(snapshot, launch, alternative)?;
+            let mut host = Host::launched(plan_input, launch, alternative)?;
             let look = onlookers.look(&host);
             for pod in launch.pods.iter().map(|id| pods[id]) {
-                fits(&pod.shape, &host, snapshot.storage).map_err(|violation| blame(violation.within(&pod.id)))?;
+                fits(&pod.shape, &host, plan_input.storage).map_err(|violation| blame(violation.within(&pod.id)))?;
                 host.guests.push(Guest::of(pod));
             }
             if !looks.contains(&look) {
                 looks.push(look);
-                replay(snapshot, &with_type(plan, &launch.name, alternative)).map_err(blame)?;
+                replay(plan_input, &with_type(plan, &launch.name, alternative)).map_err(blame)?;
             }
         }
     }
@@ -120,12 +121,12 @@ struct Look<'a> {
 }
 
 impl<'a> Onlookers<'a> {
-    fn new(snapshot: &Snapshot<'a>) -> Self {
-        let pods = snapshot.pending.iter().chain(&snapshot.bound);
-        let mut shapes: Vec<&Shape> = pods.map(|pod| &*pod.shape).chain(snapshot.daemons.iter().copied()).collect();
+    fn new(plan_input: &PlanInput<'a>) -> Self {
+        let pods = plan_input.pending.iter().chain(&plan_input.bound);
+        let mut shapes: Vec<&Shape> = pods.map(|pod| &*pod.shape).chain(plan_input.daemons.iter().copied()).collect();
         shapes.dedup();
         let topology_keys = shapes.iter().flat_map(|shape| required_rules(shape)).map(|it| &it.topology_key).collect();
-        shapes.retain(|shape| required_rules(shape).any(|rule| matches!(rule.kind, PodRuleKind::Spread(_))));
+        shapes.retain(|shape| required_rules(shape).any(|rule| matches!(rule.kind, TopologyConstraintKind::Spread(_))));
         Self { topology_keys, spreading: shapes }
     }
 

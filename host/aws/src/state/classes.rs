@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tenon_crd::{EC2NodeClassSpec, NodeClassStatus};
-use tenon_model::{ClassRef, SHORTAGE_LASTS};
+use tenon_model::{ClassRef, UNAVAILABLE_FOR};
 
 use super::cluster::Cluster;
 use crate::class::support::Family;
@@ -70,7 +70,7 @@ impl Classes {
     /// Takes `count` from the subnet or reservation that has the most room.
     pub fn take_room<'a>(&self, ids: impl Iterator<Item = &'a str>, count: i32) -> Option<&'a str> {
         let (mut room, mut full) = (lock(&self.room), lock(&self.full));
-        full.retain(|_, since| since.elapsed() < SHORTAGE_LASTS.unsigned_abs());
+        full.retain(|_, since| since.elapsed() < UNAVAILABLE_FOR.unsigned_abs());
         let best = ids.filter(|id| !full.contains_key(*id)).max_by_key(|id| room.get(*id).copied())?;
         room.entry(best.into()).and_modify(|room| *room = room.saturating_sub(count));
         Some(best)

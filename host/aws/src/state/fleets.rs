@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use leaky_bucket::RateLimiter;
-use tenon_model::{Claim, LaunchToken, Launched};
+use tenon_model::{LaunchToken, Launched, NodeClaim};
 
 use crate::common::lock;
 use crate::order::Order;
@@ -30,7 +30,7 @@ impl Default for Fleets {
 }
 
 impl Fleets {
-    pub fn attempt(&self, claim: &Claim) -> Arc<tokio::sync::Mutex<Attempt>> {
+    pub fn attempt(&self, claim: &NodeClaim) -> Arc<tokio::sync::Mutex<Attempt>> {
         let is_in_doubt = Timestamp::now().duration_since(claim.created_at) > FRESH;
         let fresh = || Attempt { order: None, answer: None, is_in_doubt, active_at: Instant::now() };
         let mut attempts = lock(&self.attempts);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{Claim, Effect, Taint, is_offering_label, keys};
+use tenon_model::{Effect, NodeClaim, Taint, is_offering_label, keys};
 
 /// The labels and taints that the kubelet registers with.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct Identity {
 
 impl Identity {
     /// The operator sets the other labels when the node joins, so one template serves every instance type.
-    pub fn of(Claim { request, startup_taints, .. }: &Claim) -> Self {
+    pub fn of(NodeClaim { request, startup_taints, .. }: &NodeClaim) -> Self {
         let own = request.labels.iter().filter(|(key, value)| !is_offering_label(key) && kubelet_may_set(key, value));
         let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
         Self {

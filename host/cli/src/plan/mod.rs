@@ -51,13 +51,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
     let started = Instant::now();
     let cluster = input.cluster();
-    let snapshot = cluster.snapshot();
-    let plan = tenon_planner::plan(&snapshot, &policies, now, args.scene.planning.options());
+    let plan_input = cluster.plan_input();
+    let plan = tenon_planner::plan(&plan_input, &policies, now, args.scene.planning.options());
     let timings = Timings { load_ms, solve_ms: milliseconds(started) };
 
-    let accounts = (!snapshot.nodes.is_empty()).then(|| tenon_planner::accounts(&snapshot, &plan));
+    let accounts = (!plan_input.nodes.is_empty()).then(|| tenon_planner::accounts(&plan_input, &plan));
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
-    let is_estimated = |name: &str| snapshot.catalog.get(name).is_some_and(|it| it.spot_prices.is_empty());
+    let is_estimated = |name: &str| plan_input.catalog.get(name).is_some_and(|it| it.spot_prices.is_empty());
     let notes = Vec::from_iter(
         plan.all_launches().any(|it| &*it.capacity_type == keys::SPOT && is_estimated(&it.instance_type)).then(|| {
             format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))

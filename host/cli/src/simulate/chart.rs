@@ -79,7 +79,7 @@ impl Axis<'_> {
         let height = ROW * teams.len() as f64;
         let strokes = |team: &str| {
             let class = |reason: Option<Reason>| {
-                reason.map_or("interruption", |it| if it.is_optional() { "saving" } else { "upgrade" })
+                reason.map_or("interruption", |it| if it.is_consolidation() { "saving" } else { "upgrade" })
             };
             let evictions = timeline.evictions.get(team).into_iter().flatten();
             evictions.map(|(at, reason)| (self.x(*at).round() as i32, class(*reason))).collect::<BTreeSet<_>>()

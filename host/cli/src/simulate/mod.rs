@@ -111,10 +111,10 @@ fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
         input.policies.insert(spec.id.clone(), (spec, origin));
         stages.push(load(&input)?);
     }
-    let nodes = cluster.snapshot().nodes;
+    let nodes = cluster.plan_input().nodes;
     let setup = Setup {
         catalog: Arc::new(cluster.catalog),
-        setting: cluster.setting,
+        resources: cluster.resources,
         nodes,
         pods: cluster.pods,
         templates: cluster.templates,
@@ -146,7 +146,7 @@ impl Link for Progress {
             *shown_at = Instant::now();
             let share =
                 100.0 * world.now.duration_since(self.start).div_duration_f64(self.end.duration_since(self.start));
-            let (day, nodes, pods) = (world.now.strftime("%a %F %H:%M"), world.machines.len(), world.pods.len());
+            let (day, nodes, pods) = (world.now.strftime("%a %F %H:%M"), world.running.len(), world.pods.len());
             let _ = write!(std::io::stderr(), "\r\x1b[K{share:3.0}%  {day}  {nodes} nodes, {pods} pods");
         }
     }

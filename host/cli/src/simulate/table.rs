@@ -48,9 +48,9 @@ pub fn remarks(outcomes: &[Outcome]) -> Vec<String> {
     let mut remarks = Vec::new();
     for (Outcome { summary, .. }, prefix) in outcomes.iter().zip(["", "With the changes: "]) {
         let Summary { launches, failed_launches, interruptions, total, .. } = summary;
-        let stuck = total.pending_at_end;
+        let unschedulable = total.pending_at_end;
         remarks.push(format!(
-            "{prefix}{launches} nodes launched, {failed_launches} launches sold out, {interruptions} spot interruptions, {stuck} pods pending at the end."
+            "{prefix}{launches} nodes launched, {failed_launches} launches sold out, {interruptions} spot interruptions, {unschedulable} pods pending at the end."
         ));
         remarks.extend(summary.rollouts.iter().map(|it| {
             let took = it.end.map_or("did not finish".into(), |end| {

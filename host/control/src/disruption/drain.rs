@@ -4,11 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Effect, Node, NodeClaimName, Pod, PodId, PodRecord, Reason, Taint, keys};
 use tenon_planner::Blocked;
 
-use super::stall::Obstruction;
+use super::stall::DrainStall;
 use super::surge::{self, Surge};
 use super::terms::{Terms, describe_hold};
 use super::{Context, Disruptions, PendingEviction};
-use crate::command::{Command, Key, NodeEdit, Notice, Outcome, Subject};
+use crate::command::{Command, Event, Key, NodeEdit, Outcome, Subject};
 use crate::effects::Effects;
 use crate::steering::{Destination, Steering};
 
@@ -18,17 +18,17 @@ const CRITICAL: i32 = 2_000_000_000;
 pub(super) enum Draining {
     Finished,
     Moving,
-    Stalled(Obstruction, String),
+    Stalled(DrainStall, String),
 }
 
 impl Draining {
     fn held(pod: &PodId, hold: &Blocked) -> Self {
-        Self::Stalled(Obstruction::Held, describe_hold(pod, hold))
+        Self::Stalled(DrainStall::Held, describe_hold(pod, hold))
     }
 
     /// With an end in sight, waiting is no reason to call the move off.
     fn waiting(why: String, terms: &Terms) -> Self {
-        if terms.forced_at.is_some() { Self::Moving } else { Self::Stalled(Obstruction::Waiting, why) }
+        if terms.forced_at.is_some() { Self::Moving } else { Self::Stalled(DrainStall::Waiting, why) }
     }
 }
 
@@ -56,7 +56,7 @@ impl Disruptions {
         let draining = self.drain(name, node, cx);
         if let Draining::Stalled(_, why) = &draining {
             let message = format!("The node is deleted, but {why}.");
-            cx.effects.outbox.tell(Notice::warning(Subject::Node(node.name.clone()), "DrainBlocked", message), cx.now);
+            cx.effects.outbox.raise(Event::warning(Subject::Node(node.name.clone()), "DrainBlocked", message), cx.now);
         }
         matches!(draining, Draining::Finished)
     }
@@ -70,11 +70,11 @@ impl Disruptions {
         }
         self.drain_of(name).held = terms.firmly_held.clone();
         if let Some(why) = &terms.halt {
-            return Draining::Stalled(Obstruction::Held, why.clone());
+            return Draining::Stalled(DrainStall::Held, why.clone());
         }
         let remains = |it: &&PodRecord| cx.claims[name].evicts(&it.pod.id) && terms.must_go(it, now);
-        let remaining: Vec<&PodRecord> = state.cluster.residents(&node.name).filter(remains).collect();
-        let wave = |it: &PodRecord| (it.pod.shape.priority >= CRITICAL, it.pod.shape.is_tied_to_node());
+        let remaining: Vec<&PodRecord> = state.cluster.bound_pods(&node.name).filter(remains).collect();
+        let wave = |it: &PodRecord| (it.pod.shape.priority >= CRITICAL, it.pod.shape.is_node_owned());
         let Some(first_wave) = remaining.iter().map(|it| wave(it)).min() else {
             return self.finish(name, node, &terms, cx);
         };
@@ -93,7 +93,7 @@ impl Disruptions {
             return terms.firm_hold(pod).map_or(Draining::Moving, |hold| Draining::held(pod, hold));
         }
         let it = &cx.claims[name];
-        let node_stays = it.departure().is_some_and(|it| it.pods.is_some()) && !it.is_terminating();
+        let node_stays = it.disruption().is_some_and(|it| it.pods.is_some()) && !it.is_terminating();
         if node_stays || self.drain_of(name).is_confirmed {
             return Draining::Finished;
         }
@@ -149,7 +149,7 @@ impl Disruptions {
         cx: &mut Context<'_>,
     ) -> Option<Draining> {
         let pod = &it.pod.id;
-        if !it.pod.shape.is_tied_to_node()
+        if !it.pod.shape.is_node_owned()
             && !cx.state.cluster.detached.contains(pod)
             && let Some(waiting) = await_destination(pod, terms, cx)
         {
@@ -201,11 +201,11 @@ impl Disruptions {
         if let Some(drain) = self.drains.get_mut(&claim) {
             (drain.has_evicted, drain.stalled_since) = (true, None);
         }
-        if !pod.shape.is_tied_to_node() {
+        if !pod.shape.is_node_owned() {
             self.history.note_eviction(&pod.shape, now);
             let message =
                 format!("Evicted from node {} ({reason}).", pod.node.unwrap_or_else(|| claim.expected_node()));
-            effects.outbox.tell(Notice::normal(Subject::Pod(pod.id), "Evicted", message), now);
+            effects.outbox.raise(Event::normal(Subject::Pod(pod.id), "Evicted", message), now);
         }
     }
 }
@@ -214,10 +214,10 @@ impl Disruptions {
 fn await_destination(pod: &PodId, terms: &Terms, cx: &mut Context<'_>) -> Option<Draining> {
     match cx.steering.reservations.destination(pod) {
         Some(None) if terms.needs_destinations => {
-            Some(Draining::Stalled(Obstruction::Stranded, format!("pod {pod} has nowhere to go")))
+            Some(Draining::Stalled(DrainStall::Stranded, format!("pod {pod} has nowhere to go")))
         }
         Some(None | Some(Destination::Spare)) => None,
-        Some(Some(Destination::Claim(claim))) if cx.claims.get(claim).is_some_and(|it| !it.is_leaving()) => {
+        Some(Some(Destination::NodeClaim(claim))) if cx.claims.get(claim).is_some_and(|it| !it.is_leaving()) => {
             let waiting = || Draining::waiting(format!("the new node {claim} for pod {pod} is not ready"), terms);
             (!cx.claims[claim].is_initialized()).then(waiting)
         }

@@ -3,9 +3,9 @@
 //! kube-scheduler, not the plan, places an evicted pod's successor. It can undo a move, and then the
 //! next review finds the same saving again.
 
-use tenon_model::{Blocker, Held, Plan, Reason, Snapshot, is_headroom, keys};
+use tenon_model::{Blocker, Held, Plan, PlanInput, Reason, is_headroom, keys};
 
-use crate::state::is_tenant;
+use crate::state::is_reschedulable;
 
 /// How many rounds in a row may fail to bring a steady cluster's cost to a new low.
 const MOST_FUTILE_ROUNDS: u32 = 3;
@@ -20,14 +20,14 @@ pub(super) struct Futility {
 
 impl Futility {
     /// Call it only for reviews at which nothing is starting or leaving.
-    pub fn restrain(&mut self, snapshot: &Snapshot<'_>, plan: &mut Plan) {
+    pub fn restrain(&mut self, input: &PlanInput<'_>, plan: &mut Plan) {
         let is_round = plan.disruptions.iter().any(|it| it.reason == Reason::Underutilized);
         if !is_round || !plan.launches.is_empty() || plan.placements.iter().any(|it| !is_headroom(&it.pod)) {
             return;
         }
-        let tenants = snapshot.bound.iter().filter(|pod| is_tenant(pod));
+        let reschedulable = input.bound.iter().filter(|pod| is_reschedulable(pod));
         let mut demand = [0_i64; 3];
-        for requests in tenants.map(|pod| &pod.shape.requests) {
+        for requests in reschedulable.map(|pod| &pod.shape.requests) {
             let amounts = [keys::PODS, keys::CPU, keys::MEMORY].map(|name| requests.get(name));
             demand.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum = sum.wrapping_add(amount));
         }

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Eviction, History, NodeClaimName, Plan, Pod, PodId, Policies, Reason, Snapshot};
+use tenon_model::{Eviction, History, NodeClaimName, Plan, PlanInput, Pod, PodId, Policies, Reason};
 
 use self::futility::Futility;
 use self::history::Recorder;
-use self::stall::Obstruction;
+use self::stall::DrainStall;
 pub(crate) use self::surge::reattach_stayers;
 use crate::effects::Effects;
 use crate::nodeclaim::NodeClaims;
@@ -58,7 +58,7 @@ struct Drain {
     is_confirmed: bool,
     /// Whether any pod has been made to go.
     has_evicted: bool,
-    stalled_since: Option<(Obstruction, Timestamp)>,
+    stalled_since: Option<(DrainStall, Timestamp)>,
 }
 
 struct PendingEviction {
@@ -111,9 +111,9 @@ impl Disruptions {
     }
 
     /// Holds the plan's consolidations if the last ones saved nothing. It judges only a cluster that is at rest.
-    pub fn hold_futile_moves(&mut self, plan: &mut Plan, snapshot: &Snapshot<'_>, claims: &NodeClaims) {
+    pub fn hold_futile_moves(&mut self, plan: &mut Plan, input: &PlanInput<'_>, claims: &NodeClaims) {
         if claims.iter().all(|it| it.is_initialized() && !it.is_leaving()) {
-            self.futility.restrain(snapshot, plan);
+            self.futility.restrain(input, plan);
         }
     }
 

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::SignedDuration;
 use tenon_model::{
-    Departure, Disruption, DisruptionId, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId, Reason, Stage,
-    after, keys,
+    Disruption, DisruptionId, DisruptionStatus, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId, Reason,
+    Stage, after, keys,
 };
 
 use super::drain::Draining;
-use super::stall::Obstruction;
+use super::stall::DrainStall;
 use super::{Context, Disruptions, Drain};
-use crate::command::{Command, Notice, Subject};
-use crate::nodeclaim::Record;
+use crate::command::{Command, Event, Subject};
+use crate::nodeclaim::NodeClaimState;
 use crate::state::Cluster;
 
 /// How long a node is left alone after its move failed.
@@ -37,11 +37,11 @@ impl Disruptions {
         let Disruption { reason, nodes, moves, staged, .. } = disruption;
         let id = DisruptionId::from(cx.effects.random_word(8, 36));
         for (node, name) in nodes.iter().filter_map(|node| Some((node, claims.get(node)?))) {
-            let expected: BTreeSet<PodId> = cx.state.cluster.tenants(node).map(|it| it.pod.id.clone()).collect();
+            let expected: BTreeSet<PodId> = cx.state.cluster.reschedulable(node).map(|it| it.pod.id.clone()).collect();
             let moved = moves.iter().map(|it| it.pod.clone()).filter(|pod| expected.contains(pod));
             // A staged node is in the middle of an earlier disruption.
-            let earlier = cx.claims[name].departure();
-            let departure = Departure {
+            let earlier = cx.claims[name].disruption();
+            let status = DisruptionStatus {
                 id: id.clone(),
                 reason: *reason,
                 replacements: replacements.to_vec(),
@@ -53,13 +53,13 @@ impl Disruptions {
             *self.drain_of(name) =
                 Drain { has_evicted: earlier.is_some(), expected: Some(expected), ..Drain::default() };
             cx.steering.fill_order.forget_called(name);
-            cx.claims.begin_disruption(name, departure);
+            cx.claims.begin_disruption(name, status);
             let extent = if *staged { "Some of the node's pods are moving" } else { "The node is being removed" };
             let message = match replacements {
                 [] => format!("{extent} ({reason})."),
                 names => format!("{extent} ({reason}), once there is room on {}.", names.join(", ")),
             };
-            cx.effects.outbox.tell(Notice::normal(Subject::Node(node.clone()), "Disrupting", message), cx.now);
+            cx.effects.outbox.raise(Event::normal(Subject::Node(node.clone()), "Disrupting", message), cx.now);
             cx.effects.touch(name);
         }
     }
@@ -67,13 +67,13 @@ impl Disruptions {
     /// Takes the claim's move a step further, and says whether the node is drained and may be terminated.
     pub fn advance_move(&mut self, name: &NodeClaimName, node: &Node, cx: &mut Context<'_>) -> bool {
         let it = &cx.claims[name];
-        let Some(departure) = it.departure().filter(|_| it.is_leaving()).cloned() else { return false };
-        if let Some(pod) = self.intruder(name, node, &departure, &cx.state.cluster) {
+        let Some(disruption) = it.disruption().filter(|_| it.is_leaving()).cloned() else { return false };
+        if let Some(pod) = self.intruder(name, node, &disruption, &cx.state.cluster) {
             self.call_off(name, &format!("pod {pod} has arrived on it"), Retry::AtOnce, cx);
-        } else if departure.stage == Stage::Replacing {
-            self.await_replacements(name, node, &departure, cx);
-        } else if it.is_departure_saved() {
-            return self.evict(name, node, &departure, cx);
+        } else if disruption.stage == Stage::Replacing {
+            self.await_replacements(name, node, &disruption, cx);
+        } else if it.is_disruption_saved() {
+            return self.evict(name, node, &disruption, cx);
         }
         false
     }
@@ -83,48 +83,66 @@ impl Disruptions {
     }
 
     /// A pod that came after the node was judged not worth keeping.
-    fn intruder(&self, name: &NodeClaimName, node: &Node, departure: &Departure, cluster: &Cluster) -> Option<PodId> {
-        if !departure.reason.is_optional() {
+    fn intruder(
+        &self,
+        name: &NodeClaimName,
+        node: &Node,
+        disruption: &DisruptionStatus,
+        cluster: &Cluster,
+    ) -> Option<PodId> {
+        if !disruption.reason.is_consolidation() {
             return None;
         }
         let expected = self.expected_pods(name);
-        let is_expected = |pod: &PodId| expected.map_or(departure.reason != Reason::Empty, |pods| pods.contains(pod));
-        cluster.tenants(&node.name).map(|it| &it.pod.id).find(|pod| !is_expected(pod)).cloned()
+        let is_expected = |pod: &PodId| expected.map_or(disruption.reason != Reason::Empty, |pods| pods.contains(pod));
+        cluster.reschedulable(&node.name).map(|it| &it.pod.id).find(|pod| !is_expected(pod)).cloned()
     }
 
     /// Eviction begins once the replacements are initialised, and every node of the move is tainted.
-    fn await_replacements(&mut self, name: &NodeClaimName, node: &Node, departure: &Departure, cx: &mut Context<'_>) {
+    fn await_replacements(
+        &mut self,
+        name: &NodeClaimName,
+        node: &Node,
+        disruption: &DisruptionStatus,
+        cx: &mut Context<'_>,
+    ) {
         let (claims, cluster) = (&*cx.claims, &cx.state.cluster);
         let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating());
-        if let Some(lost) = departure.replacements.iter().find(|name| replacement(name).is_none()) {
+        if let Some(lost) = disruption.replacements.iter().find(|name| replacement(name).is_none()) {
             // The next plan avoids what was sold out, so there is no need to wait.
-            let was_sold_out = claims.get(lost).is_some_and(|it| it.claim.progress.instance.is_none());
+            let was_sold_out = claims.get(lost).is_some_and(|it| it.claim.status.instance.is_none());
             let retry = if was_sold_out { Retry::AtOnce } else { Retry::AfterCooldown };
             return self.call_off(name, &format!("its replacement {lost} failed"), retry, cx);
         }
-        let is_tainted = |it: &Record| {
+        let is_tainted = |it: &NodeClaimState| {
             let has_taint = it.node(cluster).is_none_or(|node| node.has_taint(it.disruption_taint()));
-            it.is_terminating() || (it.is_departure_saved() && has_taint)
+            it.is_terminating() || (it.is_disruption_saved() && has_taint)
         };
-        let are_ready = departure.replacements.iter().filter_map(replacement).all(Record::is_initialized);
-        if !are_ready || !is_tainted(&claims[name]) || !claims.of_disruption(&departure.id, cx.effects).all(is_tainted)
+        let are_ready = disruption.replacements.iter().filter_map(replacement).all(NodeClaimState::is_initialized);
+        if !are_ready || !is_tainted(&claims[name]) || !claims.of_disruption(&disruption.id, cx.effects).all(is_tainted)
         {
             return;
         }
         cx.claims.begin_evicting(name, cx.now);
         // The cluster has moved on since the plan, so each pod's destination is found again.
-        for it in cluster.tenants(&node.name) {
+        for it in cluster.reschedulable(&node.name) {
             cx.steering.reservations.forget_destination(&it.pod.id);
         }
     }
 
     /// Says whether the node is drained and may be terminated.
-    fn evict(&mut self, name: &NodeClaimName, node: &Node, departure: &Departure, cx: &mut Context<'_>) -> bool {
+    fn evict(
+        &mut self,
+        name: &NodeClaimName,
+        node: &Node,
+        disruption: &DisruptionStatus,
+        cx: &mut Context<'_>,
+    ) -> bool {
         match self.drain(name, node, cx) {
-            Draining::Finished if departure.pods.is_some() => cx.claims.stage(name, cx.now),
+            Draining::Finished if disruption.pods.is_some() => cx.claims.stage(name, cx.now),
             // Karpenter ends the instance when its Node is deleted.
-            Draining::Finished if cx.claims[name].claim.borrowed => {
-                let node = cx.claims[name].claim.progress.node.clone().unwrap_or_default();
+            Draining::Finished if cx.claims[name].claim.adopted => {
+                let node = cx.claims[name].claim.status.node.clone().unwrap_or_default();
                 cx.effects.outbox.send(Command::DeleteNode(node), cx.now);
             }
             Draining::Finished => return true,
@@ -134,7 +152,7 @@ impl Disruptions {
                 let since = drain.stalled_since.filter(|(known, _)| *known == stall).map_or(cx.now, |(_, since)| since);
                 drain.stalled_since = Some((stall, since));
                 if cx.now >= after(since, stall.patience()) {
-                    let retry = if stall == Obstruction::Held { Retry::AtOnce } else { Retry::AfterCooldown };
+                    let retry = if stall == DrainStall::Held { Retry::AtOnce } else { Retry::AfterCooldown };
                     self.call_off(name, &why, retry, cx);
                 }
             }
@@ -143,18 +161,19 @@ impl Disruptions {
     }
 
     /// A consolidation may not buy further nodes, so those for which the plan would are called off. Returns the pods
-    /// among `going` that now stay.
+    /// among `displaced` that now stay.
     pub fn call_off_costly_moves(
         &mut self,
         plan: &Plan,
-        going: &[Pod],
+        displaced: &[Pod],
         claims: &BTreeMap<NodeName, NodeClaimName>,
         cx: &mut Context<'_>,
     ) -> BTreeSet<PodId> {
         let cluster = &cx.state.cluster;
         let home = |pod: &PodId| claims.get(cluster.pods.get(pod)?.pod.node.as_ref()?);
-        let is_consolidating =
-            |it: &Record| !it.is_terminating() && it.departure().is_some_and(|it| it.reason.is_optional());
+        let is_consolidating = |it: &NodeClaimState| {
+            !it.is_terminating() && it.disruption().is_some_and(|it| it.reason.is_consolidation())
+        };
         let launched = plan.launches.iter().filter(|it| it.launcher != LauncherKind::Fargate).flat_map(|it| &it.pods);
         let costly: BTreeSet<&NodeClaimName> =
             launched.filter_map(home).filter(|name| is_consolidating(&cx.claims[name])).collect();
@@ -165,14 +184,14 @@ impl Disruptions {
             self.call_off(name, "the room that its pods were to move to is taken", Retry::AfterCooldown, cx);
         }
         let stays = |pod: &&PodId| home(pod).is_some_and(|name| !cx.claims[name].is_leaving());
-        going.iter().map(|pod| &pod.id).filter(stays).cloned().collect()
+        displaced.iter().map(|pod| &pod.id).filter(stays).cloned().collect()
     }
 
     /// A crash can store a move without its replacement's claim. A plan would buy room for its pods a second time.
     pub fn call_off_torn_moves(&mut self, cx: &mut Context<'_>) {
-        let is_torn = |it: &&Record| {
+        let is_torn = |it: &&NodeClaimState| {
             let is_resumed = it.stage() == Some(Stage::Replacing) && self.expected_pods(&it.claim.name).is_none();
-            let mut replacements = it.departure().into_iter().flat_map(|it| &it.replacements);
+            let mut replacements = it.disruption().into_iter().flat_map(|it| &it.replacements);
             is_resumed && !it.is_terminating() && replacements.any(|name| cx.claims.get(name).is_none())
         };
         let torn: Vec<NodeClaimName> = cx.claims.iter().filter(is_torn).map(|it| it.claim.name.clone()).collect();
@@ -183,20 +202,20 @@ impl Disruptions {
 
     /// Ends the move for this node, and for the others of it that have not begun to evict.
     fn call_off(&mut self, name: &NodeClaimName, why: &str, retry: Retry, cx: &mut Context<'_>) {
-        let Some(departure) = cx.claims[name].departure().cloned() else { return };
-        let members = || cx.claims.of_disruption(&departure.id, cx.effects);
-        let is_replacing = |it: &Record| it.stage() == Some(Stage::Replacing);
+        let Some(disruption) = cx.claims[name].disruption().cloned() else { return };
+        let members = || cx.claims.of_disruption(&disruption.id, cx.effects);
+        let is_replacing = |it: &NodeClaimState| it.stage() == Some(Stage::Replacing);
         let mut names = BTreeSet::from([name.clone()]);
         names.extend(members().filter(|it| !it.is_terminating() && is_replacing(it)).map(|it| it.claim.name.clone()));
         let is_unstarted = members().all(|it| names.contains(&it.claim.name) && is_replacing(it));
         for name in &names {
-            self.stop_drain(name, departure.reason, retry, cx);
-            let node = cx.claims[name].claim.progress.node.clone().unwrap_or_else(|| name.expected_node());
-            let message = format!("The move ({}) is called off: {why}.", departure.reason);
-            cx.effects.outbox.tell(Notice::warning(Subject::Node(node), "DisruptionCalledOff", message), cx.now);
+            self.stop_drain(name, disruption.reason, retry, cx);
+            let node = cx.claims[name].claim.status.node.clone().unwrap_or_else(|| name.expected_node());
+            let message = format!("The move ({}) is called off: {why}.", disruption.reason);
+            cx.effects.outbox.raise(Event::warning(Subject::Node(node), "DisruptionCalledOff", message), cx.now);
         }
         if is_unstarted {
-            abandon_unused(&departure.replacements, cx);
+            abandon_unused(&disruption.replacements, cx);
         }
         cx.effects.timetable.add_demand(cx.now);
         cx.effects.timetable.review_soon(cx.now);
@@ -209,7 +228,7 @@ impl Disruptions {
             Retry::AfterCooldown => self.cooldowns.insert(name.clone(), after(cx.now, COOLDOWN)),
         };
         cx.steering.fill_order.forget_called(name);
-        if std::mem::take(self.drain_of(name)).has_evicted && !reason.is_optional() {
+        if std::mem::take(self.drain_of(name)).has_evicted && !reason.is_consolidation() {
             cx.claims.stage(name, cx.now);
         } else {
             cx.claims.cancel_disruption(name);
@@ -222,7 +241,7 @@ impl Disruptions {
 /// none, it goes as Empty.
 fn abandon_unused(replacements: &[NodeClaimName], cx: &mut Context<'_>) {
     let cluster = &cx.state.cluster;
-    let is_unused = |it: &Record| {
+    let is_unused = |it: &NodeClaimState| {
         let is_tainted = it.node(cluster).is_none_or(|node| node.has_taint(keys::UNREGISTERED_TAINT));
         !it.is_terminating() && it.ready_since.is_none() && is_tainted
     };

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Obstruction {
+pub(super) enum DrainStall {
     /// An annotation, a policy or a pause forbids an eviction.
     Held,
     /// A pod has nowhere to go.
@@ -12,7 +12,7 @@ pub(super) enum Obstruction {
     Waiting,
 }
 
-impl Obstruction {
+impl DrainStall {
     pub fn patience(self) -> SignedDuration {
         match self {
             // Long enough to ride out a policy that was merely slow to answer.

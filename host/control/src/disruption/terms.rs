@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    BlockerKind, DisruptionRules, Effect, Membership, Node, Pod, PodId, PodRecord, Policies, Reason, Taint, after, keys,
+    BlockerKind, DisruptionRules, Effect, ManagedNode, Node, Pod, PodId, PodRecord, Policies, Reason, Taint, after,
+    keys,
 };
-use tenon_planner::{Blocked, Checkpoint, Mandate, has_a_say, is_overruled, pod_holds};
+use tenon_planner::{Blocked, Checkpoint, Urgency, has_a_say, is_overruled, pod_holds};
 
-use crate::nodeclaim::Record;
+use crate::nodeclaim::NodeClaimState;
 use crate::state::State;
 
 /// A pod that outlasts its grace period by this much has a dead kubelet or a stuck finalizer.
@@ -31,36 +32,36 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub fn new(it: &Record, node: &Node, state: &State, policies: &dyn Policies, now: Timestamp) -> Self {
-        let (claim, departure, restraints) = (&it.claim, it.departure(), &state.setting.restraints);
+    pub fn new(it: &NodeClaimState, node: &Node, state: &State, policies: &dyn Policies, now: Timestamp) -> Self {
+        let (claim, disruption, controls) = (&it.claim, it.disruption(), &state.resources.controls);
         let unknown = DisruptionRules::default();
-        let rules = state.setting.pools.get(&claim.pool).map_or(&unknown, |pool| &pool.disruption);
+        let rules = state.resources.pools.get(&claim.pool).map_or(&unknown, |pool| &pool.disruption);
         let deleted_at = it.is_terminating().then(|| claim.deleted_at.unwrap_or(now));
         // Deleting a node by hand is an order, as drift is.
-        let stated = departure.map(|it| it.reason).filter(|reason| deleted_at.is_none() || !reason.is_optional());
+        let stated = disruption.map(|it| it.reason).filter(|reason| deleted_at.is_none() || !reason.is_consolidation());
         let reason = stated.unwrap_or(Reason::Drifted);
-        let since = departure.and_then(|it| it.draining_since).or(deleted_at).filter(|_| !reason.is_optional());
+        let since = disruption.and_then(|it| it.draining_since).or(deleted_at).filter(|_| !reason.is_consolidation());
         let forced_at = since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period));
 
-        let drifted_since = claim.progress.drifted_since.or(deleted_at);
-        let managed = Node { membership: Some(Membership { drifted_since, ..claim.membership() }), ..node.clone() };
-        let has_no_replacement = departure.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none());
-        let mandate = Mandate {
+        let drifted_since = claim.status.drifted_since.or(deleted_at);
+        let managed = Node { managed: Some(ManagedNode { drifted_since, ..claim.managed() }), ..node.clone() };
+        let has_no_replacement = disruption.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none());
+        let urgency = Urgency {
             has_grace_period: forced_at.is_some(),
             is_deleted: it.is_terminating(),
             is_interrupted: it.is_interrupted(),
-            drains_first: rules.drains_first && !reason.is_optional() && has_no_replacement,
-            ..Mandate::new(reason, &managed, rules, restraints, now)
+            drains_first: rules.drains_first && !reason.is_consolidation() && has_no_replacement,
+            ..Urgency::new(reason, &managed, rules, controls, now)
         };
-        let overrules = |blocker| is_overruled(blocker, &mandate, Checkpoint::Evict, now);
+        let overrules = |blocker| is_overruled(blocker, &urgency, Checkpoint::Evict, now);
 
-        let holds = holds(it, node, mandate, state, policies, now);
+        let holds = holds(it, node, urgency, state, policies, now);
         // A firm hold is one that would stop a plan too.
-        let mut firm = holds.iter().filter(|(_, hold)| !is_overruled(hold.by.kind(), &mandate, Checkpoint::Plan, now));
+        let mut firm = holds.iter().filter(|(_, hold)| !is_overruled(hold.by.kind(), &urgency, Checkpoint::Plan, now));
         let firmly_held = firm.clone().map(|(pod, _)| pod.clone()).collect();
 
-        let needs_every_pod = !it.is_terminating() && departure.is_some_and(|it| it.pods.is_none());
-        let halt = if let Some((name, _)) = restraints.pause(now).filter(|_| !overrules(BlockerKind::Pause)) {
+        let needs_every_pod = !it.is_terminating() && disruption.is_some_and(|it| it.pods.is_none());
+        let halt = if let Some((name, _)) = controls.pause(now).filter(|_| !overrules(BlockerKind::Pause)) {
             Some(format!("DisruptionPause {name} is in force"))
         } else if let Some(key) = node.do_not_disrupt().filter(|_| !overrules(BlockerKind::NodeAnnotation)) {
             Some(format!("the node has the annotation {key}"))
@@ -76,7 +77,7 @@ impl Terms {
             is_overdue: overrules(BlockerKind::Policy),
             overrules_pdbs: overrules(BlockerKind::Pdb),
             needs_destinations: !overrules(BlockerKind::NoDestination),
-            tainted_at: departure.map(|it| it.since).or(deleted_at).unwrap_or(now),
+            tainted_at: disruption.map(|it| it.since).or(deleted_at).unwrap_or(now),
         }
     }
 
@@ -97,26 +98,26 @@ impl Terms {
         }
         let taint = Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule);
         // It would come straight back, or already has.
-        let returns = taint.is_tolerated_by(&pod.shape.placement.tolerations)
-            && (pod.shape.is_tied_to_node() || pod.started_at.is_none_or(|at| at >= self.tainted_at));
+        let returns = taint.is_tolerated_by(&pod.shape.constraints.tolerations)
+            && (pod.shape.is_node_owned() || pod.started_at.is_none_or(|at| at >= self.tainted_at));
         pod.shape.owner_kind() != Some("Node") && !returns
     }
 }
 
 /// What keeps each of the pods that are to leave where it is.
 fn holds(
-    it: &Record,
+    it: &NodeClaimState,
     node: &Node,
-    mandate: Mandate<'_>,
+    urgency: Urgency<'_>,
     state: &State,
     policies: &dyn Policies,
     now: Timestamp,
 ) -> BTreeMap<PodId, Blocked> {
     let is_asked =
-        |pod: &&Pod| !pod.terminating && it.evicts(&pod.id) && (!pod.shape.is_tied_to_node() || has_a_say(pod, now));
-    let pods = state.cluster.residents(&node.name).map(|it| &it.pod).filter(is_asked);
-    let questions: Vec<_> = pods.map(|pod| (pod, &it.claim.pool, mandate)).collect();
-    let answers = pod_holds(&questions, policies, &state.setting.namespaces, now).into_iter().flatten();
+        |pod: &&Pod| !pod.terminating && it.evicts(&pod.id) && (!pod.shape.is_node_owned() || has_a_say(pod, now));
+    let pods = state.cluster.bound_pods(&node.name).map(|it| &it.pod).filter(is_asked);
+    let questions: Vec<_> = pods.map(|pod| (pod, &it.claim.pool, urgency)).collect();
+    let answers = pod_holds(&questions, policies, &state.resources.namespaces, now).into_iter().flatten();
     answers.filter_map(|hold| Some((hold.pod.clone()?, hold))).collect()
 }
 

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{NodeName, PodId, after};
 
-use crate::command::{Command, Key, Notice, Outcome, Subject};
+use crate::command::{Command, Event, Key, Outcome, Subject};
 
 /// How long a watch may take to show what a command did.
 const ECHO: SignedDuration = SignedDuration::from_secs(2);
@@ -12,17 +12,17 @@ const FIRST_BACKOFF: SignedDuration = SignedDuration::from_millis(250);
 const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_secs(60);
 /// A budget can open at any moment, and another evictor may take the opening.
 const LONGEST_BACKOFF_AFTER_REFUSAL: SignedDuration = SignedDuration::from_secs(10);
-const REPEAT_NOTICES_AFTER: SignedDuration = SignedDuration::from_mins(30);
+const REPEAT_EVENTS_AFTER: SignedDuration = SignedDuration::from_mins(30);
 /// The rest follow in later steps, if they still hold.
-const NOTICES_PER_STEP: usize = 200;
+const EVENTS_PER_STEP: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Outbox {
     sent: AHashMap<Key, Sent>,
     /// What was last said about each subject for each reason: several messages, if they came at once.
-    told: AHashMap<(Subject, &'static str), (Timestamp, Vec<String>)>,
+    raised: AHashMap<(Subject, &'static str), (Timestamp, Vec<String>)>,
     pub commands: Vec<Command>,
-    pub notices: Vec<Notice>,
+    pub events: Vec<Event>,
 }
 
 struct Sent {
@@ -84,24 +84,24 @@ impl Outbox {
         self.sent.get(key)?.refusal.as_deref()
     }
 
-    pub fn tell(&mut self, notice: Notice, now: Timestamp) {
-        let key = (notice.subject.clone(), notice.reason);
+    pub fn raise(&mut self, event: Event, now: Timestamp) {
+        let key = (event.subject.clone(), event.reason);
         let is_repeat = |(at, messages): &(Timestamp, Vec<String>)| {
-            now < after(*at, REPEAT_NOTICES_AFTER) && messages.contains(&notice.message)
+            now < after(*at, REPEAT_EVENTS_AFTER) && messages.contains(&event.message)
         };
-        if self.notices.len() < NOTICES_PER_STEP && !self.told.get(&key).is_some_and(is_repeat) {
-            let (at, messages) = self.told.entry(key).or_default();
+        if self.events.len() < EVENTS_PER_STEP && !self.raised.get(&key).is_some_and(is_repeat) {
+            let (at, messages) = self.raised.entry(key).or_default();
             if std::mem::replace(at, now) != now {
                 messages.clear();
             }
-            messages.push(notice.message.clone());
-            self.notices.push(notice);
+            messages.push(event.message.clone());
+            self.events.push(event);
         }
     }
 
     pub fn forget_old(&mut self, now: Timestamp) {
         self.sent.retain(|_, sent| sent.quiet_until.is_none_or(|until| now < after(until, LONGEST_BACKOFF)));
-        self.told.retain(|_, (at, _)| now < after(*at, REPEAT_NOTICES_AFTER));
+        self.raised.retain(|_, (at, _)| now < after(*at, REPEAT_EVENTS_AFTER));
     }
 }
 
@@ -112,13 +112,13 @@ mod tests {
     #[test]
     fn findings_that_hold_together_are_told_once_and_one_that_returns_is_told_again() {
         let (mut outbox, mut now) = (Outbox::default(), Timestamp::UNIX_EPOCH);
-        let told = ["ab", "ab", "c", "a"].map(|findings| {
+        let raised = ["ab", "ab", "c", "a"].map(|letters| {
             now += SignedDuration::from_secs(1);
-            for finding in findings.chars() {
-                outbox.tell(Notice::normal(Subject::Policy("p".into()), "Audit", finding.into()), now);
+            for finding in letters.chars() {
+                outbox.raise(Event::normal(Subject::Policy("p".into()), "Audit", finding.into()), now);
             }
-            String::from_iter(outbox.notices.drain(..).map(|it| it.message))
+            String::from_iter(outbox.events.drain(..).map(|it| it.message))
         });
-        assert_eq!(told, ["ab", "", "c", "a"]);
+        assert_eq!(raised, ["ab", "", "c", "a"]);
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Claim, Launch, LaunchRequest, NodeClaimName, Progress, Resources, Seats, ShapeHash, keys};
+use tenon_model::{
+    Launch, LaunchRequest, NodeClaim, NodeClaimName, NodeClaimStatus, Reservation, Resources, ShapeHash, keys,
+};
 
 use super::NodeClaims;
 use super::tokens::share_tokens;
@@ -22,7 +24,7 @@ impl NodeClaims {
         effects: &mut Effects,
         now: Timestamp,
     ) -> Vec<(&'a Launch, NodeClaimName)> {
-        let (launches, mut claims): (Vec<&Launch>, Vec<Claim>) =
+        let (launches, mut claims): (Vec<&Launch>, Vec<NodeClaim>) =
             launches.iter().filter_map(|&launch| Some((launch, claim_for(launch, state, effects, now)?))).unzip();
         share_tokens(&mut claims);
         let added = launches.into_iter().zip(claims.iter().map(|claim| claim.name.clone())).collect();
@@ -32,28 +34,28 @@ impl NodeClaims {
 }
 
 /// `None` if the pool no longer has the launch's offering.
-fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timestamp) -> Option<Claim> {
+fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timestamp) -> Option<NodeClaim> {
     let (suffix, token) = (effects.random_word(8, 36), effects.random_word(32, 16));
-    let supply = state.offerings.of_pool(&launch.node_pool)?;
-    let offering = supply.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type)?;
-    let (pool, machine) = (&supply.pool, supply.machine(offering));
+    let offered = state.offerings.of_pool(&launch.node_pool)?;
+    let offering = offered.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type)?;
+    let (pool, node_type) = (&offered.pool, offered.node_type(offering));
 
-    let mut seats: BTreeMap<ShapeHash, u32> = BTreeMap::new();
+    let mut reservations: BTreeMap<ShapeHash, u32> = BTreeMap::new();
     let mut requested = Resources::default();
     for shape in launch.real_pods().map(|pod| &state.cluster.pods[pod].pod.shape) {
-        *seats.entry(shape.digest()).or_default() += 1;
+        *reservations.entry(shape.digest()).or_default() += 1;
         requested.raise_to(&shape.requests);
     }
     let is_from_a_plugin = |name: &str| name.contains('/') && !name.starts_with(keys::ATTACHMENTS_PREFIX);
     let awaited = requested.iter().filter(|(name, amount)| *amount > 0 && is_from_a_plugin(name));
 
-    let labels = supply.node_labels(offering).with(launch.labels.iter().map(|(k, v)| (k.clone(), v.clone())));
+    let labels = offered.node_labels(offering).with(launch.labels.iter().map(|(k, v)| (k.clone(), v.clone())));
     let is_earned = |key: &str| keys::REGISTERED.contains(&key) || keys::INITIALIZED.contains(&key);
     let prefix: String = pool.name.as_str().chars().take(LONGEST_PREFIX).collect();
-    Some(Claim {
+    Some(NodeClaim {
         name: format!("{}-{suffix}", prefix.trim_end_matches('.')).into(),
         pool: pool.name.clone(),
-        borrowed: false,
+        adopted: false,
         request: LaunchRequest {
             token: token.into(),
             others: 0,
@@ -63,17 +65,17 @@ fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timesta
             capacity_type: launch.capacity_type.clone(),
             labels: labels.iter().filter(|(key, _)| !is_earned(key)).map(|(k, v)| (k.clone(), v.clone())).collect(),
             taints: pool.taints.clone(),
-            capacity: machine.capacity.clone(),
-            allocatable: machine.allocatable.clone(),
+            capacity: node_type.capacity.clone(),
+            allocatable: node_type.allocatable.clone(),
             price_per_hour: launch.price_per_hour,
         },
-        seats: seats.into_iter().map(|(shape, count)| Seats { shape, count }).collect(),
+        reservations: reservations.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
         awaited_resources: awaited.map(|(name, _)| name.clone()).collect(),
         startup_taints: pool.startup_taints.clone(),
         annotations: pool.annotations.clone(),
         created_at: now,
-        template: state.setting.template_digest(pool)?,
+        template: state.resources.template_digest(pool)?,
         deleted_at: None,
-        progress: Progress::default(),
+        status: NodeClaimStatus::default(),
     })
 }

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, DisruptionId, LaunchToken, NodeClaimName, NodeName, ProviderId, after};
+use tenon_model::{DisruptionId, LaunchToken, NodeClaim, NodeClaimName, NodeName, ProviderId, after};
 
 pub(crate) use self::phase::{Phase, TerminationStep};
-pub(crate) use self::state::Record;
+pub(crate) use self::state::NodeClaimState;
 use crate::effects::Effects;
 use crate::state::Cluster;
 
@@ -29,7 +29,7 @@ const TICK: SignedDuration = SignedDuration::from_millis(500);
 const TICKS_PER_ROUND: u32 = 10;
 
 pub(crate) struct NodeClaims {
-    by_name: BTreeMap<NodeClaimName, Record>,
+    by_name: BTreeMap<NodeClaimName, NodeClaimState>,
     by_instance: AHashMap<ProviderId, NodeClaimName>,
     by_token: BTreeMap<LaunchToken, BTreeSet<NodeClaimName>>,
     /// The claims to reconcile on every tick.
@@ -39,9 +39,9 @@ pub(crate) struct NodeClaims {
 }
 
 impl std::ops::Index<&NodeClaimName> for NodeClaims {
-    type Output = Record;
+    type Output = NodeClaimState;
 
-    fn index(&self, name: &NodeClaimName) -> &Record {
+    fn index(&self, name: &NodeClaimName) -> &NodeClaimState {
         &self.by_name[name]
     }
 }
@@ -58,20 +58,20 @@ impl NodeClaims {
         }
     }
 
-    pub fn get(&self, name: &NodeClaimName) -> Option<&Record> {
+    pub fn get(&self, name: &NodeClaimName) -> Option<&NodeClaimState> {
         self.by_name.get(name)
     }
 
     /// In order of name.
-    pub fn iter(&self) -> impl Iterator<Item = &Record> {
+    pub fn iter(&self) -> impl Iterator<Item = &NodeClaimState> {
         self.by_name.values()
     }
 
-    pub fn of_node(&self, node: &NodeName, cluster: &Cluster) -> Option<&Record> {
+    pub fn of_node(&self, node: &NodeName, cluster: &Cluster) -> Option<&NodeClaimState> {
         self.get(self.by_instance.get(cluster.nodes.get(node)?.provider_id.as_ref()?)?)
     }
 
-    pub fn active(&self) -> impl Iterator<Item = &Record> {
+    pub fn active(&self) -> impl Iterator<Item = &NodeClaimState> {
         self.active.iter().filter_map(|name| self.get(name))
     }
 
@@ -80,9 +80,13 @@ impl NodeClaims {
     }
 
     /// The claims of one disruption. They are active, or about to be.
-    pub fn of_disruption<'a>(&'a self, id: &'a DisruptionId, effects: &'a Effects) -> impl Iterator<Item = &'a Record> {
+    pub fn of_disruption<'a>(
+        &'a self,
+        id: &'a DisruptionId,
+        effects: &'a Effects,
+    ) -> impl Iterator<Item = &'a NodeClaimState> {
         let busy = self.active.union(&effects.touched).filter_map(|name| self.get(name));
-        busy.filter(move |it| it.departure().is_some_and(|departure| departure.id == *id))
+        busy.filter(move |it| it.disruption().is_some_and(|disruption| disruption.id == *id))
     }
 
     /// The claims to reconcile now. Each stays active until it is [deactivated](Self::deactivate).
@@ -113,47 +117,47 @@ impl NodeClaims {
 
     /// Whether the claim's next step needs a Node to appear: its own, or its replacement's.
     fn awaits_boot(&self, name: &NodeClaimName, cluster: &Cluster) -> bool {
-        let is_booting = |it: &Record| {
+        let is_booting = |it: &NodeClaimState| {
             it.is_instance_saved()
                 && !it.is_terminating()
-                && it.claim.progress.registered_at.is_none()
+                && it.claim.status.registered_at.is_none()
                 && it.node(cluster).is_none()
         };
         let Some(it) = self.get(name).filter(|it| !it.is_terminating() && !it.sync.is_in_doubt) else { return false };
-        match it.departure() {
-            Some(departure) => departure.replacements.iter().filter_map(|name| self.get(name)).any(is_booting),
+        match it.disruption() {
+            Some(disruption) => disruption.replacements.iter().filter_map(|name| self.get(name)).any(is_booting),
             None => is_booting(it),
         }
     }
 
     /// The watch shows the claim. For one that is known, the controller's own status stands.
-    pub fn observe(&mut self, claim: Claim, effects: &mut Effects) {
+    pub fn observe(&mut self, claim: NodeClaim, effects: &mut Effects) {
         effects.touch(&claim.name);
         match self.by_name.get_mut(&claim.name) {
             Some(known) => {
-                known.sync.saved.get_or_insert(claim.progress);
+                known.sync.saved.get_or_insert(claim.status);
                 known.claim.deleted_at = claim.deleted_at;
             }
-            None => self.insert(Record::new(claim, true)),
+            None => self.insert(NodeClaimState::new(claim, true)),
         }
     }
 
     /// Adds a claim that is yet to be stored.
-    pub fn add(&mut self, claim: Claim, effects: &mut Effects) {
+    pub fn add(&mut self, claim: NodeClaim, effects: &mut Effects) {
         effects.touch(&claim.name);
-        self.insert(Record::new(claim, false));
+        self.insert(NodeClaimState::new(claim, false));
     }
 
-    fn insert(&mut self, new: Record) {
-        let Claim { name, request, progress, .. } = &new.claim;
-        self.by_instance.extend(progress.instance.as_ref().map(|it| (it.provider_id.clone(), name.clone())));
+    fn insert(&mut self, new: NodeClaimState) {
+        let NodeClaim { name, request, status, .. } = &new.claim;
+        self.by_instance.extend(status.instance.as_ref().map(|it| (it.provider_id.clone(), name.clone())));
         self.by_token.entry(request.token.clone()).or_default().insert(name.clone());
         self.by_name.insert(name.clone(), new);
     }
 
     fn remove(&mut self, name: &NodeClaimName) {
-        let Some(Record { claim, .. }) = self.by_name.remove(name) else { return };
-        if let Some(instance) = &claim.progress.instance {
+        let Some(NodeClaimState { claim, .. }) = self.by_name.remove(name) else { return };
+        if let Some(instance) = &claim.status.instance {
             self.by_instance.remove(&instance.provider_id);
         }
         if self.by_token.get_mut(&claim.request.token).is_some_and(|names| names.remove(name) && names.is_empty()) {
@@ -162,7 +166,7 @@ impl NodeClaims {
     }
 
     /// For a claim that the caller has just found.
-    fn edit(&mut self, name: &NodeClaimName) -> &mut Record {
+    fn edit(&mut self, name: &NodeClaimName) -> &mut NodeClaimState {
         self.by_name.get_mut(name).expect("a claim is only removed as the last act of reconciling it")
     }
 }

@@ -10,7 +10,7 @@
 
 use tenon_model::Stage;
 
-use super::state::Record;
+use super::state::NodeClaimState;
 
 /// It is worked out from the claim's status whenever it is needed, and is never stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,18 +34,18 @@ pub(crate) enum TerminationStep {
     Releasing,
 }
 
-impl Record {
+impl NodeClaimState {
     pub fn phase(&self) -> Phase {
-        let progress = &self.claim.progress;
+        let status = &self.claim.status;
         if self.is_terminating() {
             Phase::Terminating(self.termination_step())
         } else if self.sync.saved.is_none() {
             Phase::Creating
         } else if self.is_initialized() {
             self.stage().map_or(Phase::Ready, Phase::Disrupting)
-        } else if progress.instance.is_none() {
+        } else if status.instance.is_none() {
             Phase::Launching
-        } else if progress.registered_at.is_none() {
+        } else if status.registered_at.is_none() {
             Phase::Registering
         } else {
             Phase::Initializing
@@ -55,7 +55,7 @@ impl Record {
     fn termination_step(&self) -> TerminationStep {
         if self.claim.deleted_at.is_none() {
             TerminationStep::Deleting
-        } else if self.claim.borrowed || self.termination.is_instance_ended {
+        } else if self.claim.adopted || self.termination.is_instance_ended {
             TerminationStep::Releasing
         } else if self.termination.drained_at.is_none() {
             TerminationStep::Draining

@@ -1,10 +1,10 @@
 //! From an instance to a node that takes pods.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Effect, Labels, Node, NodeClaimName, Taint, Text, after, keys};
+use tenon_model::{Effect, Labels, Node, NodeClaim, NodeClaimName, Taint, Text, after, keys};
 
 use super::NodeClaims;
-use crate::command::{Command, Entry, NodeEdit, Notice, Subject};
+use crate::command::{Command, Entry, Event, NodeEdit, Subject};
 use crate::effects::Effects;
 use crate::state::{Cluster, State};
 
@@ -20,8 +20,8 @@ impl NodeClaims {
         now: Timestamp,
     ) -> bool {
         let (claim, node) = (&self[name].claim, self[name].node(cluster));
-        let is_deleted = node.map_or(claim.progress.registered_at.is_some(), |node| node.deleting);
-        let is_in_use = node.is_some_and(|node| cluster.tenants(&node.name).next().is_some());
+        let is_deleted = node.map_or(claim.status.registered_at.is_some(), |node| node.deleting);
+        let is_in_use = node.is_some_and(|node| cluster.reschedulable(&node.name).next().is_some());
         let is_late = now >= after(claim.created_at, STARTUP_TIMEOUT) && !is_in_use;
         let lack = || node.map_or(Some("it has not joined the cluster".into()), |node| lack(claim, node));
         if is_deleted {
@@ -29,7 +29,7 @@ impl NodeClaims {
         } else if let Some(lack) = is_late.then(lack).flatten() {
             let message = format!("The node is given up after {STARTUP_TIMEOUT:#}: {lack}.");
             self.abandon(name, "StartupTimedOut", message, effects, now);
-        } else if claim.borrowed {
+        } else if claim.adopted {
             // A restart came before its status was stored. The node is adopted anew.
             self.request_termination(name);
         } else {
@@ -56,9 +56,9 @@ impl NodeClaims {
             effects.outbox.send(register(&self[name].claim, node, is_queued, state), now);
             return false;
         }
-        let progress = &mut self.edit(name).claim.progress;
-        if progress.registered_at.is_none() {
-            (progress.node, progress.registered_at) = (Some(node.name.clone()), Some(now));
+        let status = &mut self.edit(name).claim.status;
+        if status.registered_at.is_none() {
+            (status.node, status.registered_at) = (Some(node.name.clone()), Some(now));
         }
         self.initialize(name, node, effects, now)
     }
@@ -81,14 +81,14 @@ impl NodeClaims {
             return false;
         }
         let message = format!("Node {} is ready for pods.", node.name);
-        effects.outbox.tell(Notice::normal(Subject::Claim(name.clone()), "Initialized", message), now);
-        it.claim.progress.initialized_at = Some(now);
+        effects.outbox.raise(Event::normal(Subject::NodeClaim(name.clone()), "Initialized", message), now);
+        it.claim.status.initialized_at = Some(now);
         true
     }
 }
 
 /// Gives a Node that has just joined its claim's labels, annotations, taints and finalizer.
-fn register(claim: &Claim, node: &Node, is_queued: bool, state: &State) -> Command {
+fn register(claim: &NodeClaim, node: &Node, is_queued: bool, state: &State) -> Command {
     let labels = labels_as_launched(claim, state);
     let labels = labels.iter().filter(|(key, value)| node.labels.text(key) != Some(value));
     let entry = |(key, value): (&Text, &Text)| (key.clone(), Some(value.clone()));
@@ -105,13 +105,13 @@ fn register(claim: &Claim, node: &Node, is_queued: bool, state: &State) -> Comma
 }
 
 /// The cloud may have taken one of the alternative types.
-fn labels_as_launched(Claim { request, progress, pool, .. }: &Claim, state: &State) -> Labels {
-    let launched = progress.instance.as_ref().map(|instance| &instance.instance_type);
+fn labels_as_launched(NodeClaim { request, status, pool, .. }: &NodeClaim, state: &State) -> Labels {
+    let launched = status.instance.as_ref().map(|instance| &instance.instance_type);
     let Some(launched) = launched.filter(|&launched| Some(launched) != request.instance_types.first()) else {
         return request.labels.clone();
     };
-    let actual = state.offerings.of_pool(pool).and_then(|supply| {
-        Some(supply.node_labels(supply.find(launched, request.zone.as_deref(), &request.capacity_type)?))
+    let actual = state.offerings.of_pool(pool).and_then(|offered| {
+        Some(offered.node_labels(offered.find(launched, request.zone.as_deref(), &request.capacity_type)?))
     });
     request.labels_for(&actual.unwrap_or_default())
 }
@@ -121,7 +121,7 @@ fn marks(keys: [&str; 2]) -> Vec<Entry> {
 }
 
 /// What keeps a node from counting as initialised.
-fn lack(claim: &Claim, node: &Node) -> Option<String> {
+fn lack(claim: &NodeClaim, node: &Node) -> Option<String> {
     let is_for_startup = |key: &Text| {
         (keys::is_boot_taint(key) && &**key != keys::UNREGISTERED_TAINT)
             || claim.startup_taints.iter().any(|taint| taint.key == *key)

@@ -1,22 +1,22 @@
 //! What the controller knows of one NodeClaim. Only `claim` outlives a restart.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Departure, Node, PodId, Progress, Seats, Stage, after, keys};
+use tenon_model::{DisruptionStatus, Node, NodeClaim, NodeClaimStatus, PodId, Reservation, Stage, after, keys};
 
 use crate::state::Cluster;
 
 /// How long a node's room stays reserved after it is initialised.
 const RESERVATIONS_LAST: SignedDuration = SignedDuration::from_mins(10);
 
-pub(crate) struct Record {
+pub(crate) struct NodeClaimState {
     /// Its status is the controller's own, and may be ahead of the stored one.
-    pub claim: Claim,
+    pub claim: NodeClaim,
     /// An earlier run made the claim.
     pub is_inherited: bool,
     /// When its node was first Ready, while it still had the taint that keeps pods off.
     pub ready_since: Option<Timestamp>,
     /// When a pod last left its node.
-    pub stirred_at: Option<Timestamp>,
+    pub last_pod_event: Option<Timestamp>,
     pub(super) sync: StatusSync,
     pub(super) termination: Termination,
 }
@@ -25,7 +25,7 @@ pub(crate) struct Record {
 #[derive(Default)]
 pub(super) struct StatusSync {
     /// `None` until the claim is known to be stored.
-    pub saved: Option<Progress>,
+    pub saved: Option<NodeClaimStatus>,
     /// A write is unconfirmed, so what is stored may be either.
     pub is_in_doubt: bool,
     /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
@@ -47,19 +47,19 @@ pub(super) struct Termination {
     pub is_instance_ended: bool,
 }
 
-impl Record {
-    pub(super) fn new(claim: Claim, is_stored: bool) -> Self {
+impl NodeClaimState {
+    pub(super) fn new(claim: NodeClaim, is_stored: bool) -> Self {
         let sync = StatusSync {
-            saved: is_stored.then(|| claim.progress.clone()),
+            saved: is_stored.then(|| claim.status.clone()),
             is_in_doubt: false,
-            may_be_stored_as_moving: claim.progress.is_moving(),
+            may_be_stored_as_moving: claim.status.is_moving(),
         };
         let termination = Termination::default();
-        Self { claim, is_inherited: is_stored, ready_since: None, stirred_at: None, sync, termination }
+        Self { claim, is_inherited: is_stored, ready_since: None, last_pod_event: None, sync, termination }
     }
 
     pub fn node<'a>(&self, cluster: &'a Cluster) -> Option<&'a Node> {
-        cluster.node_of_instance(&self.claim.progress.instance.as_ref()?.provider_id)
+        cluster.node_of_instance(&self.claim.status.instance.as_ref()?.provider_id)
     }
 
     pub fn is_terminating(&self) -> bool {
@@ -71,7 +71,7 @@ impl Record {
     }
 
     pub fn is_initialized(&self) -> bool {
-        self.claim.progress.initialized_at.is_some()
+        self.claim.status.initialized_at.is_some()
     }
 
     pub(super) fn is_instance_saved(&self) -> bool {
@@ -86,21 +86,21 @@ impl Record {
     }
 
     /// A terminating claim keeps it, since the drain reads its reason.
-    pub fn departure(&self) -> Option<&Departure> {
-        self.claim.progress.departure.as_ref()
+    pub fn disruption(&self) -> Option<&DisruptionStatus> {
+        self.claim.status.disruption.as_ref()
     }
 
     pub fn stage(&self) -> Option<Stage> {
-        self.departure().map(|departure| departure.stage)
+        self.disruption().map(|disruption| disruption.stage)
     }
 
-    pub fn is_departure_saved(&self) -> bool {
-        self.sync.saved.as_ref().is_some_and(|saved| saved.departure == self.claim.progress.departure)
+    pub fn is_disruption_saved(&self) -> bool {
+        self.sync.saved.as_ref().is_some_and(|saved| saved.disruption == self.claim.status.disruption)
     }
 
     /// Whether pods are leaving it, or are about to.
     pub fn is_leaving(&self) -> bool {
-        self.is_terminating() || self.claim.progress.is_moving()
+        self.is_terminating() || self.claim.status.is_moving()
     }
 
     /// Whether it is leaving, or a restart might find that it is.
@@ -110,18 +110,19 @@ impl Record {
 
     /// Whether the pod is among those that leave now.
     pub fn evicts(&self, pod: &PodId) -> bool {
-        let chosen = self.departure().and_then(|departure| departure.pods.as_ref()).filter(|_| !self.is_terminating());
+        let chosen =
+            self.disruption().and_then(|disruption| disruption.pods.as_ref()).filter(|_| !self.is_terminating());
         self.is_leaving() && chosen.is_none_or(|pods| pods.contains(pod))
     }
 
     /// The key of the taint that keeps new pods off its node during a disruption.
     pub fn disruption_taint(&self) -> &'static str {
-        if self.claim.borrowed { keys::HANDOVER_TAINT } else { keys::DISRUPTED_TAINT }
+        if self.claim.adopted { keys::HANDOVER_TAINT } else { keys::DISRUPTED_TAINT }
     }
 
     /// The room that it was launched for, while that is still kept.
-    pub fn launch_reservations(&self, now: Timestamp) -> &[Seats] {
-        let is_kept = self.claim.progress.initialized_at.is_none_or(|at| now < after(at, RESERVATIONS_LAST));
-        if is_kept { &self.claim.seats } else { &[] }
+    pub fn launch_reservations(&self, now: Timestamp) -> &[Reservation] {
+        let is_kept = self.claim.status.initialized_at.is_none_or(|at| now < after(at, RESERVATIONS_LAST));
+        if is_kept { &self.claim.reservations } else { &[] }
     }
 }

@@ -1,53 +1,59 @@
 //! The changes to a claim that other components ask for, and the writes that bring them to the claim and its Node.
 
 use jiff::Timestamp;
-use tenon_model::{Departure, Effect, Hold, NodeClaimName, Progress, Reason, Stage, Taint, keys};
+use tenon_model::{DisruptionStatus, Effect, Hold, NodeClaimName, NodeClaimStatus, Reason, Stage, Taint, keys};
 
-use super::{NodeClaims, Record};
+use super::{NodeClaimState, NodeClaims};
 use crate::command::{Command, NodeEdit};
 use crate::effects::Effects;
 use crate::state::Cluster;
 
 impl NodeClaims {
-    pub fn begin_disruption(&mut self, name: &NodeClaimName, departure: Departure) {
-        let progress = &mut self.edit(name).claim.progress;
-        (progress.departure, progress.hold) = (Some(departure), None);
+    pub fn begin_disruption(&mut self, name: &NodeClaimName, disruption: DisruptionStatus) {
+        let status = &mut self.edit(name).claim.status;
+        (status.disruption, status.hold) = (Some(disruption), None);
     }
 
     pub fn begin_evicting(&mut self, name: &NodeClaimName, now: Timestamp) {
-        if let Some(departure) = &mut self.edit(name).claim.progress.departure {
-            (departure.stage, departure.since) = (Stage::Evicting, now);
-            if departure.pods.is_none() {
-                departure.draining_since.get_or_insert(now);
+        if let Some(disruption) = &mut self.edit(name).claim.status.disruption {
+            (disruption.stage, disruption.since) = (Stage::Evicting, now);
+            if disruption.pods.is_none() {
+                disruption.draining_since.get_or_insert(now);
             }
         }
     }
 
     /// The node keeps its taint, and waits until its remaining pods may go.
     pub fn stage(&mut self, name: &NodeClaimName, now: Timestamp) {
-        if let Some(departure) = &mut self.edit(name).claim.progress.departure {
-            (departure.stage, departure.since, departure.pods) = (Stage::Staged, now, None);
-            departure.replacements.clear();
+        if let Some(disruption) = &mut self.edit(name).claim.status.disruption {
+            (disruption.stage, disruption.since, disruption.pods) = (Stage::Staged, now, None);
+            disruption.replacements.clear();
         }
     }
 
     pub fn cancel_disruption(&mut self, name: &NodeClaimName) {
-        self.edit(name).claim.progress.departure = None;
+        self.edit(name).claim.status.disruption = None;
     }
 
     /// Starts or stops the node's `maxHold` clock. `reason` is why the node must go, if it must.
-    pub fn note_due(&mut self, name: &NodeClaimName, reason: Option<Reason>, effects: &mut Effects, now: Timestamp) {
-        let progress = &mut self.edit(name).claim.progress;
+    pub fn note_required(
+        &mut self,
+        name: &NodeClaimName,
+        reason: Option<Reason>,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) {
+        let status = &mut self.edit(name).claim.status;
         let has_changed = match reason {
             Some(Reason::Unhealthy) => false,
             Some(_) => {
-                let is_new = progress.drifted_since.is_none();
-                progress.drifted_since.get_or_insert(now);
+                let is_new = status.drifted_since.is_none();
+                status.drifted_since.get_or_insert(now);
                 is_new
             }
             None => {
-                let cancelled = progress.departure.take_if(|it| !it.reason.is_optional());
-                progress.drifted_since.take().is_some() || cancelled.is_some()
+                let cancelled = status.disruption.take_if(|it| !it.reason.is_consolidation());
+                status.drifted_since.take().is_some() || cancelled.is_some()
             }
         };
         if has_changed {
@@ -56,15 +62,15 @@ impl NodeClaims {
     }
 
     pub fn set_hold(&mut self, name: &NodeClaimName, hold: Option<Hold>, effects: &mut Effects) {
-        let progress = &mut self.edit(name).claim.progress;
-        if progress.hold != hold {
-            progress.hold = hold;
+        let status = &mut self.edit(name).claim.status;
+        if status.hold != hold {
+            status.hold = hold;
             effects.touch(name);
         }
     }
 
     pub fn note_pod_left(&mut self, name: &NodeClaimName, now: Timestamp) {
-        self.edit(name).stirred_at = Some(now);
+        self.edit(name).last_pod_event = Some(now);
     }
 
     pub fn note_created(&mut self, name: &NodeClaimName) {
@@ -75,42 +81,39 @@ impl NodeClaims {
 
     /// Writes the status if the stored one may differ, and says whether it may.
     pub fn save_status(&mut self, name: &NodeClaimName, effects: &mut Effects, now: Timestamp) -> bool {
-        let Record { claim, sync, termination, .. } = self.edit(name);
-        let may_differ = sync.saved.as_ref().is_some_and(|saved| sync.is_in_doubt || *saved != claim.progress);
+        let NodeClaimState { claim, sync, termination, .. } = self.edit(name);
+        let may_differ = sync.saved.as_ref().is_some_and(|saved| sync.is_in_doubt || *saved != claim.status);
         if termination.is_force_deleted || !may_differ {
             return false;
         }
-        let progress = Box::new(claim.progress.clone());
-        if effects
-            .outbox
-            .send(Command::SaveProgress { claim: name.clone(), progress, created_at: claim.created_at }, now)
-        {
+        let status = Box::new(claim.status.clone());
+        if effects.outbox.send(Command::SaveStatus { claim: name.clone(), status, created_at: claim.created_at }, now) {
             sync.is_in_doubt = true;
-            sync.may_be_stored_as_moving |= claim.progress.is_moving();
+            sync.may_be_stored_as_moving |= claim.status.is_moving();
         }
         true
     }
 
-    pub fn note_saved(&mut self, name: &NodeClaimName, progress: Progress, effects: &mut Effects, now: Timestamp) {
-        let Some(Record { sync, .. }) = self.by_name.get_mut(name) else { return };
+    pub fn note_saved(&mut self, name: &NodeClaimName, status: NodeClaimStatus, effects: &mut Effects, now: Timestamp) {
+        let Some(NodeClaimState { sync, .. }) = self.by_name.get_mut(name) else { return };
         // Its place in the budget is free now.
-        if sync.may_be_stored_as_moving && !progress.is_moving() {
+        if sync.may_be_stored_as_moving && !status.is_moving() {
             effects.timetable.review_by(now);
         }
-        sync.may_be_stored_as_moving = progress.is_moving();
-        (sync.saved, sync.is_in_doubt) = (Some(progress), false);
+        sync.may_be_stored_as_moving = status.is_moving();
+        (sync.saved, sync.is_in_doubt) = (Some(status), false);
     }
 }
 
-impl Record {
+impl NodeClaimState {
     /// Gives an initialised node the taints that its claim calls for, and says whether any are amiss.
     pub fn sync_taints(&self, is_queued: bool, cluster: &Cluster, effects: &mut Effects, now: Timestamp) -> bool {
         let Some(node) = self.node(cluster).filter(|_| self.is_initialized() && !self.is_terminating()) else {
             return false;
         };
         let wanted = [
-            (self.disruption_taint(), Effect::NoSchedule, self.departure().is_some()),
-            (keys::OUTDATED_TAINT, Effect::PreferNoSchedule, self.claim.progress.drifted_since.is_some()),
+            (self.disruption_taint(), Effect::NoSchedule, self.disruption().is_some()),
+            (keys::OUTDATED_TAINT, Effect::PreferNoSchedule, self.claim.status.drifted_since.is_some()),
             (keys::QUEUED_TAINT, Effect::PreferNoSchedule, is_queued),
         ];
         let mut edit = NodeEdit::default();

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, Node, NodeClaimName, Reason, after, keys};
+use tenon_model::{Node, NodeClaim, NodeClaimName, Reason, after, keys};
 
-use super::{NodeClaims, Record};
-use crate::command::{Command, Key, NodeEdit, Notice, Subject};
+use super::{NodeClaimState, NodeClaims};
+use crate::command::{Command, Event, Key, NodeEdit, Subject};
 use crate::effects::Effects;
 use crate::state::{Cluster, State};
 
@@ -28,7 +28,7 @@ impl NodeClaims {
         now: Timestamp,
     ) {
         self.request_termination(name);
-        effects.outbox.tell(Notice::warning(Subject::Claim(name.clone()), reason, message), now);
+        effects.outbox.raise(Event::warning(Subject::NodeClaim(name.clone()), reason, message), now);
         effects.timetable.add_demand(now);
         effects.touch(name);
     }
@@ -45,14 +45,14 @@ impl NodeClaims {
     /// The node's pods are gone. Says whether its instance may be ended.
     pub fn note_drained(&mut self, name: &NodeClaimName, node: &Node, state: &State, now: Timestamp) -> bool {
         let it = self.edit(name);
-        let is_broken = it.departure().is_some_and(|it| it.reason == Reason::Unhealthy);
+        let is_broken = it.disruption().is_some_and(|it| it.reason == Reason::Unhealthy);
         let drained_at = *it.termination.drained_at.get_or_insert(now);
         is_broken || now >= after(drained_at, DETACH_TIMEOUT) || are_volumes_detached(node, state)
     }
 
     pub fn end_instance(&self, name: &NodeClaimName, effects: &mut Effects, now: Timestamp) {
         let claim = &self[name].claim;
-        let claimed = self.with_token(&claim.request.token).filter_map(|it| it.claim.progress.instance.as_ref());
+        let claimed = self.with_token(&claim.request.token).filter_map(|it| it.claim.status.instance.as_ref());
         let spared = claimed.map(|instance| instance.provider_id.clone()).collect();
         effects.outbox.send(Command::Terminate(Box::new(claim.clone()), spared), now);
     }
@@ -67,11 +67,11 @@ impl NodeClaims {
     pub fn release(&mut self, name: &NodeClaimName, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         let it = &self[name];
         let first =
-            it.node(cluster).and_then(|node| if it.claim.borrowed { give_back(node) } else { Some(delete(node)) });
+            it.node(cluster).and_then(|node| if it.claim.adopted { give_back(node) } else { Some(delete(node)) });
         if let Some(command) = first {
             effects.outbox.send(command, now);
         } else if !it.termination.is_force_deleted {
-            effects.outbox.send(Command::ReleaseClaim(name.clone()), now);
+            effects.outbox.send(Command::ReleaseNodeClaim(name.clone()), now);
         } else {
             self.remove(name);
             effects.timetable.review_soon(now);
@@ -79,13 +79,13 @@ impl NodeClaims {
     }
 }
 
-impl Record {
+impl NodeClaimState {
     /// Whether a call is under way that may yet store the claim or start its instance.
     pub fn is_being_created(&self, effects: &Effects) -> bool {
-        let Claim { name, request, progress, .. } = &self.claim;
+        let NodeClaim { name, request, status, .. } = &self.claim;
         let is_launching =
-            progress.instance.is_none() && effects.outbox.is_under_way(&Key::Launch(request.token.clone()));
-        is_launching || effects.outbox.is_under_way(&Key::CreateClaim(name.clone()))
+            status.instance.is_none() && effects.outbox.is_under_way(&Key::Launch(request.token.clone()));
+        is_launching || effects.outbox.is_under_way(&Key::CreateNodeClaim(name.clone()))
     }
 }
 
@@ -108,12 +108,12 @@ fn give_back(node: &Node) -> Option<Command> {
 
 /// Those of the pods that stay to the end aside.
 fn are_volumes_detached(node: &Node, state: &State) -> bool {
-    let storage = &state.setting.storage;
+    let storage = &state.resources.storage;
     let mut kept = BTreeSet::new();
-    for shape in state.cluster.residents(&node.name).map(|it| &it.pod.shape) {
+    for shape in state.cluster.bound_pods(&node.name).map(|it| &it.pod.shape) {
         let claims =
-            shape.placement.volumes.iter().filter_map(|it| storage.attachment(&shape.namespace, it).ok()?.claim);
+            shape.constraints.volumes.iter().filter_map(|it| storage.attachment(&shape.namespace, it).ok()?.claim);
         kept.extend(claims.filter_map(|claim| storage.claims.get(claim)?.volume.as_ref()));
     }
-    state.setting.attachments.values().all(|it| it.node != node.name || kept.contains(&it.volume))
+    state.resources.attachments.values().all(|it| it.node != node.name || kept.contains(&it.volume))
 }

@@ -8,9 +8,9 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Claim, Instance, LaunchToken, NodeClaimName};
+use tenon_model::{Instance, LaunchToken, NodeClaim, NodeClaimName};
 
-use super::{NodeClaims, Record};
+use super::{NodeClaimState, NodeClaims};
 use crate::command::{Command, Key};
 use crate::effects::Effects;
 use crate::state::Cluster;
@@ -19,10 +19,10 @@ use crate::state::Cluster;
 const MOST_CLAIMS: usize = 50;
 
 /// Gives the claims whose requests are alike one token.
-pub(super) fn share_tokens(claims: &mut [Claim]) {
+pub(super) fn share_tokens(claims: &mut [NodeClaim]) {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut open = BTreeMap::<_, usize>::new();
-    for (index, Claim { pool, request, .. }) in claims.iter().enumerate() {
+    for (index, NodeClaim { pool, request, .. }) in claims.iter().enumerate() {
         // The labels name the zone and the capacity type, and the pool gives the rest.
         let group = open.entry((pool, &request.instance_types, &request.labels)).or_insert(groups.len());
         if groups.get(*group).is_none_or(|members| members.len() == MOST_CLAIMS) {
@@ -40,7 +40,7 @@ pub(super) fn share_tokens(claims: &mut [Claim]) {
 }
 
 impl NodeClaims {
-    pub(super) fn with_token(&self, token: &LaunchToken) -> impl Iterator<Item = &Record> {
+    pub(super) fn with_token(&self, token: &LaunchToken) -> impl Iterator<Item = &NodeClaimState> {
         self.by_token.get(token).into_iter().flatten().map(|name| &self[name])
     }
 
@@ -73,11 +73,11 @@ impl NodeClaims {
     ) {
         instances.retain(|instance| !self.by_instance.contains_key(&instance.provider_id));
         let mut instances = instances.into_iter();
-        let waiting = self.with_token(token).filter(|it| it.claim.progress.instance.is_none());
+        let waiting = self.with_token(token).filter(|it| it.claim.status.instance.is_none());
         for name in waiting.map(|it| it.claim.name.clone()).collect::<Vec<_>>() {
             if let Some(instance) = instances.next() {
                 self.by_instance.insert(instance.provider_id.clone(), name.clone());
-                self.edit(&name).claim.progress.instance = Some(instance);
+                self.edit(&name).claim.status.instance = Some(instance);
                 effects.touch(&name);
             } else {
                 self.edit(&name).termination.is_sold_out = true;

@@ -19,7 +19,7 @@ pub(crate) struct Cluster {
     /// The others, by node.
     pub bound: Index<NodeName>,
     /// By node and shape digest.
-    tenant_counts: AHashMap<(NodeName, ShapeHash), u32>,
+    reschedulable_counts: AHashMap<(NodeName, ShapeHash), u32>,
     by_provider_id: AHashMap<ProviderId, NodeName>,
 }
 
@@ -68,11 +68,11 @@ impl Cluster {
             Some(node) => self.bound.set(node.clone(), it, present),
             None => self.unbound.set(pod.shape.digest(), it, present),
         }
-        if let Some(node) = pod.node.clone().filter(|_| is_tenant(pod)) {
+        if let Some(node) = pod.node.clone().filter(|_| is_reschedulable(pod)) {
             let key = (node, pod.shape.digest());
-            match (self.tenant_counts.remove(&key).unwrap_or(0), present) {
-                (count, true) => drop(self.tenant_counts.insert(key, count + 1)),
-                (count @ 2.., false) => drop(self.tenant_counts.insert(key, count - 1)),
+            match (self.reschedulable_counts.remove(&key).unwrap_or(0), present) {
+                (count, true) => drop(self.reschedulable_counts.insert(key, count + 1)),
+                (count @ 2.., false) => drop(self.reschedulable_counts.insert(key, count - 1)),
                 _ => {}
             }
         }
@@ -103,33 +103,33 @@ impl Cluster {
         self.nodes.get(self.by_provider_id.get(provider_id)?)
     }
 
-    pub fn residents(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
+    pub fn bound_pods(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
         self.bound.get(node)
     }
 
     /// The residents that would have to move if the node went.
-    pub fn tenants(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
-        self.residents(node).filter(|it| is_tenant(&it.pod))
+    pub fn reschedulable(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
+        self.bound_pods(node).filter(|it| is_reschedulable(&it.pod))
     }
 
     /// The tenants whose shape has this digest.
     pub fn count(&self, node: &NodeName, shape: ShapeHash) -> u32 {
-        self.tenant_counts.get(&(node.clone(), shape)).copied().unwrap_or(0)
+        self.reschedulable_counts.get(&(node.clone(), shape)).copied().unwrap_or(0)
     }
 
     /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
-    pub fn is_stuck(&self, it: &PodRecord) -> bool {
+    pub fn is_provisionable(&self, it: &PodRecord) -> bool {
         let is_being_cleared = |node: &NodeName| {
-            self.residents(node).any(|other| other.pod.terminating && other.pod.shape.priority < it.pod.shape.priority)
+            self.bound_pods(node).any(|other| other.pod.terminating && other.pod.shape.priority < it.pod.shape.priority)
         };
         it.unschedulable
             && it.pod.node.is_none()
             && !it.pod.terminating
-            && !it.pod.shape.is_tied_to_node()
+            && !it.pod.shape.is_node_owned()
             && !it.nominated.as_ref().is_some_and(is_being_cleared)
     }
 }
 
-pub(crate) fn is_tenant(pod: &Pod) -> bool {
-    !pod.terminating && !pod.shape.is_tied_to_node()
+pub(crate) fn is_reschedulable(pod: &Pod) -> bool {
+    !pod.terminating && !pod.shape.is_node_owned()
 }

@@ -6,15 +6,15 @@ mod offerings;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tenon_model::{Catalog, NodePoolName, Setting};
+use tenon_model::{Catalog, ClusterResources, NodePoolName};
 
-pub(crate) use self::cluster::{Cluster, is_tenant};
+pub(crate) use self::cluster::{Cluster, is_reschedulable};
 pub(crate) use self::offerings::Offerings;
 use crate::options::Options;
 
 pub(crate) struct State {
     pub options: Options,
-    pub setting: Setting,
+    pub resources: ClusterResources,
     /// The pools that cannot be read, with why.
     pub unreadable_pools: BTreeMap<NodePoolName, String>,
     pub cluster: Cluster,
@@ -25,7 +25,7 @@ impl State {
     pub fn new(catalog: Arc<Catalog>, options: Options) -> Self {
         Self {
             options,
-            setting: Setting::default(),
+            resources: ClusterResources::default(),
             unreadable_pools: BTreeMap::new(),
             cluster: Cluster::default(),
             offerings: Offerings::new(catalog),

@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Catalog, LauncherKind, NodePoolName, Setting, Shortages, Supply};
+use tenon_model::{Catalog, ClusterResources, LauncherKind, NodePoolName, PoolOfferings, UnavailableOfferings};
 
 use crate::options::Options;
 
 pub(crate) struct Offerings {
     catalog: Arc<Catalog>,
     /// From the catalog alone. `None` once it, a pool or a class has changed.
-    estimates: Option<Vec<Arc<Supply>>>,
+    estimates: Option<Vec<Arc<PoolOfferings>>>,
     /// As the last decision calibrated them, the unavailable offerings included.
-    listed: Vec<Arc<Supply>>,
-    pub unavailable: Shortages,
+    listed: Vec<Arc<PoolOfferings>>,
+    pub unavailable: UnavailableOfferings,
 }
 
 impl Offerings {
     pub fn new(catalog: Arc<Catalog>) -> Self {
-        Self { catalog, estimates: None, listed: Vec::new(), unavailable: Shortages::default() }
+        Self { catalog, estimates: None, listed: Vec::new(), unavailable: UnavailableOfferings::default() }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -33,24 +33,24 @@ impl Offerings {
     }
 
     /// Those of the pools whose classes are ready to launch.
-    pub fn estimates(&mut self, setting: &Setting, options: &Options) -> Vec<Arc<Supply>> {
-        let is_ready = |supply: &Arc<Supply>| match supply.pool.class.launcher {
-            LauncherKind::Fargate => options.fargate_timeout.is_some() && supply.class.findings.is_some(),
-            _ => !options.awaits_findings || supply.class.findings.is_some(),
+    pub fn estimates(&mut self, resources: &ClusterResources, options: &Options) -> Vec<Arc<PoolOfferings>> {
+        let is_ready = |offered: &Arc<PoolOfferings>| match offered.pool.class.launcher {
+            LauncherKind::Fargate => options.fargate_timeout.is_some() && offered.class.resolved.is_some(),
+            _ => !options.awaits_resolution || offered.class.resolved.is_some(),
         };
-        let estimate = || setting.supplies(&self.catalog).into_iter().filter(is_ready).collect();
+        let estimate = || resources.pool_offerings(&self.catalog).into_iter().filter(is_ready).collect();
         self.estimates.get_or_insert_with(estimate).clone()
     }
 
-    pub fn listed(&self) -> &[Arc<Supply>] {
+    pub fn listed(&self) -> &[Arc<PoolOfferings>] {
         &self.listed
     }
 
-    pub fn set_listed(&mut self, listed: Vec<Arc<Supply>>) {
+    pub fn set_listed(&mut self, listed: Vec<Arc<PoolOfferings>>) {
         self.listed = listed;
     }
 
-    pub fn of_pool(&self, pool: &NodePoolName) -> Option<&Arc<Supply>> {
-        self.listed.iter().find(|supply| supply.pool.name == *pool)
+    pub fn of_pool(&self, pool: &NodePoolName) -> Option<&Arc<PoolOfferings>> {
+        self.listed.iter().find(|offered| offered.pool.name == *pool)
     }
 }

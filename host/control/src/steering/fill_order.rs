@@ -12,7 +12,7 @@ use tenon_planner::cost_weight;
 
 use super::reservations::{Destination, Reservations};
 use crate::effects::Effects;
-use crate::nodeclaim::{NodeClaims, Record};
+use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::Cluster;
 
 /// How long a turn waits for its successors to be bound.
@@ -73,14 +73,20 @@ impl FillOrder {
     }
 
     /// Whether the pod, which may otherwise be evicted from the claim's node, is to wait.
-    pub fn awaits_turn(&mut self, it: &Record, pod: &PodId, reservations: &Reservations, now: Timestamp) -> bool {
+    pub fn awaits_turn(
+        &mut self,
+        it: &NodeClaimState,
+        pod: &PodId,
+        reservations: &Reservations,
+        now: Timestamp,
+    ) -> bool {
         let name = &it.claim.name;
-        let is_patient = it.departure().is_some_and(|it| now < after(it.since, LONGEST_WAIT));
+        let is_patient = it.disruption().is_some_and(|it| now < after(it.since, LONGEST_WAIT));
         if !is_patient || it.is_terminating() || self.called.get(name).is_some_and(|pods| pods.contains(pod)) {
             return false;
         }
         let group = match reservations.destination(pod).flatten() {
-            Some(Destination::Claim(claim)) if reservations.on(claim).is_queued => {
+            Some(Destination::NodeClaim(claim)) if reservations.on(claim).is_queued => {
                 self.waiting.entry(claim.clone()).or_default()
             }
             Some(_) => &mut self.unqueued,

@@ -25,12 +25,12 @@ mod reservations;
 pub(crate) struct Steering {
     pub reservations: Reservations,
     pub fill_order: FillOrder,
-    landings: Landings,
+    nominations: Nominations,
 }
 
 /// How many pods that had found no node were bound since the last step.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Landings {
+pub struct Nominations {
     /// To a node on which the plan had reserved room for them.
     pub as_planned: u64,
     pub elsewhere: u64,
@@ -38,9 +38,9 @@ pub struct Landings {
 
 impl Steering {
     /// Drops the last plan's reservations, and returns the table for the next plan's.
-    pub fn begin_plan(&mut self, claims: &BTreeMap<NodeName, NodeClaimName>, going: &[Pod]) -> Assignments {
+    pub fn begin_plan(&mut self, claims: &BTreeMap<NodeName, NodeClaimName>, displaced: &[Pod]) -> Assignments {
         self.fill_order.forget_waiting();
-        Assignments::new(claims, self.reservations.clear(going))
+        Assignments::new(claims, self.reservations.clear(displaced))
     }
 
     /// See [`FillOrder::take_turns`].
@@ -65,14 +65,14 @@ impl Steering {
     pub fn note_bound(&mut self, shape: ShapeHash, node: &NodeName, claim: Option<&NodeClaimName>, cluster: &Cluster) {
         let reserved = claim.and_then(|claim| self.reservations.on(claim).counts.get(&shape));
         if reserved.is_some_and(|reserved| cluster.count(node, shape) <= *reserved) {
-            self.landings.as_planned += 1;
+            self.nominations.as_planned += 1;
         } else {
-            self.landings.elsewhere += 1;
+            self.nominations.elsewhere += 1;
         }
     }
 
-    pub fn take_landings(&mut self) -> Landings {
-        std::mem::take(&mut self.landings)
+    pub fn take_nominations(&mut self) -> Nominations {
+        std::mem::take(&mut self.nominations)
     }
 
     /// The claim is gone.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Node, NodeName, PodRecord, PodRule, PodRuleKind, ShapeHash, after, keys};
+use tenon_model::{Node, NodeName, PodRecord, ShapeHash, TopologyConstraint, TopologyConstraintKind, after, keys};
 
 use super::reservations::{Reservations, Reserved};
 use crate::command::{Command, Key, NodeEdit};
 use crate::effects::Effects;
-use crate::nodeclaim::{NodeClaims, Record};
+use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::{Cluster, State};
 
 /// How long a ready node keeps its taint while its pods are being nominated.
@@ -67,7 +67,8 @@ pub(super) fn untaint_ready_nodes(
     now: Timestamp,
 ) {
     let cluster = &state.cluster;
-    let starting: Vec<&Record> = claims.active().filter(|it| !it.is_initialized() && !it.is_terminating()).collect();
+    let starting: Vec<&NodeClaimState> =
+        claims.active().filter(|it| !it.is_initialized() && !it.is_terminating()).collect();
     let is_waiting = |node: &&Node| node.has_taint(keys::UNREGISTERED_TAINT) && node.is_up();
     let ready: Vec<(&Reserved, &Node, Timestamp)> = starting
         .iter()
@@ -89,17 +90,17 @@ pub(super) fn untaint_ready_nodes(
 
 /// The pods of a shape that can be nominated.
 fn waiting(shape: ShapeHash, cluster: &Cluster) -> impl Iterator<Item = &PodRecord> {
-    cluster.unbound.get(&shape).filter(|it| cluster.is_stuck(it))
+    cluster.unbound.get(&shape).filter(|it| cluster.is_provisionable(it))
 }
 
 /// How many more pods of a shape may be pointed at a node that is to have `count` of them.
 fn vacancies(node: &NodeName, shape: ShapeHash, count: u32, cluster: &Cluster) -> u32 {
     // kube-scheduler counts a node's nominees in its domain alone, so more than the skew would block each other.
-    let skew = |rule: &PodRule| match rule.kind {
-        PodRuleKind::Spread(spread) if rule.weight.is_none() => Some(spread.max_skew),
+    let skew = |rule: &TopologyConstraint| match rule.kind {
+        TopologyConstraintKind::Spread(spread) if rule.weight.is_none() => Some(spread.max_skew),
         _ => None,
     };
-    let rules = waiting(shape, cluster).take(1).flat_map(|it| &it.pod.shape.placement.pod_rules);
+    let rules = waiting(shape, cluster).take(1).flat_map(|it| &it.pod.shape.constraints.topology_constraints);
     rules.filter_map(skew).fold(count.saturating_sub(cluster.count(node, shape)), u32::min)
 }
 

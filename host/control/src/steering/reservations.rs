@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Claim, NodeClaimName, Pod, PodId, ShapeHash, after};
+use tenon_model::{NodeClaim, NodeClaimName, Pod, PodId, ShapeHash, after};
 
 use super::assignments::Assignments;
 use crate::effects::Effects;
-use crate::nodeclaim::{NodeClaims, Record};
+use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::Cluster;
 
 /// How long a node is left alone after a plan sends pods to it.
@@ -39,7 +39,7 @@ pub(crate) struct Reserved {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Destination {
-    Claim(NodeClaimName),
+    NodeClaim(NodeClaimName),
     /// A node outside every pool, or Fargate.
     Spare,
 }
@@ -73,22 +73,22 @@ impl Reservations {
     }
 
     /// Takes up what an earlier run stored in a claim.
-    pub fn restore(&mut self, claim: &Claim) {
-        self.edit(&claim.name).counts = claim.seats.iter().map(|it| (it.shape, it.count)).collect();
+    pub fn restore(&mut self, claim: &NodeClaim) {
+        self.edit(&claim.name).counts = claim.reservations.iter().map(|it| (it.shape, it.count)).collect();
     }
 
     pub(super) fn forget(&mut self, claim: &NodeClaimName) {
         self.by_claim.remove(claim);
     }
 
-    /// Leaves the `going` pods with no place. Returns the claim that each moving pod was meant for until now.
-    pub(super) fn clear(&mut self, going: &[Pod]) -> AHashMap<PodId, NodeClaimName> {
+    /// Leaves the `displaced` pods with no place. Returns the claim that each moving pod was meant for until now.
+    pub(super) fn clear(&mut self, displaced: &[Pod]) -> AHashMap<PodId, NodeClaimName> {
         let mut earlier = AHashMap::new();
         for (name, reserved) in &mut self.by_claim {
             earlier.extend(reserved.arrivals.drain(..).map(|pod| (pod, name.clone())));
             reserved.counts.clear();
         }
-        self.destinations = going.iter().map(|pod| (pod.id.clone(), None)).collect();
+        self.destinations = displaced.iter().map(|pod| (pod.id.clone(), None)).collect();
         earlier
     }
 
@@ -107,7 +107,7 @@ impl Reservations {
             let is_moving = destination.is_some();
             if let Some(destination) = destination {
                 let spare = cluster.nodes.contains_key(&node).then_some(Destination::Spare);
-                *destination = claim.cloned().map(Destination::Claim).or(spare);
+                *destination = claim.cloned().map(Destination::NodeClaim).or(spare);
             }
             let Some(claim) = claim else { continue };
             let (reserved, shape) = (self.edit(claim), cluster.pods[pod].pod.shape.digest());
@@ -119,13 +119,13 @@ impl Reservations {
     }
 
     /// The wait for the node's pods starts anew, now that it can take them.
-    pub fn note_initialized(&mut self, it: &Record, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
+    pub fn note_initialized(&mut self, it: &NodeClaimState, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         self.edit(&it.claim.name).expecting_until = None;
         self.await_arrivals(it, cluster, effects, now);
     }
 
     /// For an initialised node.
-    pub fn reconcile(&mut self, it: &Record, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
+    pub fn reconcile(&mut self, it: &NodeClaimState, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         self.await_arrivals(it, cluster, effects, now);
         let reserved = self.on(&it.claim.name);
         if reserved.counts.is_empty() || reserved.arrivals.is_empty() {
@@ -134,12 +134,12 @@ impl Reservations {
     }
 
     /// Keeps a node that pods are on their way to from looking unused, and stops once they are there.
-    fn await_arrivals(&mut self, it: &Record, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
+    fn await_arrivals(&mut self, it: &NodeClaimState, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         let name = &it.claim.name;
         let Some(reserved) = self.by_claim.get_mut(name).filter(|reserved| !reserved.counts.is_empty()) else { return };
         let Some(node) = it.node(cluster) else { return };
         let is_coming = |pod: &PodId| {
-            matches!(self.destinations.get(pod), Some(Some(Destination::Claim(claim))) if claim == name)
+            matches!(self.destinations.get(pod), Some(Some(Destination::NodeClaim(claim))) if claim == name)
                 && cluster.pods.contains_key(pod)
         };
         if reserved.counts.iter().all(|(&shape, &count)| cluster.count(&node.name, shape) >= count) {

@@ -41,7 +41,7 @@ impl Batch {
     }
 
     /// Converting drops a status, but that of Tenon's own class says what it can launch.
-    pub fn with_findings(&self, resource: &Resource) -> Value {
+    pub fn with_status(&self, resource: &Resource) -> Value {
         let (mut value, original) = (resource.value.clone(), &self.values[resource.source]);
         if original["apiVersion"] == "tenon.dev/v1" && original["kind"] == "EC2NodeClass" {
             value["status"] = original["status"].clone();

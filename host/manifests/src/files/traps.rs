@@ -39,11 +39,11 @@ impl PodTraps {
                 .push((None, "it asks for less than a kibibyte of memory; 512m is half a byte, so write 512Mi".into()));
         }
 
-        let placement = &draft.placement;
-        let terms = placement.node_affinity.iter().flat_map(|terms| &terms.0);
-        let selectors = terms.chain(placement.node_preferences.iter().map(|(_, term)| term));
-        let requirements = selectors.chain([&placement.node_selector]).flat_map(|selector| &selector.0);
-        let topology_keys = placement.pod_rules.iter().map(|rule| &rule.topology_key);
+        let constraints = &draft.constraints;
+        let terms = constraints.node_affinity.iter().flat_map(|terms| &terms.0);
+        let selectors = terms.chain(constraints.node_preferences.iter().map(|(_, term)| term));
+        let requirements = selectors.chain([&constraints.node_selector]).flat_map(|selector| &selector.0);
+        let topology_keys = constraints.topology_constraints.iter().map(|rule| &rule.topology_key);
         for key in requirements.clone().map(|it| &it.key).chain(topology_keys).filter(|key| is_new("label", key)) {
             found.extend(label_trap(key).map(|message| (Some(key.clone()), message)));
         }
@@ -210,11 +210,11 @@ pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result
 
 /// A class of another region than the catalog's can launch nothing.
 pub(crate) fn foreign_zones(catalog: &Catalog, change: &Change) -> Option<String> {
-    let Change::Class(_, Some(NodeClass { site: Site::Region, findings: Some(findings), .. })) = change else {
+    let Change::Class(_, Some(NodeClass { site: Site::Region, resolved: Some(resolved), .. })) = change else {
         return None;
     };
-    let (_, zone) = findings.subnets.first()?;
-    let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| findings.has_zone(zone));
+    let (_, zone) = resolved.subnets.first()?;
+    let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| resolved.has_zone(zone));
     (!is_known).then(|| {
         format!("the catalog has none of its zones, such as {zone}; give --catalog the output of `tenon catalog`")
     })

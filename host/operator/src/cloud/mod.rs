@@ -61,7 +61,7 @@ pub(crate) async fn follow_catalog(
 }
 
 /// On the leader.
-pub(crate) fn tend<C: Cloud>(cloud: &Arc<C>, options: CloudOptions, home: &Home, controller: &Controller) {
+pub(crate) fn start_tasks<C: Cloud>(cloud: &Arc<C>, options: CloudOptions, home: &Home, controller: &Controller) {
     let (publish, classes) = latest::channel(None);
     tokio::spawn(classes::run(cloud.clone(), options.refresh, home.clone(), publish));
     tokio::spawn(collect(cloud.clone(), options.settle_time, home.clone(), controller.clone(), classes));

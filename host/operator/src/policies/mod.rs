@@ -74,7 +74,7 @@ pub(crate) async fn run(
         store: Store::new(client.clone(), namespace, term.clone()),
         term,
         sandbox: options.sandbox,
-        lanes: Default::default(),
+        compilers: Default::default(),
         client: client.clone(),
         events: events.clone(),
         decisions,

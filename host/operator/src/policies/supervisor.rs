@@ -33,7 +33,7 @@ pub(super) struct Shared {
     pub store: Store,
     pub sandbox: Sandbox,
     /// One small module and one large one compile at a time.
-    pub lanes: [Mutex<()>; 2],
+    pub compilers: [Mutex<()>; 2],
     pub events: Events,
     pub decisions: LiveDecisions,
     /// With the policy's UID.
@@ -175,17 +175,17 @@ impl Supervisor {
         let turn = self.turn.clone().lock_owned().await;
         let build = move || {
             let _turn = turn;
-            let lane = shared.lanes[usize::from(bytes.len() > SMALL_MODULE_BYTES)].blocking_lock();
+            let compiler = shared.compilers[usize::from(bytes.len() > SMALL_MODULE_BYTES)].blocking_lock();
             let module: Result<Arc<Module>, _> = shared.sandbox.load(&bytes);
-            drop(lane);
+            drop(compiler);
             let module = module.map_err(|why| Refusal::module(format!("{}: {why}", spec.module)))?;
             let version = Version::new(spec.id.clone(), module, spec.config.clone())?;
             // A first version goes live untried: a failing one then does what its failurePolicy says.
             let is_its = |pool: &NodePoolName| spec.pools.is_empty() || spec.pools.contains(pool);
-            let supply =
-                shared.decisions.borrow().pool_offerings().iter().find(|supply| is_its(&supply.pool.name)).cloned();
-            if let Some(supply) = supply.filter(|_| has_fallback) {
-                version.trial(&supply, Timestamp::now())?;
+            let offered =
+                shared.decisions.borrow().pool_offerings().iter().find(|offered| is_its(&offered.pool.name)).cloned();
+            if let Some(offered) = offered.filter(|_| has_fallback) {
+                version.trial(&offered, Timestamp::now())?;
             }
             Ok(Arc::new(version))
         };

@@ -11,7 +11,7 @@ use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
 use tenon_crd::{Object, Reader};
 use tenon_k8s::resource_list;
-use tenon_model::{Change, Claim, Effect, Taint, Text, keys};
+use tenon_model::{Change, Effect, NodeClaim, Taint, Text, keys};
 
 use crate::decisions::LiveDecisions;
 use crate::kind::{self, Kind};
@@ -32,7 +32,7 @@ enum Chore {
 struct Kubelets {
     reader: Reader,
     /// The claims whose instances have not joined.
-    booting: BTreeMap<Text, Box<Claim>>,
+    booting: BTreeMap<Text, Box<NodeClaim>>,
     /// Their UIDs by name.
     nodes: BTreeMap<Text, Value>,
     /// The nodes that are not simulated.
@@ -109,9 +109,9 @@ impl Kubelets {
             }
         } else {
             self.booting.remove(&id);
-            if let Some(Object::Plain(Change::Claim(_, Some(claim)))) = self.reader.read_watched(value).object
+            if let Some(Object::Plain(Change::NodeClaim(_, Some(claim)))) = self.reader.read_watched(value).object
                 && claim.deleted_at.is_none()
-                && claim.progress.registered_at.is_none()
+                && claim.status.registered_at.is_none()
             {
                 self.booting.insert(id, claim);
             }
@@ -121,7 +121,7 @@ impl Kubelets {
     fn boot(&mut self, boot_time: Duration, decisions: &LiveDecisions) {
         self.booting.retain(|name, claim| {
             let is_up = |at: Timestamp| at.checked_add(boot_time).is_ok_and(|up| up <= Timestamp::now());
-            let instance = claim.progress.instance.as_ref().filter(|it| it.provider_id.as_str().starts_with(SCHEME));
+            let instance = claim.status.instance.as_ref().filter(|it| it.provider_id.as_str().starts_with(SCHEME));
             let Some(instance) = instance.filter(|it| is_up(it.launched_at)) else { return true };
             self.chores.insert(name.clone(), (name.clone(), Chore::Join(node(claim, instance, decisions))));
             false
@@ -129,18 +129,18 @@ impl Kubelets {
     }
 }
 
-fn node(claim: &Claim, instance: &tenon_model::Instance, decisions: &LiveDecisions) -> Value {
+fn node(claim: &NodeClaim, instance: &tenon_model::Instance, decisions: &LiveDecisions) -> Value {
     let (request, decisions) = (&claim.request, decisions.borrow());
-    let machine =
-        decisions.pool_offerings().iter().filter(|supply| supply.pool.name == claim.pool).find_map(|supply| {
-            Some(supply.machine(supply.find(
+    let node_type =
+        decisions.pool_offerings().iter().filter(|offered| offered.pool.name == claim.pool).find_map(|offered| {
+            Some(offered.node_type(offered.find(
                 &instance.instance_type,
                 request.zone.as_deref(),
                 &request.capacity_type,
             )?))
         });
     let (capacity, allocatable) =
-        machine.map_or((&request.capacity, &request.allocatable), |it| (&it.capacity, &it.allocatable));
+        node_type.map_or((&request.capacity, &request.allocatable), |it| (&it.capacity, &it.allocatable));
     let own = request.labels.iter().filter(|(key, _)| !tenon_model::is_offering_label(key));
     let mut labels: BTreeMap<&str, &str> = own.map(|(key, value)| (&**key, &**value)).collect();
     labels.extend([(keys::HOSTNAME, claim.name.as_str()), (keys::INSTANCE_TYPE, &*instance.instance_type)]);

@@ -10,7 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kube::Client;
 use tenon_cloud::Launcher;
-use tenon_model::{Claim, Instance, Launched, ProviderId};
+use tenon_model::{Instance, Launched, NodeClaim, ProviderId};
 
 use self::kubelet::SCHEME;
 use crate::decisions::LiveDecisions;
@@ -33,7 +33,7 @@ impl SimCloud {
 }
 
 impl Launcher for SimCloud {
-    async fn launch(&self, Claim { request, .. }: &Claim) -> Result<Launched, String> {
+    async fn launch(&self, NodeClaim { request, .. }: &NodeClaim) -> Result<Launched, String> {
         let found = request.instance_types.iter().find(|name| !self.sold_out.iter().any(|out| **out == ***name));
         let Some(instance_type) = found else { return Ok(Launched::sold_out(request)) };
         let instance = |index| Instance {
@@ -47,7 +47,7 @@ impl Launcher for SimCloud {
     }
 
     /// An instance is nothing but its Node, which the controller deletes.
-    async fn terminate(&self, _: &Claim, _: &[ProviderId]) -> Result<(), String> {
+    async fn terminate(&self, _: &NodeClaim, _: &[ProviderId]) -> Result<(), String> {
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use tenon_crd::Reader;
-use tenon_model::{Change, Origin, Policies, Route, Ruling, Shape, keys};
+use tenon_model::{Change, Policies, PoolSelection, Route, Shape, WorkloadRevision, keys};
 
 use super::state::State;
 use crate::metrics::METRICS;
@@ -23,7 +23,7 @@ pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value>
     let Change::Pod(_, Some(record)) = reader.change(reading.object.filter(|_| reading.fault.is_none())?)? else {
         return None;
     };
-    let shape = Some(&record.pod.shape).filter(|shape| record.pod.node.is_none() && !shape.is_tied_to_node())?;
+    let shape = Some(&record.pod.shape).filter(|shape| record.pod.node.is_none() && !shape.is_node_owned())?;
     let (hook, at, value) = match path {
         "/fargate" => ("fargate", "/metadata/labels", routed_labels(&pod, shape, state)?),
         "/instances" => ("instances", "/spec/affinity", narrowed_affinity(&pod, refusals(shape, state)?)?),
@@ -34,8 +34,8 @@ pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value>
 }
 
 fn route<'a>(shape: &Shape, state: &'a State) -> Option<&'a Route> {
-    let origin = Origin::of(shape)?;
-    state.routes.iter().find(|route| route.origin == origin)
+    let workload = WorkloadRevision::of(shape)?;
+    state.routes.iter().find(|route| route.workload == workload)
 }
 
 fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
@@ -49,19 +49,19 @@ fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
 fn refusals(shape: &Shape, state: &State) -> Option<Vec<Value>> {
     let is_routed = shape.labels.get(keys::ROUTED_PROFILE).is_some() && route(shape, state).is_some();
     let policies = state.policies.as_ref().filter(|_| !is_routed)?;
-    let supplies: Vec<_> = state.supplies.iter().map(|supply| policies.price(supply).supply).collect();
-    let rulings = policies.select_instances(&supplies, &[shape], &state.namespaces)?.pop()?;
+    let pool_offerings: Vec<_> = state.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
+    let pool_selections = policies.select_instances(&pool_offerings, &[shape], &state.namespaces)?.pop()?;
     // For each label's value, whether any offering that has it is allowed.
     let (mut families, mut types, mut capacity_types) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for (index, supply) in supplies.iter().enumerate() {
-        let binding = rulings.iter().filter(|(of, ruling)| *of == index && !ruling.audit);
-        let tiers: Vec<&Vec<u16>> = binding.filter_map(|(_, ruling)| ruling.tiers.as_ref()).collect();
-        for (position, offering) in supply.offerings.iter().enumerate() {
-            let is_allowed = tiers.iter().all(|tiers| tiers[position] != Ruling::REFUSED);
-            let instance = &supply.machine(offering).instance;
+    for (index, offered) in pool_offerings.iter().enumerate() {
+        let binding = pool_selections.iter().filter(|(of, selection)| *of == index && !selection.audit);
+        let tiers: Vec<&Vec<u16>> = binding.filter_map(|(_, selection)| selection.tiers.as_ref()).collect();
+        for (position, offering) in offered.offerings.iter().enumerate() {
+            let is_allowed = tiers.iter().all(|tiers| tiers[position] != PoolSelection::REFUSED);
+            let instance = &offered.node_type(offering).instance;
             *families.entry(instance.family()).or_default() |= is_allowed;
             *types.entry(&*instance.name).or_default() |= is_allowed;
-            *capacity_types.entry(offering.capacity_type()).or_default() |= is_allowed;
+            *capacity_types.entry(offering.capacity_type.as_str()).or_default() |= is_allowed;
         }
     }
     // Whole families keep the list short.

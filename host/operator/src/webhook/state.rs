@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::stream::{self, StreamExt};
 use tenon_crd::Reader;
-use tenon_model::{Change, LauncherKind, NamespaceLabels, Route, Setting, Supply};
+use tenon_model::{Change, ClusterResources, LauncherKind, NamespaceLabels, PoolOfferings, Route};
 use tenon_policy::PolicySet;
 use tokio::sync::watch as latest;
 
@@ -21,7 +21,7 @@ pub(super) struct State {
     pub own_namespace: Arc<str>,
     pub routes: Arc<Vec<Route>>,
     /// Of the pools that have instances.
-    pub supplies: Arc<Vec<Arc<Supply>>>,
+    pub pool_offerings: Arc<Vec<Arc<PoolOfferings>>>,
     pub namespaces: Arc<NamespaceLabels>,
     pub policies: Option<Arc<PolicySet>>,
 }
@@ -33,9 +33,9 @@ pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolic
     let mut objects = stream::select_all(kinds.map(|kind| watch::all(&home.client, kind))).ready_chunks(10_000);
     let mut routes = watch::one(&home.client, Kind::CONFIG_MAP, &home.namespace, ROUTES);
     tokio::spawn(async move {
-        let (mut reader, mut setting) = (Reader::default(), Setting::default());
+        let (mut reader, mut resources) = (Reader::default(), ClusterResources::default());
         loop {
-            let is_supply_stale = tokio::select! {
+            let are_offerings_stale = tokio::select! {
                 Some(watched) = routes.next() => {
                     let routes = match watched {
                         Watched::Applied(_, map) => map["data"][ROUTES_KEY].as_str().and_then(|it| serde_json::from_str(it).ok()),
@@ -53,18 +53,18 @@ pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolic
                 Some(chunk) = objects.next() => {
                     let mut is_stale = false;
                     for change in chunk.into_iter().filter_map(|(kind, watched)| change(&mut reader, kind, watched)) {
-                        let is_of_supply = !matches!(change, Change::Namespace(..));
-                        is_stale |= setting.apply(change) && is_of_supply;
+                        let bears_on_offerings = !matches!(change, Change::Namespace(..));
+                        is_stale |= resources.apply(change) && bears_on_offerings;
                     }
                     reader.sweep();
-                    publish.send_modify(|state| state.namespaces = Arc::new(setting.namespaces.clone()));
+                    publish.send_modify(|state| state.namespaces = Arc::new(resources.namespaces.clone()));
                     is_stale
                 }
             };
-            if let Some(catalog) = catalogs.borrow().clone().filter(|_| is_supply_stale) {
-                let mut supplies = setting.supplies(&catalog);
-                supplies.retain(|supply| supply.pool.class.launcher != LauncherKind::Fargate);
-                publish.send_modify(|state| state.supplies = Arc::new(supplies));
+            if let Some(catalog) = catalogs.borrow().clone().filter(|_| are_offerings_stale) {
+                let mut pool_offerings = resources.pool_offerings(&catalog);
+                pool_offerings.retain(|offered| offered.pool.class.launcher != LauncherKind::Fargate);
+                publish.send_modify(|state| state.pool_offerings = Arc::new(pool_offerings));
             }
         }
     });

@@ -45,7 +45,7 @@ pub(crate) fn least_cost(room: &Columns, prices: &[f64], offerings: &Mask, need:
 mod tests {
     use std::sync::Arc;
 
-    use crate::{Load, Mask, Offering, Offerings, Packer, Quotas, Simd, Tallies};
+    use crate::{ConflictCounters, Load, Mask, Offering, Offerings, Packer, Quotas, Simd};
 
     /// With two resources, the cheapest cover uses one offering or two.
     fn cheapest_cover(offerings: &[Offering], need: [i64; 2]) -> f64 {
@@ -78,7 +78,8 @@ mod tests {
                 let count = if seed % 2 == 0 { 5_000 } else { random.u32(1..20) };
                 total = [0, 1].map(|row| total[row] + need[row] * i64::from(count));
                 let need = need.into_iter().collect();
-                packer.add_group(Load { need, allowed: allowed.clone(), tallies: Tallies::default() }, count);
+                packer
+                    .add_group(Load { need, allowed: allowed.clone(), conflicts: ConflictCounters::default() }, count);
             }
             let mut packed = packer.clone();
             assert_eq!(packed.pack(), []);

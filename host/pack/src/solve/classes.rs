@@ -11,8 +11,8 @@ use std::sync::Arc;
 use ahash::{AHashMap, RandomState};
 use indexmap::IndexMap;
 
-use super::menu::{Menu, measure};
-use crate::load::{Amounts, Load, Tallies};
+use super::reduced_problem::{ReducedProblem, measure};
+use crate::load::{Amounts, ConflictCounters, Load};
 use crate::mask::Mask;
 
 /// Leaves each family a few classes.
@@ -43,29 +43,29 @@ pub(super) struct Class {
 
 impl Class {
     /// A member's share of the class's value per pod.
-    pub fn worth(&self, menu: &Menu, item: usize, value: f64) -> f64 {
-        value * menu.bulk[item] / self.bulk
+    pub fn worth(&self, problem: &ReducedProblem, item: usize, value: f64) -> f64 {
+        value * problem.bulk[item] / self.bulk
     }
 }
 
-pub(super) fn classify(menu: &Menu, live: &[usize], left: &[u32]) -> Vec<Batch> {
-    let rules = tight_rules(menu, live, left);
+pub(super) fn classify(problem: &ReducedProblem, live: &[usize], left: &[u32]) -> Vec<Batch> {
+    let rules = tight_rules(problem, live, left);
     let mut families = IndexMap::<_, Vec<usize>, RandomState>::default();
     for &item in live {
-        let load = &menu.items[item];
+        let load = &problem.items[item];
         let resources = load.need.iter().fold(0_u64, |set, &amount| set << 1 | u64::from(amount > 0));
         let ruled = rules.iter().fold(0_u64, |set, rule| set << 1 | u64::from(rule.share(load) > 0));
         families.entry((Arc::as_ptr(&load.allowed), resources, ruled)).or_default().push(item);
     }
     // Like masks become neighbours, so pods that can share a node tend to share a batch.
     let mut families: Vec<Vec<usize>> = families.into_values().collect();
-    families.sort_by(|a, b| menu.items[a[0]].allowed.cmp(&menu.items[b[0]].allowed));
+    families.sort_by(|a, b| problem.items[a[0]].allowed.cmp(&problem.items[b[0]].allowed));
 
     let shared: Vec<&Rule> = rules.iter().filter(|rule| rule.items > 1).collect();
     let batch_len = families.len().div_ceil(families.len().div_ceil(MOST_FAMILIES));
     let batch = |families: &mut [Vec<usize>]| {
-        let parts = split(menu, families.iter_mut().map(std::mem::take), left);
-        let classes = parts.into_iter().map(|part| part.into_class(menu, left, &shared)).collect();
+        let parts = split(problem, families.iter_mut().map(std::mem::take), left);
+        let classes = parts.into_iter().map(|part| part.into_class(problem, left, &shared)).collect();
         Batch { classes, rule_caps: shared.iter().map(|rule| i64::from(rule.cap)).collect() }
     };
     families.chunks_mut(batch_len).map(batch).collect()
@@ -85,29 +85,32 @@ impl Rule {
     }
 
     fn share(&self, load: &Load) -> u32 {
-        if load.tallies.is_empty() {
+        if load.conflicts.is_empty() {
             return 0;
         }
-        Some(load.tallies.get(self.counter)).filter(|tally| tally.limits_itself()).map_or(0, |tally| tally.adds)
+        Some(load.conflicts.get(self.counter))
+            .filter(|conflict| conflict.limits_itself())
+            .map_or(0, |conflict| conflict.adds)
     }
 }
 
 /// The rules likely to decide how many nodes there are. The others rarely get in the way.
-fn tight_rules(menu: &Menu, live: &[usize], left: &[u32]) -> Vec<Rule> {
+fn tight_rules(problem: &ReducedProblem, live: &[usize], left: &[u32]) -> Vec<Rule> {
     let mut rules = AHashMap::<u32, Rule>::new();
     let mut bulk = 0.0;
     for &item in live {
-        bulk += menu.bulk[item] * f64::from(left[item]);
-        for tally in menu.items[item].tallies.iter().filter(|tally| tally.limits_itself()) {
-            let rule = rules.entry(tally.counter).or_insert(Rule { counter: tally.counter, cap: 0, adds: 0, items: 0 });
-            rule.cap = rule.cap.max(tally.cap);
-            rule.adds += u64::from(tally.adds) * u64::from(left[item]);
+        bulk += problem.bulk[item] * f64::from(left[item]);
+        for conflict in problem.items[item].conflicts.iter().filter(|conflict| conflict.limits_itself()) {
+            let rule =
+                rules.entry(conflict.counter).or_insert(Rule { counter: conflict.counter, cap: 0, adds: 0, items: 0 });
+            rule.cap = rule.cap.max(conflict.cap);
+            rule.adds += u64::from(conflict.adds) * u64::from(left[item]);
             rule.items += 1;
         }
     }
     let mut rules: Vec<Rule> = rules.into_values().collect();
     rules.sort_by_key(|rule| (Reverse(rule.nodes()), rule.counter));
-    let by_size = (bulk / menu.prices.last().copied().unwrap_or(1.0)) as u64;
+    let by_size = (bulk / problem.prices.last().copied().unwrap_or(1.0)) as u64;
     let nodes = rules.first().map_or(0, Rule::nodes).max(by_size);
     let mut places = [MOST_PRIVATE_RULES, MOST_SHARED_RULES];
     rules.retain(|rule| {
@@ -131,13 +134,13 @@ struct Part {
 }
 
 impl Part {
-    fn new(menu: &Menu, members: Vec<usize>, left: &[u32]) -> Self {
-        let dimensions = menu.room.dimensions();
+    fn new(problem: &ReducedProblem, members: Vec<usize>, left: &[u32]) -> Self {
+        let dimensions = problem.room.dimensions();
         let (mut pods, mut sum, mut most) = (0, vec![0.0; dimensions], Amounts::from_elem(0, dimensions));
         let mut least = Amounts::from_elem(i64::MAX, dimensions);
         for &item in &members {
             pods += u64::from(left[item]);
-            for (dimension, &amount) in menu.items[item].need.iter().enumerate() {
+            for (dimension, &amount) in problem.items[item].need.iter().enumerate() {
                 sum[dimension] += amount as f64 * f64::from(left[item]);
                 most[dimension] = most[dimension].max(amount);
                 least[dimension] = least[dimension].min(amount);
@@ -145,40 +148,41 @@ impl Part {
         }
         let mean: Vec<f64> =
             (0..dimensions).map(|d| (sum[d] / pods as f64).clamp(least[d] as f64, most[d] as f64)).collect();
-        let range = |d: usize| (most[d] - least[d]) as f64 * menu.unit_prices[d];
+        let range = |d: usize| (most[d] - least[d]) as f64 * problem.unit_prices[d];
         let widest = (0..dimensions).max_by(|&a, &b| range(a).total_cmp(&range(b))).unwrap_or(0);
-        let allowed = menu.room.fits(&most, &menu.items[members[0]].allowed);
+        let allowed = problem.room.fits(&most, &problem.items[members[0]].allowed);
         let spread = if allowed.is_empty() { f64::INFINITY } else { range(widest) * pods as f64 };
         Self { members, pods, mean, allowed, widest, spread }
     }
 
-    fn halves(self, menu: &Menu, left: &[u32]) -> [Self; 2] {
-        let amount = |item: usize| menu.items[item].need[self.widest];
+    fn halves(self, problem: &ReducedProblem, left: &[u32]) -> [Self; 2] {
+        let amount = |item: usize| problem.items[item].need[self.widest];
         let most = self.members.iter().map(|&item| amount(item)).max().unwrap_or(0);
         let middle = (self.mean[self.widest] as i64).min(most - 1);
         let (small, large) = self.members.iter().partition(|&&item| amount(item) <= middle);
-        [Self::new(menu, small, left), Self::new(menu, large, left)]
+        [Self::new(problem, small, left), Self::new(problem, large, left)]
     }
 
-    fn into_class(mut self, menu: &Menu, left: &[u32], shared: &[&Rule]) -> Class {
-        let per_node = |item: usize| Tallies::default().admits(&menu.items[item].tallies).min(left[item]);
-        let nodes =
-            |item: usize| if menu.items[item].tallies.is_empty() { 0 } else { left[item].div_ceil(per_node(item)) };
+    fn into_class(mut self, problem: &ReducedProblem, left: &[u32], shared: &[&Rule]) -> Class {
+        let per_node = |item: usize| ConflictCounters::default().admits(&problem.items[item].conflicts).min(left[item]);
+        let nodes = |item: usize| {
+            if problem.items[item].conflicts.is_empty() { 0 } else { left[item].div_ceil(per_node(item)) }
+        };
         if self.members.iter().any(|&item| nodes(item) > 0) {
             self.members.sort_by_cached_key(|&item| Reverse(nodes(item)));
         }
         let mut need: Amounts = self.mean.iter().map(|mean| mean.ceil() as i64).collect();
-        let bulk = measure(&menu.unit_prices, &need);
-        need.extend(shared.iter().map(|rule| i64::from(rule.share(&menu.items[self.members[0]]))));
+        let bulk = measure(&problem.unit_prices, &need);
+        need.extend(shared.iter().map(|rule| i64::from(rule.share(&problem.items[self.members[0]]))));
         let per_node = self.members.iter().map(|&item| per_node(item)).fold(0, u32::saturating_add);
         Class { members: self.members, pods: self.pods as u32, need, allowed: self.allowed, per_node, bulk }
     }
 }
 
-fn split(menu: &Menu, families: impl Iterator<Item = Vec<usize>>, left: &[u32]) -> Vec<Part> {
+fn split(problem: &ReducedProblem, families: impl Iterator<Item = Vec<usize>>, left: &[u32]) -> Vec<Part> {
     let mut parts: Vec<Option<Part>> = Vec::new();
     let mut widest = BinaryHeap::new();
-    let mut pending: Vec<Part> = families.map(|members| Part::new(menu, members, left)).collect();
+    let mut pending: Vec<Part> = families.map(|members| Part::new(problem, members, left)).collect();
     loop {
         for part in pending.drain(..) {
             // Non-negative floats order as their bits do.
@@ -188,11 +192,11 @@ fn split(menu: &Menu, families: impl Iterator<Item = Vec<usize>>, left: &[u32]) 
         let Some(&(spread, Reverse(index))) = widest.peek() else { break };
         let spread = f64::from_bits(spread);
         // A part whose largest members together suit no offering must be split whatever the budget.
-        if spread == 0.0 || (spread.is_finite() && widest.len() >= menu.effort.most_classes()) {
+        if spread == 0.0 || (spread.is_finite() && widest.len() >= problem.effort.most_classes()) {
             break;
         }
         widest.pop();
-        pending.extend(parts[index].take().into_iter().flat_map(|part| part.halves(menu, left)));
+        pending.extend(parts[index].take().into_iter().flat_map(|part| part.halves(problem, left)));
     }
     parts.into_iter().flatten().collect()
 }

@@ -1,10 +1,10 @@
 //! Turns the surest patterns of a relaxation into nodes, drawing real pods from each class.
 
 use super::classes::Batch;
-use super::fill::{Filler, Taste, in_lanes, resource_prices};
-use super::menu::Menu;
+use super::fill::{FillWeights, Filler, in_lanes, resource_prices};
+use super::reduced_problem::ReducedProblem;
 use super::relax::Relaxation;
-use crate::load::{self, Amounts, Bin, Tallies};
+use crate::load::{self, Amounts, Bin, ConflictCounters};
 use crate::simd::Lanes;
 
 /// How many members of a class may be passed over before giving up on it for this node.
@@ -32,7 +32,7 @@ impl Standard {
 
 /// Appends at least one bin, and says whether the round fixed as much of the cost as it should.
 pub(super) fn draw(
-    menu: &Menu,
+    problem: &ReducedProblem,
     batch: Batch,
     relaxation: &Relaxation,
     standard: Standard,
@@ -40,9 +40,9 @@ pub(super) fn draw(
     bins: &mut Vec<Bin>,
 ) -> bool {
     let mut drawer = Drawer {
-        menu,
+        problem,
         batch: &batch,
-        filler: Filler::new(menu, &batch),
+        filler: Filler::new(problem, &batch),
         values: &relaxation.values,
         // Pods of no value still ride along where there is room.
         lanes: in_lanes(relaxation.values.iter().map(|value| value.max(relaxation.cost * 1e-12))),
@@ -58,7 +58,7 @@ pub(super) fn draw(
         while *level > 1.0 - 1e-3 {
             let Some(bin) = drawer.node(pattern, standard.0) else { break };
             *level -= 1.0;
-            fixed += menu.prices[bin.offering];
+            fixed += problem.prices[bin.offering];
             bins.push(bin);
         }
     }
@@ -69,7 +69,7 @@ pub(super) fn draw(
             break;
         }
         if let Some(bin) = drawer.node(pattern, standard.0) {
-            fixed += menu.prices[bin.offering];
+            fixed += problem.prices[bin.offering];
             bins.push(bin);
         }
     }
@@ -87,7 +87,7 @@ pub(super) fn draw(
 }
 
 struct Drawer<'a> {
-    menu: &'a Menu,
+    problem: &'a ReducedProblem,
     batch: &'a Batch,
     filler: Filler<'a>,
     values: &'a [f64],
@@ -101,7 +101,7 @@ struct Drawer<'a> {
 /// A node being loaded.
 struct Node {
     room: Amounts,
-    tallies: Tallies,
+    conflicts: ConflictCounters,
     contents: Vec<(usize, u32)>,
     worth: f64,
 }
@@ -110,14 +110,14 @@ impl Drawer<'_> {
     /// Loads a node after `pattern`, tops it up, and keeps it if it is worth `standard` of its price.
     fn node(&mut self, pattern: &Bin, standard: f64) -> Option<Bin> {
         let room = self.filler.room(pattern.offering).clone();
-        let taste = Taste::plain(&self.resource_prices, &room);
-        let mut node = Node { room, tallies: Tallies::default(), contents: Vec::new(), worth: 0.0 };
+        let fill_weights = FillWeights::plain(&self.resource_prices, &room);
+        let mut node = Node { room, conflicts: ConflictCounters::default(), contents: Vec::new(), worth: 0.0 };
         let rewind = self.first_live.clone();
         for &(row, count) in &pattern.contents {
             self.load(&mut node, row, count);
         }
         self.filler.open(pattern.offering, &self.lanes);
-        while let Some(row) = self.filler.densest(&node.room, &taste) {
+        while let Some(row) = self.filler.densest(&node.room, &fill_weights) {
             let count = load::times_fitting(&self.batch.classes[row].need, &node.room, u32::MAX).div_ceil(2);
             if self.load(&mut node, row, count) < count.max(1) {
                 self.filler.close(row);
@@ -126,8 +126,8 @@ impl Drawer<'_> {
         if node.contents.is_empty() {
             return None;
         }
-        let offering = self.menu.cheapest(&self.menu.load_of(&node.contents)).unwrap_or(pattern.offering);
-        if node.worth >= standard * self.menu.prices[offering] {
+        let offering = self.problem.cheapest(&self.problem.load_of(&node.contents)).unwrap_or(pattern.offering);
+        if node.worth >= standard * self.problem.prices[offering] {
             return Some(Bin { offering, contents: node.contents });
         }
         node.contents.iter().for_each(|&(item, count)| self.left[item] += count);
@@ -150,8 +150,8 @@ impl Drawer<'_> {
             if self.left[item] == 0 {
                 continue;
             }
-            let pod = &self.menu.items[item];
-            let most = (count - loaded).min(self.left[item]).min(node.tallies.admits(&pod.tallies));
+            let pod = &self.problem.items[item];
+            let most = (count - loaded).min(self.left[item]).min(node.conflicts.admits(&pod.conflicts));
             let taken = load::times_fitting(&pod.need, &node.room, most);
             if taken == 0 {
                 misses += 1;
@@ -161,9 +161,9 @@ impl Drawer<'_> {
             let resources = pod.need.len();
             load::add(&mut node.room[resources..], &class.need[resources..], -i64::from(taken));
             node.room[resources..].iter_mut().for_each(|room| *room = (*room).max(0));
-            node.tallies.add(&pod.tallies, taken);
+            node.conflicts.add(&pod.conflicts, taken);
             node.contents.push((item, taken));
-            node.worth += f64::from(taken) * class.worth(self.menu, item, self.values[row]);
+            node.worth += f64::from(taken) * class.worth(self.problem, item, self.values[row]);
             self.left[item] -= taken;
             loaded += taken;
         }

@@ -5,14 +5,14 @@ use smallvec::SmallVec;
 use super::blend::best_blend;
 use super::classes::Batch;
 use super::common::Counts;
-use super::menu::Menu;
+use super::reduced_problem::ReducedProblem;
 use crate::load::{self, Amounts};
 use crate::simd::{Contest, LANES, Lanes, Simd};
 
 pub(super) type Figures = SmallVec<[f32; 8]>;
 
 /// How a fill weighs its candidates. Varying it finds different patterns.
-pub(super) struct Taste {
+pub(super) struct FillWeights {
     /// How much each resource matters; they sum to about one.
     pub shares: Figures,
     /// Near zero it favours value per size; larger, value alone, and so large pods.
@@ -32,20 +32,20 @@ pub(super) struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(menu: &Menu, batch: &'a Batch) -> Self {
-        let dimensions = menu.room.dimensions() + batch.rule_caps.len();
+    pub fn new(problem: &ReducedProblem, batch: &'a Batch) -> Self {
+        let dimensions = problem.room.dimensions() + batch.rule_caps.len();
         let runs = batch.classes.len().div_ceil(LANES);
         let mut needs = vec![[0.0; LANES]; runs * dimensions];
-        let mut suits = vec![[0.0; LANES]; runs * menu.prices.len()];
+        let mut suits = vec![[0.0; LANES]; runs * problem.prices.len()];
         for (row, class) in batch.classes.iter().enumerate() {
             let (run, lane) = (row / LANES, row % LANES);
             class.need.iter().enumerate().for_each(|(d, &amount)| needs[run * dimensions + d][lane] = amount as f32);
             class.allowed.iter().for_each(|offering| suits[offering * runs + run][lane] = 1.0);
         }
-        let room = |offering| menu.room.row(offering).into_iter().chain(batch.rule_caps.iter().copied()).collect();
-        let rooms = (0..menu.prices.len()).map(room).collect();
+        let room = |offering| problem.room.row(offering).into_iter().chain(batch.rule_caps.iter().copied()).collect();
+        let rooms = (0..problem.prices.len()).map(room).collect();
         let (values, taken) = (vec![[0.0; LANES]; runs], vec![0; batch.classes.len()]);
-        Self { simd: menu.room.simd(), batch, needs, suits, rooms, values, taken }
+        Self { simd: problem.room.simd(), batch, needs, suits, rooms, values, taken }
     }
 
     pub fn room(&self, offering: usize) -> &Amounts {
@@ -54,15 +54,21 @@ impl<'a> Filler<'a> {
 
     /// Adds classes to `contents`, which fit the offering, until nothing more does. With no taste, it
     /// follows the best fractional blend.
-    pub fn fill(&mut self, offering: usize, values: &[Lanes], taste: Option<&Taste>, contents: &mut Counts) {
+    pub fn fill(
+        &mut self,
+        offering: usize,
+        values: &[Lanes],
+        fill_weights: Option<&FillWeights>,
+        contents: &mut Counts,
+    ) {
         let mut room = self.rooms[offering].clone();
         self.open(offering, values);
         for (row, count) in std::mem::take(contents) {
             self.take(row, count, &mut room, contents);
         }
-        match taste {
-            Some(taste) => {
-                while let Some(row) = self.densest(&room, taste) {
+        match fill_weights {
+            Some(fill_weights) => {
+                while let Some(row) = self.densest(&room, fill_weights) {
                     // Taking half leaves room to balance the resources with another class.
                     let half = load::times_fitting(&self.batch.classes[row].need, &room, u32::MAX).div_ceil(2);
                     self.take(row, half, &mut room, contents);
@@ -129,15 +135,16 @@ impl<'a> Filler<'a> {
     }
 
     /// The best candidate for `room`. A resource weighs more as it runs out.
-    pub fn densest(&self, room: &[i64], taste: &Taste) -> Option<usize> {
+    pub fn densest(&self, room: &[i64], fill_weights: &FillWeights) -> Option<usize> {
         let room: Figures = room.iter().map(|&amount| amount as f32).collect();
-        let weights: Figures = taste.shares.iter().zip(&room).map(|(share, room)| share / room.max(1.0)).collect();
+        let weights: Figures =
+            fill_weights.shares.iter().zip(&room).map(|(share, room)| share / room.max(1.0)).collect();
         self.simd.densest(&Contest {
             values: &self.values,
             needs: &self.needs,
             room: &room,
             weights: &weights,
-            bias: taste.bias,
+            bias: fill_weights.bias,
         })
     }
 }
@@ -174,7 +181,7 @@ pub(super) fn resource_prices(batch: &Batch, values: &[f64]) -> Vec<f64> {
     prices
 }
 
-impl Taste {
+impl FillWeights {
     /// Weighs each resource by what the offering's room in it is worth.
     pub fn plain(resource_prices: &[f64], room: &[i64]) -> Self {
         let worth = || resource_prices.iter().zip(room).map(|(price, &amount)| price * amount as f64);

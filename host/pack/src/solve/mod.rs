@@ -1,6 +1,6 @@
 //! The search for cheap nodes, with no quotas in sight.
 //!
-//! 1. `dominance` drops the offerings that another beats in every way, and `menu` merges equal groups into items.
+//! 1. `dominance` drops the offerings that another beats in every way, and `reduced_problem` merges equal groups into items.
 //! 2. `classes` sorts the items into few enough classes for a small linear programme.
 //! 3. `relax` solves it by column generation: how many of which node patterns cover the classes.
 //! 4. `draw` turns the surest patterns into nodes with real pods. What is left goes back to step 2.
@@ -14,16 +14,16 @@ mod dominance;
 mod draw;
 mod exact;
 mod fill;
-mod menu;
 mod polish;
+mod reduced_problem;
 mod relax;
 mod search;
 mod simplex;
 
 pub(crate) use self::bound::least_cost;
 pub(crate) use self::dominance::frontier;
-use self::menu::Menu;
 use self::polish::polish;
+use self::reduced_problem::ReducedProblem;
 use self::search::Search;
 use crate::columns::Columns;
 use crate::effort::Effort;
@@ -40,9 +40,9 @@ pub(crate) fn solve(
     counts: &[u32],
     effort: Effort,
 ) -> Vec<Bin> {
-    let (menu, wanted) = Menu::new(room, prices, open, loads, counts, effort);
-    let mut search = Search::new(&menu);
+    let (problem, wanted) = ReducedProblem::new(room, prices, open, loads, counts, effort);
+    let mut search = Search::new(&problem);
     let bins = search.dive(wanted);
     let bins = polish(&mut search, bins);
-    menu.in_original_terms(bins)
+    problem.in_original_terms(bins)
 }

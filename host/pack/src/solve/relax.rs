@@ -5,8 +5,8 @@ use ahash::AHashMap;
 use fastrand::Rng;
 
 use super::classes::Batch;
-use super::fill::{Filler, Taste, in_lanes, resource_prices};
-use super::menu::Menu;
+use super::fill::{FillWeights, Filler, in_lanes, resource_prices};
+use super::reduced_problem::ReducedProblem;
 use super::simplex::Simplex;
 use crate::load::{self, Bin, times_fitting};
 
@@ -38,8 +38,8 @@ pub(super) struct Experience {
 }
 
 impl Experience {
-    pub fn new(menu: &Menu) -> Self {
-        Self { rng: Rng::with_seed(0), promise: vec![None; menu.prices.len()], stake: 0.0 }
+    pub fn new(problem: &ReducedProblem) -> Self {
+        Self { rng: Rng::with_seed(0), promise: vec![None; problem.prices.len()], stake: 0.0 }
     }
 
     /// Offerings that have been far from paying off are tried only now and then.
@@ -57,9 +57,9 @@ impl Experience {
     }
 }
 
-pub(super) fn relax(menu: &Menu, batch: &Batch, hints: &[Bin], experience: &mut Experience) -> Relaxation {
-    let mut filler = Filler::new(menu, batch);
-    let mut master = Master::new(menu, batch, &filler);
+pub(super) fn relax(problem: &ReducedProblem, batch: &Batch, hints: &[Bin], experience: &mut Experience) -> Relaxation {
+    let mut filler = Filler::new(problem, batch);
+    let mut master = Master::new(problem, batch, &filler);
     let hinted = adapt(batch, &filler, hints);
     for hint in hinted.iter().cycle().take(HINT_PASSES * hinted.len()) {
         let efficiency = master.efficiency(hint);
@@ -70,7 +70,7 @@ pub(super) fn relax(menu: &Menu, batch: &Batch, hints: &[Bin], experience: &mut 
     for _ in 0..MOST_SWEEPS {
         let before = master.cost();
         sweep(batch, &mut master, &mut filler, experience);
-        if before - master.cost() < menu.effort.stall() * master.cost().max(experience.stake * SHARE_OF_THE_WHOLE) {
+        if before - master.cost() < problem.effort.stall() * master.cost().max(experience.stake * SHARE_OF_THE_WHOLE) {
             break;
         }
     }
@@ -82,14 +82,15 @@ pub(super) fn relax(menu: &Menu, batch: &Batch, hints: &[Bin], experience: &mut 
 fn sweep(batch: &Batch, master: &mut Master<'_>, filler: &mut Filler<'_>, experience: &mut Experience) {
     let prices = resource_prices(batch, master.simplex.duals());
     let mut extend = |master: &mut Master<'_>, mut pattern: Bin, blending: f32, rng: &mut Rng| {
-        let taste = (rng.f32() >= blending).then(|| Taste::plain(&prices, filler.room(pattern.offering)).varied(rng));
+        let fill_weights =
+            (rng.f32() >= blending).then(|| FillWeights::plain(&prices, filler.room(pattern.offering)).varied(rng));
         let values = in_lanes(master.simplex.duals().iter().copied());
-        filler.fill(pattern.offering, &values, taste.as_ref(), &mut pattern.contents);
+        filler.fill(pattern.offering, &values, fill_weights.as_ref(), &mut pattern.contents);
         let efficiency = master.efficiency(&pattern);
         master.offer(pattern, efficiency);
         efficiency
     };
-    for offering in 0..master.menu.prices.len() {
+    for offering in 0..master.problem.prices.len() {
         if experience.is_worth_trying(offering) {
             let efficiency = extend(master, Bin { offering, contents: Vec::new() }, BLENDING[0], &mut experience.rng);
             experience.note(offering, efficiency);
@@ -113,7 +114,7 @@ fn sweep(batch: &Batch, master: &mut Master<'_>, filler: &mut Filler<'_>, experi
 
 /// The restricted problem: the patterns found so far.
 struct Master<'a> {
-    menu: &'a Menu,
+    problem: &'a ReducedProblem,
     simplex: Simplex,
     /// Patterns that have entered the basis, by column number.
     used: Vec<Bin>,
@@ -123,11 +124,11 @@ struct Master<'a> {
 
 impl<'a> Master<'a> {
     /// Starts with each class alone on the offering that suits it best.
-    fn new(menu: &'a Menu, batch: &Batch, filler: &Filler<'_>) -> Self {
+    fn new(problem: &'a ReducedProblem, batch: &Batch, filler: &Filler<'_>) -> Self {
         let alone = |(row, class): (usize, &super::classes::Class)| {
             let count = |offering| times_fitting(&class.need, filler.room(offering), class.per_node).max(1);
             let options = class.allowed.iter().map(|offering| (offering, count(offering)));
-            let per_pod = |&(offering, count): &(usize, u32)| menu.prices[offering] / f64::from(count);
+            let per_pod = |&(offering, count): &(usize, u32)| problem.prices[offering] / f64::from(count);
             let (offering, count) =
                 options.min_by(|a, b| per_pod(a).total_cmp(&per_pod(b))).expect("a class suits an offering");
             Bin { offering, contents: vec![(row, count)] }
@@ -135,21 +136,21 @@ impl<'a> Master<'a> {
         let used: Vec<Bin> = batch.classes.iter().enumerate().map(alone).collect();
         let demands: Vec<f64> = batch.classes.iter().map(|class| f64::from(class.pods)).collect();
         let covers: Vec<f64> = used.iter().map(|pattern| f64::from(pattern.contents[0].1)).collect();
-        let costs: Vec<f64> = used.iter().map(|pattern| menu.prices[pattern.offering]).collect();
-        Self { menu, simplex: Simplex::new(menu.room.simd(), &demands, &covers, &costs), used, spare: Vec::new() }
+        let costs: Vec<f64> = used.iter().map(|pattern| problem.prices[pattern.offering]).collect();
+        Self { problem, simplex: Simplex::new(problem.room.simd(), &demands, &covers, &costs), used, spare: Vec::new() }
     }
 
     fn efficiency(&self, pattern: &Bin) -> f64 {
-        self.simplex.value(&pattern.contents) / self.menu.prices[pattern.offering]
+        self.simplex.value(&pattern.contents) / self.problem.prices[pattern.offering]
     }
 
     fn cost(&self) -> f64 {
-        self.simplex.solution().map(|(column, level)| level * self.menu.prices[self.used[column].offering]).sum()
+        self.simplex.solution().map(|(column, level)| level * self.problem.prices[self.used[column].offering]).sum()
     }
 
     fn offer(&mut self, pattern: Bin, efficiency: f64) {
         if efficiency > 1.0 + LEAST_GAIN {
-            self.simplex.enter(self.used.len(), &pattern.contents, self.menu.prices[pattern.offering]);
+            self.simplex.enter(self.used.len(), &pattern.contents, self.problem.prices[pattern.offering]);
             self.used.push(pattern);
         } else if efficiency > 0.99 {
             self.spare.push(pattern);

@@ -1,13 +1,13 @@
 //! The rounds of one search: relax, fix some nodes, and repeat.
 
 use super::common::Counts;
-use super::menu::Menu;
+use super::reduced_problem::ReducedProblem;
 use super::{classes, draw, exact, relax};
 use crate::load::Bin;
 
 /// What the rounds of one search share. Bins are in the menu's terms: its offerings and its items.
 pub(super) struct Search<'a> {
-    pub menu: &'a Menu,
+    pub problem: &'a ReducedProblem,
     /// Pods of each item that have no node yet.
     left: Vec<u32>,
     /// What a pod of each item costs, by the first relaxation that priced it.
@@ -18,14 +18,14 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(menu: &'a Menu) -> Self {
-        let items = menu.items.len();
+    pub fn new(problem: &'a ReducedProblem) -> Self {
+        let items = problem.items.len();
         Self {
-            menu,
+            problem,
             left: vec![0; items],
             worth: vec![0.0; items],
             hints: Vec::new(),
-            experience: relax::Experience::new(menu),
+            experience: relax::Experience::new(problem),
         }
     }
 
@@ -41,15 +41,15 @@ impl<'a> Search<'a> {
             let pods = self.pods_left(&live);
             if pods <= exact::MOST_PODS {
                 let rest = live.iter().map(|&item| (item, std::mem::take(&mut self.left[item]))).collect();
-                bins.extend(exact::cheapest_partition(self.menu, &rest));
+                bins.extend(exact::cheapest_partition(self.problem, &rest));
                 break;
             }
             let hints = std::mem::take(&mut self.hints);
             let mut met_target = true;
-            for batch in classes::classify(self.menu, &live, &self.left) {
-                let relaxation = relax::relax(self.menu, &batch, &hints, &mut self.experience);
+            for batch in classes::classify(self.problem, &live, &self.left) {
+                let relaxation = relax::relax(self.problem, &batch, &hints, &mut self.experience);
                 self.remember(&batch, &relaxation);
-                met_target &= draw::draw(self.menu, batch, &relaxation, standard, &mut self.left, &mut bins);
+                met_target &= draw::draw(self.problem, batch, &relaxation, standard, &mut self.left, &mut bins);
             }
             standard = standard.after_round(met_target);
             live.retain(|&item| self.left[item] > 0);
@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
         for (class, &value) in batch.classes.iter().zip(&relaxation.values) {
             for &item in &class.members {
                 if self.worth[item] == 0.0 {
-                    self.worth[item] = class.worth(self.menu, item, value).max(f64::MIN_POSITIVE);
+                    self.worth[item] = class.worth(self.problem, item, value).max(f64::MIN_POSITIVE);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use tenon_model::{Blocker, BlockerKind, Pod, PodId, Reason};
 
-use super::urgency::Mandate;
+use super::urgency::Urgency;
 
 /// A blocker in force.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,11 +35,11 @@ pub enum Checkpoint {
 }
 
 /// It takes a blocker's kind, so that a caller can skip the search for blockers that would give way anyway.
-pub fn is_overruled(blocker: BlockerKind, mandate: &Mandate<'_>, checkpoint: Checkpoint, now: Timestamp) -> bool {
-    let Mandate { reason, has_grace_period, is_deleted, is_interrupted, drains_first, .. } = *mandate;
-    let missed_deadline = mandate.missed_deadline(now);
+pub fn is_overruled(blocker: BlockerKind, urgency: &Urgency<'_>, checkpoint: Checkpoint, now: Timestamp) -> bool {
+    let Urgency { reason, has_grace_period, is_deleted, is_interrupted, drains_first, .. } = *urgency;
+    let missed_deadline = urgency.missed_deadline(now);
     let is_past_deadline = missed_deadline.is_some();
-    let have_holds_ended = mandate.holds_end.is_some_and(|end| end <= now);
+    let have_holds_ended = urgency.holds_end.is_some_and(|end| end <= now);
     // With a grace period a drain may start. It then leaves such pods alone until the period is nearly over.
     let may_start_anyway = checkpoint == Checkpoint::Plan && has_grace_period;
     match (blocker, checkpoint) {
@@ -48,7 +48,7 @@ pub fn is_overruled(blocker: BlockerKind, mandate: &Mandate<'_>, checkpoint: Che
         (BlockerKind::Policy, _) => have_holds_ended || is_interrupted,
         (BlockerKind::PodAnnotation, _) => is_past_deadline || is_interrupted || may_start_anyway,
         (BlockerKind::NodeAnnotation, Checkpoint::Plan) => reason == Reason::Expired || is_past_deadline || is_deleted,
-        (BlockerKind::NodeAnnotation, Checkpoint::Evict) => !reason.is_optional() || is_deleted,
+        (BlockerKind::NodeAnnotation, Checkpoint::Evict) => !reason.is_consolidation() || is_deleted,
         (BlockerKind::Pdb, _) => missed_deadline.is_some_and(|it| it.overrides_pod_budgets) || may_start_anyway,
         (BlockerKind::NodeBudget, _) => {
             is_past_deadline || (reason == Reason::Expired && have_holds_ended) || is_deleted
@@ -85,35 +85,35 @@ mod tests {
     #[test]
     fn each_urgency_overrules_its_blockers_and_no_others() {
         let [idle, drifted, expired, unhealthy] =
-            [Reason::Underutilized, Reason::Drifted, Reason::Expired, Reason::Unhealthy].map(Mandate::without_limits);
+            [Reason::Underutilized, Reason::Drifted, Reason::Expired, Reason::Unhealthy].map(Urgency::without_limits);
         let deadlines = [deadline(Timestamp::MAX, true), deadline(NOW, false), deadline(NOW, true)];
         let [coming, missed, forcing] =
-            deadlines.each_ref().map(|it| Mandate { holds_end: Some(it.at), deadline: Some(it), ..drifted });
+            deadlines.each_ref().map(|it| Urgency { holds_end: Some(it.at), deadline: Some(it), ..drifted });
         // The urgency, what it always overrules, what only in a plan, and what only in a drain.
         type Kinds = &'static [BlockerKind];
-        let table: [(Mandate<'_>, Kinds, Kinds, Kinds); 13] = [
+        let table: [(Urgency<'_>, Kinds, Kinds, Kinds); 13] = [
             (idle, &[], &[], &[]),
             (drifted, &[], &[], &[NodeAnnotation]),
             (expired, &[NodeAnnotation], &[], &[]),
             (unhealthy, &[Policy, PodAnnotation, NodeAnnotation, Pdb, NodeBudget, NoDestination, Pause], &[], &[]),
-            (Mandate { holds_end: Some(NOW), ..drifted }, &[Policy], &[], &[NodeAnnotation]),
-            (Mandate { holds_end: Some(NOW), ..expired }, &[Policy, NodeAnnotation, NodeBudget], &[], &[]),
+            (Urgency { holds_end: Some(NOW), ..drifted }, &[Policy], &[], &[NodeAnnotation]),
+            (Urgency { holds_end: Some(NOW), ..expired }, &[Policy, NodeAnnotation, NodeBudget], &[], &[]),
             (coming, &[], &[], &[NodeAnnotation]),
             (missed, &[Policy, PodAnnotation, NodeAnnotation, NodeBudget], &[], &[]),
             (forcing, &[Policy, PodAnnotation, NodeAnnotation, Pdb, NodeBudget], &[], &[]),
-            (Mandate { has_grace_period: true, ..expired }, &[NodeAnnotation], &[PodAnnotation, Pdb], &[]),
-            (Mandate { is_deleted: true, ..drifted }, &[NodeAnnotation, NodeBudget, NoDestination, Pause], &[], &[]),
-            (Mandate { is_interrupted: true, ..expired }, &[Policy, PodAnnotation, NodeAnnotation], &[], &[]),
-            (Mandate { drains_first: true, ..expired }, &[NodeAnnotation, NoDestination], &[], &[]),
+            (Urgency { has_grace_period: true, ..expired }, &[NodeAnnotation], &[PodAnnotation, Pdb], &[]),
+            (Urgency { is_deleted: true, ..drifted }, &[NodeAnnotation, NodeBudget, NoDestination, Pause], &[], &[]),
+            (Urgency { is_interrupted: true, ..expired }, &[Policy, PodAnnotation, NodeAnnotation], &[], &[]),
+            (Urgency { drains_first: true, ..expired }, &[NodeAnnotation, NoDestination], &[], &[]),
         ];
-        for (mandate, always, in_plan, in_drain) in table {
+        for (urgency, always, in_plan, in_drain) in table {
             for (checkpoint, only_here) in [(Checkpoint::Plan, in_plan), (Checkpoint::Evict, in_drain)] {
                 for kind in KINDS {
                     let expected = always.contains(&kind) || only_here.contains(&kind);
                     assert_eq!(
-                        is_overruled(kind, &mandate, checkpoint, NOW),
+                        is_overruled(kind, &urgency, checkpoint, NOW),
                         expected,
-                        "{kind:?} at {checkpoint:?}: {mandate:?}"
+                        "{kind:?} at {checkpoint:?}: {urgency:?}"
                     );
                 }
             }

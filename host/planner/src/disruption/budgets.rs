@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, Phase, Reason, Snapshot, Supply};
+use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, PlanInput, PoolOfferings, Reason, WindowState};
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::candidate::Candidate;
-use super::urgency::Mandate;
+use super::urgency::Urgency;
 
 /// Repair stops when more of a pool than this is unhealthy: the cause is then unlikely to be the nodes.
 const MOST_UNHEALTHY_PERCENT: usize = 20;
@@ -31,40 +31,39 @@ struct PoolCount<'a> {
 }
 
 impl<'a> Budgets<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>, now: Timestamp) -> Self {
-        let count = |Supply { pool, class, .. }: &'a Supply| {
+    pub fn new(input: &'a PlanInput<'a>, now: Timestamp) -> Self {
+        let count = |PoolOfferings { pool, class, .. }: &'a PoolOfferings| {
             let is_member =
-                |node: &&Node| node.membership.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
-            let count =
-                |holds: fn(&Node) -> bool| snapshot.nodes.iter().filter(is_member).filter(|it| holds(it)).count();
-            let active = |(index, budget): (usize, &'a Budget)| match budget.active.as_ref().map(|it| it.phase(now)) {
-                Some(Some(Phase { open, until })) => open.then_some((index, budget, Some(until))),
+                |node: &&Node| node.managed.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
+            let count = |holds: fn(&Node) -> bool| input.nodes.iter().filter(is_member).filter(|it| holds(it)).count();
+            let active = |(index, budget): (usize, &'a Budget)| match budget.active.as_ref().map(|it| it.state(now)) {
+                Some(Some(WindowState { open, until })) => open.then_some((index, budget, Some(until))),
                 None | Some(None) => Some((index, budget, None)),
             };
             PoolCount {
                 nodes: count(|_| true),
                 unavailable: count(|node| node.deleting || !node.ready),
-                staged: count(|node| node.membership.as_ref().is_some_and(|membership| membership.staged)),
-                unhealthy: count(|node| node.ailment.is_some()),
-                is_cut_off: class.site.is_cut_off(snapshot.nodes.iter()),
+                staged: count(|node| node.managed.as_ref().is_some_and(|managed| managed.staged)),
+                unhealthy: count(|node| node.unhealthy.is_some()),
+                is_cut_off: class.site.is_cut_off(input.nodes.iter()),
                 active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
             }
         };
         let pace = |deadline: &'a tenon_model::Deadline| {
-            let selected = || snapshot.nodes.iter().filter(|node| node.membership.is_some() && deadline.selects(node));
+            let selected = || input.nodes.iter().filter(|node| node.managed.is_some() && deadline.selects(node));
             let draining = selected().filter(|node| node.deleting).count();
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
         Self {
-            pools: snapshot.supplies.iter().map(|supply| (&supply.pool.name, count(supply))).collect(),
-            paces: snapshot.restraints.deadlines.values().map(pace).collect(),
+            pools: input.pool_offerings.iter().map(|offered| (&offered.pool.name, count(offered))).collect(),
+            paces: input.controls.deadlines.values().map(pace).collect(),
             now,
         }
     }
 
     /// Checks that one more node may go, beside those of `group`.
     pub fn check(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Blocked> {
-        let (name, mandate) = (&candidate.pool.name, &Mandate { reason, ..candidate.mandate });
+        let (name, urgency) = (&candidate.pool.name, &Urgency { reason, ..candidate.urgency });
         let pool = &self.pools[name];
         let refuse = |by, until| Err(Blocked::node(by, until));
         if pool.is_cut_off {
@@ -74,13 +73,13 @@ impl<'a> Budgets<'a> {
             if pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {
                 return refuse(Blocker::RepairLimit { pool: name.clone(), percent: MOST_UNHEALTHY_PERCENT }, None);
             }
-        } else if let Some(deadline) = mandate.missed_deadline(self.now) {
-            let beside = group.iter().filter(|other| other.mandate.deadline == Some(deadline)).count();
+        } else if let Some(deadline) = urgency.missed_deadline(self.now) {
+            let beside = group.iter().filter(|other| other.urgency.deadline == Some(deadline)).count();
             if self.paces[&*deadline.name] <= beside {
                 return refuse(Blocker::DeadlinePace(deadline.name.clone()), None);
             }
         }
-        if is_overruled(BlockerKind::NodeBudget, mandate, Checkpoint::Plan, self.now) {
+        if is_overruled(BlockerKind::NodeBudget, urgency, Checkpoint::Plan, self.now) {
             return Ok(());
         }
         let unavailable = pool.unavailable + group.iter().filter(|other| other.pool.name == *name).count();
@@ -89,7 +88,7 @@ impl<'a> Budgets<'a> {
         let Some(&(index, budget, until)) = spent.min_by_key(|(_, budget, _)| budget.nodes.of(pool.nodes)) else {
             return Ok(());
         };
-        let overruled_at = if reason == Reason::Expired { mandate.holds_end } else { mandate.deadline.map(|it| it.at) };
+        let overruled_at = if reason == Reason::Expired { urgency.holds_end } else { urgency.deadline.map(|it| it.at) };
         // A budget above zero frees up when other nodes finish, at no known time.
         let until = until.into_iter().chain(overruled_at).min().filter(|_| budget.nodes.of(pool.nodes) == 0);
         refuse(Blocker::NodeBudget { pool: name.clone(), index }, until)
@@ -99,7 +98,7 @@ impl<'a> Budgets<'a> {
     pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Blocked> {
         let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
         let pool = &self.pools[name];
-        match candidate.membership.staged || pool.staged < most.of(pool.nodes) {
+        match candidate.managed.staged || pool.staged < most.of(pool.nodes) {
             true => Ok(()),
             false => Err(Blocked::node(Blocker::MaxStaged(name.clone()), None)),
         }
@@ -108,9 +107,9 @@ impl<'a> Budgets<'a> {
     pub fn spend(&mut self, candidate: &Candidate<'_>, stages: bool) {
         if let Some(pool) = self.pools.get_mut(&candidate.pool.name) {
             pool.unavailable += usize::from(candidate.node.ready);
-            pool.staged += usize::from(stages && !candidate.membership.staged);
+            pool.staged += usize::from(stages && !candidate.managed.staged);
         }
-        if let Some(pace) = candidate.mandate.deadline.and_then(|deadline| self.paces.get_mut(&*deadline.name)) {
+        if let Some(pace) = candidate.urgency.deadline.and_then(|deadline| self.paces.get_mut(&*deadline.name)) {
             *pace = pace.saturating_sub(1);
         }
     }

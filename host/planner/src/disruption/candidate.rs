@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use tenon_model::{Membership, Node, Pod, Pool};
+use tenon_model::{ManagedNode, Node, Pod, Pool};
 
-use super::urgency::Mandate;
+use super::urgency::Urgency;
 
 pub(super) struct Candidate<'a> {
     pub node: &'a Node,
-    pub membership: &'a Membership,
+    pub managed: &'a ManagedNode,
     pub pool: &'a Pool,
     /// The reason is `Underutilized` for every node that is not due.
-    pub mandate: Mandate<'a>,
+    pub urgency: Urgency<'a>,
     /// The pods that would move, among the subjects.
     pub pods: Range<u32>,
     /// The DaemonSet and static pods that have a say in when the node goes.

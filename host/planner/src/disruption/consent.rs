@@ -9,10 +9,10 @@ use tenon_model::{
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::candidate::Candidate;
 use super::pass::Pass;
-use super::urgency::Mandate;
+use super::urgency::Urgency;
 
 /// A pod, the pool of its node, and the node's mandate.
-pub type Question<'a> = (&'a Pod, &'a NodePoolName, Mandate<'a>);
+pub type Question<'a> = (&'a Pod, &'a NodePoolName, Urgency<'a>);
 
 /// The annotation that protects a pod now, and when that ends.
 pub(super) fn do_not_disrupt(pod: &Pod, now: Timestamp) -> Option<(&'static str, Option<Timestamp>)> {
@@ -48,16 +48,16 @@ pub(super) fn holds(
     now: Timestamp,
     audits: &mut Vec<Audit>,
 ) -> Vec<Option<Blocked>> {
-    let annotated = |(pod, _, mandate): &Question<'_>| {
+    let annotated = |(pod, _, urgency): &Question<'_>| {
         let (key, until) =
-            do_not_disrupt(pod, now).filter(|_| !is_overruled(BlockerKind::PodAnnotation, mandate, checkpoint, now))?;
-        let until = until.into_iter().chain(mandate.deadline.map(|deadline| deadline.at)).min();
+            do_not_disrupt(pod, now).filter(|_| !is_overruled(BlockerKind::PodAnnotation, urgency, checkpoint, now))?;
+        let until = until.into_iter().chain(urgency.deadline.map(|deadline| deadline.at)).min();
         Some(Blocked::pod(pod, Blocker::PodAnnotation { key, pod: pod.id.clone() }, until))
     };
     let mut holds: Vec<Option<Blocked>> = questions.iter().map(annotated).collect();
     for reason in Reason::ALL {
-        let is_asked = |mandate: &Mandate<'_>| {
-            mandate.reason == reason && !is_overruled(BlockerKind::Policy, mandate, checkpoint, now)
+        let is_asked = |urgency: &Urgency<'_>| {
+            urgency.reason == reason && !is_overruled(BlockerKind::Policy, urgency, checkpoint, now)
         };
         let asked: Vec<usize> = (0..questions.len()).filter(|&index| is_asked(&questions[index].2)).collect();
         if asked.is_empty() {
@@ -91,36 +91,37 @@ pub(super) fn audit(objection: &Objection, finding: &str) -> Audit {
 /// A hold on one of a candidate's pods.
 pub(super) struct Refusal {
     /// `None` for a guard.
-    pub subject: Option<u32>,
+    pub pod_index: Option<u32>,
     pub hold: Blocked,
 }
 
 impl<'a> Pass<'_, 'a> {
     /// The holds on each candidate's pods, asked for in one batch.
     pub(super) fn refusals(&mut self, candidates: &[&Candidate<'a>], instead: Option<Reason>) -> Vec<Vec<Refusal>> {
-        let subjects = self.world.subjects;
+        let known_pods = self.index.pods;
         let pods = |candidate: &Candidate<'a>| {
-            let movable = candidate.pods.clone().map(move |subject| (subjects[subject as usize], Some(subject)));
+            let movable =
+                candidate.pods.clone().map(move |pod_index| (known_pods[pod_index as usize], Some(pod_index)));
             movable.chain(candidate.guards.clone().into_iter().map(|guard| (guard, None)))
         };
         let mut questions = Vec::new();
         for candidate in candidates {
-            let mandate = Mandate { reason: instead.unwrap_or(candidate.mandate.reason), ..candidate.mandate };
-            questions.extend(pods(candidate).map(|(pod, _)| (pod, &candidate.pool.name, mandate)));
+            let urgency = Urgency { reason: instead.unwrap_or(candidate.urgency.reason), ..candidate.urgency };
+            questions.extend(pods(candidate).map(|(pod, _)| (pod, &candidate.pool.name, urgency)));
         }
-        let namespaces = self.world.snapshot.namespaces;
+        let namespaces = self.index.input.namespaces;
         let mut holds =
             holds(&questions, self.policies, namespaces, Checkpoint::Plan, self.now, &mut self.plan.audits).into_iter();
-        let mut refusal = |(_, subject)| Some(Refusal { subject, hold: holds.next()?? });
+        let mut refusal = |(_, pod_index)| Some(Refusal { pod_index, hold: holds.next()?? });
         candidates.iter().map(|candidate| pods(candidate).filter_map(&mut refusal).collect()).collect()
     }
 
     /// What holds the node itself, whatever its pods say.
     pub(super) fn node_blocker(&self, candidate: &Candidate<'_>) -> Option<Blocked> {
-        let Candidate { node, mandate, membership, .. } = candidate;
-        let pause = self.world.snapshot.restraints.pause(self.now);
-        let cooldown = membership.resting_until.filter(|until| *until > self.now);
-        let deadline = mandate.deadline.map(|deadline| deadline.at);
+        let Candidate { node, urgency, managed, .. } = candidate;
+        let pause = self.index.input.controls.pause(self.now);
+        let cooldown = managed.cooldown_until.filter(|until| *until > self.now);
+        let deadline = urgency.deadline.map(|deadline| deadline.at);
         let found = [
             pause.map(|(name, pause)| Blocked::node(Blocker::Pause(name.clone()), pause.until)),
             node.do_not_disrupt().map(|key| Blocked::node(Blocker::NodeAnnotation { key }, deadline)),

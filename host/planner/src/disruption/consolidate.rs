@@ -8,7 +8,7 @@ use super::consent::{Refusal, lateness};
 use super::cost::eviction_cost;
 use super::estimate::{Shortlists, repacked_price};
 use super::pass::Pass;
-use super::trial::{Trial, all_pods};
+use super::simulation::{Simulation, all_pods};
 
 const MOST_NODES: usize = 12;
 const MOST_PODS: usize = 1_000;
@@ -32,9 +32,9 @@ struct Prospect<'c, 'a> {
 impl<'a> Pass<'_, 'a> {
     /// Returns the candidates that are not empty.
     pub(super) fn remove_empty<'c>(&mut self, candidates: &[&'c Candidate<'a>]) -> Vec<&'c Candidate<'a>> {
-        let subjects = self.world.subjects;
+        let known_pods = self.index.pods;
         let is_empty =
-            |it: &Candidate<'_>| it.pods.clone().all(|pod| eviction_cost(&subjects[pod as usize].shape) == 0.0);
+            |it: &Candidate<'_>| it.pods.clone().all(|pod| eviction_cost(&known_pods[pod as usize].shape) == 0.0);
         let free = candidates.iter().copied().filter(|candidate| !self.involved.contains(candidate.row));
         let (mut empty, occupied): (Vec<&Candidate<'a>>, _) = free.partition(|candidate| is_empty(candidate));
         empty.sort_by(|a, b| self.price(b).total_cmp(&self.price(a)));
@@ -44,10 +44,10 @@ impl<'a> Pass<'_, 'a> {
                 Some(blocked) => self.hold(candidate, Reason::Empty, blocked, Some(self.price(candidate))),
                 None if self.involved.contains(candidate.row) => {}
                 None => {
-                    let trial = self.trial(&[candidate], all_pods(&[candidate]));
-                    match trial.outcome.unplaced.is_empty() && trial.outcome.launches.is_empty() {
-                        true => self.commit(trial, Reason::Empty, false),
-                        false => self.abandon(trial),
+                    let simulation = self.simulate(&[candidate], all_pods(&[candidate]));
+                    match simulation.outcome.unplaced.is_empty() && simulation.outcome.launches.is_empty() {
+                        true => self.commit(simulation, Reason::Empty, false),
+                        false => self.abandon(simulation),
                     }
                 }
             }
@@ -60,14 +60,14 @@ impl<'a> Pass<'_, 'a> {
         let (mut prospects, mut barred) = (Vec::new(), Vec::new());
         for (&candidate, refusals) in candidates.iter().zip(self.refusals(candidates, None)) {
             let (price, cost) = (self.price(candidate), self.disruption_cost(candidate.row));
-            let waste = (price - repacked_price(self.world, candidate, &mut shortlists)).max(0.0);
+            let waste = (price - repacked_price(self.index, candidate, &mut shortlists)).max(0.0);
             let prospect = Prospect { candidate, price, waste, cost };
             match self.blocker(candidate, &refusals) {
                 Some(blocked) => barred.push((prospect, blocked)),
                 None => prospects.push(prospect),
             }
         }
-        match self.world.snapshot.history.searches_from.filter(|at| self.now < *at) {
+        match self.index.input.history.searches_from.filter(|at| self.now < *at) {
             Some(at) => self.review_by(Some(at)),
             None => self.search(&mut prospects),
         }
@@ -97,7 +97,9 @@ impl<'a> Pass<'_, 'a> {
             .or_else(|| {
                 refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until)).map(|refusal| refusal.hold.clone())
             })
-            .or_else(|| candidate.pods.clone().find_map(|pod| self.census.unsettled(self.world.subjects[pod as usize])))
+            .or_else(|| {
+                candidate.pods.clone().find_map(|pod| self.workload_counts.unsettled(self.index.pods[pod as usize]))
+            })
     }
 
     fn hold_if_wanted(&mut self, Prospect { candidate, price, waste, .. }: Prospect<'_, 'a>, blocked: Blocked) {
@@ -166,27 +168,27 @@ impl<'a> Pass<'_, 'a> {
     /// Commits a move of the group, or of the part of it that matters and that no policy vetoes.
     fn attempt(&mut self, mut group: Vec<Prospect<'_, 'a>>) -> bool {
         group.retain(|prospect| !self.involved.contains(prospect.candidate.row));
-        let Some(mut trial) = self.saving_trial(&group, 0.0) else { return false };
-        let (savings, mut needless) = (trial.savings_per_hour, 0.0);
+        let Some(mut simulation) = self.simulate_saving(&group, 0.0) else { return false };
+        let (savings, mut needless) = (simulation.savings_per_hour, 0.0);
         let adds_little = |prospect: &&Prospect<'_, '_>| {
             needless += prospect.waste;
             needless <= savings * (1.0 - ENOUGH_OF_THE_SAVING)
         };
         let kept = group.len() - group[1..].iter().rev().take_while(adds_little).count();
         if kept < group.len() {
-            self.abandon(trial);
-            let smaller = self.saving_trial(&group[..kept], savings * ENOUGH_OF_THE_SAVING);
-            let Some(best) = smaller.or_else(|| self.saving_trial(&group, 0.0)) else { return false };
-            trial = best;
+            self.abandon(simulation);
+            let smaller = self.simulate_saving(&group[..kept], savings * ENOUGH_OF_THE_SAVING);
+            let Some(best) = smaller.or_else(|| self.simulate_saving(&group, 0.0)) else { return false };
+            simulation = best;
         }
-        let vetoed = self.vetoes(&trial);
+        let vetoed = self.vetoes(&simulation);
         if vetoed.is_empty() {
-            self.keep_cheap_alternatives(&mut trial);
-            self.commit(trial, Reason::Underutilized, false);
+            self.keep_cheap_alternatives(&mut simulation);
+            self.commit(simulation, Reason::Underutilized, false);
             return true;
         }
-        let savings = trial.savings_per_hour / vetoed.len() as f64;
-        self.abandon(trial);
+        let savings = simulation.savings_per_hour / vetoed.len() as f64;
+        self.abandon(simulation);
         for (candidate, blocked) in vetoed {
             self.involved.insert(candidate.row);
             self.hold(candidate, Reason::Underutilized, blocked, Some(savings));
@@ -195,17 +197,17 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// A trial that places every pod and saves enough, and at least `least`.
-    fn saving_trial<'c>(&mut self, group: &[Prospect<'c, 'a>], least: f64) -> Option<Trial<'c, 'a>> {
+    fn simulate_saving<'c>(&mut self, group: &[Prospect<'c, 'a>], least: f64) -> Option<Simulation<'c, 'a>> {
         let nodes = Some(candidates(group)).filter(|nodes| !nodes.is_empty())?;
         let least = least.max(LEAST_DOLLARS).max(self.least_savings(&nodes));
         let price: f64 = group.iter().map(|prospect| prospect.price).sum();
         let effort = self.effort;
-        let trial = self.quick_trial(&nodes, price * (1.0 + PREPAID_ALLOWANCE) - least);
-        if trial.outcome.unplaced.is_empty() && trial.savings_per_hour >= least - 1e-12 {
-            return Some(trial);
+        let simulation = self.simulate_quickly(&nodes, price * (1.0 + PREPAID_ALLOWANCE) - least);
+        if simulation.outcome.unplaced.is_empty() && simulation.savings_per_hour >= least - 1e-12 {
+            return Some(simulation);
         }
         self.plan.vain_effort += (effort - self.effort) as u32;
-        self.abandon(trial);
+        self.abandon(simulation);
         None
     }
 }

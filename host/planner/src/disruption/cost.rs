@@ -17,8 +17,8 @@ pub(super) fn eviction_cost(shape: &Shape) -> f64 {
 impl<'a> Pass<'_, 'a> {
     /// How much it hurts to move a node's pods.
     pub(super) fn disruption_cost(&self, row: usize) -> f64 {
-        let residents = self.world.fleet.nodes[row].residents.iter().filter_map(|resident| resident.pod);
-        1.0 + residents.filter(|pod| !pod.shape.is_tied_to_node()).map(|pod| eviction_cost(&pod.shape)).sum::<f64>()
+        let bound_pods = self.index.existing.nodes[row].bound_pods.iter().filter_map(|bound_pod| bound_pod.pod);
+        1.0 + bound_pods.filter(|pod| !pod.shape.is_node_owned()).map(|pod| eviction_cost(&pod.shape)).sum::<f64>()
     }
 
     /// What the nodes' pools require a move of them to save.
@@ -34,10 +34,10 @@ impl<'a> Pass<'_, 'a> {
 
     /// Works out, for each `Balanced` pool, its price per unit of disruption cost.
     pub(super) fn weigh_balanced_pools(&mut self) {
-        let pools = self.world.snapshot.supplies.iter().map(|supply| &supply.pool);
+        let pools = self.index.input.pool_offerings.iter().map(|offered| &offered.pool);
         for pool in pools.filter(|pool| pool.disruption.consolidation == Consolidation::Balanced) {
-            let nodes = self.world.fleet.nodes.iter().enumerate();
-            let members = nodes.filter(|(_, it)| it.node.membership.as_ref().is_some_and(|it| it.pool == pool.name));
+            let nodes = self.index.existing.nodes.iter().enumerate();
+            let members = nodes.filter(|(_, it)| it.node.managed.as_ref().is_some_and(|it| it.pool == pool.name));
             let (price, cost) = members
                 .fold((0.0, 0.0), |(price, cost), (row, it)| (price + it.price, cost + self.disruption_cost(row)));
             self.prices_per_cost.insert(&pool.name, price / f64::max(cost, 1.0));

@@ -1,13 +1,13 @@
 //! Decides which nodes go, and where their pods move.
 //!
-//! `survey` finds the nodes that might go, and why. `replace` deals with those that must, and
+//! `candidates` finds the nodes that might go, and why. `replace` deals with those that must, and
 //! `consolidate` with those that would only save money. Both check `consent`, `budgets` and
-//! `pod_budgets` first, and then run a `trial`: the provisioner, with the pods lifted off their nodes.
+//! `pod_budgets` first, and then run a `simulation`: the provisioner, with the pods lifted off their nodes.
 
 mod blocker;
 mod budgets;
 mod candidate;
-mod census;
+mod candidates;
 mod consent;
 mod consolidate;
 mod cost;
@@ -16,9 +16,9 @@ mod estimate;
 mod pass;
 mod pod_budgets;
 mod replace;
-mod survey;
-mod trial;
+mod simulation;
 mod urgency;
+mod workload_counts;
 mod worth;
 
 use ahash::AHashMap;
@@ -29,64 +29,65 @@ use tenon_pack::Mask;
 pub use self::blocker::{Blocked, Checkpoint, is_overruled};
 use self::budgets::Budgets;
 use self::candidate::Candidate;
-use self::census::Census;
-pub use self::census::SETTLING;
+pub(crate) use self::candidates::Candidates;
 pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift};
 use self::pass::Pass;
 use self::pod_budgets::PodBudgets;
-pub(crate) use self::survey::Survey;
-pub use self::urgency::Mandate;
+pub use self::urgency::Urgency;
+pub use self::workload_counts::SETTLING;
+use self::workload_counts::WorkloadCounts;
+use crate::index::PlanIndex;
 use crate::provision::Namer;
-use crate::world::World;
 
 /// What the trials of one pass may cost, in pods packed. The rest waits for the next pass.
 const EFFORT: i64 = 6_000;
 
 /// Adds disruptions and holds to a plan whose pending pods the world has taken in.
 pub(crate) fn disrupt<'a>(
-    world: &mut World<'a>,
-    survey: Survey<'a>,
+    index: &mut PlanIndex<'a>,
+    found: Candidates<'a>,
     policies: &dyn Policies,
     now: Timestamp,
     namer: &mut Namer<'a>,
     plan: &mut Plan,
 ) {
-    let Survey { mut candidates, due, unsettled, review_at, .. } = survey;
-    (plan.due, plan.unsettled, plan.review_at) = (due, unsettled, review_at);
+    let Candidates { mut candidates, required, unsettled, review_at, .. } = found;
+    (plan.required, plan.unsettled, plan.review_at) = (required, unsettled, review_at);
     if candidates.is_empty() {
         return;
     }
-    let nodes = &world.fleet.nodes;
+    let nodes = &index.existing.nodes;
     let row_of: AHashMap<&str, usize> =
         nodes.iter().enumerate().map(|(row, it)| (it.node.name.as_str(), row)).collect();
     candidates.iter_mut().for_each(|candidate| candidate.row = row_of[candidate.node.name.as_str()]);
     let mut involved = Mask::none(nodes.len());
     // Headroom finds room again, so it does not keep a node that must go.
-    let keeps =
-        |it: &&Assignment| !is_headroom(&it.pod) || plan.due.iter().all(|(node, _)| node.as_str() != it.node.as_str());
-    plan.placements.iter().filter(keeps).for_each(|placement| involved.insert(row_of[placement.node.as_str()]));
+    let keeps = |it: &&Assignment| {
+        !is_headroom(&it.pod) || plan.required.iter().all(|(node, _)| node.as_str() != it.node.as_str())
+    };
+    plan.placements.iter().filter(keeps).for_each(|it| involved.insert(row_of[it.node.as_str()]));
     let takes_pods =
         |row: usize| !nodes[row].node.is_in_flight() || (nodes[row].is_left_over() && !involved.contains(row));
     let mut destinations = Mask::from_fn(nodes.len(), takes_pods);
-    plan.due.iter().for_each(|(name, _)| destinations.remove(row_of[name.as_str()]));
+    plan.required.iter().for_each(|(name, _)| destinations.remove(row_of[name.as_str()]));
 
-    let snapshot = world.snapshot;
-    let census = Census::new(snapshot, now);
-    let (budgets, pod_budgets) = (Budgets::new(snapshot, now), PodBudgets::new(snapshot, &census));
+    let input = index.input;
+    let workload_counts = WorkloadCounts::new(input, now);
+    let (budgets, pod_budgets) = (Budgets::new(input, now), PodBudgets::new(input, &workload_counts));
     // A freeze on upgrades must not stop scale-down.
     for it in candidates.iter_mut().filter(|it| it.is_idle) {
-        if budgets.check(it, it.mandate.reason, &[]).is_err() && budgets.check(it, Reason::Empty, &[]).is_ok() {
-            it.mandate = Mandate::new(Reason::Underutilized, it.node, &it.pool.disruption, snapshot.restraints, now);
+        if budgets.check(it, it.urgency.reason, &[]).is_err() && budgets.check(it, Reason::Empty, &[]).is_ok() {
+            it.urgency = Urgency::new(Reason::Underutilized, it.node, &it.pool.disruption, input.controls, now);
         }
     }
     let mut pass = Pass {
-        world,
+        index,
         policies,
         now,
         namer,
         plan,
-        census,
+        workload_counts,
         budgets,
         pod_budgets,
         destinations,
@@ -95,9 +96,10 @@ pub(crate) fn disrupt<'a>(
         effort: EFFORT,
     };
     pass.weigh_balanced_pools();
-    let (optional, due): (Vec<&Candidate<'a>>, _) = candidates.iter().partition(|it| it.mandate.reason.is_optional());
-    let occupied = pass.remove_empty(&optional);
-    pass.replace(&due);
+    let (consolidations, required): (Vec<&Candidate<'a>>, _) =
+        candidates.iter().partition(|it| it.urgency.reason.is_consolidation());
+    let occupied = pass.remove_empty(&consolidations);
+    pass.replace(&required);
     pass.consolidate(&occupied);
     pass.plan.is_partial = pass.effort <= 0;
     pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));

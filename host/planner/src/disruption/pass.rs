@@ -8,19 +8,19 @@ use tenon_pack::Mask;
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::budgets::Budgets;
 use super::candidate::Candidate;
-use super::census::Census;
 use super::pod_budgets::PodBudgets;
+use super::workload_counts::WorkloadCounts;
 use crate::accounts::dollars;
+use crate::index::PlanIndex;
 use crate::provision::Namer;
-use crate::world::World;
 
 pub(super) struct Pass<'p, 'a> {
-    pub world: &'p mut World<'a>,
+    pub index: &'p mut PlanIndex<'a>,
     pub policies: &'p dyn Policies,
     pub now: Timestamp,
     pub namer: &'p mut Namer<'a>,
     pub plan: &'p mut Plan,
-    pub census: Census<'a>,
+    pub workload_counts: WorkloadCounts<'a>,
     pub budgets: Budgets<'a>,
     pub pod_budgets: PodBudgets<'a>,
     /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was
@@ -42,7 +42,7 @@ impl Pass<'_, '_> {
     }
 
     pub fn overrules(&self, candidate: &Candidate<'_>, blocker: BlockerKind) -> bool {
-        is_overruled(blocker, &candidate.mandate, Checkpoint::Plan, self.now)
+        is_overruled(blocker, &candidate.urgency, Checkpoint::Plan, self.now)
     }
 
     pub fn review_by(&mut self, moment: Option<Timestamp>) {
@@ -50,14 +50,14 @@ impl Pass<'_, '_> {
     }
 
     pub fn price(&self, candidate: &Candidate<'_>) -> f64 {
-        self.world.fleet.nodes[candidate.row].price
+        self.index.existing.nodes[candidate.row].price
     }
 
     /// Whether the node budgets and the PodDisruptionBudgets let a whole node join `group`.
     pub fn may_join(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Blocked> {
         self.budgets.check(candidate, reason, group)?;
         let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules(it, BlockerKind::Pdb));
-        let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.world.subjects[pod as usize]);
+        let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.index.pods[pod as usize]);
         self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, blocked)| Err(blocked))
     }
 }

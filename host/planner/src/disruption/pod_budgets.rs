@@ -2,10 +2,10 @@
 
 use ahash::AHashMap;
 use smallvec::SmallVec;
-use tenon_model::{Allowance, Blocker, Pod, PodBudget, Shape, Snapshot, Text};
+use tenon_model::{Allowance, Blocker, PlanInput, Pod, PodBudget, Shape, Text};
 
 use super::blocker::Blocked;
-use super::census::Census;
+use super::workload_counts::WorkloadCounts;
 
 pub(super) struct PodBudgets<'a> {
     budgets: Vec<(&'a Text, &'a PodBudget)>,
@@ -14,31 +14,31 @@ pub(super) struct PodBudgets<'a> {
 }
 
 impl<'a> PodBudgets<'a> {
-    pub fn new(snapshot: &Snapshot<'a>, census: &Census<'_>) -> Self {
-        let budgets: Vec<_> = snapshot.restraints.pod_budgets.iter().collect();
+    pub fn new(input: &PlanInput<'a>, workload_counts: &WorkloadCounts<'_>) -> Self {
+        let budgets: Vec<_> = input.controls.pod_budgets.iter().collect();
         let mut by_namespace = AHashMap::<&str, Vec<usize>>::new();
         for (index, (id, _)) in budgets.iter().enumerate() {
             by_namespace.entry(id.split('/').next().unwrap_or_default()).or_default().push(index);
         }
         let mut covering = AHashMap::<_, SmallVec<_>>::new();
         let mut counts = vec![[0_u32; 3]; budgets.len()];
-        for count in &census.shapes {
+        for count in &workload_counts.shapes {
             let near = by_namespace.get(&*count.shape.namespace).into_iter().flatten();
             for &index in near.filter(|&&index| budgets[index].1.selector.matches(&count.shape.labels)) {
-                let [live, ready, going] = counts[index];
-                counts[index] = [live + count.live, ready + count.ready, going + count.going];
-                if !census.surges(count.shape) {
+                let [live, ready, displaced] = counts[index];
+                counts[index] = [live + count.live, ready + count.ready, displaced + count.displaced];
+                if !workload_counts.surges(count.shape) {
                     covering.entry(std::ptr::from_ref(count.shape)).or_default().push(index);
                 }
             }
         }
-        let left = |((_, budget), [live, ready, going]): (&(_, &PodBudget), [u32; 3])| {
+        let left = |((_, budget), [live, ready, displaced]): (&(_, &PodBudget), [u32; 3])| {
             let allowed = match budget.allowance {
                 Allowance::Reported(allowed) => allowed,
                 Allowance::MinAvailable(least) => ready.saturating_sub(least.of(live as usize) as u32),
                 Allowance::MaxUnavailable(most) => (most.of(live as usize) as u32).saturating_sub(live - ready),
             };
-            allowed.saturating_sub(going)
+            allowed.saturating_sub(displaced)
         };
         Self { left: budgets.iter().zip(counts).map(left).collect(), budgets, covering }
     }

@@ -6,7 +6,7 @@ use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::consent::{Refusal, lateness};
 use super::pass::Pass;
-use super::trial::all_pods;
+use super::simulation::all_pods;
 
 /// Nodes that are replaced together pack better, but then all wait for the slowest launch.
 const MOST_NODES: usize = 20;
@@ -31,22 +31,22 @@ impl<'a> Pass<'_, 'a> {
             match self.free_pods(candidate, refusals) {
                 Ok(_) if self.involved.contains(candidate.row) => {}
                 Ok(free) => drains.push(Drain { candidate, free }),
-                Err(blocked) => self.hold(candidate, candidate.mandate.reason, blocked, None),
+                Err(blocked) => self.hold(candidate, candidate.urgency.reason, blocked, None),
             }
         }
         // The overdue first, then those that can finish at once, then those that have waited longest.
         drains.sort_by_key(|drain| {
-            let Candidate { mandate, membership, pods, .. } = drain.candidate;
+            let Candidate { urgency, managed, pods, .. } = drain.candidate;
             let overdue = self.overrules(drain.candidate, BlockerKind::Policy);
-            (!overdue, !drain.is_whole(), !membership.staged, !pods.is_empty(), lateness(mandate.holds_end))
+            (!overdue, !drain.is_whole(), !managed.staged, !pods.is_empty(), lateness(urgency.holds_end))
         });
         let mut group: Vec<&Candidate<'a>> = Vec::new();
         let mut partial = Vec::new();
         for drain in drains {
-            let (candidate, reason) = (drain.candidate, drain.candidate.mandate.reason);
+            let (candidate, reason) = (drain.candidate, drain.candidate.urgency.reason);
             let pods: usize = group.iter().chain([&candidate]).map(|it| it.pods.len()).sum();
             let differs = |first: &&Candidate<'_>| {
-                first.mandate.reason != reason || reason == Reason::Unhealthy || first.pods.is_empty()
+                first.urgency.reason != reason || reason == Reason::Unhealthy || first.pods.is_empty()
             };
             if group.len() == MOST_NODES || pods > MOST_PODS || group.first().is_some_and(differs) {
                 self.replace_whole(&std::mem::take(&mut group));
@@ -59,7 +59,7 @@ impl<'a> Pass<'_, 'a> {
         self.replace_whole(&group);
         for Drain { candidate, free } in partial {
             if let Err(blocked) = self.replace_part(candidate, free) {
-                self.hold(candidate, candidate.mandate.reason, blocked, None);
+                self.hold(candidate, candidate.urgency.reason, blocked, None);
             }
         }
     }
@@ -74,27 +74,29 @@ impl<'a> Pass<'_, 'a> {
         // A node is not closed when it could never be finished, or when nothing is gained by starting.
         let is_endless = |it: &Refusal| it.hold.by.kind() == BlockerKind::PodAnnotation && it.hold.until.is_none();
         let blocking =
-            refusals.iter().rfind(|it| it.subject.is_none() || (is_endless(it) && !candidate.membership.staged));
-        let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.subject != Some(*pod));
+            refusals.iter().rfind(|it| it.pod_index.is_none() || (is_endless(it) && !candidate.managed.staged));
+        let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.pod_index != Some(*pod));
         let free: Vec<u32> = candidate.pods.clone().filter(is_free).collect();
         blocking.or(refusals.first().filter(|_| free.is_empty())).map_or(Ok(free), |refusal| Err(refusal.hold.clone()))
     }
 
     fn replace_whole(&mut self, group: &[&Candidate<'a>]) {
         let Some(&first) = group.first() else { return };
-        let reason = first.mandate.reason;
+        let reason = first.urgency.reason;
         if self.effort <= 0 && reason != Reason::Unhealthy {
             return self.review_by(Some(self.now));
         }
-        let trial = self.trial(group, all_pods(group));
+        let simulation = self.simulate(group, all_pods(group));
         // The pods of an unhealthy node lose nothing by becoming pending.
-        let Some(blocked) = self.stranded(&trial).filter(|_| !self.overrules(first, BlockerKind::NoDestination)) else {
-            return self.commit(trial, reason, false);
+        let Some(blocked) = self.stranded(&simulation).filter(|_| !self.overrules(first, BlockerKind::NoDestination))
+        else {
+            return self.commit(simulation, reason, false);
         };
-        let is_stuck =
-            |candidate: &Candidate<'_>| trial.outcome.unplaced.iter().any(|pod| candidate.pods.contains(pod));
-        let (stuck, others): (Vec<&Candidate<'a>>, Vec<_>) = group.iter().partition(|candidate| is_stuck(candidate));
-        self.abandon(trial);
+        let is_stranded =
+            |candidate: &Candidate<'_>| simulation.outcome.unplaced.iter().any(|pod| candidate.pods.contains(pod));
+        let (unplaceable, others): (Vec<&Candidate<'a>>, Vec<_>) =
+            group.iter().partition(|candidate| is_stranded(candidate));
+        self.abandon(simulation);
         if group.len() == 1 {
             if !self.drain_first(first) {
                 self.hold(first, reason, blocked, None);
@@ -102,37 +104,37 @@ impl<'a> Pass<'_, 'a> {
             return;
         }
         self.replace_whole(&others);
-        stuck.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
+        unplaceable.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
     }
 
     /// Commits a move with no replacement, if the pods would have one once the node has freed its slot.
     fn drain_first(&mut self, candidate: &Candidate<'a>) -> bool {
-        let offering = self.world.fleet.nodes[candidate.row].offering;
+        let offering = self.index.existing.nodes[candidate.row].offering;
         let Some(offering) = offering.filter(|_| candidate.pool.disruption.drains_first) else { return false };
-        self.world.market.refund(offering, 1);
-        let mut trial = self.trial(&[candidate], all_pods(&[candidate]));
-        if !trial.outcome.unplaced.is_empty() {
-            self.abandon(trial);
-            self.world.market.refund(offering, -1);
+        self.index.offerings.refund(offering, 1);
+        let mut simulation = self.simulate(&[candidate], all_pods(&[candidate]));
+        if !simulation.outcome.unplaced.is_empty() {
+            self.abandon(simulation);
+            self.index.offerings.refund(offering, -1);
             return false;
         }
-        trial.outcome.launches.clear();
-        self.commit(trial, candidate.mandate.reason, false);
+        simulation.outcome.launches.clear();
+        self.commit(simulation, candidate.urgency.reason, false);
         true
     }
 
     /// The staged drain: closes the node, and moves the pods that may go.
     fn replace_part(&mut self, candidate: &Candidate<'a>, mut free: Vec<u32>) -> Result<(), Blocked> {
-        let (reason, subjects) = (candidate.mandate.reason, self.world.subjects);
+        let (reason, known_pods) = (candidate.urgency.reason, self.index.pods);
         self.budgets.check(candidate, reason, &[])?;
         if !self.overrules(candidate, BlockerKind::Pdb) {
             // A budget that allows nothing may never allow anything, so the node is not closed for the others.
-            let alone = |&pod: &u32| self.pod_budgets.refused([subjects[pod as usize]].into_iter()).next();
-            if let Some((_, blocked)) = free.iter().filter(|_| !candidate.membership.staged).find_map(alone) {
+            let alone = |&pod: &u32| self.pod_budgets.refused([known_pods[pod as usize]].into_iter()).next();
+            if let Some((_, blocked)) = free.iter().filter(|_| !candidate.managed.staged).find_map(alone) {
                 return Err(blocked);
             }
             let mut refused: Vec<_> =
-                self.pod_budgets.refused(free.iter().map(|&pod| subjects[pod as usize])).collect();
+                self.pod_budgets.refused(free.iter().map(|&pod| known_pods[pod as usize])).collect();
             while let Some((position, blocked)) = refused.pop() {
                 free.remove(position);
                 if free.is_empty() {
@@ -148,12 +150,12 @@ impl<'a> Pass<'_, 'a> {
             self.review_by(Some(self.now));
             return Ok(());
         }
-        let trial = self.trial(&[candidate], free);
-        if let Some(blocked) = self.stranded(&trial) {
-            self.abandon(trial);
+        let simulation = self.simulate(&[candidate], free);
+        if let Some(blocked) = self.stranded(&simulation) {
+            self.abandon(simulation);
             return Err(blocked);
         }
-        self.commit(trial, reason, staged);
+        self.commit(simulation, reason, staged);
         Ok(())
     }
 }

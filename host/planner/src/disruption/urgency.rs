@@ -1,10 +1,10 @@
 //! Why a node is to go, and how long that can be put off.
 
 use jiff::Timestamp;
-use tenon_model::{Deadline, DisruptionRules, Node, Reason, Restraints, after};
+use tenon_model::{Deadline, DisruptionControls, DisruptionRules, Node, Reason, after};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Mandate<'a> {
+pub struct Urgency<'a> {
     pub reason: Reason,
     /// From then on, policies and hours no longer hold the node.
     pub holds_end: Option<Timestamp>,
@@ -20,20 +20,20 @@ pub struct Mandate<'a> {
     pub drains_first: bool,
 }
 
-impl<'a> Mandate<'a> {
+impl<'a> Urgency<'a> {
     pub fn new(
         reason: Reason,
         node: &Node,
         rules: &DisruptionRules,
-        restraints: &'a Restraints,
+        controls: &'a DisruptionControls,
         now: Timestamp,
     ) -> Self {
-        if reason.is_optional() {
+        if reason.is_consolidation() {
             return Self::without_limits(reason);
         }
-        let drifted_since = node.membership.as_ref().and_then(|membership| membership.drifted_since);
+        let drifted_since = node.managed.as_ref().and_then(|managed| managed.drifted_since);
         let since = expiry(node, rules).into_iter().chain(drifted_since).fold(now, Timestamp::min);
-        let deadlines = restraints.deadlines.values().filter(|deadline| !deadline.audit && deadline.selects(node));
+        let deadlines = controls.deadlines.values().filter(|deadline| !deadline.audit && deadline.selects(node));
         let deadline = deadlines.min_by_key(|deadline| deadline.at);
         let ends = rules.max_hold.map(|max_hold| after(since, max_hold)).into_iter().chain(deadline.map(|it| it.at));
         let has_grace_period = rules.termination_grace_period.is_some();

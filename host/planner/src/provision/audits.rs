@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Audit, Ruling};
+use tenon_model::{Audit, PoolSelection};
 
 use super::launches::NewNode;
-use super::ledger::Ledger;
-use crate::world::World;
+use super::undo_log::UndoLog;
+use crate::index::PlanIndex;
 
 #[derive(Default)]
 struct Finding<'a> {
@@ -14,36 +14,46 @@ struct Finding<'a> {
     types: BTreeSet<&'a str>,
 }
 
-pub(super) fn audits(launches: &[NewNode], ledger: &Ledger, world: &World<'_>) -> Vec<Audit> {
-    if world.verdicts.iter().flat_map(|verdict| &verdict.opinions).all(|opinion| !opinion.audit) {
+pub(super) fn audits(launches: &[NewNode], undo_log: &UndoLog, index: &PlanIndex<'_>) -> Vec<Audit> {
+    if index
+        .selection_sets
+        .iter()
+        .flat_map(|selections| &selections.by_policy)
+        .all(|policy_selection| !policy_selection.audit)
+    {
         return Vec::new();
     }
-    let listing = &world.market.rows.table;
+    let listing = &index.offerings.rows.table;
     let launched = launches.iter().flat_map(|node| {
-        let offering = (listing.lane(node.offering).supply_index, listing.index_in_supply(node.offering));
+        let offering = (listing.variant(node.offering).pool_index, listing.index_in_pool(node.offering));
         node.pods.iter().map(move |&pod| (pod, offering))
     });
     // No launch waits for an audited policy, so its answer may come only while the node starts.
-    let starting = ledger.seated().filter_map(|(pod, row)| {
-        let it = &world.fleet.nodes[row];
+    let starting = undo_log.placed().filter_map(|(pod, row)| {
+        let it = &index.existing.nodes[row];
         Some((pod, it.offering.filter(|_| it.node.is_in_flight())?))
     });
-    let mut findings = BTreeMap::<_, Finding<'_>>::new();
-    for (pod, (supply, offering)) in launched.chain(starting) {
-        for opinion in world.verdict(world.kind_of[pod as usize]).opinions.iter().filter(|opinion| opinion.audit) {
-            let Some(ruling) = &opinion.rulings[supply] else { continue };
-            let verb = match opinion.tier(supply, offering) {
-                Ruling::REFUSED => "would refuse",
-                tier if tier > opinion.best_tier => "would prefer other types to",
+    let mut resolved = BTreeMap::<_, Finding<'_>>::new();
+    for (pod, (pool_index, offering)) in launched.chain(starting) {
+        for policy_selection in index
+            .selections(index.group_of[pod as usize])
+            .by_policy
+            .iter()
+            .filter(|policy_selection| policy_selection.audit)
+        {
+            let Some(selection) = &policy_selection.pool_selections[pool_index] else { continue };
+            let verb = match policy_selection.tier(pool_index, offering) {
+                PoolSelection::REFUSED => "would refuse",
+                tier if tier > policy_selection.best_tier => "would prefer other types to",
                 _ => continue,
             };
-            let finding = findings.entry((&opinion.policy, verb, &ruling.reason)).or_default();
-            let supply = &world.market.supplies[supply];
+            let finding = resolved.entry((&policy_selection.policy, verb, &selection.reason)).or_default();
+            let offered = &index.offerings.pool_offerings[pool_index];
             finding.pods += 1;
-            finding.types.insert(&supply.machine(&supply.offerings[offering]).instance.name);
+            finding.types.insert(&offered.node_type(&offered.offerings[offering]).instance.name);
         }
     }
-    let audits = findings.into_iter().map(|((policy, verb, reason), Finding { pods, types })| Audit {
+    let audits = resolved.into_iter().map(|((policy, verb, reason), Finding { pods, types })| Audit {
         policy: policy.to_string().into(),
         finding: format!("{verb} {} for {pods} pods: {reason}", Vec::from_iter(types).join(", ")).into(),
     });

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use tenon_pack::Mask;
 
 use super::min_values;
-use crate::world::{Cells, Domains, MaskId, World};
+use crate::index::{Cells, Domains, MaskId, PlanIndex};
 
 /// Which offerings are on the table.
 #[derive(Clone, Copy)]
@@ -30,62 +30,65 @@ pub(super) struct Choice {
 }
 
 /// Divides the offerings that a kind's constraints and policies allow.
-pub(super) fn cells(world: &mut World<'_>, kind: u32) -> Cells {
-    let key = (allowed(world, kind), world.profile(kind).links.axes.clone());
-    let World { cells, market, topology, .. } = world;
-    let divide = |&(allowed, ref axes): &(MaskId, SmallVec<[u32; 2]>)| -> Cells {
-        if axes.is_empty() {
+pub(super) fn cells(index: &mut PlanIndex<'_>, group: u32) -> Cells {
+    let key = (allowed(index, group), index.constraint_set(group).terms.topology_keys.clone());
+    let PlanIndex { cells, offerings, topology, .. } = index;
+    let divide = |&(allowed, ref topology_keys): &(MaskId, SmallVec<[u32; 2]>)| -> Cells {
+        if topology_keys.is_empty() {
             return [(Domains::new(), allowed)].into();
         }
         let mut cells = IndexMap::<Domains, Mask, RandomState>::default();
-        for row in market.rows.mask(allowed).iter() {
-            let domains = axes.iter().map(|&axis| topology.axes[axis as usize].of_offering[row]).collect();
-            cells.entry(domains).or_insert_with(|| Mask::none(market.offerings.len())).insert(row);
+        for row in offerings.rows.mask(allowed).iter() {
+            let domains = topology_keys
+                .iter()
+                .map(|&topology_key| topology.topology_keys[topology_key as usize].of_offering[row])
+                .collect();
+            cells.entry(domains).or_insert_with(|| Mask::none(offerings.columns.len())).insert(row);
         }
-        cells.into_iter().map(|(domains, mask)| (domains, market.rows.intern(mask))).collect()
+        cells.into_iter().map(|(domains, mask)| (domains, offerings.rows.intern(mask))).collect()
     };
     cells.entry(key).or_insert_with_key(divide).clone()
 }
 
-pub(super) fn allowed(world: &mut World<'_>, kind: u32) -> MaskId {
-    let (by_constraints, by_policies) = (world.profile(kind).offerings, world.verdict(kind).allowed);
-    world.market.rows.and(by_constraints, by_policies)
+pub(super) fn allowed(index: &mut PlanIndex<'_>, group: u32) -> MaskId {
+    let (by_constraints, by_policies) = (index.constraint_set(group).offerings, index.selections(group).allowed);
+    index.offerings.rows.and(by_constraints, by_policies)
 }
 
 /// The offerings that price would decide among for a pod on its own, limits aside.
-pub(crate) fn preferred(world: &mut World<'_>, kind: u32) -> MaskId {
-    let allowed = allowed(world, kind);
-    choose(world, kind, allowed, Stock::Open(MaskId::ALL)).map_or(allowed, |choice| choice.preferred)
+pub(crate) fn preferred(index: &mut PlanIndex<'_>, group: u32) -> MaskId {
+    let allowed = allowed(index, group);
+    choose(index, group, allowed, Stock::Open(MaskId::ALL)).map_or(allowed, |choice| choice.preferred)
 }
 
-pub(super) fn choose(world: &mut World<'_>, kind: u32, within: MaskId, stock: Stock) -> Option<Choice> {
-    let World { kinds, profiles, verdicts, market, .. } = world;
-    let kind = &kinds[kind as usize];
+pub(super) fn choose(index: &mut PlanIndex<'_>, group: u32, within: MaskId, stock: Stock) -> Option<Choice> {
+    let PlanIndex { groups, constraint_sets, selection_sets, offerings, .. } = index;
+    let group = &groups[group as usize];
     let Stock::Open(open) = stock else {
-        let price = market.offerings.price(market.cheapest(within, &kind.need)?).to_bits();
+        let price = offerings.columns.price(offerings.cheapest(within, &group.need)?).to_bits();
         return Some(Choice { preferred: within, plain: within, concessions: (0, 0, 0), price });
     };
-    let within = market.rows.and(within, open);
-    let within = min_values::viable(market, within, &kind.need);
-    let mut best = (within, market.cheapest(within, &kind.need)?);
-    let mut narrow = |market: &mut crate::world::Market, filter: MaskId| {
-        let narrowed = market.rows.and(best.0, filter);
+    let within = offerings.rows.and(within, open);
+    let within = min_values::viable(offerings, within, &group.need);
+    let mut best = (within, offerings.cheapest(within, &group.need)?);
+    let mut narrow = |offerings: &mut crate::index::OfferingIndex, filter: MaskId| {
+        let narrowed = offerings.rows.and(best.0, filter);
         narrowed == best.0
-            || market.cheapest(narrowed, &kind.need).map(|cheapest| best = (narrowed, cheapest)).is_some()
+            || offerings.cheapest(narrowed, &group.need).map(|cheapest| best = (narrowed, cheapest)).is_some()
     };
-    let preferences = profiles[kind.profile as usize].preferences.iter();
+    let preferences = constraint_sets[group.constraint_set as usize].preferences.iter();
     let missed = preferences
-        .fold(0_u64, |missed, &filter| missed.saturating_mul(2).saturating_add(u64::from(!narrow(market, filter))));
-    let weight = (0..market.weights.len()).position(|level| narrow(market, market.weights[level]))?;
-    let tiers = verdicts[kind.verdict as usize].enforced().fold(0_u64, |rank, opinion| {
-        let tier = opinion.tiers.iter().position(|&tier| narrow(market, tier)).unwrap_or(0);
-        rank.saturating_mul(opinion.tiers.len() as u64).saturating_add(tier as u64)
+        .fold(0_u64, |missed, &filter| missed.saturating_mul(2).saturating_add(u64::from(!narrow(offerings, filter))));
+    let weight = (0..offerings.weights.len()).position(|level| narrow(offerings, offerings.weights[level]))?;
+    let tiers = selection_sets[group.selections as usize].enforced().fold(0_u64, |rank, policy_selection| {
+        let tier = policy_selection.tiers.iter().position(|&tier| narrow(offerings, tier)).unwrap_or(0);
+        rank.saturating_mul(policy_selection.tiers.len() as u64).saturating_add(tier as u64)
     });
-    let plain = market.rows.and(within, market.weights[weight]);
+    let plain = offerings.rows.and(within, offerings.weights[weight]);
     Some(Choice {
         preferred: best.0,
         plain,
         concessions: (missed, weight, tiers),
-        price: market.offerings.price(best.1).to_bits(),
+        price: offerings.columns.price(best.1).to_bits(),
     })
 }

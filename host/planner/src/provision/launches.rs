@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use ahash::{AHashMap, AHashSet};
-use tenon_model::Purchase;
+use tenon_model::CapacityType;
 use tenon_pack::{Load, Packer, Quotas};
 
 use super::min_values;
-use super::parcel::Parcel;
-use crate::world::{MaskId, World};
+use super::pack_item::PackItem;
+use crate::index::{MaskId, PlanIndex};
 
 /// With the first choice, this is as many types as a fleet request is worth sending.
 const MOST_ALTERNATIVES: usize = 59;
@@ -35,170 +35,177 @@ pub(super) struct Settlement {
 }
 
 pub(super) fn settle(
-    world: &mut World<'_>,
+    index: &mut PlanIndex<'_>,
     packer: &mut Packer,
-    parcels: &[Parcel],
+    items: &[PackItem],
     gaps: &BTreeSet<(u32, u32)>,
 ) -> Settlement {
-    let in_gap = |world: &World<'_>, row: usize, &(axis, domain): &(u32, u32)| {
-        world.topology.axes[axis as usize].of_offering[row] == domain
+    let in_gap = |index: &PlanIndex<'_>, row: usize, &(topology_key, domain): &(u32, u32)| {
+        index.topology.topology_keys[topology_key as usize].of_offering[row] == domain
     };
     let clear = match gaps.is_empty() {
         true => MaskId::ALL,
         false => {
-            let mask = tenon_pack::Mask::from_fn(world.market.offerings.len(), |row| {
-                !gaps.iter().any(|gap| in_gap(world, row, gap))
+            let mask = tenon_pack::Mask::from_fn(index.offerings.columns.len(), |row| {
+                !gaps.iter().any(|gap| in_gap(index, row, gap))
             });
-            world.market.rows.intern(mask)
+            index.offerings.rows.intern(mask)
         }
     };
-    let mut launched_in = AHashMap::<(usize, u16, Purchase), u32>::new();
+    let mut launched_in = AHashMap::<(usize, u16, CapacityType), u32>::new();
     let mut settled = Vec::with_capacity(packer.bins().len());
     for bin in 0..packer.bins().len() {
-        let (load, plain) = describe(world, packer, parcels, bin);
-        let plain_and_clear = world.market.rows.and(plain, clear);
-        let offering = best_offering(world, packer, bin, &load, plain_and_clear, &launched_in);
+        let (load, plain) = describe(index, packer, items, bin);
+        let plain_and_clear = index.offerings.rows.and(plain, clear);
+        let offering = best_offering(index, packer, bin, &load, plain_and_clear, &launched_in);
         packer.relaunch(bin, offering);
-        *launched_in.entry(world.market.rows.table.stall(offering)).or_default() += 1;
+        *launched_in.entry(index.offerings.rows.table.substitute_key(offering)).or_default() += 1;
         settled.push((load, plain_and_clear));
     }
 
     let mut slack = packer.quotas().clone();
-    let is_contested = min_values::in_use(world.market) && !slack.0.is_empty();
+    let is_contested = min_values::in_use(index.offerings) && !slack.0.is_empty();
     let mut lists = Vec::with_capacity(settled.len());
     for (bin, (load, plain)) in packer.bins().iter().zip(&settled) {
-        let stall = world.market.stall_of(bin.offering);
-        let candidates = world.market.rows.and(*plain, stall);
+        let substitute_key = index.offerings.substitutes_of(bin.offering);
+        let candidates = index.offerings.rows.and(*plain, substitute_key);
         // What `minValues` needs of the limits is set aside before any launch gets more than it needs.
-        let needed = is_contested.then(|| alternatives(world, bin.offering, load, candidates, &slack, usize::MAX).0);
+        let needed = is_contested.then(|| alternatives(index, bin.offering, load, candidates, &slack, usize::MAX).0);
         let needed = needed.unwrap_or_default();
-        set_aside(world, bin.offering, &needed, &mut slack, 1);
+        set_aside(index, bin.offering, &needed, &mut slack, 1);
         lists.push((bin.offering, load, candidates, needed));
     }
     let (mut nodes, mut meets_min_values) = (Vec::with_capacity(lists.len()), true);
     for (offering, load, candidates, needed) in lists {
-        set_aside(world, offering, &needed, &mut slack, -1);
+        set_aside(index, offering, &needed, &mut slack, -1);
         let launches_left = settled.len() - nodes.len();
-        let (alternatives, suffice) = alternatives(world, offering, load, candidates, &slack, launches_left);
-        set_aside(world, offering, &alternatives, &mut slack, 1);
+        let (alternatives, suffice) = alternatives(index, offering, load, candidates, &slack, launches_left);
+        set_aside(index, offering, &alternatives, &mut slack, 1);
         meets_min_values &= suffice;
         nodes.push(NewNode { offering, alternatives, pods: Vec::new() });
     }
     let opened =
-        gaps.iter().filter(|gap| nodes.iter().any(|node| in_gap(world, node.offering, gap))).copied().collect();
+        gaps.iter().filter(|gap| nodes.iter().any(|node| in_gap(index, node.offering, gap))).copied().collect();
     Settlement { nodes, opened, slack, meets_min_values }
 }
 
 /// Takes from `slack` (1), or gives back (-1), what the largest alternative needs beyond the first choice.
-fn set_aside(world: &World<'_>, chosen: usize, alternatives: &[usize], slack: &mut Quotas, sign: i64) {
+fn set_aside(index: &PlanIndex<'_>, chosen: usize, alternatives: &[usize], slack: &mut Quotas, sign: i64) {
     for (quota, left) in slack.0.iter_mut().enumerate() {
         let charge = |row: &usize| {
-            world.market.offerings.charges(*row).iter().find(|it| it.quota == quota).map_or(0, |it| it.amount)
+            index.offerings.columns.charges(*row).iter().find(|it| it.quota == quota).map_or(0, |it| it.amount)
         };
         *left -= sign * alternatives.iter().map(|row| charge(row) - charge(&chosen)).fold(0, i64::max);
     }
 }
 
 /// A bin's load, and the offerings that would do if preferences were set aside.
-fn describe(world: &mut World<'_>, packer: &Packer, parcels: &[Parcel], bin: usize) -> (Load, MaskId) {
+fn describe(index: &mut PlanIndex<'_>, packer: &Packer, items: &[PackItem], bin: usize) -> (Load, MaskId) {
     let contents = &packer.bins()[bin].contents;
-    (packer.load_of(contents), world.market.rows.all_of(contents.iter().map(|&(parcel, _)| parcels[parcel].plain)))
+    (packer.load_of(contents), index.offerings.rows.all_of(contents.iter().map(|&(item, _)| items[item].plain)))
 }
 
 /// The cheapest preferred offering, in the zone with the fewest launches among equals, unless the
 /// preferences cost more than the pool allows.
 fn best_offering(
-    world: &mut World<'_>,
+    index: &mut PlanIndex<'_>,
     packer: &Packer,
     bin: usize,
     load: &Load,
     plain: MaskId,
-    launched_in: &AHashMap<(usize, u16, Purchase), u32>,
+    launched_in: &AHashMap<(usize, u16, CapacityType), u32>,
 ) -> usize {
-    let narrow = narrow_stalls(world, packer, bin, load, plain);
-    let market = &world.market;
-    let (listing, price) = (&market.rows.table, |row: usize| market.offerings.price(row));
+    let narrow = with_few_substitutes(index, packer, bin, load, plain);
+    let offerings = &index.offerings;
+    let (listing, price) = (&offerings.rows.table, |row: usize| offerings.columns.price(row));
     let cheapest = |mask: &tenon_pack::Mask| {
         let usable = |&row: &usize| {
-            market.rows.mask(plain).contains(row) && packer.affords(bin, row) && !narrow.contains(&listing.stall(row))
+            offerings.rows.mask(plain).contains(row)
+                && packer.affords(bin, row)
+                && !narrow.contains(&listing.substitute_key(row))
         };
-        let mut fitting = market.offerings.room().fitting(&load.need, mask, 0).filter(usable).peekable();
+        let mut fitting = offerings.columns.room().fitting(&load.need, mask, 0).filter(usable).peekable();
         let least = price(*fitting.peek()?);
-        fitting.take_while(|&row| price(row) == least).min_by_key(|&row| launched_in.get(&listing.stall(row)))
+        fitting.take_while(|&row| price(row) == least).min_by_key(|&row| launched_in.get(&listing.substitute_key(row)))
     };
     let Some(preferred) = cheapest(&load.allowed) else {
-        return cheapest(market.rows.mask(plain)).unwrap_or(packer.bins()[bin].offering);
+        return cheapest(offerings.rows.mask(plain)).unwrap_or(packer.bins()[bin].offering);
     };
     let overpriced = listing.pool(preferred).max_premium.and_then(|premium| {
-        cheapest(market.rows.mask(plain)).filter(|&plain| price(preferred) > price(plain) * (1.0 + premium + 1e-9))
+        cheapest(offerings.rows.mask(plain)).filter(|&plain| price(preferred) > price(plain) * (1.0 + premium + 1e-9))
     });
     overpriced.unwrap_or(preferred)
 }
 
-fn narrow_stalls(
-    world: &mut World<'_>,
+fn with_few_substitutes(
+    index: &mut PlanIndex<'_>,
     packer: &Packer,
     bin: usize,
     load: &Load,
     plain: MaskId,
-) -> AHashSet<(usize, u16, Purchase)> {
-    if !min_values::in_use(world.market) {
+) -> AHashSet<(usize, u16, CapacityType)> {
+    if !min_values::in_use(index.offerings) {
         return AHashSet::new();
     }
-    let candidates = world.market.offerings.room().fits(&load.need, world.market.rows.mask(plain));
-    min_values::narrow_stalls(world.market, &candidates.filter(|row| packer.affords(bin, row)))
+    let candidates = index.offerings.columns.room().fits(&load.need, index.offerings.rows.mask(plain));
+    min_values::with_few_substitutes(index.offerings, &candidates.filter(|row| packer.affords(bin, row)))
 }
 
 /// Moves a bin to an offering with enough alternatives for its pool's `minValues`, if there is one.
-pub(super) fn move_to_a_wide_stall(world: &mut World<'_>, packer: &mut Packer, parcels: &[Parcel], bin: usize) -> bool {
-    let (load, plain) = describe(world, packer, parcels, bin);
-    let narrow = narrow_stalls(world, packer, bin, &load, plain);
-    let wide = |&row: &usize| packer.affords(bin, row) && !narrow.contains(&world.market.rows.table.stall(row));
-    let found = world.market.offerings.room().fitting(&load.need, &load.allowed, 0).find(wide);
+pub(super) fn move_to_enough_substitutes(
+    index: &mut PlanIndex<'_>,
+    packer: &mut Packer,
+    items: &[PackItem],
+    bin: usize,
+) -> bool {
+    let (load, plain) = describe(index, packer, items, bin);
+    let narrow = with_few_substitutes(index, packer, bin, &load, plain);
+    let wide =
+        |&row: &usize| packer.affords(bin, row) && !narrow.contains(&index.offerings.rows.table.substitute_key(row));
+    let found = index.offerings.columns.room().fitting(&load.need, &load.allowed, 0).find(wide);
     found.inspect(|&offering| packer.relaunch(bin, offering)).is_some()
 }
 
 /// Preferred types first, then by price. Each launch may use its share of what is left of a limit,
 /// so the limits hold whichever alternatives are launched. Also says whether they meet `minValues`.
 fn alternatives(
-    world: &mut World<'_>,
+    index: &mut PlanIndex<'_>,
     chosen: usize,
     load: &Load,
     candidates: MaskId,
     slack: &Quotas,
     launches_left: usize,
 ) -> (Vec<usize>, bool) {
-    let supply = &world.market.rows.table.lane(chosen).supply.clone();
-    let wanted = supply.pool.min_values.iter().filter(|(key, _)| min_values::follows_type(supply, key));
+    let offered = &index.offerings.rows.table.variant(chosen).offered.clone();
+    let wanted = offered.pool.min_values.iter().filter(|(key, _)| min_values::follows_type(offered, key));
     let mut wanted: Vec<_> =
-        wanted.map(|(key, least)| (world.market.rows.column(key), *least, AHashSet::new())).collect();
-    let (offerings, listing) = (&world.market.offerings, &world.market.rows.table);
+        wanted.map(|(key, least)| (index.offerings.rows.column(key), *least, AHashSet::new())).collect();
+    let (columns, listing) = (&index.offerings.columns, &index.offerings.rows.table);
     let share = Quotas(slack.0.iter().map(|left| left / i64::try_from(launches_left).unwrap_or(i64::MAX)).collect());
-    let (own, special) = (offerings.charges(chosen), listing.machine(chosen).instance.is_special());
+    let (own, special) = (columns.charges(chosen), listing.node_type(chosen).instance.is_special());
     // A spot node that costs more than the first choice would on demand is no bargain.
-    let ceiling = if listing.offering(chosen).purchase == Purchase::Spot {
-        listing.machine(chosen).instance.on_demand_price
+    let ceiling = if listing.offering(chosen).capacity_type == CapacityType::Spot {
+        listing.node_type(chosen).instance.on_demand_price
     } else {
         f64::MAX
     };
 
     let mut listed = Vec::new();
-    for row in [chosen]
-        .into_iter()
-        .chain(offerings.room().fitting(&load.need, world.market.rows.mask(candidates), 0).filter(|&row| row != chosen))
-    {
+    for row in [chosen].into_iter().chain(
+        columns.room().fitting(&load.need, index.offerings.rows.mask(candidates), 0).filter(|&row| row != chosen),
+    ) {
         let needed =
             wanted.iter().any(|(column, least, seen)| seen.len() < *least && !seen.contains(&column.rows[row]));
-        let price = offerings.price(row);
+        let price = columns.price(row);
         let welcome = listed.len() <= LEAST_ALTERNATIVES
-            || (listed.len() <= MOST_ALTERNATIVES && price <= offerings.price(chosen) * DEAREST_ALTERNATIVE);
+            || (listed.len() <= MOST_ALTERNATIVES && price <= columns.price(chosen) * DEAREST_ALTERNATIVE);
         if !welcome && wanted.iter().all(|(_, least, seen)| seen.len() >= *least) {
             break;
         }
-        let suitable = welcome && price <= ceiling && (special || !listing.machine(row).instance.is_special());
+        let suitable = welcome && price <= ceiling && (special || !listing.node_type(row).instance.is_special());
         if row == chosen
-            || (suitable && share.affords(offerings.charges(row), own))
-            || (needed && slack.affords(offerings.charges(row), own))
+            || (suitable && share.affords(columns.charges(row), own))
+            || (needed && slack.affords(columns.charges(row), own))
         {
             wanted.iter_mut().for_each(|(column, _, seen)| seen.extend([column.rows[row]]));
             listed.push(row);

@@ -1,6 +1,6 @@
 //! Finds a place for each pod: on a node that exists, or on one to launch.
 //!
-//! `walk` takes the pods in order, as kube-scheduler would, and parcels up those that need new nodes.
+//! `scheduler` takes the pods in order, as kube-scheduler would, and parcels up those that need new nodes.
 //! `session` has the parcels packed, and backs up when a limit leaves no room for them all.
 //! `launches` settles each new node's offering and its alternatives.
 
@@ -8,18 +8,18 @@ mod audits;
 mod choice;
 mod funnel;
 mod launches;
-mod ledger;
 mod min_values;
 mod outcome;
-mod parcel;
+mod pack_item;
 mod reasons;
+mod scheduler;
 mod scope;
 mod session;
-mod walk;
+mod undo_log;
 
 use std::cmp::Reverse;
 
-use tenon_model::PodRuleKind;
+use tenon_model::TopologyConstraintKind;
 
 pub(crate) use self::choice::preferred;
 pub use self::funnel::Narrowing;
@@ -28,55 +28,58 @@ pub(crate) use self::outcome::{Namer, Outcome};
 pub(crate) use self::reasons::why_unplaced;
 pub(crate) use self::scope::Scope;
 use self::session::Session;
-use crate::world::{Dimensions, World};
+use crate::index::{Dimensions, PlanIndex};
 
 /// Places `pods`, which index the world's subjects. The world keeps the changes until the outcome is undone.
-pub(crate) fn provision(world: &mut World<'_>, pods: &[u32], scope: Scope) -> Outcome {
-    let queue = in_scheduling_order(world, pods);
-    let premium = world.market.supplies.iter().filter_map(|supply| supply.pool.max_premium).reduce(f64::min);
+pub(crate) fn provision(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {
+    let queue = in_scheduling_order(index, pods);
+    let premium = index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium).reduce(f64::min);
     // A premium can put a node on an offering that the packer never saw.
     let scope = Scope { ceiling: scope.ceiling.filter(|_| premium.is_none()), ..scope };
-    let honouring = search(world, &queue, scope);
-    let prefers =
-        |&pod: &u32| world.subjects[pod as usize].shape.placement.pod_rules.iter().any(|rule| rule.weight.is_some());
+    let honouring = search(index, &queue, scope);
+    let prefers = |&pod: &u32| {
+        index.pods[pod as usize].shape.constraints.topology_constraints.iter().any(|rule| rule.weight.is_some())
+    };
     if honouring.is_too_dear || (honouring.unplaced.is_empty() && premium.is_none()) || !queue.iter().any(prefers) {
         return honouring;
     }
     // Preferences about other pods shape the whole plan, so their price shows only beside a plan without them.
-    let (unplaced, cost) = (honouring.unplaced.len(), honouring.cost(world));
-    honouring.undo(world);
-    let plain = search(world, &queue, Scope { pod_preferences: false, ..scope });
-    let too_dear = premium.is_some_and(|premium| cost > plain.cost(world) * (1.0 + premium) + 1e-9);
+    let (unplaced, cost) = (honouring.unplaced.len(), honouring.cost(index));
+    honouring.undo(index);
+    let plain = search(index, &queue, Scope { pod_preferences: false, ..scope });
+    let too_dear = premium.is_some_and(|premium| cost > plain.cost(index) * (1.0 + premium) + 1e-9);
     if plain.unplaced.len() < unplaced || (plain.unplaced.len() == unplaced && too_dear) {
         return plain;
     }
-    plain.undo(world);
-    search(world, &queue, scope)
+    plain.undo(index);
+    search(index, &queue, scope)
 }
 
-fn search(world: &mut World<'_>, queue: &[u32], scope: Scope) -> Outcome {
+fn search(index: &mut PlanIndex<'_>, queue: &[u32], scope: Scope) -> Outcome {
     let mut expected = Vec::new();
     loop {
-        let (outcome, opened) = Session::new(world, scope).run(queue);
+        let (outcome, opened) = Session::new(index, scope).run(queue);
         if opened.is_empty() {
-            expected
-                .into_iter()
-                .for_each(|(axis, domain): (u32, u32)| world.topology.axes[axis as usize].nodes[domain as usize] -= 1);
+            expected.into_iter().for_each(|(topology_key, domain): (u32, u32)| {
+                index.topology.topology_keys[topology_key as usize].nodes[domain as usize] -= 1
+            });
             return outcome;
         }
         // A launch opened a domain that some spread did not reckon with. Start again, expecting it.
-        outcome.undo(world);
-        opened.iter().for_each(|&(axis, domain)| world.topology.axes[axis as usize].nodes[domain as usize] += 1);
+        outcome.undo(index);
+        opened.iter().for_each(|&(topology_key, domain)| {
+            index.topology.topology_keys[topology_key as usize].nodes[domain as usize] += 1
+        });
         expected.extend(opened);
     }
 }
 
 /// Highest priority first. Then pods that restrict others before those that depend on others, and large before small.
-fn in_scheduling_order(world: &World<'_>, pods: &[u32]) -> Vec<u32> {
-    let stage = |kind: u32| {
-        let links = &world.profile(kind).links;
-        let rules = || links.wide_rules.iter().chain(&links.node_affinities);
-        if rules().any(|rule| rule.source.kind == PodRuleKind::Affinity) {
+fn in_scheduling_order(index: &PlanIndex<'_>, pods: &[u32]) -> Vec<u32> {
+    let stage = |group: u32| {
+        let terms = &index.constraint_set(group).terms;
+        let rules = || terms.wide_rules.iter().chain(&terms.node_affinities);
+        if rules().any(|rule| rule.source.kind == TopologyConstraintKind::Affinity) {
             3
         } else if rules().any(|rule| rule.repels()) {
             0
@@ -85,16 +88,16 @@ fn in_scheduling_order(world: &World<'_>, pods: &[u32]) -> Vec<u32> {
         }
     };
     let key = |&pod: &u32| {
-        let kind = world.kind_of[pod as usize];
-        let crate::world::Kind { shape, need, .. } = &world.kinds[kind as usize];
+        let group = index.group_of[pod as usize];
+        let crate::index::PodGroup { shape, need, .. } = &index.groups[group as usize];
         (
             Reverse(shape.priority),
-            stage(kind),
+            stage(group),
             Reverse(need[Dimensions::CPU]),
             Reverse(need[Dimensions::MEMORY]),
             // Pods of one size are dealt to nodes in this order, so those with the same hours end up together.
             shape.hours_digest(),
-            kind,
+            group,
             pod,
         )
     };

@@ -6,12 +6,12 @@ use tenon_pack::Quotas;
 
 use super::audits::audits;
 use super::launches::NewNode;
-use super::ledger::Ledger;
 use super::reasons;
-use crate::world::World;
+use super::undo_log::UndoLog;
+use crate::index::PlanIndex;
 
 pub(crate) struct Outcome {
-    pub ledger: Ledger,
+    pub undo_log: UndoLog,
     pub launches: Vec<NewNode>,
     pub unplaced: Vec<u32>,
     /// Whether it gave up at the scope's ceiling, before any packing.
@@ -26,8 +26,8 @@ pub(crate) struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    pub fn new(world: &World<'a>) -> Self {
-        Self { taken: world.fleet.nodes.iter().map(|node| node.node.name.as_str()).collect(), last: AHashMap::new() }
+    pub fn new(index: &PlanIndex<'a>) -> Self {
+        Self { taken: index.existing.nodes.iter().map(|node| node.node.name.as_str()).collect(), last: AHashMap::new() }
     }
 
     pub fn next(&mut self, pool: &NodePoolName) -> PlanNodeName {
@@ -43,60 +43,60 @@ impl<'a> Namer<'a> {
 }
 
 impl NewNode {
-    pub fn launch(&self, world: &World<'_>, namer: &mut Namer<'_>) -> Launch {
-        let listing = &world.market.rows.table;
-        let (lane, offering) = (listing.lane(self.offering), listing.offering(self.offering));
-        let type_name = |&row: &usize| listing.machine(row).instance.name.clone();
+    pub fn launch(&self, index: &PlanIndex<'_>, namer: &mut Namer<'_>) -> Launch {
+        let listing = &index.offerings.rows.table;
+        let (variant, offering) = (listing.variant(self.offering), listing.offering(self.offering));
+        let type_name = |&row: &usize| listing.node_type(row).instance.name.clone();
         Launch {
-            name: namer.next(&lane.supply.pool.name),
-            node_pool: lane.supply.pool.name.clone(),
-            launcher: lane.supply.pool.class.launcher,
+            name: namer.next(&variant.offered.pool.name),
+            node_pool: variant.offered.pool.name.clone(),
+            launcher: variant.offered.pool.class.launcher,
             instance_type: type_name(&self.offering),
-            zone: lane.supply.zone(offering).cloned(),
-            capacity_type: offering.capacity_type().into(),
+            zone: variant.offered.zone(offering).cloned(),
+            capacity_type: offering.capacity_type.as_str().into(),
             price_per_hour: offering.price,
             alternatives: self.alternatives.iter().map(type_name).collect(),
-            pods: self.pods.iter().map(|&pod| world.subjects[pod as usize].id.clone()).collect(),
-            labels: lane.labels.clone(),
+            pods: self.pods.iter().map(|&pod| index.pods[pod as usize].id.clone()).collect(),
+            labels: variant.labels.clone(),
         }
     }
 }
 
 impl Outcome {
-    pub fn cost(&self, world: &World<'_>) -> f64 {
-        self.launches.iter().map(|node| world.market.rows.table.offering(node.offering).price).sum()
+    pub fn cost(&self, index: &PlanIndex<'_>) -> f64 {
+        self.launches.iter().map(|node| index.offerings.rows.table.offering(node.offering).price).sum()
     }
 
     /// Restores the world. Outcomes are undone in the reverse of the order in which they were made.
-    pub fn undo(mut self, world: &mut World<'_>) {
-        self.ledger.rewind(world, 0);
-        world.market.quotas = self.quotas_before;
+    pub fn undo(mut self, index: &mut PlanIndex<'_>) {
+        self.undo_log.rewind(index, 0);
+        index.offerings.quotas = self.quotas_before;
     }
 
     /// Fills in the plan's part about pending pods.
-    pub fn write(mut self, world: &mut World<'_>, namer: &mut Namer<'_>, plan: &mut Plan) {
-        let subjects = world.subjects;
-        let id = |pod: u32| subjects[pod as usize].id.clone();
+    pub fn write(mut self, index: &mut PlanIndex<'_>, namer: &mut Namer<'_>, plan: &mut Plan) {
+        let known_pods = index.pods;
+        let id = |pod: u32| known_pods[pod as usize].id.clone();
         self.launches.sort_by_key(|node| {
-            (world.market.rows.table.lane(node.offering).supply_index, std::cmp::Reverse(node.offering))
+            (index.offerings.rows.table.variant(node.offering).pool_index, std::cmp::Reverse(node.offering))
         });
-        plan.launches = self.launches.iter().map(|node| node.launch(world, namer)).collect();
+        plan.launches = self.launches.iter().map(|node| node.launch(index, namer)).collect();
 
-        let mut seated: Vec<(u32, usize)> = self.ledger.seated().collect();
-        seated.sort_unstable();
-        plan.placements = seated
+        let mut placed: Vec<(u32, usize)> = self.undo_log.placed().collect();
+        placed.sort_unstable();
+        plan.placements = placed
             .into_iter()
-            .map(|(pod, row)| Assignment { pod: id(pod), node: (&world.fleet.nodes[row].node.name).into() })
+            .map(|(pod, row)| Assignment { pod: id(pod), node: (&index.existing.nodes[row].node.name).into() })
             .collect();
-        plan.order = self.ledger.pods().map(id).collect();
+        plan.order = self.undo_log.pods().map(id).collect();
 
         self.unplaced.sort_unstable();
         let mut known = AHashMap::new();
         for &pod in &self.unplaced {
-            let kind = world.kind_of[pod as usize];
-            let reason: &Text = known.entry(kind).or_insert_with(|| reasons::why_unplaced(world, kind).into());
+            let group = index.group_of[pod as usize];
+            let reason: &Text = known.entry(group).or_insert_with(|| reasons::why_unplaced(index, group).into());
             plan.unschedulable.push(Unschedulable { pod: id(pod), reason: reason.clone() });
         }
-        plan.audits.extend(audits(&self.launches, &self.ledger, world));
+        plan.audits.extend(audits(&self.launches, &self.undo_log, index));
     }
 }

@@ -2,25 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{PodRule, PodRuleKind};
+use tenon_model::{TopologyConstraint, TopologyConstraintKind};
 
 use super::min_values;
-use crate::world::{Filter, MaskId, World, filters};
+use crate::index::{Filter, MaskId, PlanIndex, filters};
 
 /// A longer list would not be read.
 const MOST_CAUSES: usize = 4;
 
-pub(crate) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
-    let (shape, links) = (world.kinds[kind as usize].shape, world.profile(kind).links.clone());
-    let filters = filters(shape, &links, world.snapshot, world.market);
+pub(crate) fn why_unplaced(index: &mut PlanIndex<'_>, group: u32) -> String {
+    let (shape, terms) = (index.groups[group as usize].shape, index.constraint_set(group).terms.clone());
+    let filters = filters(shape, &terms, index.input, index.offerings);
     if let Some((_, filter)) = filters.iter().find(|(_, filter)| matches!(filter, Filter::Impossible(_))) {
         return filter.to_string();
     }
     let mut pools_by_cause = BTreeMap::<(std::cmp::Reverse<usize>, String), Vec<&str>>::new();
-    let supplies = world.market.supplies.clone();
-    for (index, supply) in supplies.iter().enumerate() {
-        let (depth, cause) = cause_in_pool(world, kind, index, &filters);
-        pools_by_cause.entry((std::cmp::Reverse(depth), cause)).or_default().push(supply.pool.name.as_str());
+    let pool_offerings = index.offerings.pool_offerings.clone();
+    for (position, offered) in pool_offerings.iter().enumerate() {
+        let (depth, cause) = cause_in_pool(index, group, position, &filters);
+        pools_by_cause.entry((std::cmp::Reverse(depth), cause)).or_default().push(offered.pool.name.as_str());
     }
     if pools_by_cause.is_empty() {
         return "no NodePool is ready; create one, or check that its node class exists".into();
@@ -34,27 +34,33 @@ pub(crate) fn why_unplaced(world: &mut World<'_>, kind: u32) -> String {
 }
 
 /// The cause, and how many steps the pool's offerings survived. The pools that came closest are listed first.
-fn cause_in_pool(world: &mut World<'_>, kind: u32, supply: usize, filters: &[(MaskId, Filter<'_>)]) -> (usize, String) {
-    let World { kinds, verdicts, market, dimensions, .. } = world;
-    let (need, verdict) = (&kinds[kind as usize].need, &verdicts[kinds[kind as usize].verdict as usize]);
-    let mut left = market.rows.select(|listing, row| listing.lane(row).supply_index == supply);
-    if market.rows.mask(left).is_empty() {
+fn cause_in_pool(
+    index: &mut PlanIndex<'_>,
+    group: u32,
+    pool_index: usize,
+    filters: &[(MaskId, Filter<'_>)],
+) -> (usize, String) {
+    let PlanIndex { groups, selection_sets, offerings, dimensions, .. } = index;
+    let (need, selections) =
+        (&groups[group as usize].need, &selection_sets[groups[group as usize].selections as usize]);
+    let mut left = offerings.rows.select(|listing, row| listing.variant(row).pool_index == pool_index);
+    if offerings.rows.mask(left).is_empty() {
         return (0, "its requirements match no available offering".into());
     }
     for (depth, (mask, filter)) in filters.iter().enumerate() {
-        left = market.rows.and(left, *mask);
-        if market.rows.mask(left).is_empty() {
+        left = offerings.rows.and(left, *mask);
+        if offerings.rows.mask(left).is_empty() {
             return (1 + depth, filter.to_string());
         }
     }
     let depth = filters.len();
-    if market.cheapest(left, need).is_none() {
+    if offerings.cheapest(left, need).is_none() {
         let most = |dimension| {
-            market
+            offerings
                 .rows
                 .mask(left)
                 .iter()
-                .map(|row| market.offerings.room().get(row, dimension))
+                .map(|row| offerings.columns.room().get(row, dimension))
                 .max()
                 .unwrap_or(0)
                 .max(0)
@@ -66,65 +72,66 @@ fn cause_in_pool(world: &mut World<'_>, kind: u32, supply: usize, filters: &[(Ma
                 dimensions.describe(short, most(short))
             ),
             None => {
-                format!("no one offering has room for all of its requests ({})", kinds[kind as usize].shape.requests)
+                format!("no one offering has room for all of its requests ({})", groups[group as usize].shape.requests)
             }
         };
         return (depth + 1, cause);
     }
-    for opinion in verdict.enforced() {
-        left = market.rows.and(left, opinion.kept);
-        if let (None, Some(ruling)) = (market.cheapest(left, need), &opinion.rulings[supply]) {
-            let verb = if ruling.tiers.is_some() { "refuses every offering that fits" } else { "has not answered" };
+    for policy_selection in selections.enforced() {
+        left = offerings.rows.and(left, policy_selection.kept);
+        if let (None, Some(selection)) = (offerings.cheapest(left, need), &policy_selection.pool_selections[pool_index])
+        {
+            let verb = if selection.tiers.is_some() { "refuses every offering that fits" } else { "has not answered" };
             return (
                 depth + 2,
                 format!(
                     "{} {verb}{}{}",
-                    opinion.policy,
-                    if ruling.reason.is_empty() { "" } else { ": " },
-                    ruling.reason
+                    policy_selection.policy,
+                    if selection.reason.is_empty() { "" } else { ": " },
+                    selection.reason
                 ),
             );
         }
     }
-    let fitting = market.offerings.room().fits(need, market.rows.mask(left));
-    let affordable = fitting.filter(|row| market.quotas.affords(market.offerings.charges(row), &[]));
+    let fitting = offerings.columns.room().fits(need, offerings.rows.mask(left));
+    let affordable = fitting.filter(|row| offerings.quotas.affords(offerings.columns.charges(row), &[]));
     let limit = fitting
         .iter()
-        .flat_map(|row| market.offerings.charges(row))
-        .find(|charge| charge.amount > market.quotas.0[charge.quota]);
-    let limit = limit.map(|charge| format!("a node for it would exceed {}", market.quota_name(charge.quota)));
+        .flat_map(|row| offerings.columns.charges(row))
+        .find(|charge| charge.amount > offerings.quotas.0[charge.quota]);
+    let limit = limit.map(|charge| format!("a node for it would exceed {}", offerings.quota_name(charge.quota)));
     if let Some(limit) = limit.clone().filter(|_| affordable.is_empty()) {
         return (depth + 4, limit);
     }
-    let affordable = market.rows.intern(affordable);
-    let viable = min_values::viable(market, affordable, need);
-    if market.rows.mask(viable).is_empty() {
+    let affordable = offerings.rows.intern(affordable);
+    let viable = min_values::viable(offerings, affordable, need);
+    if offerings.rows.mask(viable).is_empty() {
         return (depth + 3, "too few of the offerings that fit it are left for the pool's minValues".into());
     }
     (
         depth + 5,
-        pod_rule_cause(world, kind)
+        topology_cause(index, group)
             .or(limit)
             .unwrap_or_else(|| "the pool's limits and minValues leave no launch for it".into()),
     )
 }
 
-fn pod_rule_cause(world: &World<'_>, kind: u32) -> Option<String> {
-    let links = &world.profile(kind).links;
-    let required = links.wide_rules.iter().chain(&links.node_affinities).filter(|rule| rule.source.weight.is_none());
+fn topology_cause(index: &PlanIndex<'_>, group: u32) -> Option<String> {
+    let terms = &index.constraint_set(group).terms;
+    let required = terms.wide_rules.iter().chain(&terms.node_affinities).filter(|rule| rule.source.weight.is_none());
     let rules: Vec<String> = required.map(|rule| describe(rule.source)).collect();
-    match (rules.is_empty(), links.memberships.is_empty()) {
+    match (rules.is_empty(), terms.memberships.is_empty()) {
         (false, _) => Some(format!("no domain with room meets its {}", rules.join(" and its "))),
         (true, false) => Some("other pods' anti-affinity excludes it from every domain that it could use".into()),
         (true, true) => None,
     }
 }
 
-fn describe(rule: &PodRule) -> String {
-    let kind = match rule.kind {
-        PodRuleKind::Affinity => "pod affinity".into(),
-        PodRuleKind::AntiAffinity => "pod anti-affinity".into(),
-        PodRuleKind::Spread(spread) => format!("topology spread of maxSkew {}", spread.max_skew),
+fn describe(rule: &TopologyConstraint) -> String {
+    let what = match rule.kind {
+        TopologyConstraintKind::Affinity => "pod affinity".into(),
+        TopologyConstraintKind::AntiAffinity => "pod anti-affinity".into(),
+        TopologyConstraintKind::Spread(spread) => format!("topology spread of maxSkew {}", spread.max_skew),
     };
-    format!("{kind} on {} ({})", rule.topology_key, rule.selector)
+    format!("{what} on {} ({})", rule.topology_key, rule.selector)
 }

@@ -2,7 +2,7 @@
 
 use tenon_pack::Effort;
 
-use crate::world::MaskId;
+use crate::index::MaskId;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Scope {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Disturbed, NamespaceLabels, Objection, Policies, Priced, Proposal, Reason, Rulings, Shape, Supply};
+use tenon_model::{
+    Disturbed, NamespaceLabels, Objection, Policies, PoolOfferings, PoolSelections, Priced, Proposal, Reason, Shape,
+};
 
 use super::{PolicySet, consent, instances, pricing};
 use crate::hours;
@@ -22,17 +24,17 @@ impl PolicySet {
 }
 
 impl Policies for PolicySet {
-    fn price(&self, supply: &Arc<Supply>) -> Priced {
-        pricing::price(self, supply)
+    fn price(&self, offered: &Arc<PoolOfferings>) -> Priced {
+        pricing::price(self, offered)
     }
 
     fn select_instances(
         &self,
-        supplies: &[Arc<Supply>],
+        pool_offerings: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
         namespaces: &NamespaceLabels,
-    ) -> Option<Vec<Rulings>> {
-        (!self.entries.is_empty()).then(|| instances::select(self, supplies, shapes, namespaces))
+    ) -> Option<Vec<PoolSelections>> {
+        (!self.entries.is_empty()).then(|| instances::select(self, pool_offerings, shapes, namespaces))
     }
 
     fn check_maintenance(

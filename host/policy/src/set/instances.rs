@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, RandomState};
 use indexmap::{IndexMap, IndexSet};
-use tenon_model::{ANSWER_PENDING, NamespaceLabels, Ruling, Rulings, Shape, Supply, Text};
+use tenon_model::{ANSWER_PENDING, NamespaceLabels, PoolOfferings, PoolSelection, PoolSelections, Shape, Text};
 
 use super::runner::Job;
 use super::{Entry, PolicySet, key};
@@ -30,10 +30,10 @@ struct Workload<'a> {
 
 pub(super) fn select(
     set: &PolicySet,
-    supplies: &[Arc<Supply>],
+    pool_offerings: &[Arc<PoolOfferings>],
     shapes: &[&Shape],
     namespaces: &NamespaceLabels,
-) -> Vec<Rulings> {
+) -> Vec<PoolSelections> {
     let mut policies = IndexMap::<*const Entry, Asked<'_>, RandomState>::default();
     // Each distinct list of (policy, workload, whether the pods wait for it).
     let mut lists = IndexSet::<Vec<(usize, u128, bool)>, RandomState>::default();
@@ -61,67 +61,69 @@ pub(super) fn select(
     let mut jobs = Vec::new();
     for asked in policies.values() {
         let Ok(version) = &asked.entry.version else { continue };
-        version.tidy(asked.workloads.len() * supplies.len());
-        for supply in supplies.iter().filter(|supply| asked.entry.covers(&supply.pool.name)) {
-            let keyed = asked.workloads.iter().map(|(id, it)| (key((supply.fingerprint(), asked.audit, id)), it));
+        version.tidy(asked.workloads.len() * pool_offerings.len());
+        for offered in pool_offerings.iter().filter(|offered| asked.entry.covers(&offered.pool.name)) {
+            let keyed = asked.workloads.iter().map(|(id, it)| (key((offered.fingerprint(), asked.audit, id)), it));
             let mut unknown: Vec<_> = keyed.filter(|(key, _)| version.recall(*key).is_none()).collect();
             unknown.sort_by_key(|&(_, workload)| &workload.subject);
             let batches =
                 unknown.chunk_by(|a, b| a.1.subject == b.1.subject).flat_map(|it| it.chunks(WORKLOADS_PER_CALL));
-            jobs.extend(batches.map(|batch| job(version, asked.audit, supply, batch)));
+            jobs.extend(batches.map(|batch| job(version, asked.audit, offered, batch)));
         }
     }
     set.runner.run(jobs);
 
     let mut unanswered = AHashMap::new();
-    let mut distinct = AHashMap::<Vec<(usize, *const Ruling)>, Rulings>::new();
-    let mut rulings_of = |list: &Vec<(usize, u128, bool)>| {
-        let mut rulings = Vec::new();
+    let mut distinct = AHashMap::<Vec<(usize, *const PoolSelection)>, PoolSelections>::new();
+    let mut selections_of = |list: &Vec<(usize, u128, bool)>| {
+        let mut pool_selections = Vec::new();
         for &(policy, workload, waits) in list {
             let Asked { entry, audit, ref workloads } = policies[policy];
-            for (index, supply) in supplies.iter().enumerate().filter(|(_, supply)| entry.covers(&supply.pool.name)) {
+            for (index, offered) in
+                pool_offerings.iter().enumerate().filter(|(_, offered)| entry.covers(&offered.pool.name))
+            {
                 match entry
                     .version
                     .as_ref()
                     .ok()
-                    .and_then(|version| version.recall(key((supply.fingerprint(), audit, workload))))
+                    .and_then(|version| version.recall(key((offered.fingerprint(), audit, workload))))
                 {
-                    Some(Known::Ruling(ruling)) => rulings.push((index, ruling)),
+                    Some(Known::PoolSelection(selection)) => pool_selections.push((index, selection)),
                     _ if waits && !audit => {
                         let subject = &workloads[&workload].subject;
                         let silence = || {
-                            Arc::new(Ruling {
+                            Arc::new(PoolSelection {
                                 policy: entry.spec.id.clone(),
                                 audit,
                                 reason: entry.failure(subject).unwrap_or_else(|| ANSWER_PENDING.into()),
                                 tiers: None,
                             })
                         };
-                        rulings
+                        pool_selections
                             .push((index, unanswered.entry((policy, subject.clone())).or_insert_with(silence).clone()));
                     }
                     _ => {}
                 }
             }
         }
-        let identity = rulings.iter().map(|(supply, ruling)| (*supply, Arc::as_ptr(ruling))).collect();
-        distinct.entry(identity).or_insert_with(|| rulings.into()).clone()
+        let identity = pool_selections.iter().map(|(offered, selection)| (*offered, Arc::as_ptr(selection))).collect();
+        distinct.entry(identity).or_insert_with(|| pool_selections.into()).clone()
     };
-    let rulings: Vec<Rulings> = lists.iter().map(&mut rulings_of).collect();
-    list_of.into_iter().map(|list| rulings[list].clone()).collect()
+    let pool_selections: Vec<PoolSelections> = lists.iter().map(&mut selections_of).collect();
+    list_of.into_iter().map(|list| pool_selections[list].clone()).collect()
 }
 
-fn job(version: &Arc<Version>, audit: bool, supply: &Arc<Supply>, batch: &[(u128, &Workload<'_>)]) -> Job {
+fn job(version: &Arc<Version>, audit: bool, offered: &Arc<PoolOfferings>, batch: &[(u128, &Workload<'_>)]) -> Job {
     let (keys, workloads): (Vec<u128>, _) =
         batch.iter().map(|(key, workload)| (*key, version.module.reads.workload(workload.shape))).unzip();
-    let (config, policy, offerings, supply) =
-        (version.config.to_string(), version.id.clone(), supply.offerings.len(), supply.clone());
-    let ruling = move |selection: wit::Selection| {
-        let mut tiers = vec![Ruling::REFUSED; offerings];
+    let (config, policy, offerings, offered) =
+        (version.config.to_string(), version.id.clone(), offered.offerings.len(), offered.clone());
+    let selection = move |selection: wit::Selection| {
+        let mut tiers = vec![PoolSelection::REFUSED; offerings];
         for (tier, members) in selection.tiers.iter().enumerate().rev() {
             members.iter().for_each(|&offering| tiers[offering as usize] = tier as u16);
         }
-        Known::Ruling(Arc::new(Ruling {
+        Known::PoolSelection(Arc::new(PoolSelection {
             policy: policy.clone(),
             audit,
             reason: limits::one_line(&selection.reason).into(),
@@ -135,12 +137,12 @@ fn job(version: &Arc<Version>, audit: bool, supply: &Arc<Supply>, batch: &[(u128
             Question::Instances(wit::InstancesRequest {
                 config,
                 workloads,
-                catalog: wire::catalog(&supply),
+                catalog: wire::catalog(&offered),
                 extra: Vec::new(),
             })
         }),
         file: Box::new(move |answer| match answer {
-            Answer::Instances(selections) => keys.into_iter().zip(selections.into_iter().map(ruling)).collect(),
+            Answer::Instances(selections) => keys.into_iter().zip(selections.into_iter().map(selection)).collect(),
             _ => Vec::new(),
         }),
     }

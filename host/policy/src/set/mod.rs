@@ -3,12 +3,12 @@
 //! Each hook goes the same way: find the distinct questions, ask those that have no remembered
 //! answer, and read every answer from memory. What is still missing has failed or is late.
 
+mod call_queue;
 mod consent;
 mod hooks;
 mod instances;
 mod pricing;
 mod runner;
-mod turns;
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
@@ -76,7 +76,7 @@ impl PolicySet {
         namespaces: &'a NamespaceLabels,
     ) -> impl Iterator<Item = &'a Entry> {
         let candidates =
-            [None, Some(shape.namespace.clone())].into_iter().filter_map(|tenant| self.entries.get(&tenant)).flatten();
+            [None, Some(shape.namespace.clone())].into_iter().filter_map(|team| self.entries.get(&team)).flatten();
         candidates.filter(move |Entry { spec, version }| {
             version.as_ref().map_or(true, |version| version.has(hook))
                 && spec.pod_selector.matches(&shape.labels)

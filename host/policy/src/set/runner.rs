@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use ahash::AHashMap;
 use tenon_model::{PolicyId, Text};
 
-use super::turns::Turns;
+use super::call_queue::CallQueue;
 use crate::call::{Answer, LogLine, Question};
 use crate::limits;
 use crate::lock::lock;
@@ -48,11 +48,11 @@ pub struct RunnerOptions {
 pub struct Runner {
     pub(crate) options: RunnerOptions,
     /// By namespace; `None` is the platform.
-    tenants: Mutex<AHashMap<Option<Text>, Tenant>>,
-    turns: Turns,
+    teams: Mutex<AHashMap<Option<Text>, Team>>,
+    queue: CallQueue,
 }
 
-struct Tenant {
+struct Team {
     busy: bool,
     /// The moment by which the time that it has spent will have been earned back.
     repaid_at: Instant,
@@ -69,29 +69,28 @@ pub(super) struct Job {
 
 impl Runner {
     pub fn new(options: RunnerOptions) -> Arc<Self> {
-        Arc::new(Self { turns: Turns::new(options.threads), options, tenants: Mutex::default() })
+        Arc::new(Self { queue: CallQueue::new(options.threads), options, teams: Mutex::default() })
     }
 
     /// Returns when the jobs are done or patience runs out. Late answers still reach their versions.
     pub(super) fn run(self: &Arc<Self>, mut jobs: Vec<Job>) {
         // Those that failed before go last, so that the others need not wait for them to fail again.
         jobs.sort_by_cached_key(|job| job.version.rest(&job.subject).map_or(0, |rest| rest.failures));
-        let mut by_tenant = BTreeMap::<Option<Text>, Vec<Job>>::new();
+        let mut by_team = BTreeMap::<Option<Text>, Vec<Job>>::new();
         for job in jobs.into_iter().filter(|job| !self.is_resting(job)) {
-            by_tenant.entry(job.version.id.namespace.clone()).or_default().push(job);
+            by_team.entry(job.version.id.namespace.clone()).or_default().push(job);
         }
         // The channel closes when the last thread ends.
         let (working, all_done) = mpsc::channel::<()>();
-        for (tenant, jobs) in by_tenant {
-            let mut tenants = lock(&self.tenants);
-            let entry =
-                tenants.entry(tenant.clone()).or_insert_with(|| Tenant { busy: false, repaid_at: Instant::now() });
+        for (team, jobs) in by_team {
+            let mut teams = lock(&self.teams);
+            let entry = teams.entry(team.clone()).or_insert_with(|| Team { busy: false, repaid_at: Instant::now() });
             if entry.busy {
                 continue;
             }
             let (runner, working) = (self.clone(), working.clone());
             let work = move || {
-                runner.serve(&tenant, jobs);
+                runner.serve(&team, jobs);
                 if working.send(()).is_err() {
                     (runner.options.on_report)(Report::AnsweredLate);
                 }
@@ -113,30 +112,30 @@ impl Runner {
         rest.is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
     }
 
-    fn serve(&self, tenant: &Option<Text>, jobs: Vec<Job>) {
+    fn serve(&self, team: &Option<Text>, jobs: Vec<Job>) {
         for job in jobs.into_iter().filter(|job| !self.is_resting(job)) {
-            if self.is_overdrawn(tenant) {
+            if self.is_overdrawn(team) {
                 let allowance = limits::NAMESPACE_TIME_PER_MINUTE;
                 let message = format!("the namespace's policies have used their {allowance:?} of this minute");
                 self.fail(&job.version, &job.subject, message);
                 continue;
             }
             // A turn is taken for each call, so that a long queue cannot keep other teams out.
-            let _turn = self.turns.take();
+            let _turn = self.queue.take();
             let spent = self.ask(job);
-            if let Some(tenant) = lock(&self.tenants).get_mut(tenant) {
-                tenant.repaid_at = tenant.repaid_at.max(Instant::now())
+            if let Some(team) = lock(&self.teams).get_mut(team) {
+                team.repaid_at = team.repaid_at.max(Instant::now())
                     + spent.mul_f64(60.0 / limits::NAMESPACE_TIME_PER_MINUTE.as_secs_f64());
             }
         }
-        let mut tenants = lock(&self.tenants);
-        tenants.entry(tenant.clone()).and_modify(|tenant| tenant.busy = false);
-        tenants.retain(|_, tenant| tenant.busy || tenant.repaid_at > Instant::now());
+        let mut teams = lock(&self.teams);
+        teams.entry(team.clone()).and_modify(|team| team.busy = false);
+        teams.retain(|_, team| team.busy || team.repaid_at > Instant::now());
     }
 
-    fn is_overdrawn(&self, tenant: &Option<Text>) -> bool {
-        let in_debt = |tenant: &Tenant| tenant.repaid_at > Instant::now() + Duration::from_secs(60);
-        self.options.patience.is_some() && tenant.is_some() && lock(&self.tenants).get(tenant).is_some_and(in_debt)
+    fn is_overdrawn(&self, team: &Option<Text>) -> bool {
+        let in_debt = |team: &Team| team.repaid_at > Instant::now() + Duration::from_secs(60);
+        self.options.patience.is_some() && team.is_some() && lock(&self.teams).get(team).is_some_and(in_debt)
     }
 
     fn ask(&self, job: Job) -> Duration {

@@ -1,0 +1,76 @@
+//! What the controller adds to a plan's input: the pods that are about to leave their nodes, and what it knows of each
+//! NodeClaim beyond the stored status.
+
+use ahash::AHashSet;
+use jiff::Timestamp;
+use tenon_model::{LiveNodeClaim, NodeClaim, NodeName, Pod, PodId, Reservation};
+
+use crate::disruption::Disruptions;
+use crate::nodeclaim::{NodeClaimState, NodeClaims};
+use crate::state::Cluster;
+use crate::steering::Steering;
+
+/// The pods that a drain is about to evict, without their nodes. The planner sees them as pending, so it keeps room for them.
+pub(crate) fn displaced_pods(claims: &NodeClaims, disruptions: &Disruptions, cluster: &Cluster) -> Vec<Pod> {
+    let mut displaced = Vec::new();
+    for it in claims.iter().filter(|it| it.is_leaving() && !is_given_back(it)) {
+        let will_need_room = |pod: &&Pod| {
+            it.evicts(&pod.id)
+                && !pod.shape.is_node_owned()
+                && !has_successor(pod)
+                && !disruptions.is_held(&it.claim.name, &pod.id)
+        };
+        let bound = it.node(cluster).into_iter().flat_map(|node| cluster.bound_pods(&node.name)).map(|it| &it.pod);
+        displaced.extend(bound.filter(will_need_room).map(|pod| Pod { node: None, terminating: false, ..pod.clone() }));
+    }
+    displaced
+}
+
+/// A controller replaces a pod as soon as it leaves, or starts to end. A StatefulSet waits until it has ended.
+fn has_successor(pod: &Pod) -> bool {
+    (pod.terminating && pod.shape.owner_kind() != Some("StatefulSet")) || pod.shape.is_detached()
+}
+
+fn is_given_back(it: &NodeClaimState) -> bool {
+    it.claim.adopted && it.is_terminating()
+}
+
+/// The bound pods and the pending ones, with the `displaced` ones among the pending.
+pub(crate) fn pods<'a>(cluster: &'a Cluster, displaced: &'a [Pod]) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+    let ids: AHashSet<&PodId> = displaced.iter().map(|pod| &pod.id).collect();
+    let draining: AHashSet<&NodeName> = ids.iter().filter_map(|&id| cluster.pods[id].pod.node.as_ref()).collect();
+    let mut bound = Vec::with_capacity(cluster.pods.len());
+    for (node, bound_pods) in cluster.bound.groups() {
+        let is_draining = draining.contains(node);
+        bound.extend(bound_pods.map(|it| &it.pod).filter(|pod| !is_draining || !ids.contains(&pod.id)));
+    }
+    let unbound = cluster.unbound.groups().flat_map(|(_, pods)| pods);
+    let provisionable = unbound.filter(|it| cluster.is_provisionable(it)).map(|it| &it.pod);
+    (bound, provisionable.chain(displaced).collect())
+}
+
+pub(crate) fn node_claims<'a>(
+    claims: &'a NodeClaims,
+    steering: &Steering,
+    disruptions: &Disruptions,
+    now: Timestamp,
+) -> Vec<(&'a NodeClaim, Option<LiveNodeClaim>)> {
+    let live = |it: &NodeClaimState| {
+        let reserved = steering.reservations.on(&it.claim.name);
+        let mut counts = reserved.counts.clone();
+        for at_launch in it.launch_reservations(now) {
+            let count = counts.entry(at_launch.shape).or_default();
+            *count = at_launch.count.max(*count);
+        }
+        LiveNodeClaim {
+            expects_node: it.expects_node(),
+            is_leaving: it.counts_as_leaving(),
+            reservations: counts.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
+            inherited: it.is_inherited,
+            last_pod_event: it.last_pod_event,
+            expecting_until: reserved.expecting_until,
+            cooldown_until: disruptions.cooldown(&it.claim.name),
+        }
+    };
+    claims.iter().filter(|it| !is_given_back(it)).map(|it| (&it.claim, Some(live(it)))).collect()
+}

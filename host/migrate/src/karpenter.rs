@@ -1,0 +1,52 @@
+//! Karpenter's pools, for an operator that runs beside it.
+
+use serde_json::{Value, json};
+use tenon_crd::{Object, Reader};
+use tenon_k8s::FieldError;
+use tenon_model::{Catalog, Change, ClusterResources};
+
+use crate::convert::migrate;
+
+/// The pools that are ready, with their classes, and what was wrong with any of them, by index.
+///
+/// A pool that cannot be read is taken to serve every pod, within its limits, since a second node for
+/// a pod is harder to notice than none.
+pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResources, Vec<(usize, FieldError)>) {
+    let is_pool = |object: &Value| matches!(object["kind"].as_str(), Some("NodePool" | "Provisioner"));
+    let is_unready = |pool: &Value| {
+        pool["status"]["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|it| it["type"] == "Ready" && it["status"] == "False")
+    };
+    let is_readable = |object: &&Value| migrate(std::slice::from_ref(object), catalog).is_ok();
+    let classes: Vec<Value> = objects.iter().filter(|it| !is_pool(it)).filter(is_readable).cloned().collect();
+    let (mut resources, mut faults) = (ClusterResources::default(), Vec::new());
+    for (index, pool) in objects.iter().enumerate().filter(|(_, it)| is_pool(it) && !is_unready(it)) {
+        let converted = migrate(&[std::slice::from_ref(pool), &classes].concat(), catalog).or_else(|fault| {
+            faults.push((index, fault.error));
+            migrate(&[open_fallback(pool)], catalog)
+        });
+        for resource in converted.into_iter().flat_map(|migration| migration.resources) {
+            if let Ok(Some(Object::Plain(change))) = Reader::default().read(&resource.value) {
+                if let Change::Pool(_, Some(pool)) = &change {
+                    resources.classes.entry(pool.class.clone()).or_default();
+                }
+                resources.apply(change);
+            }
+        }
+    }
+    (resources, faults)
+}
+
+fn open_fallback(pool: &Value) -> Value {
+    let limits = &pool["spec"]["limits"];
+    json!({
+        "apiVersion": "tenon.dev/v1", "kind": "NodePool", "metadata": { "name": pool["metadata"]["name"] },
+        "spec": {
+            "limits": limits.get("resources").unwrap_or(limits),
+            "template": { "spec": { "nodeClassRef": { "kind": "EC2NodeClass", "name": "unreadable" } } },
+        },
+    })
+}

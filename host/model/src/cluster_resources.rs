@@ -1,0 +1,133 @@
+//! The slow-changing part of a cluster, and the changes that keep a picture of a cluster current.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{
+    Catalog, ClassRef, Deadline, DisruptionControls, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim,
+    NodeClaimName, NodeClass, NodeName, NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool,
+    PoolOfferings, Shape, Storage, StorageClass, Text, VolumeClaim,
+};
+
+/// An object's key with its new value, or with `None` when it is gone.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Pod(PodId, Option<PodRecord>),
+    Node(NodeName, Option<Node>),
+    NodeClaim(NodeClaimName, Option<Box<NodeClaim>>),
+    Pool(NodePoolName, Option<Pool>),
+    Class(ClassRef, Option<NodeClass>),
+    Daemon(Text, Option<Arc<Shape>>),
+    Namespace(Text, Option<Labels>),
+    VolumeClaim(Text, Option<VolumeClaim>),
+    Volume(Text, Option<PersistentVolume>),
+    StorageClass(Text, Option<StorageClass>),
+    AttachLimits(NodeName, Option<Vec<(Text, i64)>>),
+    VolumeAttachment(Text, Option<VolumeAttachment>),
+    PodBudget(Text, Option<PodBudget>),
+    Deadline(Text, Option<Deadline>),
+    Pause(Text, Option<Pause>),
+    Headroom(Text, Option<Vec<Pod>>),
+}
+
+/// A PersistentVolume that is attached to a node.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VolumeAttachment {
+    pub node: NodeName,
+    pub volume: Text,
+}
+
+/// Everything but pods, nodes and claims.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterResources {
+    pub pools: BTreeMap<NodePoolName, Arc<Pool>>,
+    pub classes: BTreeMap<ClassRef, Arc<NodeClass>>,
+    pub daemons: BTreeMap<Text, Arc<Shape>>,
+    pub namespaces: NamespaceLabels,
+    pub storage: Storage,
+    pub attachments: BTreeMap<Text, VolumeAttachment>,
+    pub controls: DisruptionControls,
+    pub headroom: BTreeMap<Text, Vec<Pod>>,
+}
+
+/// Stores or removes a value, and says whether that changed anything.
+pub fn put<K: Ord, V: PartialEq>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) -> bool {
+    let changed = map.get(&key) != value.as_ref();
+    match value {
+        Some(value) => map.insert(key, value),
+        None => map.remove(&key),
+    };
+    changed
+}
+
+impl ClusterResources {
+    /// Says whether anything changed. Pods, nodes and claims are kept elsewhere.
+    pub fn apply(&mut self, change: Change) -> bool {
+        match change {
+            Change::Pool(name, pool) => put(&mut self.pools, name, pool.map(Arc::new)),
+            Change::Class(name, class) => put(&mut self.classes, name, class.map(Arc::new)),
+            Change::Daemon(id, shape) => put(&mut self.daemons, id, shape),
+            Change::Namespace(name, labels) => put(&mut self.namespaces.0, name, labels),
+            Change::VolumeClaim(id, claim) => put(&mut self.storage.claims, id, claim),
+            Change::Volume(name, volume) => put(&mut self.storage.volumes, name, volume),
+            Change::StorageClass(name, class) => put(&mut self.storage.classes, name, class),
+            Change::AttachLimits(node, limits) => put(&mut self.storage.attach_limits, node, limits),
+            Change::VolumeAttachment(name, attachment) => put(&mut self.attachments, name, attachment),
+            Change::PodBudget(id, budget) => put(&mut self.controls.pod_budgets, id, budget),
+            Change::Deadline(name, deadline) => put(&mut self.controls.deadlines, name, deadline),
+            Change::Pause(name, pause) => put(&mut self.controls.pauses, name, pause),
+            Change::Headroom(id, pods) => put(&mut self.headroom, id, pods),
+            Change::Pod(..) | Change::Node(..) | Change::NodeClaim(..) => false,
+        }
+    }
+
+    /// The changes that make this out of an empty setting.
+    pub fn changes(&self) -> Vec<Change> {
+        fn each<K: Clone, V>(map: &BTreeMap<K, V>, change: impl Fn(K, &V) -> Change) -> Vec<Change> {
+            map.iter().map(|(key, value)| change(key.clone(), value)).collect()
+        }
+        let Self { storage, controls, .. } = self;
+        [
+            each(&self.pools, |name, it| Change::Pool(name, Some((**it).clone()))),
+            each(&self.classes, |name, it| Change::Class(name, Some((**it).clone()))),
+            each(&self.daemons, |id, it| Change::Daemon(id, Some(it.clone()))),
+            each(&self.namespaces.0, |name, it| Change::Namespace(name, Some(it.clone()))),
+            each(&storage.claims, |id, it| Change::VolumeClaim(id, Some(it.clone()))),
+            each(&storage.volumes, |name, it| Change::Volume(name, Some(it.clone()))),
+            each(&storage.classes, |name, it| Change::StorageClass(name, Some(it.clone()))),
+            each(&storage.attach_limits, |node, it| Change::AttachLimits(node, Some(it.clone()))),
+            each(&self.attachments, |name, it| Change::VolumeAttachment(name, Some(it.clone()))),
+            each(&controls.pod_budgets, |id, it| Change::PodBudget(id, Some(it.clone()))),
+            each(&controls.deadlines, |name, it| Change::Deadline(name, Some(it.clone()))),
+            each(&controls.pauses, |name, it| Change::Pause(name, Some(it.clone()))),
+            each(&self.headroom, |id, it| Change::Headroom(id, Some(it.clone()))),
+        ]
+        .concat()
+    }
+
+    /// What each pool with a class can launch, by estimate.
+    pub fn pool_offerings(&self, catalog: &Catalog) -> Vec<Arc<PoolOfferings>> {
+        let offered =
+            |pool: &Arc<Pool>| Some(PoolOfferings::new(pool.clone(), self.classes.get(&pool.class)?.clone(), catalog));
+        self.pools.values().filter_map(offered).map(Arc::new).collect()
+    }
+
+    /// The supplies, with memory as `nodes` of the same class have shown it. A rack that is cut off offers nothing.
+    pub(crate) fn calibrated(&self, pool_offerings: &[Arc<PoolOfferings>], nodes: &[Node]) -> Vec<Arc<PoolOfferings>> {
+        let calibrated = |offered: &Arc<PoolOfferings>| {
+            if offered.class.site.is_cut_off(nodes.iter()) {
+                return Arc::new(offered.repriced(|_, _| None));
+            }
+            let alike = |managed: &ManagedNode| {
+                managed.initialized && self.pools.get(&managed.pool).is_some_and(|it| it.class == offered.pool.class)
+            };
+            offered.calibrated(nodes.iter().filter(|node| node.managed.as_ref().is_some_and(alike)))
+        };
+        pool_offerings.iter().map(calibrated).collect()
+    }
+
+    /// Covers the pool's template and its class.
+    pub fn template_digest(&self, pool: &Pool) -> Option<u64> {
+        Some(pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1))
+    }
+}

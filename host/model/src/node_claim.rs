@@ -1,0 +1,160 @@
+//! A NodeClaim: the durable record of one launch.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::{
+    ClassRef, DisruptionId, Labels, LaunchConfig, LaunchToken, ManagedNode, Node, NodeClaimName, NodeName,
+    NodePoolName, PodId, ProviderId, Reason, Reservation, Resources, Taint, Text, is_offering_label, keys,
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeClaim {
+    pub name: NodeClaimName,
+    pub pool: NodePoolName,
+    /// Whether the node is Karpenter's, and only to be drained.
+    pub adopted: bool,
+    pub request: LaunchRequest,
+    pub reservations: Vec<Reservation>,
+    /// The extended resources that its pods need, which the node must report to count as initialised.
+    pub awaited_resources: Vec<Text>,
+    pub startup_taints: Vec<Taint>,
+    pub annotations: Labels,
+    pub created_at: Timestamp,
+    /// The digest of the pool's template and class at the launch.
+    pub template: u64,
+    pub deleted_at: Option<Timestamp>,
+    pub status: NodeClaimStatus,
+}
+
+impl NodeClaim {
+    /// Stands for the node until it has joined.
+    pub fn expected_node(&self) -> Node {
+        Node {
+            name: self.name.expected_node(),
+            labels: self.request.labels.with([(keys::HOSTNAME, self.name.to_text())]),
+            taints: self.request.taints.clone(),
+            capacity: self.request.capacity.clone(),
+            allocatable: self.request.allocatable.clone(),
+            created_at: Some(self.created_at),
+            ..Node::default()
+        }
+    }
+
+    /// What the record alone says of its node.
+    pub fn managed(&self) -> ManagedNode {
+        ManagedNode {
+            pool: self.pool.clone(),
+            initialized: self.status.initialized_at.is_some(),
+            template: Some(self.template),
+            launch_config: self.status.instance.as_ref().map(|instance| instance.launch_config.clone()),
+            drifted_since: self.status.drifted_since,
+            last_pod_event: self.status.initialized_at,
+            staged: self.status.disruption.as_ref().is_some_and(|disruption| disruption.stage == Stage::Staged),
+            ..ManagedNode::default()
+        }
+    }
+}
+
+/// All that a launcher needs. It never changes, so a repeated call is the same call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LaunchRequest {
+    /// A launcher makes at most one instance for each claim that has this token.
+    pub token: LaunchToken,
+    /// How many other claims have it.
+    pub others: u32,
+    pub class: ClassRef,
+    /// Best first.
+    pub instance_types: Vec<Text>,
+    pub zone: Option<Text>,
+    pub capacity_type: Text,
+    /// For the first instance type.
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+    /// Estimates for the first instance type.
+    pub capacity: Resources,
+    pub allocatable: Resources,
+    pub price_per_hour: f64,
+}
+
+impl LaunchRequest {
+    /// Its labels, with those that describe the offering taken from `launched`.
+    pub fn labels_for(&self, launched: &Labels) -> Labels {
+        let own = self.labels.iter().filter(|(key, _)| !is_offering_label(key));
+        let labels = own.chain(launched.iter().filter(|(key, _)| is_offering_label(key)));
+        labels.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+}
+
+/// How far a node has come, from its launch to its departure.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeClaimStatus {
+    pub instance: Option<Instance>,
+    pub node: Option<NodeName>,
+    pub registered_at: Option<Timestamp>,
+    pub initialized_at: Option<Timestamp>,
+    pub drifted_since: Option<Timestamp>,
+    pub hold: Option<Hold>,
+    pub disruption: Option<DisruptionStatus>,
+}
+
+impl NodeClaimStatus {
+    /// Whether it is part of a move that is under way. A staged node only waits.
+    pub fn is_moving(&self) -> bool {
+        self.disruption.as_ref().is_some_and(|disruption| disruption.stage != Stage::Staged)
+    }
+}
+
+/// Why a disruption that is wanted has not started.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hold {
+    pub reason: Reason,
+    pub by: Text,
+    pub until: Option<Timestamp>,
+}
+
+/// A node's part in a move.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DisruptionStatus {
+    pub id: DisruptionId,
+    pub reason: Reason,
+    pub replacements: Vec<NodeClaimName>,
+    /// The pods that go now, when others stay. `None` when all go, and the node after them.
+    pub pods: Option<Vec<PodId>>,
+    pub stage: Stage,
+    /// When the stage began.
+    pub since: Timestamp,
+    /// When the last pods were first free to go. The pool's `terminationGracePeriod` runs from here.
+    pub draining_since: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The node is closed, and its pods stay until they have somewhere to go.
+    Replacing,
+    Evicting,
+    /// The node is closed, and its remaining pods may not go yet.
+    Staged,
+}
+
+impl Stage {
+    pub const ALL: [Self; 3] = [Self::Replacing, Self::Evicting, Self::Staged];
+
+    /// As a NodeClaim's status stores it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Replacing => "Replacing",
+            Self::Evicting => "Evicting",
+            Self::Staged => "Staged",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Instance {
+    pub provider_id: ProviderId,
+    pub instance_type: Text,
+    pub launched_at: Timestamp,
+    pub launch_config: Arc<LaunchConfig>,
+}

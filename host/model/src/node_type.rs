@@ -1,0 +1,222 @@
+//! What a node of some instance type will offer to pods, before one has been seen.
+
+use std::sync::Arc;
+
+use crate::{GIB, InstanceType, MIB, Resources, keys};
+
+/// The settings of a node class that bear on a node's size.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sizing {
+    pub image_family: ImageFamily,
+    pub max_pods: Option<u32>,
+    pub pods_per_core: Option<u32>,
+    /// Replaces the default reservation, resource by resource.
+    pub kube_reserved: Resources,
+    pub system_reserved: Resources,
+    pub memory_eviction: Threshold,
+    pub disk_eviction: Threshold,
+    /// The volume that holds pods' ephemeral storage.
+    pub disk_bytes: i64,
+    /// Whether local disks, where a type has them, take that volume's place.
+    pub uses_instance_store: bool,
+    /// The EBS volumes that the class attaches at launch.
+    pub volumes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFamily {
+    AmazonLinux,
+    Bottlerocket,
+    Windows,
+    Custom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Threshold {
+    Bytes(i64),
+    Percent(f64),
+}
+
+impl Threshold {
+    fn of(self, capacity: i64) -> i64 {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Percent(percent) => (capacity as f64 * percent / 100.0).ceil() as i64,
+        }
+    }
+}
+
+impl Default for Sizing {
+    fn default() -> Self {
+        Self {
+            image_family: ImageFamily::AmazonLinux,
+            max_pods: None,
+            pods_per_core: None,
+            kube_reserved: Resources::default(),
+            system_reserved: Resources::default(),
+            memory_eviction: Threshold::Bytes(100 * MIB),
+            disk_eviction: Threshold::Percent(10.0),
+            disk_bytes: 20 * GIB,
+            uses_instance_store: false,
+            volumes: 1,
+        }
+    }
+}
+
+/// An instance type as one node class would run it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeType {
+    pub instance: Arc<InstanceType>,
+    pub capacity: Resources,
+    pub allocatable: Resources,
+    /// How many more EBS volumes it can attach.
+    pub volume_slots: i64,
+}
+
+impl NodeType {
+    pub fn new(instance: Arc<InstanceType>, sizing: &Sizing) -> Self {
+        let cpu = i64::from(instance.cpu_millis);
+        let interface_pods =
+            i64::from(instance.network_interfaces) * (i64::from(instance.addresses_per_interface) - 1).max(0) + 2;
+        let pods = pod_limit(sizing, cpu, interface_pods);
+        let memory = usable_memory_mib(&instance) * MIB;
+        let local_disk = i64::from(instance.local_nvme_gb) * 1_000_000_000;
+        let disk = if sizing.uses_instance_store && local_disk > 0 { local_disk } else { sizing.disk_bytes };
+        let mut capacity: Resources =
+            [(keys::CPU, cpu), (keys::EPHEMERAL_STORAGE, disk), (keys::MEMORY, memory), (keys::PODS, pods)]
+                .into_iter()
+                .collect();
+        devices(&instance).for_each(|(name, count)| capacity.set(name, count));
+
+        // Amazon Linux reserves by the interface limit even when maxPods is set.
+        let reserving_pods = if matches!(sizing.image_family, ImageFamily::Bottlerocket | ImageFamily::Windows) {
+            pods
+        } else {
+            interface_pods
+        };
+        let kept = |name: &str, default: i64, eviction: i64| {
+            let reserved = sizing.kube_reserved.stated(name).unwrap_or(default);
+            reserved.saturating_add(sizing.system_reserved.get(name)).saturating_add(eviction)
+        };
+        let mut allocatable = capacity.clone();
+        for (name, total, kept) in [
+            (keys::CPU, cpu, kept(keys::CPU, reserved_cpu_millis(cpu), 0)),
+            (
+                keys::MEMORY,
+                memory,
+                kept(keys::MEMORY, (255 + 11 * reserving_pods) * MIB, sizing.memory_eviction.of(memory)),
+            ),
+            (keys::EPHEMERAL_STORAGE, disk, kept(keys::EPHEMERAL_STORAGE, GIB, sizing.disk_eviction.of(disk))),
+        ] {
+            allocatable.set(name, total.saturating_sub(kept).max(0));
+        }
+        let volume_slots = volume_slots(&instance, sizing);
+        Self { instance, capacity, allocatable, volume_slots }
+    }
+
+    /// The sizes that Fargate offers. Each runs one pod, after taking 256 MB for itself.
+    pub fn fargate_sizes() -> Vec<Self> {
+        const PRICE_PER_CPU: f64 = 0.04048;
+        const PRICE_PER_GB: f64 = 0.004445;
+        let steps =
+            |cpu: u32, least: u32, most: u32, step: usize| (least..=most).step_by(step).map(move |gb| (cpu, gb * 1024));
+        let table = [
+            (250, 1, 2, 1),
+            (500, 1, 4, 1),
+            (1000, 2, 8, 1),
+            (2000, 4, 16, 1),
+            (4000, 8, 30, 1),
+            (8000, 16, 60, 4),
+            (16000, 32, 120, 8),
+        ];
+        let sizes = [(250, 512)]
+            .into_iter()
+            .chain(table.into_iter().flat_map(|(cpu, least, most, step)| steps(cpu, least, most, step)));
+        let node_type = |(cpu_millis, memory_mib): (u32, u32)| {
+            let (cpus, gigabytes) = (f64::from(cpu_millis) / 1000.0, f64::from(memory_mib) / 1024.0);
+            let instance = InstanceType {
+                name: format!("{cpus}vCPU-{gigabytes}GB").into(),
+                architecture: "amd64".into(),
+                cpu_millis,
+                memory_mib,
+                on_demand_price: ((cpus * PRICE_PER_CPU + gigabytes * PRICE_PER_GB) * 1e8).round() / 1e8,
+                ..InstanceType::default()
+            };
+            let resources = |memory_mib: u32| -> Resources {
+                let memory = i64::from(memory_mib) * MIB;
+                [
+                    (keys::CPU, i64::from(cpu_millis)),
+                    (keys::EPHEMERAL_STORAGE, 175 * GIB),
+                    (keys::MEMORY, memory),
+                    (keys::PODS, 1),
+                ]
+                .into_iter()
+                .collect()
+            };
+            Self {
+                instance: Arc::new(instance),
+                capacity: resources(memory_mib),
+                allocatable: resources(memory_mib - 256),
+                volume_slots: 0,
+            }
+        };
+        sizes.map(node_type).collect()
+    }
+}
+
+fn pod_limit(sizing: &Sizing, cpu_millis: i64, interface_pods: i64) -> i64 {
+    let default = if sizing.image_family == ImageFamily::Windows { 110 } else { interface_pods };
+    let pods = sizing.max_pods.map_or(default, i64::from);
+    match sizing.pods_per_core {
+        Some(per_core @ 1..) if sizing.image_family != ImageFamily::Bottlerocket => {
+            pods.min(i64::from(per_core) * cpu_millis / 1000)
+        }
+        _ => pods,
+    }
+}
+
+/// The hypervisor and kernel keep about 7.5%, and Graviton a further 64 MiB.
+fn usable_memory_mib(instance: &InstanceType) -> i64 {
+    let memory = (i64::from(instance.memory_mib) - if &*instance.architecture == "arm64" { 64 } else { 0 }).max(0);
+    memory - (memory * 75 + 999) / 1000
+}
+
+/// 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
+fn reserved_cpu_millis(cpu: i64) -> i64 {
+    let tiers = [(0, 1000, 600), (1000, 2000, 100), (2000, 4000, 50), (4000, i64::MAX, 25)];
+    tiers.into_iter().map(|(start, end, rate)| (cpu.min(end) - start).max(0) * rate / 10_000).sum()
+}
+
+/// The extended resources that the type's device plugins advertise.
+fn devices(instance: &InstanceType) -> impl Iterator<Item = (&'static str, i64)> {
+    let (gpus, accelerators) = (i64::from(instance.gpus.count), i64::from(instance.accelerators.count));
+    let gpu = match &*instance.gpus.manufacturer {
+        "amd" => "amd.com/gpu",
+        "habana" => "habana.ai/gaudi",
+        "nvidia" => keys::NVIDIA_GPU,
+        _ => "",
+    };
+    let neurons = if &*instance.accelerators.manufacturer == "aws" { accelerators } else { 0 };
+    let cores_each = match &*instance.accelerators.name {
+        "inferentia" => 4,
+        "trainium2" => 8,
+        _ => 2,
+    };
+    [(gpu, gpus), ("aws.amazon.com/neuron", neurons), ("aws.amazon.com/neuroncore", neurons * cores_each)]
+        .into_iter()
+        .filter(|&(name, count)| count > 0 && !name.is_empty())
+}
+
+/// A low estimate. Up to generation 6, Nitro's 28 slots are shared with interfaces, GPUs and local
+/// disks; later types have at least 32 for volumes alone.
+fn volume_slots(instance: &InstanceType, sizing: &Sizing) -> i64 {
+    let slots = if &*instance.hypervisor == "xen" {
+        40
+    } else if instance.generation() >= 7 {
+        32
+    } else {
+        let local_disks = if instance.local_nvme_gb > 0 { 2 } else { 0 };
+        27 - i64::from(instance.gpus.count) - i64::from(instance.accelerators.count) - local_disks
+    };
+    (slots - i64::from(sizing.volumes)).max(1)
+}

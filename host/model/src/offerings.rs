@@ -1,0 +1,306 @@
+//! What one pool can launch: its offerings, and the labels that each would give a node.
+
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::{
+    Catalog, Describe, INSTANCE_LABELS, ImageFamily, InstanceType, Labels, Node, NodeClass, NodeType, Pool,
+    Requirement, Site, Text, keys, region_of,
+};
+
+/// In the order of [`CapacityType`].
+pub const CAPACITY_TYPES: [&str; 3] = [keys::ON_DEMAND, keys::SPOT, keys::RESERVED];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CapacityType {
+    OnDemand,
+    Spot,
+    /// Paid for whether or not it is used, so an instance in it costs nothing more.
+    Reserved,
+}
+
+impl CapacityType {
+    /// As the label `karpenter.sh/capacity-type` has it.
+    pub fn as_str(self) -> &'static str {
+        CAPACITY_TYPES[self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PoolOfferings {
+    pub pool: Arc<Pool>,
+    pub class: Arc<NodeClass>,
+    /// In order of name.
+    pub node_types: Vec<NodeType>,
+    /// Fargate has one zone, with an empty name.
+    pub zones: Vec<Text>,
+    /// In order of machine.
+    pub offerings: Vec<Offering>,
+    /// The labels that all its nodes share.
+    labels: Labels,
+    fingerprint: u64,
+}
+
+/// An instance type in a zone with a capacity type.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Offering {
+    pub node_type: u32,
+    pub zone: u16,
+    pub capacity_type: CapacityType,
+    /// Dollars per hour.
+    pub price: f64,
+}
+
+/// The values that one label takes, by what decides it.
+pub enum LabelValues<'a> {
+    Fixed(Option<&'a str>),
+    ByNodeType(Vec<Option<Cow<'a, str>>>),
+    ByZone(Vec<Option<Cow<'a, str>>>),
+    ByCapacityType,
+}
+
+impl LabelValues<'_> {
+    /// The possible values, which [`position`](Self::position) indexes.
+    pub fn all(&self) -> Vec<Option<&str>> {
+        match self {
+            Self::Fixed(value) => vec![*value],
+            Self::ByNodeType(values) | Self::ByZone(values) => values.iter().map(Option::as_deref).collect(),
+            Self::ByCapacityType => CAPACITY_TYPES.map(Some).to_vec(),
+        }
+    }
+
+    pub fn position(&self, offering: &Offering) -> usize {
+        match self {
+            Self::Fixed(_) => 0,
+            Self::ByNodeType(_) => offering.node_type as usize,
+            Self::ByZone(_) => usize::from(offering.zone),
+            Self::ByCapacityType => offering.capacity_type as usize,
+        }
+    }
+}
+
+impl PoolOfferings {
+    /// The offerings of `catalog` that the class can run and the pool's requirements admit.
+    pub fn new(pool: Arc<Pool>, class: Arc<NodeClass>, catalog: &Catalog) -> Self {
+        let labels = shared_labels(&pool, &class);
+        let mut offered = Self {
+            pool,
+            class,
+            node_types: Vec::new(),
+            zones: Vec::new(),
+            offerings: Vec::new(),
+            labels,
+            fingerprint: 0,
+        };
+        let (pool, class) = (offered.pool.clone(), offered.class.clone());
+        let describing = |requirement: &&Requirement| {
+            type_label(&requirement.key).is_some() && offered.labels.get(&requirement.key).is_none()
+        };
+        let (by_type, others): (Vec<&Requirement>, Vec<&Requirement>) =
+            pool.requirements.0.iter().partition(describing);
+        let by_type: Vec<_> =
+            by_type.into_iter().filter_map(|requirement| Some((requirement, type_label(&requirement.key)?))).collect();
+        let wanted = |instance: &InstanceType| {
+            let is_on_fargate = matches!(class.site, Site::Fargate { .. });
+            by_type.iter().all(|(requirement, read)| requirement.admits(read(instance).as_deref()))
+                && class
+                    .resolved
+                    .as_ref()
+                    .is_none_or(|it| it.problem.is_none() && (is_on_fargate || it.can_launch(instance)))
+        };
+
+        let sized = |instance: &Arc<InstanceType>| NodeType::new(instance.clone(), &class.sizing);
+        offered.node_types = match &class.site {
+            Site::Region => catalog.types.iter().filter(|it| wanted(it) && runs_image(it, &class)).map(sized).collect(),
+            Site::Outpost { slots, .. } => {
+                slots.iter().filter_map(|(name, _)| catalog.get(name)).filter(|it| wanted(it)).map(sized).collect()
+            }
+            Site::Fargate { .. } => {
+                NodeType::fargate_sizes().into_iter().filter(|node_type| wanted(&node_type.instance)).collect()
+            }
+        };
+        offered.node_types.sort_by(|a, b| a.instance.name.cmp(&b.instance.name));
+        offered.list_offerings();
+        for requirement in others {
+            if offered.is_open(&requirement.key) {
+                continue;
+            }
+            let values = offered.label_values(&requirement.key);
+            let admitted: Vec<bool> = values.all().into_iter().map(|value| requirement.admits(value)).collect();
+            offered.offerings =
+                offered.offerings.iter().filter(|offering| admitted[values.position(offering)]).copied().collect();
+        }
+        offered.refreshed()
+    }
+
+    fn list_offerings(&mut self) {
+        let (sole_zone, sole_price) = match &self.class.site {
+            Site::Region => (None, None),
+            Site::Outpost { zone, price_per_hour, .. } => {
+                (Some(zone.clone().unwrap_or_default()), Some(*price_per_hour))
+            }
+            Site::Fargate { .. } => (Some(Text::default()), None),
+        };
+        let resolved = self.class.resolved.as_ref().filter(|_| sole_zone.is_none());
+        for (node_type, NodeType { instance, .. }) in self.node_types.iter().enumerate() {
+            let zones = sole_zone.as_ref().map_or(&instance.zones[..], std::slice::from_ref);
+            for name in zones.iter().filter(|zone| resolved.is_none_or(|it| it.has_zone(zone))) {
+                let zone = self.zones.iter().position(|zone| zone == name).unwrap_or_else(|| {
+                    self.zones.push(name.clone());
+                    self.zones.len() - 1
+                });
+                let mut reservations = resolved.into_iter().flat_map(|it| &it.reservations);
+                let is_reserved = reservations.any(|it| it.instance_type == instance.name && it.zone == *name);
+                let prices = [
+                    (CapacityType::OnDemand, Some(sole_price.unwrap_or(instance.on_demand_price))),
+                    (CapacityType::Spot, instance.spot_price(name).filter(|_| sole_zone.is_none())),
+                    (CapacityType::Reserved, is_reserved.then_some(0.0)),
+                ];
+                self.offerings.extend(prices.into_iter().filter_map(|(capacity_type, price)| {
+                    Some(Offering { node_type: node_type as u32, zone: zone as u16, capacity_type, price: price? })
+                }));
+            }
+        }
+    }
+
+    /// Replaces the estimate of each type's memory with the least that one of `nodes` reports.
+    pub fn calibrated<'a>(self: &Arc<Self>, nodes: impl Iterator<Item = &'a Node>) -> Arc<Self> {
+        let mut seen = std::collections::BTreeMap::<&str, i64>::new();
+        for node in nodes {
+            if let (Some(name), memory @ 1..) = (node.label(keys::INSTANCE_TYPE), node.capacity.get(keys::MEMORY)) {
+                seen.entry(name).and_modify(|least| *least = memory.min(*least)).or_insert(memory);
+            }
+        }
+        let mut offered = self.clone();
+        for (name, memory) in seen {
+            let Ok(index) = self.node_types.binary_search_by(|node_type| (*node_type.instance.name).cmp(name)) else {
+                continue;
+            };
+            let error = memory - self.node_types[index].capacity.get(keys::MEMORY);
+            if error != 0 {
+                let node_type = &mut Arc::make_mut(&mut offered).node_types[index];
+                node_type.capacity.set(keys::MEMORY, memory);
+                node_type.allocatable.set(keys::MEMORY, (node_type.allocatable.get(keys::MEMORY) + error).max(0));
+            }
+        }
+        offered
+    }
+
+    /// The same supply with the offerings for which `price` gives one.
+    #[must_use]
+    pub fn repriced(&self, mut price: impl FnMut(usize, &Offering) -> Option<f64>) -> Self {
+        let offerings = self.offerings.iter().enumerate();
+        let offerings =
+            offerings.filter_map(|(index, offering)| Some(Offering { price: price(index, offering)?, ..*offering }));
+        Self { offerings: offerings.collect(), ..self.clone() }.refreshed()
+    }
+
+    fn refreshed(mut self) -> Self {
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        (&self.pool.name, self.pool.class.launcher, &self.zones).hash(&mut hasher);
+        self.node_types.iter().for_each(|node_type| node_type.instance.name.hash(&mut hasher));
+        self.offerings.iter().for_each(|it| {
+            [u64::from(it.node_type) << 32 | u64::from(it.zone) << 2 | it.capacity_type as u64, it.price.to_bits()]
+                .hash(&mut hasher)
+        });
+        self.fingerprint = hasher.finish();
+        self
+    }
+
+    /// Equal for supplies that look the same to a policy.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    pub fn node_type(&self, offering: &Offering) -> &NodeType {
+        &self.node_types[offering.node_type as usize]
+    }
+
+    pub fn zone(&self, offering: &Offering) -> Option<&Text> {
+        Some(&self.zones[usize::from(offering.zone)]).filter(|zone| !zone.is_empty())
+    }
+
+    pub fn find(&self, instance_type: &str, zone: Option<&str>, capacity_type: &str) -> Option<&Offering> {
+        self.position(instance_type, zone, capacity_type).map(|index| &self.offerings[index])
+    }
+
+    pub fn position(&self, instance_type: &str, zone: Option<&str>, capacity_type: &str) -> Option<usize> {
+        let node_type =
+            self.node_types.binary_search_by(|node_type| (*node_type.instance.name).cmp(instance_type)).ok()? as u32;
+        let first = self.offerings.partition_point(|it| it.node_type < node_type);
+        let matches = |it: &Offering| {
+            it.capacity_type.as_str() == capacity_type && self.zone(it).is_none_or(|name| Some(&**name) == zone)
+        };
+        self.offerings[first..]
+            .iter()
+            .take_while(|it| it.node_type == node_type)
+            .position(matches)
+            .map(|index| first + index)
+    }
+
+    /// The pool's requirements on labels of the user's own, whose values a launch chooses.
+    pub fn open_requirements(&self) -> impl Iterator<Item = &Requirement> {
+        self.pool.requirements.0.iter().filter(|requirement| self.is_open(&requirement.key))
+    }
+
+    fn is_open(&self, key: &str) -> bool {
+        !is_offering_label(key) && !keys::is_set_by_aws(key) && self.labels.get(keys::canonical(key)).is_none()
+    }
+
+    pub fn label_values(&self, key: &str) -> LabelValues<'_> {
+        let key = keys::canonical(key);
+        let by_zone = |read: fn(&str) -> &str| {
+            LabelValues::ByZone(self.zones.iter().map(|zone| (!zone.is_empty()).then(|| read(zone).into())).collect())
+        };
+        match (key, self.labels.get(key), type_label(key)) {
+            (_, Some(value), _) => LabelValues::Fixed(Some(value)),
+            (keys::ZONE, ..) => by_zone(|zone| zone),
+            (keys::REGION, ..) => by_zone(region_of),
+            (keys::CAPACITY_TYPE, ..) => LabelValues::ByCapacityType,
+            (.., Some(read)) => {
+                LabelValues::ByNodeType(self.node_types.iter().map(|node_type| read(&node_type.instance)).collect())
+            }
+            _ => LabelValues::Fixed(None),
+        }
+    }
+
+    /// The labels that a node of this offering has once it is initialised, apart from its hostname.
+    pub fn node_labels(&self, offering: &Offering) -> Labels {
+        let instance = &self.node_type(offering).instance;
+        let described = INSTANCE_LABELS.iter().filter_map(|(key, read)| Some((*key, Text::from(read(instance)?))));
+        let placed = self
+            .zone(offering)
+            .into_iter()
+            .flat_map(|zone| [(keys::ZONE, zone.clone()), (keys::REGION, region_of(zone).into())]);
+        let labels: Labels =
+            described.chain(placed).chain([(keys::CAPACITY_TYPE, offering.capacity_type.as_str().into())]).collect();
+        let labels = labels.with(self.labels.iter().map(|(key, value)| (key.clone(), value.clone())));
+        labels.with(keys::ALIASES.iter().filter_map(|(alias, key)| Some((*alias, labels.text(key)?.clone()))))
+    }
+}
+
+fn type_label(key: &str) -> Option<Describe> {
+    INSTANCE_LABELS.iter().find(|(known, _)| *known == keys::canonical(key)).map(|(_, read)| *read)
+}
+
+/// Whether the label's value comes from the offering rather than from the pool.
+pub fn is_offering_label(key: &str) -> bool {
+    type_label(key).is_some() || [keys::ZONE, keys::REGION, keys::CAPACITY_TYPE].contains(&keys::canonical(key))
+}
+
+fn runs_image(instance: &InstanceType, class: &NodeClass) -> bool {
+    class.sizing.image_family != ImageFamily::Windows || (&*instance.architecture == "amd64" && !instance.is_special())
+}
+
+fn shared_labels(pool: &Pool, class: &NodeClass) -> Labels {
+    let os = if class.sizing.image_family == ImageFamily::Windows { "windows" } else { "linux" };
+    let mut labels = vec![(keys::OS, os), (keys::POOL, pool.name.as_str()), (keys::KARPENTER_POOL, pool.name.as_str())];
+    labels.extend(keys::REGISTERED.into_iter().chain(keys::INITIALIZED).map(|key| (key, "true")));
+    match &class.site {
+        Site::Region => {}
+        Site::Outpost { id, .. } => labels.push((keys::OUTPOST, id)),
+        Site::Fargate { .. } => labels.push((keys::COMPUTE_TYPE, "fargate")),
+    }
+    pool.labels.with(labels)
+}

@@ -1,0 +1,152 @@
+//! Tries a move on the world, and then either takes it back or writes it into the plan.
+
+use tenon_model::{Assignment, Blocker, Disruption, PlanNodeName, Pod, Reason};
+use tenon_pack::Effort;
+
+use super::blocker::Blocked;
+use super::candidate::Candidate;
+use super::pass::Pass;
+use crate::accounts::dollars;
+use crate::index::MaskId;
+use crate::provision::{Outcome, Scope, provision, why_unplaced};
+
+/// What a run of the packer costs beyond its pods, in the units of the pass's effort.
+const PACKING_OVERHEAD: i64 = 40;
+/// How many pods are walked in the time that it takes to pack one.
+const SCHEDULED_PER_PACKED: i64 = 32;
+
+/// A move that the world has taken in. It must be committed or abandoned before the next trial.
+#[must_use]
+pub(super) struct Simulation<'c, 'a> {
+    pub nodes: Vec<&'c Candidate<'a>>,
+    /// Subjects, in ascending order.
+    pub pods: Vec<u32>,
+    pub outcome: Outcome,
+    /// The price of the nodes less that of their replacements, if the nodes go.
+    pub savings_per_hour: f64,
+}
+
+pub(super) fn all_pods(nodes: &[&Candidate<'_>]) -> Vec<u32> {
+    nodes.iter().flat_map(|candidate| candidate.pods.clone()).collect()
+}
+
+impl<'a> Pass<'_, 'a> {
+    /// Finds new places for `pods`, which are on `nodes`. Some may be left without one.
+    pub(super) fn simulate<'c>(&mut self, nodes: &[&'c Candidate<'a>], pods: Vec<u32>) -> Simulation<'c, 'a> {
+        self.simulate_with(nodes, pods, Scope::PENDING)
+    }
+
+    /// The same, with a quick packing. It may leave them all without a place if that would cost more than `ceiling`.
+    pub(super) fn simulate_quickly<'c>(&mut self, nodes: &[&'c Candidate<'a>], ceiling: f64) -> Simulation<'c, 'a> {
+        self.simulate_with(
+            nodes,
+            all_pods(nodes),
+            Scope { ceiling: Some(ceiling), effort: Effort::Quick, ..Scope::PENDING },
+        )
+    }
+
+    fn simulate_with<'c>(
+        &mut self,
+        nodes: &[&'c Candidate<'a>],
+        mut pods: Vec<u32>,
+        scope: Scope,
+    ) -> Simulation<'c, 'a> {
+        pods.sort_unstable();
+        self.count_in_place(nodes, &pods, -1);
+        let mut destinations = self.destinations.clone();
+        nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
+        let scope = Scope { nodes: self.index.existing.rows.intern(destinations), moving: true, ..scope };
+        let unmixed = self.index.input.history.is_room_contested.then(|| self.unmixed(&pods, scope));
+        let outcome = unmixed.flatten().unwrap_or_else(|| self.provision(&pods, scope));
+        let savings_per_hour = nodes.iter().map(|it| self.price(it)).sum::<f64>() - outcome.cost(self.index);
+        Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }
+    }
+
+    /// Puts the pods all in spare room or all on new nodes, if either can be done. kube-scheduler lets the pods that
+    /// are meant for a new node stray into spare room, which fails a move that counts on both.
+    fn unmixed(&mut self, pods: &[u32], scope: Scope) -> Option<Outcome> {
+        let spare = self.provision(pods, Scope { ceiling: Some(0.0), ..scope });
+        if spare.unplaced.is_empty() && spare.launches.is_empty() {
+            return Some(spare);
+        }
+        spare.undo(self.index);
+        let nodes = self.index.existing.rows.not(MaskId::ALL);
+        let new = self.provision(pods, Scope { nodes, ..scope });
+        if new.unplaced.is_empty() || new.is_too_dear {
+            return Some(new);
+        }
+        new.undo(self.index);
+        None
+    }
+
+    fn provision(&mut self, pods: &[u32], scope: Scope) -> Outcome {
+        let outcome = provision(self.index, pods, scope);
+        let packed = (pods.len() - outcome.undo_log.placed().count()) as i64;
+        self.effort -= match packed {
+            0 => 1,
+            _ if outcome.is_too_dear => 1 + pods.len() as i64 / SCHEDULED_PER_PACKED,
+            _ => PACKING_OVERHEAD + packed,
+        };
+        outcome
+    }
+
+    /// Why the trial cannot be carried out.
+    pub(super) fn stranded(&mut self, simulation: &Simulation<'_, 'a>) -> Option<Blocked> {
+        let pod_index = *simulation.outcome.unplaced.first()? as usize;
+        let (pod, group) = (self.index.pods[pod_index], self.index.group_of[pod_index]);
+        let why = why_unplaced(self.index, group).into();
+        Some(Blocked::pod(pod, Blocker::NoDestination { pod: pod.id.clone(), why }, None))
+    }
+
+    pub(super) fn abandon(&mut self, simulation: Simulation<'_, 'a>) {
+        simulation.outcome.undo(self.index);
+        self.count_in_place(&simulation.nodes, &simulation.pods, 1);
+    }
+
+    /// Counts pods out of (-1) or back into (1) the domains of their nodes.
+    fn count_in_place(&mut self, nodes: &[&Candidate<'a>], pods: &[u32], change: i32) {
+        let (known_pods, topology) = (self.index.pods, &mut self.index.topology);
+        let mut moving: Vec<*const Pod> =
+            pods.iter().map(|&pod| std::ptr::from_ref(known_pods[pod as usize])).collect();
+        moving.sort_unstable();
+        let all_terms = std::mem::take(&mut topology.bound_terms);
+        for candidate in nodes {
+            for bound_pod in &self.index.existing.nodes[candidate.row].bound_pods {
+                let terms = &all_terms[bound_pod.shape as usize];
+                let moves = |pod: &Pod| moving.binary_search(&std::ptr::from_ref(pod)).is_ok();
+                if terms.is_entangled() && bound_pod.pod.is_some_and(moves) {
+                    topology.count(terms, &topology.domains_of_node(terms, candidate.row), false, change);
+                }
+            }
+        }
+        topology.bound_terms = all_terms;
+    }
+
+    pub(super) fn commit(&mut self, simulation: Simulation<'_, 'a>, reason: Reason, staged: bool) {
+        let Simulation { nodes, pods, outcome, savings_per_hour } = simulation;
+        let known_pods = self.index.pods;
+        let mut moves = Vec::with_capacity(pods.len());
+        for (pod, row) in outcome.undo_log.placed() {
+            self.involved.insert(row);
+            let node = PlanNodeName::from(&self.index.existing.nodes[row].node.name);
+            moves.push(Assignment { pod: known_pods[pod as usize].id.clone(), node });
+        }
+        let replacements: Vec<_> = outcome.launches.iter().map(|node| node.launch(self.index, self.namer)).collect();
+        for launch in &replacements {
+            moves.extend(launch.pods.iter().map(|pod| Assignment { pod: pod.clone(), node: launch.name.clone() }));
+        }
+        moves.sort_by(|a, b| a.pod.cmp(&b.pod));
+        for candidate in &nodes {
+            self.involved.insert(candidate.row);
+            self.destinations.remove(candidate.row);
+            self.budgets.spend(candidate, staged);
+        }
+        pods.iter().for_each(|&pod| self.pod_budgets.spend(known_pods[pod as usize]));
+        self.plan.order.extend(outcome.undo_log.pods().map(|pod| known_pods[pod as usize].id.clone()));
+        let mut nodes: Vec<_> = nodes.iter().map(|candidate| candidate.node.name.clone()).collect();
+        nodes.sort();
+        // A staged node goes on costing money.
+        let savings_per_hour = dollars(if staged { -outcome.cost(self.index) } else { savings_per_hour });
+        self.plan.disruptions.push(Disruption { reason, nodes, replacements, moves, savings_per_hour, staged });
+    }
+}

@@ -1,0 +1,102 @@
+//! The cluster's pods counted by shape and by workload, for the rules that look beyond one node.
+
+use ahash::AHashMap;
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Blocker, PlanInput, Pod, Shape, after, keys};
+
+use super::blocker::Blocked;
+use crate::grouping::distinct;
+
+/// A rollout that has started no pod for this long is stuck or staged, and no longer holds nodes.
+const ROLLOUT_PATIENCE: SignedDuration = SignedDuration::from_hours(1);
+/// A pod that starts this soon after an eviction of its workload is taken to be the successor.
+const SUCCESSION: SignedDuration = SignedDuration::from_mins(10);
+/// Consolidation leaves a pod that Tenon has moved alone for this long, so no move undoes another.
+pub const SETTLING: SignedDuration = SignedDuration::from_mins(30);
+
+pub(super) struct WorkloadCounts<'a> {
+    pub shapes: Vec<ShapeCount<'a>>,
+    /// By namespace and owner.
+    workloads: AHashMap<(&'a str, &'a str), Workload<'a>>,
+    /// Whether any workload is rolling out or has been moved.
+    unsettled: bool,
+    now: Timestamp,
+}
+
+pub(super) struct ShapeCount<'a> {
+    pub shape: &'a Shape,
+    pub live: u32,
+    pub ready: u32,
+    /// Ready, but about to be evicted by a move under way.
+    pub displaced: u32,
+    newest: Timestamp,
+}
+
+#[derive(Default)]
+struct Workload<'a> {
+    live: u32,
+    revision: Option<&'a str>,
+    has_several_revisions: bool,
+    newest: Option<Timestamp>,
+    evictions: Vec<Timestamp>,
+}
+
+fn workload_of(shape: &Shape) -> Option<(&str, &str)> {
+    Some((&shape.namespace, shape.owner.as_deref()?))
+}
+
+impl<'a> WorkloadCounts<'a> {
+    pub fn new(input: &PlanInput<'a>, now: Timestamp) -> Self {
+        let pods = || input.bound.iter().chain(&input.pending).copied();
+        let (shapes, shape_of) = distinct(pods().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
+        let count = |shape| ShapeCount { shape, live: 0, ready: 0, displaced: 0, newest: Timestamp::MIN };
+        let mut shapes: Vec<ShapeCount<'a>> = shapes.into_iter().map(count).collect();
+        for (pod, shape) in pods().zip(shape_of).filter(|(pod, _)| !pod.terminating) {
+            let count = &mut shapes[shape as usize];
+            count.live += 1;
+            count.ready += u32::from(pod.ready);
+            count.displaced += u32::from(pod.ready && pod.node.is_none());
+            count.newest = count.newest.max(pod.started_at.unwrap_or(now));
+        }
+        let mut workloads = AHashMap::<_, Workload<'a>>::new();
+        for count in shapes.iter().filter(|count| !count.shape.is_node_owned()) {
+            let Some(workload) = workload_of(count.shape).map(|key| workloads.entry(key).or_default()) else {
+                continue;
+            };
+            let labels = &count.shape.labels;
+            if let Some(revision) = labels.get(keys::TEMPLATE_HASH).or_else(|| labels.get(keys::REVISION_HASH)) {
+                workload.has_several_revisions |= *workload.revision.get_or_insert(revision) != revision;
+            }
+            workload.live += count.live;
+            workload.newest = workload.newest.max(Some(count.newest));
+        }
+        for eviction in input.history.recent_evictions.iter().filter(|it| after(it.at, SETTLING) > now) {
+            workloads.entry((&eviction.namespace, &eviction.owner)).or_default().evictions.push(eviction.at);
+        }
+        let unsettled = workloads.values().any(|it| it.has_several_revisions || !it.evictions.is_empty());
+        Self { shapes, workloads, unsettled, now }
+    }
+
+    /// Whether pods of this shape move by starting their successor first, which takes no PDB allowance.
+    pub fn surges(&self, shape: &Shape) -> bool {
+        shape.wants_surge()
+            && workload_of(shape).and_then(|key| self.workloads.get(&key)).is_some_and(|it| it.live == 1)
+    }
+
+    /// Why consolidation should leave the pod alone for now.
+    pub fn unsettled(&self, pod: &Pod) -> Option<Blocked> {
+        let (namespace, owner) = workload_of(&pod.shape).filter(|_| self.unsettled)?;
+        let workload = self.workloads.get(&(namespace, owner))?;
+        if workload.has_several_revisions && workload.newest.is_some_and(|at| after(at, ROLLOUT_PATIENCE) > self.now) {
+            return Some(Blocked::pod(
+                pod,
+                Blocker::Rollout { namespace: namespace.into(), owner: owner.into() },
+                None,
+            ));
+        }
+        // Start times are in whole seconds.
+        let started_at = after(pod.started_at.unwrap_or(self.now), SignedDuration::from_secs(1));
+        let cause = workload.evictions.iter().rfind(|&&at| at <= started_at && started_at <= after(at, SUCCESSION))?;
+        Some(Blocked::pod(pod, Blocker::RecentMove(pod.id.clone()), Some(after(*cause, SETTLING))))
+    }
+}

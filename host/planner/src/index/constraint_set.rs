@@ -1,0 +1,164 @@
+//! Where pods with one set of constraints may run, whatever their size.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tenon_model::{AnyOf, Effect, PlanInput, Requirement, Shape, Taint, Text, TopologyConstraintKind, keys};
+
+use super::rows::{Labelled, MaskId, Rows};
+use super::{Dimensions, ExistingNodes, OfferingIndex, TopologyTerms};
+
+pub(crate) struct ConstraintSet<'a> {
+    pub terms: TopologyTerms<'a>,
+    /// The offerings and the nodes that it may use.
+    pub offerings: MaskId,
+    pub nodes: MaskId,
+    /// The offerings that meet each of its preferences, heaviest first.
+    pub preferences: Vec<MaskId>,
+    /// The nodes that meet all of them.
+    pub preferred_nodes: MaskId,
+    /// The dimension of each of its volumes.
+    pub attachments: Vec<usize>,
+}
+
+/// Equal for shapes that share a profile.
+pub(super) fn identity(shape: &Shape) -> (&str, usize, *const tenon_model::SchedulingConstraints) {
+    (&shape.namespace, shape.labels.identity(), Arc::as_ptr(&shape.constraints))
+}
+
+/// One reason for which offerings are ruled out.
+pub(crate) enum Filter<'a> {
+    Impossible(String),
+    NodeSelector(&'a Requirement),
+    NodeAffinity(&'a AnyOf),
+    Taint(Taint),
+    Volume(&'a AnyOf),
+    TopologyKey(&'a Text),
+    Daemon,
+    Fargate(&'static str),
+}
+
+impl fmt::Display for Filter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Impossible(why) => f.write_str(why),
+            Self::NodeSelector(requirement) => write!(f, "no offering meets its node selector {requirement}"),
+            Self::NodeAffinity(terms) => write!(f, "no offering meets its node affinity {terms}"),
+            Self::Taint(taint) => write!(f, "it does not tolerate the taint {taint}"),
+            Self::Volume(node_affinity) => write!(f, "no offering can reach its volume, which needs {node_affinity}"),
+            Self::TopologyKey(key) => write!(f, "no offering has the label {key}, which its spread or affinity needs"),
+            Self::Daemon => f.write_str("a DaemonSet's pod would clash with its host port or anti-affinity"),
+            Self::Fargate(what) => write!(f, "Fargate cannot run it: {what}"),
+        }
+    }
+}
+
+impl<'a> ConstraintSet<'a> {
+    pub fn new(
+        shape: &'a Shape,
+        terms: TopologyTerms<'a>,
+        input: &PlanInput<'a>,
+        dimensions: &Dimensions,
+        offerings: &mut OfferingIndex,
+        existing: &mut ExistingNodes<'_>,
+    ) -> Self {
+        let masks: Vec<MaskId> = filters(shape, &terms, input, offerings).into_iter().map(|(mask, _)| mask).collect();
+        let allowed = offerings.rows.all_of(masks);
+        let masks: Vec<MaskId> =
+            label_filters(shape, input, &mut existing.rows).into_iter().map(|(mask, _)| mask).collect();
+        let nodes = existing.rows.all_of(masks.into_iter().chain([existing.usable]));
+
+        let mut preferences = preferences(shape, &mut offerings.rows);
+        preferences.extend(terms.daemon_filters.iter().filter(|(_, weight)| weight.is_some()).map(|&(mask, _)| mask));
+        preferences.extend(terms.node_affinities.iter().filter_map(|rule| rule.met_by_daemon));
+        let preferred = self::preferences(shape, &mut existing.rows);
+        let preferred_nodes = existing.rows.all_of(preferred.into_iter().chain([nodes]));
+
+        let attached = shape
+            .constraints
+            .volumes
+            .iter()
+            .filter_map(|volume| input.storage.attachment(&shape.namespace, volume).ok());
+        let attachments = attached.filter_map(|attachment| dimensions.of_driver(attachment.driver?)).collect();
+        Self { terms, offerings: allowed, nodes, preferences, preferred_nodes, attachments }
+    }
+}
+
+/// Each hard constraint of the shape, with the offerings that pass it.
+pub(crate) fn filters<'a>(
+    shape: &'a Shape,
+    terms: &TopologyTerms<'_>,
+    input: &PlanInput<'a>,
+    offerings: &mut OfferingIndex,
+) -> Vec<(MaskId, Filter<'a>)> {
+    let mut filters = label_filters(shape, input, &mut offerings.rows);
+    filters.extend(
+        terms.daemon_filters.iter().filter(|(_, weight)| weight.is_none()).map(|&(mask, _)| (mask, Filter::Daemon)),
+    );
+    if !offerings.rows.mask(offerings.fargate).is_empty() {
+        let elsewhere = offerings.rows.not(offerings.fargate);
+        let why = why_unfit_for_fargate(shape).or(input.why_unroutable(shape));
+        filters.extend(why.map(|what| (elsewhere, Filter::Fargate(what))));
+        let covered: Vec<bool> =
+            offerings.pool_offerings.iter().map(|it| it.class.site.covers(&shape.namespace)).collect();
+        let mask = offerings.rows.select(|listing, row| covered[listing.variant(row).pool_index]);
+        filters.push((mask, Filter::Fargate("its namespace is not among the class's")));
+    }
+    filters
+}
+
+/// The constraints that apply alike to offerings and to nodes.
+fn label_filters<'a, T: Labelled>(
+    shape: &'a Shape,
+    input: &PlanInput<'a>,
+    rows: &mut Rows<T>,
+) -> Vec<(MaskId, Filter<'a>)> {
+    let constraints = &*shape.constraints;
+    let mut filters = Vec::new();
+    let impossible = |rows: &mut Rows<T>, why: String| (rows.not(MaskId::ALL), Filter::Impossible(why));
+    filters.extend(constraints.unsupported.map(|why| impossible(rows, why.into())));
+    let volume_affinities = constraints
+        .volumes
+        .iter()
+        .map(|volume| input.storage.attachment(&shape.namespace, volume).map(|it| it.node_affinity));
+    let volume_affinities: Result<Vec<_>, String> = volume_affinities.collect();
+    let volume_affinities = volume_affinities.unwrap_or_else(|why| {
+        filters.push(impossible(rows, why));
+        Vec::new()
+    });
+    let repelling = rows.taints_where(|taint| taint.repels(&constraints.tolerations));
+    filters.extend(repelling.into_iter().map(|(taint, mask)| (mask, Filter::Taint(taint))));
+    filters.extend(constraints.node_selector.0.iter().map(|it| (rows.meeting(it), Filter::NodeSelector(it))));
+    filters
+        .extend(constraints.node_affinity.iter().map(|terms| (rows.matching_any(terms), Filter::NodeAffinity(terms))));
+    filters.extend(
+        volume_affinities
+            .into_iter()
+            .flatten()
+            .map(|node_affinity| (rows.matching_any(node_affinity), Filter::Volume(node_affinity))),
+    );
+    let keyed = constraints
+        .topology_constraints
+        .iter()
+        .filter(|rule| rule.weight.is_none() && rule.kind != TopologyConstraintKind::AntiAffinity);
+    let keys = keyed.map(|rule| &rule.topology_key).filter(|key| &***key != keys::HOSTNAME);
+    filters.extend(keys.map(|key| (rows.having(key), Filter::TopologyKey(key))));
+    filters
+}
+
+fn preferences<T: Labelled>(shape: &Shape, rows: &mut Rows<T>) -> Vec<MaskId> {
+    let constraints = &shape.constraints;
+    let discouraging = rows
+        .free_of(|taint| taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&constraints.tolerations));
+    let terms = constraints.node_preferences.iter().map(|(_, term)| rows.matching(term));
+    [discouraging].into_iter().chain(terms).filter(|&mask| mask != MaskId::ALL).collect()
+}
+
+fn why_unfit_for_fargate(shape: &Shape) -> Option<&'static str> {
+    let constraints = &shape.constraints;
+    let ruled = constraints.topology_constraints.iter().any(|rule| rule.weight.is_none());
+    constraints
+        .unfit_for_fargate
+        .or((!constraints.host_ports.is_empty()).then_some("it has a host port"))
+        .or(ruled.then_some("Fargate ignores required affinity and spread"))
+}

@@ -1,0 +1,115 @@
+//! A snapshot in the form that planning needs. Strings are compared here, once, and never again.
+//!
+//! The pods that may be placed are the *subjects*. Subjects of one shape form a [`PodGroup`], and kinds
+//! that differ only in size share a [`ConstraintSet`].
+
+mod cache;
+mod constraint_set;
+mod dimensions;
+mod existing;
+mod limits;
+mod offerings;
+mod rows;
+mod selections;
+mod topology;
+mod variants;
+
+use std::sync::Arc;
+
+use tenon_model::{NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Shape};
+use tenon_pack::Amounts;
+
+pub use self::cache::OfferingCache;
+pub(crate) use self::constraint_set::{ConstraintSet, Filter, filters};
+pub(crate) use self::dimensions::Dimensions;
+pub(crate) use self::existing::ExistingNodes;
+pub(crate) use self::offerings::OfferingIndex;
+pub(crate) use self::rows::MaskId;
+pub(crate) use self::selections::Selections;
+pub(crate) use self::topology::{CellCache, Cells, Domains, Rule, Topology, TopologyTerms};
+pub(crate) use self::variants::plain_labels;
+use crate::grouping::distinct;
+use crate::options::Options;
+
+pub(crate) struct PlanIndex<'a> {
+    pub input: &'a PlanInput<'a>,
+    pub pods: &'a [&'a Pod],
+    /// The kind of each subject.
+    pub group_of: Vec<u32>,
+    pub groups: Vec<PodGroup<'a>>,
+    pub constraint_sets: Vec<ConstraintSet<'a>>,
+    pub selection_sets: Vec<Selections>,
+    pub dimensions: Dimensions,
+    pub offerings: &'a mut OfferingIndex,
+    pub existing: ExistingNodes<'a>,
+    pub topology: Topology<'a>,
+    pub cells: CellCache,
+}
+
+pub(crate) struct PodGroup<'a> {
+    pub shape: &'a Shape,
+    pub need: Amounts,
+    pub constraint_set: u32,
+    pub selections: u32,
+}
+
+impl<'a> PlanIndex<'a> {
+    pub fn new(
+        input: &'a PlanInput<'a>,
+        pool_offerings: &[Arc<PoolOfferings>],
+        known_pods: &'a [&'a Pod],
+        required: &[(NodeName, Reason)],
+        policies: &dyn Policies,
+        offering_cache: &'a mut OfferingCache,
+        options: Options,
+    ) -> Self {
+        let (shapes, group_of) = distinct(known_pods.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
+        let (examples, constraint_set_of) =
+            distinct(shapes.iter().copied(), |shape| (constraint_set::identity(shape), input.why_unroutable(shape)));
+
+        let dimensions = Dimensions::new(&shapes, &examples, input.storage);
+        let offerings = offering_cache.open(input, pool_offerings, &examples, required, &dimensions, options.simd);
+        let mut existing = ExistingNodes::new(input, offerings, &dimensions, options.simd);
+        let (topology, terms) = Topology::new(input, &examples, offerings, &mut existing);
+        let constraint_set =
+            |(shape, terms)| ConstraintSet::new(shape, terms, input, &dimensions, offerings, &mut existing);
+        let constraint_sets: Vec<ConstraintSet<'a>> = examples.iter().copied().zip(terms).map(constraint_set).collect();
+
+        let pool_selections = policies.select_instances(pool_offerings, &shapes, input.namespaces).unwrap_or_default();
+        let (answers, selections_of) =
+            distinct(pool_selections.iter(), |pool_selections| Arc::as_ptr(pool_selections).cast::<()>());
+        let mut selection_sets: Vec<Selections> =
+            answers.iter().map(|pool_selections| Selections::new(pool_selections, offerings)).collect();
+        if selection_sets.is_empty() {
+            selection_sets.push(Selections::new(&[], offerings));
+        }
+
+        let group = |(position, (shape, constraint_set)): (usize, (&'a Shape, u32))| {
+            let mut need = dimensions.amounts(&shape.requests);
+            constraint_sets[constraint_set as usize].attachments.iter().for_each(|&dimension| need[dimension] += 1);
+            PodGroup { shape, need, constraint_set, selections: selections_of.get(position).copied().unwrap_or(0) }
+        };
+        let groups = shapes.into_iter().zip(constraint_set_of).enumerate().map(group).collect();
+        Self {
+            input,
+            pods: known_pods,
+            group_of,
+            groups,
+            constraint_sets,
+            selection_sets,
+            dimensions,
+            offerings,
+            existing,
+            topology,
+            cells: CellCache::default(),
+        }
+    }
+
+    pub fn constraint_set(&self, group: u32) -> &ConstraintSet<'a> {
+        &self.constraint_sets[self.groups[group as usize].constraint_set as usize]
+    }
+
+    pub fn selections(&self, group: u32) -> &Selections {
+        &self.selection_sets[self.groups[group as usize].selections as usize]
+    }
+}

@@ -1,0 +1,233 @@
+//! Every offering of every pool, cheapest first, with the room that DaemonSets leave and the limits
+//! that launching it draws on.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use tenon_model::{CapacityType, LauncherKind, NodeType, Offering, Pool, PoolOfferings, Shape, Taint, Text, keys};
+use tenon_pack::{Amounts, Charge, Offerings, Quotas, Simd};
+
+use super::dimensions::{Dimensions, UNLIMITED};
+use super::limits::Limits;
+use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
+use super::variants::PoolVariant;
+
+/// Prepaid capacity is planned at this share of its list price, so the smallest slot that fits wins.
+const PREPAID_SHARE: f64 = 1e-4;
+
+pub(crate) struct OfferingIndex {
+    pub pool_offerings: Arc<[Arc<PoolOfferings>]>,
+    pub rows: Rows<Listing>,
+    /// Their prices, room and charges, as the packer takes them.
+    pub columns: Arc<Offerings>,
+    pub quotas: Quotas,
+    limits: Limits,
+    /// The offerings of each pool weight, highest first.
+    pub weights: Vec<MaskId>,
+    /// The offerings on which each of the snapshot's daemons runs.
+    pub daemons: Vec<MaskId>,
+    pub fargate: MaskId,
+    substitutes: AHashMap<(usize, u16, CapacityType), MaskId>,
+}
+
+/// The offerings' labels and taints.
+pub(crate) struct Listing {
+    pub variants: Vec<PoolVariant>,
+    /// For each row: its lane, and its index in the lane's supply.
+    entries: Vec<(u32, u32)>,
+}
+
+impl Listing {
+    pub fn variant(&self, row: usize) -> &PoolVariant {
+        &self.variants[self.variant_index(row)]
+    }
+
+    pub fn variant_index(&self, row: usize) -> usize {
+        self.entries[row].0 as usize
+    }
+
+    pub fn index_in_pool(&self, row: usize) -> usize {
+        self.entries[row].1 as usize
+    }
+
+    pub fn pool(&self, row: usize) -> &Pool {
+        &self.variant(row).offered.pool
+    }
+
+    pub fn offering(&self, row: usize) -> &Offering {
+        &self.variant(row).offered.offerings[self.index_in_pool(row)]
+    }
+
+    pub fn node_type(&self, row: usize) -> &NodeType {
+        self.variant(row).offered.node_type(self.offering(row))
+    }
+
+    /// Equal for offerings that differ only in instance type, and so can stand in for each other.
+    pub fn substitute_key(&self, row: usize) -> (usize, u16, CapacityType) {
+        (self.variant_index(row), self.offering(row).zone, self.offering(row).capacity_type)
+    }
+}
+
+impl Labelled for Listing {
+    fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn column(&self, key: &str) -> Column {
+        let mut builder = ColumnBuilder::default();
+        let by_variant: Vec<_> = self
+            .variants
+            .iter()
+            .map(|variant| {
+                let values = match key {
+                    // A new node's name is one that nothing can have asked for.
+                    keys::HOSTNAME | keys::NODE_NAME => tenon_model::LabelValues::Fixed(Some("(a new node)")),
+                    _ => variant.labels.get(key).map_or_else(
+                        || variant.offered.label_values(key),
+                        |value| tenon_model::LabelValues::Fixed(Some(value)),
+                    ),
+                };
+                let ids: Vec<u32> =
+                    values.all().into_iter().map(|value| builder.value(value.map(Text::from))).collect();
+                (values, ids)
+            })
+            .collect();
+        let value = |row| {
+            let (values, ids) = &by_variant[self.variant_index(row)];
+            ids[values.position(self.offering(row))]
+        };
+        builder.finish((0..self.len()).map(value).collect())
+    }
+
+    fn taints(&self, row: usize) -> &[Taint] {
+        &self.pool(row).taints
+    }
+}
+
+impl OfferingIndex {
+    pub(super) fn new(
+        pool_offerings: &[Arc<PoolOfferings>],
+        variants: Vec<PoolVariant>,
+        daemon_shapes: &[&Shape],
+        limits: Limits,
+        dimensions: &Dimensions,
+        simd: Simd,
+    ) -> Self {
+        let mut priced: Vec<(u64, u32, u32)> = Vec::new();
+        for (variant, PoolVariant { offered, .. }) in variants.iter().enumerate() {
+            let entry = |(index, offering)| (planning_price(offered, offering).to_bits(), variant as u32, index as u32);
+            priced.extend(offered.offerings.iter().enumerate().map(entry));
+        }
+        // Positive floats order as their bits do.
+        priced.sort_unstable();
+        let mut rows = Rows::new(Listing {
+            variants,
+            entries: priced.iter().map(|&(_, variant, index)| (variant, index)).collect(),
+        });
+
+        let fargate = rows.select(|listing, row| listing.pool(row).class.launcher == LauncherKind::Fargate);
+        let nodes = rows.not(fargate);
+        let runs_on = |daemon: &&Shape| {
+            let open = rows.open_to(&daemon.constraints);
+            rows.and(open, nodes)
+        };
+        let daemons: Vec<MaskId> = daemon_shapes.iter().map(runs_on).collect();
+        let daemon_needs: Vec<Amounts> =
+            daemon_shapes.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
+
+        let sized = |offered: &Arc<PoolOfferings>| -> Vec<_> {
+            let slots = |node_type: &NodeType, driver: &str| {
+                if driver == keys::EBS_DRIVER { node_type.volume_slots } else { UNLIMITED }
+            };
+            let size = |node_type: &NodeType| {
+                (
+                    dimensions.room(&node_type.allocatable, |driver| slots(node_type, driver)),
+                    limits.charges(offered, node_type),
+                )
+            };
+            offered.node_types.iter().map(size).collect()
+        };
+        let node_types: Vec<Vec<_>> = pool_offerings.iter().map(sized).collect();
+        let offering = |(row, &(price, ..)): (usize, &(u64, u32, u32))| {
+            let (mut room, mut charges) =
+                node_types[rows.table.variant(row).pool_index][rows.table.offering(row).node_type as usize].clone();
+            charges.extend(limits.reservation(&rows.table.variant(row).offered, rows.table.offering(row)));
+            for (_, need) in daemons.iter().zip(&daemon_needs).filter(|(mask, _)| rows.mask(**mask).contains(row)) {
+                room.iter_mut().zip(need).for_each(|(room, need)| *room = room.saturating_sub(*need));
+            }
+            tenon_pack::Offering { price: f64::from_bits(price), room, charges }
+        };
+        let columns = Arc::new(Offerings::new(simd, dimensions.len(), priced.iter().enumerate().map(offering)));
+
+        let mut weights: Vec<Reverse<u32>> =
+            pool_offerings.iter().map(|offered| Reverse(offered.pool.weight)).collect();
+        weights.sort();
+        weights.dedup();
+        let weights = weights
+            .into_iter()
+            .map(|weight| rows.select(|listing, row| listing.pool(row).weight == weight.0))
+            .collect();
+        let mut offerings = Self {
+            pool_offerings: pool_offerings.into(),
+            rows,
+            columns,
+            quotas: Quotas::default(),
+            limits: Limits::default(),
+            weights,
+            daemons,
+            fargate,
+            substitutes: AHashMap::new(),
+        };
+        offerings.restock(limits);
+        offerings
+    }
+
+    /// The limits must be those of the same supplies.
+    pub(super) fn restock(&mut self, mut limits: Limits) {
+        (self.quotas, self.limits) = (Quotas(std::mem::take(&mut limits.left)), limits);
+    }
+
+    /// Such as `its limit on cpu`.
+    pub fn quota_name(&self, quota: usize) -> &str {
+        &self.limits.names[quota]
+    }
+
+    /// The offerings that can stand in for the one in `row`.
+    pub fn substitutes_of(&mut self, row: usize) -> MaskId {
+        let substitute_key = self.rows.table.substitute_key(row);
+        *self
+            .substitutes
+            .entry(substitute_key)
+            .or_insert_with(|| self.rows.select(|listing, row| listing.substitute_key(row) == substitute_key))
+    }
+
+    fn charges(&self, pool_index: usize, offering: &Offering) -> impl Iterator<Item = Charge> + Clone + use<> {
+        let offered = &self.pool_offerings[pool_index];
+        self.limits
+            .charges(offered, offered.node_type(offering))
+            .into_iter()
+            .chain(self.limits.reservation(offered, offering))
+    }
+
+    /// Takes what a launch needs from the limits, if they have it.
+    pub fn draw(&mut self, pool_index: usize, offering: &Offering) -> bool {
+        let affords = self.charges(pool_index, offering).all(|it| self.quotas.0[it.quota] >= it.amount);
+        self.charges(pool_index, offering).filter(|_| affords).for_each(|it| self.quotas.0[it.quota] -= it.amount);
+        affords
+    }
+
+    /// Gives the limits what a node has taken from them (1), or takes that again (-1).
+    pub fn refund(&mut self, (pool_index, offering): (usize, usize), sign: i64) {
+        let charges = self.charges(pool_index, &self.pool_offerings[pool_index].offerings[offering]);
+        charges.for_each(|it| self.quotas.0[it.quota] += sign * it.amount);
+    }
+
+    pub fn cheapest(&self, mask: MaskId, need: &[i64]) -> Option<usize> {
+        self.columns.room().first_fit(need, self.rows.mask(mask))
+    }
+}
+
+fn planning_price(offered: &PoolOfferings, offering: &Offering) -> f64 {
+    offering.price.max(offered.node_type(offering).instance.on_demand_price * PREPAID_SHARE).max(1e-9)
+}

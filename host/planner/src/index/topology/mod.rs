@@ -1,0 +1,194 @@
+//! Pod affinity, anti-affinity, topology spread and host ports, as counters.
+//!
+//! A rule about single nodes becomes a [`ConflictCounter`], which the packing core enforces. A *wide* rule,
+//! over zones or any other label, is settled before packing: each pod that it concerns is pinned
+//! to a domain, one pod after another, by the test that kube-scheduler would apply.
+
+mod build;
+mod matchers;
+
+use std::rc::Rc;
+
+use ahash::AHashMap;
+use smallvec::SmallVec;
+use tenon_model::{TopologyConstraint, TopologyConstraintKind};
+use tenon_pack::ConflictCounters;
+
+use super::rows::MaskId;
+
+pub(crate) const NO_DOMAIN: u32 = u32::MAX;
+
+/// A place's domain on each of a profile's axes.
+pub(crate) type Domains = SmallVec<[u32; 2]>;
+
+/// The offerings that are in the same domain on each of a profile's axes.
+pub(crate) type Cells = Rc<[(Domains, MaskId)]>;
+/// By the offerings that were divided, and the axes.
+pub(crate) type CellCache = AHashMap<(MaskId, SmallVec<[u32; 2]>), Cells>;
+
+pub(crate) struct Topology<'a> {
+    pub topology_keys: Vec<TopologyKey>,
+    counters: Vec<Counter>,
+    /// How each of the fleet's shapes counts.
+    pub bound_terms: Vec<TopologyTerms<'a>>,
+}
+
+/// A division of nodes into domains by one label. A node that lacks the label, or that a spread rule
+/// leaves out, is in none.
+pub(crate) struct TopologyKey {
+    pub of_offering: Vec<u32>,
+    pub of_node: Vec<u32>,
+    /// How many nodes each domain has, or is expected to get.
+    pub nodes: Vec<u32>,
+}
+
+/// The pods that one rule matches.
+struct Counter {
+    total: u32,
+    /// By domain; empty for a rule about single nodes.
+    members: Vec<u32>,
+    /// By domain, the pods whose required anti-affinity keeps members away.
+    repellers: Vec<u32>,
+    live_only: bool,
+}
+
+/// A profile's part in the counters.
+#[derive(Clone, Default)]
+pub(crate) struct TopologyTerms<'a> {
+    pub topology_keys: SmallVec<[u32; 2]>,
+    /// The wide counters that count the pod, each with the position of its axis in `topology_keys`.
+    pub memberships: Vec<(u32, usize)>,
+    pub wide_rules: Vec<Rule<'a>>,
+    pub node_affinities: Vec<Rule<'a>>,
+    /// The counters of other pods' same-node affinity that count the pod.
+    pub anchors: Vec<u32>,
+    pub conflicts: ConflictCounters,
+    /// The same, with preferences taken as rules.
+    pub preferred_conflicts: ConflictCounters,
+    /// Offerings to keep to, because of the DaemonSet pods on the others. A weight marks a preference.
+    pub daemon_filters: Vec<(MaskId, Option<u32>)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rule<'a> {
+    pub source: &'a TopologyConstraint,
+    pub counter: u32,
+    /// The position of its axis in the profile's `topology_keys`.
+    pub topology_key: usize,
+    pub counts_self: bool,
+    /// For affinity: the offerings on which a DaemonSet's pod would satisfy it.
+    pub met_by_daemon: Option<MaskId>,
+}
+
+impl TopologyTerms<'_> {
+    /// Whether the pod's validity, or another's, depends on it being placed as planned.
+    pub fn is_entangled(&self) -> bool {
+        !self.topology_keys.is_empty() || self.shares_a_node()
+    }
+
+    pub fn shares_a_node(&self) -> bool {
+        !self.node_affinities.is_empty() || !self.anchors.is_empty()
+    }
+}
+
+impl Topology<'_> {
+    /// Counts a pod in (`change` 1) or out (-1).
+    pub fn count(&mut self, terms: &TopologyTerms<'_>, domains: &[u32], terminating: bool, change: i32) {
+        let apply = |count: &mut u32| *count = count.wrapping_add_signed(change);
+        for &(counter, topology_key) in
+            terms.memberships.iter().filter(|(_, topology_key)| domains[*topology_key] != NO_DOMAIN)
+        {
+            let counter = &mut self.counters[counter as usize];
+            if !(terminating && counter.live_only) {
+                apply(&mut counter.total);
+                apply(&mut counter.members[domains[topology_key] as usize]);
+            }
+        }
+        terms.anchors.iter().for_each(|&counter| apply(&mut self.counters[counter as usize].total));
+        for rule in terms.wide_rules.iter().filter(|rule| rule.repels() && domains[rule.topology_key] != NO_DOMAIN) {
+            apply(&mut self.counters[rule.counter as usize].repellers[domains[rule.topology_key] as usize]);
+        }
+    }
+
+    pub fn domains_of_node(&self, terms: &TopologyTerms<'_>, row: usize) -> Domains {
+        terms.topology_keys.iter().map(|&topology_key| self.topology_keys[topology_key as usize].of_node[row]).collect()
+    }
+
+    /// Whether a pod with required affinity may go first: nothing matches yet, but it would itself.
+    pub fn may_seed(&self, terms: &TopologyTerms<'_>) -> bool {
+        let mut required = terms.wide_rules.iter().chain(&terms.node_affinities).filter(|rule| rule.attracts());
+        required.all(|rule| rule.counts_self && self.counters[rule.counter as usize].total == 0)
+    }
+
+    /// For each wide rule, the count that its skew is measured from. `fields` lists the domains to compare.
+    pub fn floors(&self, terms: &TopologyTerms<'_>, fields: &[Domains]) -> Domains {
+        let floor = |rule: &Rule<'_>| match rule.source.kind {
+            TopologyConstraintKind::Spread(spread)
+                if fields[rule.topology_key].len() >= spread.min_domains as usize =>
+            {
+                let members = &self.counters[rule.counter as usize].members;
+                fields[rule.topology_key].iter().map(|&domain| members[domain as usize]).min().unwrap_or(0)
+            }
+            _ => 0,
+        };
+        terms.wide_rules.iter().map(floor).collect()
+    }
+
+    /// The weight of the preferences that these domains go against, or the rule that forbids them.
+    /// The error is `None` for another pod's anti-affinity.
+    pub fn judge<'r>(
+        &self,
+        terms: &TopologyTerms<'r>,
+        floors: &[u32],
+        domains: &[u32],
+    ) -> Result<u32, Option<&'r TopologyConstraint>> {
+        let repelled = |&(counter, topology_key): &(u32, usize)| {
+            self.counters[counter as usize]
+                .repellers
+                .get(domains[topology_key] as usize)
+                .is_some_and(|&count| count > 0)
+        };
+        if terms.memberships.iter().any(repelled) {
+            return Err(None);
+        }
+        let mut penalty = 0;
+        for (rule, floor) in terms.wide_rules.iter().zip(floors) {
+            let members =
+                self.counters[rule.counter as usize].members.get(domains[rule.topology_key] as usize).copied();
+            let holds = match rule.source.kind {
+                TopologyConstraintKind::AntiAffinity => members.unwrap_or(0) == 0,
+                TopologyConstraintKind::Affinity => {
+                    members.is_some_and(|count| count > 0 || (rule.attracts() && self.may_seed(terms)))
+                }
+                TopologyConstraintKind::Spread(spread) => members
+                    .is_some_and(|count| count + u32::from(rule.counts_self) <= floor.saturating_add(spread.max_skew)),
+            };
+            if !holds {
+                penalty += rule.source.weight.ok_or(Some(rule.source))?;
+            }
+        }
+        Ok(penalty)
+    }
+
+    /// How many pods like this one the domains hold already. Fewer leaves more choice for later pods.
+    pub fn crowding(&self, terms: &TopologyTerms<'_>, domains: &[u32]) -> u32 {
+        let spread = terms
+            .memberships
+            .iter()
+            .map(|&(counter, topology_key)| (&self.counters[counter as usize], domains[topology_key]));
+        spread
+            .filter(|(counter, _)| counter.live_only)
+            .filter_map(|(counter, domain)| counter.members.get(domain as usize))
+            .sum()
+    }
+}
+
+impl Rule<'_> {
+    pub fn attracts(&self) -> bool {
+        self.source.kind == TopologyConstraintKind::Affinity && self.source.weight.is_none()
+    }
+
+    pub fn repels(&self) -> bool {
+        self.source.kind == TopologyConstraintKind::AntiAffinity && self.source.weight.is_none()
+    }
+}
