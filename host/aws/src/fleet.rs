@@ -24,8 +24,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Keeps a launch that fails at once from being planned again at once.
 const PAUSE: SignedDuration = SignedDuration::from_secs(5);
 
-fn refused(unavailable_offering: UnavailableOffering, why: String) -> Launched {
-    Launched { instances: Vec::new(), unavailable: vec![unavailable_offering], why }
+fn refused(avoided: UnavailableOffering, why: String) -> Launched {
+    Launched { instances: Vec::new(), unavailable: vec![avoided], why }
 }
 
 fn subnets_in<'a>(class: &'a Resolved, request: &LaunchRequest) -> impl Iterator<Item = &'a str> {
@@ -163,10 +163,10 @@ impl Aws {
         };
         for (name, fault) in errors {
             reasons.entry(&fault.code).or_insert_with(|| format!("{name}: {fault}"));
-            let unavailable_offering = match react(&fault.code, &fault.message, name, request) {
-                Some(Reaction::Avoid(unavailable_offering, remedy)) => {
+            let avoided = match react(&fault.code, &fault.message, name, request) {
+                Some(Reaction::Avoid(avoided, remedy)) => {
                     advice.insert(remedy);
-                    Some(unavailable_offering)
+                    Some(avoided)
                 }
                 Some(Reaction::SkipSubnet) => {
                     self.classes.note_full(&order.subnet);
@@ -199,7 +199,7 @@ impl Aws {
                 }),
                 None => Some(UnavailableOffering { is_of_class: true, ..UnavailableOffering::of(name, request) }),
             };
-            unavailable.extend(unavailable_offering);
+            unavailable.extend(avoided);
         }
         let why = reasons.values().map(String::as_str).chain(advice).collect::<Vec<_>>().join(" ");
         if !why.is_empty() {

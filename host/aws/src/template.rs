@@ -1,4 +1,4 @@
-//! Launch templates. Each is named after its contents, made when first needed, and removed when unused.
+//! What a launch template holds. Each is named after its contents, and `launch_templates` creates it.
 
 use aws_sdk_ec2::types::*;
 use base64::prelude::{BASE64_STANDARD, Engine};

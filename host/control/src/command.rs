@@ -70,7 +70,7 @@ pub struct NodeEdit {
 pub struct PoolReport {
     pub nodes: u32,
     pub resources: Resources,
-    /// Of the nodes that are due to be replaced: all, and those that are moving, staged and held.
+    /// Of the nodes that must be replaced: all, and those that are moving, staged and held.
     pub remaining: u32,
     pub moving: u32,
     pub staged: u32,

@@ -185,8 +185,8 @@ impl Routes {
     }
 }
 
-/// The cluster's nodes, with a stand-in for each routed pod's. By that its pool's limits and cost count the pod. A
-/// stand-in is never initialised, so nothing disrupts it.
+/// The cluster's nodes, with a stand-in for each routed pod's node, so that the pod counts in its pool's limits and
+/// cost. A stand-in is never initialised, so nothing disrupts it.
 pub(crate) fn with_stand_ins(cluster: &Cluster, pool_offerings: &[Arc<PoolOfferings>]) -> Vec<Node> {
     let stand_ins = cluster.routed.iter().filter_map(|id| stand_in(&cluster.pods[id].pod, cluster, pool_offerings));
     let stand_ins: BTreeMap<NodeName, Node> = stand_ins.map(|node| (node.name.clone(), node)).collect();

@@ -51,12 +51,12 @@ impl Karpenter {
         // Karpenter's limits count every node with its pool's label, Tenon's too.
         let as_it_sees = |node: &Node| {
             let pool = node.labels.get(keys::KARPENTER_POOL).and_then(|name| self.resources.pools.get(name));
-            let member = |pool: &Arc<Pool>| ManagedNode {
+            let managed_by = |pool: &Arc<Pool>| ManagedNode {
                 pool: pool.name.clone(),
                 initialized: node.ready,
                 ..ManagedNode::default()
             };
-            Node { managed: pool.map(member).or(node.managed.clone()), ..node.clone() }
+            Node { managed: pool.map(managed_by).or(node.managed.clone()), ..node.clone() }
         };
         let mut input = PlanInput::builder(&state.resources, tenons.catalog)
             .nodes(tenons.nodes.iter().map(as_it_sees))

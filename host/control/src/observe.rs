@@ -180,8 +180,8 @@ impl Control {
                 claims.note_gone(&claim, effects, now)
             }
             (Command::Launch(claim), Outcome::Launched(Launched { instances, unavailable, why })) => {
-                for unavailable_offering in unavailable {
-                    self.state.offerings.unavailable.add(&claim.request.class, unavailable_offering, now);
+                for offering in unavailable {
+                    self.state.offerings.unavailable.add(&claim.request.class, offering, now);
                 }
                 claims.note_launch(&claim.request.token, instances, &why, effects, now);
             }

@@ -10,7 +10,8 @@ use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::Cluster;
 use crate::steering::Steering;
 
-/// The pods that a drain is about to evict, without their nodes. The planner sees them as pending, so it keeps room for them.
+/// The pods that a drain is about to evict, without their nodes. The planner sees them as pending, so it
+/// keeps room for them.
 pub(crate) fn displaced_pods(claims: &NodeClaims, disruptions: &Disruptions, cluster: &Cluster) -> Vec<Pod> {
     let mut displaced = Vec::new();
     for it in claims.iter().filter(|it| it.is_leaving() && !is_given_back(it)) {

@@ -167,7 +167,7 @@ pub(crate) fn raise_plan_events(
     }
 }
 
-/// Records in each claim whether its node must go.
+/// Notes in each claim whether its node must go.
 pub(crate) fn note_required(
     plan: &Plan,
     node_claims: &BTreeMap<NodeName, NodeClaimName>,
@@ -185,7 +185,7 @@ pub(crate) fn note_required(
     }
 }
 
-/// Records in each claim what holds its node, and raises the Events for that.
+/// Notes in each claim what holds its node, and raises the Events for that.
 pub(crate) fn note_holds(
     plan: &Plan,
     node_claims: &BTreeMap<NodeName, NodeClaimName>,

@@ -91,7 +91,7 @@ impl NodeClassStatus {
         self.conditions.iter().find(|condition| condition.r#type == "Ready")
     }
 
-    /// Adds the findings to a class whose spec is of this generation.
+    /// Adds what the cloud has resolved to a class whose spec is of this generation.
     pub(crate) fn complete(&self, class: &mut NodeClass, generation: i64) {
         let Some(ready) = self.ready() else { return };
         let text = |text: &String| Text::from(text.as_str());

@@ -1,4 +1,4 @@
-//! NodeClaim: the record of one launch.
+//! NodeClaim: one launch, and what became of it.
 
 use jiff::Timestamp;
 use kube::CustomResource;
@@ -138,9 +138,9 @@ impl From<&model::NodeClaim> for NodeClaim {
             seats: claim
                 .reservations
                 .iter()
-                .map(|reservations| SeatsSpec {
-                    shape: format!("{:016x}", reservations.shape.0),
-                    count: reservations.count,
+                .map(|reservation| SeatsSpec {
+                    shape: format!("{:016x}", reservation.shape.0),
+                    count: reservation.count,
                 })
                 .collect(),
         };
@@ -215,10 +215,10 @@ impl NodeClaimStatus {
 impl NodeClaimSpec {
     pub(crate) fn read(&self, metadata: &Meta, status: &NodeClaimStatus) -> model::NodeClaim {
         let texts = |strings: &[String]| strings.iter().map(|string| string.as_str().into()).collect();
-        let reservations = |reservations: &SeatsSpec| {
+        let read_reservation = |reservation: &SeatsSpec| {
             Some(Reservation {
-                shape: ShapeHash(u64::from_str_radix(&reservations.shape, 16).ok()?),
-                count: reservations.count,
+                shape: ShapeHash(u64::from_str_radix(&reservation.shape, 16).ok()?),
+                count: reservation.count,
             })
         };
         model::NodeClaim {
@@ -238,7 +238,7 @@ impl NodeClaimSpec {
                 allocatable: resources(&self.allocatable),
                 price_per_hour: self.price_per_hour,
             },
-            reservations: self.seats.iter().filter_map(reservations).collect(),
+            reservations: self.seats.iter().filter_map(read_reservation).collect(),
             awaited_resources: texts(&self.awaited_resources),
             startup_taints: self.startup_taints.iter().map(Taint::from).collect(),
             annotations: labels(&self.annotations),

@@ -1,5 +1,5 @@
 //! Objects from a watch. There is nobody to refuse them to, so one that cannot be read is replaced
-//! by its most cautious likeness: ignoring a pod would make its node look empty.
+//! by a fallback, its most cautious reading: ignoring a pod would make its node look empty.
 
 use serde_json::{Value, json};
 use tenon_k8s::FieldError;
@@ -9,7 +9,7 @@ use crate::object::{Object, Reader};
 
 pub struct Reading {
     pub object: Option<Object>,
-    /// Why `object` is only a likeness, or absent.
+    /// Why `object` is only a fallback, or absent.
     pub fault: Option<FieldError>,
 }
 

@@ -70,7 +70,7 @@ impl Meta {
 pub struct Interner {
     texts: AHashSet<Text>,
     labels: AHashSet<Labels>,
-    placements: AHashSet<Arc<SchedulingConstraints>>,
+    constraints: AHashSet<Arc<SchedulingConstraints>>,
     shapes: AHashSet<Arc<Shape>>,
 }
 
@@ -103,7 +103,7 @@ impl Interner {
     }
 
     pub fn constraints(&mut self, constraints: SchedulingConstraints) -> Arc<SchedulingConstraints> {
-        shared(&mut self.placements, constraints)
+        shared(&mut self.constraints, constraints)
     }
 
     pub fn shape(&mut self, shape: Shape) -> Arc<Shape> {
@@ -113,7 +113,7 @@ impl Interner {
     /// Forgets the values that nothing uses any more.
     pub fn sweep(&mut self) {
         self.shapes.retain(|shape| Arc::strong_count(shape) > 1);
-        self.placements.retain(|constraints| Arc::strong_count(constraints) > 1);
+        self.constraints.retain(|constraints| Arc::strong_count(constraints) > 1);
         self.labels.retain(Labels::is_shared);
         self.texts.retain(|text| Arc::strong_count(text) > 1);
     }

@@ -26,7 +26,7 @@ pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResourc
     for (index, pool) in objects.iter().enumerate().filter(|(_, it)| is_pool(it) && !is_unready(it)) {
         let converted = migrate(&[std::slice::from_ref(pool), &classes].concat(), catalog).or_else(|fault| {
             faults.push((index, fault.error));
-            migrate(&[open_fallback(pool)], catalog)
+            migrate(&[serving_every_pod(pool)], catalog)
         });
         for resource in converted.into_iter().flat_map(|migration| migration.resources) {
             if let Ok(Some(Object::Plain(change))) = Reader::default().read(&resource.value) {
@@ -40,7 +40,8 @@ pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResourc
     (resources, faults)
 }
 
-fn open_fallback(pool: &Value) -> Value {
+/// The fallback for a pool that cannot be read.
+fn serving_every_pod(pool: &Value) -> Value {
     let limits = &pool["spec"]["limits"];
     json!({
         "apiVersion": "tenon.dev/v1", "kind": "NodePool", "metadata": { "name": pool["metadata"]["name"] },

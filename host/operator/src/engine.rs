@@ -171,7 +171,7 @@ impl<L: Launcher> Engine<L> {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
         let step = self.control.step(policies, Timestamp::now());
-        METRICS.nominated(step.nominations);
+        METRICS.count_nominations(step.nominations);
         if let Some(decision) = step.decision {
             let (scope, took) = (decision.scope, started.elapsed());
             self.decisions.send_modify(|decisions| decisions.push(decision));

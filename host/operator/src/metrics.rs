@@ -136,7 +136,7 @@ impl Metrics {
         self.commands.get_or_create(&vec![verb, ("outcome", outcome.into())]).inc();
     }
 
-    pub fn nominated(&self, Nominations { as_planned, elsewhere }: Nominations) {
+    pub fn count_nominations(&self, Nominations { as_planned, elsewhere }: Nominations) {
         for (is_planned, count) in [(true, as_planned), (false, elsewhere)] {
             self.nominations.get_or_create(&vec![("planned", is_planned.to_string())]).inc_by(count);
         }

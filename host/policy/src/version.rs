@@ -149,7 +149,7 @@ impl Version {
     pub(crate) fn tidy(&self, in_use: usize) {
         let mut memory = lock(&self.memory);
         memory.most_in_use = memory.most_in_use.max(in_use);
-        // Room for each hook that asks by workload, and for one change of the supply.
+        // Room for each hook that asks by workload, and for one change of a pool's offerings.
         let capacity = NonZeroUsize::MIN.saturating_add(KEPT_ANSWERS + 3 * memory.most_in_use);
         memory.answers.resize(capacity);
         memory.pool_selections.retain(|selection| Arc::strong_count(selection) > 1);
@@ -159,7 +159,7 @@ impl Version {
         let mut memory = lock(&self.memory);
         memory.backoff.succeed(subject);
         for (key, mut known) in answers {
-            // Workloads that get the same ruling then share its masks in the planner.
+            // Workloads that get the same selection then share its masks in the planner.
             if let Known::PoolSelection(selection) = &mut known {
                 match memory.pool_selections.get(selection) {
                     Some(equal) => *selection = equal.clone(),

@@ -97,7 +97,7 @@ impl World {
         Some(())
     }
 
-    /// The PodDisruptionBudget, if any, that the pod's going would break.
+    /// The PodDisruptionBudget, if any, that the pod's eviction would break.
     pub fn refusing_budget(&self, pod: &Pod) -> Option<&Text> {
         let namespace = &pod.shape.namespace;
         let refuses = |budget: &PodBudget| {

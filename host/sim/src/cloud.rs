@@ -52,7 +52,7 @@ impl World {
 
     fn start_instance(&mut self, claim: &NodeClaim, joins: impl FnOnce() -> bool) -> Option<Instance> {
         let (request, offered) = (&claim.request, self.pool_offerings.get(&claim.pool).cloned()?);
-        let is_short = |name: &Text| self.unavailable.get(name).is_some_and(|until| self.now < *until);
+        let is_unavailable = |name: &Text| self.unavailable.get(name).is_some_and(|until| self.now < *until);
         let has_slot = |name: &Text| {
             let Site::Outpost { slots, .. } = &offered.class.site else { return true };
             let is_alike = |it: &&RunningInstance| {
@@ -61,11 +61,11 @@ impl World {
             let used = self.running.values().filter(is_alike).count();
             slots.iter().any(|(slot, count)| slot == name && used < *count as usize)
         };
-        let mut types = request.instance_types.iter().filter(|name| !is_short(name) && has_slot(name));
+        let mut types = request.instance_types.iter().filter(|name| !is_unavailable(name) && has_slot(name));
         let offering = types.find_map(|name| offered.find(name, request.zone.as_deref(), &request.capacity_type));
-        let offering = offering.filter(|_| !request.zone.as_ref().is_some_and(is_short))?;
+        let offering = offering.filter(|_| !request.zone.as_ref().is_some_and(is_unavailable))?;
 
-        let size = offered.node_type(offering);
+        let node_type = offered.node_type(offering);
         let provider_id: ProviderId = format!("{SCHEME}{}/{}", request.token, claim.name).into();
         let labels = request.labels_for(&offered.node_labels(offering));
         let node = Node {
@@ -73,14 +73,14 @@ impl World {
             provider_id: Some(provider_id.clone()),
             labels: labels.with([(keys::HOSTNAME, claim.name.to_text())]),
             taints: [&request.taints[..], &[Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute)]].concat(),
-            capacity: size.capacity.clone(),
-            allocatable: size.allocatable.clone(),
+            capacity: node_type.capacity.clone(),
+            allocatable: node_type.allocatable.clone(),
             ready: true,
             ..Node::default()
         };
         let launched = Instance {
             provider_id,
-            instance_type: size.instance.name.clone(),
+            instance_type: node_type.instance.name.clone(),
             launched_at: self.now,
             ..Instance::default()
         };
@@ -160,9 +160,9 @@ impl World {
             },
             ..NodeClaim::default()
         };
-        let offered =
+        let listed_price =
             offered.find(instance_type, node.labels.get(keys::ZONE), capacity_type).map(|offering| offering.price);
-        let price = offered.or_else(|| Some(self.catalog.get(instance_type)?.offline_price(capacity_type)));
+        let price = listed_price.or_else(|| Some(self.catalog.get(instance_type)?.offline_price(capacity_type)));
         self.start_running(&claim, node.clone(), price.unwrap_or_default());
         self.finalized.insert(node.name.clone());
         self.put_claim(&claim.name.clone(), Some(claim));

@@ -63,7 +63,7 @@ impl Policies for Recorder<'_> {
         let mut all = self.policies.select_instances(pool_offerings, shapes, namespaces)?;
         let answers = all.clone();
         all.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        for (_, it) in all.iter().flat_map(|pool_selections| pool_selections.iter()) {
+        for (_, it) in all.iter().flat_map(|selections| selections.iter()) {
             if it.tiers.as_ref().is_none_or(|tiers| tiers.contains(&PoolSelection::REFUSED)) {
                 self.note(&it.policy, "instances", &it.reason, it.audit);
             }

@@ -148,7 +148,7 @@ impl Run<'_, '_> {
                 self.post(arrival, Message::Change(Box::new(change)));
             }
         }
-        // Notices wait in their queue while the controller is down.
+        // Spot notices wait in their queue while the controller is down.
         if let Some(control) = self.control.as_mut().filter(|_| !self.world.interruptions.is_empty()) {
             self.world.interruptions.drain(..).for_each(|instance| _ = control.interrupt(instance.as_str(), now));
             self.wake_control();

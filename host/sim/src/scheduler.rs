@@ -50,7 +50,7 @@ impl World {
             return None;
         }
         let domains = std::cell::LazyCell::new(|| self.domains(shape));
-        let admits = |name: &NodeName| {
+        let passes_filters = |name: &NodeName| {
             let node = &self.nodes[name];
             let is_in_domain = |it: &Domains<'_>| match node.label(it.key) {
                 Some(domain) => it.listed.contains(domain) == it.are_allowed,
@@ -67,7 +67,7 @@ impl World {
             (load.is_known && (0..3).all(|index| left(index) >= 0)).then(|| share(0) + share(1))
         };
         let nominated = it.nominated.as_ref().and_then(|name| self.scheduler.loads.get_key_value(name));
-        if let Some((name, _)) = nominated.filter(|&entry| room(entry).is_some() && admits(entry.0)) {
+        if let Some((name, _)) = nominated.filter(|&entry| room(entry).is_some() && passes_filters(entry.0)) {
             return Some(name.clone());
         }
         let scored = self.scheduler.loads.iter().filter_map(|entry| Some((room(entry)?, Reverse(entry.0))));
@@ -78,9 +78,10 @@ impl World {
             };
             self.nodes[*name].taints.iter().any(shuns)
         };
-        let mut admitting = std::iter::from_fn(|| best_first.pop()).map(|(_, name)| name.0).filter(|name| admits(name));
-        let first = admitting.next()?;
-        Some(if is_shunned(&first) { admitting.find(|name| !is_shunned(name)).unwrap_or(first) } else { first }.clone())
+        let mut feasible =
+            std::iter::from_fn(|| best_first.pop()).map(|(_, name)| name.0).filter(|name| passes_filters(name));
+        let first = feasible.next()?;
+        Some(if is_shunned(&first) { feasible.find(|name| !is_shunned(name)).unwrap_or(first) } else { first }.clone())
     }
 
     /// The filters that concern one node alone.
@@ -94,11 +95,11 @@ impl World {
         let is_free =
             |port: &HostPort| !others().flat_map(|other| &other.constraints.host_ports).any(|it| it.clashes_with(port));
         let is_reachable = |volume: &Volume| {
-            let volume_affinities = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
+            let selects_node = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
             self.resources
                 .storage
                 .attachment(&shape.namespace, volume)
-                .is_ok_and(|it| it.node_affinity.is_none_or(volume_affinities))
+                .is_ok_and(|it| it.node_affinity.is_none_or(selects_node))
         };
         node.ready
             && !node.deleting

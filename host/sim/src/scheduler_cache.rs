@@ -17,7 +17,7 @@ pub(crate) struct Scheduler {
     pub loads: BTreeMap<NodeName, Load>,
     /// By namespace and the shape's address: how many of its pods are on each node.
     pub cohorts_by_namespace: BTreeMap<Text, BTreeMap<usize, Cohort>>,
-    /// The shapes in the census that have a required anti-affinity.
+    /// The keys of the cohorts that have a required anti-affinity.
     pub repellers: BTreeSet<(Text, usize)>,
 }
 

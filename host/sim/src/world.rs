@@ -124,9 +124,9 @@ impl World {
     pub(crate) fn settle(&mut self, mut takes_spot_back: impl FnMut(Timestamp) -> bool) {
         while let Some(entry) = self.agenda.first_entry().filter(|entry| entry.key().0 <= self.now) {
             match entry.remove() {
-                Happening::Join(token) => self.join(&token),
-                Happening::Interrupt(token) if takes_spot_back(self.now) => self.interrupt(token),
-                Happening::Reclaim(token) => self.lose(&token),
+                Happening::Join(id) => self.join(&id),
+                Happening::Interrupt(id) if takes_spot_back(self.now) => self.interrupt(id),
+                Happening::Reclaim(id) => self.lose(&id),
                 Happening::PodReady(id, uid) => self.edit_pod(&id, &uid, |it| it.pod.ready = !it.pod.terminating),
                 Happening::PodGone(id, uid) if self.pod(&id, &uid).is_some() => self.put_pod(&id, None),
                 Happening::Interrupt(_) | Happening::PodGone(..) => {}
@@ -161,7 +161,7 @@ impl World {
             Action::LoseZone(zone, duration) => {
                 self.unavailable.insert(zone.clone(), after(self.now, *duration));
                 let lost = self.running.iter().filter(|(_, it)| it.node.labels.text(keys::ZONE) == Some(zone));
-                lost.map(|(token, _)| token.clone()).collect::<Vec<_>>().iter().for_each(|token| self.lose(token));
+                lost.map(|(id, _)| id.clone()).collect::<Vec<_>>().iter().for_each(|id| self.lose(id));
             }
             Action::SwapPolicy(_) => {}
         }

@@ -1,4 +1,4 @@
-//! What an instance is told at boot, so that it joins the cluster closed to pods.
+//! What an instance is told at boot, so that it joins the cluster with a taint that keeps pods off.
 
 mod bottlerocket;
 mod identity;

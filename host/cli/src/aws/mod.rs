@@ -1,4 +1,4 @@
-//! The commands that talk to AWS.
+//! The commands that talk to AWS, and the operator's flags for it.
 
 mod account;
 mod catalog;

@@ -119,10 +119,10 @@ impl Target {
 fn inspect(module: &Module, format: Format) -> Result<(), Failure> {
     let about = &module.description;
     if format == Format::Json {
-        let resources = |it: &tenon_policy::wit::Setting| serde_json::json!({ "name": it.name, "kind": it.kind, "required": it.required, "description": it.description });
+        let setting = |it: &tenon_policy::wit::Setting| serde_json::json!({ "name": it.name, "kind": it.kind, "required": it.required, "description": it.description });
         let document = serde_json::json!({
             "name": about.name, "version": about.version, "summary": about.summary, "digest": module.digest, "bytes": module.bytes,
-            "hooks": about.hooks, "reads": about.reads, "settings": Vec::from_iter(about.settings.iter().map(resources)),
+            "hooks": about.hooks, "reads": about.reads, "settings": Vec::from_iter(about.settings.iter().map(setting)),
         });
         return output::print(&format!("{document:#}\n"));
     }

@@ -12,7 +12,7 @@ const MOST_FUTILE_ROUNDS: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Futility {
-    /// The tenants' number, CPU and memory, which tell one steady state from another.
+    /// The reschedulable pods' number, CPU and memory, which tell one steady state from another.
     demand: [i64; 3],
     lowest_cost: f64,
     rounds: u32,

@@ -110,12 +110,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn findings_that_hold_together_are_told_once_and_one_that_returns_is_told_again() {
+    fn events_that_hold_together_are_raised_once_and_one_that_returns_is_raised_again() {
         let (mut outbox, mut now) = (Outbox::default(), Timestamp::UNIX_EPOCH);
         let raised = ["ab", "ab", "c", "a"].map(|letters| {
             now += SignedDuration::from_secs(1);
-            for finding in letters.chars() {
-                outbox.raise(Event::normal(Subject::Policy("p".into()), "Audit", finding.into()), now);
+            for letter in letters.chars() {
+                outbox.raise(Event::normal(Subject::Policy("p".into()), "Audit", letter.into()), now);
             }
             String::from_iter(outbox.events.drain(..).map(|it| it.message))
         });

@@ -5,7 +5,8 @@
 //!  stored      instance     Node labelled  taints gone,     ▲        │ called off  ▲          │ some pods stay
 //!              known                       devices there    └────────┘             └─ Staged ◄┘
 //!
-//! any phase (drained, deleted, interrupted, timed out) ─► Terminating(Deleting ─► Draining ─► EndingInstance ─► Releasing)
+//! any phase (drained, deleted, interrupted, timed out)
+//!     ─► Terminating(Deleting ─► Draining ─► EndingInstance ─► Releasing)
 //! ```
 
 use tenon_model::Stage;

@@ -106,7 +106,7 @@ fn give_back(node: &Node) -> Option<Command> {
         .then(|| Command::EditNode(node.name.clone(), NodeEdit { remove_taints: taints.into(), ..NodeEdit::default() }))
 }
 
-/// Those of the pods that stay to the end aside.
+/// The volumes of pods that stay to the end do not count.
 fn are_volumes_detached(node: &Node, state: &State) -> bool {
     let storage = &state.resources.storage;
     let mut kept = BTreeSet::new();

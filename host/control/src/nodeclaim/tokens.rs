@@ -21,10 +21,10 @@ const MOST_CLAIMS: usize = 50;
 /// Gives the claims whose requests are alike one token.
 pub(super) fn share_tokens(claims: &mut [NodeClaim]) {
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    let mut open = BTreeMap::<_, usize>::new();
+    let mut latest_group = BTreeMap::<_, usize>::new();
     for (index, NodeClaim { pool, request, .. }) in claims.iter().enumerate() {
         // The labels name the zone and the capacity type, and the pool gives the rest.
-        let group = open.entry((pool, &request.instance_types, &request.labels)).or_insert(groups.len());
+        let group = latest_group.entry((pool, &request.instance_types, &request.labels)).or_insert(groups.len());
         if groups.get(*group).is_none_or(|members| members.len() == MOST_CLAIMS) {
             *group = groups.len();
             groups.push(Vec::new());

@@ -16,7 +16,7 @@ pub(crate) struct Cluster {
     pub detached: BTreeSet<PodId>,
     /// The pods that have the label of a route to Fargate.
     pub routed: BTreeSet<PodId>,
-    /// The others, by node.
+    /// The pods with a node, by that node.
     pub bound: Index<NodeName>,
     /// By node and shape digest.
     reschedulable_counts: AHashMap<(NodeName, ShapeHash), u32>,
@@ -107,12 +107,12 @@ impl Cluster {
         self.bound.get(node)
     }
 
-    /// The residents that would have to move if the node went.
+    /// The bound pods that would have to move if the node went.
     pub fn reschedulable(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
         self.bound_pods(node).filter(|it| is_reschedulable(&it.pod))
     }
 
-    /// The tenants whose shape has this digest.
+    /// How many of the node's reschedulable pods have a shape with this digest.
     pub fn count(&self, node: &NodeName, shape: ShapeHash) -> u32 {
         self.reschedulable_counts.get(&(node.clone(), shape)).copied().unwrap_or(0)
     }

@@ -1,4 +1,5 @@
-//! Gets pending pods onto their planned nodes: it nominates the pods, and then removes the taint that the nodes boot with.
+//! Gets pending pods onto their planned nodes: it nominates the pods, and then removes the taint that the nodes
+//! boot with.
 
 use std::collections::BTreeMap;
 
@@ -57,8 +58,8 @@ pub(super) fn nominate_pods(
     }
 }
 
-/// Nodes that are ready at about one time lose their taints at one time. A pod that is tried while its own node is still
-/// tainted loses its nomination, or takes another's room.
+/// Nodes that are ready at about one time lose their taints at one time. A pod that is tried while its own node is
+/// still tainted loses its nomination, or takes another's room.
 pub(super) fn untaint_ready_nodes(
     reservations: &Reservations,
     claims: &NodeClaims,

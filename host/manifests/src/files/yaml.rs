@@ -87,7 +87,7 @@ impl<'a> Builder<'a, '_> {
         Err(self.source.error(self.line, message))
     }
 
-    fn node_affinity(&mut self, depth: usize) -> Result<(), InputError> {
+    fn note_depth(&mut self, depth: usize) -> Result<(), InputError> {
         self.deepest = self.deepest.max(depth);
         if depth > MOST_DEPTH {
             self.fault(format!("values are nested more than {MOST_DEPTH} deep; flatten them"))
@@ -98,7 +98,7 @@ impl<'a> Builder<'a, '_> {
 
     fn value(&mut self, event: Event<'a>, depth: usize, is_items: bool) -> Result<Value, InputError> {
         let (built_before, deepest_before) = (self.built, std::mem::take(&mut self.deepest));
-        self.node_affinity(depth)?;
+        self.note_depth(depth)?;
         self.built += 32;
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
@@ -115,7 +115,7 @@ impl<'a> Builder<'a, '_> {
                 };
                 self.built += size;
                 self.copy(size)?;
-                self.node_affinity(depth + height)?;
+                self.note_depth(depth + height)?;
                 (self.anchors[&anchor].0.clone(), 0)
             }
             _ => return self.fault("malformed YAML: the document ends early; check the brackets and quotes above"),

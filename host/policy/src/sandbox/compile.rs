@@ -83,7 +83,8 @@ pub(super) fn component(
 
 fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, String> {
     let mut command = Command::new(&options.compiler);
-    // The child gets no credentials, and two threads whatever the machine, so that its memory limit means the same everywhere.
+    // The child gets no credentials, and two threads whatever the machine, so that its memory limit means the
+    // same everywhere.
     command
         .arg(COMPILE_COMMAND)
         .env_clear()

@@ -83,8 +83,8 @@ mod tests {
     #[test]
     fn slow_calls_are_limited_too() {
         let (queue, long_ago) = (CallQueue::new(2), Instant::now() - limits::SLOW_CALL);
-        let waiting = |slow| Queue { running: vec![(thread::current().id(), long_ago); slow], ..Queue::default() };
-        assert!(queue.has_room(&waiting(1 + limits::SLOW_CALLS)));
-        assert!(!queue.has_room(&waiting(2 + limits::SLOW_CALLS)));
+        let running = |slow| Queue { running: vec![(thread::current().id(), long_ago); slow], ..Queue::default() };
+        assert!(queue.has_room(&running(1 + limits::SLOW_CALLS)));
+        assert!(!queue.has_room(&running(2 + limits::SLOW_CALLS)));
     }
 }

@@ -106,7 +106,7 @@ pub(super) fn select(
                 }
             }
         }
-        let identity = pool_selections.iter().map(|(offered, selection)| (*offered, Arc::as_ptr(selection))).collect();
+        let identity = pool_selections.iter().map(|(pool, selection)| (*pool, Arc::as_ptr(selection))).collect();
         distinct.entry(identity).or_insert_with(|| pool_selections.into()).clone()
     };
     let pool_selections: Vec<PoolSelections> = lists.iter().map(&mut selections_of).collect();
@@ -118,7 +118,7 @@ fn job(version: &Arc<Version>, audit: bool, offered: &Arc<PoolOfferings>, batch:
         batch.iter().map(|(key, workload)| (*key, version.module.reads.workload(workload.shape))).unzip();
     let (config, policy, offerings, offered) =
         (version.config.to_string(), version.id.clone(), offered.offerings.len(), offered.clone());
-    let selection = move |selection: wit::Selection| {
+    let to_known = move |selection: wit::Selection| {
         let mut tiers = vec![PoolSelection::REFUSED; offerings];
         for (tier, members) in selection.tiers.iter().enumerate().rev() {
             members.iter().for_each(|&offering| tiers[offering as usize] = tier as u16);
@@ -142,7 +142,7 @@ fn job(version: &Arc<Version>, audit: bool, offered: &Arc<PoolOfferings>, batch:
             })
         }),
         file: Box::new(move |answer| match answer {
-            Answer::Instances(selections) => keys.into_iter().zip(selections.into_iter().map(selection)).collect(),
+            Answer::Instances(selections) => keys.into_iter().zip(selections.into_iter().map(to_known)).collect(),
             _ => Vec::new(),
         }),
     }

@@ -77,7 +77,7 @@ impl Runner {
         // Those that failed before go last, so that the others need not wait for them to fail again.
         jobs.sort_by_cached_key(|job| job.version.rest(&job.subject).map_or(0, |rest| rest.failures));
         let mut by_team = BTreeMap::<Option<Text>, Vec<Job>>::new();
-        for job in jobs.into_iter().filter(|job| !self.is_resting(job)) {
+        for job in jobs.into_iter().filter(|job| !self.is_backing_off(job)) {
             by_team.entry(job.version.id.namespace.clone()).or_default().push(job);
         }
         // The channel closes when the last thread ends.
@@ -106,14 +106,14 @@ impl Runner {
         }
     }
 
-    /// With no clock to wait on, a failed policy rests for good, so that a plan does not depend on timing.
-    fn is_resting(&self, job: &Job) -> bool {
+    /// With no clock to wait on, a failed policy is not asked again, so that a plan does not depend on timing.
+    fn is_backing_off(&self, job: &Job) -> bool {
         let rest = job.version.rest(&job.subject);
         rest.is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
     }
 
     fn serve(&self, team: &Option<Text>, jobs: Vec<Job>) {
-        for job in jobs.into_iter().filter(|job| !self.is_resting(job)) {
+        for job in jobs.into_iter().filter(|job| !self.is_backing_off(job)) {
             if self.is_overdrawn(team) {
                 let allowance = limits::NAMESPACE_TIME_PER_MINUTE;
                 let message = format!("the namespace's policies have used their {allowance:?} of this minute");
