@@ -37,7 +37,7 @@ pub struct VolumeAttachment {
     pub volume: Text,
 }
 
-/// Everything but pods, nodes and claims.
+/// Every object but pods, nodes and NodeClaims.
 #[derive(Clone, Debug, Default)]
 pub struct ClusterResources {
     pub pools: BTreeMap<NodePoolName, Arc<Pool>>,
@@ -61,7 +61,7 @@ pub fn put<K: Ord, V: PartialEq>(map: &mut BTreeMap<K, V>, key: K, value: Option
 }
 
 impl ClusterResources {
-    /// Says whether anything changed. Pods, nodes and claims are kept elsewhere.
+    /// Says whether anything changed. Pods, nodes and NodeClaims are kept elsewhere.
     pub fn apply(&mut self, change: Change) -> bool {
         match change {
             Change::Pool(name, pool) => put(&mut self.pools, name, pool.map(Arc::new)),
@@ -81,7 +81,7 @@ impl ClusterResources {
         }
     }
 
-    /// The changes that make this out of an empty setting.
+    /// The changes that would build this from nothing.
     pub fn changes(&self) -> Vec<Change> {
         fn each<K: Clone, V>(map: &BTreeMap<K, V>, change: impl Fn(K, &V) -> Change) -> Vec<Change> {
             map.iter().map(|(key, value)| change(key.clone(), value)).collect()
@@ -112,7 +112,7 @@ impl ClusterResources {
         self.pools.values().filter_map(offered).map(Arc::new).collect()
     }
 
-    /// The supplies, with memory as `nodes` of the same class have shown it. A rack that is cut off offers nothing.
+    /// Corrects the offerings' memory by what `nodes` of the same class report. A rack that is cut off offers nothing.
     pub(crate) fn calibrated(&self, pool_offerings: &[Arc<PoolOfferings>], nodes: &[Node]) -> Vec<Arc<PoolOfferings>> {
         let calibrated = |offered: &Arc<PoolOfferings>| {
             if offered.class.site.is_cut_off(nodes.iter()) {

@@ -1,7 +1,7 @@
 //! The digests that NodeClaims store. They never change from one release to the next.
 //!
-//! So a shape's bytes are spelt out here, and do not follow a derived `Hash`. Every struct is taken apart by name, which
-//! makes a new field an error here. Write such a field last, and only when it is set.
+//! So a shape's bytes are spelt out here, and do not follow a derived `Hash`. Every struct is taken apart by name,
+//! which makes a new field an error here. Write such a field last, and only when it is set.
 
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 

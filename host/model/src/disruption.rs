@@ -1,4 +1,4 @@
-//! The rules for taking nodes away: a pool's own, and the restraints that apply across pools.
+//! The rules for taking nodes away: a pool's own, and the PDBs, deadlines and pauses that apply across pools.
 
 use std::collections::BTreeMap;
 

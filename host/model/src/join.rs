@@ -1,5 +1,5 @@
-//! Joins nodes to their NodeClaims. A claim knows more of its node than labels say, and stands in for a node that has
-//! not joined the cluster yet.
+//! Joins nodes to their NodeClaims. A NodeClaim knows more of its node than labels say, and stands in for a node that
+//! has not joined the cluster yet.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -25,7 +25,7 @@ pub struct LiveNodeClaim {
     pub cooldown_until: Option<Timestamp>,
 }
 
-/// Returns the nodes with the stand-ins after them, and the claim of each that has one.
+/// Returns the nodes with the stand-ins after them, and the NodeClaim of each that has one.
 pub(crate) fn join(
     mut nodes: Vec<Node>,
     claims: Vec<(&NodeClaim, Option<LiveNodeClaim>)>,
@@ -50,7 +50,7 @@ pub(crate) fn join(
             None => node.managed = Some(claim.managed()),
         }
     }
-    // A Node can join under its claim's name before the claim has learnt of its instance.
+    // A Node can join under its NodeClaim's name before the NodeClaim has learnt of its instance.
     nodes.retain(|node| !stand_ins.contains_key(&node.name));
     nodes.extend(stand_ins.into_values());
     (nodes, claim_of)

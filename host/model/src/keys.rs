@@ -30,11 +30,11 @@ pub const FARGATE_PROFILE: &str = "eks.amazonaws.com/fargate-profile";
 
 /// Nodes boot with this taint, which keeps pods off until Tenon has labelled them.
 pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
-/// Closes a node that is being drained.
+/// Keeps new pods off a node that is being drained.
 pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
-/// Closes a node of Karpenter's, which would remove the usual taint.
+/// The same for a node of Karpenter's. Karpenter would remove the usual taint.
 pub const HANDOVER_TAINT: &str = "tenon.dev/handover";
-/// Steers new pods away from a node that is due to be replaced.
+/// Steers new pods away from a node that must be replaced.
 pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
 /// On a replacement, until it is its pods' turn to move.
 pub const QUEUED_TAINT: &str = "tenon.dev/queued";

@@ -11,7 +11,7 @@ pub const UNAVAILABLE_FOR: SignedDuration = SignedDuration::from_mins(3);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Launched {
     pub instances: Vec<Instance>,
-    /// What was found missing on the way, even if an alternative was had.
+    /// The offerings that were unavailable, even if an alternative was launched.
     pub unavailable: Vec<UnavailableOffering>,
     /// Why there are fewer instances than were asked for.
     pub why: String,

@@ -1,7 +1,6 @@
 //! Tenon's plain types, and the trait behind which policies sit.
-//!
-//! Nothing here does I/O or knows of kube, tokio, AWS or wasmtime. Wire formats are converted to
-//! these types at the edges.
+//! A decision starts from a [`PlanInput`] and ends in a [`Plan`]. Nothing here does I/O or knows of kube, tokio, AWS or
+//! wasmtime. Wire formats are converted to these types at the edges.
 
 pub mod keys;
 

@@ -18,7 +18,7 @@ pub struct Node {
     /// Whether it is being drained or deleted.
     pub deleting: bool,
     pub created_at: Option<Timestamp>,
-    /// The condition, if any, for which the node is first due to be replaced.
+    /// Of its failing conditions, the one that calls for repair first.
     pub unhealthy: Option<UnhealthyCondition>,
     /// `None` for a node that only offers its spare room.
     pub managed: Option<ManagedNode>,
@@ -44,7 +44,7 @@ pub struct ManagedNode {
     pub expecting_until: Option<Timestamp>,
     /// Until then it is left alone, because a move of it failed.
     pub cooldown_until: Option<Timestamp>,
-    /// Whether it is closed, and waits for its remaining pods' windows.
+    /// Whether it is tainted, and waits for its remaining pods' windows.
     pub staged: bool,
 }
 

@@ -42,7 +42,7 @@ impl NodeClaim {
         }
     }
 
-    /// What the record alone says of its node.
+    /// What the stored NodeClaim alone says of its node.
     pub fn managed(&self) -> ManagedNode {
         ManagedNode {
             pool: self.pool.clone(),
@@ -60,9 +60,9 @@ impl NodeClaim {
 /// All that a launcher needs. It never changes, so a repeated call is the same call.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LaunchRequest {
-    /// A launcher makes at most one instance for each claim that has this token.
+    /// A launcher makes at most one instance for each NodeClaim that has this token.
     pub token: LaunchToken,
-    /// How many other claims have it.
+    /// How many other NodeClaims have it.
     pub others: u32,
     pub class: ClassRef,
     /// Best first.
@@ -87,7 +87,7 @@ impl LaunchRequest {
     }
 }
 
-/// How far a node has come, from its launch to its departure.
+/// How far a node has come, from its launch to its disruption.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeClaimStatus {
     pub instance: Option<Instance>,
@@ -131,10 +131,10 @@ pub struct DisruptionStatus {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// The node is closed, and its pods stay until they have somewhere to go.
+    /// The node is tainted, and its pods stay until they have somewhere to go.
     Replacing,
     Evicting,
-    /// The node is closed, and its remaining pods may not go yet.
+    /// The node is tainted, and its remaining pods may not go yet.
     Staged,
 }
 

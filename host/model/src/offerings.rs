@@ -35,7 +35,7 @@ pub struct PoolOfferings {
     pub node_types: Vec<NodeType>,
     /// Fargate has one zone, with an empty name.
     pub zones: Vec<Text>,
-    /// In order of machine.
+    /// In order of node type.
     pub offerings: Vec<Offering>,
     /// The labels that all its nodes share.
     labels: Labels,
@@ -45,6 +45,7 @@ pub struct PoolOfferings {
 /// An instance type in a zone with a capacity type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Offering {
+    /// This and `zone` are indices into the lists of the [`PoolOfferings`].
     pub node_type: u32,
     pub zone: u16,
     pub capacity_type: CapacityType,
@@ -187,7 +188,7 @@ impl PoolOfferings {
         offered
     }
 
-    /// The same supply with the offerings for which `price` gives one.
+    /// A copy with new prices. An offering for which `price` gives `None` is left out.
     #[must_use]
     pub fn repriced(&self, mut price: impl FnMut(usize, &Offering) -> Option<f64>) -> Self {
         let offerings = self.offerings.iter().enumerate();
@@ -208,7 +209,7 @@ impl PoolOfferings {
         self
     }
 
-    /// Equal for supplies that look the same to a policy.
+    /// Equal when the offerings look the same to a policy.
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
     }

@@ -179,6 +179,6 @@ impl HostPort {
 pub enum Volume {
     /// A PersistentVolumeClaim in the pod's namespace.
     Claim(Text),
-    /// A claim made from a template for this pod alone. If `node_claim` exists, it is that one.
+    /// A claim made from a template for this pod alone. If the one named `claim` exists, it is used.
     Template { claim: Option<Text>, class: Option<Text> },
 }

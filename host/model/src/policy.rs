@@ -91,7 +91,7 @@ pub struct PoolSelection {
     pub audit: bool,
     /// The policy's own words, or why it gave no answer.
     pub reason: Text,
-    /// The tier of each of the supply's offerings, lowest preferred. `None` when the policy has not
+    /// The tier of each of the pool's offerings, lowest preferred. `None` when the policy has not
     /// answered, and its pods must wait.
     pub tiers: Option<Vec<u16>>,
 }
@@ -101,7 +101,7 @@ impl PoolSelection {
     pub const REFUSED: u16 = u16::MAX;
 }
 
-/// The rulings on one shape, over all pools: pairs of a supply's index and a ruling, platform first.
+/// The selections for one shape, each with its pool's index in `pool_offerings`. Platform policies come first.
 pub type PoolSelections = Arc<[(usize, Arc<PoolSelection>)]>;
 
 /// A policy's refusal to let pods be disturbed.
@@ -144,7 +144,7 @@ pub struct Proposal<'a> {
     pub recent_evictions: &'a [Eviction],
 }
 
-/// The supply to plan with, and what audited pricing policies would have done to it.
+/// The offerings to plan with, and what audited pricing policies would have done to them.
 pub struct Priced {
     pub offered: Arc<PoolOfferings>,
     pub audits: Vec<Audit>,
@@ -157,7 +157,7 @@ pub trait Policies {
         Priced { offered: offered.clone(), audits: Vec::new() }
     }
 
-    /// The rulings on each shape, or `None` when no shape has any. Equal rulings share one allocation.
+    /// The selections for each shape, or `None` when no shape has any. Equal selections share one allocation.
     fn select_instances(
         &self,
         _pool_offerings: &[Arc<PoolOfferings>],

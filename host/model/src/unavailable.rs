@@ -1,4 +1,4 @@
-//! The offerings that launches found missing, until they are worth asking for again.
+//! Remembers the offerings that launches found unavailable, until they are worth asking for again.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,8 +21,8 @@ struct Extent {
 pub struct UnavailableOfferings(BTreeMap<Extent, Timestamp>);
 
 impl UnavailableOfferings {
-    pub fn add(&mut self, class: &ClassRef, unavailable_offering: UnavailableOffering, now: Timestamp) {
-        let UnavailableOffering { instance_type, zone, capacity_type, is_of_class, lasts } = unavailable_offering;
+    pub fn add(&mut self, class: &ClassRef, offering: UnavailableOffering, now: Timestamp) {
+        let UnavailableOffering { instance_type, zone, capacity_type, is_of_class, lasts } = offering;
         // Two racks can be in one zone.
         let name = Some(class.name.clone()).filter(|_| is_of_class || class.launcher != LauncherKind::Ec2);
         let extent = Extent { launcher: class.launcher, class: name, instance_type, zone, capacity_type };
@@ -54,13 +54,13 @@ impl UnavailableOfferings {
             if by_type.is_empty() {
                 return offered.clone();
             }
-            let is_short = |offering: &Offering| {
+            let is_unavailable = |offering: &Offering| {
                 let zone = offered.zone(offering).map_or("", |zone| zone);
                 let keys = [None, Some(&*offered.node_type(offering).instance.name)];
                 let mut extents = keys.iter().filter_map(|key| by_type.get(key)).flatten();
                 extents.any(|it| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type.as_str()))
             };
-            Arc::new(offered.repriced(|_, offering| (!is_short(offering)).then_some(offering.price)))
+            Arc::new(offered.repriced(|_, offering| (!is_unavailable(offering)).then_some(offering.price)))
         };
         pool_offerings.iter().map(without).collect()
     }

@@ -1,6 +1,6 @@
 //! The packing core: groups of interchangeable pods in, the cheapest nodes that hold them out.
 //!
-//! It knows nothing of Kubernetes. A resource is a position in a vector, a placement constraint is
+//! It knows nothing of Kubernetes. A resource is a position in a vector, a scheduling constraint is
 //! a [`Mask`] over offerings, and a rule about sharing a node is a [`ConflictCounter`]. The same input always
 //! gives the same output, on any processor: effort is counted in steps.
 

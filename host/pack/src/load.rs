@@ -29,7 +29,7 @@ impl ConflictCounter {
     }
 }
 
-/// Tallies in order of counter.
+/// In order of counter.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ConflictCounters(SmallVec<[ConflictCounter; 1]>);
 
@@ -64,7 +64,7 @@ impl ConflictCounters {
         });
     }
 
-    /// How many pods with the tallies `other` can join these.
+    /// How many pods, each with the counters `other`, can join these.
     pub fn admits(&self, other: &Self) -> u32 {
         let admitted = other.iter().map(|conflict| {
             let held = self.get(conflict.counter);
@@ -84,7 +84,7 @@ pub struct Load {
 }
 
 impl Load {
-    /// This load with `times` of `other`, unless their tallies forbid it.
+    /// This load with `times` of `other`, unless their conflict counters forbid it.
     pub fn joined(&self, other: &Self, times: u32) -> Option<Self> {
         (self.conflicts.admits(&other.conflicts) >= times).then(|| {
             let mut sum = self.clone();

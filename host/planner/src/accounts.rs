@@ -103,7 +103,7 @@ impl Accounts {
     }
 }
 
-/// A pod's claim on its node's price, in CPUs.
+/// A pod's weight when its node's price is shared out, in CPUs.
 pub fn cost_weight(shape: &Shape) -> f64 {
     let amount = |resource| shape.requests.get(resource) as f64;
     let others = amount(keys::MEMORY) / MEMORY_PER_CPU + amount(keys::NVIDIA_GPU) / GPUS_PER_CPU;

@@ -8,7 +8,7 @@ use crate::provision::Namer;
 
 const MOST_ALTERNATIVES: usize = 14;
 
-/// The nodes to shed, beside those that go anyway: the ones chosen before, and then the emptiest.
+/// The nodes to remove, beside those that go anyway: the ones chosen before, and then the emptiest.
 pub(crate) fn surplus<'a>(input: &'a PlanInput<'_>, pool: &Pool, goes: impl Fn(&Node) -> bool) -> Vec<&'a Node> {
     let Some(replicas) = pool.replicas else { return Vec::new() };
     let mut nodes = input.live_nodes(pool);
@@ -30,7 +30,7 @@ pub(crate) fn surplus<'a>(input: &'a PlanInput<'_>, pool: &Pool, goes: impl Fn(&
 
 /// Adds the cheapest nodes that bring each pool up to its size, spread over its zones.
 pub(crate) fn top_up(index: &mut PlanIndex<'_>, namer: &mut Namer<'_>, plan: &mut Plan) {
-    for (position, offered) in index.offerings.pool_offerings.clone().iter().enumerate() {
+    for (pool_index, offered) in index.offerings.pool_offerings.clone().iter().enumerate() {
         let Some(replicas) = offered.pool.replicas else { continue };
         let nodes = index.input.live_nodes(&offered.pool);
         let planned = plan.launches.iter().filter(|launch| launch.node_pool == offered.pool.name);
@@ -44,7 +44,7 @@ pub(crate) fn top_up(index: &mut PlanIndex<'_>, namer: &mut Namer<'_>, plan: &mu
             let crowds: Vec<usize> = offered.zones.iter().map(crowd).collect();
             let mut ranked = by_price.clone();
             ranked.sort_by_key(|offering| crowds[usize::from(offering.zone)]);
-            let Some(chosen) = ranked.into_iter().find(|it| index.offerings.draw(position, it)) else { break };
+            let Some(chosen) = ranked.into_iter().find(|it| index.offerings.draw(pool_index, it)) else { break };
             zones.push(offered.zone(chosen).cloned());
             plan.launches.push(Launch {
                 name: namer.next(&offered.pool.name),
@@ -62,14 +62,14 @@ pub(crate) fn top_up(index: &mut PlanIndex<'_>, namer: &mut Namer<'_>, plan: &mu
     }
 }
 
-/// Slots and reservations are counted by type, so only the open market has any.
+/// An Outpost's slots and capacity reservations are counted by type, so a launch into one has no alternatives.
 fn alternatives(offered: &PoolOfferings, chosen: &Offering, by_price: &[&Offering]) -> Vec<Text> {
-    let is_open = offered.class.site == tenon_model::Site::Region && chosen.capacity_type.as_str() != keys::RESERVED;
+    let has_choice = offered.class.site == tenon_model::Site::Region && chosen.capacity_type.as_str() != keys::RESERVED;
     let is_like = |it: &&&Offering| {
         (it.zone, it.capacity_type) == (chosen.zone, chosen.capacity_type)
             && it.node_type != chosen.node_type
             && it.price <= chosen.price * 1.5
     };
-    let like = by_price.iter().filter(|_| is_open).filter(is_like).take(MOST_ALTERNATIVES);
+    let like = by_price.iter().filter(|_| has_choice).filter(is_like).take(MOST_ALTERNATIVES);
     like.map(|it| offered.node_type(it).instance.name.clone()).collect()
 }

@@ -1,8 +1,8 @@
-//! `(Snapshot, policy answers, now) -> Plan`, with no I/O and no clock.
+//! `(PlanInput, policy answers, now) -> Plan`, with no I/O and no clock.
 //!
-//! `index` turns the snapshot into masks, columns and counters. `provision` walks the pending pods
-//! through it, and hands those that need new nodes to the packing core. `disruption` then tries
-//! moves of running pods in the same way.
+//! `index` turns the input into masks, columns and counters. `provision` schedules the pending pods on it, and hands
+//! those that need new nodes to the packing core. `fixed` tops up the pools of a fixed size. `disruption` then tries
+//! moves of running pods with the same provisioner. `accounts` says what a plan costs each pool and team.
 
 mod accounts;
 mod disruption;
@@ -61,16 +61,16 @@ impl OfferingCache {
 pub fn funnel(input: &PlanInput<'_>, policies: &dyn Policies, pod: &Pod, options: Options) -> Vec<Narrowing> {
     let pool_offerings: Vec<Arc<PoolOfferings>> =
         input.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
-    let known_pods = [pod];
+    let pods = [pod];
     provision::funnel(
-        &mut PlanIndex::new(input, &pool_offerings, &known_pods, &[], policies, &mut OfferingCache::default(), options),
+        &mut PlanIndex::new(input, &pool_offerings, &pods, &[], policies, &mut OfferingCache::default(), options),
         0,
     )
 }
 
 fn decide(
     input: &PlanInput<'_>,
-    mut found: Candidates<'_>,
+    mut candidates: Candidates<'_>,
     policies: &dyn Policies,
     now: Timestamp,
     offering_cache: &mut OfferingCache,
@@ -83,14 +83,14 @@ fn decide(
         plan.audits.extend(priced.audits);
     }
 
-    let known_pods = std::mem::take(&mut found.pods);
+    let pods = std::mem::take(&mut candidates.pods);
     let mut index =
-        PlanIndex::new(input, &pool_offerings, &known_pods, &found.required, policies, offering_cache, options);
+        PlanIndex::new(input, &pool_offerings, &pods, &candidates.required, policies, offering_cache, options);
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
     provision::provision(&mut index, &pending, Scope::PENDING).write(&mut index, &mut namer, &mut plan);
     fixed::top_up(&mut index, &mut namer, &mut plan);
-    disruption::disrupt(&mut index, found, policies, now, &mut namer, &mut plan);
+    disruption::disrupt(&mut index, candidates, policies, now, &mut namer, &mut plan);
 
     plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();
     let before: f64 = index.existing.nodes.iter().map(|node| node.price).sum();

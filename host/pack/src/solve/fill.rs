@@ -52,7 +52,7 @@ impl<'a> Filler<'a> {
         &self.rooms[offering]
     }
 
-    /// Adds classes to `contents`, which fit the offering, until nothing more does. With no taste, it
+    /// Adds classes to `contents`, which fit the offering, until nothing more does. Without `fill_weights`, it
     /// follows the best fractional blend.
     pub fn fill(
         &mut self,
@@ -106,7 +106,7 @@ impl<'a> Filler<'a> {
         let short = |filler: &Self, row: usize, level: f64| {
             level >= f64::from(batch.classes[row].per_node - filler.taken[row] + 1)
         };
-        // A class in short supply changes the blend, so it is taken alone.
+        // A class with too few pods changes the blend, so it is taken alone.
         let any_short = blend.iter().any(|&(row, level)| short(self, row, level));
         let mut took = false;
         for &(row, level) in &blend {

@@ -1,6 +1,6 @@
 //! The search for cheap nodes, with no quotas in sight.
 //!
-//! 1. `dominance` drops the offerings that another beats in every way, and `reduced_problem` merges equal groups into items.
+//! 1. `dominance` drops the offerings that another beats in every way. `reduced_problem` merges equal groups as items.
 //! 2. `classes` sorts the items into few enough classes for a small linear programme.
 //! 3. `relax` solves it by column generation: how many of which node patterns cover the classes.
 //! 4. `draw` turns the surest patterns into nodes with real pods. What is left goes back to step 2.

@@ -17,7 +17,7 @@ pub(super) struct ReducedProblem {
     /// Ascending.
     pub prices: Vec<f64>,
     pub room: Columns,
-    /// Distinct loads, with masks over the menu's offerings. Equal masks are shared.
+    /// Distinct loads, with masks over the offerings that are kept. Equal masks are shared.
     pub items: Vec<Load>,
     /// The least that any offering charges for a unit of each resource: a rough common measure.
     pub unit_prices: Vec<f64>,
@@ -29,7 +29,7 @@ pub(super) struct ReducedProblem {
 }
 
 impl ReducedProblem {
-    /// Returns the menu and its items' pods.
+    /// Also returns how many pods each item has.
     pub fn new(
         room: &Columns,
         prices: &[f64],

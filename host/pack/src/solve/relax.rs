@@ -13,11 +13,11 @@ use crate::load::{self, Bin, times_fitting};
 /// A pattern must beat its price by this share to be worth a pivot.
 const LEAST_GAIN: f64 = 1e-4;
 const MOST_SWEEPS: usize = 60;
-/// A late round is a small part of the bill, so its stall is measured against this share of the whole.
+/// A late round is a small part of the bill, so its gain is measured against this share of the whole.
 const SHARE_OF_THE_WHOLE: f64 = 0.3;
 /// Each hint that enters moves the duals, which may make an earlier one worthwhile.
 const HINT_PASSES: usize = 4;
-/// How often a fill follows the best blend, and not a random taste: for an empty node, and for a pattern in use.
+/// How often a fill follows the best blend, and not random weights: for an empty node, and for a pattern in use.
 const BLENDING: [f32; 2] = [0.7, 0.5];
 
 pub(super) struct Relaxation {

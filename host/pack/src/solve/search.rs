@@ -5,7 +5,7 @@ use super::reduced_problem::ReducedProblem;
 use super::{classes, draw, exact, relax};
 use crate::load::Bin;
 
-/// What the rounds of one search share. Bins are in the menu's terms: its offerings and its items.
+/// What the rounds of one search share. Bins refer to the reduced problem's offerings and items.
 pub(super) struct Search<'a> {
     pub problem: &'a ReducedProblem,
     /// Pods of each item that have no node yet.

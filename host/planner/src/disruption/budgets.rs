@@ -94,7 +94,7 @@ impl<'a> Budgets<'a> {
         refuse(Blocker::NodeBudget { pool: name.clone(), index }, until)
     }
 
-    /// Checks that the node may be closed while some of its pods stay.
+    /// Checks that the node may be tainted while some of its pods stay.
     pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Blocked> {
         let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
         let pool = &self.pools[name];

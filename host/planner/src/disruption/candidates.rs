@@ -15,6 +15,7 @@ pub(crate) struct Candidates<'a> {
     /// The pending pods, and then the candidates' pods.
     pub pods: Vec<&'a Pod>,
     pub(super) candidates: Vec<Candidate<'a>>,
+    /// The nodes that must be replaced, whether or not that can start now.
     pub required: Vec<(NodeName, Reason)>,
     pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
@@ -77,7 +78,7 @@ impl<'a> Candidates<'a> {
         found
     }
 
-    /// Whether `moment` has come. If not, the survey is to be repeated when it does.
+    /// Whether `moment` has come. If not, the candidates are to be found again when it does.
     fn has_come(&mut self, moment: Timestamp, now: Timestamp) -> bool {
         if moment > now {
             self.review_at = Some(self.review_at.map_or(moment, |earliest| earliest.min(moment)));

@@ -11,7 +11,7 @@ use super::candidate::Candidate;
 use super::pass::Pass;
 use super::urgency::Urgency;
 
-/// A pod, the pool of its node, and the node's mandate.
+/// A pod, the pool of its node, and how urgently the node must go.
 pub type Question<'a> = (&'a Pod, &'a NodePoolName, Urgency<'a>);
 
 /// The annotation that protects a pod now, and when that ends.
@@ -90,8 +90,8 @@ pub(super) fn audit(objection: &Objection, finding: &str) -> Audit {
 
 /// A hold on one of a candidate's pods.
 pub(super) struct Refusal {
-    /// `None` for a guard.
-    pub pod_index: Option<u32>,
+    /// A position in `PlanIndex::pods`, or `None` for one of the candidate's `guards`.
+    pub pod: Option<u32>,
     pub hold: Blocked,
 }
 
@@ -100,8 +100,7 @@ impl<'a> Pass<'_, 'a> {
     pub(super) fn refusals(&mut self, candidates: &[&Candidate<'a>], instead: Option<Reason>) -> Vec<Vec<Refusal>> {
         let known_pods = self.index.pods;
         let pods = |candidate: &Candidate<'a>| {
-            let movable =
-                candidate.pods.clone().map(move |pod_index| (known_pods[pod_index as usize], Some(pod_index)));
+            let movable = candidate.pods.clone().map(move |position| (known_pods[position as usize], Some(position)));
             movable.chain(candidate.guards.clone().into_iter().map(|guard| (guard, None)))
         };
         let mut questions = Vec::new();
@@ -112,7 +111,7 @@ impl<'a> Pass<'_, 'a> {
         let namespaces = self.index.input.namespaces;
         let mut holds =
             holds(&questions, self.policies, namespaces, Checkpoint::Plan, self.now, &mut self.plan.audits).into_iter();
-        let mut refusal = |(_, pod_index)| Some(Refusal { pod_index, hold: holds.next()?? });
+        let mut refusal = |(_, pod)| Some(Refusal { pod, hold: holds.next()?? });
         candidates.iter().map(|candidate| pods(candidate).filter_map(&mut refusal).collect()).collect()
     }
 

@@ -91,7 +91,7 @@ impl<'a> Pass<'_, 'a> {
         self.repack(prospects);
     }
 
-    /// Consolidation is optional, so it waits until every pod may go.
+    /// Consolidation only saves money, so it waits until every pod may go.
     fn blocker(&self, candidate: &Candidate<'a>, refusals: &[Refusal]) -> Option<Blocked> {
         self.node_blocker(candidate)
             .or_else(|| {
@@ -196,7 +196,7 @@ impl<'a> Pass<'_, 'a> {
         self.attempt(group)
     }
 
-    /// A trial that places every pod and saves enough, and at least `least`.
+    /// A simulation that places every pod and saves enough, and at least `least`.
     fn simulate_saving<'c>(&mut self, group: &[Prospect<'c, 'a>], least: f64) -> Option<Simulation<'c, 'a>> {
         let nodes = Some(candidates(group)).filter(|nodes| !nodes.is_empty())?;
         let least = least.max(LEAST_DOLLARS).max(self.least_savings(&nodes));

@@ -1,4 +1,4 @@
-//! Quick guesses at what a move would save and cost, which decide the trials worth running.
+//! Quick guesses at what a move would save. They decide which moves are worth simulating.
 
 use tenon_pack::Amounts;
 
@@ -10,7 +10,7 @@ use crate::provision::preferred;
 /// Sizes double from one type to the next, so odd numbers of equal nodes fill the gaps between them.
 const SPLITS: [i64; 7] = [1, 2, 3, 5, 7, 11, 15];
 
-/// For each kind, once worked out: the offerings that it would choose among.
+/// For each pod group, once worked out: the offerings that it would choose among.
 pub(super) type Shortlists = Vec<Option<MaskId>>;
 
 /// What the node's pods would cost on a few equal nodes of the best type, if rules between pods are no obstacle.

@@ -2,7 +2,8 @@
 //!
 //! `candidates` finds the nodes that might go, and why. `replace` deals with those that must, and
 //! `consolidate` with those that would only save money. Both check `consent`, `budgets` and
-//! `pod_budgets` first, and then run a `simulation`: the provisioner, with the pods lifted off their nodes.
+//! `pod_budgets` first, and then run a `simulation`: the provisioner, with the pods lifted off their nodes. `blocker`
+//! says which blockers a node's `urgency` overrules.
 
 mod blocker;
 mod budgets;
@@ -40,19 +41,19 @@ use self::workload_counts::WorkloadCounts;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
 
-/// What the trials of one pass may cost, in pods packed. The rest waits for the next pass.
+/// What the simulations of one pass may cost, in pods packed. The rest waits for the next pass.
 const EFFORT: i64 = 6_000;
 
-/// Adds disruptions and holds to a plan whose pending pods the world has taken in.
+/// Adds disruptions and holds to a plan. Its pending pods must be placed in `index` already.
 pub(crate) fn disrupt<'a>(
     index: &mut PlanIndex<'a>,
-    found: Candidates<'a>,
+    candidates: Candidates<'a>,
     policies: &dyn Policies,
     now: Timestamp,
     namer: &mut Namer<'a>,
     plan: &mut Plan,
 ) {
-    let Candidates { mut candidates, required, unsettled, review_at, .. } = found;
+    let Candidates { mut candidates, required, unsettled, review_at, .. } = candidates;
     (plan.required, plan.unsettled, plan.review_at) = (required, unsettled, review_at);
     if candidates.is_empty() {
         return;

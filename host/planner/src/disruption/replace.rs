@@ -71,11 +71,10 @@ impl<'a> Pass<'_, 'a> {
         }
         refusals.sort_by_key(|refusal| lateness(refusal.hold.until));
         self.review_by(refusals.first().and_then(|refusal| refusal.hold.until));
-        // A node is not closed when it could never be finished, or when nothing is gained by starting.
+        // A node is not tainted when it could never be finished, or when nothing is gained by starting.
         let is_endless = |it: &Refusal| it.hold.by.kind() == BlockerKind::PodAnnotation && it.hold.until.is_none();
-        let blocking =
-            refusals.iter().rfind(|it| it.pod_index.is_none() || (is_endless(it) && !candidate.managed.staged));
-        let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.pod_index != Some(*pod));
+        let blocking = refusals.iter().rfind(|it| it.pod.is_none() || (is_endless(it) && !candidate.managed.staged));
+        let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.pod != Some(*pod));
         let free: Vec<u32> = candidate.pods.clone().filter(is_free).collect();
         blocking.or(refusals.first().filter(|_| free.is_empty())).map_or(Ok(free), |refusal| Err(refusal.hold.clone()))
     }
@@ -94,7 +93,7 @@ impl<'a> Pass<'_, 'a> {
         };
         let is_stranded =
             |candidate: &Candidate<'_>| simulation.outcome.unplaced.iter().any(|pod| candidate.pods.contains(pod));
-        let (unplaceable, others): (Vec<&Candidate<'a>>, Vec<_>) =
+        let (stranded, others): (Vec<&Candidate<'a>>, Vec<_>) =
             group.iter().partition(|candidate| is_stranded(candidate));
         self.abandon(simulation);
         if group.len() == 1 {
@@ -104,7 +103,7 @@ impl<'a> Pass<'_, 'a> {
             return;
         }
         self.replace_whole(&others);
-        unplaceable.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
+        stranded.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
     }
 
     /// Commits a move with no replacement, if the pods would have one once the node has freed its slot.
@@ -123,12 +122,13 @@ impl<'a> Pass<'_, 'a> {
         true
     }
 
-    /// The staged drain: closes the node, and moves the pods that may go.
+    /// The staged drain: taints the node, and moves the pods that may go.
     fn replace_part(&mut self, candidate: &Candidate<'a>, mut free: Vec<u32>) -> Result<(), Blocked> {
         let (reason, known_pods) = (candidate.urgency.reason, self.index.pods);
         self.budgets.check(candidate, reason, &[])?;
         if !self.overrules(candidate, BlockerKind::Pdb) {
-            // A budget that allows nothing may never allow anything, so the node is not closed for the others.
+            // A budget that allows nothing may never allow anything, so the node is not tainted just to move the other
+            // pods.
             let alone = |&pod: &u32| self.pod_budgets.refused([known_pods[pod as usize]].into_iter()).next();
             if let Some((_, blocked)) = free.iter().filter(|_| !candidate.managed.staged).find_map(alone) {
                 return Err(blocked);

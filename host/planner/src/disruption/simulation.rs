@@ -1,4 +1,4 @@
-//! Tries a move on the world, and then either takes it back or writes it into the plan.
+//! Tries a move on the `PlanIndex`, and then either takes it back or writes it into the plan.
 
 use tenon_model::{Assignment, Blocker, Disruption, PlanNodeName, Pod, Reason};
 use tenon_pack::Effort;
@@ -12,14 +12,14 @@ use crate::provision::{Outcome, Scope, provision, why_unplaced};
 
 /// What a run of the packer costs beyond its pods, in the units of the pass's effort.
 const PACKING_OVERHEAD: i64 = 40;
-/// How many pods are walked in the time that it takes to pack one.
+/// How many pods are scheduled in the time that it takes to pack one.
 const SCHEDULED_PER_PACKED: i64 = 32;
 
-/// A move that the world has taken in. It must be committed or abandoned before the next trial.
+/// A move that is applied to the `PlanIndex`. It must be committed or abandoned before the next simulation.
 #[must_use]
 pub(super) struct Simulation<'c, 'a> {
     pub nodes: Vec<&'c Candidate<'a>>,
-    /// Subjects, in ascending order.
+    /// Positions in `PlanIndex::pods`, in ascending order.
     pub pods: Vec<u32>,
     pub outcome: Outcome,
     /// The price of the nodes less that of their replacements, if the nodes go.
@@ -90,10 +90,10 @@ impl<'a> Pass<'_, 'a> {
         outcome
     }
 
-    /// Why the trial cannot be carried out.
+    /// Why the move cannot be carried out.
     pub(super) fn stranded(&mut self, simulation: &Simulation<'_, 'a>) -> Option<Blocked> {
-        let pod_index = *simulation.outcome.unplaced.first()? as usize;
-        let (pod, group) = (self.index.pods[pod_index], self.index.group_of[pod_index]);
+        let position = *simulation.outcome.unplaced.first()? as usize;
+        let (pod, group) = (self.index.pods[position], self.index.group_of[position]);
         let why = why_unplaced(self.index, group).into();
         Some(Blocked::pod(pod, Blocker::NoDestination { pod: pod.id.clone(), why }, None))
     }
@@ -109,17 +109,17 @@ impl<'a> Pass<'_, 'a> {
         let mut moving: Vec<*const Pod> =
             pods.iter().map(|&pod| std::ptr::from_ref(known_pods[pod as usize])).collect();
         moving.sort_unstable();
-        let all_terms = std::mem::take(&mut topology.bound_terms);
+        let bound_terms = std::mem::take(&mut topology.bound_terms);
         for candidate in nodes {
             for bound_pod in &self.index.existing.nodes[candidate.row].bound_pods {
-                let terms = &all_terms[bound_pod.shape as usize];
+                let terms = &bound_terms[bound_pod.shape as usize];
                 let moves = |pod: &Pod| moving.binary_search(&std::ptr::from_ref(pod)).is_ok();
                 if terms.is_entangled() && bound_pod.pod.is_some_and(moves) {
                     topology.count(terms, &topology.domains_of_node(terms, candidate.row), false, change);
                 }
             }
         }
-        topology.bound_terms = all_terms;
+        topology.bound_terms = bound_terms;
     }
 
     pub(super) fn commit(&mut self, simulation: Simulation<'_, 'a>, reason: Reason, staged: bool) {

@@ -1,5 +1,5 @@
-//! The markets of recent decisions. Pools change far more rarely than pods, and in a small cluster building the market
-//! would be most of a decision.
+//! Keeps the [`OfferingIndex`] between decisions. Pools change far more rarely than pods, and in a small cluster
+//! building that index would be most of a decision.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::{Dimensions, OfferingIndex};
 
 /// Decisions differ in the resources that their pods ask for.
 const MOST_KEPT: usize = 4;
-/// A market keeps every set that was ever selected from it, so one with more is built anew.
+/// An `OfferingIndex` keeps every set that was ever selected from it, so one with more is built anew.
 const MOST_SETS: usize = 2_000;
 
 /// What one decision keeps for the next. It saves time, and never changes a plan.

@@ -21,7 +21,7 @@ pub(crate) struct ConstraintSet<'a> {
     pub attachments: Vec<usize>,
 }
 
-/// Equal for shapes that share a profile.
+/// Equal for shapes that share a [`ConstraintSet`].
 pub(super) fn identity(shape: &Shape) -> (&str, usize, *const tenon_model::SchedulingConstraints) {
     (&shape.namespace, shape.labels.identity(), Arc::as_ptr(&shape.constraints))
 }

@@ -1,4 +1,4 @@
-//! Gives each resource that the subjects need a position in a vector.
+//! Gives each resource that the pods need a position in a vector.
 
 use tenon_model::{Resources, Shape, Storage, Text, keys};
 use tenon_pack::Amounts;

@@ -23,7 +23,7 @@ pub(crate) struct ExistingNode<'a> {
     pub node: &'a Node,
     pub bound_pods: Vec<BoundPod<'a>>,
     pub conflicts: ConflictCounters,
-    /// The node's supply and its offering there, if its pool still has it.
+    /// The index of the node's pool and of its offering there, if the pool still has that offering.
     pub offering: Option<(usize, usize)>,
     /// Zero for a node of no pool.
     pub price: f64,
@@ -33,7 +33,7 @@ pub(crate) struct ExistingNode<'a> {
 pub(crate) struct BoundPod<'a> {
     /// `None` for a daemon that is yet to arrive.
     pub pod: Option<&'a Pod>,
-    /// An index into the fleet's `shapes`.
+    /// An index into `ExistingNodes::shapes`.
     pub shape: u32,
 }
 

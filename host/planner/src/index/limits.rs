@@ -36,7 +36,7 @@ impl Limits {
                 limits.add((pool.name.as_str(), resource), limit.saturating_sub(used), name);
             }
             if let Some(replicas) = pool.replicas {
-                // A node that is due is replaced before it goes.
+                // A node that must go does not count, as its replacement is launched first.
                 let stays = |node: &&Node| !required.iter().any(|(name, _)| *name == node.name);
                 let staying = input.live_nodes(pool).into_iter().filter(stays).count() as i64;
                 limits.add(

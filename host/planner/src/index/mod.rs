@@ -1,7 +1,7 @@
-//! A snapshot in the form that planning needs. Strings are compared here, once, and never again.
+//! A [`PlanInput`] in the form that planning needs. Strings are compared here, once, and never again.
 //!
-//! The pods that may be placed are the *subjects*. Subjects of one shape form a [`PodGroup`], and kinds
-//! that differ only in size share a [`ConstraintSet`].
+//! Pods of one shape form a [`PodGroup`], and groups that differ only in size share a [`ConstraintSet`]. They can go to
+//! new nodes (`offerings`) or to `existing` ones. `rows` selects from both by label and taint.
 
 mod cache;
 mod constraint_set;
@@ -33,11 +33,13 @@ use crate::options::Options;
 
 pub(crate) struct PlanIndex<'a> {
     pub input: &'a PlanInput<'a>,
+    /// The pods that may be placed: the pending ones, then the candidates'. Elsewhere a `u32` pod is a position here.
     pub pods: &'a [&'a Pod],
-    /// The kind of each subject.
+    /// For each of `pods`, its index in `groups`.
     pub group_of: Vec<u32>,
     pub groups: Vec<PodGroup<'a>>,
     pub constraint_sets: Vec<ConstraintSet<'a>>,
+    /// The policies' distinct answers. Groups with equal answers share one.
     pub selection_sets: Vec<Selections>,
     pub dimensions: Dimensions,
     pub offerings: &'a mut OfferingIndex,
@@ -49,6 +51,7 @@ pub(crate) struct PlanIndex<'a> {
 pub(crate) struct PodGroup<'a> {
     pub shape: &'a Shape,
     pub need: Amounts,
+    /// This and `selections` are indices into the `constraint_sets` and `selection_sets` of the [`PlanIndex`].
     pub constraint_set: u32,
     pub selections: u32,
 }
@@ -57,13 +60,13 @@ impl<'a> PlanIndex<'a> {
     pub fn new(
         input: &'a PlanInput<'a>,
         pool_offerings: &[Arc<PoolOfferings>],
-        known_pods: &'a [&'a Pod],
+        pods: &'a [&'a Pod],
         required: &[(NodeName, Reason)],
         policies: &dyn Policies,
         offering_cache: &'a mut OfferingCache,
         options: Options,
     ) -> Self {
-        let (shapes, group_of) = distinct(known_pods.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
+        let (shapes, group_of) = distinct(pods.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
         let (examples, constraint_set_of) =
             distinct(shapes.iter().copied(), |shape| (constraint_set::identity(shape), input.why_unroutable(shape)));
 
@@ -76,10 +79,9 @@ impl<'a> PlanIndex<'a> {
         let constraint_sets: Vec<ConstraintSet<'a>> = examples.iter().copied().zip(terms).map(constraint_set).collect();
 
         let pool_selections = policies.select_instances(pool_offerings, &shapes, input.namespaces).unwrap_or_default();
-        let (answers, selections_of) =
-            distinct(pool_selections.iter(), |pool_selections| Arc::as_ptr(pool_selections).cast::<()>());
+        let (answers, selections_of) = distinct(pool_selections.iter(), |it| Arc::as_ptr(it).cast::<()>());
         let mut selection_sets: Vec<Selections> =
-            answers.iter().map(|pool_selections| Selections::new(pool_selections, offerings)).collect();
+            answers.iter().map(|answer| Selections::new(answer, offerings)).collect();
         if selection_sets.is_empty() {
             selection_sets.push(Selections::new(&[], offerings));
         }
@@ -92,7 +94,7 @@ impl<'a> PlanIndex<'a> {
         let groups = shapes.into_iter().zip(constraint_set_of).enumerate().map(group).collect();
         Self {
             input,
-            pods: known_pods,
+            pods,
             group_of,
             groups,
             constraint_sets,

@@ -25,16 +25,17 @@ pub(crate) struct OfferingIndex {
     limits: Limits,
     /// The offerings of each pool weight, highest first.
     pub weights: Vec<MaskId>,
-    /// The offerings on which each of the snapshot's daemons runs.
+    /// The offerings on which each of the input's daemons runs.
     pub daemons: Vec<MaskId>,
     pub fargate: MaskId,
+    /// The offerings of each [`Listing::substitute_key`] that has been asked for.
     substitutes: AHashMap<(usize, u16, CapacityType), MaskId>,
 }
 
 /// The offerings' labels and taints.
 pub(crate) struct Listing {
     pub variants: Vec<PoolVariant>,
-    /// For each row: its lane, and its index in the lane's supply.
+    /// For each row: the index of its variant, and its own index among that pool's offerings.
     entries: Vec<(u32, u32)>,
 }
 
@@ -183,7 +184,7 @@ impl OfferingIndex {
         offerings
     }
 
-    /// The limits must be those of the same supplies.
+    /// The limits must be those of the same pools and offerings.
     pub(super) fn restock(&mut self, mut limits: Limits) {
         (self.quotas, self.limits) = (Quotas(std::mem::take(&mut limits.left)), limits);
     }
@@ -195,11 +196,11 @@ impl OfferingIndex {
 
     /// The offerings that can stand in for the one in `row`.
     pub fn substitutes_of(&mut self, row: usize) -> MaskId {
-        let substitute_key = self.rows.table.substitute_key(row);
+        let key = self.rows.table.substitute_key(row);
         *self
             .substitutes
-            .entry(substitute_key)
-            .or_insert_with(|| self.rows.select(|listing, row| listing.substitute_key(row) == substitute_key))
+            .entry(key)
+            .or_insert_with(|| self.rows.select(|listing, row| listing.substitute_key(row) == key))
     }
 
     fn charges(&self, pool_index: usize, offering: &Offering) -> impl Iterator<Item = Charge> + Clone + use<> {

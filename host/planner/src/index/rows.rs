@@ -165,7 +165,7 @@ impl<T: Labelled> Rows<T> {
         self.all_of(masks)
     }
 
-    /// The rows on which a pod with this placement could run, as far as labels and taints go.
+    /// The rows on which a pod with these constraints could run, as far as labels and taints go.
     pub fn open_to(&mut self, constraints: &SchedulingConstraints) -> MaskId {
         let (selected, tolerated) =
             (self.selected_by(constraints), self.free_of(|taint| taint.repels(&constraints.tolerations)));

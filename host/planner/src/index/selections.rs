@@ -1,4 +1,4 @@
-//! What the policies say about a kind of pod, as masks over the market.
+//! What the policies say about a group of pods, as masks over the [`OfferingIndex`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub(crate) struct Selections {
     pub by_policy: Vec<PolicySelection>,
 }
 
-/// One policy's rulings over all pools. Where it does not apply, everything is in its first tier.
+/// One policy's selections in all pools. Where it does not apply, everything is in its first tier.
 pub(crate) struct PolicySelection {
     pub policy: PolicyId,
     pub audit: bool,
@@ -25,7 +25,7 @@ pub(crate) struct PolicySelection {
     pub tiers: Vec<MaskId>,
     /// The policy's own number for the first of them.
     pub best_tier: u16,
-    /// By supply.
+    /// By pool.
     pub pool_selections: Vec<Option<Arc<PoolSelection>>>,
 }
 
@@ -41,26 +41,19 @@ impl Selections {
             .into_iter()
             .map(|((policy, audit), pool_selections)| PolicySelection::new(policy, audit, pool_selections, offerings))
             .collect();
-        let allowed = offerings.rows.all_of(
-            by_policy
-                .iter()
-                .filter(|policy_selection| !policy_selection.audit)
-                .map(|policy_selection| policy_selection.kept),
-        );
+        let allowed = offerings.rows.all_of(by_policy.iter().filter(|it| !it.audit).map(|it| it.kept));
         Self { allowed, by_policy }
     }
 
     pub fn enforced(&self) -> impl Iterator<Item = &PolicySelection> {
-        self.by_policy.iter().filter(|policy_selection| !policy_selection.audit)
+        self.by_policy.iter().filter(|it| !it.audit)
     }
 
-    /// Whether Tenon may send the pod to a node of this supply and offering. A node whose offering is
+    /// Whether Tenon may send the pod to a node of this pool and offering. A node whose offering is
     /// unknown is one that no policy was asked about.
     pub fn accepts(&self, offering: Option<(usize, usize)>) -> bool {
-        self.enforced().all(|policy_selection| {
-            offering
-                .is_some_and(|(pool_index, index)| policy_selection.tier(pool_index, index) != PoolSelection::REFUSED)
-        })
+        self.enforced()
+            .all(|it| offering.is_some_and(|(pool_index, index)| it.tier(pool_index, index) != PoolSelection::REFUSED))
     }
 }
 
@@ -71,22 +64,21 @@ impl PolicySelection {
         pool_selections: Vec<Option<Arc<PoolSelection>>>,
         offerings: &mut OfferingIndex,
     ) -> Self {
-        let mut policy_selection =
+        let mut new =
             Self { policy: policy.clone(), audit, kept: MaskId::ALL, tiers: Vec::new(), best_tier: 0, pool_selections };
         let listing = &offerings.rows.table;
         let mut tiers: Vec<Mask> = Vec::new();
         for row in 0..listing.len() {
-            let tier = policy_selection.tier(listing.variant(row).pool_index, listing.index_in_pool(row));
+            let tier = new.tier(listing.variant(row).pool_index, listing.index_in_pool(row));
             if tier != PoolSelection::REFUSED {
                 tiers.resize_with(tiers.len().max(usize::from(tier) + 1), || Mask::none(listing.len()));
                 tiers[usize::from(tier)].insert(row);
             }
         }
-        policy_selection.best_tier = tiers.iter().take_while(|tier| tier.is_empty()).count() as u16;
-        policy_selection.tiers =
-            tiers.into_iter().filter(|tier| !tier.is_empty()).map(|tier| offerings.rows.intern(tier)).collect();
-        policy_selection.kept = offerings.rows.any_of(policy_selection.tiers.iter().copied());
-        policy_selection
+        new.best_tier = tiers.iter().take_while(|tier| tier.is_empty()).count() as u16;
+        new.tiers = tiers.into_iter().filter(|tier| !tier.is_empty()).map(|tier| offerings.rows.intern(tier)).collect();
+        new.kept = offerings.rows.any_of(new.tiers.iter().copied());
+        new
     }
 
     pub fn tier(&self, pool_index: usize, offering: usize) -> u16 {

@@ -1,12 +1,12 @@
 //! A pool may require a label of the user's own without fixing its value, as in `team In [a, b]` or
-//! `team Exists`. Each launch then picks one. A *lane* is a pool with one such choice made.
+//! `team Exists`. Each launch then picks one. A [`PoolVariant`] is a pool with one such choice made.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tenon_model::{Condition, Labels, PoolOfferings, Requirement, Shape, Text};
 
-/// Each lane repeats its pool's offerings. Values beyond this wait for a later pass.
+/// Each variant repeats its pool's offerings. Values beyond this wait for a later pass.
 const MOST_VARIANTS_PER_POOL: usize = 64;
 
 pub(crate) struct PoolVariant {

@@ -15,12 +15,7 @@ struct Finding<'a> {
 }
 
 pub(super) fn audits(launches: &[NewNode], undo_log: &UndoLog, index: &PlanIndex<'_>) -> Vec<Audit> {
-    if index
-        .selection_sets
-        .iter()
-        .flat_map(|selections| &selections.by_policy)
-        .all(|policy_selection| !policy_selection.audit)
-    {
+    if index.selection_sets.iter().flat_map(|selections| &selections.by_policy).all(|it| !it.audit) {
         return Vec::new();
     }
     let listing = &index.offerings.rows.table;
@@ -33,27 +28,22 @@ pub(super) fn audits(launches: &[NewNode], undo_log: &UndoLog, index: &PlanIndex
         let it = &index.existing.nodes[row];
         Some((pod, it.offering.filter(|_| it.node.is_in_flight())?))
     });
-    let mut resolved = BTreeMap::<_, Finding<'_>>::new();
+    let mut findings = BTreeMap::<_, Finding<'_>>::new();
     for (pod, (pool_index, offering)) in launched.chain(starting) {
-        for policy_selection in index
-            .selections(index.group_of[pod as usize])
-            .by_policy
-            .iter()
-            .filter(|policy_selection| policy_selection.audit)
-        {
-            let Some(selection) = &policy_selection.pool_selections[pool_index] else { continue };
-            let verb = match policy_selection.tier(pool_index, offering) {
+        for audited in index.selections(index.group_of[pod as usize]).by_policy.iter().filter(|it| it.audit) {
+            let Some(selection) = &audited.pool_selections[pool_index] else { continue };
+            let verb = match audited.tier(pool_index, offering) {
                 PoolSelection::REFUSED => "would refuse",
-                tier if tier > policy_selection.best_tier => "would prefer other types to",
+                tier if tier > audited.best_tier => "would prefer other types to",
                 _ => continue,
             };
-            let finding = resolved.entry((&policy_selection.policy, verb, &selection.reason)).or_default();
+            let finding = findings.entry((&audited.policy, verb, &selection.reason)).or_default();
             let offered = &index.offerings.pool_offerings[pool_index];
             finding.pods += 1;
             finding.types.insert(&offered.node_type(&offered.offerings[offering]).instance.name);
         }
     }
-    let audits = resolved.into_iter().map(|((policy, verb, reason), Finding { pods, types })| Audit {
+    let audits = findings.into_iter().map(|((policy, verb, reason), Finding { pods, types })| Audit {
         policy: policy.to_string().into(),
         finding: format!("{verb} {} for {pods} pods: {reason}", Vec::from_iter(types).join(", ")).into(),
     });

@@ -29,7 +29,7 @@ pub(super) struct Choice {
     pub price: u64,
 }
 
-/// Divides the offerings that a kind's constraints and policies allow.
+/// Divides the offerings that a group's constraints and policies allow, by their topology domains.
 pub(super) fn cells(index: &mut PlanIndex<'_>, group: u32) -> Cells {
     let key = (allowed(index, group), index.constraint_set(group).terms.topology_keys.clone());
     let PlanIndex { cells, offerings, topology, .. } = index;
@@ -39,10 +39,8 @@ pub(super) fn cells(index: &mut PlanIndex<'_>, group: u32) -> Cells {
         }
         let mut cells = IndexMap::<Domains, Mask, RandomState>::default();
         for row in offerings.rows.mask(allowed).iter() {
-            let domains = topology_keys
-                .iter()
-                .map(|&topology_key| topology.topology_keys[topology_key as usize].of_offering[row])
-                .collect();
+            let domains =
+                topology_keys.iter().map(|&key| topology.topology_keys[key as usize].of_offering[row]).collect();
             cells.entry(domains).or_insert_with(|| Mask::none(offerings.columns.len())).insert(row);
         }
         cells.into_iter().map(|(domains, mask)| (domains, offerings.rows.intern(mask))).collect()
@@ -80,9 +78,9 @@ pub(super) fn choose(index: &mut PlanIndex<'_>, group: u32, within: MaskId, stoc
     let missed = preferences
         .fold(0_u64, |missed, &filter| missed.saturating_mul(2).saturating_add(u64::from(!narrow(offerings, filter))));
     let weight = (0..offerings.weights.len()).position(|level| narrow(offerings, offerings.weights[level]))?;
-    let tiers = selection_sets[group.selections as usize].enforced().fold(0_u64, |rank, policy_selection| {
-        let tier = policy_selection.tiers.iter().position(|&tier| narrow(offerings, tier)).unwrap_or(0);
-        rank.saturating_mul(policy_selection.tiers.len() as u64).saturating_add(tier as u64)
+    let tiers = selection_sets[group.selections as usize].enforced().fold(0_u64, |rank, selection| {
+        let tier = selection.tiers.iter().position(|&tier| narrow(offerings, tier)).unwrap_or(0);
+        rank.saturating_mul(selection.tiers.len() as u64).saturating_add(tier as u64)
     });
     let plain = offerings.rows.and(within, offerings.weights[weight]);
     Some(Choice {

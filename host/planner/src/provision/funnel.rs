@@ -30,10 +30,10 @@ pub(crate) fn funnel(index: &mut PlanIndex<'_>, group: u32) -> Vec<Narrowing> {
     let offerings = &mut index.offerings;
     let roomy = offerings.rows.intern(offerings.columns.room().fits(&need, offerings.rows.mask(MaskId::ALL)));
     steps.push((format!("its requests ({})", shape.requests), roomy, "request less, or let a pool offer larger types"));
-    for policy_selection in index.selection_sets[index.groups[group as usize].selections as usize].enforced() {
+    for selection in index.selection_sets[index.groups[group as usize].selections as usize].enforced() {
         steps.push((
-            policy_selection.policy.to_string(),
-            policy_selection.kept,
+            selection.policy.to_string(),
+            selection.kept,
             "loosen or repair the policy, or let a pool offer what it allows",
         ));
     }

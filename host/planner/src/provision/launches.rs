@@ -10,14 +10,14 @@ use super::min_values;
 use super::pack_item::PackItem;
 use crate::index::{MaskId, PlanIndex};
 
-/// With the first choice, this is as many types as a fleet request is worth sending.
+/// With the first choice, this is as many types as an EC2 Fleet request is worth sending.
 const MOST_ALTERNATIVES: usize = 59;
 /// Spot needs about fifteen types to find capacity, so this many are listed whatever they cost.
 const LEAST_ALTERNATIVES: usize = 14;
 /// Further ones may cost this multiple of the first choice.
 const DEAREST_ALTERNATIVE: f64 = 1.5;
 
-/// A node to launch. Offerings are rows of the market.
+/// A node to launch. Offerings are rows of the `OfferingIndex`.
 pub(crate) struct NewNode {
     pub offering: usize,
     pub alternatives: Vec<usize>,
@@ -40,8 +40,8 @@ pub(super) fn settle(
     items: &[PackItem],
     gaps: &BTreeSet<(u32, u32)>,
 ) -> Settlement {
-    let in_gap = |index: &PlanIndex<'_>, row: usize, &(topology_key, domain): &(u32, u32)| {
-        index.topology.topology_keys[topology_key as usize].of_offering[row] == domain
+    let in_gap = |index: &PlanIndex<'_>, row: usize, &(key, domain): &(u32, u32)| {
+        index.topology.topology_keys[key as usize].of_offering[row] == domain
     };
     let clear = match gaps.is_empty() {
         true => MaskId::ALL,
@@ -67,8 +67,8 @@ pub(super) fn settle(
     let is_contested = min_values::in_use(index.offerings) && !slack.0.is_empty();
     let mut lists = Vec::with_capacity(settled.len());
     for (bin, (load, plain)) in packer.bins().iter().zip(&settled) {
-        let substitute_key = index.offerings.substitutes_of(bin.offering);
-        let candidates = index.offerings.rows.and(*plain, substitute_key);
+        let substitutes = index.offerings.substitutes_of(bin.offering);
+        let candidates = index.offerings.rows.and(*plain, substitutes);
         // What `minValues` needs of the limits is set aside before any launch gets more than it needs.
         let needed = is_contested.then(|| alternatives(index, bin.offering, load, candidates, &slack, usize::MAX).0);
         let needed = needed.unwrap_or_default();
@@ -115,14 +115,14 @@ fn best_offering(
     plain: MaskId,
     launched_in: &AHashMap<(usize, u16, CapacityType), u32>,
 ) -> usize {
-    let narrow = with_few_substitutes(index, packer, bin, load, plain);
+    let too_few = with_few_substitutes(index, packer, bin, load, plain);
     let offerings = &index.offerings;
     let (listing, price) = (&offerings.rows.table, |row: usize| offerings.columns.price(row));
     let cheapest = |mask: &tenon_pack::Mask| {
         let usable = |&row: &usize| {
             offerings.rows.mask(plain).contains(row)
                 && packer.affords(bin, row)
-                && !narrow.contains(&listing.substitute_key(row))
+                && !too_few.contains(&listing.substitute_key(row))
         };
         let mut fitting = offerings.columns.room().fitting(&load.need, mask, 0).filter(usable).peekable();
         let least = price(*fitting.peek()?);
@@ -159,10 +159,10 @@ pub(super) fn move_to_enough_substitutes(
     bin: usize,
 ) -> bool {
     let (load, plain) = describe(index, packer, items, bin);
-    let narrow = with_few_substitutes(index, packer, bin, &load, plain);
-    let wide =
-        |&row: &usize| packer.affords(bin, row) && !narrow.contains(&index.offerings.rows.table.substitute_key(row));
-    let found = index.offerings.columns.room().fitting(&load.need, &load.allowed, 0).find(wide);
+    let too_few = with_few_substitutes(index, packer, bin, &load, plain);
+    let has_enough =
+        |&row: &usize| packer.affords(bin, row) && !too_few.contains(&index.offerings.rows.table.substitute_key(row));
+    let found = index.offerings.columns.room().fitting(&load.need, &load.allowed, 0).find(has_enough);
     found.inspect(|&offering| packer.relaunch(bin, offering)).is_some()
 }
 

@@ -16,18 +16,18 @@ pub(super) fn viable(offerings: &mut OfferingIndex, within: MaskId, need: &[i64]
         return within;
     }
     let candidates = offerings.columns.room().fits(need, offerings.rows.mask(within));
-    let narrow = with_few_substitutes(offerings, &candidates);
-    let viable = offerings.rows.mask(within).filter(|row| !narrow.contains(&offerings.rows.table.substitute_key(row)));
+    let too_few = with_few_substitutes(offerings, &candidates);
+    let viable = offerings.rows.mask(within).filter(|row| !too_few.contains(&offerings.rows.table.substitute_key(row)));
     offerings.rows.intern(viable)
 }
 
-/// The stalls in which `candidates` are too few. A label that follows from the instance type is
-/// counted within the stall, since a launch's alternatives share its zone and capacity type.
+/// The substitute keys that too few of `candidates` have. A label that follows from the instance type is counted among
+/// substitutes only, since a launch's alternatives share its zone and capacity type.
 pub(super) fn with_few_substitutes(
     offerings: &mut OfferingIndex,
     candidates: &Mask,
 ) -> AHashSet<(usize, u16, tenon_model::CapacityType)> {
-    let mut narrow = AHashSet::new();
+    let mut too_few = AHashSet::new();
     for (pool_index, offered) in offerings.pool_offerings.clone().iter().enumerate() {
         for (key, least) in &offered.pool.min_values {
             let (column, by_type) = (offerings.rows.column(key), follows_type(offered, key));
@@ -41,16 +41,16 @@ pub(super) fn with_few_substitutes(
                     .or_default()
                     .extend(column.values[column.rows[row] as usize].as_ref().map(|_| column.rows[row]))
             });
-            // A label that the pool leaves open has its values listed in the pool, not in the market.
+            // A label that the pool leaves open has its values listed in the pool, not in the offerings.
             let open = offered.open_requirements().any(|requirement| requirement.key == *key);
-            narrow.extend(
+            too_few.extend(
                 rows()
                     .filter(|&row| !open && values[&scope(row)].len() < *least)
                     .map(|row| listing.substitute_key(row)),
             );
         }
     }
-    narrow
+    too_few
 }
 
 pub(super) fn follows_type(offered: &tenon_model::PoolOfferings, key: &Text) -> bool {

@@ -1,7 +1,7 @@
 //! Finds a place for each pod: on a node that exists, or on one to launch.
 //!
-//! `scheduler` takes the pods in order, as kube-scheduler would, and parcels up those that need new nodes.
-//! `session` has the parcels packed, and backs up when a limit leaves no room for them all.
+//! `scheduler` takes the pods in order, as kube-scheduler would, and makes a `pack_item` of those that need new nodes.
+//! `session` has the items packed, and backs up when a limit leaves no room for them all.
 //! `launches` settles each new node's offering and its alternatives.
 
 mod audits;
@@ -30,7 +30,7 @@ pub(crate) use self::scope::Scope;
 use self::session::Session;
 use crate::index::{Dimensions, PlanIndex};
 
-/// Places `pods`, which index the world's subjects. The world keeps the changes until the outcome is undone.
+/// Places `pods`, which are positions in `index.pods`. The index keeps the changes until the outcome is undone.
 pub(crate) fn provision(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {
     let queue = in_scheduling_order(index, pods);
     let premium = index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium).reduce(f64::min);
@@ -60,16 +60,14 @@ fn search(index: &mut PlanIndex<'_>, queue: &[u32], scope: Scope) -> Outcome {
     loop {
         let (outcome, opened) = Session::new(index, scope).run(queue);
         if opened.is_empty() {
-            expected.into_iter().for_each(|(topology_key, domain): (u32, u32)| {
-                index.topology.topology_keys[topology_key as usize].nodes[domain as usize] -= 1
+            expected.into_iter().for_each(|(key, domain): (u32, u32)| {
+                index.topology.topology_keys[key as usize].nodes[domain as usize] -= 1
             });
             return outcome;
         }
         // A launch opened a domain that some spread did not reckon with. Start again, expecting it.
         outcome.undo(index);
-        opened.iter().for_each(|&(topology_key, domain)| {
-            index.topology.topology_keys[topology_key as usize].nodes[domain as usize] += 1
-        });
+        opened.iter().for_each(|&(key, domain)| index.topology.topology_keys[key as usize].nodes[domain as usize] += 1);
         expected.extend(opened);
     }
 }

@@ -67,7 +67,7 @@ impl Outcome {
         self.launches.iter().map(|node| index.offerings.rows.table.offering(node.offering).price).sum()
     }
 
-    /// Restores the world. Outcomes are undone in the reverse of the order in which they were made.
+    /// Restores the index. Outcomes are undone in the reverse of the order in which they were made.
     pub fn undo(mut self, index: &mut PlanIndex<'_>) {
         self.undo_log.rewind(index, 0);
         index.offerings.quotas = self.quotas_before;

@@ -20,10 +20,11 @@ pub(super) enum ItemPods {
     Each(SmallVec<[u32; 4]>),
     /// Pods that must share one node.
     Together(Vec<u32>),
-    /// Units of earlier parcels that must share one node.
+    /// Units of earlier items that must share one node.
     Parts(Vec<(usize, u32)>),
 }
 
+/// An item with the load of one of its units.
 pub(super) type SizedItem = (Load, PackItem);
 
 impl PackItem {
@@ -35,7 +36,7 @@ impl PackItem {
     }
 }
 
-/// Takes the pods of `contents` out of their parcels, from the end.
+/// Takes the pods of `contents` out of their items, from the end.
 pub(super) fn take_pods(items: &mut [PackItem], contents: &[(usize, u32)], pods: &mut Vec<u32>) {
     for &(item, count) in contents {
         match &mut items[item].pods {

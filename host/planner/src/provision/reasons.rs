@@ -18,8 +18,8 @@ pub(crate) fn why_unplaced(index: &mut PlanIndex<'_>, group: u32) -> String {
     }
     let mut pools_by_cause = BTreeMap::<(std::cmp::Reverse<usize>, String), Vec<&str>>::new();
     let pool_offerings = index.offerings.pool_offerings.clone();
-    for (position, offered) in pool_offerings.iter().enumerate() {
-        let (depth, cause) = cause_in_pool(index, group, position, &filters);
+    for (pool_index, offered) in pool_offerings.iter().enumerate() {
+        let (depth, cause) = cause_in_pool(index, group, pool_index, &filters);
         pools_by_cause.entry((std::cmp::Reverse(depth), cause)).or_default().push(offered.pool.name.as_str());
     }
     if pools_by_cause.is_empty() {
@@ -77,16 +77,15 @@ fn cause_in_pool(
         };
         return (depth + 1, cause);
     }
-    for policy_selection in selections.enforced() {
-        left = offerings.rows.and(left, policy_selection.kept);
-        if let (None, Some(selection)) = (offerings.cheapest(left, need), &policy_selection.pool_selections[pool_index])
-        {
+    for enforced in selections.enforced() {
+        left = offerings.rows.and(left, enforced.kept);
+        if let (None, Some(selection)) = (offerings.cheapest(left, need), &enforced.pool_selections[pool_index]) {
             let verb = if selection.tiers.is_some() { "refuses every offering that fits" } else { "has not answered" };
             return (
                 depth + 2,
                 format!(
                     "{} {verb}{}{}",
-                    policy_selection.policy,
+                    enforced.policy,
                     if selection.reason.is_empty() { "" } else { ": " },
                     selection.reason
                 ),

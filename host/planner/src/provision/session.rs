@@ -1,4 +1,4 @@
-//! One search: walks pods and packs them, and rations the limits when they do not stretch to all.
+//! One search: schedules pods and packs them, and rations the limits when they do not stretch to all.
 
 use tenon_pack::{ConflictCounter, Packer};
 
@@ -13,8 +13,8 @@ use crate::index::{MaskId, PlanIndex};
 /// Keeps the halves of a split node from being packed together again.
 const SPLIT: ConflictCounter = ConflictCounter { counter: u32::MAX, adds: 1, cap: 1 };
 
-pub(super) struct Session<'w, 'a> {
-    index: &'w mut PlanIndex<'a>,
+pub(super) struct Session<'i, 'a> {
+    index: &'i mut PlanIndex<'a>,
     scheduler: Scheduler,
     packer: Packer,
     /// One for each of the packer's groups.
@@ -30,14 +30,14 @@ struct Leftover {
     dropped: Vec<u32>,
 }
 
-impl<'w, 'a> Session<'w, 'a> {
-    pub fn new(index: &'w mut PlanIndex<'a>, scope: Scope) -> Self {
+impl<'i, 'a> Session<'i, 'a> {
+    pub fn new(index: &'i mut PlanIndex<'a>, scope: Scope) -> Self {
         let packer =
             Packer::new(index.offerings.columns.clone(), index.offerings.quotas.clone()).with_effort(scope.effort);
         Self { index, scheduler: Scheduler::new(scope), packer, items: Vec::new(), is_too_dear: false }
     }
 
-    /// Also returns the spread domains, as `(axis, domain)`, that the launches open unforeseen.
+    /// Also returns the spread domains, as `(topology key, domain)`, that the launches open unforeseen.
     pub fn run(mut self, queue: &[u32]) -> (Outcome, Vec<(u32, u32)>) {
         let queue = self.scheduler.take_reservations(self.index, queue);
         let stock = self.open_stock();
@@ -79,7 +79,7 @@ impl<'w, 'a> Session<'w, 'a> {
 
     /// Places as many pods of one priority as the limits allow, and returns the rest.
     ///
-    /// Dropping a pinned pod could break a spread, but any prefix of a walk is sound. So this commits
+    /// Dropping a pinned pod could break a spread, but any prefix of the scheduling order is sound. So this commits
     /// the longest prefix that it finds to fit, and the rest choose again among the offerings left.
     fn ration(&mut self, tier: &[u32]) -> Vec<u32> {
         let (mut queue, mut unplaceable, mut window) = (tier.to_vec(), Vec::new(), usize::MAX);
@@ -141,7 +141,7 @@ impl<'w, 'a> Session<'w, 'a> {
         unplaced
     }
 
-    /// Walks and packs `queue`. If a limit drops pods that may not be dropped, it changes nothing and
+    /// Schedules and packs `queue`. If a limit drops pods that may not be dropped, it changes nothing and
     /// says how many they were.
     fn attempt(&mut self, queue: &[u32], stock: Stock, may_drop_free_pods: bool) -> Result<Leftover, usize> {
         let (steps, items, packer) = (self.scheduler.undo_log.len(), self.items.len(), self.packer.clone());

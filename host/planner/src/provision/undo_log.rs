@@ -1,4 +1,4 @@
-//! The changes that a search has made to the world, in order, so that they can be taken back.
+//! The changes that a search has made to the [`PlanIndex`], in order, so that they can be taken back.
 
 use tenon_pack::ConflictCounters;
 
@@ -12,8 +12,8 @@ pub(crate) struct UndoLog {
 struct Step {
     pod: u32,
     domains: Domains,
-    /// The existing node that took the pod, and its tallies before, if the pod changed them.
-    place: Option<(u32, Option<Box<ConflictCounters>>)>,
+    /// The existing node that took the pod, and its conflict counters before, if the pod changed them.
+    node: Option<(u32, Option<Box<ConflictCounters>>)>,
 }
 
 impl UndoLog {
@@ -31,22 +31,22 @@ impl UndoLog {
         let conflicts = &mut index.existing.nodes[row].conflicts;
         let before = (!terms.conflicts.is_empty()).then(|| Box::new(conflicts.clone()));
         conflicts.add(&terms.conflicts, 1);
-        self.steps.push(Step { pod, domains, place: Some((row as u32, before)) });
+        self.steps.push(Step { pod, domains, node: Some((row as u32, before)) });
     }
 
     /// Promises a pod a new node in these domains.
     pub fn pin(&mut self, index: &mut PlanIndex<'_>, pod: u32, domains: &Domains) {
         let constraint_set = index.groups[index.group_of[pod as usize] as usize].constraint_set;
         index.topology.count(&index.constraint_sets[constraint_set as usize].terms, domains, false, 1);
-        self.steps.push(Step { pod, domains: domains.clone(), place: None });
+        self.steps.push(Step { pod, domains: domains.clone(), node: None });
     }
 
     /// Takes back all but the first `len` steps.
     pub fn rewind(&mut self, index: &mut PlanIndex<'_>, len: usize) {
-        for Step { pod, domains, place } in self.steps.drain(len..).rev() {
+        for Step { pod, domains, node } in self.steps.drain(len..).rev() {
             let group = &index.groups[index.group_of[pod as usize] as usize];
             index.topology.count(&index.constraint_sets[group.constraint_set as usize].terms, &domains, false, -1);
-            if let Some((row, before)) = place {
+            if let Some((row, before)) = node {
                 index.existing.free.add(row as usize, &group.need, 1);
                 if let Some(before) = before {
                     index.existing.nodes[row as usize].conflicts = *before;
@@ -61,6 +61,6 @@ impl UndoLog {
 
     /// Each pod that went to an existing node, with the node's row.
     pub fn placed(&self) -> impl Iterator<Item = (u32, usize)> + '_ {
-        self.steps.iter().filter_map(|step| Some((step.pod, step.place.as_ref()?.0 as usize)))
+        self.steps.iter().filter_map(|step| Some((step.pod, step.node.as_ref()?.0 as usize)))
     }
 }

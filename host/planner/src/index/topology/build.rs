@@ -1,4 +1,4 @@
-//! Finds the counters that the subjects need, and counts the pods that are already running.
+//! Finds the counters that the pods to place need, and counts the pods that are already running.
 
 use ahash::{AHashMap, RandomState};
 use indexmap::IndexSet;
@@ -43,7 +43,7 @@ struct Builder<'a> {
 type Owned<'a> = Vec<(&'a TopologyConstraint, u32)>;
 
 impl<'a> Topology<'a> {
-    /// Returns the topology, and the links of each of `examples`.
+    /// Returns the topology, and the terms of each of `examples`.
     pub fn new(
         input: &PlanInput<'a>,
         examples: &[&'a Shape],
@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
         };
         for &counter in &counted_by {
             match key_position(&mut terms, counter) {
-                Some(topology_key) => terms.memberships.push((counter, topology_key)),
+                Some(position) => terms.memberships.push((counter, position)),
                 None => terms.conflicts.insert(ConflictCounter { counter, adds: 1, cap: ConflictCounter::NO_CAP }),
             }
             if self.attracting.contains(&counter) {
@@ -186,11 +186,10 @@ impl<'a> Builder<'a> {
 
         let mut preferred = ConflictCounters::default();
         for &(source, counter) in owned {
-            let (topology_key, counts_self) = (key_position(&mut terms, counter), counted_by.contains(&counter));
-            let rule =
-                Rule { source, counter, topology_key: topology_key.unwrap_or(0), counts_self, met_by_daemon: None };
+            let (position, counts_self) = (key_position(&mut terms, counter), counted_by.contains(&counter));
+            let rule = Rule { source, counter, key_position: position.unwrap_or(0), counts_self, met_by_daemon: None };
             let conflicts = if source.weight.is_none() { &mut terms.conflicts } else { &mut preferred };
-            match (topology_key, source.kind) {
+            match (position, source.kind) {
                 (Some(_), _) => terms.wide_rules.push(rule),
                 (None, TopologyConstraintKind::Affinity) => terms.node_affinities.push(rule),
                 (None, TopologyConstraintKind::AntiAffinity) => {

@@ -18,18 +18,18 @@ use super::rows::MaskId;
 
 pub(crate) const NO_DOMAIN: u32 = u32::MAX;
 
-/// A place's domain on each of a profile's axes.
+/// A node's or an offering's domain for each of a pod's topology keys.
 pub(crate) type Domains = SmallVec<[u32; 2]>;
 
-/// The offerings that are in the same domain on each of a profile's axes.
+/// The offerings that are in the same domain for each of a pod's topology keys.
 pub(crate) type Cells = Rc<[(Domains, MaskId)]>;
-/// By the offerings that were divided, and the axes.
+/// By the offerings that were divided, and the topology keys.
 pub(crate) type CellCache = AHashMap<(MaskId, SmallVec<[u32; 2]>), Cells>;
 
 pub(crate) struct Topology<'a> {
     pub topology_keys: Vec<TopologyKey>,
     counters: Vec<Counter>,
-    /// How each of the fleet's shapes counts.
+    /// The terms of each of `ExistingNodes::shapes`.
     pub bound_terms: Vec<TopologyTerms<'a>>,
 }
 
@@ -52,11 +52,12 @@ struct Counter {
     live_only: bool,
 }
 
-/// A profile's part in the counters.
+/// A pod's part in the counters: those that count it, and those that its own rules read.
 #[derive(Clone, Default)]
 pub(crate) struct TopologyTerms<'a> {
+    /// Indices into [`Topology::topology_keys`].
     pub topology_keys: SmallVec<[u32; 2]>,
-    /// The wide counters that count the pod, each with the position of its axis in `topology_keys`.
+    /// The wide counters that count the pod, each with the position of its key in `topology_keys`.
     pub memberships: Vec<(u32, usize)>,
     pub wide_rules: Vec<Rule<'a>>,
     pub node_affinities: Vec<Rule<'a>>,
@@ -73,8 +74,8 @@ pub(crate) struct TopologyTerms<'a> {
 pub(crate) struct Rule<'a> {
     pub source: &'a TopologyConstraint,
     pub counter: u32,
-    /// The position of its axis in the profile's `topology_keys`.
-    pub topology_key: usize,
+    /// The position of its key in [`TopologyTerms::topology_keys`].
+    pub key_position: usize,
     pub counts_self: bool,
     /// For affinity: the offerings on which a DaemonSet's pod would satisfy it.
     pub met_by_daemon: Option<MaskId>,
@@ -95,23 +96,21 @@ impl Topology<'_> {
     /// Counts a pod in (`change` 1) or out (-1).
     pub fn count(&mut self, terms: &TopologyTerms<'_>, domains: &[u32], terminating: bool, change: i32) {
         let apply = |count: &mut u32| *count = count.wrapping_add_signed(change);
-        for &(counter, topology_key) in
-            terms.memberships.iter().filter(|(_, topology_key)| domains[*topology_key] != NO_DOMAIN)
-        {
+        for &(counter, position) in terms.memberships.iter().filter(|(_, position)| domains[*position] != NO_DOMAIN) {
             let counter = &mut self.counters[counter as usize];
             if !(terminating && counter.live_only) {
                 apply(&mut counter.total);
-                apply(&mut counter.members[domains[topology_key] as usize]);
+                apply(&mut counter.members[domains[position] as usize]);
             }
         }
         terms.anchors.iter().for_each(|&counter| apply(&mut self.counters[counter as usize].total));
-        for rule in terms.wide_rules.iter().filter(|rule| rule.repels() && domains[rule.topology_key] != NO_DOMAIN) {
-            apply(&mut self.counters[rule.counter as usize].repellers[domains[rule.topology_key] as usize]);
+        for rule in terms.wide_rules.iter().filter(|rule| rule.repels() && domains[rule.key_position] != NO_DOMAIN) {
+            apply(&mut self.counters[rule.counter as usize].repellers[domains[rule.key_position] as usize]);
         }
     }
 
     pub fn domains_of_node(&self, terms: &TopologyTerms<'_>, row: usize) -> Domains {
-        terms.topology_keys.iter().map(|&topology_key| self.topology_keys[topology_key as usize].of_node[row]).collect()
+        terms.topology_keys.iter().map(|&key| self.topology_keys[key as usize].of_node[row]).collect()
     }
 
     /// Whether a pod with required affinity may go first: nothing matches yet, but it would itself.
@@ -124,10 +123,10 @@ impl Topology<'_> {
     pub fn floors(&self, terms: &TopologyTerms<'_>, fields: &[Domains]) -> Domains {
         let floor = |rule: &Rule<'_>| match rule.source.kind {
             TopologyConstraintKind::Spread(spread)
-                if fields[rule.topology_key].len() >= spread.min_domains as usize =>
+                if fields[rule.key_position].len() >= spread.min_domains as usize =>
             {
                 let members = &self.counters[rule.counter as usize].members;
-                fields[rule.topology_key].iter().map(|&domain| members[domain as usize]).min().unwrap_or(0)
+                fields[rule.key_position].iter().map(|&domain| members[domain as usize]).min().unwrap_or(0)
             }
             _ => 0,
         };
@@ -142,11 +141,8 @@ impl Topology<'_> {
         floors: &[u32],
         domains: &[u32],
     ) -> Result<u32, Option<&'r TopologyConstraint>> {
-        let repelled = |&(counter, topology_key): &(u32, usize)| {
-            self.counters[counter as usize]
-                .repellers
-                .get(domains[topology_key] as usize)
-                .is_some_and(|&count| count > 0)
+        let repelled = |&(counter, position): &(u32, usize)| {
+            self.counters[counter as usize].repellers.get(domains[position] as usize).is_some_and(|&count| count > 0)
         };
         if terms.memberships.iter().any(repelled) {
             return Err(None);
@@ -154,7 +150,7 @@ impl Topology<'_> {
         let mut penalty = 0;
         for (rule, floor) in terms.wide_rules.iter().zip(floors) {
             let members =
-                self.counters[rule.counter as usize].members.get(domains[rule.topology_key] as usize).copied();
+                self.counters[rule.counter as usize].members.get(domains[rule.key_position] as usize).copied();
             let holds = match rule.source.kind {
                 TopologyConstraintKind::AntiAffinity => members.unwrap_or(0) == 0,
                 TopologyConstraintKind::Affinity => {
@@ -172,10 +168,8 @@ impl Topology<'_> {
 
     /// How many pods like this one the domains hold already. Fewer leaves more choice for later pods.
     pub fn crowding(&self, terms: &TopologyTerms<'_>, domains: &[u32]) -> u32 {
-        let spread = terms
-            .memberships
-            .iter()
-            .map(|&(counter, topology_key)| (&self.counters[counter as usize], domains[topology_key]));
+        let spread =
+            terms.memberships.iter().map(|&(counter, position)| (&self.counters[counter as usize], domains[position]));
         spread
             .filter(|(counter, _)| counter.live_only)
             .filter_map(|(counter, domain)| counter.members.get(domain as usize))

@@ -15,32 +15,33 @@ use super::scope::Scope;
 use super::undo_log::UndoLog;
 use crate::index::{Domains, MaskId, PlanIndex, TopologyTerms};
 
-/// What lasts from one walk of a search to the next.
+/// Simulates kube-scheduler. It lasts for all the calls of `schedule` in one search.
 pub(super) struct Scheduler {
     pub scope: Scope,
     pub undo_log: UndoLog,
-    /// The `(axis, domain)`s that some required spread took to have no nodes, now or after this plan.
+    /// The `(topology key, domain)` pairs that some required spread took to have no nodes, now or after this plan.
     pub gaps: std::collections::BTreeSet<(u32, u32)>,
 }
 
-/// The result of one walk.
+/// The result of one call of [`Scheduler::schedule`].
 #[derive(Default)]
 pub(super) struct Scheduled {
     pub items: Vec<SizedItem>,
     /// Pods with no node and no offering that they may use.
     pub blocked: Vec<u32>,
-    /// For each counter of same-node affinity, the shipments that hold a pod which it counts.
+    /// For each counter of same-node affinity, the items that hold a pod which it counts.
     anchored: AHashMap<u32, Vec<usize>>,
 }
 
-/// A cell in which the kind could get a new node.
+/// A cell in which the group could get a new node.
 struct Opening {
     domains: Domains,
     choice: Choice,
+    /// The item of [`Scheduled::items`] that collects its pods, once there is one.
     item_index: Option<usize>,
 }
 
-/// Where the scans for a kind's existing nodes resume: among the preferred, and among all.
+/// Where the scans for a group's existing nodes resume: among the preferred, and among all.
 type Cursors = [usize; 2];
 
 impl Scheduler {
@@ -72,7 +73,7 @@ impl Scheduler {
         }
     }
 
-    /// Places pods of one kind.
+    /// Places pods of one group.
     fn place_run(
         &mut self,
         index: &mut PlanIndex<'_>,
@@ -125,7 +126,7 @@ impl Scheduler {
         scheduled.blocked.extend_from_slice(run);
     }
 
-    fn conflicts<'l>(&self, terms: &'l TopologyTerms<'_>) -> &'l ConflictCounters {
+    fn conflicts<'t>(&self, terms: &'t TopologyTerms<'_>) -> &'t ConflictCounters {
         if self.scope.pod_preferences { &terms.preferred_conflicts } else { &terms.conflicts }
     }
 
@@ -148,7 +149,7 @@ impl Scheduler {
         let (terms, turn) = (&index.constraint_set(group).terms, index.groups[group as usize].constraint_set as usize);
         openings.iter().enumerate().filter_map(move |(position, Opening { domains, choice, .. })| {
             let penalty = index.topology.judge(terms, floors, domains).ok()? * u32::from(self.scope.pod_preferences);
-            // Ties go to a different domain for each profile, so that no zone gets every odd pod.
+            // Ties go to a different domain for each constraint set, so that no zone gets every odd pod.
             Some((
                 (
                     penalty,
@@ -162,8 +163,8 @@ impl Scheduler {
         })
     }
 
-    /// For each of the kind's axes, the domains that a spread compares: those with nodes, and those
-    /// in which the kind could get one.
+    /// For each of the group's topology keys, the domains that a spread compares: those with nodes, and those
+    /// in which the group could get one.
     fn fields(&mut self, index: &mut PlanIndex<'_>, group: u32) -> SmallVec<[Domains; 2]> {
         let spreads = |rule: &crate::index::Rule<'_>| matches!(rule.source.kind, TopologyConstraintKind::Spread(_));
         if !index.constraint_set(group).terms.wide_rules.iter().any(spreads) {
@@ -176,17 +177,17 @@ impl Scheduler {
             .map(|(domains, _)| domains)
             .collect();
         let terms = &index.constraint_set(group).terms;
-        let field = |(position, &topology_key): (usize, &u32)| {
+        let field = |(position, &key): (usize, &u32)| {
             let required = terms
                 .wide_rules
                 .iter()
-                .any(|rule| rule.topology_key == position && spreads(rule) && rule.source.weight.is_none());
+                .any(|rule| rule.key_position == position && spreads(rule) && rule.source.weight.is_none());
             let mut field = Domains::new();
-            for (domain, &nodes) in (0..).zip(&index.topology.topology_keys[topology_key as usize].nodes) {
+            for (domain, &nodes) in (0..).zip(&index.topology.topology_keys[key as usize].nodes) {
                 if nodes > 0 || launchable.iter().any(|domains| domains[position] == domain) {
                     field.push(domain);
                 } else if required {
-                    self.gaps.insert((topology_key, domain));
+                    self.gaps.insert((key, domain));
                 }
             }
             field

@@ -10,7 +10,7 @@ impl Scheduler {
     /// Gives pods the room that earlier plans set aside for their shape, and returns the others.
     /// Without this, first fit would not find a tight packing again, and would launch more nodes.
     pub fn take_reservations(&mut self, index: &mut PlanIndex<'_>, queue: &[u32]) -> Vec<u32> {
-        // Seats are promises to pending pods, and were made under the policies of their day.
+        // Reservations are promises to pending pods, and were made under the policies of their day.
         let mut members = index.existing.nodes.iter().filter_map(|it| it.node.managed.as_ref());
         if self.scope.moving || members.all(|managed| managed.reservations.is_empty()) {
             return queue.to_vec();
@@ -18,7 +18,7 @@ impl Scheduler {
         let runs = queue.chunk_by(|a, b| index.group_of[*a as usize] == index.group_of[*b as usize]);
         let mut runs: Vec<(ShapeHash, &[u32])> =
             runs.map(|run| (index.pods[run[0] as usize].shape.digest(), run)).collect();
-        let mut reservations = open_reservations(
+        let mut reservations = unused_reservations(
             index,
             runs.iter().map(|(digest, run)| (*digest, &*index.pods[run[0] as usize].shape)).collect(),
         );
@@ -52,8 +52,9 @@ impl Scheduler {
     }
 }
 
-/// For the `wanted` shapes by digest, the rows with seats that no bound pod has taken yet, and how many.
-fn open_reservations(
+/// For the `wanted` shapes by digest, the rows with reserved room that no bound pod has taken yet, and for how many
+/// pods.
+fn unused_reservations(
     index: &PlanIndex<'_>,
     wanted: AHashMap<ShapeHash, &Shape>,
 ) -> AHashMap<ShapeHash, Vec<(usize, u32)>> {
