@@ -1,4 +1,4 @@
-//! What the controller has been told of the cluster and the cloud. The components only read it.
+//! What the controller has been told of the cluster and the cloud. The components read it, and `Control` changes it.
 
 mod cluster;
 mod offerings;
