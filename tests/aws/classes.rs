@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tenon_tests::cluster::text;
 use tenon_tests::manifests::*;
 
-use crate::account::{NETWORK, Site, instance_class, regional_class, thrifty};
+use super::account::{NETWORK, Site, instance_class, regional_class, thrifty};
 
 fn class_of(name: &str, spec: &str) -> Manifest {
     let network = format!("spec: {{role: node, {NETWORK}, securityGroupSelectorTerms: [{{name: nodes}}]}}");

@@ -9,7 +9,7 @@ use tenon_model::InstanceType;
 use tenon_tests::binary::{finish, repository, tenon};
 use tenon_tests::manifests::*;
 
-use crate::account::{Account, OUTPOST, Site, iam, instance_class};
+use super::account::{Account, OUTPOST, Site, iam, instance_class};
 
 #[test]
 fn the_discovered_catalog_agrees_with_the_embedded_one_and_plan_reads_it() {

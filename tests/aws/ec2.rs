@@ -7,7 +7,7 @@ use tenon_tests::cluster::{name, text};
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use crate::account::{Site, regional_class, thrifty};
+use super::account::{Site, regional_class, thrifty};
 
 const FLEET: &str = "ec2:CreateFleet";
 

@@ -7,7 +7,7 @@ use tenon_tests::cluster::name;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use crate::account::{NETWORK, Site, thrifty};
+use super::account::{NETWORK, Site, thrifty};
 
 fn class(namespaces: &str) -> Manifest {
     let [class, _] = fargate(namespaces);

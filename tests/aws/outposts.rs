@@ -5,7 +5,7 @@ use tenon_tests::cluster::text;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-use crate::account::{OUTPOST, Site, instance_class, thrifty};
+use super::account::{OUTPOST, Site, instance_class, thrifty};
 
 const RACK: &str = "tenon.dev/outpost";
 

@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::support::{assert_has, example, run, stream};
+use super::support::{assert_has, example, run, stream};
 
 #[track_caller]
 fn assert_refused(input: &str, parts: &[&str]) {

@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::support::{assert_has, run, stream};
+use super::support::{assert_has, run, stream};
 
 #[track_caller]
 fn explain(object: &str, manifests: impl IntoIterator<Item = Manifest>) -> String {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tenon_tests::binary::repository;
 use tenon_tests::manifests::*;
 
-use crate::support::{example, plan, plan_at, stream};
+use super::support::{example, plan, plan_at, stream};
 
 fn clean() -> String {
     format!("{}---\n{}", example("shop/platform.yaml"), example("shop/storefront.yaml"))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tenon_manifests::{Source, read_document};
 use tenon_tests::manifests::*;
 
-use crate::support::{assert_has, example, plan, run, stream};
+use super::support::{assert_has, example, plan, run, stream};
 
 /// The resources, and what was said about them.
 #[track_caller]

@@ -3,7 +3,7 @@
 use tenon_model::{ClassRef, LaunchRequest, NodeClaim, Resources};
 use tenon_tests::manifests::*;
 
-use crate::support::{assert_has, plan, plan_at, run, stream};
+use super::support::{assert_has, plan, plan_at, run, stream};
 
 #[test]
 fn the_readmes_example_gives_each_team_its_types() {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tenon_tests::binary::finish;
 use tenon_tests::manifests::*;
 
-use crate::support::{assert_has, run, stream};
+use super::support::{assert_has, run, stream};
 
 #[track_caller]
 fn simulate(arguments: &[&str], input: &str) -> Value {

@@ -7,9 +7,9 @@ use tenon_control::Command;
 use tenon_model::{NodeClaim, Stage, keys};
 use tenon_sim::World;
 
-use crate::clusters::MAX_HOLD;
-use crate::teams::is_protected;
-use crate::weather::LONGEST_DELAY;
+use super::clusters::MAX_HOLD;
+use super::teams::is_protected;
+use super::weather::LONGEST_DELAY;
 
 /// Nothing may be evicted or launched this close to the end.
 const QUIET: SignedDuration = SignedDuration::from_hours(2);

@@ -9,7 +9,7 @@ use tenon_model::{Action, Catalog, Policies, Scenario, Text, When};
 use tenon_sim::Setup;
 use tenon_tests::manifests::*;
 
-use crate::teams::TEAMS;
+use super::teams::TEAMS;
 
 pub const START: Timestamp = Timestamp::constant(1_767_571_200, 0);
 /// Events and faults end then.

@@ -8,7 +8,7 @@ use tenon_model::{Action, NoPolicies, ProviderId, Scenario, When};
 use tenon_sim::{Fate, Link, World};
 use tenon_tests::manifests::*;
 
-use crate::clusters::{START, setup_of};
+use super::clusters::{START, setup_of};
 
 const MOVE_AFTER: SignedDuration = SignedDuration::from_mins(20);
 

@@ -6,9 +6,9 @@ use tenon_control::{Command, Step};
 use tenon_model::{Change, Portion};
 use tenon_sim::{Fate, Link, World};
 
-use crate::checks::Checks;
-use crate::clusters::{CALM, START};
-use crate::teams::{TEAMS, Teams};
+use super::checks::Checks;
+use super::clusters::{CALM, START};
+use super::teams::{TEAMS, Teams};
 
 /// No request outlives this, and a restart takes longer.
 pub const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(15);

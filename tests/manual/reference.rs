@@ -20,7 +20,7 @@ fn row(path: &str, schema: &Value) -> String {
 
 fn reference() -> String {
     let mut page =
-        "# Reference\n\nMade from the code by `TENON_BLESS=1 cargo test --workspace --test manual reference`.\n"
+        "# Reference\n\nMade from the code by `TENON_BLESS=1 cargo test --workspace --test suites manual::reference`.\n"
             .to_owned();
     // A flag that several commands share is described once.
     let mut described = Vec::new();

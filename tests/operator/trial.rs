@@ -11,7 +11,7 @@ use tenon_tests::process::{Server, holds, wait_for};
 
 use tenon_tests::karpenter::install_resources;
 
-use crate::karpenter::its_node;
+use super::karpenter::its_node;
 
 const SECRET: &str = "hunter2";
 

@@ -1,8 +1,9 @@
 //! How fast a review is, and where consolidation settles. It prints Markdown tables.
 //!
 //! ```sh
-//! tests/bench/workload busy 5000 | cargo run --release --example scale-down-bench review
-//! tests/bench/workload services 10000 | cargo run --release --example scale-down-bench settle
+//! cargo build --release --workspace --bins --example bench
+//! tests/bench/workload busy 5000 | target/release/examples/bench scale-down review
+//! tests/bench/workload services 10000 | target/release/examples/bench scale-down settle
 //! ```
 //!
 //! `settle` launches the workload's plan, deletes a random half of the pods, and then carries out each
@@ -20,8 +21,8 @@ use tenon_planner::{Options, plan, plan_launches};
 const START: Timestamp = Timestamp::constant(1_780_315_200, 0);
 const QUIET_MINUTES: i64 = 120;
 
-fn main() {
-    let mode = std::env::args().nth(1).unwrap_or_default();
+pub fn run(arguments: &[String]) {
+    let mode = arguments.first().cloned().unwrap_or_default();
     assert!(["review", "settle"].contains(&&*mode), "give review or settle, and a workload on standard input");
     let mut input = Input::new(tenon_manifests::embedded_catalog());
     input.read_paths(&["-".into()]).unwrap_or_else(|error| panic!("{error}"));

@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Summary, plan};
+use super::fixture::{Summary, plan};
 
 fn fixed(replicas: u32) -> Manifest {
     pool("default", "m5.large, m5.xlarge").with("spec.replicas", &replicas.to_string())

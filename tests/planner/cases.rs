@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tenon_model::Plan;
 use tenon_tests::binary::repository;
 
-use crate::fixture::{Fixture, Summary, sorted};
+use super::fixture::{Fixture, Summary, sorted};
 
 fn view(plan: &Plan, key: &str) -> Value {
     let disruptions = || plan.disruptions.iter();

@@ -4,7 +4,7 @@ use tenon_model::Plan;
 use tenon_tests::checker::Rule;
 use tenon_tests::manifests::*;
 
-use crate::fixture::Fixture;
+use super::fixture::Fixture;
 
 /// The rule that a right plan for the manifests breaks after the edit.
 #[track_caller]

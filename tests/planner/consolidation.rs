@@ -4,7 +4,7 @@ use tenon_model::{Eviction, History, PlanInput, Reason};
 use tenon_planner::Options;
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Fixture, NOW, Summary, plan};
+use super::fixture::{Fixture, NOW, Summary, plan};
 
 fn thrifty(types: &str) -> Manifest {
     pool("default", types).with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: '100%'}]}")

@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Summary, plan};
+use super::fixture::{Summary, plan};
 
 #[test]
 fn a_spread_reaches_every_zone_within_its_skew() {

@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Summary, plan};
+use super::fixture::{Summary, plan};
 
 #[test]
 fn price_decides_among_pools_of_one_weight_and_weight_before_price() {

@@ -9,7 +9,7 @@ use tenon_model::{Labels, Launch, Plan, PlanInput, Pod, TopologyConstraintKind};
 use tenon_planner::{OfferingCache, Options, Simd};
 use tenon_tests::generator;
 
-use crate::fixture::Fixture;
+use super::fixture::Fixture;
 
 /// Tries every seed, and then names those that failed.
 fn for_each_cluster(default: Range<u64>, mut property: impl FnMut(&Fixture)) {

@@ -3,7 +3,7 @@
 use tenon_model::Reason;
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Fixture, Summary, plan};
+use super::fixture::{Fixture, Summary, plan};
 
 /// The test's nodes are m5.xlarge, which this pool no longer offers.
 fn changed(rules: &str) -> Manifest {

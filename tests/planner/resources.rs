@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Summary, plan};
+use super::fixture::{Summary, plan};
 
 #[track_caller]
 fn assert_gets(instance_type: &str, manifests: impl IntoIterator<Item = Manifest>) {

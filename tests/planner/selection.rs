@@ -2,7 +2,7 @@
 
 use tenon_tests::manifests::*;
 
-use crate::fixture::{Summary, plan};
+use super::fixture::{Summary, plan};
 
 const CPUS: &str = "karpenter.k8s.aws/instance-cpu";
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::objects::*;
-use crate::support::scene::{NOW, Scene};
+use super::support::objects::*;
+use super::support::scene::{NOW, Scene};
 
 #[test]
 fn replicas_are_one_question_and_a_second_pass_is_none() {

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::assert_has;
-use crate::support::objects::*;
-use crate::support::scene::{NOW, Scene};
+use super::support::assert_has;
+use super::support::objects::*;
+use super::support::scene::{NOW, Scene};
 
 fn chosen(policies: &[Value]) -> String {
     Scene::new(&[policies, &[web("shop")]].concat()).plan().type_of("shop/web-0").into()

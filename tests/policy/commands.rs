@@ -3,10 +3,10 @@
 use serde_json::json;
 use tenon_tests::binary::{Finished, finish};
 
-use crate::support::cli::{self, assert_fails, inspect, policy, tenon, text};
-use crate::support::objects::*;
-use crate::support::scene::{NOW, Scene};
-use crate::support::{assert_has, guests};
+use super::support::cli::{self, assert_fails, inspect, policy, tenon, text};
+use super::support::objects::*;
+use super::support::scene::{NOW, Scene};
+use super::support::{assert_has, guests};
 
 const CONFORMANCE: &str = "tests/guests/released/1.0.0.wasm";
 

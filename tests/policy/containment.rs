@@ -6,9 +6,9 @@ use serde_json::json;
 use tenon_policy::{Report, limits};
 use tenon_tests::process::{holds, wait_for};
 
-use crate::support::objects::*;
-use crate::support::scene::{NOW, PATIENT, Scene};
-use crate::support::{assert_has, cli};
+use super::support::objects::*;
+use super::support::scene::{NOW, PATIENT, Scene};
+use super::support::{assert_has, cli};
 
 /// `shop` misbehaves, and `tools` has a policy that must still be heard.
 fn beside_a_good_team(misdeed: &str) -> Scene {

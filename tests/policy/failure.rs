@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tenon_tests::process::{holds, wait_for};
 
-use crate::support::assert_has;
-use crate::support::objects::*;
-use crate::support::scene::{NOW, PATIENT, Scene};
+use super::support::assert_has;
+use super::support::objects::*;
+use super::support::scene::{NOW, PATIENT, Scene};
 
 /// One that fails when asked, and one that never loaded.
 fn failing() -> [Value; 2] {

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use tenon_policy::{Hours, PolicySet};
 use tenon_tests::binary::finish;
 
-use crate::support::objects::*;
-use crate::support::scene::{NOW, Scene};
-use crate::support::{assert_has, cli};
+use super::support::objects::*;
+use super::support::scene::{NOW, Scene};
+use super::support::{assert_has, cli};
 
 const OFFICE: &str = "karpenter.sh/do-not-disrupt-during";
 

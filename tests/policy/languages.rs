@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 use tenon_model::{Objection, Policies, PoolSelections};
 use tenon_tests::binary::{finish, repository};
 
-use crate::support::cli::{assert_passes, inspect, launched_type, policy, tenon, text};
-use crate::support::objects::*;
-use crate::support::scene::{NOW, Scene};
-use crate::support::{assert_has, guests};
+use super::support::cli::{assert_passes, inspect, launched_type, policy, tenon, text};
+use super::support::objects::*;
+use super::support::scene::{NOW, Scene};
+use super::support::{assert_has, guests};
 
 #[derive(PartialEq)]
 struct Answers {

@@ -9,10 +9,10 @@ use tenon_model::PolicyId;
 use tenon_policy::{Refusal, Sandbox, SandboxOptions, Version, limits, sources};
 use tenon_tests::binary::{finish, repository};
 
-use crate::support::cli::{assert_fails, tenon, text};
-use crate::support::objects::*;
-use crate::support::scene::{NOW, SANDBOX, Scene};
-use crate::support::{assert_has, guests};
+use super::support::cli::{assert_fails, tenon, text};
+use super::support::objects::*;
+use super::support::scene::{NOW, SANDBOX, Scene};
+use super::support::{assert_has, guests};
 
 /// Why a team's module is refused, while another team gets its node.
 #[track_caller]

@@ -6,8 +6,8 @@ use tenon_policy::{digest, sources};
 use tenon_tests::binary::{Finished, finish};
 use tenon_tests::registry::{PASSWORD, Registry, USER};
 
-use crate::support::cli::{self, assert_fails, inspect, policy, tenon};
-use crate::support::objects::*;
+use super::support::cli::{self, assert_fails, inspect, policy, tenon};
+use super::support::objects::*;
 
 const FILTER: &str = "builtin:instance-filter";
 

@@ -6,8 +6,8 @@ use std::process::Command;
 use tenon_policy::sources::BUILT_INS;
 use tenon_tests::binary::{finish, repository};
 
-use crate::support::cli::{assert_passes, inspect, text};
-use crate::support::guests::built;
+use super::support::cli::{assert_passes, inspect, text};
+use super::support::guests::built;
 
 #[test]
 fn built_ins_are_not_stale() {

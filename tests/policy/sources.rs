@@ -11,8 +11,8 @@ use tempfile::TempDir;
 use tenon_policy::sources::oci::Artifact;
 use tenon_policy::sources::{FolderWatch, built_in, confine, read_file};
 
-use crate::support::objects::*;
-use crate::support::{assert_has, cli};
+use super::support::objects::*;
+use super::support::{assert_has, cli};
 
 /// A folder with these files, each of which holds its own path.
 fn folder_with(files: &[&str]) -> TempDir {

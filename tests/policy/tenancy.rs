@@ -3,9 +3,9 @@
 use serde_json::json;
 use tenon_model::NoPolicies;
 
-use crate::support::objects::*;
-use crate::support::scene::{NOW, Scene};
-use crate::support::{assert_has, cli};
+use super::support::objects::*;
+use super::support::scene::{NOW, Scene};
+use super::support::{assert_has, cli};
 
 #[test]
 fn a_team_sees_and_affects_only_its_own_pods() {

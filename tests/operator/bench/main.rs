@@ -1,11 +1,11 @@
 //! The operator on a real control plane, with the simulated cloud. It prints Markdown tables.
 //!
 //! ```sh
-//! cargo build --release --workspace --bins --example operator-bench
+//! cargo build --release --workspace --bins --example bench
 //! source tests/tools/env && export TENON_PATIENCE=900
-//! target/release/examples/operator-bench swaps [COUNT]
-//! target/release/examples/operator-bench likeness|latency|shortage|burst|memory
-//! tests/bench/workload services 1000 > w.json && target/release/examples/operator-bench landing w.json
+//! target/release/examples/bench operator swaps [COUNT]
+//! target/release/examples/bench operator likeness|latency|shortage|burst|memory
+//! tests/bench/workload services 1000 > w.json && target/release/examples/bench operator landing w.json
 //! ```
 
 mod landing;
@@ -13,8 +13,7 @@ mod likeness;
 mod load;
 mod swaps;
 
-fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+pub fn run(arguments: &[String]) {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["swaps"] => swaps::run(1000),
         ["swaps", count] => swaps::run(count.parse().expect("COUNT is a number")),

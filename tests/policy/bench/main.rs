@@ -1,8 +1,8 @@
 //! What policies add to a decision, and how long they take to load. It prints Markdown tables.
 //!
 //! ```sh
-//! cargo build --release --workspace --bins --example policy-bench
-//! target/release/examples/policy-bench [PODS [COLD-POLICIES [LANGUAGE...]]]
+//! cargo build --release --workspace --bins --example bench
+//! target/release/examples/bench policy [PODS [COLD-POLICIES [LANGUAGE...]]]
 //! ```
 //!
 //! The defaults are 10,000 pods, 40 policies and every language. `builtin` is `instance-filter`, and the
@@ -17,10 +17,9 @@ use tenon_tests::guests;
 
 const LANGUAGES: [&str; 6] = ["builtin", "rust", "c", "go", "js", "python"];
 
-fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+pub fn run(arguments: &[String]) {
     let number = |position: usize, default| {
-        let usage = "usage: policy-bench [PODS [COLD-POLICIES [LANGUAGE...]]]";
+        let usage = "usage: bench policy [PODS [COLD-POLICIES [LANGUAGE...]]]";
         arguments.get(position).map_or(default, |text| text.parse().expect(usage))
     };
     let (pods, cold_policies) = (number(0, 10_000), number(1, 40));

@@ -16,9 +16,9 @@ use std::path::Path;
 use tenon_model::NoPolicies;
 use tenon_tests::generator::seeds;
 
-use crate::checks::{Breach, Checks};
-use crate::teams::Teams;
-use crate::weather::{Bug, Weather};
+use self::checks::{Breach, Checks};
+use self::teams::Teams;
+use self::weather::{Bug, Weather};
 
 fn breaches(seed: u64, bug: Option<Bug>, is_verbose: bool) -> Vec<(Breach, String)> {
     let teams = Teams::default();

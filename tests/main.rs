@@ -1,0 +1,11 @@
+//! Every suite, in one binary, so that the product's crates are linked once. A filter such as `planner::` picks one.
+
+mod aws;
+mod cli;
+mod faults;
+mod manual;
+mod operator;
+mod planner;
+mod policy;
+mod scheduler;
+mod surface;
