@@ -7,6 +7,7 @@ use std::process::Command;
 
 use tenon_tests::binary::{finish, profile_folder, repository, tenon};
 use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::guests;
 use tenon_tests::karpenter::install_resources;
 use tenon_tests::manifests::m5_pool;
 
@@ -49,6 +50,8 @@ fn run(script: &str, plane: Option<&ControlPlane>) {
         .args(["-euo", "pipefail", "-c", &format!("trap 'jobs -p | xargs -r kill' EXIT\n{script}")])
         .current_dir(folder.path());
     shell.env("PATH", own.into_iter().flatten().collect::<Vec<_>>().join(":")).env_remove("CARGO_TARGET_DIR");
+    shell.env("CARGO_BUILD_BUILD_DIR", guests::build_folder()).env_remove(guests::LINTER);
+    shell.env("TENON_COMPILE_TIMEOUT", format!("{}s", guests::COMPILE_TIME.as_secs()));
     shell.env("TENON_CACHE_DIR", profile_folder().join("policy-cache")).env("KUBECACHEDIR", folder.path().join("kube"));
     let ran = finish(shell.env("KUBECONFIG", plane.map_or(folder.path().join("none"), ControlPlane::kubeconfig)), "");
     assert_eq!(ran.status, Some(0), "{script}\n{}", ran.stderr);

@@ -12,6 +12,14 @@ use crate::binary::{finish, profile_folder, repository, tenon, tenon_path};
 /// An unoptimised compiler on a busy machine can pass the default.
 pub const COMPILE_TIME: Duration = Duration::from_secs(1200);
 
+/// The variable that `tests/tools/clippy` sets. Guests are built without it, as a user builds them.
+pub const LINTER: &str = "RUSTC_WORKSPACE_WRAPPER";
+
+/// Where the Rust guests share their compiled dependencies.
+pub fn build_folder() -> PathBuf {
+    profile_folder().with_file_name("guests")
+}
+
 /// Runs `tenon policy build`, and returns the module's path.
 #[track_caller]
 pub fn build(project: &Path) -> PathBuf {
@@ -20,7 +28,7 @@ pub fn build(project: &Path) -> PathBuf {
     let tools = wasm_rust.map(|folder| repository().join(folder)).into_iter().chain([repository().join(".tools/bin")]);
     let mut command = tenon();
     command.env("PATH", std::env::join_paths(tools.chain(std::env::split_paths(&path))).unwrap());
-    command.env("CARGO_TARGET_DIR", profile_folder().with_file_name("guests"));
+    command.env("CARGO_TARGET_DIR", build_folder()).env_remove(LINTER);
     finish(command.args(["policy", "build"]).arg(project), "").success().trim().into()
 }
 
