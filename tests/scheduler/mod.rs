@@ -78,7 +78,7 @@ fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) 
 fn build(plane: &ControlPlane, objects: &[Value], plan_input: &PlanInput<'_>, plan: &Plan) {
     let pods = generator::NAMESPACES.iter().chain(&["default"]).map(|it| format!("/api/v1/namespaces/{it}/pods"));
     for collection in pods.chain(["/api/v1/nodes".into(), "/apis/storage.k8s.io/v1/csinodes".into()]) {
-        plane.kubectl(&["delete", "--raw", &format!("{collection}?gracePeriodSeconds=0")]);
+        plane.delete(&format!("{collection}?gracePeriodSeconds=0"));
     }
     let of_kinds =
         |kinds: &[&str]| objects.iter().filter(|it| kinds.iter().any(|kind| it["kind"] == *kind)).cloned().collect();
@@ -105,11 +105,7 @@ fn build(plane: &ControlPlane, objects: &[Value], plan_input: &PlanInput<'_>, pl
     create(plane, &made);
     // With no kubelet to end them, they stay terminating.
     for pod in plan_input.bound.iter().filter(|pod| pod.terminating) {
-        plane.kubectl(&[
-            "delete",
-            "--raw",
-            &format!("/api/v1/namespaces/{}/pods/{}", pod.shape.namespace, pod.id.name()),
-        ]);
+        plane.delete(&format!("/api/v1/namespaces/{}/pods/{}", pod.shape.namespace, pod.id.name()));
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::binary::{finish, repository, tenon};
-use crate::control_plane::ControlPlane;
+use crate::control_plane::{ControlPlane, Seed};
 use crate::manifests::{TYPE, class};
 use crate::process::{Server, free_ports, holds, wait_for};
 use serde_json::{Value, json};
@@ -36,10 +37,34 @@ pub fn name(object: &Value) -> &str {
     text(&object["metadata"]["name"])
 }
 
+#[track_caller]
+fn helm(plane: &ControlPlane, arguments: &[&str]) {
+    let mut helm = Command::new("helm");
+    helm.args(arguments).args(["--namespace", NAMESPACE]).env("KUBECONFIG", plane.kubeconfig());
+    finish(helm.env("HELM_CACHE_HOME", plane.path("helm")).env("HELM_CONFIG_HOME", plane.path("helm")), "").success();
+}
+
+/// With no pods, since nothing here could run them. The operator runs outside, as the chart's service account.
+fn install(plane: &ControlPlane, values: &str) {
+    let chart = repository().join("deploy/chart").display().to_string();
+    let values = &format!("replicas=0,policyRegistries={{localhost}},{}", values.trim_end_matches(','));
+    helm(plane, &["install", "tenon", &chart, "--create-namespace", "--set", values]);
+    plane.await_definitions();
+}
+
 impl Cluster {
-    /// With only the chart, installed with these values.
+    /// With only the chart, installed with these values. Helm runs once for each set of values.
     pub fn installed(values: &str) -> Self {
-        Self::on(ControlPlane::start(), values)
+        static SEEDS: Mutex<BTreeMap<String, Arc<OnceLock<Seed>>>> = Mutex::new(BTreeMap::new());
+        let slot = SEEDS.lock().unwrap().entry(values.trim_end_matches(',').into()).or_default().clone();
+        let plane = ControlPlane::from_seed(slot.get_or_init(|| Seed::new(|plane| install(plane, values))));
+        // An API server is ready a moment before it tells clients of the custom resources that it found stored.
+        let defined = plane.list("customresourcedefinitions.apiextensions.k8s.io").len();
+        wait_for("Tenon's resources to be discovered", || {
+            let found = plane.try_kubectl(&["api-resources", "--api-group=tenon.dev", "-oname"], "");
+            holds(found.stdout.lines().count() == defined, found)
+        });
+        Self { environment: Vec::new(), operator: None, plane }
     }
 
     pub fn on(plane: ControlPlane, values: &str) -> Self {
@@ -63,17 +88,11 @@ impl Cluster {
 
     #[track_caller]
     pub fn helm(&self, arguments: &[&str]) {
-        let mut helm = Command::new("helm");
-        helm.args(arguments).args(["--namespace", NAMESPACE]).env("KUBECONFIG", self.kubeconfig());
-        finish(helm.env("HELM_CACHE_HOME", self.path("helm")).env("HELM_CONFIG_HOME", self.path("helm")), "").success();
+        helm(self, arguments);
     }
 
-    /// With no pods, since nothing here could run them. The operator runs outside, as the chart's service account.
     pub fn install(&self, values: &str) {
-        let chart = repository().join("deploy/chart").display().to_string();
-        let values = &format!("replicas=0,policyRegistries={{localhost}},{}", values.trim_end_matches(','));
-        self.helm(&["install", "tenon", &chart, "--create-namespace", "--set", values]);
-        self.await_definitions();
+        install(self, values);
     }
 
     pub fn replica(&self, identity: &str, flags: &[&str]) -> Server {

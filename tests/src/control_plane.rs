@@ -1,29 +1,35 @@
 //! A real etcd, kube-apiserver, kube-scheduler and kube-controller-manager on loopback.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::sync::{Condvar, Mutex};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::binary::{Finished, finish};
 use crate::manifests::Manifest;
-use crate::process::{Server, free_ports, holds, wait_for};
+use crate::process::{Server, connect, free_ports, holds, http, wait_for};
 
-/// Each control plane takes a core to start and half a gigabyte to run, so only a few run at once.
-static TURNS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
+/// Each control plane takes a core to start and most of a gigabyte to run, so only a few run at once.
+static FREE_TURNS: Mutex<usize> = Mutex::new(6);
+static TURN_ENDED: Condvar = Condvar::new();
 
-fn take_turn() -> MutexGuard<'static, ()> {
-    loop {
-        for turn in &TURNS {
-            match turn.try_lock() {
-                Ok(turn) => return turn,
-                Err(TryLockError::Poisoned(turn)) => return turn.into_inner(),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(100)),
-            }
-        }
+struct Turn;
+
+impl Turn {
+    fn take() -> Self {
+        *TURN_ENDED.wait_while(FREE_TURNS.lock().unwrap(), |free| *free == 0).unwrap() -= 1;
+        Self
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        *FREE_TURNS.lock().unwrap() += 1;
+        TURN_ENDED.notify_one();
     }
 }
 
@@ -31,14 +37,67 @@ pub struct ControlPlane {
     /// Dropped in order: clients before the API server, and all before their folder.
     servers: Vec<Server>,
     api_server_flags: Vec<String>,
+    api_port: u16,
+    proxy_port: u16,
     folder: TempDir,
-    _turn: MutexGuard<'static, ()>,
+    _turn: Turn,
+}
+
+/// The keys and the stored objects of a control plane that has stopped. Any number of others can start from it,
+/// each with its own copy.
+#[derive(Default)]
+pub struct Seed {
+    files: Vec<SeedFile>,
+}
+
+struct SeedFile {
+    name: String,
+    /// Without the zeros at its end, which are nearly all of etcd's log.
+    contents: Vec<u8>,
+    length: u64,
+}
+
+impl Seed {
+    /// What is left when `prepare` has used a new API server, with no controllers.
+    pub fn new(prepare: impl FnOnce(&ControlPlane)) -> Self {
+        let mut plane = ControlPlane::api_server(&Self::default(), "");
+        prepare(&plane);
+        let mut etcd = plane.servers.pop().expect("etcd is last");
+        plane.servers.clear();
+        // A kill could lose its last writes.
+        etcd.signal("TERM");
+        wait_for("etcd to end", || holds(!etcd.is_running(), etcd.log()));
+
+        let mut names = vec!["signing.key".to_owned()];
+        for folder in ["certificates", "etcd/member/snap", "etcd/member/wal"] {
+            let entries = plane.path(folder).read_dir().expect("the servers have made their folders");
+            names.extend(entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display())));
+        }
+        let read = |name: String| {
+            const BLANK: [u8; 4096] = [0; 4096];
+            let bytes = std::fs::read(plane.path(&name)).expect("the servers' files are readable");
+            let blanks = bytes.rchunks(BLANK.len()).take_while(|block| *block == BLANK).count();
+            let contents = bytes[..bytes.len() - blanks * BLANK.len()].to_vec();
+            SeedFile { name, contents, length: bytes.len() as u64 }
+        };
+        Self { files: names.into_iter().map(read).collect() }
+    }
+
+    fn copy_to(&self, plane: &ControlPlane) {
+        for SeedFile { name, contents, length } in &self.files {
+            let file = File::options().write(true).open(plane.write(name, contents));
+            file.and_then(|file| file.set_len(*length)).expect("the file can be extended");
+        }
+    }
 }
 
 /// A program from `KUBEBUILDER_ASSETS` if it is there, and otherwise from the `PATH`.
 fn tool(name: &str) -> Command {
     let asset = std::env::var_os("KUBEBUILDER_ASSETS").map(|folder| Path::new(&folder).join(name));
-    Command::new(asset.filter(|path| path.exists()).unwrap_or_else(|| name.into()))
+    let mut command = Command::new(asset.filter(|path| path.exists()).unwrap_or_else(|| name.into()));
+    // Go otherwise spends much of a start on collecting garbage.
+    command.env("GOGC", "400");
+    command
 }
 
 impl ControlPlane {
@@ -49,23 +108,31 @@ impl ControlPlane {
 
     /// The same, with this profile for kube-scheduler.
     pub fn with_scheduler(profile: &Value) -> Self {
-        let mut plane = Self::api_server("");
+        Self::api_server(&Seed::default(), "").with_controllers(profile)
+    }
+
+    /// Starts every component, with the seed's objects already stored.
+    pub fn from_seed(seed: &Seed) -> Self {
+        Self::api_server(seed, "").with_controllers(&json!({}))
+    }
+
+    fn with_controllers(mut self, profile: &Value) -> Self {
         let client = [
-            format!("--kubeconfig={}", plane.kubeconfig().display()),
+            format!("--kubeconfig={}", self.kubeconfig().display()),
             "--leader-elect=false".into(),
             "--secure-port=0".into(),
             "--kube-api-qps=1000".into(),
             "--kube-api-burst=1000".into(),
         ];
-        plane.servers.insert(0, plane.scheduler(profile));
-        let signing_key = format!("--service-account-private-key-file={}", plane.path("signing.key").display());
-        plane.serve("kube-controller-manager", &[&client[..], &[signing_key]].concat());
-        plane
+        self.servers.insert(0, self.scheduler(profile));
+        let signing_key = format!("--service-account-private-key-file={}", self.path("signing.key").display());
+        self.serve("kube-controller-manager", &[&client[..], &[signing_key]].concat());
+        self
     }
 
     /// Only etcd and the API server, which adds no taint or finalizer that a controller would have to remove.
     pub fn without_controllers() -> Self {
-        Self::api_server(",TaintNodesByCondition,StorageObjectInUseProtection")
+        Self::api_server(&Seed::default(), ",TaintNodesByCondition,StorageObjectInUseProtection")
     }
 
     /// A kube-scheduler with one profile, which runs until it is dropped.
@@ -81,16 +148,17 @@ impl ControlPlane {
         Server::start(&mut command, &self.path("kube-scheduler.log"))
     }
 
-    fn api_server(disabled_plugins: &str) -> Self {
-        let turn = take_turn();
+    fn api_server(seed: &Seed, disabled_plugins: &str) -> Self {
+        let (_turn, [api_port, proxy_port]) = (Turn::take(), free_ports());
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
-        let mut plane = Self { servers: Vec::new(), api_server_flags: Vec::new(), folder, _turn: turn };
+        let mut plane = Self { servers: Vec::new(), api_server_flags: Vec::new(), api_port, proxy_port, folder, _turn };
+        seed.copy_to(&plane);
         plane.start_api_server(disabled_plugins);
         plane
     }
 
     fn start_api_server(&mut self, disabled_plugins: &str) {
-        let [client_port, peer_port, api_port] = free_ports();
+        let ([client_port, peer_port], api_port) = (free_ports(), self.api_port);
         let (etcd, peer) = (format!("http://127.0.0.1:{client_port}"), format!("http://127.0.0.1:{peer_port}"));
         let place = self.folder.path().display().to_string();
         self.serve(
@@ -106,7 +174,10 @@ impl ControlPlane {
                 "--log-level=error".into(),
             ],
         );
-        finish(Command::new("openssl").args(["genrsa", "-out", &format!("{place}/signing.key"), "2048"]), "").success();
+        if !self.path("signing.key").exists() {
+            let arguments = ["genrsa", "-out", &format!("{place}/signing.key"), "2048"];
+            finish(Command::new("openssl").args(arguments), "").success();
+        }
         let token = format!("{:032x}", fastrand::u128(..));
         self.write("tokens.csv", format!("{token},admin,admin,system:masters\n"));
         let kubeconfig = json!({
@@ -143,6 +214,9 @@ impl ControlPlane {
             format!("--disable-admission-plugins=ServiceAccount{disabled_plugins}"),
         ];
         self.serve_api();
+        let proxy = ["proxy".into(), format!("--port={}", self.proxy_port), format!("--kubeconfig={place}/kubeconfig")];
+        self.serve("kubectl", &proxy);
+        self.await_ready();
     }
 
     /// Kills it, and returns once a new one is ready.
@@ -150,16 +224,29 @@ impl ControlPlane {
         // Only etcd was started before it.
         drop(self.servers.remove(self.servers.len() - 2));
         self.serve_api();
+        self.await_ready();
     }
 
+    /// Returns once it listens, by when it has written the certificate that its clients need.
     fn serve_api(&mut self) {
         let server =
             Server::start(tool("kube-apiserver").args(&self.api_server_flags), &self.path("kube-apiserver.log"));
         self.servers.insert(self.servers.len() - 1, server);
-        wait_for("the API server", || {
-            let ready = self.try_kubectl(&["get", "--raw", "/readyz"], "");
-            holds(ready.status == Some(0), ready.stderr)
-        });
+        connect(self.api_port);
+    }
+
+    fn await_ready(&self) {
+        wait_for("the API server", || self.request("GET /readyz"));
+    }
+
+    /// The body of a successful answer, or else the whole answer. Tests poll with this, since starting kubectl
+    /// for each look would take most of the processor.
+    fn request(&self, line: &str) -> Result<String, String> {
+        let response = http(self.proxy_port, line, "");
+        match response.split_once("\r\n\r\n") {
+            Some((head, body)) if head.split(' ').nth(1) == Some("200") => Ok(body.into()),
+            _ => Err(response),
+        }
     }
 
     fn serve(&mut self, name: &str, arguments: &[String]) {
@@ -200,11 +287,9 @@ impl ControlPlane {
         log.lines().filter_map(|line| Some(line.parse::<Value>().ok()?["verb"].as_str()?.to_owned())).collect()
     }
 
-    /// The API over plain HTTP, as the admin, on the port that it returns.
-    pub fn proxy(&self) -> (Server, u16) {
-        let ([port], mut command) = (free_ports(), tool("kubectl"));
-        command.arg("--kubeconfig").arg(self.kubeconfig()).args(["proxy", &format!("--port={port}")]);
-        (Server::start(&mut command, &self.path("proxy.log")), port)
+    /// The port that serves the API over plain HTTP, as the admin.
+    pub fn proxy_port(&self) -> u16 {
+        self.proxy_port
     }
 
     pub fn try_kubectl(&self, arguments: &[&str], input: &str) -> Finished {
@@ -235,6 +320,12 @@ impl ControlPlane {
         self.kubectl(&["wait", "--for=condition=Established", "--timeout=120s", "crd", "--all"]);
     }
 
+    /// Deletes the object or the collection at a path of the API, without waiting for it to go.
+    #[track_caller]
+    pub fn delete(&self, path: &str) {
+        self.request(&format!("DELETE {path}")).expect("it can be deleted");
+    }
+
     /// The objects of a resource, such as `pods` or `nodeclaims.tenon.dev`, in every namespace.
     #[track_caller]
     pub fn list(&self, resource: &str) -> Vec<Value> {
@@ -242,8 +333,8 @@ impl ControlPlane {
             Some((plural, group)) => format!("/apis/{group}/v1/{plural}"),
             None => format!("/api/v1/{resource}"),
         };
-        let mut list: Value =
-            serde_json::from_str(&self.kubectl(&["get", "--raw", &path])).expect("the API gives JSON");
-        serde_json::from_value(list["items"].take()).expect("a list has items")
+        let body = self.request(&format!("GET {path}")).expect("the resource can be listed");
+        let mut list: Value = body.parse().expect("the API gives JSON");
+        std::mem::take(list["items"].as_array_mut().expect("a list has items"))
     }
 }

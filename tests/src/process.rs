@@ -83,11 +83,16 @@ pub fn free_ports<const N: usize>() -> [u16; N] {
     [(); N].map(|()| ports.next().expect("the search has no end"))
 }
 
+/// Waits until the port is open.
+#[track_caller]
+pub fn connect(port: u16) -> TcpStream {
+    wait_for("the port", || TcpStream::connect(("127.0.0.1", port)).map_err(|error| error.to_string()))
+}
+
 /// The whole response to a request such as `GET /metrics`, once the port is open.
 #[track_caller]
 pub fn http(port: u16, line: &str, body: &str) -> String {
-    let mut stream =
-        wait_for("the port", || TcpStream::connect(("127.0.0.1", port)).map_err(|error| error.to_string()));
+    let mut stream = connect(port);
     let (request, mut response) = (
         format!(
             "{line} HTTP/1.0\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",

@@ -25,8 +25,7 @@ fn wide_pool() -> Manifest {
 ///
 /// A NodeClaim's status takes a write of its own.
 fn create_all(cluster: &Cluster, path: &str, objects: &[String]) -> Timestamp {
-    let (_proxy, port) = cluster.proxy();
-    http(port, "GET /version", "");
+    let port = cluster.proxy_port();
     let started = Timestamp::now();
     std::thread::scope(|scope| {
         for share in objects.chunks(objects.len().div_ceil(6)) {
