@@ -14,9 +14,16 @@ use tenon_tests::manifests::m5_pool;
 /// The word after `sh` says what a block needs. Any other would go untested.
 const KINDS: [&str; 5] = ["sh", "sh cluster", "sh karpenter", "sh aws", "sh tests"];
 
+fn pages_below(path: PathBuf) -> Vec<PathBuf> {
+    if path.is_dir() {
+        path.read_dir().unwrap().flat_map(|entry| pages_below(entry.unwrap().path())).collect()
+    } else {
+        Vec::from_iter(path.extension().is_some_and(|it| it == "md").then_some(path))
+    }
+}
+
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<PathBuf> = docs.filter(|path| path.extension().is_some_and(|it| it == "md")).collect();
+    let mut paths = pages_below(repository().join("docs"));
     paths.push(repository().join("README.md"));
     paths.sort();
     paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()

@@ -1,9 +1,11 @@
-//! Makes `docs/reference.md` from the binary's help and its CRDs.
+//! Makes the reference from the binary's help and its CRDs.
 
 use serde_json::Value;
 use tenon_tests::binary::repository;
 use tenon_tests::cluster::text;
 use tenon_tests::surface::{definitions, fields, flags, helps};
+
+const PAGE: &str = "docs/reference/flags-and-fields.md";
 
 fn cell(text: &str) -> String {
     text.replace('\n', " ").replace('|', "\\|").replace('*', "\\*")
@@ -67,9 +69,9 @@ fn reference() -> String {
 
 #[test]
 fn the_reference_is_current() {
-    let (path, current) = (repository().join("docs/reference.md"), reference());
+    let (path, current) = (repository().join(PAGE), reference());
     if std::env::var_os("TENON_BLESS").is_some() {
         std::fs::write(&path, &current).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == current, "run the command that heads docs/reference.md");
+    assert!(std::fs::read_to_string(path).unwrap() == current, "run the command that heads {PAGE}");
 }
