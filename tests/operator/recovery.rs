@@ -95,6 +95,10 @@ fn what_changed_while_its_watches_expired_is_caught_up_with() {
     cluster.restart_api_server();
     cluster.operator().signal("CONT");
     cluster.await_running("new", 2);
+    // On a slow machine the pause is long enough for the old node to be marked unreachable, which a real kubelet
+    // would undo and the simulated one does not. The patch fails if the node has gone already.
+    let ready = r#"{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}"#;
+    cluster.try_kubectl(&["patch", "node", old.first().unwrap(), "--subresource=status", "-p", ready], "");
     cluster.await_gone(&old);
     await_pairs(&cluster, 2);
     assert!(cluster.operator().log().contains("too old resource version"));
