@@ -1,6 +1,8 @@
 //! `tenon run` with the simulated cloud, on a real control plane.
 
 mod capacity;
+// Tests start in alphabetical order, and one of these waits minutes for the clock, so they should stay early.
+mod drift;
 mod karpenter;
 mod policies;
 mod production;
@@ -9,5 +11,4 @@ mod recovery;
 mod scale_down;
 mod trial;
 mod uninstall;
-mod upgrades;
 mod webhook;

@@ -7,12 +7,13 @@ use tenon_crd::Reader;
 use tenon_model::Change;
 use tenon_tests::binary::{finish, tenon};
 use tenon_tests::cluster::Cluster;
-use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::control_plane::{ControlPlane, Turn};
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
 #[test]
 fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
+    let _room = [Turn::take(), Turn::take()];
     let mut cluster = Cluster::bare();
     let policy = team_policy("shop", "{module: 'builtin:instance-filter', config: {allow: ['r6i.*']}}");
     let pool = open_pool("default").require(CAPACITY, "In", "on-demand").require(

@@ -14,13 +14,15 @@ use crate::manifests::Manifest;
 use crate::process::{Server, connect, free_ports, holds, http, wait_for};
 
 /// Each control plane takes a core to start and most of a gigabyte to run, so only a few run at once.
-static FREE_TURNS: Mutex<usize> = Mutex::new(6);
+static FREE_TURNS: Mutex<usize> = Mutex::new(4);
 static TURN_ENDED: Condvar = Condvar::new();
 
-struct Turn;
+/// The room for one control plane. A test that keeps its own busy can take more, so that fewer run beside it.
+pub struct Turn;
 
 impl Turn {
-    fn take() -> Self {
+    #[must_use]
+    pub fn take() -> Self {
         *TURN_ENDED.wait_while(FREE_TURNS.lock().unwrap(), |free| *free == 0).unwrap() -= 1;
         Self
     }

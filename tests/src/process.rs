@@ -117,7 +117,7 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Result<T, String>) -> 
             Ok(value) => return value,
             Err(state) if started.elapsed() > patience() => panic!("waited in vain for {what}: {state}"),
             // A dear probe must leave the processor to what it waits for.
-            Err(_) => std::thread::sleep(Duration::from_millis(100).max(asked.elapsed())),
+            Err(_) => std::thread::sleep(Duration::from_millis(200).max(asked.elapsed())),
         }
     }
 }
