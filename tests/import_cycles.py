@@ -1,6 +1,7 @@
 """Fails if the files of a crate in host/ import each other in a circle.
 
-An import counts for the file that defines the item, also when it comes through a re-export. Unit tests are left out.
+An import counts for the file that defines the item, also when it comes through a re-export.
+Unit tests are left out.
 """
 
 import re
@@ -12,7 +13,9 @@ from pathlib import Path
 
 RustPath = tuple[str, ...]
 
-COMMENT_OR_LITERAL = re.compile(r'''//[^\n]*|r#".*?"#|'(?:[^'\\]|\\.)'|"(?:[^"\\]|\\.)*["]''', re.DOTALL)
+COMMENT_OR_LITERAL = re.compile(
+    r"""//[^\n]*|r#".*?"#|'(?:[^'\\]|\\.)'|"(?:[^"\\]|\\.)*["]""", re.DOTALL
+)
 UNIT_TESTS = re.compile(r"^#\[cfg\(test\)\]\nmod tests \{.*", re.DOTALL | re.MULTILINE)
 INLINE_MODULE_GLOB = re.compile(r"^ +use super::\*;", re.MULTILINE)
 USE = re.compile(r"\buse\s+([\w:{}*,\s]+);")
@@ -60,10 +63,12 @@ class Crate:
         for file in sorted(source.rglob("*.rs")):
             parts = file.relative_to(source).with_suffix("").parts
             if parts[-1] != "tests":
-                self.modules[parts[:-1] if parts[-1] in ("lib", "main", "mod") else parts] = read_module(file)
+                self.modules[parts[:-1] if parts[-1] in ("lib", "main", "mod") else parts] = (
+                    read_module(file)
+                )
 
     def home(self, start: RustPath, path: RustPath, is_local: bool = False) -> RustPath | None:
-        """The module that defines what `path` names in the module `start`. None if another crate does."""
+        """The module that defines what `path` means in `start`. None if another crate does."""
         if not path:
             return start
         name, rest, module = path[0], path[1:], self.modules[start]
@@ -92,7 +97,8 @@ def main() -> int:
             TopologicalSorter(Crate(source).imports()).prepare()
         except CycleError as error:
             circle = " -> ".join(str(file) for file in reversed(error.args[1]))
-            print(f"error: these files import each other: {circle}. Move what they share into a file of its own.")
+            print(f"error: these files import each other: {circle}", file=sys.stderr)
+            print("Move what they share into a file of its own.", file=sys.stderr)
             failed = True
     return int(failed)
 
