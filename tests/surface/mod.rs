@@ -1,5 +1,7 @@
 //! What the first release gave its users, in `v1/`, still works. Add to the product, and never edit those files.
 
+mod plan;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -7,7 +9,11 @@ use serde_json::{Value, json};
 use tenon_crd as crd;
 use tenon_tests::binary::{finish, repository, tenon};
 use tenon_tests::cluster::text;
+use tenon_tests::control_plane::ControlPlane;
+use tenon_tests::process::{holds, wait_for};
 use tenon_tests::surface::{definitions, documents, fields, flags, helps};
+
+const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
 
 fn path(name: &str) -> PathBuf {
     repository().join("tests/surface/v1").join(name)
@@ -50,15 +56,12 @@ fn schema_breaks(old: &Value, new: &Value) -> Vec<String> {
         let new = now.get(&path).copied().unwrap_or(&Value::Null);
         for (old, new) in [(old, new), (&old["items"], &new["items"])] {
             let is_alike = |key: &&str| old[*key] == new[*key];
-            // A limit may be lifted, and one that is moved needs a second look.
-            let is_no_tighter = |key: &&str| new[*key].is_null() || is_alike(key);
+            // A rule may be added or lifted. One that is moved needs a second look.
+            let is_unmoved = |key: &&str| old[*key].is_null() || new[*key].is_null() || is_alike(key);
             let holds = ["type", "default", "x-kubernetes-int-or-string"].iter().all(is_alike)
-                && ["pattern", "minimum", "maximum", "minItems", "maxItems", "maxLength", "x-kubernetes-validations"]
-                    .iter()
-                    .all(is_no_tighter)
+                && ["pattern", "minimum", "maximum", "minItems", "maxItems", "maxLength"].iter().all(is_unmoved)
                 && list(&new["required"]).iter().all(|name| list(&old["required"]).contains(name))
-                && (new["enum"].is_null()
-                    || (old["enum"].is_array() && list(&old["enum"]).iter().all(|it| list(&new["enum"]).contains(it))));
+                && (new["enum"].is_null() || list(&old["enum"]).iter().all(|it| list(&new["enum"]).contains(it)));
             breaks.extend((!holds).then(|| path.clone()));
         }
     }
@@ -78,18 +81,60 @@ fn each_resource_still_takes_what_it_took() {
 }
 
 #[test]
-fn a_removed_field_a_new_required_one_and_a_lost_value_are_breaks() {
+fn a_removed_field_a_moved_limit_a_new_required_field_and_a_lost_value_are_breaks() {
     let pool = &documents(&frozen("crds.yaml"))[0];
-    let spec = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
     for (at, value) in [
         ("/properties/weight", Value::Null),
+        ("/properties/weight/maximum", json!(50)),
         ("/required", json!(["template", "limits"])),
         ("/properties/disruption/properties/consolidationPolicy/enum", json!(["WhenEmpty"])),
     ] {
         let mut edited = pool.clone();
-        *edited.pointer_mut(&format!("{spec}{at}")).unwrap() = value;
+        *edited.pointer_mut(&format!("{SPEC}{at}")).unwrap() = value;
         assert_eq!(schema_breaks(pool, &edited).len(), 1, "{at}");
     }
+}
+
+fn stored_objects() -> Vec<Value> {
+    serde_json::from_value(documents(&frozen("objects.yaml")).remove(0)["items"].take()).unwrap()
+}
+
+/// Why the API server refuses the object's spec or its status, if it does.
+fn refusal(plane: &ControlPlane, object: &Value) -> Option<String> {
+    let mut object = object.clone();
+    object["metadata"] = json!({ "name": object["metadata"]["name"] });
+    let parts = [None, Some("--subresource=status")].into_iter().take(if object["status"].is_null() { 1 } else { 2 });
+    let apply = |part: Option<&str>| {
+        let arguments = Vec::from_iter(["apply", "--server-side", "-f-"].into_iter().chain(part));
+        plane.try_kubectl(&arguments, &object.to_string())
+    };
+    parts.map(apply).find(|ran| ran.status != Some(0)).map(|ran| ran.stderr)
+}
+
+/// A CRD may gain rules, but only such as refuse what Tenon could never read. A schema cannot show that, so the API
+/// server judges the stored objects.
+#[test]
+fn a_new_rule_is_a_break_only_if_it_refuses_a_stored_object() {
+    let plane = ControlPlane::without_controllers();
+    plane.apply(&finish(tenon().arg("crds"), "").success());
+    plane.await_definitions();
+    let objects = stored_objects();
+    for object in &objects {
+        assert_eq!(refusal(&plane, object), None, "{} {}", object["kind"], object["metadata"]["name"]);
+    }
+
+    let released = &documents(&frozen("crds.yaml"))[0];
+    let mut ruled = released.clone();
+    ruled.pointer_mut(SPEC).unwrap()["x-kubernetes-validations"] = json!([{ "rule": "false", "message": "planted" }]);
+    assert_eq!(schema_breaks(released, &ruled), [""; 0]);
+    plane.apply(&ruled.to_string());
+    let mut pool = objects.into_iter().find(|it| it["kind"] == "NodePool").unwrap();
+    wait_for("the planted rule to refuse a stored pool", || {
+        // An object that does not change is not judged again.
+        pool["metadata"]["name"] = json!(format!("pool-{}", fastrand::u32(..)));
+        let refusal = refusal(&plane, &pool);
+        holds(refusal.as_ref().is_some_and(|why| why.contains("planted")), refusal)
+    });
 }
 
 #[test]
@@ -97,9 +142,9 @@ fn stored_objects_open_whole() {
     fn reopened<T: serde::Serialize + serde::de::DeserializeOwned>(object: &Value) -> Value {
         json!(serde_json::from_value::<T>(object.clone()).unwrap())
     }
-    let objects = documents(&frozen("objects.yaml")).remove(0)["items"].take();
+    let objects = stored_objects();
     let mut kinds = BTreeMap::new();
-    for object in objects.as_array().unwrap() {
+    for object in &objects {
         let reopen = match text(&object["kind"]) {
             "NodePool" => reopened::<crd::NodePool>,
             "EC2NodeClass" => reopened::<crd::EC2NodeClass>,
@@ -121,18 +166,6 @@ fn stored_objects_open_whole() {
         assert_eq!(kinds[text(&object["kind"])], None);
     }
     assert_eq!(kinds.len(), documents(&frozen("crds.yaml")).len());
-}
-
-/// No node that has a claim has drifted, so this also holds the digests that NodeClaims store. Its policy is a compiled one.
-#[test]
-fn a_snapshot_gives_the_same_plan() {
-    let mut command = tenon();
-    command.args(["plan", "-ojson", "-f"]).arg(path("snapshot.json")).arg(path("additions.yaml"));
-    let (mut old, new): (Value, Value) =
-        (frozen("plan.json").parse().unwrap(), finish(&mut command, "").success().parse().unwrap());
-    assert!(old["timings"].take().as_object().unwrap().keys().all(|key| new["timings"][key].is_number()));
-    old["timings"] = json!({});
-    assert_eq!(losses("plan", &old, &new), [""; 0]);
 }
 
 #[test]
