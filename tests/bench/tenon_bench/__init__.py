@@ -5,7 +5,7 @@ from typing import Any
 
 BENCH = Path(__file__).resolve().parent.parent
 ROOT = BENCH.parent.parent
-CATALOG = ROOT / "host" / "api" / "data" / "ec2-us-east-1.csv"
+CATALOG = ROOT / "host" / "manifests" / "data" / "ec2-us-east-1.csv"
 
 ZONE = "topology.kubernetes.io/zone"
 HOST = "kubernetes.io/hostname"
