@@ -16,7 +16,7 @@ pub use admission::{Admission, Draft, LimitRange, PriorityClass, RuntimeClass};
 pub use budget::PodBudgetManifest;
 pub use error::{FieldError, typed};
 pub use meta::{Interner, Meta, drop_nulls};
-pub use node::NodeManifest;
+pub use node::{NodeManifest, unhealthy_condition};
 pub use pod::{PodManifest, PodObject, PodState, PodTemplate};
 pub use scalars::{
     Duration, Percent, Portion, Quantity, ResourceList, StringMap, Word, labels, parse_duration, parse_millis,

@@ -43,17 +43,21 @@ struct NodeCondition {
 }
 
 impl NodeCondition {
-    /// The conditions are those of the kubelet and of EKS's node monitoring agent.
     fn unhealthy(&self) -> Option<UnhealthyCondition> {
-        let minutes = match (&*self.r#type, &*self.status.0.to_ascii_lowercase()) {
-            ("AcceleratedHardwareReady", "false") => 10,
-            ("Ready", "false" | "unknown") => 30,
-            ("StorageReady" | "NetworkingReady" | "KernelReady" | "ContainerRuntimeReady", "false") => 30,
-            _ => return None,
-        };
-        let repair_at = after(self.since?, SignedDuration::from_mins(minutes));
-        Some(UnhealthyCondition { condition: self.r#type.as_str().into(), repair_at })
+        unhealthy_condition(&self.r#type, &self.status.0, self.since?)
     }
+}
+
+/// Whether a node's condition calls for repair, and when. The conditions are those of the kubelet and of EKS's node
+/// monitoring agent.
+pub fn unhealthy_condition(name: &str, status: &str, since: Timestamp) -> Option<UnhealthyCondition> {
+    let minutes = match (name, &*status.to_ascii_lowercase()) {
+        ("AcceleratedHardwareReady", "false") => 10,
+        ("Ready", "false" | "unknown") => 30,
+        ("StorageReady" | "NetworkingReady" | "KernelReady" | "ContainerRuntimeReady", "false") => 30,
+        _ => return None,
+    };
+    Some(UnhealthyCondition { condition: name.into(), repair_at: after(since, SignedDuration::from_mins(minutes)) })
 }
 
 impl NodeManifest {

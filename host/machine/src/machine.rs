@@ -1,0 +1,509 @@
+//! One machine, as a set of steps that each wait for their conditions and then take their time.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Effect, Labels, Node, PodRecord, PodUid, Resources, Taint, Text, after, keys};
+
+use crate::fault::{Fault, FaultKind};
+use crate::pods::{HeldPod, Phase, Pods, START_TIME_ANNOTATION, STOP_TIME_ANNOTATION};
+use crate::report::{FailingCondition, NodeStatus, Report};
+use crate::spec::{CLOUD_TAINT, MachineSpec, STORAGE_ZONE, is_cloud_label, is_device, is_network_plugin};
+use crate::times::Times;
+
+/// After any call, [`next_moment`](Self::next_moment) says when to call [`advance`](Self::advance).
+#[derive(Clone, Debug)]
+pub struct Machine {
+    spec: MachineSpec,
+    times: Times,
+    random: Rng,
+    /// The steps that are under way, by when they end.
+    agenda: BTreeMap<(Timestamp, u64), Step>,
+    serial: u64,
+    /// The steps that cannot begin yet.
+    blocked: Vec<Step>,
+    /// Each with its start and its end.
+    faults: BTreeMap<FaultKind, (Timestamp, Option<Timestamp>)>,
+    has_node: bool,
+    has_network: bool,
+    devices: Devices,
+    pods: Pods,
+    /// What the API server was last told.
+    posted: Option<NodeStatus>,
+    reports: Vec<Report>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Devices {
+    Unknown,
+    Healthy,
+    /// They count as capacity, but none is allocatable.
+    Lost,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Step {
+    Boot,
+    Register,
+    InitializeByCloud,
+    StartNetwork,
+    RemoveStartupTaint(Text),
+    ReportDevices,
+    RegisterStorageDriver,
+    AdmitPod(PodUid),
+    StartPod(PodUid),
+    PassProbes(PodUid),
+    StopPod(PodUid),
+    Detach(Text),
+    Inject(Fault),
+    Recover(FaultKind),
+}
+
+impl Machine {
+    /// An instance that is launched now.
+    pub fn launch(mut spec: MachineSpec, times: Times, seed: u64, now: Timestamp) -> Self {
+        let error = (spec.node.capacity.get(keys::MEMORY) as f64 * times.memory_error / 1024.0) as i64 * 1024;
+        for resources in [&mut spec.node.capacity, &mut spec.node.allocatable].into_iter().filter(|_| error != 0) {
+            resources.set(keys::MEMORY, resources.get(keys::MEMORY).saturating_add(error).max(0));
+        }
+        let mut machine = Self::new(spec, times, seed);
+        machine.begin(Step::Boot, now);
+        machine
+    }
+
+    /// A machine whose Node exists. It goes on from wherever that Node's boot has come to.
+    pub fn resume(mut spec: MachineSpec, times: Times, seed: u64, node: &Node, now: Timestamp) -> Self {
+        for (own, reported) in
+            [(&mut spec.node.capacity, &node.capacity), (&mut spec.node.allocatable, &node.allocatable)]
+        {
+            reported.iter().filter(|(name, _)| !is_device(name)).for_each(|(name, amount)| own.set(name, amount));
+        }
+        let has_devices = spec.node.allocatable.iter().all(|(name, amount)| node.allocatable.get(name) == amount);
+        let mut machine = Self::new(spec, times, seed);
+        machine.has_node = true;
+        machine.has_network = node.ready;
+        machine.devices = if has_devices { Devices::Healthy } else { Devices::Unknown };
+        machine.posted = Some(machine.status(now));
+        machine.start_agents(node, now);
+        machine
+    }
+
+    fn new(spec: MachineSpec, times: Times, seed: u64) -> Self {
+        Self {
+            spec,
+            times,
+            random: Rng::with_seed(seed),
+            agenda: BTreeMap::new(),
+            serial: 0,
+            blocked: Vec::new(),
+            faults: BTreeMap::new(),
+            has_node: false,
+            has_network: false,
+            devices: Devices::Unknown,
+            pods: Pods::default(),
+            posted: None,
+            reports: Vec::new(),
+        }
+    }
+
+    /// Tells it of a pod that is bound to its node, and of each change to one. A repeat does no harm.
+    pub fn observe_pod(&mut self, record: &PodRecord, now: Timestamp) {
+        let PodRecord { pod, uid, .. } = record;
+        if !self.pods.0.contains_key(uid) {
+            // One that is Ready or terminating when first seen was admitted before.
+            let phase = match (pod.ready, pod.terminating) {
+                (true, _) => Phase::Ready,
+                (false, true) => Phase::Starting,
+                (false, false) => Phase::Unseen,
+            };
+            self.pods
+                .0
+                .insert(uid.clone(), HeldPod { id: pod.id.clone(), shape: pod.shape.clone(), phase, grace: None });
+            if phase == Phase::Unseen {
+                self.begin(Step::AdmitPod(uid.clone()), now);
+            } else if is_network_plugin(&pod.shape) {
+                self.unblock(now);
+            }
+        }
+        if let Some(held) = self.pods.0.get_mut(uid).filter(|held| pod.terminating && held.grace.is_none()) {
+            let left = record.deleted_at.map_or(record.grace_period, |end| end.duration_since(now));
+            held.grace = Some(left.max(SignedDuration::ZERO));
+            self.begin(Step::StopPod(uid.clone()), now);
+        }
+    }
+
+    /// The pod is gone from the API server, or has finished.
+    pub fn forget_pod(&mut self, uid: &PodUid) {
+        self.pods.0.remove(uid);
+    }
+
+    /// The Node is gone from the API server. Only a kubelet that starts again registers it again.
+    pub fn forget_node(&mut self) {
+        self.has_node = false;
+    }
+
+    /// The control plane asks for a volume to be detached. The cloud does that, so it needs no kubelet.
+    pub fn detach(&mut self, attachment: Text, now: Timestamp) {
+        self.begin(Step::Detach(attachment), now);
+    }
+
+    /// The fault strikes at that time, which may be now.
+    pub fn inject(&mut self, fault: Fault, at: Timestamp) {
+        self.plan(at, Step::Inject(fault));
+    }
+
+    /// Ends a fault before its time.
+    pub fn heal(&mut self, kind: FaultKind, now: Timestamp) {
+        if let Some((_, end)) = self.faults.get_mut(&kind) {
+            *end = Some(now);
+            self.plan(now, Step::Recover(kind));
+        }
+    }
+
+    /// The faults that it has now.
+    pub fn faults(&self) -> impl Iterator<Item = FaultKind> + use<'_> {
+        self.faults.keys().copied()
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.faults().any(FaultKind::silences)
+    }
+
+    pub fn next_moment(&self) -> Option<Timestamp> {
+        self.agenda.keys().next().map(|key| key.0)
+    }
+
+    /// Lets all happen that is due, and returns the reports in their order.
+    pub fn advance(&mut self, now: Timestamp) -> Vec<Report> {
+        while let Some(entry) = self.agenda.first_entry().filter(|entry| entry.key().0 <= now) {
+            let ((at, _), step) = entry.remove_entry();
+            if self.is_blocked(&step) {
+                self.blocked.push(step);
+            } else {
+                self.finish(step, at);
+            }
+        }
+        std::mem::take(&mut self.reports)
+    }
+
+    fn has(&self, kind: FaultKind) -> bool {
+        self.faults.contains_key(&kind)
+    }
+
+    fn plan(&mut self, at: Timestamp, step: Step) {
+        self.serial += 1;
+        self.agenda.insert((at, self.serial), step);
+    }
+
+    fn begin(&mut self, step: Step, now: Timestamp) {
+        if self.is_blocked(&step) {
+            self.blocked.push(step);
+        } else {
+            let time = self.time_of(&step);
+            self.plan(after(now, time), step);
+        }
+    }
+
+    /// Begins a step anew, if it was under way.
+    fn restart(&mut self, step: Step, now: Timestamp) {
+        self.agenda.retain(|_, other| *other != step);
+        self.blocked.retain(|other| *other != step);
+        self.begin(step, now);
+    }
+
+    fn unblock(&mut self, now: Timestamp) {
+        std::mem::take(&mut self.blocked).into_iter().for_each(|step| self.begin(step, now));
+    }
+
+    fn is_blocked(&self, step: &Step) -> bool {
+        let is_heard = self.has_node && !self.is_silent();
+        let runs_pods = is_heard && self.is_ready();
+        match step {
+            Step::Boot | Step::Detach(_) | Step::Inject(_) | Step::Recover(_) => false,
+            Step::Register => self.is_silent() || self.has(FaultKind::NeverJoins),
+            Step::InitializeByCloud => !self.has_node,
+            Step::StartNetwork => !is_heard || (self.spec.awaits_network_plugin && !self.pods.has_network_plugin()),
+            Step::RemoveStartupTaint(_) => !runs_pods || self.has(FaultKind::StartupTaintStays),
+            Step::ReportDevices => {
+                !runs_pods || self.has(FaultKind::DeviceMissing) || self.has(FaultKind::KubeletRestart)
+            }
+            Step::RegisterStorageDriver => !runs_pods,
+            Step::AdmitPod(_) | Step::StopPod(_) => !is_heard,
+            Step::StartPod(uid) => self.pods.0.get(uid).is_some_and(|_| !runs_pods),
+            Step::PassProbes(uid) => self.pods.0.get(uid).is_some_and(|pod| !runs_pods || self.fails_probes(pod)),
+        }
+    }
+
+    fn time_of(&mut self, step: &Step) -> SignedDuration {
+        let times = self.times;
+        let pod = |uid| self.pods.0.get(uid);
+        let (usual, jitter) = match step {
+            Step::Boot => (times.boot, times.jitter),
+            Step::InitializeByCloud => (times.cloud_controller, times.jitter),
+            Step::StartNetwork => (times.network, times.jitter),
+            Step::RemoveStartupTaint(_) => (times.startup_taint, 0.5),
+            Step::ReportDevices => (times.devices, times.jitter),
+            Step::RegisterStorageDriver => (times.storage_driver, times.jitter),
+            Step::Detach(_) => (times.detach, times.jitter),
+            // The network plugin's own start is the network's.
+            Step::StartPod(uid) if pod(uid).is_some_and(|pod| is_network_plugin(&pod.shape)) => {
+                return SignedDuration::ZERO;
+            }
+            Step::StartPod(uid) | Step::PassProbes(uid) => {
+                match pod(uid).and_then(|it| it.own_time(START_TIME_ANNOTATION)) {
+                    Some(own) if own != SignedDuration::MAX => return own,
+                    _ => (times.pod_start, times.jitter),
+                }
+            }
+            Step::StopPod(uid) => {
+                let (own, grace) = pod(uid).map_or((None, None), |it| (it.own_time(STOP_TIME_ANNOTATION), it.grace));
+                return own.unwrap_or_else(|| self.vary(times.pod_stop, times.jitter)).min(grace.unwrap_or_default());
+            }
+            Step::Register | Step::AdmitPod(_) | Step::Inject(_) | Step::Recover(_) => return SignedDuration::ZERO,
+        };
+        self.vary(usual, jitter)
+    }
+
+    fn vary(&mut self, usual: SignedDuration, jitter: f64) -> SignedDuration {
+        let seconds = usual.as_secs_f64() * (1.0 + jitter * (2.0 * self.random.f64() - 1.0));
+        SignedDuration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(SignedDuration::MAX)
+    }
+
+    fn finish(&mut self, step: Step, now: Timestamp) {
+        match step {
+            Step::Boot => self.restart(Step::Register, now),
+            Step::Register => self.register(now),
+            Step::InitializeByCloud => {
+                self.reports.push(Report::Label(self.labels(is_cloud_label)));
+                self.reports.push(Report::Untaint(CLOUD_TAINT.into()));
+            }
+            Step::StartNetwork => {
+                self.has_network = true;
+                self.post_status(now);
+                self.unblock(now);
+            }
+            Step::RemoveStartupTaint(key) => self.reports.push(Report::Untaint(key)),
+            Step::ReportDevices => {
+                self.devices = Devices::Healthy;
+                self.post_status(now);
+            }
+            Step::RegisterStorageDriver => {
+                let zone = self.spec.node.labels.text(keys::ZONE).cloned();
+                self.reports.extend(zone.map(|zone| Report::Label([(STORAGE_ZONE, zone)].into_iter().collect())));
+                self.reports.extend(self.spec.volume_slots.map(Report::VolumeSlots));
+            }
+            Step::AdmitPod(uid) => self.admit_pod(uid, now),
+            Step::StartPod(uid) | Step::PassProbes(uid) => self.run_pod(uid, now),
+            Step::StopPod(uid) => {
+                self.reports.extend(self.pods.0.remove(&uid).map(|pod| Report::PodStopped { pod: pod.id, uid }));
+            }
+            Step::Detach(attachment) => self.reports.push(Report::Detached(attachment)),
+            Step::Inject(fault) => self.strike(fault, now),
+            Step::Recover(kind) => self.recover(kind, now),
+        }
+    }
+
+    fn labels(&self, is_wanted: impl Fn(&str) -> bool) -> Labels {
+        let wanted = self.spec.node.labels.iter().filter(|(key, _)| is_wanted(key));
+        wanted.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    fn register(&mut self, now: Timestamp) {
+        let mut node = Node { created_at: Some(now), ..self.spec.node.clone() };
+        if self.times.is_instant {
+            self.has_network = true;
+            if !self.has(FaultKind::DeviceMissing) {
+                self.devices = Devices::Healthy;
+            }
+        } else {
+            node.labels = self.labels(|key| !is_cloud_label(key) && key != STORAGE_ZONE);
+            node.taints.push(Taint { value: "true".into(), ..Taint::new(CLOUD_TAINT, Effect::NoSchedule) });
+        }
+        if !self.times.is_instant || self.has(FaultKind::StartupTaintStays) {
+            node.taints.extend(self.spec.startup_taints.iter().cloned());
+        }
+        (self.has_node, self.posted) = (true, None);
+        let status = self.status(now);
+        status.apply_to(&mut node);
+        self.unblock(now);
+        self.start_agents(&node, now);
+        self.reports.push(Report::Register(Box::new(node)));
+        // A Node has no place for the other conditions, so those follow at once.
+        self.posted = Some(NodeStatus { failing: Vec::new(), ..status });
+        self.post_status(now);
+    }
+
+    /// Begins all that the Node still lacks.
+    fn start_agents(&mut self, node: &Node, now: Timestamp) {
+        let startup_taints = self.spec.startup_taints.iter().filter(|taint| node.has_taint(&taint.key));
+        let mut steps: Vec<Step> = startup_taints.map(|taint| Step::RemoveStartupTaint(taint.key.clone())).collect();
+        steps.extend(node.has_taint(CLOUD_TAINT).then_some(Step::InitializeByCloud));
+        steps.extend((!self.has_network).then_some(Step::StartNetwork));
+        steps.extend((self.devices != Devices::Healthy && self.has_devices()).then_some(Step::ReportDevices));
+        let has_driver = self.spec.volume_slots.is_some() && !self.times.is_instant;
+        steps.extend(has_driver.then_some(Step::RegisterStorageDriver));
+        steps.into_iter().for_each(|step| self.restart(step, now));
+    }
+
+    fn has_devices(&self) -> bool {
+        self.spec.node.capacity.iter().any(|(name, _)| is_device(name))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.has_network && !self.has(FaultKind::NotReady)
+    }
+
+    fn status(&self, now: Timestamp) -> NodeStatus {
+        let shown = |resources: &Resources, counts_lost: bool| {
+            let amount = |(name, amount)| match self.devices {
+                _ if !is_device(name) => Some((name, amount)),
+                Devices::Unknown => None,
+                Devices::Lost if !counts_lost => Some((name, 0)),
+                Devices::Lost | Devices::Healthy => Some((name, amount)),
+            };
+            resources.iter().map(|(name, amount)| (&**name, amount)).filter_map(amount).collect::<Resources>()
+        };
+        let condition = |(kind, (since, _)): (&FaultKind, &(Timestamp, _))| {
+            kind.condition().map(|(name, status)| FailingCondition { name, status, since: *since })
+        };
+        let unchanged = self.posted.as_ref().filter(|posted| posted.is_ready == self.is_ready());
+        NodeStatus {
+            is_ready: self.is_ready(),
+            since: unchanged.map_or(now, |posted| posted.since),
+            capacity: shown(&self.spec.node.capacity, true),
+            allocatable: shown(&self.spec.node.allocatable, false),
+            failing: self.faults.iter().filter_map(condition).collect(),
+        }
+    }
+
+    fn post_status(&mut self, now: Timestamp) {
+        let status = self.status(now);
+        if self.has_node && !self.is_silent() && self.posted.as_ref() != Some(&status) {
+            self.reports.push(Report::Status(Box::new(status.clone())));
+            self.posted = Some(status);
+        }
+    }
+
+    fn admit_pod(&mut self, uid: PodUid, now: Timestamp) {
+        let Some(pod) = self.pods.0.get(&uid) else { return };
+        if let Some(reason) = self.refusal(pod) {
+            if self.faults.get(&FaultKind::OutOfcpu).is_some_and(|(_, end)| end.is_none()) {
+                self.faults.remove(&FaultKind::OutOfcpu);
+            }
+            return self.fail_pod(uid, reason);
+        }
+        let is_plugin = is_network_plugin(&pod.shape);
+        self.set_phase(&uid, Phase::Starting);
+        self.begin(Step::StartPod(uid), now);
+        if is_plugin {
+            self.unblock(now);
+        }
+    }
+
+    fn refusal(&self, pod: &HeldPod) -> Option<Text> {
+        if pod.is_critical() || pod.grace.is_some() {
+            None
+        } else if self.has(FaultKind::OutOfcpu) {
+            Some("OutOfcpu".into())
+        } else if self.has(FaultKind::DiskPressure) {
+            Some("Evicted".into())
+        } else {
+            let allocatable = &self.posted.as_ref().filter(|_| !self.times.is_instant)?.allocatable;
+            self.pods.shortage(&pod.shape.requests, allocatable).map(|name| format!("OutOf{name}").into())
+        }
+    }
+
+    fn fails_probes(&self, pod: &HeldPod) -> bool {
+        (self.has(FaultKind::PodsFail) && !pod.shape.is_node_owned())
+            || pod.own_time(START_TIME_ANNOTATION) == Some(SignedDuration::MAX)
+    }
+
+    fn run_pod(&mut self, uid: PodUid, now: Timestamp) {
+        let Some(pod) = self.pods.0.get(&uid).filter(|pod| pod.grace.is_none()) else { return };
+        let is_ready = !self.fails_probes(pod);
+        self.reports.push(Report::PodRunning { pod: pod.id.clone(), uid: uid.clone(), is_ready });
+        self.set_phase(&uid, if is_ready { Phase::Ready } else { Phase::Failing });
+        if !is_ready {
+            self.begin(Step::PassProbes(uid), now);
+        }
+    }
+
+    fn set_phase(&mut self, uid: &PodUid, phase: Phase) {
+        self.pods.0.get_mut(uid).into_iter().for_each(|pod| pod.phase = phase);
+    }
+
+    fn fail_pod(&mut self, uid: PodUid, reason: Text) {
+        self.reports.extend(self.pods.0.remove(&uid).map(|pod| Report::PodFailed { pod: pod.id, uid, reason }));
+    }
+
+    fn strike(&mut self, fault: Fault, now: Timestamp) {
+        let (kind, was_heard) = (fault.kind, self.has_node && !self.is_silent());
+        let end = fault.length(self.times.boot).map(|length| after(now, length));
+        let (_, known_end) = self.faults.entry(kind).or_insert((now, end));
+        *known_end = known_end.zip(end).map(|(known, new)| known.max(new));
+        end.into_iter().for_each(|end| self.plan(end, Step::Recover(kind)));
+        match kind {
+            _ if kind.silences() && was_heard => self.reports.push(Report::Silent),
+            FaultKind::DeviceMissing | FaultKind::KubeletRestart => self.lose_devices(now),
+            FaultKind::MemoryPressure | FaultKind::DiskPressure if was_heard => {
+                self.pods.victim().into_iter().for_each(|uid| self.fail_pod(uid, "Evicted".into()));
+            }
+            _ => {}
+        }
+        self.post_status(now);
+    }
+
+    fn lose_devices(&mut self, now: Timestamp) {
+        if self.devices == Devices::Healthy && self.has_devices() {
+            self.devices = Devices::Lost;
+            self.restart(Step::ReportDevices, now);
+        }
+    }
+
+    fn recover(&mut self, kind: FaultKind, now: Timestamp) {
+        // A later fault of the same kind may have put the end off.
+        if !self.faults.get(&kind).is_some_and(|(_, end)| end.is_some_and(|end| end <= now)) {
+            return;
+        }
+        self.faults.remove(&kind);
+        let has_joined = self.has_node || self.posted.is_some();
+        if has_joined && matches!(kind, FaultKind::Death | FaultKind::Reboot) {
+            self.restart_agents_and_pods(now);
+        }
+        if has_joined
+            && !self.has_node
+            && matches!(kind, FaultKind::Death | FaultKind::Reboot | FaultKind::KubeletRestart)
+        {
+            self.restart(Step::Register, now);
+        }
+        if kind.silences() && self.has_node && !self.is_silent() {
+            self.report_return(now);
+        }
+        self.post_status(now);
+        self.unblock(now);
+    }
+
+    fn restart_agents_and_pods(&mut self, now: Timestamp) {
+        self.has_network = false;
+        self.restart(Step::StartNetwork, now);
+        self.lose_devices(now);
+        let ready = self.pods.0.iter().filter(|(_, pod)| pod.phase == Phase::Ready).map(|(uid, _)| uid.clone());
+        for uid in ready.collect::<Vec<_>>() {
+            self.set_phase(&uid, Phase::Failing);
+            self.begin(Step::PassProbes(uid), now);
+        }
+    }
+
+    /// The control plane may have overwritten the status of the Node and of its pods.
+    fn report_return(&mut self, now: Timestamp) {
+        self.reports.push(Report::Returned);
+        self.posted = None;
+        self.post_status(now);
+        let running = self.pods.0.iter().filter(|(_, pod)| pod.grace.is_none());
+        for (uid, pod) in running.filter(|(_, pod)| matches!(pod.phase, Phase::Ready | Phase::Failing)) {
+            let is_ready = pod.phase == Phase::Ready;
+            self.reports.push(Report::PodRunning { pod: pod.id.clone(), uid: uid.clone(), is_ready });
+        }
+    }
+}
