@@ -4,6 +4,7 @@ mod capacity;
 mod cases;
 mod checker;
 mod consolidation;
+mod digests;
 mod fixture;
 mod neighbours;
 mod pools;

@@ -137,6 +137,7 @@ impl TolerationSpec {
 pub(crate) struct Owner<'a> {
     pub namespace: &'a Text,
     pub labels: &'a Labels,
+    pub is_bound: bool,
 }
 
 impl Owner<'_> {
@@ -144,7 +145,9 @@ impl Owner<'_> {
     fn selector(&self, selector: Option<&LabelSelector>, same: &[Text], different: &[Text]) -> Selector {
         let Some(mut selector) = selector.map(LabelSelector::selector) else { return Selector::nothing() };
         for (keys, condition) in [(same, Condition::In as fn(_) -> _), (different, Condition::NotIn)] {
-            let own = keys.iter().filter_map(|key| {
+            // The rule was made before the pod had the labels of its node, and so will its successor's be.
+            let keys = keys.iter().filter(|key| !(self.is_bound && tenon_model::keys::is_set_by_binding(key)));
+            let own = keys.filter_map(|key| {
                 Some(Requirement { key: key.clone(), condition: condition(vec![self.labels.text(key)?.clone()]) })
             });
             selector.0.extend(own);

@@ -259,7 +259,9 @@ impl PodTemplate {
 impl PodSpec {
     fn draft(&self, metadata: &Meta, namespace: &str, owner: Option<String>, interner: &mut Interner) -> Draft {
         let (namespace, labels) = (interner.text(namespace), interner.labels(&metadata.labels));
-        let mut constraints = self.constraints(&Owner { namespace: &namespace, labels: &labels }, &metadata.name);
+        let is_bound = self.node_name.as_deref().is_some_and(|name| !name.is_empty());
+        let mut constraints =
+            self.constraints(&Owner { namespace: &namespace, labels: &labels, is_bound }, &metadata.name);
         if owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/")) {
             constraints.tolerations.extend(daemon_tolerations(self.host_network));
             constraints.unsupported = Some("it belongs to a DaemonSet, which waits for one particular node");

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::{
     Condition, Effect, HostPort, Namespaces, Requirement, SchedulingConstraints, Selector, Shape, ShapeHash, Spread,
-    Text, Toleration, TopologyConstraint, TopologyConstraintKind, Volume,
+    Text, Toleration, TopologyConstraint, TopologyConstraintKind, Volume, keys,
 };
 
 /// Of the text that describes a pool's template or a node class.
@@ -22,10 +22,13 @@ impl Shape {
         let mut out = Writer(Xxh3Default::new());
         out.text(namespace);
         out.optional_text(owner.as_deref());
-        out.list(labels.iter(), |out, (key, value)| {
+        // A pod must have the same digest before and after it is bound.
+        let own_labels = || labels.iter().filter(|(key, _)| !keys::is_set_by_binding(key));
+        out.length(own_labels().count());
+        for (key, value) in own_labels() {
             out.text(key);
             out.text(value);
-        });
+        }
         out.list(requests.iter(), |out, (name, amount)| {
             out.text(name);
             out.bytes(amount.to_le_bytes());
@@ -46,6 +49,10 @@ impl Writer {
         self.bytes(index.to_le_bytes());
     }
 
+    fn length(&mut self, length: usize) {
+        self.bytes((length as u64).to_le_bytes());
+    }
+
     fn text(&mut self, text: &str) {
         self.0.update(text.as_bytes());
         self.bytes([0xff]);
@@ -59,7 +66,7 @@ impl Writer {
     }
 
     fn list<T>(&mut self, items: impl ExactSizeIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
-        self.bytes((items.len() as u64).to_le_bytes());
+        self.length(items.len());
         items.for_each(|item| write(self, item));
     }
 

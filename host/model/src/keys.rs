@@ -95,6 +95,12 @@ pub fn canonical(key: &str) -> &str {
     ALIASES.iter().find(|(alias, _)| *alias == key).map_or(key, |(_, current)| current)
 }
 
+/// Whether the API server copies the label from a node to each pod that is bound to it. The last two are the names
+/// that it used at first.
+pub fn is_set_by_binding(key: &str) -> bool {
+    [ZONE, REGION, "topology.k8s.io/zone", "topology.k8s.io/region"].contains(&key)
+}
+
 /// Whether the label states a fact about the instance, so that no launch may choose its value.
 pub fn is_set_by_aws(key: &str) -> bool {
     ["karpenter.k8s.aws/", "topology.k8s.aws/", "node.kubernetes.io/windows-build"]
