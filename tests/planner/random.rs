@@ -80,11 +80,11 @@ fn with_launch(plan: &Plan, launch: &Launch) -> Plan {
 }
 
 #[test]
-fn the_plan_is_the_same_for_every_backend_thread_count_and_run() {
+fn the_plan_is_the_same_for_every_backend_and_run() {
     for_each_cluster(0..30, |fixture| {
         let first = fixture.plan();
-        for (simd, threads) in Simd::available().into_iter().zip([1, 2].into_iter().cycle()) {
-            assert_eq!(fixture.plan_for(&fixture.plan_input(), Options { simd, threads }), first, "{}", simd.name());
+        for simd in Simd::available() {
+            assert_eq!(fixture.plan_for(&fixture.plan_input(), Options { simd }), first, "{}", simd.name());
         }
     });
 }

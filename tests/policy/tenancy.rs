@@ -110,3 +110,16 @@ fn a_failing_audited_policy_holds_nothing() {
     assert_eq!(scene.failures().len(), 1);
     assert_eq!(scene.kept(&scene.holds(NOW)), [""; 0]);
 }
+
+#[test]
+fn each_team_gets_its_own_answers_however_many_calls_run_at_once() {
+    let teams = Vec::from_iter((0..12).map(|index| (format!("team{index}"), TYPES[index % TYPES.len()])));
+    let objects =
+        teams.iter().flat_map(|(name, kind)| [web(name), team(name, "only", filter(json!({ "allow": [kind] })))]);
+    let objects = Vec::from_iter(objects);
+    let [alone, together] = [1, 8].map(|threads| Scene::with(&objects, |options| options.threads = threads).plan());
+    for (name, kind) in &teams {
+        assert_eq!(together.type_of(&format!("{name}/web-0")), *kind);
+    }
+    assert_eq!(alone.0, together.0);
+}

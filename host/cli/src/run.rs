@@ -121,7 +121,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
             poll: args.policy_poll,
             record_dir: args.record_dir,
             critical_namespaces: args.planning.critical_namespaces(),
-            threads: planning.threads,
+            threads: args.planning.threads(),
         },
     };
     let failure = |error: std::io::Error| Failure::Other(error.to_string());

@@ -33,7 +33,7 @@ pub fn report(pods: usize, modules: &[(&str, Arc<Module>)]) {
         let runs = Vec::from_iter((0..RUNS).map(|_| {
             let specs = input.policies.values().map(|(spec, _)| spec);
             let policies = policy_set(specs, module, distinct, threads);
-            let pass = |policies: &dyn Policies| pass(&plan_input, policies, threads);
+            let pass = |policies: &dyn Policies| pass(&plan_input, policies);
             [pass(&NoPolicies), pass(&policies), pass(&policies), asking(&plan_input, &policies)]
         }));
         let [plain, first, repeated, asking] = [0, 1, 2, 3].map(|column| median(runs.iter().map(|run| run[column])));
@@ -93,10 +93,9 @@ fn policy_set<'a>(
     PolicySet::new(versions, Runner::new(options))
 }
 
-fn pass(plan_input: &PlanInput<'_>, policies: &dyn Policies, threads: usize) -> f64 {
+fn pass(plan_input: &PlanInput<'_>, policies: &dyn Policies) -> f64 {
     let started = Instant::now();
-    let plan =
-        tenon_planner::plan(plan_input, policies, Timestamp::UNIX_EPOCH, Options { threads, ..Options::default() });
+    let plan = tenon_planner::plan(plan_input, policies, Timestamp::UNIX_EPOCH, Options::default());
     let time = milliseconds(started);
     assert_eq!(plan.unschedulable.first(), None, "a pass that leaves pods out is no measure");
     time

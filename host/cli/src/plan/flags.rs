@@ -26,7 +26,7 @@ pub struct PlanningArgs {
     /// The instruction set to pack with; the plan is the same for all [default: the widest]
     #[arg(long, env = "TENON_SIMD", value_name = "NAME", value_parser = instruction_set)]
     simd: Option<Simd>,
-    /// How many threads one decision may use; the plan is the same for all [default: the cores]
+    /// How many policy calls may run at once; the plan is the same for all [default: the cores]
     #[arg(long, env = "TENON_THREADS", value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
 }
@@ -41,8 +41,12 @@ impl PlanningArgs {
     }
 
     pub fn options(&self) -> Options {
-        let threads = self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        Options { simd: self.simd.unwrap_or_else(Simd::widest), threads }
+        Options { simd: self.simd.unwrap_or_else(Simd::widest) }
+    }
+
+    /// For the policies' calls. The planner itself uses one.
+    pub fn threads(&self) -> usize {
+        self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 
     pub fn critical_namespaces(&self) -> Vec<tenon_model::Text> {

@@ -24,7 +24,7 @@ pub fn load(
 ) -> Result<PolicySet, Failure> {
     let runner = Runner::new(RunnerOptions {
         patience: None,
-        threads: planning.options().threads,
+        threads: planning.threads(),
         critical_namespaces: planning.critical_namespaces(),
         record_dir: None,
         on_report: Box::new(report),

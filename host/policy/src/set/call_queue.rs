@@ -81,6 +81,17 @@ mod tests {
     }
 
     #[test]
+    fn as_many_calls_run_at_once_as_there_are_threads() {
+        // No time passes for a call that starts in the future, so it never becomes a slow one.
+        let just_now = Instant::now() + std::time::Duration::from_hours(1);
+        let running = |count| Queue { running: vec![(thread::current().id(), just_now); count], ..Queue::default() };
+        for threads in [1, 3] {
+            assert!(CallQueue::new(threads).has_room(&running(threads - 1)));
+            assert!(!CallQueue::new(threads).has_room(&running(threads)));
+        }
+    }
+
+    #[test]
     fn slow_calls_are_limited_too() {
         let (queue, long_ago) = (CallQueue::new(2), Instant::now() - limits::SLOW_CALL);
         let running = |slow| Queue { running: vec![(thread::current().id(), long_ago); slow], ..Queue::default() };

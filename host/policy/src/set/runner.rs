@@ -37,6 +37,7 @@ pub enum Report {
 pub struct RunnerOptions {
     /// How long a decision waits for answers. `None` waits for all, and sets no limit on a namespace's time.
     pub patience: Option<Duration>,
+    /// How many calls run at once, apart from slow ones. No answer depends on it.
     pub threads: usize,
     /// Namespaces whose pods never wait for a policy.
     pub critical_namespaces: Vec<Text>,
