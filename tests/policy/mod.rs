@@ -6,6 +6,7 @@ mod failure;
 mod hours;
 mod languages;
 mod loading;
+mod pricing;
 mod registry;
 mod shipped;
 mod sources;

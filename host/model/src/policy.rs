@@ -148,13 +148,15 @@ pub struct Proposal<'a> {
 pub struct Priced {
     pub offered: Arc<PoolOfferings>,
     pub audits: Vec<Audit>,
+    /// The policy that has yet to price some of them. Savings cannot be known until it has.
+    pub unpriced: Option<Objection>,
 }
 
 /// The live policies. Questions come in batches, and equal questions get equal answers. The
 /// defaults are the answers when there is no policy.
 pub trait Policies {
     fn price(&self, offered: &Arc<PoolOfferings>) -> Priced {
-        Priced { offered: offered.clone(), audits: Vec::new() }
+        Priced { offered: offered.clone(), audits: Vec::new(), unpriced: None }
     }
 
     /// The selections for each shape, or `None` when no shape has any. Equal selections share one allocation.

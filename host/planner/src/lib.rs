@@ -15,7 +15,7 @@ mod provision;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{CostPerHour, Plan, PlanInput, Pod, Policies, PoolOfferings};
+use tenon_model::{Blocker, CostPerHour, Plan, PlanInput, Pod, Policies, PoolOfferings};
 pub use tenon_pack::Simd;
 
 use crate::accounts::dollars;
@@ -78,9 +78,11 @@ fn decide(
 ) -> Plan {
     let mut plan = Plan::default();
     let mut pool_offerings: Vec<Arc<PoolOfferings>> = Vec::new();
+    let mut unpriced = None;
     for priced in input.pool_offerings.iter().map(|offered| policies.price(offered)) {
         pool_offerings.push(priced.offered);
         plan.audits.extend(priced.audits);
+        unpriced = unpriced.or(priced.unpriced.as_ref().map(Blocker::from));
     }
 
     let pods = std::mem::take(&mut candidates.pods);
@@ -90,7 +92,7 @@ fn decide(
     let mut namer = provision::Namer::new(&index);
     provision::provision(&mut index, &pending, Scope::PENDING).write(&mut index, &mut namer, &mut plan);
     fixed::top_up(&mut index, &mut namer, &mut plan);
-    disruption::disrupt(&mut index, candidates, policies, now, &mut namer, &mut plan);
+    disruption::disrupt(&mut index, candidates, policies, unpriced, now, &mut namer, &mut plan);
 
     plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();
     let before: f64 = index.existing.nodes.iter().map(|node| node.price).sum();

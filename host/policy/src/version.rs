@@ -30,6 +30,8 @@ pub struct Version {
 pub(crate) enum Known {
     PoolSelection(Arc<PoolSelection>),
     Prices(Arc<[f64]>),
+    /// A pool's latest prices, with the offerings that they were given for.
+    LastPrices(Arc<PoolOfferings>, Arc<[f64]>),
     /// A permission or a verdict, which holds only for a while.
     Consent {
         given: bool,

@@ -62,7 +62,8 @@ impl<'a> Pass<'_, 'a> {
             let (price, cost) = (self.price(candidate), self.disruption_cost(candidate.row));
             let waste = (price - repacked_price(self.index, candidate, &mut shortlists)).max(0.0);
             let prospect = Prospect { candidate, price, waste, cost };
-            match self.blocker(candidate, &refusals) {
+            let unpriced = || Some(Blocked::node(self.unpriced.clone()?, None));
+            match self.blocker(candidate, &refusals).or_else(unpriced) {
                 Some(blocked) => barred.push((prospect, blocked)),
                 None => prospects.push(prospect),
             }

@@ -24,7 +24,7 @@ mod worth;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Assignment, Plan, Policies, Reason, is_headroom};
+use tenon_model::{Assignment, Blocker, Plan, Policies, Reason, is_headroom};
 use tenon_pack::Mask;
 
 pub use self::blocker::{Blocked, Checkpoint, is_overruled};
@@ -49,6 +49,7 @@ pub(crate) fn disrupt<'a>(
     index: &mut PlanIndex<'a>,
     candidates: Candidates<'a>,
     policies: &dyn Policies,
+    unpriced: Option<Blocker>,
     now: Timestamp,
     namer: &mut Namer<'a>,
     plan: &mut Plan,
@@ -94,6 +95,7 @@ pub(crate) fn disrupt<'a>(
         destinations,
         involved,
         prices_per_cost: AHashMap::new(),
+        unpriced,
         effort: EFFORT,
     };
     pass.weigh_balanced_pools();

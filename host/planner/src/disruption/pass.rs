@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{BlockerKind, Held, NodePoolName, Plan, Policies, Reason};
+use tenon_model::{Blocker, BlockerKind, Held, NodePoolName, Plan, Policies, Reason};
 use tenon_pack::Mask;
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
@@ -30,6 +30,8 @@ pub(super) struct Pass<'p, 'a> {
     pub involved: Mask,
     /// By pool, for those that are `Balanced`.
     pub prices_per_cost: AHashMap<&'a NodePoolName, f64>,
+    /// Set while a pricing policy owes prices, without which no saving is known.
+    pub unpriced: Option<Blocker>,
     pub effort: i64,
 }
 
