@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
@@ -17,7 +16,7 @@ fn pool_at(version: u32) -> Manifest {
 /// Starts the pods on one node of version 1, and returns its name.
 fn on_one_node(cluster: &mut Cluster, count: usize, manifests: impl IntoIterator<Item = Manifest>) -> BTreeSet<String> {
     cluster.put([pool_at(1)].into_iter().chain(manifests));
-    cluster.run(&[]);
+    cluster.run_lifelike("", &[]);
     cluster.await_running("*", count);
     assert_eq!(cluster.nodes().len(), 1);
     cluster.nodes()
@@ -159,10 +158,7 @@ fn a_lone_pod_that_asks_for_it_stays_until_its_successor_is_ready() {
     cluster.await_gone(&old);
     cluster.await_moved("web", 1, &old);
 
-    let history =
-        cluster.kubectl(&["get", "--raw", &format!("/api/v1/pods?watch=1&timeoutSeconds=2&resourceVersion={version}")]);
-    let pods: Vec<Value> =
-        history.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["object"].take()).collect();
+    let pods = cluster.history("pods", &version);
     let successor_ready = pods.iter().position(|pod| name(pod) != first && pod["status"]["phase"] == "Running");
     let evicted = pods.iter().position(|pod| name(pod) == first && pod["metadata"]["deletionTimestamp"].is_string());
     assert!(successor_ready.unwrap() < evicted.unwrap());

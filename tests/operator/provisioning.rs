@@ -9,7 +9,7 @@ use tenon_tests::binary::{finish, tenon};
 use tenon_tests::cluster::Cluster;
 use tenon_tests::control_plane::{ControlPlane, Turn};
 use tenon_tests::manifests::*;
-use tenon_tests::process::{holds, wait_for};
+use tenon_tests::process::{free_ports, holds, http, wait_for};
 
 #[test]
 fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
@@ -21,8 +21,8 @@ fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
         "In",
         "c, m, r",
     );
-    cluster.put([namespace("shop"), pool, policy, daemon("agent", "100m")]);
-    cluster.run(&[]);
+    cluster.put([namespace("shop"), pool, policy, daemon("aws-node", "100m")]);
+    cluster.run_lifelike("", &[]);
     let apps = [
         pods("web", 400, "250m").requests("memory: 512Mi").spread(ZONE, "web", ""),
         pods("api", 300, "500m").requests("memory: 1Gi"),
@@ -61,6 +61,28 @@ fn read(api_version: &str, kind: &str, mut object: Value) -> Change {
 }
 
 #[test]
+fn pods_land_as_planned_where_binding_gives_them_zone_labels() {
+    let (mut cluster, [port]) = (Cluster::on(ControlPlane::with_newer_gates(), "cloud=sim"), free_ports());
+    cluster.put([class(), pool("default", "m5.xlarge"), pods("large", 20, "2500m"), pods("small", 40, "700m")]);
+    cluster.await_unschedulable(60);
+    cluster.run_lifelike("", &[&format!("--listen=127.0.0.1:{port}")]);
+    cluster.await_running("*", 60);
+
+    assert!(cluster.list("pods").iter().all(|pod| pod["metadata"]["labels"][ZONE].is_string()), "the gates are off");
+    assert!(cluster.claims().len() <= 21, "{} nodes", cluster.claims().len());
+    let as_planned = wait_for("every landing to be counted", || {
+        let metrics = http(port, "GET /metrics", "");
+        let count = |planned: bool| {
+            let name = format!("tenon_pod_landings_total{{planned=\"{planned}\"}} ");
+            metrics.lines().find_map(|line| line.strip_prefix(&name)?.parse::<u32>().ok()).unwrap_or_default()
+        };
+        holds(count(true) + count(false) >= 60, (count(true), count(false))).map(|()| count(true))
+    });
+    println!("{as_planned} pods landed as planned, on {} nodes", cluster.claims().len());
+    assert!(as_planned >= 54);
+}
+
+#[test]
 fn a_starting_node_counts_as_room_also_after_a_restart() {
     let mut cluster = Cluster::bare();
     cluster.run(&["--sim-boot-time", "1h"]);
@@ -93,7 +115,7 @@ fn a_starting_node_counts_as_room_also_after_a_restart() {
 #[test]
 fn a_type_that_is_sold_out_gives_way_to_the_next() {
     let mut cluster = Cluster::bare();
-    cluster.run(&["--sim-sold-out", "m5.large"]);
+    cluster.run_lifelike("", &["--sim-sold-out", "m5.large"]);
     cluster.put([pool("first", "m5.large").weight(10), pool("second", "m5.large, c5.xlarge"), pods("web", 1, "1")]);
     cluster.await_running("web", 1);
     assert_eq!(cluster.types_of("web"), ["c5.xlarge".to_owned()].into());

@@ -79,7 +79,7 @@ fn a_launch_and_a_replacement_survive_a_kill_after_every_write() {
 
 #[test]
 fn what_changed_while_its_watches_expired_is_caught_up_with() {
-    let mut cluster = Cluster::start();
+    let mut cluster = Cluster::start_lifelike();
     let thrifty =
         pool("default", "m5.large").with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: '100%'}]}");
     cluster.put([thrifty, pods("old", 1, "1500m")]);
@@ -95,10 +95,6 @@ fn what_changed_while_its_watches_expired_is_caught_up_with() {
     cluster.restart_api_server();
     cluster.operator().signal("CONT");
     cluster.await_running("new", 2);
-    // On a slow machine the pause is long enough for the old node to be marked unreachable, which a real kubelet
-    // would undo and the simulated one does not. The patch fails if the node has gone already.
-    let ready = r#"{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}"#;
-    cluster.try_kubectl(&["patch", "node", old.first().unwrap(), "--subresource=status", "-p", ready], "");
     cluster.await_gone(&old);
     await_pairs(&cluster, 2);
     assert!(cluster.operator().log().contains("too old resource version"));
@@ -106,7 +102,7 @@ fn what_changed_while_its_watches_expired_is_caught_up_with() {
 
 #[test]
 fn a_claim_a_node_or_a_pool_that_is_deleted_by_hand_loses_no_pod() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::start_lifelike();
     cluster.put([pool("default", "m5.large"), pods("web", 1, "1")]);
     cluster.await_running("web", 1);
     for resource in ["nodeclaims.tenon.dev", "nodes"] {

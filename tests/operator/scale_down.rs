@@ -13,7 +13,7 @@ fn thrifty_pool() -> Manifest {
 
 #[test]
 fn a_shrunken_app_moves_to_a_smaller_node_and_an_empty_node_goes() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::start_lifelike();
     let big_pool = pool("big", "m5.4xlarge").with("spec.disruption", "consolidateAfter: 0s");
     cluster.put([big_pool, daemon("agent", "100m"), pods("web", 12, "1")]);
     cluster.await_running("web", 12);
@@ -52,7 +52,7 @@ fn a_move_whose_replacement_fails_is_undone() {
 
 #[test]
 fn a_deleted_node_is_drained_and_waits_for_its_volumes() {
-    let cluster = Cluster::start();
+    let cluster = Cluster::start_lifelike();
     cluster.put([m5_pool(), pods("web", 2, "500m")]);
     let old: BTreeSet<String> = cluster.await_running("web", 2).into_values().collect();
     let node = old.first().unwrap();

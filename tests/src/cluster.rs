@@ -14,6 +14,10 @@ use serde_json::{Value, json};
 /// The operator's.
 pub const NAMESPACE: &str = "tenon";
 
+const TIMES_VARIABLE: &str = "TENON_SIM_TIMES";
+const SHORT_TIMES: &str =
+    "cloudController=1s,network=2s,startupTaint=2s,devices=2s,storageDriver=1s,podStart=1s,podStop=1s,detach=1s";
+
 pub struct Cluster {
     /// For the operator.
     pub environment: Vec<(String, String)>,
@@ -86,6 +90,12 @@ impl Cluster {
         cluster
     }
 
+    pub fn start_lifelike() -> Self {
+        let mut cluster = Self::bare();
+        cluster.run_lifelike("", &[]);
+        cluster
+    }
+
     #[track_caller]
     pub fn helm(&self, arguments: &[&str]) {
         helm(self, arguments);
@@ -102,6 +112,9 @@ impl Cluster {
             .args(flags)
             .env("TENON_CLOUD", "sim")
             .envs(self.environment.clone());
+        if self.environment.iter().all(|(name, _)| name != TIMES_VARIABLE) {
+            command.arg("--sim-instant");
+        }
         command.env("KUBECONFIG", self.kubeconfig_of(NAMESPACE, "tenon"));
         command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
         Server::start(&mut command, &self.path(&format!("{identity}.log"))).showing(60)
@@ -138,6 +151,14 @@ impl Cluster {
     pub fn run(&mut self, flags: &[&str]) {
         self.stop();
         self.operator = Some(self.replica("tenon", flags));
+    }
+
+    /// The same, but from now on nodes go through every step of a real one's life, each in a second or two.
+    /// `times` changes some of those, as `--sim-times` does.
+    pub fn run_lifelike(&mut self, times: &str, flags: &[&str]) {
+        let times = format!("{SHORT_TIMES},{times}").trim_end_matches(',').to_owned();
+        self.environment.push((TIMES_VARIABLE.into(), times));
+        self.run(flags);
     }
 
     pub fn restart_api_server(&mut self) {
@@ -179,6 +200,16 @@ impl Cluster {
         })
     }
 
+    /// Waits until kube-scheduler has found no node for so many pods.
+    #[track_caller]
+    pub fn await_unschedulable(&self, count: usize) {
+        wait_for("kube-scheduler", || {
+            let pods = self.list("pods");
+            let found = pods.iter().filter(|pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable").count();
+            holds(found == count, found)
+        });
+    }
+
     /// Waits until all of an app's pods run on nodes other than these.
     #[track_caller]
     pub fn await_moved(&self, app: &str, count: usize, from: &BTreeSet<String>) {
@@ -204,6 +235,13 @@ impl Cluster {
             .filter(|it| homes.contains(name(it)))
             .map(|it| text(&it["metadata"]["labels"][TYPE]).into())
             .collect()
+    }
+
+    /// Each state of a core resource's objects, as the API server saw it, since a resource version.
+    pub fn history(&self, resource: &str, version: &str) -> Vec<Value> {
+        let path = format!("/api/v1/{resource}?watch=1&timeoutSeconds=2&resourceVersion={version}");
+        let object = |line: &str| line.parse::<Value>().expect("a watch gives JSON")["object"].take();
+        self.kubectl(&["get", "--raw", &path]).lines().map(object).collect()
     }
 
     /// Waits for an Event whose message has the words, and returns it.

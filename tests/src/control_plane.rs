@@ -62,7 +62,7 @@ struct SeedFile {
 impl Seed {
     /// What is left when `prepare` has used a new API server, with no controllers.
     pub fn new(prepare: impl FnOnce(&ControlPlane)) -> Self {
-        let mut plane = ControlPlane::api_server(&Self::default(), "");
+        let mut plane = ControlPlane::api_server(&Self::default(), "", &[]);
         prepare(&plane);
         let mut etcd = plane.servers.pop().expect("etcd is last");
         plane.servers.clear();
@@ -110,12 +110,19 @@ impl ControlPlane {
 
     /// The same, with this profile for kube-scheduler.
     pub fn with_scheduler(profile: &Value) -> Self {
-        Self::api_server(&Seed::default(), "").with_controllers(profile)
+        Self::api_server(&Seed::default(), "", &[]).with_controllers(profile)
     }
 
     /// Starts every component, with the seed's objects already stored.
     pub fn from_seed(seed: &Seed) -> Self {
-        Self::api_server(seed, "").with_controllers(&json!({}))
+        Self::api_server(seed, "", &[]).with_controllers(&json!({}))
+    }
+
+    /// Starts every component with the gates that are on by default from Kubernetes 1.35, and that change how pods
+    /// are bound.
+    pub fn with_newer_gates() -> Self {
+        let gates = "--feature-gates=PodTopologyLabelsAdmission=true,ClearingNominatedNodeNameAfterBinding=true";
+        Self::api_server(&Seed::default(), "", &[gates]).with_controllers(&json!({}))
     }
 
     fn with_controllers(mut self, profile: &Value) -> Self {
@@ -134,7 +141,7 @@ impl ControlPlane {
 
     /// Only etcd and the API server, which adds no taint or finalizer that a controller would have to remove.
     pub fn without_controllers() -> Self {
-        Self::api_server(&Seed::default(), ",TaintNodesByCondition,StorageObjectInUseProtection")
+        Self::api_server(&Seed::default(), ",TaintNodesByCondition,StorageObjectInUseProtection", &[])
     }
 
     /// A kube-scheduler with one profile, which runs until it is dropped.
@@ -150,16 +157,16 @@ impl ControlPlane {
         Server::start(&mut command, &self.path("kube-scheduler.log"))
     }
 
-    fn api_server(seed: &Seed, disabled_plugins: &str) -> Self {
+    fn api_server(seed: &Seed, disabled_plugins: &str, flags: &[&str]) -> Self {
         let (_turn, [api_port, proxy_port]) = (Turn::take(), free_ports());
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
         let mut plane = Self { servers: Vec::new(), api_server_flags: Vec::new(), api_port, proxy_port, folder, _turn };
         seed.copy_to(&plane);
-        plane.start_api_server(disabled_plugins);
+        plane.start_api_server(disabled_plugins, flags);
         plane
     }
 
-    fn start_api_server(&mut self, disabled_plugins: &str) {
+    fn start_api_server(&mut self, disabled_plugins: &str, flags: &[&str]) {
         let ([client_port, peer_port], api_port) = (free_ports(), self.api_port);
         let (etcd, peer) = (format!("http://127.0.0.1:{client_port}"), format!("http://127.0.0.1:{peer_port}"));
         let place = self.folder.path().display().to_string();
@@ -215,6 +222,7 @@ impl ControlPlane {
             // Otherwise a pod is refused until its namespace's default account has been made.
             format!("--disable-admission-plugins=ServiceAccount{disabled_plugins}"),
         ];
+        self.api_server_flags.extend(flags.iter().map(|&flag| flag.into()));
         self.serve_api();
         let proxy = ["proxy".into(), format!("--port={}", self.proxy_port), format!("--kubeconfig={place}/kubeconfig")];
         self.serve("kubectl", &proxy);

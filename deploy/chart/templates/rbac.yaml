@@ -41,6 +41,9 @@ rules:
   {{- if eq .Values.cloud "sim" }}
   # The simulated kubelets.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+  - {apiGroups: [storage.k8s.io], resources: [csinodes], verbs: [create]}
+  - {apiGroups: [storage.k8s.io], resources: [volumeattachments, volumeattachments/status], verbs: [patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, patch]}
   {{- end }}
 ---

@@ -4,6 +4,8 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::SignedDuration;
+use tenon_machine::Times;
 use tenon_operator::{Options, PolicyOptions, SimOptions};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -51,12 +53,8 @@ pub struct Args {
     /// error, warn, info or debug
     #[arg(long, env = "TENON_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
-    /// How long a simulated instance takes to join the cluster
-    #[arg(long, env = "TENON_SIM_BOOT_TIME", value_name = "DURATION", value_parser = duration, default_value = "5s")]
-    sim_boot_time: Duration,
-    /// Instance types that the simulated cloud has run out of
-    #[arg(long, env = "TENON_SIM_SOLD_OUT", value_name = "TYPES", value_delimiter = ',')]
-    sim_sold_out: Vec<String>,
+    #[command(flatten)]
+    sim: SimArgs,
     #[command(flatten)]
     planning: PlanningArgs,
     #[command(flatten)]
@@ -64,6 +62,46 @@ pub struct Args {
     #[cfg(feature = "aws")]
     #[command(flatten)]
     aws: crate::aws::OperatorArgs,
+}
+
+#[derive(clap::Args)]
+struct SimArgs {
+    /// How long a simulated instance takes to join the cluster
+    #[arg(long, env = "TENON_SIM_BOOT_TIME", value_name = "DURATION", value_parser = duration, default_value = "5s")]
+    sim_boot_time: Duration,
+    /// Instance types that the simulated cloud has run out of
+    #[arg(long, env = "TENON_SIM_SOLD_OUT", value_name = "TYPES", value_delimiter = ',')]
+    sim_sold_out: Vec<String>,
+    /// How long the steps of a simulated node's life take, such as network=30s,podStart=1m
+    #[arg(long, env = "TENON_SIM_TIMES", value_name = "STEP=DURATION", value_parser = step_time, value_delimiter = ',')]
+    sim_times: Vec<(String, SignedDuration)>,
+    /// By how much a simulated node's memory differs from Tenon's estimate, from -50 to 50 [default: 2]
+    #[arg(long, env = "TENON_SIM_MEMORY_ERROR", value_name = "PERCENT", value_parser = memory_error, allow_negative_numbers = true)]
+    sim_memory_error: Option<f64>,
+    /// Simulated nodes are Ready and complete when they join, and their pods start and end at once
+    #[arg(long, env = "TENON_SIM_INSTANT", conflicts_with_all = ["sim_times", "sim_memory_error"])]
+    sim_instant: bool,
+}
+
+fn step_time(text: &str) -> Result<(String, SignedDuration), String> {
+    let (step, time) = text.split_once('=').ok_or("write a step and its duration, such as podStart=30s")?;
+    let time = tenon_k8s::parse_duration(time)?;
+    Times::default().set(step, time).map(|()| (step.into(), time))
+}
+
+fn memory_error(text: &str) -> Result<f64, String> {
+    let percent = text.trim_end_matches('%').parse().ok().filter(|percent| (-50.0..=50.0).contains(percent));
+    percent.map(|percent: f64| percent / 100.0).ok_or_else(|| "write a number from -50 to 50".into())
+}
+
+impl SimArgs {
+    fn options(self) -> Result<SimOptions, String> {
+        let boot = self.sim_boot_time.try_into().unwrap_or(SignedDuration::MAX);
+        let mut times = if self.sim_instant { Times::instant(boot) } else { Times { boot, ..Times::default() } };
+        times.memory_error = self.sim_memory_error.unwrap_or(times.memory_error);
+        self.sim_times.iter().try_for_each(|(step, time)| times.set(step, *time))?;
+        Ok(SimOptions { times, sold_out: self.sim_sold_out })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -137,7 +175,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
                 tenon_operator::run_on(args.aws.connect().await?, args.planning.given_catalog()?, options, stop).await
             }
             Cloud::Sim => {
-                let sim = SimOptions { boot_time: args.sim_boot_time, sold_out: args.sim_sold_out };
+                let sim = args.sim.options().map_err(Failure::Other)?;
                 tenon_operator::run_simulated(sim, args.planning.catalog()?, options, stop).await
             }
         };

@@ -90,7 +90,12 @@ impl Fault {
         Self { kind, lasts: Some(lasts) }
     }
 
-    /// `None` if it does not end by itself.
+    /// Whether it stays until it is healed.
+    pub fn is_lasting(self) -> bool {
+        self.length(SignedDuration::ZERO).is_none() && self.kind != FaultKind::OutOfcpu
+    }
+
+    /// `None` if it does not end with time.
     pub(crate) fn length(self, boot: SignedDuration) -> Option<SignedDuration> {
         self.lasts.or(match self.kind {
             FaultKind::KubeletRestart => Some(SignedDuration::ZERO),

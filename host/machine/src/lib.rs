@@ -13,7 +13,7 @@ mod times;
 
 pub use crate::fault::{Fault, FaultKind};
 pub use crate::machine::Machine;
-pub use crate::pods::{START_TIME_ANNOTATION, STOP_TIME_ANNOTATION};
+pub use crate::pods::{START_TIME_ANNOTATION, STOP_TIME_ANNOTATION, check_pod_times};
 pub use crate::report::{FailingCondition, NodeStatus, Report};
 pub use crate::spec::{CLOUD_TAINT, MachineSpec, is_network_plugin};
 pub use crate::times::Times;

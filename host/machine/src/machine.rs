@@ -46,6 +46,7 @@ enum Devices {
 enum Step {
     Boot,
     Register,
+    RepeatStatus,
     InitializeByCloud,
     StartNetwork,
     RemoveStartupTaint(Text),
@@ -143,6 +144,11 @@ impl Machine {
         self.has_node = false;
     }
 
+    /// The control plane has overwritten the Node's status, for want of heartbeats. A live kubelet puts it right.
+    pub fn repeat_status(&mut self, now: Timestamp) {
+        self.restart(Step::RepeatStatus, now);
+    }
+
     /// The control plane asks for a volume to be detached. The cloud does that, so it needs no kubelet.
     pub fn detach(&mut self, attachment: Text, now: Timestamp) {
         self.begin(Step::Detach(attachment), now);
@@ -220,7 +226,7 @@ impl Machine {
         let is_heard = self.has_node && !self.is_silent();
         let runs_pods = is_heard && self.is_ready();
         match step {
-            Step::Boot | Step::Detach(_) | Step::Inject(_) | Step::Recover(_) => false,
+            Step::Boot | Step::RepeatStatus | Step::Detach(_) | Step::Inject(_) | Step::Recover(_) => false,
             Step::Register => self.is_silent() || self.has(FaultKind::NeverJoins),
             Step::InitializeByCloud => !self.has_node,
             Step::StartNetwork => !is_heard || (self.spec.awaits_network_plugin && !self.pods.has_network_plugin()),
@@ -260,7 +266,9 @@ impl Machine {
                 let (own, grace) = pod(uid).map_or((None, None), |it| (it.own_time(STOP_TIME_ANNOTATION), it.grace));
                 return own.unwrap_or_else(|| self.vary(times.pod_stop, times.jitter)).min(grace.unwrap_or_default());
             }
-            Step::Register | Step::AdmitPod(_) | Step::Inject(_) | Step::Recover(_) => return SignedDuration::ZERO,
+            Step::Register | Step::RepeatStatus | Step::AdmitPod(_) | Step::Inject(_) | Step::Recover(_) => {
+                return SignedDuration::ZERO;
+            }
         };
         self.vary(usual, jitter)
     }
@@ -274,6 +282,7 @@ impl Machine {
         match step {
             Step::Boot => self.restart(Step::Register, now),
             Step::Register => self.register(now),
+            Step::RepeatStatus => self.report_return(now),
             Step::InitializeByCloud => {
                 self.reports.push(Report::Label(self.labels(is_cloud_label)));
                 self.reports.push(Report::Untaint(CLOUD_TAINT.into()));
@@ -477,7 +486,7 @@ impl Machine {
         {
             self.restart(Step::Register, now);
         }
-        if kind.silences() && self.has_node && !self.is_silent() {
+        if kind.silences() {
             self.report_return(now);
         }
         self.post_status(now);
@@ -497,6 +506,9 @@ impl Machine {
 
     /// The control plane may have overwritten the status of the Node and of its pods.
     fn report_return(&mut self, now: Timestamp) {
+        if !self.has_node || self.is_silent() {
+            return;
+        }
         self.reports.push(Report::Returned);
         self.posted = None;
         self.post_status(now);

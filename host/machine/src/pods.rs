@@ -43,11 +43,18 @@ impl HeldPod {
 
     /// The time that one of its annotations states, with `MAX` for never.
     pub fn own_time(&self, annotation: &str) -> Option<SignedDuration> {
-        match self.shape.annotations.get(annotation)? {
-            "Never" => Some(SignedDuration::MAX),
-            text => tenon_k8s::parse_duration(text).ok(),
-        }
+        stated_time(&self.shape, annotation).ok()?
     }
+}
+
+fn stated_time(shape: &Shape, annotation: &str) -> Result<Option<SignedDuration>, String> {
+    let read = |text| if text == "Never" { Ok(SignedDuration::MAX) } else { tenon_k8s::parse_duration(text) };
+    shape.annotations.get(annotation).map(read).transpose().map_err(|error| format!("{annotation}: {error}"))
+}
+
+/// Says why a pod's own start or stop time cannot be read. A machine takes the usual time instead.
+pub fn check_pod_times(shape: &Shape) -> Result<(), String> {
+    [START_TIME_ANNOTATION, STOP_TIME_ANNOTATION].into_iter().try_for_each(|key| stated_time(shape, key).map(drop))
 }
 
 #[derive(Clone, Debug, Default)]

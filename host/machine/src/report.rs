@@ -3,6 +3,8 @@
 use jiff::Timestamp;
 use tenon_model::{Labels, Node, PodId, PodUid, Resources, Text};
 
+use crate::fault::FaultKind;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Report {
     /// Create this Node. Heartbeats begin.
@@ -59,6 +61,15 @@ pub struct FailingCondition {
 }
 
 impl NodeStatus {
+    /// Each condition but `Ready`, with its status, and since when it has failed if it has.
+    pub fn conditions(&self) -> impl Iterator<Item = (&'static str, bool, Option<Timestamp>)> + use<'_> {
+        let known = FaultKind::ALL.iter().filter_map(|kind| kind.condition()).chain([("PIDPressure", true)]);
+        known.map(|(name, bad_status)| match self.failing.iter().find(|it| it.name == name) {
+            Some(failing) => (name, bad_status, Some(failing.since)),
+            None => (name, !bad_status, None),
+        })
+    }
+
     /// Makes the node what a watch would read once this status is stored.
     pub fn apply_to(&self, node: &mut Node) {
         let conditions = self.failing.iter().map(|it| (it.name, it.status, it.since));

@@ -28,6 +28,9 @@ impl Kind {
     pub const SECRET: Self = kind("v1", "Secret", "secrets");
     pub const NAMESPACE: Self = kind("v1", "Namespace", "namespaces");
     pub const DEPLOYMENT: Self = kind("apps/v1", "Deployment", "deployments");
+    pub const DAEMON_SET: Self = kind("apps/v1", "DaemonSet", "daemonsets");
+    pub const CSI_NODE: Self = kind("storage.k8s.io/v1", "CSINode", "csinodes");
+    pub const VOLUME_ATTACHMENT: Self = kind("storage.k8s.io/v1", "VolumeAttachment", "volumeattachments");
     pub const WEBHOOKS: Self =
         kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations");
     pub const LEASE: Self = kind("coordination.k8s.io/v1", "Lease", "leases");
@@ -66,11 +69,11 @@ impl Kind {
         Self::NAMESPACE,
         kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
         kind("v1", "PersistentVolume", "persistentvolumes"),
-        kind("apps/v1", "DaemonSet", "daemonsets"),
+        Self::DAEMON_SET,
         kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets"),
         kind("storage.k8s.io/v1", "StorageClass", "storageclasses"),
-        kind("storage.k8s.io/v1", "CSINode", "csinodes"),
-        kind("storage.k8s.io/v1", "VolumeAttachment", "volumeattachments"),
+        Self::CSI_NODE,
+        Self::VOLUME_ATTACHMENT,
     ];
 
     /// The newest version of each first.

@@ -1,22 +1,24 @@
-//! A cloud that costs nothing: its instances are Node objects, with a stand-in for their kubelets.
+//! A cloud that costs nothing: its instances are Node objects, and `tenon-machine` plays their kubelets.
 //!
 //! It keeps no state of its own. A launch is a function of its token, and the kubelets follow the
-//! NodeClaims, so the cloud carries on across a restart as a real one does.
+//! NodeClaims and the Nodes, so the cloud carries on across a restart as a real one does.
 
+mod fleet;
+mod instance;
 mod kubelet;
-
-use std::time::Duration;
+mod writes;
 
 use jiff::Timestamp;
 use kube::Client;
 use tenon_cloud::Launcher;
+use tenon_machine::Times;
 use tenon_model::{Instance, Launched, NodeClaim, ProviderId};
 
-use self::kubelet::SCHEME;
+use self::fleet::SCHEME;
 use crate::decisions::LiveDecisions;
 
 pub struct SimOptions {
-    pub boot_time: Duration,
+    pub times: Times,
     /// Instance types for which every launch finds no capacity.
     pub sold_out: Vec<String>,
 }
@@ -27,7 +29,7 @@ pub(crate) struct SimCloud {
 
 impl SimCloud {
     pub fn start(client: Client, options: SimOptions, decisions: LiveDecisions) -> Self {
-        tokio::spawn(kubelet::run(client, options.boot_time, decisions));
+        tokio::spawn(kubelet::run(client, options.times, decisions));
         Self { sold_out: options.sold_out }
     }
 }
