@@ -1765,8 +1765,8 @@ spec:
                 type: array
               template:
                 description: >-
-                  A digest of the pool's template and of its class. The node drifts when theirs
-                  differs.
+                  A digest of the pool's template and of its class. Until the claim has a stamp,
+                  the node drifts when theirs differs.
                 type: string
               token:
                 description: The cloud makes at most one instance for each claim with this token.
@@ -1907,6 +1907,27 @@ spec:
                 items:
                   type: string
                 type: array
+              stamp:
+                description: What the node was made from. It drifts when one of these fields changes.
+                nullable: true
+                properties:
+                  nodeClass:
+                    additionalProperties:
+                      type: string
+                    description: The same for the class. Fields that are at their defaults are left out.
+                    type: object
+                  nodePool:
+                    additionalProperties:
+                      type: string
+                    description: A digest of each field of the pool's spec that the node was made from.
+                    type: object
+                  version:
+                    default: 0
+                    description: How the digests were made. A stamp of another version is made again.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                type: object
               subnetID:
                 nullable: true
                 type: string

@@ -3,7 +3,7 @@
 use aws_sdk_ec2::types::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
-use tenon_crd::{BlockDevice, Ebs};
+use tenon_crd::{AmiFamily, BlockDevice, Ebs, default_block_devices};
 use tenon_model::{GIB, NodeClaim};
 
 use crate::class::Family;
@@ -52,27 +52,18 @@ fn number(value: Option<u32>) -> Option<i32> {
     value.map(|value| i32::try_from(value).unwrap_or(i32::MAX))
 }
 
-/// The class's, or its family's. First-generation racks have only gp2.
+/// The class's, or its family's.
 fn devices(class: &Resolved) -> Vec<BlockDevice> {
-    let device = |name: &str, size: Option<&str>| BlockDevice {
-        device_name: Some(name.into()),
-        ebs: Some(Ebs {
-            volume_size: size.map(|it| tenon_k8s::Quantity(it.into())),
-            encrypted: Some(true),
-            ..Ebs::default()
-        }),
-        root_volume: None,
-    };
     let root = class.status.amis.iter().find_map(|image| image.root_device.as_deref());
     let mut devices = match class.family {
         _ if !class.spec.block_device_mappings.is_empty() => class.spec.block_device_mappings.clone(),
-        Family::Al2023 => vec![device("/dev/xvda", Some("20Gi"))],
-        Family::Bottlerocket => vec![device("/dev/xvda", Some("4Gi")), device("/dev/xvdb", Some("20Gi"))],
-        Family::Custom if class.is_on_outpost => vec![device(root.unwrap_or("/dev/xvda"), None)],
+        Family::Al2023 => default_block_devices(AmiFamily::AL2023),
+        Family::Bottlerocket => default_block_devices(AmiFamily::Bottlerocket),
+        Family::Custom if class.is_on_outpost => vec![BlockDevice::encrypted(root.unwrap_or("/dev/xvda"), None)],
         Family::Custom => Vec::new(),
     };
     for ebs in devices.iter_mut().filter_map(|device| device.ebs.as_mut()) {
-        ebs.volume_type.get_or_insert(if class.is_on_outpost { "gp2" } else { "gp3" }.into());
+        ebs.volume_type.get_or_insert(Ebs::default_type(class.is_on_outpost));
     }
     devices
 }
@@ -119,13 +110,13 @@ fn interface(
 }
 
 fn metadata_options(class: &Resolved) -> LaunchTemplateInstanceMetadataOptionsRequest {
-    let stated = class.spec.metadata_options.clone().unwrap_or_default();
+    let stated = class.spec.metadata_options.clone().unwrap_or_default().or_defaults();
     LaunchTemplateInstanceMetadataOptionsRequest::builder()
-        .http_endpoint(stated.http_endpoint.as_deref().unwrap_or("enabled").into())
-        .http_protocol_ipv6(stated.http_protocol_ipv6.as_deref().unwrap_or("disabled").into())
-        .http_put_response_hop_limit(number(stated.http_put_response_hop_limit).unwrap_or(1))
+        .set_http_endpoint(stated.http_endpoint.as_deref().map(Into::into))
+        .set_http_protocol_ipv6(stated.http_protocol_ipv6.as_deref().map(Into::into))
+        .set_http_put_response_hop_limit(number(stated.http_put_response_hop_limit))
         // An account may have this on by default, and EC2 then refuses tags with a slash.
         .instance_metadata_tags("disabled".into())
-        .http_tokens(stated.http_tokens.as_deref().unwrap_or("required").into())
+        .set_http_tokens(stated.http_tokens.as_deref().map(Into::into))
         .build()
 }

@@ -53,6 +53,7 @@ fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context
         disruptions.forget(name);
         return false;
     }
+    cx.claims.stamp(name, &state.resources);
     let is_unsaved = cx.claims.save_status(name, cx.effects, now);
     let (it, reserved) = (&cx.claims[name], cx.steering.reservations.on(name));
     let are_taints_amiss = it.sync_taints(reserved.is_queued, cluster, cx.effects, now);

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tenon_k8s::{FieldError, Quantity, ResourceList, StringMap, Word, parse_millis, parse_percent, resources};
-use tenon_model::{GIB, ImageFamily, NodeClass, Site, Sizing, Threshold};
+use tenon_model::{FieldDigests, GIB, ImageFamily, NodeClass, Site, Sizing, Threshold};
 
 use crate::NodeClassStatus;
 
@@ -63,6 +64,26 @@ macro_rules! instance_class {
             fn sizing(&self) -> Result<Sizing, FieldError> {
                 let family = image_family(self.ami_family, &self.ami_selector_terms);
                 sizing(family, &self.kubelet, &self.block_device_mappings, self.instance_store_policy.is_some())
+            }
+
+            /// The digests of what its nodes are launched with, however the spec puts it.
+            fn fields(&self, is_on_outpost: bool) -> FieldDigests {
+                let family = self.ami_family.or_else(|| family_of_alias(&self.ami_selector_terms));
+                let devices = |stated: &[BlockDevice]| comparable_devices(stated, family, is_on_outpost);
+                let effective = Self {
+                    ami_family: family,
+                    user_data: self.user_data.clone().filter(|text| !text.is_empty()),
+                    block_device_mappings: devices(&self.block_device_mappings),
+                    metadata_options: Some(self.metadata_options.clone().unwrap_or_default().or_defaults()),
+                    detailed_monitoring: self.detailed_monitoring.or(Some(false)),
+                    ..self.clone()
+                };
+                let defaults = json!({
+                    "blockDeviceMappings": devices(&[]),
+                    "metadataOptions": MetadataOptions::default().or_defaults(),
+                    "detailedMonitoring": false,
+                });
+                crate::stamp::class_fields(json!(effective), &defaults)
             }
         }
     };
@@ -192,7 +213,7 @@ pub enum InstanceStorePolicy {
 
 impl EC2NodeClassSpec {
     pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
-        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, ..NodeClass::default() })
+        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, fields: self.fields(false), ..NodeClass::default() })
     }
 }
 
@@ -213,6 +234,7 @@ impl OutpostNodeClassSpec {
         Ok(NodeClass {
             sizing: self.sizing()?,
             site: Site::Outpost { id: id.into(), zone: self.zone.as_deref().map(Into::into), slots, price_per_hour },
+            fields: self.fields(true),
             ..NodeClass::default()
         })
     }
@@ -227,14 +249,78 @@ impl FargateNodeClassSpec {
     }
 }
 
+impl MetadataOptions {
+    /// With every setting present.
+    #[must_use]
+    pub fn or_defaults(self) -> Self {
+        Self {
+            http_endpoint: self.http_endpoint.or(Some("enabled".into())),
+            http_protocol_ipv6: self.http_protocol_ipv6.or(Some("disabled".into())),
+            http_put_response_hop_limit: self.http_put_response_hop_limit.or(Some(1)),
+            http_tokens: self.http_tokens.or(Some("required".into())),
+        }
+    }
+}
+
+impl BlockDevice {
+    pub fn encrypted(name: &str, size: Option<&str>) -> Self {
+        let ebs = Ebs { volume_size: size.map(|it| Quantity(it.into())), encrypted: Some(true), ..Ebs::default() };
+        Self { device_name: Some(name.into()), ebs: Some(ebs), root_volume: None }
+    }
+}
+
+impl Ebs {
+    /// First-generation racks have only gp2.
+    pub fn default_type(is_on_outpost: bool) -> String {
+        if is_on_outpost { "gp2" } else { "gp3" }.into()
+    }
+}
+
+/// Those of a class that lists none.
+pub fn default_block_devices(family: AmiFamily) -> Vec<BlockDevice> {
+    let disks: &[(&str, &str)] = match family {
+        AmiFamily::AL2023 => &[("/dev/xvda", "20Gi")],
+        AmiFamily::Bottlerocket => &[("/dev/xvda", "4Gi"), ("/dev/xvdb", "20Gi")],
+        _ => &[],
+    };
+    disks.iter().map(|(name, size)| BlockDevice::encrypted(name, Some(size))).collect()
+}
+
+/// Equal for lists that give an instance the same disks.
+fn comparable_devices(stated: &[BlockDevice], family: Option<AmiFamily>, is_on_outpost: bool) -> Vec<BlockDevice> {
+    let mut devices = match stated {
+        [] => family.map(default_block_devices).unwrap_or_default(),
+        _ => stated.to_vec(),
+    };
+    devices.sort_by(|a, b| a.device_name.cmp(&b.device_name));
+    for device in &mut devices {
+        device.root_volume.get_or_insert(false);
+        let Some(ebs) = &mut device.ebs else { continue };
+        ebs.volume_type.get_or_insert_with(|| Ebs::default_type(is_on_outpost));
+        ebs.delete_on_termination.get_or_insert(true);
+        ebs.volume_size = ebs.volume_size.as_ref().map(|size| Quantity(size.amount("").to_string()));
+    }
+    devices
+}
+
+fn family_of_alias(terms: &[ImageTerm]) -> Option<AmiFamily> {
+    let alias = terms.iter().find_map(|term| term.alias.as_deref())?;
+    Some(match alias.split('@').next()? {
+        "al2" => AmiFamily::AL2,
+        "al2023" => AmiFamily::AL2023,
+        "bottlerocket" => AmiFamily::Bottlerocket,
+        "windows2019" => AmiFamily::Windows2019,
+        "windows2022" => AmiFamily::Windows2022,
+        "windows2025" => AmiFamily::Windows2025,
+        _ => return None,
+    })
+}
+
 fn image_family(stated: Option<AmiFamily>, terms: &[ImageTerm]) -> ImageFamily {
-    let alias = terms.iter().find_map(|term| term.alias.as_deref()).unwrap_or_default();
-    match stated {
+    match stated.or_else(|| family_of_alias(terms)) {
         Some(AmiFamily::Bottlerocket) => ImageFamily::Bottlerocket,
         Some(AmiFamily::Windows2019 | AmiFamily::Windows2022 | AmiFamily::Windows2025) => ImageFamily::Windows,
         Some(AmiFamily::Custom) => ImageFamily::Custom,
-        None if alias.starts_with("bottlerocket") => ImageFamily::Bottlerocket,
-        None if alias.starts_with("windows") => ImageFamily::Windows,
         None | Some(AmiFamily::AL2 | AmiFamily::AL2023) => ImageFamily::AmazonLinux,
     }
 }

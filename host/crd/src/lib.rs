@@ -18,13 +18,14 @@ mod object;
 mod policy;
 mod pool;
 mod scrub;
+mod stamp;
 mod template;
 mod watched;
 
 pub use self::class::{
     AmiFamily, BlockDevice, EC2NodeClass, EC2NodeClassSpec, Ebs, FargateNodeClass, FargateNodeClassSpec, ImageTerm,
     InstanceStorePolicy, Kubelet, MetadataOptions, OutpostNodeClass, OutpostNodeClassSpec, ReservationTerm,
-    SelectorTerm,
+    SelectorTerm, default_block_devices,
 };
 pub use self::class_status::{
     ImageStatus, ImageVariant, NodeClassStatus, ReservationStatus, SecurityGroupStatus, SubnetStatus,
@@ -45,5 +46,6 @@ pub use self::policy::{
 };
 pub use self::pool::{HandoverSpec, NodePool, NodePoolSpec, NodePoolStatus, RolloutStatus};
 pub use self::scrub::scrub;
+pub use self::stamp::StampStatus;
 pub use self::template::{NodeClassKind, NodeClassRef, NodeMetadata, NodeTemplate, NodeTemplateSpec};
 pub use self::watched::Reading;

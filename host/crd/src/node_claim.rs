@@ -68,7 +68,7 @@ pub struct NodeClaimSpec {
     /// The pods that the node was launched for.
     #[serde(default)]
     pub seats: Vec<SeatsSpec>,
-    /// A digest of the pool's template and of its class. The node drifts when theirs differs.
+    /// A digest of the pool's template and of its class. Until the claim has a stamp, the node drifts when theirs differs.
     pub template: String,
     /// Whether the node is Karpenter's and is being handed over. Tenon never ends its instance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -103,6 +103,9 @@ pub struct NodeClaimStatus {
     pub node_name: Option<String>,
     /// Launched, Registered, Initialized and Ready.
     pub conditions: Vec<StatusCondition>,
+    /// What the node was made from. It drifts when one of these fields changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<crate::StampStatus>,
     /// When the node was first found to have drifted. The pool's maxHold runs from here.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drifted_since: Option<Moment>,
@@ -179,6 +182,7 @@ impl NodeClaimStatus {
             instance_type: status.instance.as_ref().map(|instance| instance.instance_type.to_string()),
             node_name: status.node.as_ref().map(NodeName::to_string),
             conditions: steps.map(condition).into(),
+            stamp: status.stamp.as_ref().map(Into::into),
             drifted_since: status.drifted_since.map(Moment),
             held: status.hold.as_ref().map(HoldStatus::from),
             departure: status.disruption.as_ref().map(DepartureStatus::from),
@@ -205,6 +209,7 @@ impl NodeClaimStatus {
             node: self.node_name.as_deref().map(NodeName::from),
             registered_at: since("Registered"),
             initialized_at: since("Initialized"),
+            stamp: self.stamp.as_ref().and_then(crate::StampStatus::read),
             drifted_since: self.drifted_since.map(|moment| moment.0),
             hold: self.held.as_ref().map(Into::into),
             disruption: self.departure.as_ref().map(Into::into),

@@ -14,6 +14,7 @@ use tenon_model::{
 };
 
 use crate::common::GROUP;
+use crate::stamp::class_digest;
 use crate::{
     DisruptionPauseSpec, EC2NodeClassSpec, FargateNodeClassSpec, HeadroomSpec, NodeClaimSpec, NodeClaimStatus,
     NodeClassStatus, NodeDeadlineSpec, NodePoolSpec, OutpostNodeClassSpec, PlatformPolicySpec, TeamPolicySpec,
@@ -252,15 +253,4 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
         }
         _ => return Err(unknown_kind(kind, CUSTOM_KINDS)),
     }))
-}
-
-/// Leaves out the fields that do not change a running node.
-fn class_digest(spec: &Value) -> u64 {
-    let mut spec = spec.clone();
-    if let Some(fields) = spec.as_object_mut() {
-        fields.retain(|name, _| !["ipPrefixCount", "slots", "pricePerHour"].contains(&name.as_str()));
-    }
-    crate::scrub::redact_user_data(&mut spec);
-    spec.sort_all_objects();
-    tenon_model::template_digest(&spec.to_string())
 }

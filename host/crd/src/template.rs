@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tenon_k8s::{Duration, Expression, StringMap, TaintSpec};
-use tenon_model::{ClassRef, LauncherKind, Taint};
+use tenon_model::{ClassRef, FieldDigests, LauncherKind, Taint};
 
 use crate::common::GROUP;
 
@@ -89,14 +90,25 @@ impl From<&ClassRef> for NodeClassRef {
 impl NodeTemplate {
     /// Requirements are left out, since nodes are checked against them. So are the two durations,
     /// which apply to existing nodes as they stand.
-    pub(crate) fn digest(&self) -> u64 {
+    fn parts(&self) -> [(&'static str, Value); 5] {
         let taints = |taints: &[TaintSpec]| {
             taints.iter().map(|taint| Taint::from(taint).to_string()).collect::<std::collections::BTreeSet<_>>()
         };
         let (metadata, spec) = (&self.metadata, &self.spec);
-        let class = (spec.node_class_ref.kind, &spec.node_class_ref.name);
-        let parts =
-            (&metadata.labels, &metadata.annotations, class, taints(&spec.taints), taints(&spec.startup_taints));
-        tenon_model::template_digest(&serde_json::json!(parts).to_string())
+        [
+            ("template.metadata.labels", json!(metadata.labels)),
+            ("template.metadata.annotations", json!(metadata.annotations)),
+            ("template.spec.nodeClassRef", json!((spec.node_class_ref.kind, &spec.node_class_ref.name))),
+            ("template.spec.taints", json!(taints(&spec.taints))),
+            ("template.spec.startupTaints", json!(taints(&spec.startup_taints))),
+        ]
+    }
+
+    pub(crate) fn fields(&self) -> FieldDigests {
+        crate::stamp::field_digests(self.parts().map(|(name, value)| (name.to_owned(), value)))
+    }
+
+    pub(crate) fn digest(&self) -> u64 {
+        tenon_model::template_digest(&json!(self.parts().map(|(_, value)| value)).to_string())
     }
 }

@@ -126,6 +126,12 @@ impl ClusterResources {
         pool_offerings.iter().map(calibrated).collect()
     }
 
+    /// What the claim's node was made from. That is known only while its pool and class are as they were then.
+    pub fn stamp_for(&self, claim: &crate::NodeClaim) -> Option<crate::Stamp> {
+        let pool = self.pools.get(&claim.pool).filter(|pool| self.template_digest(pool) == Some(claim.template))?;
+        Some(crate::Stamp { pool: pool.fields.clone(), class: self.classes.get(&pool.class)?.fields.clone() })
+    }
+
     /// Covers the pool's template and its class.
     pub fn template_digest(&self, pool: &Pool) -> Option<u64> {
         Some(pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1))

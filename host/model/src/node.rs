@@ -36,6 +36,7 @@ pub struct ManagedNode {
     pub reservations: Vec<Reservation>,
     /// The [`template_digest`](crate::ClusterResources::template_digest) that it was launched from, if that is known.
     pub template: Option<u64>,
+    pub stamp: Option<crate::Stamp>,
     pub launch_config: Option<std::sync::Arc<crate::LaunchConfig>>,
     pub drifted_since: Option<Timestamp>,
     /// When a pod last left it, or it was initialised. Arrivals show in the pods' own start times.

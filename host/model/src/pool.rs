@@ -5,7 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::{
-    DisruptionRules, Labels, Node, NodePoolName, Pod, ResolvedNodeClass, Resources, Selector, Sizing, Taint, Text, keys,
+    DisruptionRules, FieldDigests, IMAGE_TERMS, Labels, Node, NodePoolName, Pod, ResolvedNodeClass, Resources,
+    Selector, Sizing, Taint, Text, keys,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -55,7 +56,9 @@ pub struct Pool {
     pub disruption: DisruptionRules,
     /// Karpenter's pool whose nodes it is taking over now.
     pub handover: Option<NodePoolName>,
-    /// Of the part of the spec that nodes are made from. When it changes, they drift.
+    /// The parts of the spec that nodes are made from. When one changes, they drift.
+    pub fields: FieldDigests,
+    /// Of those parts together. It decides for a node that has no [`Stamp`](crate::Stamp).
     pub digest: u64,
 }
 
@@ -65,8 +68,19 @@ pub struct NodeClass {
     pub site: Site,
     /// `None` where no cloud has been asked.
     pub resolved: Option<ResolvedNodeClass>,
-    /// Of its spec. When it changes, its nodes drift.
+    /// The parts of the spec that nodes are made from. When one changes, they drift.
+    pub fields: FieldDigests,
+    /// Of its spec as it is written. It decides for a node that has no [`Stamp`](crate::Stamp).
     pub digest: u64,
+}
+
+impl NodeClass {
+    /// As if its spec now selected another image.
+    #[must_use]
+    pub fn with_new_image(&self) -> Self {
+        let digest = self.digest.wrapping_add(1);
+        Self { fields: self.fields.with([(IMAGE_TERMS, format!("{digest:016x}"))]), digest, ..self.clone() }
+    }
 }
 
 /// Where a class launches.

@@ -151,7 +151,7 @@ impl World {
             }
             Action::Upgrade(pool) => {
                 let Some(name) = self.resources.pools.get(pool).map(|pool| pool.class.clone()) else { return };
-                let upgraded = |it: &Arc<NodeClass>| NodeClass { digest: it.digest.wrapping_add(1), ..(**it).clone() };
+                let upgraded = |it: &Arc<NodeClass>| it.with_new_image();
                 self.apply(Change::Class(name.clone(), self.resources.classes.get(&name).map(upgraded)));
             }
             Action::Apply(change) => self.apply((**change).clone()),

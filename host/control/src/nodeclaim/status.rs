@@ -61,6 +61,14 @@ impl NodeClaims {
         }
     }
 
+    /// Records what a launched node was made from, if its claim does not say. Any other digest is a drift, and stays one.
+    pub fn stamp(&mut self, name: &NodeClaimName, resources: &tenon_model::ClusterResources) {
+        let claim = &mut self.edit(name).claim;
+        if claim.status.stamp.is_none() && claim.status.instance.is_some() {
+            claim.status.stamp = resources.stamp_for(claim);
+        }
+    }
+
     pub fn set_hold(&mut self, name: &NodeClaimName, hold: Option<Hold>, effects: &mut Effects) {
         let status = &mut self.edit(name).claim.status;
         if status.hold != hold {

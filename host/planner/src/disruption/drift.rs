@@ -3,12 +3,22 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use tenon_model::{INSTANCE_LABELS, Node, PlanInput, PoolOfferings, Requirement, keys, region_of};
+use tenon_model::{
+    IMAGE_TERMS, INSTANCE_LABELS, ManagedNode, Node, PlanInput, PoolOfferings, Requirement, changed_fields, keys,
+    region_of,
+};
 
 /// How a node differs from what its pool would launch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Drift<'a> {
+    /// The fields, as paths, of its pool or its class.
+    Fields {
+        of: &'static str,
+        paths: Vec<String>,
+    },
+    /// Its claim has no stamp that would say which field.
     Template,
+    Handover,
     LaunchConfig(&'static str),
     Label(&'a str),
     Requirement(&'a Requirement),
@@ -17,6 +27,11 @@ pub enum Drift<'a> {
 impl fmt::Display for Drift<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Fields { of, paths } => {
+                let verb = if paths.len() == 1 { "has" } else { "have" };
+                write!(f, "its {of}'s {} {verb} changed since its launch", paths.join(", "))
+            }
+            Self::Handover => write!(f, "it is Karpenter's, and is being handed over"),
             Self::Template => write!(f, "its pool's template or its class has changed since its launch"),
             Self::LaunchConfig(part) => write!(f, "its class no longer selects its {part}"),
             Self::Label(key) => write!(f, "its label {key} is not its pool's"),
@@ -28,11 +43,11 @@ impl fmt::Display for Drift<'_> {
 pub fn drift<'a>(
     input: &PlanInput<'_>,
     node: &Node,
-    PoolOfferings { pool, class, .. }: &'a PoolOfferings,
+    offered @ PoolOfferings { pool, class, .. }: &'a PoolOfferings,
 ) -> Option<Drift<'a>> {
     let managed = node.managed.as_ref();
-    if managed.and_then(|it| it.template).is_some_and(|it| input.templates.get(&pool.name) != Some(&it)) {
-        return Some(Drift::Template);
+    if let Some(edit) = managed.and_then(|managed| edit_since_launch(input, managed, offered)) {
+        return Some(edit);
     }
     let part = || class.resolved.as_ref()?.outdated_part(managed?.launch_config.as_ref()?);
     let other_label = || pool.labels.iter().find(|&(key, value)| node.labels.text(key) != Some(value));
@@ -40,6 +55,24 @@ pub fn drift<'a>(
     (part().map(Drift::LaunchConfig))
         .or_else(|| other_label().map(|(key, _)| Drift::Label(key)))
         .or_else(|| unmet().map(Drift::Requirement))
+}
+
+fn edit_since_launch(input: &PlanInput<'_>, node: &ManagedNode, offered: &PoolOfferings) -> Option<Drift<'static>> {
+    let Some(stamp) = &node.stamp else {
+        return match node.template? {
+            0 => Some(Drift::Handover),
+            template => (input.templates.get(&offered.pool.name) != Some(&template)).then_some(Drift::Template),
+        };
+    };
+    // Where the node's image is known, what counts is whether the class still selects it.
+    let is_image_known = node.launch_config.as_ref().is_some_and(|it| it.image.is_some());
+    let edit = |of, then, now| {
+        let fields =
+            changed_fields(then, now).into_iter().filter(|field| !(is_image_known && &***field == IMAGE_TERMS));
+        let paths: Vec<String> = fields.map(|field| format!("spec.{field}")).collect();
+        (!paths.is_empty()).then_some(Drift::Fields { of, paths })
+    };
+    edit("pool", &stamp.pool, &offered.pool.fields).or_else(|| edit("class", &stamp.class, &offered.class.fields))
 }
 
 /// A label that the node lacks is worked out where it can be, since its absence is no reason to replace a node.
