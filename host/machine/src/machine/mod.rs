@@ -1,14 +1,18 @@
 //! One machine, as a set of steps that each wait for their conditions and then take their time.
 
+mod admission;
+mod failure;
+mod registration;
+
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Effect, Labels, Node, PodRecord, PodUid, Resources, Taint, Text, after, keys};
+use tenon_model::{Node, PodRecord, PodUid, Text, after, keys};
 
 use crate::fault::{Fault, FaultKind};
 use crate::pods::{HeldPod, Phase, Pods, START_TIME_ANNOTATION, STOP_TIME_ANNOTATION};
-use crate::report::{FailingCondition, NodeStatus, Report};
+use crate::report::{NodeStatus, Report};
 use crate::spec::{CLOUD_TAINT, MachineSpec, STORAGE_ZONE, is_cloud_label, is_device, is_network_plugin};
 use crate::times::Times;
 
@@ -18,8 +22,8 @@ pub struct Machine {
     spec: MachineSpec,
     times: Times,
     random: Rng,
-    /// The steps that are under way, by when they end.
-    agenda: BTreeMap<(Timestamp, u64), Step>,
+    /// The steps that are under way, by when they end. Of those that end together, faults come first.
+    agenda: BTreeMap<(Timestamp, bool, u64), Step>,
     serial: u64,
     /// The steps that cannot begin yet.
     blocked: Vec<Step>,
@@ -183,7 +187,7 @@ impl Machine {
     /// Lets all happen that is due, and returns the reports in their order.
     pub fn advance(&mut self, now: Timestamp) -> Vec<Report> {
         while let Some(entry) = self.agenda.first_entry().filter(|entry| entry.key().0 <= now) {
-            let ((at, _), step) = entry.remove_entry();
+            let ((at, ..), step) = entry.remove_entry();
             if self.is_blocked(&step) {
                 self.blocked.push(step);
             } else {
@@ -199,7 +203,7 @@ impl Machine {
 
     fn plan(&mut self, at: Timestamp, step: Step) {
         self.serial += 1;
-        self.agenda.insert((at, self.serial), step);
+        self.agenda.insert((at, !matches!(step, Step::Inject(_)), self.serial), step);
     }
 
     fn begin(&mut self, step: Step, now: Timestamp) {
@@ -310,212 +314,6 @@ impl Machine {
             Step::Detach(attachment) => self.reports.push(Report::Detached(attachment)),
             Step::Inject(fault) => self.strike(fault, now),
             Step::Recover(kind) => self.recover(kind, now),
-        }
-    }
-
-    fn labels(&self, is_wanted: impl Fn(&str) -> bool) -> Labels {
-        let wanted = self.spec.node.labels.iter().filter(|(key, _)| is_wanted(key));
-        wanted.map(|(key, value)| (key.clone(), value.clone())).collect()
-    }
-
-    fn register(&mut self, now: Timestamp) {
-        let mut node = Node { created_at: Some(now), ..self.spec.node.clone() };
-        if self.times.is_instant {
-            self.has_network = true;
-            if !self.has(FaultKind::DeviceMissing) {
-                self.devices = Devices::Healthy;
-            }
-        } else {
-            node.labels = self.labels(|key| !is_cloud_label(key) && key != STORAGE_ZONE);
-            node.taints.push(Taint { value: "true".into(), ..Taint::new(CLOUD_TAINT, Effect::NoSchedule) });
-        }
-        if !self.times.is_instant || self.has(FaultKind::StartupTaintStays) {
-            node.taints.extend(self.spec.startup_taints.iter().cloned());
-        }
-        (self.has_node, self.posted) = (true, None);
-        let status = self.status(now);
-        status.apply_to(&mut node);
-        self.unblock(now);
-        self.start_agents(&node, now);
-        self.reports.push(Report::Register(Box::new(node)));
-        // A Node has no place for the other conditions, so those follow at once.
-        self.posted = Some(NodeStatus { failing: Vec::new(), ..status });
-        self.post_status(now);
-    }
-
-    /// Begins all that the Node still lacks.
-    fn start_agents(&mut self, node: &Node, now: Timestamp) {
-        let startup_taints = self.spec.startup_taints.iter().filter(|taint| node.has_taint(&taint.key));
-        let mut steps: Vec<Step> = startup_taints.map(|taint| Step::RemoveStartupTaint(taint.key.clone())).collect();
-        steps.extend(node.has_taint(CLOUD_TAINT).then_some(Step::InitializeByCloud));
-        steps.extend((!self.has_network).then_some(Step::StartNetwork));
-        steps.extend((self.devices != Devices::Healthy && self.has_devices()).then_some(Step::ReportDevices));
-        let has_driver = self.spec.volume_slots.is_some() && !self.times.is_instant;
-        steps.extend(has_driver.then_some(Step::RegisterStorageDriver));
-        steps.into_iter().for_each(|step| self.restart(step, now));
-    }
-
-    fn has_devices(&self) -> bool {
-        self.spec.node.capacity.iter().any(|(name, _)| is_device(name))
-    }
-
-    fn is_ready(&self) -> bool {
-        self.has_network && !self.has(FaultKind::NotReady)
-    }
-
-    fn status(&self, now: Timestamp) -> NodeStatus {
-        let shown = |resources: &Resources, counts_lost: bool| {
-            let amount = |(name, amount)| match self.devices {
-                _ if !is_device(name) => Some((name, amount)),
-                Devices::Unknown => None,
-                Devices::Lost if !counts_lost => Some((name, 0)),
-                Devices::Lost | Devices::Healthy => Some((name, amount)),
-            };
-            resources.iter().map(|(name, amount)| (&**name, amount)).filter_map(amount).collect::<Resources>()
-        };
-        let condition = |(kind, (since, _)): (&FaultKind, &(Timestamp, _))| {
-            kind.condition().map(|(name, status)| FailingCondition { name, status, since: *since })
-        };
-        let unchanged = self.posted.as_ref().filter(|posted| posted.is_ready == self.is_ready());
-        NodeStatus {
-            is_ready: self.is_ready(),
-            since: unchanged.map_or(now, |posted| posted.since),
-            capacity: shown(&self.spec.node.capacity, true),
-            allocatable: shown(&self.spec.node.allocatable, false),
-            failing: self.faults.iter().filter_map(condition).collect(),
-        }
-    }
-
-    fn post_status(&mut self, now: Timestamp) {
-        let status = self.status(now);
-        if self.has_node && !self.is_silent() && self.posted.as_ref() != Some(&status) {
-            self.reports.push(Report::Status(Box::new(status.clone())));
-            self.posted = Some(status);
-        }
-    }
-
-    fn admit_pod(&mut self, uid: PodUid, now: Timestamp) {
-        let Some(pod) = self.pods.0.get(&uid) else { return };
-        if let Some(reason) = self.refusal(pod) {
-            if self.faults.get(&FaultKind::OutOfcpu).is_some_and(|(_, end)| end.is_none()) {
-                self.faults.remove(&FaultKind::OutOfcpu);
-            }
-            return self.fail_pod(uid, reason);
-        }
-        let is_plugin = is_network_plugin(&pod.shape);
-        self.set_phase(&uid, Phase::Starting);
-        self.begin(Step::StartPod(uid), now);
-        if is_plugin {
-            self.unblock(now);
-        }
-    }
-
-    fn refusal(&self, pod: &HeldPod) -> Option<Text> {
-        if pod.is_critical() || pod.grace.is_some() {
-            None
-        } else if self.has(FaultKind::OutOfcpu) {
-            Some("OutOfcpu".into())
-        } else if self.has(FaultKind::DiskPressure) {
-            Some("Evicted".into())
-        } else {
-            let allocatable = &self.posted.as_ref().filter(|_| !self.times.is_instant)?.allocatable;
-            self.pods.shortage(&pod.shape.requests, allocatable).map(|name| format!("OutOf{name}").into())
-        }
-    }
-
-    fn fails_probes(&self, pod: &HeldPod) -> bool {
-        (self.has(FaultKind::PodsFail) && !pod.shape.is_node_owned())
-            || pod.own_time(START_TIME_ANNOTATION) == Some(SignedDuration::MAX)
-    }
-
-    fn run_pod(&mut self, uid: PodUid, now: Timestamp) {
-        let Some(pod) = self.pods.0.get(&uid).filter(|pod| pod.grace.is_none()) else { return };
-        let is_ready = !self.fails_probes(pod);
-        self.reports.push(Report::PodRunning { pod: pod.id.clone(), uid: uid.clone(), is_ready });
-        self.set_phase(&uid, if is_ready { Phase::Ready } else { Phase::Failing });
-        if !is_ready {
-            self.begin(Step::PassProbes(uid), now);
-        }
-    }
-
-    fn set_phase(&mut self, uid: &PodUid, phase: Phase) {
-        self.pods.0.get_mut(uid).into_iter().for_each(|pod| pod.phase = phase);
-    }
-
-    fn fail_pod(&mut self, uid: PodUid, reason: Text) {
-        self.reports.extend(self.pods.0.remove(&uid).map(|pod| Report::PodFailed { pod: pod.id, uid, reason }));
-    }
-
-    fn strike(&mut self, fault: Fault, now: Timestamp) {
-        let (kind, was_heard) = (fault.kind, self.has_node && !self.is_silent());
-        let end = fault.length(self.times.boot).map(|length| after(now, length));
-        let (_, known_end) = self.faults.entry(kind).or_insert((now, end));
-        *known_end = known_end.zip(end).map(|(known, new)| known.max(new));
-        end.into_iter().for_each(|end| self.plan(end, Step::Recover(kind)));
-        match kind {
-            _ if kind.silences() && was_heard => self.reports.push(Report::Silent),
-            FaultKind::DeviceMissing | FaultKind::KubeletRestart => self.lose_devices(now),
-            FaultKind::MemoryPressure | FaultKind::DiskPressure if was_heard => {
-                self.pods.victim().into_iter().for_each(|uid| self.fail_pod(uid, "Evicted".into()));
-            }
-            _ => {}
-        }
-        self.post_status(now);
-    }
-
-    fn lose_devices(&mut self, now: Timestamp) {
-        if self.devices == Devices::Healthy && self.has_devices() {
-            self.devices = Devices::Lost;
-            self.restart(Step::ReportDevices, now);
-        }
-    }
-
-    fn recover(&mut self, kind: FaultKind, now: Timestamp) {
-        // A later fault of the same kind may have put the end off.
-        if !self.faults.get(&kind).is_some_and(|(_, end)| end.is_some_and(|end| end <= now)) {
-            return;
-        }
-        self.faults.remove(&kind);
-        let has_joined = self.has_node || self.posted.is_some();
-        if has_joined && matches!(kind, FaultKind::Death | FaultKind::Reboot) {
-            self.restart_agents_and_pods(now);
-        }
-        if has_joined
-            && !self.has_node
-            && matches!(kind, FaultKind::Death | FaultKind::Reboot | FaultKind::KubeletRestart)
-        {
-            self.restart(Step::Register, now);
-        }
-        if kind.silences() {
-            self.report_return(now);
-        }
-        self.post_status(now);
-        self.unblock(now);
-    }
-
-    fn restart_agents_and_pods(&mut self, now: Timestamp) {
-        self.has_network = false;
-        self.restart(Step::StartNetwork, now);
-        self.lose_devices(now);
-        let ready = self.pods.0.iter().filter(|(_, pod)| pod.phase == Phase::Ready).map(|(uid, _)| uid.clone());
-        for uid in ready.collect::<Vec<_>>() {
-            self.set_phase(&uid, Phase::Failing);
-            self.begin(Step::PassProbes(uid), now);
-        }
-    }
-
-    /// The control plane may have overwritten the status of the Node and of its pods.
-    fn report_return(&mut self, now: Timestamp) {
-        if !self.has_node || self.is_silent() {
-            return;
-        }
-        self.reports.push(Report::Returned);
-        self.posted = None;
-        self.post_status(now);
-        let running = self.pods.0.iter().filter(|(_, pod)| pod.grace.is_none());
-        for (uid, pod) in running.filter(|(_, pod)| matches!(pod.phase, Phase::Ready | Phase::Failing)) {
-            let is_ready = pod.phase == Phase::Ready;
-            self.reports.push(Report::PodRunning { pod: pod.id.clone(), uid: uid.clone(), is_ready });
         }
     }
 }
