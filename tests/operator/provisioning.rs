@@ -21,7 +21,8 @@ fn a_thousand_pods_are_bound_and_a_team_policy_binds_its_team_alone() {
         "In",
         "c, m, r",
     );
-    cluster.put([namespace("shop"), pool, policy, daemon("aws-node", "100m")]);
+    let network_plugin = daemon("aws-node", "100m").spec("tolerations: [{operator: Exists}]");
+    cluster.put([namespace("shop"), pool, policy, network_plugin]);
     cluster.run_lifelike("", &[]);
     let apps = [
         pods("web", 400, "250m").requests("memory: 512Mi").spread(ZONE, "web", ""),
