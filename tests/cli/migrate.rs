@@ -104,3 +104,33 @@ fn in_a_cutover_tenons_pool_is_planned_for_without_a_warning_and_a_stopped_one_i
     let old = old.with("spec.providerRef", "name: default");
     assert_has(&migrate(&stream([old])).1, &["spec.limits.resources.cpu", "stops the pool"]);
 }
+
+#[test]
+fn old_resources_are_renamed_where_they_would_replace_newer_ones_of_the_same_name() {
+    let old = example("karpenter/v1alpha5.yaml").replace("batch", "default") + "  amiFamily: Bottlerocket\n";
+    let new = stream([class().of_karpenter(), m5_pool().of_karpenter()]);
+    for input in [format!("{old}{new}"), format!("{new}---\n{old}")] {
+        let (resources, remarks) = migrate(&input);
+        let spec = |kind: &str, name: &Value| {
+            &resources.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == *name).unwrap()["spec"]
+        };
+        for (pool, alias) in [("default", "al2023@latest"), ("default-v1alpha5", "bottlerocket@latest")] {
+            let class = &spec("NodePool", &json!(pool))["template"]["spec"]["nodeClassRef"]["name"];
+            assert_eq!(spec("EC2NodeClass", class)["amiSelectorTerms"][0]["alias"], alias, "{pool}");
+        }
+        assert_eq!(resources.len(), 4);
+        assert_has(&remarks, &["became the EC2NodeClass default-v1alpha5", "became the NodePool default-v1alpha5"]);
+    }
+}
+
+#[test]
+fn a_plan_sees_a_provisioners_nodes_also_once_tenon_has_its_converted_resources() {
+    let old = example("karpenter/v1alpha5.yaml");
+    let its_node = stream([node("n", A).labels("{karpenter.sh/provisioner-name: batch, team: data}")]);
+    for input in [old.clone() + &its_node, old.clone() + &stream(migrate(&old).0) + &its_node] {
+        let plan = plan(&input);
+        assert_eq!(Vec::from_iter(plan["pools"].as_object().unwrap().keys()), ["batch"]);
+        assert_eq!(plan["disruptions"][0]["nodes"], json!(["n"]));
+        assert!(!run(&["plan", "-f-"], &input).stderr.contains("appears again"));
+    }
+}

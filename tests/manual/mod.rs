@@ -1,5 +1,6 @@
 //! The manual: its commands and manifests work, its links lead somewhere, and its reference is current.
 
+mod handover;
 mod reference;
 
 use std::path::PathBuf;
@@ -12,7 +13,7 @@ use tenon_tests::karpenter::install_resources;
 use tenon_tests::manifests::m5_pool;
 
 /// The word after `sh` says what a block needs. Any other would go untested.
-const KINDS: [&str; 5] = ["sh", "sh cluster", "sh karpenter", "sh aws", "sh tests"];
+const KINDS: [&str; 6] = ["sh", "sh cluster", "sh karpenter", "sh v1alpha5", "sh aws", "sh tests"];
 
 fn pages_below(path: PathBuf) -> Vec<PathBuf> {
     if path.is_dir() {

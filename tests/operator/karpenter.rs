@@ -4,7 +4,9 @@ use serde_json::Value;
 use tenon_tests::cluster::{Cluster, name};
 use tenon_tests::karpenter::install_resources;
 use tenon_tests::manifests::*;
-use tenon_tests::process::{holds, wait_for};
+use tenon_tests::process::{free_ports, holds, wait_for};
+
+use super::production::await_metric;
 
 /// A node of Karpenter's pool, which the simulated kubelet looks after.
 pub fn its_node(name: &str, pool: &str) -> Manifest {
@@ -41,6 +43,23 @@ fn pods_that_an_active_pool_of_karpenter_can_serve_are_left_to_it() {
 }
 
 #[test]
+fn a_pod_that_karpenter_does_not_serve_in_time_is_counted_warned_of_and_given_a_node() {
+    let (mut cluster, [port]) = (Cluster::bare(), free_ports());
+    install_resources(&cluster);
+    // Its first node has joined, but never becomes Ready.
+    let booting = node("booting", A).labels("karpenter.sh/nodepool: default");
+    let booting = booting.with("status.conditions", "[{type: Ready, status: 'False'}]");
+    cluster.put([m5_pool().of_karpenter(), class().of_karpenter(), m5_pool(), booting, pods("web", 2, "3")]);
+    cluster.run(&[&format!("--listen=127.0.0.1:{port}")]);
+    await_metric(port, "tenon_pods_left_to_karpenter 2");
+    assert!(cluster.claims().is_empty());
+
+    cluster.run(&["--karpenter-timeout=2s"]);
+    cluster.await_event("KarpenterTimedOut", "pool default has given it no node in 2s");
+    cluster.await_running("web", 2);
+}
+
+#[test]
 fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
     let mut cluster = Cluster::bare();
     install_resources(&cluster);
@@ -57,6 +76,8 @@ fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
         cluster.await_any("nodepools.tenon.dev", reason, |it| it["status"]["conditions"][0]["reason"] == reason);
     }
     assert!(cluster.claims().is_empty());
+    let remaining = |cluster: &Cluster| cluster.list("nodepools.tenon.dev")[0]["status"]["rollout"]["remaining"].take();
+    assert_eq!(remaining(&cluster), 1, "a handover that cannot start is not over");
 
     cluster.put([theirs().limits("cpu: 0")]);
     cluster.await_moved("web", 1, &old);
@@ -69,6 +90,7 @@ fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
     wait_for("the node to be given back", || holds(!cluster.claims().iter().any(is_borrowed), cluster.claims()));
     assert!(!taints(&cluster, "old").contains("tenon.dev"));
     assert_eq!(cluster.homes("office").into_values().collect::<Vec<_>>(), ["old"]);
+    wait_for("the paused handover to count its node", || holds(remaining(&cluster) == 1, remaining(&cluster)));
 
     cluster.put([ours("")]);
     cluster.await_hold("maintenance-window");

@@ -38,9 +38,9 @@ impl Control {
         let skipped = self.take_up(&planned, policies, now);
         self.report(&planned, scope, now);
         self.schedule_next(&planned, scope, now);
-        let Planned { plan, accounts, pending, .. } = planned;
+        let Planned { plan, accounts, pending, deferred, .. } = planned;
         let pool_offerings = self.state.offerings.listed().to_vec();
-        Decision { plan, at: now, scope, pending, skipped, accounts, pool_offerings }
+        Decision { plan, at: now, scope, pending, deferred, skipped, accounts, pool_offerings }
     }
 
     /// Brings up to date all that the plan's input is made from.
@@ -71,7 +71,7 @@ impl Control {
             .history(&history)
             .unroutable(&unroutable)
             .build();
-        let deferred = self.karpenter.pods_it_serves(&input, state, now);
+        let deferred = self.karpenter.pods_left_to_it(&input, state, &mut self.effects, now);
         input.pending.retain(|pod| !deferred.contains_key(&pod.id));
 
         let mut plan = match scope {
@@ -164,7 +164,8 @@ impl Control {
         }
         let are_pods_waiting = !deferred.is_empty() || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
         let retry = are_pods_waiting.then(|| after(now, RETRY));
-        let moments = [plan.review_at, retry, self.state.offerings.unavailable.next_end()];
+        let moments =
+            [plan.review_at, retry, self.karpenter.next_timeout(now), self.state.offerings.unavailable.next_end()];
         // A moment that has passed would spin.
         for moment in moments.into_iter().flatten().filter(|moment| *moment > now) {
             timetable.review_by(moment);

@@ -15,6 +15,8 @@ pub struct Decision {
     pub scope: Scope,
     /// How many pods wanted a node, with those that stand for headroom.
     pub pending: usize,
+    /// The pending pods that are left to Karpenter, each with its pool.
+    pub deferred: std::collections::BTreeMap<tenon_model::PodId, tenon_model::NodePoolName>,
     pub skipped: Vec<Skipped>,
     /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,

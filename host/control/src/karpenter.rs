@@ -9,11 +9,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tenon_model::{
     Catalog, ClusterResources, Instance, LaunchRequest, ManagedNode, NoPolicies, Node, NodeClaim, NodeClaimStatus,
-    NodePoolName, PlanInput, Pod, PodId, Pool, PoolOfferings, is_headroom, keys,
+    NodePoolName, PROVISIONER_LABEL, PlanInput, Pod, PodId, PodUid, Pool, PoolOfferings, after, is_headroom,
+    is_started_by_karpenter, karpenters_pool, keys,
 };
 use tenon_planner::OfferingCache;
 
-use crate::command::Problem;
+use crate::command::{Event, Problem, Subject};
 use crate::effects::Effects;
 use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::{Cluster, State};
@@ -24,6 +25,8 @@ pub(crate) struct Karpenter {
     resources: ClusterResources,
     pool_offerings: Vec<Arc<PoolOfferings>>,
     offering_cache: OfferingCache,
+    /// When Tenon stops waiting for it, for each pod that has been left to it and is still pending.
+    timeouts: BTreeMap<(PodId, PodUid), Timestamp>,
 }
 
 impl Karpenter {
@@ -36,8 +39,38 @@ impl Karpenter {
         self.pool_offerings = self.resources.pool_offerings(catalog);
     }
 
-    /// The pending pods of Tenon's input for which Karpenter will launch a node, with its pool for each.
-    pub fn pods_it_serves(
+    /// The pending pods of Tenon's input that wait for Karpenter, with its pool for each. Its pools look the same when
+    /// it is stopped or cannot launch, so no pod waits for ever.
+    pub fn pods_left_to_it(
+        &mut self,
+        tenons: &PlanInput<'_>,
+        state: &State,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) -> BTreeMap<PodId, NodePoolName> {
+        let (pods, patience) = (&state.cluster.pods, state.options.karpenter_timeout);
+        self.timeouts.retain(|(id, uid), _| pods.get(id).is_some_and(|it| it.uid == *uid && it.pod.node.is_none()));
+        let mut served = self.pods_it_serves(tenons, state, now);
+        served.retain(|id, pool| {
+            let timeout = *self.timeouts.entry((id.clone(), pods[id].uid.clone())).or_insert(after(now, patience));
+            if timeout <= now {
+                let message = format!(
+                    "Karpenter's pool {pool} has given it no node in {patience:#}, so Tenon no longer waits. \
+                     If Karpenter is stopped, set that pool's limit on cpu to 0."
+                );
+                effects.outbox.raise(Event::warning(Subject::Pod(id.clone()), "KarpenterTimedOut", message), now);
+            }
+            now < timeout
+        });
+        served
+    }
+
+    pub fn next_timeout(&self, now: Timestamp) -> Option<Timestamp> {
+        self.timeouts.values().copied().filter(|&timeout| now < timeout).min()
+    }
+
+    /// The pending pods for which Karpenter has a node on its way, or would launch one.
+    fn pods_it_serves(
         &mut self,
         tenons: &PlanInput<'_>,
         state: &State,
@@ -45,12 +78,13 @@ impl Karpenter {
     ) -> BTreeMap<PodId, NodePoolName> {
         let is_new = |pod: &&Pod| !is_headroom(&pod.id) && state.cluster.pods[&pod.id].pod.node.is_none();
         let pending: Vec<&Pod> = tenons.pending.iter().copied().filter(is_new).collect();
-        if pending.is_empty() || !self.resources.pools.values().any(|pool| is_active(pool)) {
+        if pending.is_empty() || !self.resources.pools.values().any(|pool| pool.is_active()) {
             return BTreeMap::new();
         }
         // Karpenter's limits count every node with its pool's label, Tenon's too.
         let as_it_sees = |node: &Node| {
-            let pool = node.labels.get(keys::KARPENTER_POOL).and_then(|name| self.resources.pools.get(name));
+            let label = [keys::KARPENTER_POOL, PROVISIONER_LABEL].iter().find_map(|key| node.labels.get(key));
+            let pool = label.and_then(|name| self.resources.pools.get(name));
             let managed_by = |pool: &Arc<Pool>| ManagedNode {
                 pool: pool.name.clone(),
                 initialized: node.ready,
@@ -66,13 +100,20 @@ impl Karpenter {
         input.unroutable = tenons.unroutable;
         input.pending.retain(|pod| !is_headroom(&pod.id));
         let plan = self.offering_cache.plan_launches(&input, &NoPolicies, now, state.options.planning);
-        plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone()))).collect()
+        let launched =
+            plan.launches.iter().flat_map(|it| it.pods.iter().map(|pod| (pod.clone(), it.node_pool.clone())));
+        let booting = plan.placements.iter().filter_map(|it| {
+            let node =
+                state.cluster.nodes.get(it.node.as_str()).filter(|it| !it.ready && !is_started_by_karpenter(it))?;
+            Some((it.pod.clone(), karpenters_pool(node)?))
+        });
+        launched.chain(booting).collect()
     }
 
     /// Why a pool's handover cannot start.
     pub fn handover_problem(&self, pool: &Pool) -> Option<Problem> {
         let from =
-            pool.handover.as_ref().filter(|from| self.resources.pools.get(*from).is_some_and(|it| is_active(it)))?;
+            pool.handover.as_ref().filter(|from| self.resources.pools.get(*from).is_some_and(|it| it.is_active()))?;
         let message = format!("Karpenter's pool {from} can still launch nodes. Set its limit on cpu to 0.");
         Some(Problem { reason: "KarpenterPoolActive", message })
     }
@@ -96,11 +137,21 @@ impl Karpenter {
         };
         let is_free = |node: &&Node| {
             !node.deleting
-                && node.labels.get(keys::INITIALIZED[1]).is_some()
+                && (node.ready || is_started_by_karpenter(node))
                 && claims.of_node(&node.name, cluster).is_none()
         };
         let free = cluster.nodes.values().filter(is_free);
-        let new: Vec<NodeClaim> = free.filter_map(|node| adopted_claim(node, taker(node)?, now)).collect();
+        let mut new = Vec::new();
+        for (node, pool) in free.filter_map(|node| Some((node, taker(node)?))) {
+            match adopted_claim(node, pool, now) {
+                Some(claim) => new.push(claim),
+                None => {
+                    let message = "It has no provider ID or no instance type. Drain it and delete it by hand.";
+                    let event = Event::warning(Subject::Node(node.name.clone()), "NotHandedOver", message.into());
+                    effects.outbox.raise(event, now);
+                }
+            }
+        }
         let is_wanted =
             |it: &NodeClaimState| it.node(cluster).and_then(taker).is_some_and(|pool| pool.name == it.claim.pool);
         let unwanted = claims.iter().filter(|it| it.claim.adopted && !is_wanted(it));
@@ -116,22 +167,22 @@ impl Karpenter {
     }
 }
 
-/// The pool of a node that Karpenter launched. Tenon's nodes carry its label too.
-fn karpenters_pool(node: &Node) -> Option<NodePoolName> {
-    node.labels
-        .text(keys::KARPENTER_POOL)
-        .filter(|_| node.labels.get(keys::POOL).is_none())
-        .cloned()
-        .map(NodePoolName::from)
-}
-
-/// A limit of zero is how Karpenter's users stop a pool without deleting its nodes.
-fn is_active(pool: &Pool) -> bool {
-    [keys::CPU, keys::MEMORY, keys::NODES].iter().all(|resource| pool.limits.stated(resource) != Some(0))
+/// How many nodes of the pool's predecessor are left that no drifted claim stands for. They have not been adopted, or
+/// Karpenter has yet to end them, and the handover is not over until they are gone.
+pub(crate) fn uncounted_nodes(pool: &Pool, claims: &NodeClaims, cluster: &Cluster) -> u32 {
+    let Some(from) = &pool.predecessor else { return 0 };
+    let is_counted = |node: &Node| {
+        claims
+            .of_node(&node.name, cluster)
+            .is_some_and(|it| it.claim.pool == pool.name && it.claim.status.drifted_since.is_some())
+    };
+    let left = cluster.nodes.values().filter(|node| karpenters_pool(node).as_ref() == Some(from));
+    left.filter(|node| !is_counted(node)).count() as u32
 }
 
 fn adopted_claim(node: &Node, pool: &Pool, now: Timestamp) -> Option<NodeClaim> {
-    let (provider_id, instance_type) = (node.provider_id.clone()?, node.labels.text(keys::INSTANCE_TYPE)?.clone());
+    let instance_type = node.labels.iter().find(|(key, _)| keys::canonical(key) == keys::INSTANCE_TYPE)?.1.clone();
+    let provider_id = node.provider_id.clone()?;
     let since = node.created_at.unwrap_or(now);
     Some(NodeClaim {
         name: format!("karpenter-{}", node.name).into(),

@@ -13,11 +13,20 @@ pub struct Options {
     pub awaits_resolution: bool,
     /// How long a pod may wait for its Fargate node. `None` where no webhook routes pods there.
     pub fargate_timeout: Option<SignedDuration>,
+    /// How long a pod is left to Karpenter.
+    pub karpenter_timeout: SignedDuration,
 }
 
 impl Options {
     /// For a simulated cloud.
     pub fn new(planning: tenon_planner::Options) -> Self {
-        Self { planning, nominates: true, keeps_accounts: false, awaits_resolution: false, fargate_timeout: None }
+        Self {
+            planning,
+            nominates: true,
+            keeps_accounts: false,
+            awaits_resolution: false,
+            fargate_timeout: None,
+            karpenter_timeout: SignedDuration::from_mins(5),
+        }
     }
 }

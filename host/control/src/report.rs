@@ -10,7 +10,7 @@ use tenon_model::{
 
 use crate::command::{Command, DeadlineReport, Event, Key, PoolReport, Problem, Subject};
 use crate::effects::Effects;
-use crate::karpenter::Karpenter;
+use crate::karpenter::{Karpenter, uncounted_nodes};
 use crate::nodeclaim::NodeClaims;
 use crate::state::State;
 use crate::steering::Steering;
@@ -112,6 +112,9 @@ impl Reports {
                 report.nodes += 1;
                 report.resources.add(&node.capacity);
             }
+        }
+        for pool in state.resources.pools.values() {
+            reports.entry(pool.name.clone()).or_default().remaining += uncounted_nodes(pool, claims, &state.cluster);
         }
         for (pool, message) in state.unreadable_pools.clone() {
             reports.entry(pool).or_default().problem = Some(Problem { reason: "Unreadable", message });

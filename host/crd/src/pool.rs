@@ -138,6 +138,7 @@ impl NodePoolSpec {
             max_premium: self.max_premium.as_ref().map(Percent::share),
             disruption: self.disruption.read(template)?,
             handover: self.handover.as_ref().filter(|it| !it.paused).map(|it| it.from.as_str().into()),
+            predecessor: self.handover.as_ref().map(|it| it.from.as_str().into()),
             fields: self.template.fields(),
             digest: self.template.digest(),
         })

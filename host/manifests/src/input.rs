@@ -245,9 +245,10 @@ impl Input {
 
         let templates = workloads.iter().map(|workload| Arc::new(admission.admit(&workload.draft))).collect();
         let member = |mut node: Node| {
-            let pool =
-                [keys::POOL, keys::KARPENTER_POOL].iter().find_map(|key| resources.pools.get(node.labels.get(key)?));
-            let initialized = keys::INITIALIZED.iter().any(|key| node.labels.get(key) == Some("true"));
+            let labels = [keys::POOL, keys::KARPENTER_POOL, tenon_model::PROVISIONER_LABEL];
+            let pool = labels.iter().find_map(|key| resources.pools.get(node.labels.get(key)?));
+            let initialized =
+                node.labels.get(keys::INITIALIZED[0]) == Some("true") || tenon_model::is_started_by_karpenter(&node);
             node.managed =
                 pool.map(|pool| ManagedNode { pool: pool.name.clone(), initialized, ..ManagedNode::default() });
             node

@@ -8,7 +8,7 @@ use tenon_model::{Catalog, did_you_mean};
 use crate::remarks::{Remark, Remarks};
 use crate::resource::{Generation, Resource};
 use crate::settings::Settings;
-use crate::{class, iam, link, overlay, pool, provisioner, template};
+use crate::{class, iam, link, namesakes, overlay, pool, provisioner, template};
 
 pub(crate) const KARPENTER_GROUPS: [&str; 2] = ["karpenter.sh", "karpenter.k8s.aws"];
 
@@ -58,6 +58,7 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
     }
 
     let (mut pools, mut classes, mut overlays, mut oldest) = (Vec::new(), Vec::new(), Vec::new(), Generation::Tenon);
+    let mut templates = Vec::new();
     for (source, value) in objects.iter().enumerate().filter(|(_, value)| is_relevant(value)) {
         let (remarks, mut value) = (remarks.about(source), value.clone());
         tenon_k8s::drop_nulls(&mut value);
@@ -80,7 +81,7 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
                 "NodePool" => pools.push(pool::convert(&value, generation, remarks)?),
                 "Provisioner" => pools.push(provisioner::convert(&value, &settings, remarks)?),
                 "EC2NodeClass" => classes.push(class::convert(&value, generation, remarks)?),
-                "AWSNodeTemplate" => classes.push(template::convert(&value, &settings, remarks)?),
+                "AWSNodeTemplate" => templates.push(template::convert(&value, &settings, remarks)?),
                 _ => overlays.push(overlay::read(&value, catalog, remarks)?),
             }
             Ok(())
@@ -88,6 +89,9 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
         convert().map_err(|error| Fault { source, error })?;
     }
 
+    namesakes::rename(&mut templates, &classes, &mut pools, &mut remarks);
+    classes.extend(templates);
+    classes.sort_by_key(|class| class.source);
     let (mut resources, pools) = link::link(classes, pools, &mut remarks);
     let policies = overlay::policies(overlays, &pools, &mut remarks);
     resources.extend(pools.into_iter().chain(policies));
@@ -96,8 +100,17 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
 
 /// During a cutover a pool or a class is in both groups.
 pub(crate) fn succeeds(later: &Value, earlier: &Value) -> bool {
-    let is_namesake = kind(later) == kind(earlier) && later["metadata"]["name"] == earlier["metadata"]["name"];
+    let is_namesake =
+        kind(later) == converted_kind(earlier) && later["metadata"]["name"] == earlier["metadata"]["name"];
     is_namesake && group(later) == crd::GROUP && group(earlier) != crd::GROUP
+}
+
+fn converted_kind(value: &Value) -> &str {
+    match kind(value) {
+        "Provisioner" => "NodePool",
+        "AWSNodeTemplate" => "EC2NodeClass",
+        other => other,
+    }
 }
 
 pub(crate) fn kind(value: &Value) -> &str {

@@ -30,7 +30,11 @@ pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResourc
         });
         for resource in converted.into_iter().flat_map(|migration| migration.resources) {
             if let Ok(Some(Object::Plain(change))) = Reader::default().read(&resource.value) {
-                if let Change::Pool(_, Some(pool)) = &change {
+                if let Change::Pool(name, Some(pool)) = &change {
+                    // A Provisioner and a NodePool can share a name, which is stopped only when both are.
+                    if !pool.is_active() && resources.pools.contains_key(name) {
+                        continue;
+                    }
                     resources.classes.entry(pool.class.clone()).or_default();
                 }
                 resources.apply(change);

@@ -9,6 +9,7 @@ mod edit;
 mod iam;
 mod karpenter;
 mod link;
+mod namesakes;
 mod overlay;
 mod pool;
 mod provisioner;

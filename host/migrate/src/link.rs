@@ -9,7 +9,7 @@ use crate::pool::Pool;
 use crate::remarks::Remarks;
 use crate::resource::{Generation, Resource};
 
-const CLASS_NAME: &str = "/spec/template/spec/nodeClassRef/name";
+pub(super) const CLASS_NAME: &str = "/spec/template/spec/nodeClassRef/name";
 
 type Classes = IndexMap<String, Resource>;
 
@@ -57,8 +57,13 @@ fn by_name<T>(all: Vec<T>, resource: fn(&T) -> &Resource, remarks: &mut Remarks)
 }
 
 fn free_name(wanted: &str, classes: &Classes, referred: &AHashSet<String>) -> String {
+    numbered(wanted, |name| classes.contains_key(name) || referred.contains(name))
+}
+
+/// The wanted name, with a number after it if it is taken.
+pub(super) fn numbered(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let (mut name, mut number) = (wanted.to_owned(), 1);
-    while classes.contains_key(&name) || referred.contains(&name) {
+    while is_taken(&name) {
         number += 1;
         name = format!("{wanted}-{number}");
     }

@@ -2,6 +2,7 @@
 //! A decision starts from a [`PlanInput`] and ends in a [`Plan`]. Nothing here does I/O or knows of kube, tokio, AWS or
 //! wasmtime. Wire formats are converted to these types at the edges.
 
+mod karpenter;
 pub mod keys;
 
 mod blocker;
@@ -52,6 +53,7 @@ pub use ids::{
 };
 pub use input::{PlanInput, PlanInputBuilder};
 pub use join::LiveNodeClaim;
+pub use karpenter::{PROVISIONER_LABEL, is_started_by_karpenter, karpenters_pool};
 pub use labels::{Labels, NamespaceLabels};
 pub use launcher::{Launched, UNAVAILABLE_FOR, UnavailableOffering};
 pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};

@@ -56,10 +56,19 @@ pub struct Pool {
     pub disruption: DisruptionRules,
     /// Karpenter's pool whose nodes it is taking over now.
     pub handover: Option<NodePoolName>,
+    /// The same, also while the handover is paused.
+    pub predecessor: Option<NodePoolName>,
     /// The parts of the spec that nodes are made from. When one changes, they drift.
     pub fields: FieldDigests,
     /// Of those parts together. It decides for a node that has no [`Stamp`](crate::Stamp).
     pub digest: u64,
+}
+
+impl Pool {
+    /// A limit of zero is how a pool is stopped without deleting its nodes.
+    pub fn is_active(&self) -> bool {
+        [keys::CPU, keys::MEMORY, keys::NODES].iter().all(|resource| self.limits.stated(resource) != Some(0))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -5,13 +5,13 @@ use serde_json::Value;
 use tenon_k8s::{Draft, FieldError};
 use tenon_migrate::MISSING_LABELS;
 use tenon_model::{
-    Catalog, Change, Condition, INSTANCE_LABELS, LauncherKind, NodeClass, Requirement, Site, Text, did_you_mean, keys,
+    Catalog, Change, Condition, INSTANCE_LABELS, LauncherKind, NodeClass, PROVISIONER_LABEL, Requirement, Site, Text,
+    did_you_mean, keys,
 };
 
 use super::origin::{Origin, subject};
 use super::placeholder;
 
-pub(crate) const PROVISIONER_LABEL: &str = "karpenter.sh/provisioner-name";
 const RESOURCES: [&str; 5] = [keys::CPU, keys::MEMORY, keys::EPHEMERAL_STORAGE, keys::PODS, keys::NVIDIA_GPU];
 const ANNOTATIONS: [&str; 6] =
     ["do-not-disrupt", "do-not-disrupt-during", "do-not-evict", "do-not-consolidate", "maintenance", "time-zone"];
