@@ -13,7 +13,7 @@ fn get(port: u16, path: &str) -> String {
 }
 
 #[track_caller]
-fn await_metric(port: u16, line: &str) {
+pub fn await_metric(port: u16, line: &str) {
     wait_for(line, || {
         let text = get(port, "/metrics");
         holds(text.contains(line), text)

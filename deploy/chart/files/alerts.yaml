@@ -6,6 +6,21 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "No replica decides, so pending pods get no nodes."}
+      - alert: TenonNotSynced
+        expr: absent(tenon_synced == 1)
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "No replica has a current view of the cluster. The operator's log says what it cannot read."}
+      - alert: TenonStuck
+        expr: time() - max(tenon_last_step_timestamp_seconds > 0) > 120
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The controller has stopped taking steps. Its /healthz says why."}
+      - alert: TenonPodsLeftToKarpenter
+        expr: sum(increase(tenon_events_total{reason="KarpenterTimedOut"}[15m])) > 0 or max(tenon_pods_left_to_karpenter) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Pods wait for Karpenter. If it is stopped, set the limits of its pools to 0."}
       - alert: TenonPodsUnschedulable
         expr: max(tenon_pods_unschedulable) > 0
         for: 15m

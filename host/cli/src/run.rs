@@ -47,6 +47,12 @@ pub struct Args {
     /// How long a pod may wait for its Fargate node before its workload falls back to other pools
     #[arg(long, env = "TENON_FARGATE_TIMEOUT", value_name = "DURATION", value_parser = interval, default_value = "5m")]
     fargate_timeout: Duration,
+    /// How long a pod may wait for Karpenter to launch its node before Tenon does
+    #[arg(long, env = "TENON_KARPENTER_TIMEOUT", value_name = "DURATION", value_parser = interval, default_value = "5m")]
+    karpenter_timeout: Duration,
+    /// How long the leader may be stuck, or unable to read the cluster, before it gives up the Lease and exits
+    #[arg(long, env = "TENON_STALL_TIMEOUT", value_name = "DURATION", value_parser = stall_timeout, default_value = "3m")]
+    stall_timeout: Duration,
     /// text or json
     #[arg(long, env = "TENON_LOG_FORMAT", value_enum, default_value = "text")]
     log_format: LogFormat,
@@ -125,6 +131,11 @@ enum LogFormat {
     Json,
 }
 
+/// An idle controller takes a step every five seconds.
+fn stall_timeout(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|it| it.as_secs() >= 10).ok_or("write a duration of 10s or more".into())
+}
+
 pub fn run(args: Args) -> Result<(), Failure> {
     let targets = Targets::new().with_default(LevelFilter::ERROR).with_target("tenon", args.log_level);
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
@@ -142,6 +153,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
             planning,
             nominates: args.nominations == Switch::On,
             keeps_accounts: args.listen.is_some(),
+            karpenter_timeout: args.karpenter_timeout.try_into().unwrap_or(jiff::SignedDuration::MAX),
             awaits_resolution: cloud != Cloud::Sim,
             fargate_timeout: args
                 .webhook_listen
@@ -150,6 +162,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         },
         namespace: args.sources.namespace,
         identity: args.identity.unwrap_or_else(|| format!("tenon-{:016x}", fastrand::u64(..))),
+        stall_timeout: args.stall_timeout,
         listen: args.listen,
         webhook: args.webhook_listen,
         policies: PolicyOptions {

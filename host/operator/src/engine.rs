@@ -17,6 +17,7 @@ use crate::channels::{Catalogs, LivePolicies, Signal};
 use crate::decisions::Decisions;
 use crate::events::Events;
 use crate::execute::Executor;
+use crate::health::HEALTH;
 use crate::kind::Kind;
 use crate::metrics::METRICS;
 use crate::watch::Watched;
@@ -72,6 +73,7 @@ impl<L: Launcher> Engine<L> {
         policies.mark_changed();
         let mut sleep = LONGEST_SLEEP;
         loop {
+            HEALTH.note_pulse();
             tokio::select! {
                 Some((kind, item)) = watched.recv() => self.observe(kind, item),
                 Some(signal) = signals.recv() => self.heed(signal),
@@ -171,6 +173,7 @@ impl<L: Launcher> Engine<L> {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
         let step = self.control.step(policies, Timestamp::now());
+        METRICS.last_step.set(Timestamp::now().as_second());
         METRICS.count_nominations(step.nominations);
         if let Some(decision) = step.decision {
             let (scope, took) = (decision.scope, started.elapsed());

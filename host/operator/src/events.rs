@@ -33,7 +33,7 @@ struct Raised {
 impl Events {
     pub fn start(client: Client, term: Term) -> Self {
         let (sender, mut receiver) = mpsc::channel::<Raised>(BACKLOG);
-        tokio::spawn(async move {
+        crate::health::spawn("sends Events", async move {
             let mut last: HashMap<(&str, Text, &str), (Instant, String)> = HashMap::new();
             while let Some(event) = receiver.recv().await {
                 if !term.is_current() {

@@ -18,8 +18,19 @@ pub(crate) async fn connect(namespace: Option<String>) -> anyhow::Result<(Client
     let mut config = Config::infer().await.context("cannot find a cluster; set KUBECONFIG")?;
     // A refused eviction is an answer, which a retry would only delay. The controller does its own retrying.
     config.default_retry = false;
+    if is_proxied_by_accident(&config) {
+        config.proxy_url = None;
+    }
     let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
     Ok((Client::try_from(config).context("cannot use the kubeconfig")?, namespace))
+}
+
+/// Like kubectl, Tenon reaches a cluster on this machine directly, unless the kubeconfig itself names a proxy.
+fn is_proxied_by_accident(config: &Config) -> bool {
+    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
+    let is_local = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
+    let is_from = |variable| std::env::var(variable).is_ok_and(|url| url.parse().ok() == config.proxy_url);
+    is_local && ["HTTPS_PROXY", "https_proxy"].into_iter().any(is_from)
 }
 
 /// Each with what to tell the user.

@@ -7,8 +7,10 @@ mod doctor;
 mod engine;
 mod events;
 mod execute;
+mod health;
 mod home;
 mod kind;
+mod known_objects;
 mod leader;
 mod metrics;
 mod mirror;
@@ -34,6 +36,7 @@ pub use crate::doctor::examine;
 use crate::engine::{Engine, Feeds};
 use crate::events::Events;
 use crate::execute::Executor;
+use crate::health::HEALTH;
 use crate::home::{Home, connect, missing_definitions};
 use crate::kind::Kind;
 use crate::leader::Election;
@@ -43,6 +46,8 @@ pub use crate::policies::PolicyOptions;
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
 pub use crate::uninstall::Uninstall;
+
+const NO_ANSWER: &str = "the API server does not answer";
 
 pub struct Options {
     pub control: tenon_control::Options,
@@ -54,6 +59,8 @@ pub struct Options {
     pub listen: Option<std::net::SocketAddr>,
     /// Where to serve the mutating webhook.
     pub webhook: Option<std::net::SocketAddr>,
+    /// How long a leader may take no step, or get no nearer to a current view of the cluster, before it gives up.
+    pub stall_timeout: std::time::Duration,
     pub policies: PolicyOptions,
 }
 
@@ -65,7 +72,7 @@ pub async fn run_on<C: Cloud>(
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
     let (cloud, (publish, catalogs)) = (Arc::new(cloud), latest::channel(None));
-    tokio::spawn(cloud::follow_catalog(cloud.clone(), catalog, publish));
+    health::spawn_finite("reads the catalog", cloud::follow_catalog(cloud.clone(), catalog, publish));
     let start = |home: &Home, controller: &Controller, _| {
         cloud::start_tasks(&cloud, cloud_options, home, controller);
         cloud.clone()
@@ -90,9 +97,10 @@ async fn run<L: Launcher>(
     start_cloud: impl FnOnce(&Home, &Controller, LiveDecisions) -> Arc<L>,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
+    HEALTH.set_timeout(options.stall_timeout);
     options.listen.map(metrics::serve).transpose()?;
     let (client, namespace) = connect(options.namespace).await?;
-    if let Some((_, remedy)) = missing_definitions(&client).await?.first() {
+    if let Some((_, remedy)) = HEALTH.waiting(NO_ANSWER, missing_definitions(&client)).await?.first() {
         bail!("{remedy}");
     }
     let (mut election, mut term) = Election::new(client.clone(), namespace.clone(), options.identity);
@@ -117,6 +125,7 @@ async fn run<L: Launcher>(
         }
     };
 
+    let watchdog = HEALTH.watch_over(term.clone());
     let lead = async {
         // A standby only loads policies and the catalog. What the controller knows is read once it is its turn.
         loop {
@@ -126,10 +135,14 @@ async fn run<L: Launcher>(
             }
         }
         METRICS.leader.set(1);
-        let evictions = execute::load_evictions(&client, &namespace).await?;
+        let evictions = HEALTH.waiting(NO_ANSWER, execute::load_evictions(&client, &namespace)).await?;
         let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
-        let karpenter = kind::served(&client, &Kind::KARPENTER).await?;
-        let catalog = catalogs.wait_for(Option::is_some).await?.clone().unwrap_or_default();
+        let karpenter = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
+        let catalog = HEALTH
+            .waiting("the cloud has given no catalog", catalogs.wait_for(Option::is_some))
+            .await?
+            .clone()
+            .unwrap_or_default();
         let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions);
         let executor = Executor::new(home, cloud, signal);
         let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_decisions);
@@ -142,6 +155,7 @@ async fn run<L: Launcher>(
     };
     let ended = tokio::select! {
         deposed = election.run() => return Err(deposed),
+        problem = watchdog => Err(anyhow::anyhow!("{problem}; giving up the lease")),
         ended = lead => ended,
         ended = policies => ended,
         ended = webhook => ended,

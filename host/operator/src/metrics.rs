@@ -13,6 +13,8 @@ use prometheus_client::registry::{Metric, Registry};
 use tenon_control::{Accounts, Decision, Nominations, Outcome};
 use tiny_http::{Header, Response, Server};
 
+use crate::health::HEALTH;
+
 /// The cheaper teams share one series, so that namespaces cannot swell the metrics.
 const MOST_TEAMS: usize = 100;
 
@@ -24,6 +26,9 @@ pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 pub(crate) struct Metrics {
     registry: Registry,
     pub leader: Gauge,
+    synced: Gauge,
+    pub last_step: Gauge,
+    watch_failures: Labelled<Counter>,
     pub policies_loaded: Gauge,
     pub policies_not_loaded: Gauge,
     pub price_fallbacks: Gauge,
@@ -36,6 +41,7 @@ pub(crate) struct Metrics {
     commands: Labelled<Counter>,
     events: Labelled<Counter>,
     pods_unschedulable: Gauge,
+    pods_left_to_karpenter: Gauge,
     nodes_held: Gauge,
     pool_nodes: Labelled<Gauge>,
     pool_cost: Labelled<Dollars>,
@@ -60,6 +66,9 @@ impl Metrics {
         }
         Self {
             leader: add(&mut all, "leader", "1 on the replica that decides", Gauge::default()),
+            synced: add(&mut all, "synced", "1 on a leader whose view of the cluster is current", Gauge::default()),
+            last_step: add(&mut all, "last_step_timestamp_seconds", "When the controller last acted", Gauge::default()),
+            watch_failures: add(&mut all, "watch_failures", "Lists and watches that failed", Family::default()),
             policies_loaded: add(&mut all, "policies_loaded", "Policies with a live version", Gauge::default()),
             policies_not_loaded: add(&mut all, "policies_not_loaded", "Policies with none", Gauge::default()),
             price_fallbacks: add(&mut all, "price_fallbacks", "Kinds of price that are not live", Gauge::default()),
@@ -82,6 +91,12 @@ impl Metrics {
             commands: add(&mut all, "commands", "Calls to Kubernetes and the cloud", Family::default()),
             events: add(&mut all, "events", "Events raised", Family::default()),
             pods_unschedulable: add(&mut all, "pods_unschedulable", "Pods that got no node", Gauge::default()),
+            pods_left_to_karpenter: add(
+                &mut all,
+                "pods_left_to_karpenter",
+                "Pods that wait for a node of Karpenter",
+                Gauge::default(),
+            ),
             nodes_held: add(&mut all, "nodes_held", "Nodes that should go but may not", Gauge::default()),
             pool_nodes: add(&mut all, "pool_nodes", "A pool's nodes", Family::default()),
             pool_cost: add(&mut all, "pool_dollars_per_hour", "A pool's cost", Family::default()),
@@ -101,6 +116,7 @@ impl Metrics {
             .get_or_create(&vec![("scope", decision.scope.as_str().into())])
             .observe(took.as_secs_f64());
         self.pods_unschedulable.set(decision.unschedulable().count() as i64);
+        self.pods_left_to_karpenter.set(decision.deferred.len() as i64);
     }
 
     /// Only a review knows what is held, and what pools and teams cost.
@@ -146,6 +162,10 @@ impl Metrics {
         self.cloud_failures.get_or_create(&vec![("task", task.into())]).inc();
     }
 
+    pub fn watch_failed(&self, kind: &'static str) {
+        self.watch_failures.get_or_create(&vec![("kind", kind.into())]).inc();
+    }
+
     pub fn mutated(&self, hook: &'static str) {
         self.mutations.get_or_create(&vec![("hook", hook.into())]).inc();
     }
@@ -161,8 +181,12 @@ pub(crate) fn serve(address: SocketAddr) -> anyhow::Result<()> {
     std::thread::spawn(move || {
         for request in server.incoming_requests() {
             let mut text = String::new();
+            METRICS.synced.set(HEALTH.is_synced().into());
             let response = match request.url() {
-                "/healthz" => Response::from_string("ok"),
+                "/healthz" => match HEALTH.problem() {
+                    None => Response::from_string("ok"),
+                    Some(problem) => Response::from_string(problem).with_status_code(503),
+                },
                 "/metrics" if prometheus_client::encoding::text::encode(&mut text, &METRICS.registry).is_ok() => {
                     let kind =
                         "Content-Type: application/openmetrics-text; version=1.0.0; charset=utf-8".parse::<Header>();

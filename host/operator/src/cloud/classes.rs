@@ -48,7 +48,8 @@ pub(super) async fn run<C: Cloud>(
             Watched::Applied(name, object) => {
                 let (sender, _) = tasks.entry(ClassRef { launcher, name }).or_insert_with(|| {
                     let (sender, objects) = latest::channel(object.clone());
-                    (sender, tokio::spawn(follow(cloud.clone(), refresh, home.clone(), kind, objects)).abort_handle())
+                    let task = follow(cloud.clone(), refresh, home.clone(), kind, objects);
+                    (sender, crate::health::spawn_finite("looks up a node class", task).abort_handle())
                 });
                 let edition = |it: &Value| [it["metadata"]["uid"].clone(), it["metadata"]["generation"].clone()];
                 sender.send_if_modified(|known| edition(&std::mem::replace(known, object.clone())) != edition(&object));

@@ -14,6 +14,7 @@ use tokio::sync::watch as latest;
 
 use self::retry::{RETRY, complain};
 use crate::channels::Controller;
+use crate::health;
 use crate::home::Home;
 use crate::metrics::METRICS;
 
@@ -63,9 +64,12 @@ pub(crate) async fn follow_catalog(
 /// On the leader.
 pub(crate) fn start_tasks<C: Cloud>(cloud: &Arc<C>, options: CloudOptions, home: &Home, controller: &Controller) {
     let (publish, classes) = latest::channel(None);
-    tokio::spawn(classes::run(cloud.clone(), options.refresh, home.clone(), publish));
-    tokio::spawn(collect(cloud.clone(), options.settle_time, home.clone(), controller.clone(), classes));
-    tokio::spawn(heed_notices(cloud.clone(), home.clone(), controller.clone()));
+    health::spawn("follows the node classes", classes::run(cloud.clone(), options.refresh, home.clone(), publish));
+    health::spawn(
+        "collects leaked instances",
+        collect(cloud.clone(), options.settle_time, home.clone(), controller.clone(), classes),
+    );
+    health::spawn("reads interruptions", heed_notices(cloud.clone(), home.clone(), controller.clone()));
 }
 
 async fn collect(

@@ -91,7 +91,7 @@ pub(crate) async fn run(
     });
 
     let mut roster = Roster { shared, reader: Reader::default(), slots: BTreeMap::new(), turns: BTreeMap::new() };
-    let mut watches = stream::select_all(Kind::POLICIES.map(|kind| watch::all(&client, kind)));
+    let mut watches = stream::select_all(Kind::POLICIES.map(|kind| watch::vital(&client, kind)));
     let (mut unsynced, mut hours) = (Kind::POLICIES.len(), None);
     loop {
         let is_changed = tokio::select! {
@@ -181,7 +181,8 @@ impl Roster {
         let standing = (wanted.spec.clone(), Err("it is still loading".into()));
         let turn = self.turns.entry(wanted.spec.id.namespace.clone()).or_default().clone();
         let (wanted, watched) = latest::channel(wanted);
-        let task = tokio::spawn(Supervisor::new(self.shared.clone(), turn, watched).run()).abort_handle();
+        let supervisor = Supervisor::new(self.shared.clone(), turn, watched);
+        let task = crate::health::spawn_finite("loads a policy", supervisor.run()).abort_handle();
         self.slots.insert(id, Slot { wanted, standing, task });
         self.mark_surplus();
         true

@@ -62,7 +62,7 @@ impl Store {
         let place = Arc::new(Place { client, namespace, writing: RwLock::new(()), littered: Notify::new() });
         let (uids, known) = latest::channel(None);
         let sweeper = place.clone();
-        tokio::spawn(async move {
+        crate::health::spawn("removes old policy modules", async move {
             loop {
                 sweeper.littered.notified().await;
                 term.current().await;

@@ -29,7 +29,7 @@ pub(crate) struct SimCloud {
 
 impl SimCloud {
     pub fn start(client: Client, options: SimOptions, decisions: LiveDecisions) -> Self {
-        tokio::spawn(kubelet::run(client, options.times, decisions));
+        crate::health::spawn("plays the kubelets", kubelet::run(client, options.times, decisions));
         Self { sold_out: options.sold_out }
     }
 }

@@ -37,7 +37,7 @@ pub(crate) async fn serve(
 ) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
     let (publish, acceptors) = latest::channel(None);
-    tokio::spawn(certificate::keep(home.clone(), publish));
+    crate::health::spawn("keeps the webhook's certificate", certificate::keep(home.clone(), publish));
     let states = state::follow(home, catalogs, policies);
     loop {
         let Ok((stream, _)) = listener.accept().await else {

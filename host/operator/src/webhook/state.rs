@@ -32,7 +32,7 @@ pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolic
     let kinds = [Kind::NAMESPACE, Kind::NODE_POOL].into_iter().chain(Kind::CLASSES.map(|(kind, _)| kind));
     let mut objects = stream::select_all(kinds.map(|kind| watch::all(&home.client, kind))).ready_chunks(10_000);
     let mut routes = watch::one(&home.client, Kind::CONFIG_MAP, &home.namespace, ROUTES);
-    tokio::spawn(async move {
+    crate::health::spawn("keeps the webhook up to date", async move {
         let (mut reader, mut resources) = (Reader::default(), ClusterResources::default());
         loop {
             let are_offerings_stale = tokio::select! {
