@@ -54,7 +54,8 @@ fn a_node_is_paid_for_from_its_launch_and_shared_by_requests() {
     ]);
     assert!((number(&day["cost"]) - 0.96).abs() < 0.001, "{day}");
     assert!((number(&day["teams"]["blue"]["cost"]) - 0.32).abs() < 0.001, "{day}");
-    assert!((36.0..55.0).contains(&number(&day["longestPendingSeconds"])), "{day}");
+    // The boot, the network, and the control plane's next look at the node.
+    assert!((44.0..75.0).contains(&number(&day["longestPendingSeconds"])), "{day}");
 }
 
 #[test]
@@ -189,7 +190,7 @@ fn a_wrong_scenario_or_trace_is_placed() {
         ("{after: 1h}", "give one of"),
         ("{schedule: tuesday, upgrade: default}", "not cron"),
         ("{after: 1h, loseZone: us-east-1a}", "say how long"),
-        ("{after: 1h, apply: {apiVersion: v1, kind: Namespace, metadata: {name: a}}}", "apply a policy"),
+        ("{after: 1h, apply: {kind: Namespace, metadata: {name: a}}}", "give it an apiVersion"),
     ] {
         refused(
             &["-f", "-"],

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use tenon_manifests::{Input, Source};
-use tenon_model::{Action, Catalog, Policies, Scenario, Text, When};
-use tenon_sim::Setup;
+use tenon_model::{Catalog, Policies, Text};
+use tenon_sim::{Action, Scenario, Setup, When};
 use tenon_tests::manifests::*;
 
 use super::teams::TEAMS;
@@ -86,12 +86,14 @@ pub fn setup_of<'a>(manifests: &[Manifest], scenario: Scenario, policies: &'a dy
     let mut input = Input::new(CATALOG.clone());
     manifests.iter().for_each(|it| input.read(Source::from_text("cluster", it.to_string())).unwrap());
     let cluster = input.cluster();
+    let workloads = input.workloads(&cluster).unwrap();
     Setup {
         catalog: Arc::new(cluster.catalog),
         resources: cluster.resources,
-        nodes: Vec::new(),
+        nodes: cluster.nodes,
+        claims: cluster.node_claims,
         pods: cluster.pods,
-        templates: cluster.templates,
+        workloads,
         scenario,
         policies: vec![policies],
         options: tenon_control::Options::new(tenon_planner::Options::default()),

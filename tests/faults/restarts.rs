@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::Command;
-use tenon_model::{Action, NoPolicies, ProviderId, Scenario, When};
-use tenon_sim::{Fate, Link, World};
+use tenon_model::{NoPolicies, ProviderId};
+use tenon_sim::{Action, Fate, Link, Scenario, When, World};
 use tenon_tests::manifests::*;
 
 use super::clusters::{START, setup_of};
@@ -34,7 +34,7 @@ impl Link for Crash {
         if is_lost { Fate::Throttled } else { Fate::Delivered }
     }
 
-    fn crash(&mut self, _: Timestamp) -> Option<SignedDuration> {
+    fn crash(&mut self, _: &Command, _: Timestamp) -> Option<SignedDuration> {
         std::mem::take(&mut self.is_dying).then_some(self.downtime)
     }
 

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Step};
-use tenon_model::{Change, Portion};
-use tenon_sim::{Fate, Link, World};
+use tenon_model::{Change, NodeClaim, Portion};
+use tenon_sim::{Fate, Fault, FaultKind, Link, RunningInstance, Traffic, World};
 
 use super::checks::Checks;
 use super::clusters::{CALM, START};
@@ -60,7 +60,7 @@ impl<'a> Weather<'a> {
 }
 
 impl Link for Weather<'_> {
-    fn delay(&mut self, now: Timestamp) -> SignedDuration {
+    fn delay(&mut self, _: Traffic<'_>, now: Timestamp) -> SignedDuration {
         let longest = if self.strikes(now, 0.03) { LONGEST_DELAY } else { SignedDuration::from_millis(40) };
         longest.mul_f64(self.random.f64())
     }
@@ -113,17 +113,17 @@ impl Link for Weather<'_> {
         fate
     }
 
-    fn crash(&mut self, now: Timestamp) -> Option<SignedDuration> {
+    fn crash(&mut self, _: &Command, now: Timestamp) -> Option<SignedDuration> {
         let downtime = self.strikes(now, 0.01).then(|| LONGEST_DELAY * self.random.i32(2..10))?;
         self.say(now, || "crash".into());
         Some(downtime)
     }
 
-    fn joins(&mut self, now: Timestamp) -> bool {
-        !self.strikes(now, 0.05)
+    fn flaws(&mut self, _: &NodeClaim, now: Timestamp) -> Vec<(Timestamp, Fault)> {
+        Vec::from_iter(self.strikes(now, 0.05).then(|| (now, FaultKind::NeverJoins.into())))
     }
 
-    fn takes_spot_back(&mut self, now: Timestamp) -> bool {
+    fn takes_spot_back(&mut self, _: &RunningInstance, now: Timestamp) -> bool {
         now < CALM
     }
 

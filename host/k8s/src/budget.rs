@@ -35,7 +35,14 @@ struct PodBudgetStatus {
 }
 
 impl PodBudgetManifest {
+    /// What its spec asks for, whatever its status reports.
+    pub fn stated_allowance(&self) -> Option<Allowance> {
+        let least = self.spec.min_available.as_ref().map(|least| Allowance::MinAvailable(least.value()));
+        least.or(self.spec.max_unavailable.as_ref().map(|most| Allowance::MaxUnavailable(most.value())))
+    }
+
     pub fn read(self) -> Result<PodBudget, FieldError> {
+        let stated = self.stated_allowance();
         let Self { metadata, spec, status } = self;
         // `kubectl create --dry-run` prints a status of zeros, which no controller has filled in.
         let is_blank = metadata.uid.is_none() && status.expected_pods == Some(0);
@@ -47,9 +54,7 @@ impl PodBudgetManifest {
             // The Eviction API refuses until the controller has caught up.
             _ if metadata.uid.is_some() && status.observed_generation < metadata.generation => Allowance::Reported(0),
             (Some(allowed), ..) => Allowance::Reported(allowed),
-            (None, Some(least), None) => Allowance::MinAvailable(least.value()),
-            (None, None, Some(most)) => Allowance::MaxUnavailable(most.value()),
-            (None, None, None) => Allowance::Reported(0),
+            (None, ..) => stated.unwrap_or(Allowance::Reported(0)),
         };
         Ok(PodBudget {
             selector: spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector),

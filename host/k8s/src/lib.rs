@@ -24,4 +24,4 @@ pub use scalars::{
 };
 pub use selectors::{Expression, LabelSelector, TaintSpec, equalities};
 pub use storage::{ClaimManifest, ClassManifest, CsiNodeManifest, VolumeManifest};
-pub use workloads::{MOST_PODS, Workload, WorkloadManifest, missing_pods};
+pub use workloads::{IDENTITY_LABELS, MOST_PODS, Workload, WorkloadManifest, missing_pods, with_identity};

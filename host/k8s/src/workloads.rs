@@ -12,6 +12,9 @@ use crate::{Admission, ClaimManifest, Draft, Interner, LabelSelector, Meta, PodT
 /// Far above any cluster, and low enough to plan in seconds.
 pub const MOST_PODS: u64 = 2_000_000;
 
+/// The labels that tell a StatefulSet's pods apart: by name, and by ordinal.
+pub const IDENTITY_LABELS: [&str; 2] = ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"];
+
 #[derive(Deserialize)]
 pub struct WorkloadManifest {
     metadata: Meta,
@@ -150,7 +153,10 @@ pub fn missing_pods(
     }
 
     let mut pods = Vec::new();
-    let mut next_ordinals = AHashMap::<(&str, &str), u64>::new();
+    // A StatefulSet's names matter, so a workload of another kind with the same name begins after them.
+    let mut next_ordinals: AHashMap<(&str, &str), u64> = (workloads.iter().filter(|it| it.is_stateful()))
+        .map(|it| ((&*it.draft.namespace, &*it.name), u64::from(it.first_ordinal) + u64::from(it.replicas)))
+        .collect();
     for workload in workloads {
         let (namespace, owner) = (&*workload.draft.namespace, workload.draft.owner.as_deref().unwrap_or_default());
         if workload.parent.as_deref().is_some_and(|parent| owners.contains(&(namespace, parent))) {
@@ -164,7 +170,10 @@ pub fn missing_pods(
             continue;
         }
         let shape = Arc::new(admission.admit(&workload.draft));
-        let ordinal = next_ordinals.entry((namespace, &workload.name)).or_insert(workload.first_ordinal.into());
+        let ordinal = match workload.is_stateful() {
+            true => &mut u64::from(workload.first_ordinal),
+            false => next_ordinals.entry((namespace, &workload.name)).or_default(),
+        };
         let mut id = format!("{namespace}/{}-", workload.name);
         let stem = id.len();
         for _ in present..workload.replicas {
@@ -176,7 +185,7 @@ pub fn missing_pods(
                     break;
                 }
             }
-            let shape = workload.with_claims(&shape, &id[namespace.len() + 1..]);
+            let shape = workload.member(&shape, &id[namespace.len() + 1..], *ordinal - 1);
             pods.push(Pod {
                 id: id.as_str().into(),
                 shape,
@@ -190,17 +199,29 @@ pub fn missing_pods(
     pods
 }
 
+/// A StatefulSet's template, with the labels of one of its pods.
+pub fn with_identity(template: &Shape, pod_name: &str, ordinal: u64) -> Shape {
+    let labels = IDENTITY_LABELS.into_iter().zip([pod_name.to_owned(), ordinal.to_string()]);
+    Shape { labels: template.labels.with(labels), ..template.clone() }
+}
+
 impl Workload {
-    fn with_claims(&self, shape: &Arc<Shape>, pod_name: &str) -> Arc<Shape> {
-        if self.claims.is_empty() {
-            return shape.clone();
+    fn is_stateful(&self) -> bool {
+        self.draft.owner.as_deref().is_some_and(|owner| owner.starts_with("StatefulSet/"))
+    }
+
+    fn member(&self, template: &Arc<Shape>, pod_name: &str, ordinal: u64) -> Arc<Shape> {
+        if !self.is_stateful() {
+            return template.clone();
         }
-        let mut shape = Shape::clone(shape);
+        let mut shape = with_identity(template, pod_name, ordinal);
         let volume = |(name, class): &(String, Option<Text>)| Volume::Template {
             claim: Some(format!("{name}-{pod_name}").into()),
             class: class.clone(),
         };
-        Arc::make_mut(&mut shape.constraints).volumes.extend(self.claims.iter().map(volume));
+        if !self.claims.is_empty() {
+            Arc::make_mut(&mut shape.constraints).volumes.extend(self.claims.iter().map(volume));
+        }
         Arc::new(shape)
     }
 }

@@ -1,8 +1,6 @@
 //! The cluster that a set of manifests describes.
 
-use std::sync::Arc;
-
-use tenon_model::{Catalog, ClusterResources, Node, NodeClaim, PlanInput, Pod, Shape};
+use tenon_model::{Catalog, ClusterResources, Node, NodeClaim, PlanInput, Pod};
 
 /// What an input stands for, for what-if answers.
 pub struct Cluster {
@@ -11,8 +9,6 @@ pub struct Cluster {
     pub nodes: Vec<Node>,
     pub node_claims: Vec<NodeClaim>,
     pub pods: Vec<Pod>,
-    /// The pod of each workload.
-    pub templates: Vec<Arc<Shape>>,
     pub(crate) taken_at: Option<jiff::Timestamp>,
 }
 

@@ -12,13 +12,15 @@ use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
 use tenon_migrate::RemarkKind;
 use tenon_model::{
     Catalog, Change, ClassRef, ClusterResources, Condition, LauncherKind, ManagedNode, Node, NodeClaim, NodeClaimName,
-    NodeName, PodId, PolicyId, PolicySpec, Pool, Requirement, Scenario, Selector, Shape, Site, Text, keys,
+    NodeName, PodId, PolicyId, PolicySpec, Pool, Requirement, Selector, Shape, Site, Text, keys,
 };
+use tenon_scenario::{Scenario, Workloads};
 
 use crate::cluster::Cluster;
 use crate::error::InputError;
 use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap};
 use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
+use crate::simulation::{Kept, Library, PodSettings, Swap, id_of, read_scenario, settle_run_times};
 
 /// Parsed objects. Of two with one name the later wins, as with `kubectl apply`.
 pub struct Input {
@@ -42,6 +44,9 @@ pub struct Input {
     claims: BTreeMap<NodeClaimName, NodeClaim>,
     traps: PodTraps,
     scenario: Option<(Value, Origin)>,
+    kept: Kept,
+    /// For each of the drafts, from the first pod that had it.
+    pod_settings: Vec<Result<PodSettings, InputError>>,
 }
 
 impl Input {
@@ -63,6 +68,8 @@ impl Input {
             replicas: 0,
             taken_at: None,
             scenario: None,
+            kept: Kept::default(),
+            pod_settings: Vec::new(),
             snapshot: None,
             claims: BTreeMap::new(),
             traps: PodTraps::default(),
@@ -84,7 +91,11 @@ impl Input {
 
     fn read_source(&mut self, source: Source, in_folder: bool, batch: &mut Batch) -> Result<(), InputError> {
         let warning = read_objects(source, in_folder, &mut |value, origin| match batch.offer(value, origin) {
-            Some(value) => self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error)),
+            Some(value) => {
+                self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error))?;
+                self.kept.offer(value, origin);
+                Ok(())
+            }
             None => Ok(()),
         })?;
         self.warnings.extend(warning);
@@ -118,13 +129,7 @@ impl Input {
     }
 
     fn add(&mut self, value: &Value, origin: &Origin) -> Result<(), FieldError> {
-        let id = || {
-            Text::from(format!(
-                "{}/{}",
-                value["metadata"]["namespace"].as_str().unwrap_or("default"),
-                value["metadata"]["name"].as_str().unwrap_or_default()
-            ))
-        };
+        let id = || id_of(value);
         if value["kind"] == "Snapshot" && value["apiVersion"] == "tenon.dev/v1" {
             let taken_at = value["spec"]["takenAt"].as_str().and_then(|text| text.parse().ok());
             self.taken_at = Some(taken_at.ok_or_else(|| FieldError::new("spec.takenAt", "write a time in RFC 3339"))?);
@@ -204,6 +209,10 @@ impl Input {
     fn intern(&mut self, draft: Draft, value: &Value, origin: &Origin) -> u32 {
         if !self.drafts.contains(&draft) {
             self.traps.inspect(&draft, value, origin, &self.catalog);
+            self.pod_settings.push(match PodSettings::read(value) {
+                Err(_) if self.is_from_a_cluster(origin) => Ok(PodSettings::default()),
+                read => read.map_err(|error| origin.error(&subject(value), &error)),
+            });
         }
         self.drafts.insert_full(draft).0 as u32
     }
@@ -243,7 +252,6 @@ impl Input {
         let workloads: Vec<&Workload> = self.workloads.values().collect();
         pods.append(&mut missing_pods(&workloads, &shapes, |id| self.pods.contains_key(id), admission));
 
-        let templates = workloads.iter().map(|workload| Arc::new(admission.admit(&workload.draft))).collect();
         let member = |mut node: Node| {
             let labels = [keys::POOL, keys::KARPENTER_POOL, tenon_model::PROVISIONER_LABEL];
             let pool = labels.iter().find_map(|key| resources.pools.get(node.labels.get(key)?));
@@ -255,26 +263,48 @@ impl Input {
         };
         let nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
         let node_claims = self.claims.values().cloned().collect();
-        Cluster {
-            catalog: self.catalog.clone(),
-            resources,
-            nodes,
-            node_claims,
-            pods,
-            templates,
-            taken_at: self.taken_at,
-        }
+        Cluster { catalog: self.catalog.clone(), resources, nodes, node_claims, pods, taken_at: self.taken_at }
     }
 
-    /// The input's Scenario, or one in which nothing happens, and the policies that it swaps in.
-    pub fn scenario(&self, cluster: &Cluster) -> Result<(Scenario, Vec<(PolicySpec, Origin)>), InputError> {
-        let Some((value, origin)) = &self.scenario else {
-            let quiet = Scenario::default();
-            return Ok((Scenario { start: self.taken_at.unwrap_or(quiet.start), ..quiet }, Vec::new()));
-        };
-        let (scenario, swaps) =
-            crate::scenario::read(value, cluster).map_err(|it| origin.error(&subject(value), &it))?;
-        Ok((scenario, swaps.into_iter().map(|(spec, field)| (spec, origin.within(&field))).collect()))
+    /// What makes and ends the cluster's pods in a simulation.
+    pub fn workloads(&mut self, cluster: &Cluster) -> Result<Workloads, InputError> {
+        let settings = self.pod_settings.iter().map(|it| it.as_ref().map_err(Clone::clone));
+        let settings: Vec<&PodSettings> = settings.collect::<Result<_, _>>()?;
+        self.kept.workloads(cluster, &mut self.reader, |pod| Some(settings[self.pods.get(&pod.id)?.0 as usize]))
+    }
+
+    /// The input's Scenario, or one in which nothing happens, and the changes that it makes to policies.
+    pub fn scenario(
+        &mut self,
+        cluster: &Cluster,
+        workloads: &mut Workloads,
+    ) -> Result<(Scenario, Vec<Swap>), InputError> {
+        let quiet = Scenario::default();
+        let (mut scenario, mut swaps) = (Scenario { start: self.taken_at.unwrap_or(quiet.start), ..quiet }, Vec::new());
+        if let Some(document @ (value, origin)) = &self.scenario {
+            let mut library = Library {
+                reader: &mut self.reader,
+                catalog: &self.catalog,
+                meek_classes: self.kept.meek_classes.clone(),
+                modules: self.policies.iter().map(|(id, (spec, _))| (id.clone(), spec.module.clone())).collect(),
+                warnings: Vec::new(),
+            };
+            let read = read_scenario(document, cluster, workloads, &mut library);
+            (scenario, swaps) = read.map_err(|error| origin.error(&subject(value), &error))?;
+            let warning = |it: &FieldError| origin.warning(&subject(value), &it.field, &it.message);
+            self.warnings.extend(library.warnings.iter().map(warning));
+        }
+        self.warnings.extend(settle_run_times(&mut scenario, workloads));
+        Ok((scenario, swaps))
+    }
+
+    /// Takes the policies one swap further.
+    pub fn swap(&mut self, swap: Swap) {
+        match swap {
+            Swap::Policy(spec, origin) => drop(self.policies.insert(spec.id.clone(), (*spec, origin))),
+            Swap::PolicyDeleted(id) => drop(self.policies.remove(&id)),
+            Swap::ConfigMap(id, data) => drop(tenon_model::put(&mut self.config_maps, id, data)),
+        }
     }
 
     /// Supplies the pool and the classes that the input leaves out, and says so.

@@ -5,8 +5,8 @@ mod cluster;
 mod error;
 mod files;
 mod input;
-mod scenario;
 mod sheet;
+mod simulation;
 mod trace;
 
 pub use crate::cluster::Cluster;
@@ -15,4 +15,5 @@ pub use catalog::{embedded_catalog, read_catalog, write_catalog};
 pub use error::InputError;
 pub use files::{MigratedFiles, migrate_files, migrate_source};
 pub use input::Input;
+pub use simulation::Swap;
 pub use trace::read_trace;

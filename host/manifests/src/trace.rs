@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ahash::AHashSet;
 use jiff::SignedDuration;
-use tenon_model::{Action, Resources, Shape, Text, When, keys};
+use tenon_model::{Resources, Shape, Text, keys};
+use tenon_scenario::{Action, When};
 
 use crate::error::InputError;
 use crate::files::Source;

@@ -1,19 +1,20 @@
 //! What the controller's commands do to the world.
 
-use std::sync::Arc;
-
+use jiff::SignedDuration;
 use tenon_control::{Command, Entry, NodeEdit, Outcome};
 use tenon_model::{
-    Allowance, Labels, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodBudget, PodId, PodUid, Shape,
-    Text,
+    Labels, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodId, PodUid, Shape, Stage, Text,
 };
 
-use crate::World;
+use crate::ledger::Cause;
+use crate::link::Link;
+use crate::pods::Ending;
+use crate::world::World;
 
 impl World {
-    pub(crate) fn execute(&mut self, command: Command, joins: impl FnMut() -> bool) -> Outcome {
+    pub fn execute(&mut self, command: Command, link: &mut dyn Link) -> Outcome {
         let found = match command {
-            Command::Launch(claim) => return self.launch(&claim, joins),
+            Command::Launch(claim) => return self.launch(&claim, link),
             Command::ListPods(node) => {
                 return Outcome::Listed(self.bound_pods(&node).map(|it| it.pod.id.clone()).collect());
             }
@@ -32,33 +33,24 @@ impl World {
                 Some(())
             }
             Command::SaveStatus { claim, status, .. } => self.edit_claim(&claim, |it| it.status = *status),
-            Command::DeleteNodeClaim(name) => {
-                let now = self.now;
-                self.edit_claim(&name, |it| it.deleted_at = it.deleted_at.or(Some(now)))
-            }
+            Command::DeleteNodeClaim(name) => self.delete_claim(&name),
             Command::ReleaseNodeClaim(name) => self.claims.contains_key(&name).then(|| self.put_claim(&name, None)),
-            Command::EditNode(name, edit) => self.edit_node(&name, &edit),
+            Command::EditNode(name, edit) => self.patch_node(&name, &edit),
             Command::DeleteNode(name) => self.delete_node(&name),
             Command::Nominate { pod, version, node } => match self.pods.get(&pod) {
                 Some(it) if it.version != version => return Outcome::Failed("the pod has changed".into()),
-                found => {
-                    found.map(|it| it.uid.clone()).map(|uid| self.edit_pod(&pod, &uid, |it| it.nominated = Some(node)))
-                }
+                found => found.is_some().then(|| self.edit_pod(&pod, |it| it.nominated = Some(node))),
             },
             Command::Evict { pod, uid } => {
-                if let Some(budget) = self.pod(&pod, &uid).and_then(|it| self.refusing_budget(&it.pod)) {
-                    return Outcome::Refused(format!("PodDisruptionBudget {budget} allows no eviction"));
+                if let Some((budget, why)) = self.pod(&pod, &uid).and_then(|it| self.refusal(&it.pod)) {
+                    return Outcome::Refused(format!("PodDisruptionBudget {budget} {why}"));
                 }
-                self.evict(&pod, &uid)
+                self.evict(&pod, &uid, None)
             }
-            Command::DeletePod { pod, uid, .. } => self.evict(&pod, &uid),
-            Command::EditPod { pod, uid, labels, annotations } => self.pod(&pod, &uid).is_some().then(|| {
-                self.edit_pod(&pod, &uid, |it| {
-                    let shape = Arc::make_mut(&mut it.pod.shape);
-                    (shape.labels, shape.annotations) =
-                        (edited(&shape.labels, &labels), edited(&shape.annotations, &annotations));
-                });
-            }),
+            Command::DeletePod { pod, uid, grace } => self.evict(&pod, &uid, grace),
+            Command::EditPod { pod, uid, labels, annotations } => {
+                self.pod(&pod, &uid).is_some().then(|| self.relabel_pod(&pod, &labels, &annotations))
+            }
             Command::SaveEvictions(evictions) => {
                 self.saved_evictions = evictions;
                 Some(())
@@ -71,11 +63,17 @@ impl World {
     fn edit_claim(&mut self, name: &NodeClaimName, edit: impl FnOnce(&mut NodeClaim)) -> Option<()> {
         let mut claim = self.claims.get(name)?.clone();
         edit(&mut claim);
+        self.heed_drift(&claim);
         self.put_claim(name, Some(claim));
         Some(())
     }
 
-    fn edit_node(&mut self, name: &NodeName, edit: &NodeEdit) -> Option<()> {
+    pub(crate) fn delete_claim(&mut self, name: &NodeClaimName) -> Option<()> {
+        let now = self.now;
+        self.edit_claim(name, |it| it.deleted_at = it.deleted_at.or(Some(now)))
+    }
+
+    fn patch_node(&mut self, name: &NodeName, edit: &NodeEdit) -> Option<()> {
         let mut node = self.nodes.get(name)?.clone();
         (node.labels, node.annotations) =
             (edited(&node.labels, &edit.labels), edited(&node.annotations, &edit.annotations));
@@ -87,7 +85,6 @@ impl World {
             None => false,
         };
         self.put_node(name, Some(node).filter(|node| !node.deleting || self.finalized.contains(name)));
-        self.start_daemons(name);
         Some(())
     }
 
@@ -97,39 +94,34 @@ impl World {
         Some(())
     }
 
-    /// The PodDisruptionBudget, if any, that the pod's eviction would break.
-    pub fn refusing_budget(&self, pod: &Pod) -> Option<&Text> {
-        let namespace = &pod.shape.namespace;
-        let refuses = |budget: &PodBudget| {
-            let selects = |shape: &Shape| shape.namespace == *namespace && budget.selector.matches(&shape.labels);
-            let covered = || self.workloads.values().filter(|workload| selects(&workload.shape));
-            let expected = || covered().map(|workload| workload.replicas as usize).sum::<usize>();
-            let pods = covered().flat_map(|workload| &workload.pods).map(|id| &self.pods[id].pod);
-            let healthy = pods.filter(|pod| pod.ready && !pod.terminating).count();
-            let required = match budget.allowance {
-                Allowance::MinAvailable(least) => least.of(expected()),
-                Allowance::MaxUnavailable(most) => expected().saturating_sub(most.of(expected())),
-                Allowance::Reported(count) => expected().saturating_sub(count as usize),
-            };
-            healthy < required + usize::from(pod.ready)
-        };
-        let is_its = |id: &Text, budget: &PodBudget| {
-            id.split('/').next() == Some(namespace) && budget.selector.matches(&pod.shape.labels)
-        };
-        let mut budgets = self.resources.controls.pod_budgets.iter().filter(|_| !pod.terminating);
-        budgets.find(|(id, budget)| is_its(id, budget) && refuses(budget)).map(|(id, _)| id)
+    pub(crate) fn relabel_pod(&mut self, id: &PodId, labels: &[Entry], annotations: &[Entry]) {
+        let old = &self.pods[id].pod.shape;
+        let (labels, annotations) = (edited(&old.labels, labels), edited(&old.annotations, annotations));
+        let shape = self.intern(Shape { labels, annotations, ..Shape::clone(old) });
+        self.edit_pod(id, |it| it.pod.shape = shape);
     }
 
-    fn evict(&mut self, id: &PodId, uid: &PodUid) -> Option<()> {
-        let pod = self.pod(id, uid)?.pod.clone();
-        if !pod.terminating && !pod.shape.is_node_owned() {
-            let instance = pod.node.as_ref().and_then(|node| self.instance_of(node));
-            let claim = instance.and_then(|instance| self.claims.get(&instance.claim));
-            let reason = claim.and_then(|claim| claim.status.disruption.as_ref()).map(|disruption| disruption.reason);
-            let outdated_since = instance.and_then(|instance| instance.outdated_since);
-            self.ledger.note_eviction(&pod, reason, outdated_since, self.now);
-        }
-        self.end_pod(id);
+    /// The PodDisruptionBudget, if any, for whose sake the Eviction API would refuse the pod.
+    pub fn refusing_budget<'a>(&'a self, pod: &'a Pod) -> Option<&'a Text> {
+        self.refusal(pod).map(|(budget, _)| budget)
+    }
+
+    /// A pod that has not started, or that is ending, may always go.
+    fn refusal<'a>(&'a self, pod: &'a Pod) -> Option<(&'a Text, &'static str)> {
+        self.facts.get(&pod.id)?.running_since.filter(|_| !pod.terminating)?;
+        self.budgets.refusal(pod, &|id| self.controllers.scale(id))
+    }
+
+    fn evict(&mut self, id: &PodId, uid: &PodUid, grace: Option<SignedDuration>) -> Option<()> {
+        let instance = self.pod(id, uid)?.pod.node.as_ref().and_then(|node| self.instance_of(node));
+        let disruption = instance.and_then(|it| self.claims.get(&it.claim)?.status.disruption.as_ref());
+        let cause = match (instance, disruption) {
+            (Some(it), _) if it.is_interrupted || it.maintenance_at.is_some() => Cause::Interruption,
+            // The node's deletion has overtaken a drain that was staged.
+            (_, Some(it)) if it.stage != Stage::Staged => Cause::Disruption(it.reason),
+            _ => Cause::Termination,
+        };
+        self.delete_pod(id, grace, Ending::Evicted(cause));
         Some(())
     }
 }

@@ -1,13 +1,14 @@
-//! A simulated instance.
+//! A simulated instance, and what runs on it.
 
 use jiff::Timestamp;
-use tenon_model::{ClassRef, Node, NodeClaimName, NodePoolName};
+use tenon_machine::Machine;
+use tenon_model::{ClassRef, Node, NodeClaimName, NodePoolName, ProviderId};
 
 #[derive(Clone, Debug)]
 pub struct RunningInstance {
     pub claim: NodeClaimName,
     pub pool: NodePoolName,
-    /// As it joins.
+    /// As it is once it has booted, but for its taints.
     pub node: Node,
     pub price: f64,
     pub template: u64,
@@ -15,6 +16,20 @@ pub struct RunningInstance {
     pub outdated_since: Option<Timestamp>,
     /// Whether the cloud has given notice that it takes it back.
     pub is_interrupted: bool,
+    /// When the cloud has said that it will stop it for maintenance.
+    pub maintenance_at: Option<Timestamp>,
     pub(crate) class: ClassRef,
     pub(crate) charged_until: Timestamp,
+}
+
+/// The cloud's word that it will end an instance.
+pub(crate) enum Notice {
+    Spot(ProviderId),
+    Maintenance(ProviderId),
+}
+
+/// Every node has one for as long as its instance runs, also a node of no pool.
+pub(crate) struct Kubelet {
+    pub machine: Machine,
+    pub wake_at: Option<Timestamp>,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use jiff::Timestamp;
 use serde::Serialize;
-use tenon_model::{NodePoolName, Pod, PodId, PodRecord, Reason, Shape, Text};
+use tenon_model::{NodePoolName, PodId, PodRecord, Reason, Shape, Text};
 use tenon_planner::cost_weight;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -19,6 +19,10 @@ pub struct Summary {
     pub failed_launches: u32,
     pub interruptions: u32,
     pub decisions: u64,
+    /// The part of the cost that is for spot instances, whose prices are estimates.
+    pub spot_cost: f64,
+    /// The scenario's events that found nothing to act on.
+    pub missed_events: u32,
     /// By namespace.
     pub teams: BTreeMap<Text, Account>,
     pub rollouts: Vec<Rollout>,
@@ -33,14 +37,23 @@ pub struct Account {
     /// In dollars.
     pub cost: f64,
     pub evictions: u64,
-    /// The pods that were running when their instance ended unasked.
+    /// The pods that ended because their node failed, or their instance ended unasked.
     pub lost: u64,
+    pub preempted: u64,
     /// Summed over the pods and their successors.
     pub pending_seconds: f64,
+    /// How many waits that is the sum of.
+    pub waits: u64,
     pub longest_pending_seconds: f64,
     pub pending_at_end: u64,
     /// The longest that a pod stayed on a node after it became outdated.
     pub rollout_seconds: f64,
+    /// The pods that were still on one at the end.
+    pub outdated_at_end: u64,
+    pub jobs_succeeded: u64,
+    pub jobs_failed: u64,
+    /// How long pods with a run time had worked when they were cut short.
+    pub lost_work_seconds: f64,
 }
 
 /// From a pool's change until its last outdated node is gone.
@@ -66,12 +79,30 @@ pub struct Veto {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
     pub samples: Vec<Sample>,
-    /// By team. The reason is `None` for an interruption.
-    pub evictions: BTreeMap<Text, Vec<(Timestamp, Option<Reason>)>>,
+    /// By team.
+    pub evictions: BTreeMap<Text, Vec<(Timestamp, Cause)>>,
     /// By team: the spans in which some of its pods might not be moved for an upgrade.
     pub protected: BTreeMap<Text, Vec<(Timestamp, Timestamp)>>,
     /// The scenario's single events.
     pub milestones: Vec<(Timestamp, String)>,
+}
+
+/// Why Tenon evicted a pod.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    Disruption(Reason),
+    /// The cloud was about to end the instance.
+    Interruption,
+    /// The node was deleted or given up.
+    Termination,
+}
+
+/// How a pod ended against its will.
+#[derive(Clone, Copy)]
+pub(crate) enum Loss {
+    Evicted(Cause),
+    Preempted,
+    Lost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +124,10 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    pub fn new(start: Timestamp, end: Timestamp) -> Self {
+        Self { summary: Summary { start, end, ..Summary::default() }, ..Self::default() }
+    }
+
     fn book(&mut self, team: &Text, entry: impl Fn(&mut Account)) {
         entry(&mut self.summary.total);
         entry(self.summary.teams.entry(team.clone()).or_default());
@@ -118,29 +153,45 @@ impl Ledger {
         let seconds = now.duration_since(since).as_secs_f64();
         self.book(team, |account| {
             account.pending_seconds += seconds;
+            account.waits += 1;
             account.longest_pending_seconds = seconds.max(account.longest_pending_seconds);
         });
     }
 
-    pub fn note_eviction(
+    pub fn note_ending(
         &mut self,
-        pod: &Pod,
-        reason: Option<Reason>,
+        team: &Text,
+        loss: Option<Loss>,
+        working_since: Option<Timestamp>,
         outdated_since: Option<Timestamp>,
         now: Timestamp,
     ) {
-        let outdated_for = outdated_since.map_or(0.0, |since| now.duration_since(since).as_secs_f64());
-        self.book(&pod.shape.namespace, |account| {
-            account.evictions += 1;
-            account.rollout_seconds = outdated_for.max(account.rollout_seconds);
+        let seconds = |since: Option<Timestamp>| since.map_or(0.0, |since| now.duration_since(since).as_secs_f64());
+        self.book(team, |account| {
+            match loss {
+                Some(Loss::Evicted(_)) => account.evictions += 1,
+                Some(Loss::Preempted) => account.preempted += 1,
+                Some(Loss::Lost) => account.lost += 1,
+                None => {}
+            }
+            account.lost_work_seconds += seconds(working_since);
+            account.rollout_seconds = seconds(outdated_since).max(account.rollout_seconds);
         });
-        self.timeline.evictions.entry(pod.shape.namespace.clone()).or_default().push((now, reason));
+        if let Some(Loss::Evicted(cause)) = loss {
+            self.timeline.evictions.entry(team.clone()).or_default().push((now, cause));
+        }
     }
 
-    pub fn note_loss(&mut self, pod: &Pod) {
-        if !pod.terminating && !pod.shape.is_node_owned() {
-            self.book(&pod.shape.namespace, |account| account.lost += 1);
-        }
+    /// For a pod that is on an outdated node when the run ends.
+    pub fn note_holdout(&mut self, team: &Text, outdated_since: Timestamp, now: Timestamp) {
+        self.note_ending(team, None, None, Some(outdated_since), now);
+        self.book(team, |account| account.outdated_at_end += 1);
+    }
+
+    pub fn note_job(&mut self, team: &Text, has_succeeded: bool) {
+        self.book(team, |account| {
+            *(if has_succeeded { &mut account.jobs_succeeded } else { &mut account.jobs_failed }) += 1;
+        });
     }
 
     pub fn charge<'a>(&mut self, dollars: f64, bound_pods: impl Iterator<Item = &'a Shape>) {

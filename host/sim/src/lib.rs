@@ -1,25 +1,40 @@
 //! Runs the real controller against a simulated cluster, on a virtual clock. It does no I/O.
 //!
-//! [`World`] stands for the API server, kube-scheduler, the workloads' controllers, the kubelets and
-//! the cloud. `run` carries its changes to the controller, and the controller's commands back.
+//! [`World`] stands for the API server, kube-scheduler, kube-controller-manager, the kubelets and the cloud. `run`
+//! carries its changes to the controller, and the controller's commands back.
+//!
+//! `scheduler`, `workloads` and `budgets` only decide. The other modules each add one part's methods to [`World`].
 
+mod actions;
+mod adoption;
+mod agenda;
 mod api_server;
+mod budgets;
+mod clock;
 mod cloud;
-mod controllers;
+mod daemons;
+mod facts;
 mod instance;
+mod kubelets;
 mod ledger;
 mod link;
+mod node_lifecycle;
+mod pods;
+mod reconcile;
 mod recorder;
 mod run;
 mod scheduler;
-mod scheduler_cache;
 mod setup;
-mod workload;
+mod volumes;
+mod workloads;
 mod world;
 
+pub use tenon_machine::{Fault, FaultKind, Machine, Times};
+pub use tenon_scenario::{Action, Mishap, NodeChoice, Scenario, When, Workloads};
+
 pub use crate::instance::RunningInstance;
-pub use crate::ledger::{Account, Rollout, Sample, Summary, Timeline, Veto};
-pub use crate::link::{Fate, Link};
+pub use crate::ledger::{Account, Cause, Rollout, Sample, Summary, Timeline, Veto};
+pub use crate::link::{Fate, Faultless, Link, Traffic};
 pub use crate::run::run;
 pub use crate::setup::Setup;
 pub use crate::world::World;

@@ -1,15 +1,18 @@
 //! The place for faults between the controller and the world.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_control::{Command, Step};
-use tenon_model::Change;
+use tenon_control::{Command, Key, Step};
+use tenon_machine::Fault;
+use tenon_model::{Change, NodeClaim};
+use tenon_scenario::Action;
 
+use crate::instance::RunningInstance;
 use crate::world::World;
 
 /// All that lies between the controller and the world. By default it is instant and faultless.
 pub trait Link {
-    /// How long a change or a command is under way. Changes of one kind keep their order.
-    fn delay(&mut self, _now: Timestamp) -> SignedDuration {
+    /// How long it is under way. Changes of one kind keep their order.
+    fn delay(&mut self, _what: Traffic<'_>, _now: Timestamp) -> SignedDuration {
         SignedDuration::ZERO
     }
 
@@ -27,22 +30,38 @@ pub trait Link {
     }
 
     /// Called before each command is sent. If the controller dies there, how long it is down.
-    fn crash(&mut self, _now: Timestamp) -> Option<SignedDuration> {
+    fn crash(&mut self, _command: &Command, _now: Timestamp) -> Option<SignedDuration> {
         None
     }
 
-    /// Whether an instance that is launched now ever joins.
-    fn joins(&mut self, _now: Timestamp) -> bool {
-        true
+    /// The faults that will strike the instance that is now launched for this claim, and when.
+    fn flaws(&mut self, _claim: &NodeClaim, _now: Timestamp) -> Vec<(Timestamp, Fault)> {
+        Vec::new()
     }
 
     /// Whether a spot instance whose time has come is taken back.
-    fn takes_spot_back(&mut self, _now: Timestamp) -> bool {
+    fn takes_spot_back(&mut self, _instance: &RunningInstance, _now: Timestamp) -> bool {
         true
+    }
+
+    /// What is done to the world at this moment, besides the scenario's events.
+    fn meddle(&mut self, _world: &World) -> Vec<Action> {
+        Vec::new()
     }
 
     /// Called after each moment at which anything happened.
     fn watch(&mut self, _world: &World) {}
+}
+
+pub struct Faultless;
+
+impl Link for Faultless {}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Traffic<'a> {
+    Change(&'a Change),
+    Command(&'a Command),
+    Reply(&'a Key),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

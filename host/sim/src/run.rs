@@ -6,10 +6,11 @@ use std::mem::{Discriminant, discriminant};
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Control, Key, Outcome};
-use tenon_model::{Action, Change, Disturbed, Reason, Scenario, Text, When, after};
+use tenon_model::{Change, Disturbed, Reason, Text, after};
+use tenon_scenario::{Action, Scenario, When};
 
-use crate::ledger::Ledger;
-use crate::link::{Fate, Link};
+use crate::instance::Notice;
+use crate::link::{Fate, Link, Traffic};
 use crate::recorder::Recorder;
 use crate::setup::Setup;
 use crate::{Summary, Timeline, World};
@@ -42,8 +43,6 @@ struct Run<'s, 'a> {
 pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
     let Scenario { start, events, .. } = &setup.scenario;
     let end = setup.end();
-    let mut ledger = Ledger::default();
-    (ledger.summary.start, ledger.summary.end) = (*start, end);
     let first = |when: &When| match when {
         When::After(wait) => Some(after(*start, *wait)),
         When::Every(recurrence) => recurrence.next_after(after(*start, SignedDuration::from_secs(-1))),
@@ -51,7 +50,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
     let mut run = Run {
         setup,
         link,
-        world: World::new(setup, ledger),
+        world: World::new(setup),
         control: None,
         wake_at: *start,
         policies: Recorder::new(setup.policies[0]),
@@ -75,9 +74,8 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
             .max(run.world.now);
     }
     let Run { mut world, policies, .. } = run;
-    world.running.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| world.charge_instance(id));
     link.watch(&world);
-    world.ledger.close(end);
+    world.close_accounts();
     (Summary { vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
 }
 
@@ -88,9 +86,10 @@ impl Run<'_, '_> {
             self.script.remove(&(at, index));
             self.play(index);
         }
+        self.link.meddle(&self.world).iter().for_each(|action| _ = self.world.act(action));
         let mut has_changed = self.wake_at <= now;
         loop {
-            self.world.settle(|now| self.link.takes_spot_back(now));
+            self.world.settle(self.link);
             self.carry_changes();
             if self.traffic.first_key_value().is_none_or(|(key, _)| key.0 > now) {
                 break;
@@ -113,7 +112,8 @@ impl Run<'_, '_> {
 
     fn play(&mut self, index: usize) {
         let ((when, action), now) = (&self.setup.scenario.events[index], self.world.now);
-        self.world.act(action);
+        let has_acted = self.world.act(action);
+        self.world.ledger.summary.missed_events += u32::from(!has_acted);
         if let Action::SwapPolicy(_) = action {
             self.swaps += 1;
             self.policies.policies = self.setup.policies[self.swaps];
@@ -122,7 +122,10 @@ impl Run<'_, '_> {
         }
         match when {
             When::Every(recurrence) => self.script.extend(recurrence.next_after(now).map(|at| (at, index))),
-            When::After(_) => self.world.ledger.timeline.milestones.extend(milestone(action).map(|words| (now, words))),
+            When::After(_) => {
+                let outcome = if has_acted { "" } else { " (it found nothing to act on)" };
+                self.world.ledger.timeline.milestones.extend(action.milestone().map(|words| (now, words + outcome)));
+            }
         }
     }
 
@@ -143,14 +146,16 @@ impl Run<'_, '_> {
                 self.link.relay(change, now).into_iter().filter(|_| self.control.is_some()).collect::<Vec<_>>()
             {
                 let arrival = self.watches.entry(discriminant(&change)).or_insert(now);
-                *arrival = after(now, self.link.delay(now)).max(*arrival);
+                *arrival = after(now, self.link.delay(Traffic::Change(&change), now)).max(*arrival);
                 let arrival = *arrival;
                 self.post(arrival, Message::Change(Box::new(change)));
             }
         }
-        // Spot notices wait in their queue while the controller is down.
-        if let Some(control) = self.control.as_mut().filter(|_| !self.world.interruptions.is_empty()) {
-            self.world.interruptions.drain(..).for_each(|instance| _ = control.interrupt(instance.as_str(), now));
+        // The cloud's notices wait in their queue while the controller is down.
+        if let Some(control) = self.control.as_mut().filter(|_| !self.world.cloud.notices.is_empty()) {
+            for Notice::Spot(instance) | Notice::Maintenance(instance) in self.world.cloud.notices.drain(..) {
+                control.interrupt(instance.as_str(), now);
+            }
             self.wake_control();
         }
     }
@@ -164,11 +169,11 @@ impl Run<'_, '_> {
                 let (key, failed) = (command.key(), Outcome::Failed("the request failed".into()));
                 let outcome = match self.link.fate(&self.world, &mut command) {
                     Fate::Throttled => failed,
-                    fate => Some(self.world.execute(*command, || self.link.joins(now)))
+                    fate => Some(self.world.execute(*command, self.link))
                         .filter(|_| fate == Fate::Delivered)
                         .unwrap_or(failed),
                 };
-                let arrival = after(now, self.link.delay(now));
+                let arrival = after(now, self.link.delay(Traffic::Reply(&key), now));
                 self.post(arrival, Message::Reply(key, outcome));
             }
             (_, None) => {}
@@ -178,7 +183,7 @@ impl Run<'_, '_> {
     fn start_control(&mut self) {
         let (now, world) = (self.world.now, &mut self.world);
         let mut control = Control::new(
-            world.catalog.clone(),
+            world.cloud.catalog.clone(),
             self.setup.options,
             world.random.u64(..),
             world.saved_evictions.clone(),
@@ -196,11 +201,11 @@ impl Run<'_, '_> {
         self.wake_at = step.wake_at;
         self.world.ledger.summary.decisions += u64::from(step.decision.is_some());
         for command in step.commands {
-            if let Some(downtime) = self.link.crash(now) {
+            if let Some(downtime) = self.link.crash(&command, now) {
                 (self.control, self.wake_at) = (None, after(now, downtime));
                 return;
             }
-            let arrival = after(now, self.link.delay(now));
+            let arrival = after(now, self.link.delay(Traffic::Command(&command), now));
             self.post(arrival, Message::Command(Box::new(command)));
         }
     }
@@ -213,7 +218,7 @@ impl Run<'_, '_> {
             return;
         }
         let mut examples: Vec<Disturbed<'_>> = Vec::new();
-        for workload in world.workloads.values() {
+        for workload in world.controllers.by_id.values() {
             let pods = workload.pods.iter().map(|id| &world.pods[id].pod);
             examples.extend(pods.filter_map(|pod| Some((pod, &world.instance_of(pod.node.as_ref()?)?.pool))).next());
         }
@@ -233,17 +238,5 @@ impl Run<'_, '_> {
                 None => spans.push((now, until)),
             }
         }
-    }
-}
-
-fn milestone(action: &Action) -> Option<String> {
-    match action {
-        Action::Upgrade(pool) => Some(format!("Pool {pool} gets a new image")),
-        Action::SwapPolicy(policy) => Some(format!("{policy} is swapped")),
-        Action::Rollout(workload) => Some(format!("{workload} rolls out")),
-        Action::LoseZone(zone, _) => Some(format!("Zone {zone} is lost")),
-        Action::SellOut(types, _) => Some(format!("{} sold out", types.join(", "))),
-        Action::Apply(_) => Some("A resource is applied".into()),
-        Action::Scale(..) | Action::Arrive(..) => None,
     }
 }

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Action, Catalog, ClusterResources, Node, Pod, Policies, Scenario, Shape, When, after};
+use tenon_machine::Fault;
+use tenon_model::{Catalog, ClusterResources, Node, NodeClaim, Pod, Policies, after};
+use tenon_scenario::{Action, Mishap, Scenario, When, Workloads};
 
 pub struct Setup<'a> {
     pub catalog: Arc<Catalog>,
     pub resources: ClusterResources,
     pub nodes: Vec<Node>,
+    pub claims: Vec<NodeClaim>,
     pub pods: Vec<Pod>,
-    /// The pods of the workloads that may have none at the start.
-    pub templates: Vec<Arc<Shape>>,
+    pub workloads: Workloads,
     pub scenario: Scenario,
     /// The first, and then one for each swap.
     pub policies: Vec<&'a dyn Policies>,
@@ -36,7 +38,10 @@ pub(crate) fn length(events: &[(When, Action)]) -> SignedDuration {
         (When::Every(_), _) => SignedDuration::from_hours(7 * 24),
         (
             When::After(wait),
-            Action::Arrive(_, _, Some(more)) | Action::LoseZone(_, more) | Action::SellOut(_, more),
+            Action::Arrive(_, _, Some(more))
+            | Action::LoseZone(_, more)
+            | Action::SellOut(_, more)
+            | Action::Strike(_, Mishap::ScheduledMaintenance(more) | Mishap::Fault(Fault { lasts: Some(more), .. })),
         ) => wait.saturating_add(*more).saturating_add(AFTERMATH),
         (When::After(wait), _) => wait.saturating_add(AFTERMATH),
     };

@@ -1,21 +1,27 @@
-//! The simulated cluster's state, and its queue of things to come.
+//! The simulated cluster's state. Every change to an object goes through here, to all the parts that watch it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
+use tenon_k8s::Interner;
+use tenon_machine::{Fault, Times};
 use tenon_model::{
-    Action, Allowance, Catalog, Change, ClusterResources, Eviction, Instance, LaunchToken, Node, NodeClaim,
-    NodeClaimName, NodeClass, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolOfferings, Portion, ProviderId,
-    Text, after, keys, put,
+    Catalog, Change, ClassRef, ClusterResources, Effect, Eviction, Instance, LaunchToken, Node, NodeClaim,
+    NodeClaimName, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolOfferings, ProviderId, Shape, Taint, Text,
+    after, put,
 };
+use tenon_scenario::Profile;
 
-use crate::instance::RunningInstance;
+use crate::agenda::{Agenda, Happening};
+use crate::budgets::Budgets;
+use crate::facts::Facts;
+use crate::instance::{Kubelet, Notice, RunningInstance};
 use crate::ledger::Ledger;
-use crate::scheduler_cache::Scheduler;
+use crate::scheduler::Scheduler;
 use crate::setup::Setup;
-use crate::workload::Workload;
+use crate::workloads::Controllers;
 
 pub struct World {
     pub now: Timestamp,
@@ -25,153 +31,129 @@ pub struct World {
     pub claims: BTreeMap<NodeClaimName, NodeClaim>,
     /// The running instances, by provider ID.
     pub running: BTreeMap<ProviderId, RunningInstance>,
-    pub(crate) catalog: Arc<Catalog>,
-    pub(crate) pool_offerings: BTreeMap<NodePoolName, Arc<PoolOfferings>>,
+
+    pub(crate) facts: AHashMap<PodId, Facts>,
     pub(crate) bound_pods: AHashMap<NodeName, BTreeSet<PodId>>,
     /// The nodes that have Tenon's finalizer.
     pub(crate) finalized: BTreeSet<NodeName>,
-    /// What each token has launched, also if it has ended since.
-    pub(crate) launched: BTreeMap<LaunchToken, Vec<Instance>>,
-    /// Zones and instance types, each with until when it is not to be had.
-    pub(crate) unavailable: BTreeMap<Text, Timestamp>,
-    pub(crate) workloads: BTreeMap<Text, Workload>,
-    /// The workloads whose pods have changed.
-    pub(crate) changed: BTreeSet<Text>,
-    pub(crate) scheduler: Scheduler,
-    pub(crate) ledger: Ledger,
-    pub(crate) boot_time: SignedDuration,
-    pub(crate) spot_lifetime: Option<SignedDuration>,
-    pub(crate) random: fastrand::Rng,
+    pub(crate) saved_evictions: Vec<Eviction>,
     /// What the watches have yet to carry.
     pub(crate) changes: Vec<Change>,
-    /// The provider IDs of the instances that are about to be taken back.
-    pub(crate) interruptions: Vec<ProviderId>,
-    pub(crate) saved_evictions: Vec<Eviction>,
-    agenda: BTreeMap<(Timestamp, u64), Happening>,
+
+    pub(crate) scheduler: Scheduler,
+    pub(crate) controllers: Controllers,
+    pub(crate) budgets: Budgets,
+    pub(crate) daemons: Daemons,
+    pub(crate) monitor: Monitor,
+    pub(crate) kubelets: AHashMap<NodeName, Kubelet>,
+    /// The bound pods that cannot start until a volume has left another node.
+    pub(crate) awaiting_volumes: BTreeSet<PodId>,
+    pub(crate) cloud: Cloud,
+    pub(crate) ledger: Ledger,
+
+    pub(crate) times: Times,
+    pub(crate) profiles: BTreeMap<Text, Profile>,
+    pub(crate) agenda: Agenda,
+    pub(crate) autoscale_at: Option<Timestamp>,
+    pub(crate) random: fastrand::Rng,
+    shapes: Interner,
     serial: u64,
 }
 
-/// Pods are named with their UID, since a StatefulSet's successor has the same name.
-pub(crate) enum Happening {
-    Join(ProviderId),
-    Interrupt(ProviderId),
-    Reclaim(ProviderId),
-    PodReady(PodId, PodUid),
-    PodGone(PodId, PodUid),
-    Retire(Text),
+pub(crate) struct Cloud {
+    pub catalog: Arc<Catalog>,
+    pub pool_offerings: BTreeMap<NodePoolName, Arc<PoolOfferings>>,
+    /// What each token has launched, also if it has ended since.
+    pub launched: BTreeMap<LaunchToken, Vec<Instance>>,
+    /// Zones and instance types, each with until when it is not to be had.
+    pub unavailable: BTreeMap<Text, Timestamp>,
+    /// By a class and its digest.
+    pub faulty_images: BTreeMap<(ClassRef, u64), Fault>,
+    pub spot_lifetime: Option<SignedDuration>,
+    /// Those that the controller has yet to hear.
+    pub notices: Vec<Notice>,
+}
+
+/// The DaemonSet controller's state. DaemonSets are named `namespace/name`.
+#[derive(Default)]
+pub(crate) struct Daemons {
+    pub pods: BTreeMap<NodeName, BTreeMap<Text, PodId>>,
+    pub revisions: BTreeMap<Text, u32>,
+    pub rolling_out: BTreeSet<Text>,
+    /// The nodes that it must look at again.
+    pub changed: BTreeSet<NodeName>,
+}
+
+/// The node lifecycle controller's state.
+#[derive(Default)]
+pub(crate) struct Monitor {
+    /// The nodes that have fallen silent, with when their status becomes unknown.
+    pub unknown_from: BTreeMap<NodeName, Timestamp>,
+    /// The nodes about which something is left to do.
+    pub watched: BTreeSet<NodeName>,
+    /// By zone: when a node was last given a `NoExecute` taint.
+    pub tainted_at: BTreeMap<Option<Text>, Timestamp>,
+    pub wake_at: Option<Timestamp>,
 }
 
 impl World {
-    pub(crate) fn new(setup: &Setup<'_>, ledger: Ledger) -> Self {
-        let mut world = Self {
+    pub(crate) fn empty(setup: &Setup<'_>) -> Self {
+        let mut random = fastrand::Rng::with_seed(setup.seed);
+        let cloud = Cloud {
+            catalog: setup.catalog.clone(),
+            pool_offerings: BTreeMap::new(),
+            launched: BTreeMap::new(),
+            unavailable: BTreeMap::new(),
+            faulty_images: BTreeMap::new(),
+            spot_lifetime: setup.scenario.spot_lifetime,
+            notices: Vec::new(),
+        };
+        Self {
             now: setup.scenario.start,
             resources: setup.resources.clone(),
             pods: AHashMap::new(),
             nodes: BTreeMap::new(),
             claims: BTreeMap::new(),
             running: BTreeMap::new(),
-            catalog: setup.catalog.clone(),
-            pool_offerings: BTreeMap::new(),
+            facts: AHashMap::new(),
             bound_pods: AHashMap::new(),
             finalized: BTreeSet::new(),
-            launched: BTreeMap::new(),
-            unavailable: BTreeMap::new(),
-            workloads: BTreeMap::new(),
-            changed: BTreeSet::new(),
-            scheduler: Scheduler::default(),
-            ledger,
-            boot_time: setup.scenario.boot_time,
-            spot_lifetime: setup.scenario.spot_lifetime,
-            random: fastrand::Rng::with_seed(setup.seed),
-            changes: Vec::new(),
-            interruptions: Vec::new(),
             saved_evictions: Vec::new(),
-            agenda: BTreeMap::new(),
+            changes: Vec::new(),
+            scheduler: Scheduler::new(random.u64(..)),
+            controllers: Controllers::default(),
+            budgets: Budgets::default(),
+            daemons: Daemons::default(),
+            monitor: Monitor::default(),
+            kubelets: AHashMap::new(),
+            awaiting_volumes: BTreeSet::new(),
+            cloud,
+            ledger: Ledger::new(setup.scenario.start, setup.end()),
+            times: setup.scenario.times,
+            profiles: setup.scenario.profiles.clone(),
+            agenda: Agenda::default(),
+            autoscale_at: None,
+            random,
+            shapes: Interner::default(),
             serial: 0,
-        };
-        // Nothing here keeps a budget's status current, so its allowance is taken as a standing one.
-        for budget in world.resources.controls.pod_budgets.values_mut() {
-            if let Allowance::Reported(count) = budget.allowance {
-                budget.allowance = Allowance::MaxUnavailable(Portion::Count(count));
-            }
         }
-        world.list_offerings();
-        setup.nodes.iter().for_each(|node| world.adopt_node(node));
-        world.adopt_pods(&setup.pods, &setup.templates);
-        world
-    }
-
-    fn list_offerings(&mut self) {
-        self.pool_offerings =
-            self.resources.pool_offerings(&self.catalog).into_iter().map(|it| (it.pool.name.clone(), it)).collect();
     }
 
     pub(crate) fn serial(&mut self) -> u64 {
         self.serial += 1;
+        if self.serial.is_multiple_of(1 << 16) {
+            self.shapes.sweep();
+        }
         self.serial
     }
 
+    /// Equal shapes share an address, as they do when a watch reads them.
+    pub(crate) fn intern(&mut self, shape: Shape) -> Arc<Shape> {
+        self.shapes.shape(shape)
+    }
+
     pub(crate) fn plan(&mut self, wait: SignedDuration, happening: Happening) {
-        let key = (after(self.now, wait), self.serial());
-        self.agenda.insert(key, happening);
-    }
-
-    pub(crate) fn next_moment(&self) -> Timestamp {
-        self.agenda.keys().next().map_or(Timestamp::MAX, |key| key.0)
-    }
-
-    /// Lets all happen that is due, and the controllers and the scheduler answer.
-    pub(crate) fn settle(&mut self, mut takes_spot_back: impl FnMut(Timestamp) -> bool) {
-        while let Some(entry) = self.agenda.first_entry().filter(|entry| entry.key().0 <= self.now) {
-            match entry.remove() {
-                Happening::Join(id) => self.join(&id),
-                Happening::Interrupt(id) if takes_spot_back(self.now) => self.interrupt(id),
-                Happening::Reclaim(id) => self.lose(&id),
-                Happening::PodReady(id, uid) => self.edit_pod(&id, &uid, |it| it.pod.ready = !it.pod.terminating),
-                Happening::PodGone(id, uid) if self.pod(&id, &uid).is_some() => self.put_pod(&id, None),
-                Happening::Interrupt(_) | Happening::PodGone(..) => {}
-                Happening::Retire(workload) => self.act(&Action::Scale(workload, 0)),
-            }
-        }
-        while let Some(workload) = self.changed.pop_first() {
-            self.reconcile(&workload);
-        }
-        self.schedule();
-    }
-
-    pub(crate) fn act(&mut self, action: &Action) {
-        match action {
-            Action::Scale(name, replicas) => self.edit_workload(name, |workload| workload.replicas = *replicas),
-            Action::Rollout(name) => self.edit_workload(name, Workload::revise),
-            Action::Arrive(name, shape, lifetime) => {
-                self.workloads.insert(name.clone(), Workload::new(shape.clone(), 1));
-                self.ledger.note_arrivals(&shape.namespace, 1);
-                self.reconcile(name);
-                lifetime.iter().for_each(|&lifetime| self.plan(lifetime, Happening::Retire(name.clone())));
-            }
-            Action::Upgrade(pool) => {
-                let Some(name) = self.resources.pools.get(pool).map(|pool| pool.class.clone()) else { return };
-                let upgraded = |it: &Arc<NodeClass>| it.with_new_image();
-                self.apply(Change::Class(name.clone(), self.resources.classes.get(&name).map(upgraded)));
-            }
-            Action::Apply(change) => self.apply((**change).clone()),
-            Action::SellOut(types, duration) => {
-                self.unavailable.extend(types.iter().map(|name| (name.clone(), after(self.now, *duration))));
-            }
-            Action::LoseZone(zone, duration) => {
-                self.unavailable.insert(zone.clone(), after(self.now, *duration));
-                let lost = self.running.iter().filter(|(_, it)| it.node.labels.text(keys::ZONE) == Some(zone));
-                lost.map(|(id, _)| id.clone()).collect::<Vec<_>>().iter().for_each(|id| self.lose(id));
-            }
-            Action::SwapPolicy(_) => {}
-        }
-    }
-
-    fn apply(&mut self, change: Change) {
-        self.resources.apply(change.clone());
-        self.changes.push(change);
-        self.list_offerings();
-        self.mark_outdated();
+        self.agenda.plan(after(self.now, wait), happening);
     }
 
     pub(crate) fn pod(&self, id: &PodId, uid: &PodUid) -> Option<&PodRecord> {
@@ -182,14 +164,22 @@ impl World {
         self.bound_pods.get(node).into_iter().flatten().map(|id| &self.pods[id])
     }
 
-    pub(crate) fn edit_pod(&mut self, id: &PodId, uid: &PodUid, edit: impl FnOnce(&mut PodRecord)) {
-        if let Some(mut pod) = self.pod(id, uid).cloned() {
+    pub(crate) fn pod_ids_on(&self, node: &NodeName) -> Vec<PodId> {
+        self.bound_pods.get(node).into_iter().flatten().cloned().collect()
+    }
+
+    pub(crate) fn edit_pod(&mut self, id: &PodId, edit: impl FnOnce(&mut PodRecord)) {
+        if let Some(mut pod) = self.pods.get(id).cloned() {
             edit(&mut pod);
             self.put_pod(id, Some(pod));
         }
     }
 
-    /// Every change of a pod goes through here.
+    pub(crate) fn edit_facts(&mut self, id: &PodId, edit: impl FnMut(&mut Facts)) {
+        self.facts.get_mut(id).into_iter().for_each(edit);
+    }
+
+    /// The pod's facts must be there already, and go with it.
     pub(crate) fn put_pod(&mut self, id: &PodId, mut new: Option<PodRecord>) {
         if let Some(new) = &mut new {
             new.version = self.serial().to_string().into();
@@ -198,42 +188,76 @@ impl World {
         let (from, to) = (home(self.pods.get(id)), home(new.as_ref()));
         if from != to {
             from.iter().chain(&to).for_each(|node| self.charge(node));
-            from.iter().filter_map(|node| self.bound_pods.get_mut(node).map(|pods| pods.remove(id))).for_each(drop);
+            from.into_iter().for_each(|node| self.unindex(id, &node));
             to.into_iter().for_each(|node| _ = self.bound_pods.entry(node).or_default().insert(id.clone()));
         }
         let old = match new.clone() {
             Some(new) => self.pods.insert(id.clone(), new),
             None => self.pods.remove(id),
         };
-        self.scheduler.note_pod(old.as_ref(), new.as_ref());
-        self.ledger.note_pod(old.as_ref(), new.as_ref(), self.now);
-        self.note_pod_of_workload(id, old.as_ref(), new.as_ref());
+        let (facts, before, now) = (&self.facts[id], old.as_ref(), new.as_ref());
+        self.scheduler.note_pod(before, now, facts, &self.resources.namespaces);
+        self.ledger.note_pod(before, now, self.now);
+        self.controllers.note_pod(id, facts.workload, before.map(|it| &it.pod), now.map(|it| &it.pod));
+        before.into_iter().for_each(|it| self.budgets.count_pod(&it.pod, facts.workload, -1));
+        now.into_iter().for_each(|it| self.budgets.count_pod(&it.pod, facts.workload, 1));
+        if new.is_none() {
+            self.daemons.changed.extend(self.facts.remove(id).and_then(|facts| facts.pinned));
+        }
         self.changes.push(Change::Pod(id.clone(), new));
     }
 
-    pub(crate) fn put_node(&mut self, name: &NodeName, node: Option<Node>) {
-        self.scheduler.note_node(name, node.as_ref());
-        self.changes.push(Change::Node(name.clone(), node.clone()));
-        match node {
-            Some(node) => drop(self.nodes.insert(name.clone(), node)),
-            None => {
-                self.empty(name);
-                self.nodes.remove(name);
-                self.bound_pods.remove(name);
-            }
+    fn unindex(&mut self, id: &PodId, node: &NodeName) {
+        if self.bound_pods.get_mut(node).is_some_and(|pods| pods.remove(id) && pods.is_empty()) {
+            self.bound_pods.remove(node);
         }
     }
 
-    /// The node's pods are gone at once.
-    pub(crate) fn empty(&mut self, node: &NodeName) {
-        for id in self.bound_pods.get(node).cloned().unwrap_or_default() {
-            self.put_pod(&id, None);
+    /// Writes only if the edit changes anything.
+    pub(crate) fn edit_node(&mut self, name: &NodeName, edit: impl FnOnce(&mut Node)) {
+        let Some(old) = self.nodes.get(name) else { return };
+        let mut node = old.clone();
+        edit(&mut node);
+        if node != *old {
+            self.put_node(name, Some(node));
+        }
+    }
+
+    pub(crate) fn put_node(&mut self, name: &NodeName, node: Option<Node>) {
+        fn evicting(node: Option<&Node>) -> impl Iterator<Item = &Taint> {
+            node.into_iter().flat_map(|node| &node.taints).filter(|taint| taint.effect == Effect::NoExecute)
+        }
+        let (is_gone, evicts_alike) = (node.is_none(), evicting(self.nodes.get(name)).eq(evicting(node.as_ref())));
+        self.charge(name);
+        self.scheduler.note_node(name, node.as_ref());
+        self.daemons.changed.insert(name.clone());
+        self.changes.push(Change::Node(name.clone(), node.clone()));
+        put(&mut self.nodes, name.clone(), node);
+        if is_gone {
+            self.forget_node(name);
+        } else if !evicts_alike {
+            self.pod_ids_on(name).iter().for_each(|id| self.heed_taints(id));
         }
     }
 
     pub(crate) fn put_claim(&mut self, name: &NodeClaimName, claim: Option<NodeClaim>) {
         self.changes.push(Change::NodeClaim(name.clone(), claim.clone().map(Box::new)));
         put(&mut self.claims, name.clone(), claim);
+    }
+
+    /// For any object but a pod, a node or a NodeClaim.
+    pub(crate) fn put_resource(&mut self, change: Change) {
+        if !self.resources.apply(change.clone()) {
+            return;
+        }
+        match change {
+            Change::Pool(..) | Change::Class(..) => self.list_offerings(),
+            Change::VolumeClaim(..) | Change::Volume(..) | Change::StorageClass(..) | Change::AttachLimits(..) => {
+                self.scheduler.note_storage();
+            }
+            _ => {}
+        }
+        self.changes.push(change);
     }
 
     /// All that a controller learns when it starts.

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 use tenon_model::Reason;
-use tenon_sim::{Sample, Timeline};
+use tenon_sim::{Cause, Sample, Timeline};
 
 const WIDTH: f64 = 1000.0;
 /// Room for labels, left of the plot and below it.
@@ -78,11 +78,14 @@ impl Axis<'_> {
     pub fn windows<'t>(&self, timeline: &Timeline, teams: impl ExactSizeIterator<Item = &'t str>) -> Markup {
         let height = ROW * teams.len() as f64;
         let strokes = |team: &str| {
-            let class = |reason: Option<Reason>| {
-                reason.map_or("interruption", |it| if it.is_consolidation() { "saving" } else { "upgrade" })
+            let class = |cause: Cause| match cause {
+                Cause::Disruption(reason) if reason.is_consolidation() => "saving",
+                Cause::Disruption(Reason::Unhealthy) | Cause::Termination => "repair",
+                Cause::Disruption(_) => "upgrade",
+                Cause::Interruption => "interruption",
             };
             let evictions = timeline.evictions.get(team).into_iter().flatten();
-            evictions.map(|(at, reason)| (self.x(*at).round() as i32, class(*reason))).collect::<BTreeSet<_>>()
+            evictions.map(|(at, cause)| (self.x(*at).round() as i32, class(*cause))).collect::<BTreeSet<_>>()
         };
         let plot = html! {
             @for (team, top) in teams.zip((0..).map(|row| ROW * f64::from(row))) {

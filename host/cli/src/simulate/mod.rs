@@ -5,6 +5,7 @@ mod outcome;
 mod report;
 mod table;
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use tenon_manifests::{Input, Source};
 use tenon_model::Policies;
-use tenon_sim::{Link, Setup, Summary, World};
+use tenon_sim::{Link, Setup, Summary, Times, World};
 
 pub use self::outcome::Outcome;
 use crate::failure::Failure;
@@ -38,6 +39,9 @@ pub struct Args {
     /// The same seed gives the same result
     #[arg(long, default_value_t = 1, value_name = "N")]
     seed: u64,
+    /// Make nodes Ready as they join, and have pods start and end at once, as `tenon run --sim-instant` does
+    #[arg(long)]
+    sim_instant: bool,
     /// Run again with these manifests applied on top, and show both results
     #[arg(long, value_name = "PATH", num_args = 1..)]
     compare: Vec<PathBuf>,
@@ -70,9 +74,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         ));
     }
     let started = Instant::now();
-    let mut outcomes = vec![simulate(args, &[])?];
+    let warned = &mut HashSet::new();
+    let mut outcomes = vec![simulate(args, &[], warned)?];
     if !args.compare.is_empty() {
-        outcomes.push(simulate(args, &args.compare)?);
+        outcomes.push(simulate(args, &args.compare, warned)?);
     }
     let seconds = started.elapsed().as_secs_f64();
     match args.output {
@@ -89,35 +94,39 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         .map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
 }
 
-fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
+fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> Result<Outcome, Failure> {
     let mut input = Input::new(args.planning.catalog()?);
     input.read_paths(&args.paths)?;
     let known = input.warnings.len();
     input.read_paths(changes)?;
     // Replacing objects is what the changes are for.
     let more: Vec<String> = input.warnings.drain(known..).filter(|it| !it.contains("appears again")).collect();
+    input.warnings.extend(more);
     let cluster = input.cluster();
-    let warnings = if changes.is_empty() { &input.warnings } else { &more };
-    warnings.iter().for_each(|warning| output::note("warning", warning));
-
-    let (mut scenario, swaps) = input.scenario(&cluster)?;
+    warn(&mut input, warned);
+    let mut workloads = input.workloads(&cluster)?;
+    let (mut scenario, swaps) = input.scenario(&cluster, &mut workloads)?;
+    warn(&mut input, warned);
+    if args.sim_instant {
+        scenario.times = Times::instant(scenario.times.boot);
+    }
     if let Some(path) = &args.trace {
         scenario.events.extend(tenon_manifests::read_trace(&Source::open(path)?)?);
     }
     scenario.duration = args.duration.and_then(|it| SignedDuration::try_from(it).ok()).or(scenario.duration);
     let load = |input: &Input| policies::load(input, true, &args.planning, &args.sources, &args.sandbox);
     let mut stages = vec![load(&input)?];
-    for (spec, origin) in swaps {
-        input.policies.insert(spec.id.clone(), (spec, origin));
+    for swap in swaps {
+        input.swap(swap);
         stages.push(load(&input)?);
     }
-    let nodes = cluster.plan_input().nodes;
     let setup = Setup {
         catalog: Arc::new(cluster.catalog),
         resources: cluster.resources,
-        nodes,
+        nodes: cluster.nodes,
+        claims: cluster.node_claims,
         pods: cluster.pods,
-        templates: cluster.templates,
+        workloads,
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
         options: tenon_control::Options::new(args.planning.options()),
         seed: args.seed,
@@ -131,6 +140,11 @@ fn simulate(args: &Args, changes: &[PathBuf]) -> Result<Outcome, Failure> {
         let _ = write!(std::io::stderr(), "\r\x1b[K");
     }
     Ok(Outcome { summary, timeline })
+}
+
+/// A second run repeats no warning of the first.
+fn warn(input: &mut Input, warned: &mut HashSet<String>) {
+    input.warnings.drain(..).filter(|it| warned.insert(it.clone())).for_each(|it| output::note("warning", &it));
 }
 
 struct Progress {

@@ -35,7 +35,8 @@ pub fn render(outcomes: &[Outcome]) -> String {
                     h2 { "Protected hours and evictions" (suffix) }
                     p.key {
                         span.protected { "Some pods may not move" } span.upgrade { "Evicted for an upgrade" }
-                        span.saving { "To save money" } span.interruption { "Spot interruption" }
+                        span.saving { "To save money" } span.interruption { "EC2 took the instance" }
+                        span.repair { "Node broken or deleted" }
                     }
                     (axis.windows(&it.timeline, it.summary.teams.keys().map(|team| &**team)))
                 }

@@ -30,11 +30,15 @@ fn cells(name: &str, it: &Account) -> [String; 8] {
         name.into(),
         format!("${:.2}", it.cost),
         it.pods.to_string(),
-        span(it.pending_seconds / it.pods.max(1) as f64),
+        span(it.pending_seconds / it.waits.max(1) as f64),
         span(it.longest_pending_seconds),
         it.evictions.to_string(),
         it.lost.to_string(),
-        if it.rollout_seconds > 0.0 { span(it.rollout_seconds) } else { "-".into() },
+        match it.rollout_seconds {
+            seconds if it.outdated_at_end > 0 => format!("over {}", span(seconds)),
+            0.0 => "-".into(),
+            seconds => span(seconds),
+        },
     ]
 }
 
@@ -52,6 +56,7 @@ pub fn remarks(outcomes: &[Outcome]) -> Vec<String> {
         remarks.push(format!(
             "{prefix}{launches} nodes launched, {failed_launches} launches sold out, {interruptions} spot interruptions, {unschedulable} pods pending at the end."
         ));
+        remarks.extend(occasional_remarks(summary).map(|remark| format!("{prefix}{remark}")));
         remarks.extend(summary.rollouts.iter().map(|it| {
             let took = it.end.map_or("did not finish".into(), |end| {
                 format!("took {}", span(end.duration_since(it.start).as_secs_f64()))
@@ -60,6 +65,19 @@ pub fn remarks(outcomes: &[Outcome]) -> Vec<String> {
         }));
     }
     remarks
+}
+
+/// Those that few runs call for.
+fn occasional_remarks(Summary { total, spot_cost, missed_events, .. }: &Summary) -> impl Iterator<Item = String> {
+    let Account { jobs_succeeded, jobs_failed, lost_work_seconds, preempted, .. } = total;
+    let remarks = [
+        (*spot_cost > 0.0, format!("${spot_cost:.2} of the cost is for spot instances, whose prices are estimates.")),
+        (jobs_succeeded + jobs_failed > 0, format!("{jobs_succeeded} Jobs succeeded, and {jobs_failed} failed.")),
+        (*lost_work_seconds > 0.0, format!("Pods that were cut short lost {} of work.", span(*lost_work_seconds))),
+        (*preempted > 0, format!("{preempted} pods were preempted.")),
+        (*missed_events > 0, format!("{missed_events} events found nothing to act on.")),
+    ];
+    remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark))
 }
 
 pub fn render(outcomes: &[Outcome], seconds: f64) -> String {

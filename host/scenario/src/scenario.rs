@@ -1,20 +1,24 @@
 //! What happens to a simulated cluster, and when.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
+use tenon_machine::Times;
+use tenon_model::{Recurrence, Text};
 
-use crate::{Change, NodePoolName, PolicyId, Recurrence, Shape, Text};
+use crate::action::Action;
+use crate::load::LoadCurve;
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub start: Timestamp,
     /// `None` to run until a while after the last event.
     pub duration: Option<SignedDuration>,
-    /// From a launch until its node joins.
-    pub boot_time: SignedDuration,
+    pub times: Times,
     /// How long a spot instance lasts on average. `None` if it is never taken back.
     pub spot_lifetime: Option<SignedDuration>,
+    /// By the workload's `namespace/name`.
+    pub profiles: BTreeMap<Text, Profile>,
     pub events: Vec<(When, Action)>,
 }
 
@@ -24,8 +28,9 @@ impl Default for Scenario {
             // Monday, 2026-01-05, at midnight UTC.
             start: Timestamp::constant(1_767_571_200, 0),
             duration: None,
-            boot_time: SignedDuration::from_secs(45),
+            times: Times::default(),
             spot_lifetime: Some(SignedDuration::from_hours(20 * 24)),
+            profiles: BTreeMap::new(),
             events: Vec::new(),
         }
     }
@@ -37,19 +42,14 @@ pub enum When {
     Every(Box<Recurrence>),
 }
 
-/// Workloads are named `namespace/name`.
-#[derive(Clone, Debug)]
-pub enum Action {
-    Scale(Text, u32),
-    /// Replaces a workload's pods with a new revision.
-    Rollout(Text),
-    /// A pool's nodes get a new image.
-    Upgrade(NodePoolName),
-    Apply(Box<Change>),
-    /// The next set of policies takes over, in which this one is new or changed.
-    SwapPolicy(PolicyId),
-    LoseZone(Text, SignedDuration),
-    SellOut(Vec<Text>, SignedDuration),
-    /// A workload of one pod, which ends after a time if one is given.
-    Arrive(Text, Arc<Shape>, Option<SignedDuration>),
+/// What a workload's manifest cannot say of it.
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    /// How long a Job's pod works before it succeeds.
+    pub run_time: Option<SignedDuration>,
+    /// This and the next take the place of the scenario's times.
+    pub pod_start: Option<SignedDuration>,
+    pub pod_stop: Option<SignedDuration>,
+    /// What its HorizontalPodAutoscaler follows.
+    pub load: Option<LoadCurve>,
 }

@@ -1,0 +1,17 @@
+//! What only `tenon simulate` reads: the Scenario, and the settings by which workloads make and end their pods.
+
+mod autoscaler;
+mod controllers;
+mod events;
+mod inference;
+mod lifecycle;
+mod load;
+mod objects;
+mod scenario;
+mod workloads;
+
+pub(crate) use self::lifecycle::PodSettings;
+pub(crate) use self::objects::Library;
+pub use self::objects::Swap;
+pub(crate) use self::scenario::{read as read_scenario, settle_run_times};
+pub(crate) use self::workloads::{Kept, id_of};

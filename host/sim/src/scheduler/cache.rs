@@ -1,0 +1,175 @@
+//! What kube-scheduler keeps of the cluster: each node with its pods, and where the pods of each shape are.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use jiff::Timestamp;
+use tenon_model::{
+    MIB, Node, NodeName, PodId, PodRecord, Resources, Shape, Text, TopologyConstraint, TopologyConstraintKind, keys,
+};
+
+#[derive(Default)]
+pub(super) struct Cache {
+    /// A host keeps its index for as long as it has a Node or a pod.
+    pub hosts: Vec<Host>,
+    pub node_count: usize,
+    indices: AHashMap<NodeName, usize>,
+    vacant: Vec<usize>,
+    /// By namespace, and then by the shape's address. Only sums are taken of them, so their order does not matter.
+    pub cohorts: AHashMap<Text, AHashMap<usize, Cohort>>,
+    /// The keys of the cohorts whose affinity terms reach into other namespaces.
+    far_reaching: BTreeSet<(Text, usize)>,
+    /// How many bound pods have each priority.
+    priorities: BTreeMap<i32, i32>,
+}
+
+#[derive(Default)]
+pub(super) struct Host {
+    /// `None` if pods name a node that does not exist.
+    pub node: Option<Node>,
+    pub allocatable: Basics,
+    pub requested: Basics,
+    /// CPU and memory, as [`scored`] counts them.
+    pub scored: [i64; 2],
+    pub guests: Vec<Guest>,
+    pub nominees: Vec<Guest>,
+}
+
+#[derive(Clone)]
+pub(super) struct Guest {
+    pub id: PodId,
+    pub shape: Arc<Shape>,
+    pub started_at: Option<Timestamp>,
+    pub is_terminating: bool,
+}
+
+/// The bound pods of one shape.
+pub(super) struct Cohort {
+    pub shape: Arc<Shape>,
+    /// By the host's index.
+    pub hosts: BTreeMap<usize, Headcount>,
+}
+
+/// Affinity counts terminating pods, and spread does not.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Headcount {
+    pub all: i64,
+    pub live: i64,
+}
+
+/// CPU, memory and pods, which decide most questions.
+pub(super) type Basics = [i64; 3];
+pub(super) const BASICS: [&str; 3] = [keys::CPU, keys::MEMORY, keys::PODS];
+
+pub(super) fn basics(resources: &Resources) -> Basics {
+    BASICS.map(|name| resources.get(name))
+}
+
+/// For scoring, a pod that states no request is taken to need a little.
+pub(super) fn scored(requests: &Resources) -> [i64; 2] {
+    [requests.stated(keys::CPU).unwrap_or(100), requests.stated(keys::MEMORY).unwrap_or(200 * MIB)]
+}
+
+pub(super) fn affinity_terms(shape: &Shape) -> impl Iterator<Item = &TopologyConstraint> {
+    shape.constraints.topology_constraints.iter().filter(|rule| !matches!(rule.kind, TopologyConstraintKind::Spread(_)))
+}
+
+impl Cache {
+    pub fn index(&self, name: &NodeName) -> Option<usize> {
+        self.indices.get(name).copied()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.hosts.iter().filter_map(|host| host.node.as_ref())
+    }
+
+    pub fn has_priority_below(&self, priority: i32) -> bool {
+        self.priorities.first_key_value().is_some_and(|(lowest, _)| *lowest < priority)
+    }
+
+    /// The cohorts whose affinity terms might select a pod of the namespace.
+    pub fn cohorts_reaching<'a>(&'a self, namespace: &'a Text) -> impl Iterator<Item = &'a Cohort> {
+        let far = self.far_reaching.iter().filter(move |(home, _)| home != namespace);
+        let near = self.cohorts.get(namespace).into_iter().flat_map(|cohorts| cohorts.values());
+        near.chain(far.map(|(home, address)| &self.cohorts[home][address]))
+    }
+
+    /// Returns the Node as it was.
+    pub fn put_node(&mut self, name: &NodeName, node: Option<&Node>) -> Option<Node> {
+        let index = self.open(name);
+        let host = &mut self.hosts[index];
+        host.allocatable = node.map(|node| basics(&node.allocatable)).unwrap_or_default();
+        let old = std::mem::replace(&mut host.node, node.cloned());
+        self.node_count = self.node_count + usize::from(node.is_some()) - usize::from(old.is_some());
+        self.close_if_unused(name, index);
+        old
+    }
+
+    /// Adds a pod with the sign 1, and removes it with -1.
+    pub fn count_pod(&mut self, PodRecord { pod, nominated, .. }: &PodRecord, sign: i64) {
+        let Some(name) = pod.node.as_ref().or(nominated.as_ref()) else { return };
+        let index = self.open(name);
+        let host = &mut self.hosts[index];
+        let list = if pod.node.is_some() { &mut host.guests } else { &mut host.nominees };
+        if sign > 0 {
+            let (id, shape) = (pod.id.clone(), pod.shape.clone());
+            list.push(Guest { id, shape, started_at: pod.started_at, is_terminating: pod.terminating });
+        } else if let Some(position) = list.iter().position(|guest| guest.id == pod.id) {
+            list.swap_remove(position);
+        }
+        if pod.node.is_some() {
+            let sums = host.requested.iter_mut().chain(&mut host.scored);
+            let amounts = basics(&pod.shape.requests).into_iter().chain(scored(&pod.shape.requests));
+            sums.zip(amounts).for_each(|(sum, amount)| *sum = sum.saturating_add(sign * amount));
+            self.count_in_cohort(&pod.shape, index, sign, pod.terminating);
+            let count = self.priorities.entry(pod.shape.priority).or_default();
+            *count += sign as i32;
+            if *count == 0 {
+                self.priorities.remove(&pod.shape.priority);
+            }
+        }
+        self.close_if_unused(name, index);
+    }
+
+    fn count_in_cohort(&mut self, shape: &Arc<Shape>, host: usize, sign: i64, is_terminating: bool) {
+        let (namespace, address) = (&shape.namespace, Arc::as_ptr(shape).addr());
+        let cohorts = self.cohorts.entry(namespace.clone()).or_default();
+        let cohort = cohorts.entry(address).or_insert_with(|| Cohort { shape: shape.clone(), hosts: BTreeMap::new() });
+        let count = cohort.hosts.entry(host).or_default();
+        count.all += sign;
+        count.live += if is_terminating { 0 } else { sign };
+        if count.all == 0 {
+            cohort.hosts.remove(&host);
+        }
+        let reaches_far = |term: &TopologyConstraint| {
+            term.namespaces.selector.is_some() || term.namespaces.names.iter().any(|name| name != namespace)
+        };
+        if cohort.hosts.is_empty() {
+            cohorts.remove(&address);
+            self.far_reaching.remove(&(namespace.clone(), address));
+        } else if affinity_terms(shape).any(reaches_far) {
+            self.far_reaching.insert((namespace.clone(), address));
+        }
+    }
+
+    fn open(&mut self, name: &NodeName) -> usize {
+        self.index(name).unwrap_or_else(|| {
+            let index = self.vacant.pop().unwrap_or_else(|| {
+                self.hosts.push(Host::default());
+                self.hosts.len() - 1
+            });
+            self.indices.insert(name.clone(), index);
+            index
+        })
+    }
+
+    fn close_if_unused(&mut self, name: &NodeName, index: usize) {
+        let host = &mut self.hosts[index];
+        if host.node.is_none() && host.guests.is_empty() && host.nominees.is_empty() {
+            *host = Host::default();
+            self.indices.remove(name);
+            self.vacant.push(index);
+        }
+    }
+}

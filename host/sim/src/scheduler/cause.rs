@@ -1,0 +1,102 @@
+//! Why a node was refused, and which changes in the cluster are worth another attempt. These are kube-scheduler's
+//! filter plugins, and their queueing hints.
+
+use tenon_model::{NamespaceLabels, Node, Shape, TopologyConstraint, TopologyConstraintKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    Taint,
+    NodeAffinity,
+    Ports,
+    Resources,
+    VolumeLimit,
+    Volume,
+    Spread,
+    PodAffinity,
+    PodAntiAffinity,
+}
+
+impl Cause {
+    /// Whether removing pods from the node might help.
+    pub fn is_resolvable(self) -> bool {
+        !matches!(self, Self::Taint | Self::NodeAffinity | Self::Volume | Self::PodAffinity)
+    }
+}
+
+/// For one attempt, the first cause on each node.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Causes(u16);
+
+impl Causes {
+    pub fn add(&mut self, cause: Cause) {
+        self.0 |= 1 << cause as u16;
+    }
+
+    pub fn join(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    pub fn has(self, cause: Cause) -> bool {
+        self.0 & (1 << cause as u16) != 0
+    }
+
+    fn has_any(self, causes: &[Cause]) -> bool {
+        causes.iter().any(|&cause| self.has(cause))
+    }
+
+    /// Whether the addition, change or deletion of a node might help.
+    pub fn heed_node(self, shape: &Shape, old: Option<&Node>, new: Option<&Node>) -> bool {
+        let Some(new) = new else { return self.has_any(&[Cause::Spread, Cause::PodAntiAffinity]) };
+        let constraints = &shape.constraints;
+        let begins = |holds: &dyn Fn(&Node) -> bool| holds(new) && !old.is_some_and(holds);
+        let has_grown = || {
+            shape.requests.iter().all(|(name, amount)| amount <= new.allocatable.get(name))
+                && old.is_none_or(|old| old.allocatable != new.allocatable)
+        };
+        let has_keys = || required(shape).all(|rule| new.label(&rule.topology_key).is_some());
+        let is_relabelled = old.is_none_or(|old| old.labels != new.labels);
+        let is_retainted = old.is_none_or(|old| old.taints != new.taints);
+
+        // With no cause, there was no node to try.
+        self.0 == 0
+            || (self.has(Cause::Taint) && begins(&|node| tolerates(shape, node)))
+            || (self.has(Cause::NodeAffinity) && begins(&|node| constraints.selects(|key| node.label(key))))
+            || (self.has_any(&[Cause::Ports, Cause::VolumeLimit]) && old.is_none())
+            || (self.has(Cause::Resources) && has_grown())
+            || (self.has_any(&[Cause::Volume, Cause::PodAffinity, Cause::PodAntiAffinity]) && is_relabelled)
+            || (self.has(Cause::Spread) && (is_relabelled || is_retainted) && has_keys())
+    }
+
+    /// Whether it might help that another pod has given up its place.
+    pub fn heed_departure(self, shape: &Shape, other: &Shape, namespaces: &NamespaceLabels) -> bool {
+        self.has_any(&[Cause::Resources, Cause::Ports, Cause::VolumeLimit, Cause::PodAntiAffinity])
+            || self.heed_arrival(shape, other, namespaces)
+    }
+
+    /// Whether it might help that another pod is bound, or has new labels.
+    pub fn heed_arrival(self, shape: &Shape, other: &Shape, namespaces: &NamespaceLabels) -> bool {
+        let may_help = |rule: &&TopologyConstraint| rule.kind != TopologyConstraintKind::AntiAffinity;
+        self.has_any(&[Cause::Spread, Cause::PodAffinity])
+            && required(shape).filter(may_help).any(|rule| selects(rule, other, namespaces))
+    }
+
+    pub fn heed_storage(self) -> bool {
+        self.has_any(&[Cause::Volume, Cause::VolumeLimit])
+    }
+}
+
+pub(crate) fn tolerates(shape: &Shape, node: &Node) -> bool {
+    !node.taints.iter().any(|taint| taint.repels(&shape.constraints.tolerations))
+}
+
+pub(super) fn required(shape: &Shape) -> impl Iterator<Item = &TopologyConstraint> {
+    shape.constraints.topology_constraints.iter().filter(|rule| rule.weight.is_none())
+}
+
+/// Whether the rule counts such a pod.
+pub(super) fn selects(rule: &TopologyConstraint, shape: &Shape, namespaces: &NamespaceLabels) -> bool {
+    let label = |key: &str| namespaces.get(&shape.namespace, key);
+    let is_near = rule.namespaces.names.contains(&shape.namespace)
+        || rule.namespaces.selector.as_ref().is_some_and(|selector| selector.matches_by(label));
+    is_near && rule.selector.matches(&shape.labels)
+}

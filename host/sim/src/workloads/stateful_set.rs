@@ -1,0 +1,94 @@
+//! The StatefulSet controller. A pod's successor has its name and its volumes, so it waits until the pod is gone.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tenon_k8s::with_identity;
+use tenon_model::{PodId, Text, Volume};
+use tenon_scenario::StatefulSetSpec;
+
+use super::set::{Member, Order, Revision, Set};
+
+pub(crate) struct StatefulSet {
+    pub spec: StatefulSetSpec,
+    /// The last revision that all pods had. Those below the partition are created with it.
+    settled: Revision,
+}
+
+impl StatefulSet {
+    pub fn new(spec: StatefulSetSpec, revision: &Revision) -> Self {
+        Self { spec, settled: revision.clone() }
+    }
+
+    pub fn sync(&mut self, set: &Set<'_>, orders: &mut Vec<Order>) {
+        let ordinal = |member: &Member<'_>| member.pod.id.name().rsplit('-').next()?.parse::<u32>().ok();
+        let first = self.spec.first_ordinal;
+        let wanted = first..first.saturating_add(set.replicas);
+        let (mut kept, mut condemned) = (BTreeMap::new(), Vec::new());
+        for member in &set.members {
+            match ordinal(member).filter(|ordinal| wanted.contains(ordinal)) {
+                Some(ordinal) => drop(kept.insert(ordinal, member)),
+                None => condemned.push(member),
+            }
+        }
+        condemned.sort_by_key(|member| std::cmp::Reverse(ordinal(member)));
+        orders.extend(set.await_availability(self.spec.min_ready));
+
+        let is_ordered = !self.spec.is_parallel;
+        let is_available = |member: &Member<'_>| set.is_available(member, self.spec.min_ready);
+        for ordinal in wanted {
+            let member = kept.get(&ordinal);
+            if member.is_none() {
+                self.create(set, ordinal, orders);
+            }
+            if is_ordered && !member.is_some_and(|member| is_available(member)) {
+                return;
+            }
+        }
+        for member in condemned {
+            orders.extend((!member.pod.terminating).then(|| Order::Delete(member.pod.id.clone())));
+            if is_ordered {
+                return;
+            }
+        }
+        self.update(set, &kept, orders);
+    }
+
+    fn create(&self, set: &Set<'_>, ordinal: u32, orders: &mut Vec<Order>) {
+        let is_held_back = ordinal - self.spec.first_ordinal < self.spec.partition;
+        let revision = if is_held_back { &self.settled } else { set.revision };
+        let id = PodId::from(format!("{}-{ordinal}", set.name));
+        let mut shape = with_identity(&revision.shape, id.name(), ordinal.into());
+        for (template, class) in &self.spec.claims {
+            let claim = Text::from(format!("{template}-{}", id.name()));
+            orders.push(Order::Claim(format!("{}/{claim}", shape.namespace).into(), class.clone()));
+            Arc::make_mut(&mut shape.constraints).volumes.push(Volume::Claim(claim));
+        }
+        orders.push(Order::Create(Some(id), Revision { shape: Arc::new(shape), ..revision.clone() }));
+    }
+
+    /// Replaces outdated pods from the highest ordinal down, each once those above it are available again.
+    fn update(&mut self, set: &Set<'_>, kept: &BTreeMap<u32, &Member<'_>>, orders: &mut Vec<Order>) {
+        let is_outdated = |member: &Member<'_>| member.facts.revision != set.revision.number;
+        if kept.len() == set.replicas as usize && !kept.values().any(|member| is_outdated(member)) {
+            self.settled = set.revision.clone();
+        }
+        if self.spec.updates_on_delete {
+            return;
+        }
+        let first = self.spec.first_ordinal;
+        let updated = first.saturating_add(self.spec.partition)..first.saturating_add(set.replicas);
+        let mut allowance = self.spec.max_unavailable.map_or(1, |most| most.of(set.replicas as usize).max(1));
+        for member in updated.rev().map(|ordinal| kept.get(&ordinal)) {
+            match member {
+                Some(it) if is_outdated(it) && !it.pod.terminating => orders.push(Order::Delete(it.pod.id.clone())),
+                Some(it) if set.is_available(it, self.spec.min_ready) => continue,
+                _ => {}
+            }
+            allowance -= 1;
+            if allowance == 0 {
+                return;
+            }
+        }
+    }
+}
