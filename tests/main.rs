@@ -2,6 +2,7 @@
 
 mod aws;
 mod cli;
+mod control;
 mod faults;
 mod manual;
 mod operator;

@@ -29,3 +29,13 @@ fn headroom_keeps_an_empty_node_and_yields_its_room_to_a_pod() {
     let busy = plan(cluster().into_iter().chain([pod("a", "3")]));
     assert_eq!((busy.node_of("a"), busy.launched()), ("n", vec!["m5.xlarge"]));
 }
+
+#[test]
+fn a_fixed_pool_buys_nodes_that_hold_its_daemons_and_meet_min_values() {
+    let fixed = |pool: Manifest, cpu: &str| plan([pool.with("spec.replicas", "2"), daemon("agent", cpu)]);
+    assert_eq!(fixed(m5_pool(), "3").launched(), ["m5.xlarge"; 2]);
+    let varied = fixed(m5_pool().min_values(TYPE, 3), "100m");
+    assert!(varied.launches.len() == 2 && varied.launches.iter().all(|it| it.alternatives.len() >= 2));
+    let impossible = serde_json::json!(fixed(m5_pool(), "64"));
+    assert_eq!((&impossible["launches"], &impossible["shortfalls"][0]["nodes"]), (&serde_json::json!([]), &2.into()));
+}

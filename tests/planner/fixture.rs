@@ -45,7 +45,7 @@ impl Fixture {
                 panic!("{error}\n{text}");
             }
         }
-        let policies = policies(&input);
+        let policies = policies(&input, input.has_hours());
         Self { cluster: input.cluster(), policies, now: NOW }
     }
 
@@ -84,8 +84,9 @@ impl Fixture {
     }
 }
 
-fn policies(input: &Input) -> Box<dyn Policies> {
-    if input.policies.is_empty() && !input.has_hours() {
+/// The input's policies, and if `reads_hours` the one that reads pods' annotations.
+pub fn policies(input: &Input, reads_hours: bool) -> Box<dyn Policies> {
+    if input.policies.is_empty() && !reads_hours {
         return Box::new(NoPolicies);
     }
     let load = |spec: &PolicySpec| {

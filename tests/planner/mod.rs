@@ -5,7 +5,7 @@ mod cases;
 mod checker;
 mod consolidation;
 mod digests;
-mod fixture;
+pub mod fixture;
 mod neighbours;
 mod pools;
 mod random;

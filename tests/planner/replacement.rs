@@ -140,3 +140,31 @@ fn a_replacement_leaves_room_in_the_limits_for_the_alternatives_of_other_launche
     let plan = plan([limited, member("n"), running("a", "1", "n").select(ZONE, A), pod("b", "1").select(ZONE, B)]);
     assert_eq!(plan.launch_of("b").alternatives.len() + plan.disruptions.len(), 1);
 }
+
+#[test]
+fn an_ephemeral_volume_does_not_pin_its_pod() {
+    let template = "volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: local}}}}]";
+    let class = object("storage.k8s.io/v1", "StorageClass", "local", "{provisioner: lvm}")
+        .with("volumeBindingMode", "WaitForFirstConsumer");
+    let elsewhere = changed("{}").require(ZONE, "In", B);
+    let cluster = [elsewhere, class, member("n"), running("a", "1", "n").spec(template)];
+    assert_eq!(plan(cluster.into_iter().chain(volume("a-scratch", A))).disrupted(), ["n"]);
+}
+
+#[test]
+fn a_fixed_pool_gives_up_a_node_whose_annotation_is_false() {
+    let annotated = member("a").annotations("karpenter.sh/do-not-disrupt: 'false'");
+    let plan = plan([m5_pool().with("spec.replicas", "1"), annotated, member("b"), running("web", "1", "b")]);
+    assert_eq!(plan.disrupted(), ["a"]);
+}
+
+#[test]
+fn a_node_that_never_initialised_is_replaced_through_a_drain() {
+    let stuck = node("n", A).in_flight_for("default").with("metadata.creationTimestamp", "'2026-01-14T11:40:00Z'");
+    let cluster =
+        [m5_pool().spec("startupTaints: [{key: agent, effect: NoSchedule}]"), stuck.taint("agent", "NoSchedule")];
+    let with = |pod: Manifest| Fixture::new(cluster.iter().cloned().chain([pod]));
+    assert_eq!(with(running("a", "1", "n")).plan().replacements(), ["m5.large"]);
+    assert!(with(busy_by_day(running("a", "1", "n"))).plan().disruptions.is_empty());
+    assert!(with(running("a", "1", "n")).at("2026-01-14T11:50:00Z").plan().disruptions.is_empty());
+}

@@ -117,6 +117,7 @@ impl Cluster {
         }
         command.env("KUBECONFIG", self.kubeconfig_of(NAMESPACE, "tenon"));
         command.env("TENON_SIM_BOOT_TIME", "1s").env("TENON_POLICY_POLL", "1s").env("TENON_LOG_LEVEL", "debug");
+        command.env("TENON_DEREGISTRATION_DELAY", "0s");
         Server::start(&mut command, &self.path(&format!("{identity}.log"))).showing(60)
     }
 

@@ -40,6 +40,7 @@ fn example_plan() -> Plan {
     let assignment = Assignment { pod: "a/b".into(), node: "n".into() };
     let replacement = Launch { zone: Some("z".into()), pods: vec!["a/b".into()], ..Launch::default() };
     let disruption = Disruption {
+        stranded: Vec::new(),
         reason: Reason::Drifted,
         nodes: vec!["n".into()],
         replacements: vec![replacement],
@@ -48,6 +49,7 @@ fn example_plan() -> Plan {
         staged: false,
     };
     let held = Held {
+        overdue_since: None,
         node: "n".into(),
         reason: Reason::Empty,
         by: Blocker::Cooldown,

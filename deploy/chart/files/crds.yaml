@@ -1614,7 +1614,7 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
-    - jsonPath: .status.departure.stage
+    - jsonPath: .status.leaving
       name: Leaving
       type: string
     - jsonPath: .status.held.until
@@ -1854,7 +1854,7 @@ spec:
                     format: date-time
                     type: string
                   stage:
-                    description: "Replacing, Evicting, or Staged: closed, and waiting for its remaining pods' windows."
+                    description: "Replacing, Evicting, or Staged: closed, and waiting until its remaining pods may go."
                     type: string
                 required:
                 - id
@@ -1895,6 +1895,17 @@ spec:
                 type: string
               instanceType:
                 description: The type that was launched.
+                nullable: true
+                type: string
+              leaving:
+                description: >-
+                  Deleted or Interrupted, if the node ends on somebody else's account. Otherwise
+                  the stage of its departure.
+                nullable: true
+                type: string
+              maintenanceAt:
+                description: When the maintenance that AWS has scheduled for the instance starts.
+                format: date-time
                 nullable: true
                 type: string
               nodeName:

@@ -18,6 +18,10 @@ impl Launcher for Aws {
     async fn terminate(&self, claim: &NodeClaim, spared: &[ProviderId]) -> Result<(), String> {
         Ok(self.end_instances(claim, spared).await?)
     }
+
+    async fn is_running(&self, instance: &ProviderId) -> Result<bool, String> {
+        Ok(self.runs(instance).await?)
+    }
 }
 
 impl Cloud for Aws {

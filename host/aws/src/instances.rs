@@ -63,6 +63,14 @@ impl Aws {
         Ok(groups.into_iter().flat_map(|group| group.instances.unwrap_or_default()).collect())
     }
 
+    /// By its ID alone, so that an instance whose tags were edited does not seem gone.
+    pub(crate) async fn runs(&self, instance: &ProviderId) -> Result<bool, Fault> {
+        let its_id = Filter::builder().name("instance-id").values(instance_id(instance)).build();
+        let live = Filter::builder().name("instance-state-name").values("pending").values("running").build();
+        let request = self.ec2.describe_instances().filters(its_id).filters(live);
+        Ok(!request.send().await.called("ec2:DescribeInstances")?.reservations().is_empty())
+    }
+
     pub(crate) async fn instances_of(&self, token: &LaunchToken) -> Result<Vec<Instance>, Fault> {
         Ok(self.own_instances(Some(token.as_str())).await?.iter().filter_map(instance).collect())
     }

@@ -1,7 +1,7 @@
 //! Interruptions, which EventBridge puts in an SQS queue.
 
 use serde_json::Value;
-use tenon_cloud::CloudNotice;
+use tenon_cloud::{CloudNotice, NoticeKind};
 
 use crate::client::Aws;
 use crate::fault::{Called, Fault};
@@ -24,7 +24,11 @@ impl Aws {
                 tracing::warn!(%error, "a message in the interruption queue is no event, and is dropped");
                 Value::Null
             });
-            Some(CloudNotice { instances: instances_to_end(&event), receipt: message.receipt_handle? })
+            Some(CloudNotice {
+                instances: instances_concerned(&event),
+                kind: kind_of(&event),
+                receipt: message.receipt_handle?,
+            })
         };
         Ok(reply.messages.into_iter().flatten().filter_map(notice).collect())
     }
@@ -36,8 +40,22 @@ impl Aws {
     }
 }
 
+/// Maintenance whose start cannot be read is taken to start now.
+fn kind_of(event: &Value) -> NoticeKind {
+    let detail = &event["detail"];
+    if event["source"] != "aws.health" {
+        return NoticeKind::Interruption;
+    }
+    if detail["statusCode"] == "closed" {
+        return NoticeKind::Maintenance(None);
+    }
+    // AWS Health writes "Fri, 27 Jan 2023 06:02:51 GMT".
+    let start = detail["startTime"].as_str().and_then(|text| jiff::fmt::rfc2822::parse(text).ok());
+    start.map_or(NoticeKind::Interruption, |start| NoticeKind::Maintenance(Some(start.timestamp())))
+}
+
 /// A rebalance recommendation is only advice, and dooms none.
-fn instances_to_end(event: &Value) -> Vec<String> {
+fn instances_concerned(event: &Value) -> Vec<String> {
     let detail = &event["detail"];
     let ids = match (event["source"].as_str(), event["detail-type"].as_str()) {
         (
@@ -49,11 +67,7 @@ fn instances_to_end(event: &Value) -> Vec<String> {
         {
             vec![&detail["instance-id"]]
         }
-        (Some("aws.health"), _)
-            if detail["service"] == "EC2"
-                && detail["eventTypeCategory"] == "scheduledChange"
-                && detail["statusCode"] != "closed" =>
-        {
+        (Some("aws.health"), _) if detail["service"] == "EC2" && detail["eventTypeCategory"] == "scheduledChange" => {
             detail["affectedEntities"].as_array().into_iter().flatten().map(|it| &it["entityValue"]).collect()
         }
         _ => Vec::new(),

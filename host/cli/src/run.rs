@@ -50,6 +50,9 @@ pub struct Args {
     /// How long a pod may wait for Karpenter to launch its node before Tenon does
     #[arg(long, env = "TENON_KARPENTER_TIMEOUT", value_name = "DURATION", value_parser = interval, default_value = "5m")]
     karpenter_timeout: Duration,
+    /// How long load balancers get to drop a node before its instance ends [default: 20s, or 0s with --sim-instant]
+    #[arg(long, env = "TENON_DEREGISTRATION_DELAY", value_name = "DURATION", value_parser = duration)]
+    deregistration_delay: Option<Duration>,
     /// How long the leader may be stuck, or unable to read the cluster, before it gives up the Lease and exits
     #[arg(long, env = "TENON_STALL_TIMEOUT", value_name = "DURATION", value_parser = stall_timeout, default_value = "3m")]
     stall_timeout: Duration,
@@ -154,6 +157,11 @@ pub fn run(args: Args) -> Result<(), Failure> {
             nominates: args.nominations == Switch::On,
             keeps_accounts: args.listen.is_some(),
             karpenter_timeout: args.karpenter_timeout.try_into().unwrap_or(jiff::SignedDuration::MAX),
+            deregistration_delay: match args.deregistration_delay {
+                Some(delay) => delay.try_into().unwrap_or(SignedDuration::MAX),
+                None if cloud == Cloud::Sim && args.sim.sim_instant => SignedDuration::ZERO,
+                None => tenon_control::Options::DEREGISTRATION_DELAY,
+            },
             awaits_resolution: cloud != Cloud::Sim,
             fargate_timeout: args
                 .webhook_listen

@@ -18,6 +18,9 @@ pub trait Launcher: Send + Sync + 'static {
     /// Ends the claim's instance. If that is unknown, it ends all that the token started, but for the
     /// provider IDs in `spared`. It succeeds once nothing is left.
     fn terminate(&self, claim: &NodeClaim, spared: &[ProviderId]) -> impl Future<Output = Result<(), String>> + Send;
+
+    /// False for an instance that is stopping, stopped or ended.
+    fn is_running(&self, instance: &ProviderId) -> impl Future<Output = Result<bool, String>> + Send;
 }
 
 /// An error is one that may pass, and the call is repeated.
@@ -64,9 +67,18 @@ pub struct Kept {
 }
 
 pub struct CloudNotice {
-    /// The IDs of the instances that the cloud takes back. Advice names none.
+    /// The IDs of the instances concerned. Advice names none.
     pub instances: Vec<String>,
+    pub kind: NoticeKind,
     pub receipt: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum NoticeKind {
+    /// The cloud takes them back now.
+    Interruption,
+    /// When their maintenance starts. `None` if it is called off.
+    Maintenance(Option<Timestamp>),
 }
 
 /// One line of `tenon doctor`.

@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Eviction, LaunchToken, Launched, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, NodePoolName, PodId, PodUid,
-    ProviderId, Resources, Route, Taint, Text,
+    EvictionLog, LaunchToken, Launched, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, NodePoolName, PodId,
+    PodUid, ProviderId, Resources, Route, Taint, Text,
 };
 
 /// Every command may be repeated without harm.
@@ -24,6 +24,10 @@ pub enum Command {
     Terminate(Box<NodeClaim>, Vec<ProviderId>),
     EditNode(NodeName, NodeEdit),
     DeleteNode(NodeName),
+    /// Asks the API server itself for a Node, and ends in `Gone` if there is none.
+    FindNode(NodeName),
+    /// Asks the cloud for a claim's instance, and ends in `Gone` if that no longer runs.
+    FindInstance(NodeClaimName, ProviderId),
     /// Asks the API server itself which unfinished pods are on a node.
     ListPods(NodeName),
     /// Tells kube-scheduler where a pending pod is meant to go.
@@ -47,7 +51,7 @@ pub enum Command {
         labels: Vec<Entry>,
         annotations: Vec<Entry>,
     },
-    SaveEvictions(Vec<Eviction>),
+    SaveEvictions(EvictionLog),
     SaveRoutes(Vec<Route>),
     PoolStatus(NodePoolName, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
@@ -115,6 +119,8 @@ pub enum Key {
     Terminate(NodeClaimName),
     EditNode(NodeName),
     DeleteNode(NodeName),
+    FindNode(NodeName),
+    FindInstance(NodeClaimName),
     ListPods(NodeName),
     Nominate(PodId),
     Evict(PodId),
@@ -137,6 +143,8 @@ impl Command {
             Self::Terminate(claim, _) => Key::Terminate(claim.name.clone()),
             Self::EditNode(node, _) => Key::EditNode(node.clone()),
             Self::DeleteNode(node) => Key::DeleteNode(node.clone()),
+            Self::FindNode(node) => Key::FindNode(node.clone()),
+            Self::FindInstance(claim, _) => Key::FindInstance(claim.clone()),
             Self::ListPods(node) => Key::ListPods(node.clone()),
             Self::Nominate { pod, .. } => Key::Nominate(pod.clone()),
             Self::Evict { pod, .. } => Key::Evict(pod.clone()),
@@ -162,6 +170,8 @@ impl Key {
             Self::Terminate(_) => "Terminate",
             Self::EditNode(_) => "EditNode",
             Self::DeleteNode(_) => "DeleteNode",
+            Self::FindNode(_) => "FindNode",
+            Self::FindInstance(_) => "FindInstance",
             Self::ListPods(_) => "ListPods",
             Self::Nominate(_) => "Nominate",
             Self::Evict(_) => "Evict",
@@ -181,9 +191,12 @@ impl Key {
             | Self::SaveStatus(claim)
             | Self::DeleteNodeClaim(claim)
             | Self::ReleaseNodeClaim(claim)
+            | Self::FindInstance(claim)
             | Self::Terminate(claim) => claim.as_str(),
             Self::Launch(token) => token.as_str(),
-            Self::EditNode(node) | Self::DeleteNode(node) | Self::ListPods(node) => node.as_str(),
+            Self::EditNode(node) | Self::DeleteNode(node) | Self::FindNode(node) | Self::ListPods(node) => {
+                node.as_str()
+            }
             Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) => pod.as_str(),
             Self::SaveEvictions | Self::SaveRoutes => "",
             Self::PoolStatus(pool) => pool.as_str(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Catalog, Eviction, Policies, Text};
+use tenon_model::{Catalog, EvictionLog, Policies, Text};
 use tenon_planner::OfferingCache;
 
 use crate::command::{Command, Event};
@@ -44,7 +44,7 @@ pub struct Step {
 
 impl Control {
     /// `seed` must differ between runs. `evictions` is what [`Command::SaveEvictions`] last stored.
-    pub fn new(catalog: Arc<Catalog>, options: Options, seed: u64, evictions: Vec<Eviction>) -> Self {
+    pub fn new(catalog: Arc<Catalog>, options: Options, seed: u64, evictions: EvictionLog) -> Self {
         Self {
             state: State::new(catalog, options),
             effects: Effects::new(seed),
@@ -69,7 +69,7 @@ impl Control {
         }
         if is_tick || decision.is_some() {
             let Self { state, effects, claims, .. } = self;
-            self.steering.nominate_and_untaint(claims, state, effects, now);
+            self.steering.steer_pending_pods(claims, state, effects, now);
             crate::disruption::reattach_stayers(claims, &state.cluster, effects, now);
             self.routes.reconcile(state, effects, now);
             self.reports.send(self.disruptions.take_evictions_to_store(now), effects, now);

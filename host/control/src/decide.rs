@@ -11,6 +11,7 @@ use tenon_planner::Accounts;
 
 use crate::control::Control;
 use crate::decision::{Decision, Skipped};
+use crate::disruption::Disruptions;
 use crate::effects::Scope;
 use crate::steering::Assignments;
 use crate::{fargate, plan_input, report};
@@ -40,7 +41,8 @@ impl Control {
         self.schedule_next(&planned, scope, now);
         let Planned { plan, accounts, pending, deferred, .. } = planned;
         let pool_offerings = self.state.offerings.listed().to_vec();
-        Decision { plan, at: now, scope, pending, deferred, skipped, accounts, pool_offerings }
+        let refused = self.steering.refusals.count();
+        Decision { plan, at: now, scope, pending, deferred, refused, skipped, accounts, pool_offerings }
     }
 
     /// Brings up to date all that the plan's input is made from.
@@ -48,6 +50,8 @@ impl Control {
         if scope == Scope::Review {
             self.karpenter.adopt_nodes(&mut self.claims, &self.state, &mut self.effects, now);
         }
+        self.claims.call_last_for_maintenance(&mut self.effects, now);
+        self.steering.refusals.notice(&self.state.cluster, &mut self.effects, now);
         let (disruptions, mut cx) = self.disrupting(policies, now);
         disruptions.call_off_torn_moves(&mut cx);
         disruptions.refresh_holds(&cx);
@@ -58,10 +62,13 @@ impl Control {
     fn plan(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) -> Planned {
         let state = &mut self.state;
         let estimates = state.offerings.estimates(&state.resources, &state.options);
-        let history = self.disruptions.history(self.effects.timetable.searches_from);
+        let history = self.disruptions.history(&state.cluster, self.effects.timetable.searches_from);
         let unroutable = self.routes.unroutable();
         let displaced = plan_input::displaced_pods(&self.claims, &self.disruptions, &state.cluster);
-        let (bound, pending) = plan_input::pods(&state.cluster, &displaced);
+        let (preempting, refusals) = (plan_input::preempting_pods(&state.cluster), &self.steering.refusals);
+        let (mut bound, mut pending) = plan_input::pods(&state.cluster, &displaced);
+        bound.extend(&preempting);
+        pending.retain(|pod| !refusals.is_resting(&pod.id, now));
         let mut input = PlanInput::builder(&state.resources, state.offerings.catalog())
             .nodes(fargate::with_stand_ins(&state.cluster, &estimates))
             .node_claims(plan_input::node_claims(&self.claims, &self.steering, &self.disruptions, now))
@@ -71,6 +78,9 @@ impl Control {
             .history(&history)
             .unroutable(&unroutable)
             .build();
+        input.circumstances.extend(refusals.circumstances());
+        let of_displaced = plan_input::circumstances(&displaced, &self.claims, &self.disruptions, &state.cluster);
+        input.circumstances.extend(of_displaced);
         let deferred = self.karpenter.pods_left_to_it(&input, state, &mut self.effects, now);
         input.pending.retain(|pod| !deferred.contains_key(&pod.id));
 
@@ -78,13 +88,14 @@ impl Control {
             Scope::Launches => self.offering_cache.plan_launches(&input, policies, now, state.options.planning),
             Scope::Review => self.offering_cache.plan(&input, policies, now, state.options.planning),
         };
+        plan.unschedulable.extend(refusals.resting(&state.cluster, now));
         self.disruptions.hold_futile_moves(&mut plan, &input, &self.claims);
         let keeps_accounts = scope == Scope::Review && state.options.keeps_accounts;
         let accounts = keeps_accounts.then(|| tenon_planner::accounts_without_headroom(&input, &plan));
 
-        let PlanInput { nodes, node_claims, pending, listed_offerings, .. } = input;
+        let PlanInput { nodes, node_claims, pending, pool_offerings, .. } = input;
         let pending = pending.len();
-        state.offerings.set_listed(listed_offerings);
+        state.offerings.set_listed(pool_offerings);
         Planned { plan, accounts, pending, nodes, node_claims, displaced, deferred }
     }
 
@@ -112,13 +123,15 @@ impl Control {
             let (disruptions, mut cx) = self.disrupting(policies, now);
             disruptions.begin_move(disruption, &replacements, node_claims, &mut cx);
         }
+        Disruptions::close_overdue(&plan.held, node_claims, &mut self.disrupting(policies, now).1);
         let is_skipped =
             |it: &&Launch| assignments.claim_of(&it.name).is_none() && routed.iter().all(|other| other.name != it.name);
         let mut skipped: Vec<Skipped> =
             plan.all_launches().filter(is_skipped).map(|it| Skipped::Launch(it.name.clone())).collect();
         skipped.extend(skipped_moves.iter().map(|it| Skipped::Disruption(it.nodes.clone())));
 
-        self.steering.reservations.reserve(assignments, &self.claims, &self.state.cluster, &mut self.effects, now);
+        self.steering.end_plan(assignments, &self.claims, &self.state.cluster, &mut self.effects, now);
+        self.steering.refusals.note_plan(plan, &self.claims, &self.state.cluster, &mut self.effects, now);
         self.routes.open(&routed, &mut self.steering, &self.state, &mut self.effects, now);
         skipped
     }
@@ -130,7 +143,7 @@ impl Control {
             disruption.replacements.iter().filter_map(|it| assignments.claim_of(&it.name)).collect();
         let destinations = disruption.moves.iter().filter_map(|it| assignments.claim_of(&it.node));
         let starting: BTreeSet<&NodeClaimName> =
-            destinations.filter(|name| !new.contains(name) && !self.claims[name].is_initialized()).collect();
+            destinations.filter(|name| !new.contains(name) && self.claims[name].is_starting()).collect();
         let replacements: Vec<NodeClaimName> = new.into_iter().chain(starting).cloned().collect();
         for name in &replacements {
             self.steering.reservations.set_queued(name, true);
@@ -151,7 +164,7 @@ impl Control {
             reports.note_deadlines(nodes, state, effects, now);
             effects.outbox.forget_old(now);
         }
-        reports.note_pools(nodes, node_claims, claims, &self.karpenter, state);
+        reports.note_pools(plan, nodes, node_claims, claims, &self.karpenter, state);
     }
 
     fn schedule_next(&mut self, Planned { plan, deferred, .. }: &Planned, scope: Scope, now: Timestamp) {
@@ -160,7 +173,7 @@ impl Control {
         if scope == Scope::Review {
             timetable.searched(plan.vain_effort, now);
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
-            timetable.reviewed(may_change_unasked || lacks_headroom, now);
+            timetable.reviewed(may_change_unasked || lacks_headroom || !plan.shortfalls.is_empty(), now);
         }
         let are_pods_waiting = !deferred.is_empty() || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
         let retry = are_pods_waiting.then(|| after(now, RETRY));

@@ -17,6 +17,8 @@ pub struct Decision {
     pub pending: usize,
     /// The pending pods that are left to Karpenter, each with its pool.
     pub deferred: std::collections::BTreeMap<tenon_model::PodId, tenon_model::NodePoolName>,
+    /// How many pods kube-scheduler has not bound, though there was room for them.
+    pub refused: usize,
     pub skipped: Vec<Skipped>,
     /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Catalog, Change, ClusterResources, LaunchToken, Launched, Node, NodeClaimName, NodeName, NodePoolName, Pod, PodId,
-    PodRecord, ProviderId,
+    Allowance, Catalog, Change, ClusterResources, LaunchToken, Launched, Node, NodeClaimName, NodeName, NodePoolName,
+    Pod, PodId, PodRecord, ProviderId,
 };
 
 use crate::command::{Command, Event, Key, Outcome, Subject};
@@ -20,7 +20,7 @@ impl Control {
                 if self.claims.get(&name).is_none() {
                     self.steering.reservations.restore(&claim);
                 }
-                self.claims.observe(*claim, &mut self.effects);
+                self.claims.observe(*claim, &mut self.effects, now);
             }
             Change::NodeClaim(name, None) => self.claims.note_gone(&name, &mut self.effects, now),
             change => self.observe_resource(change, now),
@@ -30,11 +30,11 @@ impl Control {
     fn observe_resource(&mut self, change: Change, now: Timestamp) {
         let state = &mut self.state;
         match &change {
-            Change::Pool(name, pool) => {
-                state.unreadable_pools.remove(name);
-                if pool.is_none() {
-                    self.reports.forget(&Key::PoolStatus(name.clone()));
-                }
+            Change::Pool(name, None) => self.reports.forget(&Key::PoolStatus(name.clone())),
+            Change::PodBudget(id, budget)
+                if budget.as_ref().is_none_or(|it| it.allowance != Allowance::Reported(0)) =>
+            {
+                self.effects.outbox.retry_evictions(id.split('/').next().unwrap_or_default(), now);
             }
             Change::Class(name, class) => {
                 let known = state.resources.classes.get(name).map(|known| known.digest);
@@ -107,15 +107,16 @@ impl Control {
     }
 
     fn touch_claim_of(&mut self, node: &NodeName) {
-        if let Some(it) = self.claims.of_node(node, &self.state.cluster) {
-            self.effects.touch(&it.claim.name);
+        if let Some(name) = self.claims.of_node(node, &self.state.cluster).map(|it| it.claim.name.clone()) {
+            self.claims.note_node_seen(&name);
+            self.effects.touch(&name);
         }
     }
 
-    /// A pool exists but cannot be read, so it counts as deleted.
+    /// A pool exists but cannot be read, so it launches nothing and keeps its nodes.
     pub fn observe_unreadable_pool(&mut self, name: NodePoolName, why: String, now: Timestamp) {
         self.observe(Change::Pool(name.clone(), None), now);
-        self.state.unreadable_pools.insert(name, why);
+        self.state.resources.unreadable_pools.insert(name, why);
         self.reconsider(now);
     }
 
@@ -146,6 +147,12 @@ impl Control {
     /// Says whether a restart would now lose nothing.
     pub fn interrupt(&mut self, id: &str, now: Timestamp) -> bool {
         self.claims.interrupt(id, &mut self.state.offerings.unavailable, &mut self.effects, now)
+    }
+
+    /// The cloud has scheduled maintenance for an instance, or with `None` has called that off. `id` and the answer are
+    /// as for [`interrupt`](Self::interrupt).
+    pub fn schedule_maintenance(&mut self, id: &str, start: Option<Timestamp>, now: Timestamp) -> bool {
+        self.claims.schedule_maintenance(id, start, &mut self.effects, now)
     }
 
     /// `listed` has each instance of this cluster. Gives up the claims whose instances are gone, and returns the
@@ -192,6 +199,12 @@ impl Control {
             (Command::Evict { pod, .. } | Command::DeletePod { pod, .. }, outcome) => {
                 self.disruptions.note_eviction(&pod, &outcome, &mut self.steering, effects, now);
             }
+            (Command::FindNode(node), Outcome::Gone) => claims.note_node_gone(&node, effects),
+            (Command::FindInstance(claim, _), Outcome::Gone) => claims.note_instance_gone(&claim),
+            (Command::SaveEvictions(log), Outcome::Done) => {
+                self.disruptions.note_evictions_stored(&log);
+                self.reports.note_stored(Command::SaveEvictions(log));
+            }
             (Command::ListPods(node), Outcome::Listed(pods)) => self.compare_pods(&node, &pods),
             (Command::SaveRoutes(routes), Outcome::Done) => self.routes.note_stored(routes, now),
             (command, Outcome::Done | Outcome::Gone) => self.reports.note_stored(command),
@@ -202,6 +215,9 @@ impl Control {
     /// A drain may finish once the watch shows every pod that the API server lists on its node.
     fn compare_pods(&mut self, node: &NodeName, listed: &[PodId]) {
         let cluster = &self.state.cluster;
+        if listed.is_empty() && !cluster.nodes.contains_key(node) {
+            self.claims.note_no_pods(node, &mut self.effects);
+        }
         let is_shown = |id: &PodId| cluster.pods.get(id).is_some_and(|it| it.pod.node.as_ref() == Some(node));
         if let Some(it) = self.claims.of_node(node, cluster).filter(|_| listed.iter().all(is_shown)) {
             self.disruptions.confirm_pods(&it.claim.name);

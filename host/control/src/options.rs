@@ -15,9 +15,13 @@ pub struct Options {
     pub fargate_timeout: Option<SignedDuration>,
     /// How long a pod is left to Karpenter.
     pub karpenter_timeout: SignedDuration,
+    /// How long load balancers get to drop a node before its instance ends.
+    pub deregistration_delay: SignedDuration,
 }
 
 impl Options {
+    pub const DEREGISTRATION_DELAY: SignedDuration = SignedDuration::from_secs(20);
+
     /// For a simulated cloud.
     pub fn new(planning: tenon_planner::Options) -> Self {
         Self {
@@ -27,6 +31,7 @@ impl Options {
             awaits_resolution: false,
             fargate_timeout: None,
             karpenter_timeout: SignedDuration::from_mins(5),
+            deregistration_delay: Self::DEREGISTRATION_DELAY,
         }
     }
 }

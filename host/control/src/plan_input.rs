@@ -3,7 +3,7 @@
 
 use ahash::AHashSet;
 use jiff::Timestamp;
-use tenon_model::{LiveNodeClaim, NodeClaim, NodeName, Pod, PodId, Reservation};
+use tenon_model::{Circumstances, LiveNodeClaim, NodeClaim, NodeName, Pod, PodId, PodRecord, Reservation};
 
 use crate::disruption::Disruptions;
 use crate::nodeclaim::{NodeClaimState, NodeClaims};
@@ -21,10 +21,31 @@ pub(crate) fn displaced_pods(claims: &NodeClaims, disruptions: &Disruptions, clu
                 && !has_successor(pod)
                 && !disruptions.is_held(&it.claim.name, &pod.id)
         };
-        let bound = it.node(cluster).into_iter().flat_map(|node| cluster.bound_pods(&node.name)).map(|it| &it.pod);
+        let node = it.node(cluster).map(|node| &node.name).or_else(|| it.missing_node(cluster));
+        let bound = node.into_iter().flat_map(|node| cluster.bound_pods(node)).map(|it| &it.pod);
         displaced.extend(bound.filter(will_need_room).map(|pod| Pod { node: None, terminating: false, ..pod.clone() }));
     }
     displaced
+}
+
+/// Those of the `displaced` pods that have any.
+pub(crate) fn circumstances<'a>(
+    displaced: &'a [Pod],
+    claims: &NodeClaims,
+    disruptions: &Disruptions,
+    cluster: &Cluster,
+) -> impl Iterator<Item = (&'a PodId, Circumstances)> {
+    displaced.iter().filter_map(|pod| {
+        let home = cluster.pods[&pod.id].pod.node.as_ref().and_then(|node| claims.of_node(node, cluster));
+        let is_overdue = home.is_some_and(|it| disruptions.is_overdue(&it.claim.name));
+        Some((&pod.id, Circumstances::of_move(pod, is_overdue)?))
+    })
+}
+
+/// The pods that kube-scheduler is making room for, each as if it were bound there.
+pub(crate) fn preempting_pods(cluster: &Cluster) -> Vec<Pod> {
+    let as_bound = |it: &PodRecord| Some(Pod { node: Some(cluster.preempted_node(it)?.clone()), ..it.pod.clone() });
+    cluster.unbound.groups().flat_map(|(_, pods)| pods).filter_map(as_bound).collect()
 }
 
 /// A controller replaces a pod as soon as it leaves, or starts to end. A StatefulSet waits until it has ended.

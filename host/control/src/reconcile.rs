@@ -1,7 +1,7 @@
 //! Takes each NodeClaim a step further, by its phase.
 
 use jiff::Timestamp;
-use tenon_model::{NodeClaimName, Policies};
+use tenon_model::{Node, NodeClaimName, Policies, keys};
 
 use crate::command::Command;
 use crate::control::Control;
@@ -58,18 +58,23 @@ fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context
     let (it, reserved) = (&cx.claims[name], cx.steering.reservations.on(name));
     let are_taints_amiss = it.sync_taints(reserved.is_queued, cluster, cx.effects, now);
     let awaits_pods = !reserved.counts.is_empty() || reserved.is_queued;
-    is_unsaved || are_taints_amiss || awaits_pods || it.is_leaving() || !it.is_initialized()
+    is_unsaved || are_taints_amiss || awaits_pods || it.is_leaving() || it.is_starting() || it.node(cluster).is_none()
 }
 
 fn reconcile_ready(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context<'_>) {
     let cluster = &cx.state.cluster;
-    let must_end = match cx.claims[name].node(cluster).filter(|node| !node.deleting) {
-        Some(node) => {
-            cx.steering.reservations.reconcile(&cx.claims[name], cluster, cx.effects, cx.now);
+    let it = &cx.claims[name];
+    // A restarted kubelet brings a deleted Node back, closed and without its labels or finalizer.
+    let has_rejoined =
+        |node: &Node| node.has_taint(keys::UNREGISTERED_TAINT) && node.labels.get(keys::REGISTERED[0]).is_none();
+    let must_end = match it.node(cluster) {
+        Some(node) if !node.deleting && !has_rejoined(node) => {
+            cx.steering.reservations.reconcile(it, cluster, cx.effects, cx.now);
             disruptions.advance_move(name, node, cx)
         }
+        None if !it.is_node_gone(cluster, cx.effects, cx.now) => false,
         // Someone has deleted the Node, so its pods need room.
-        None => {
+        _ => {
             cx.effects.timetable.add_demand(cx.now);
             true
         }
@@ -86,19 +91,30 @@ fn terminate(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Conte
     if it.is_being_created(cx.effects) {
         return;
     }
+    cx.claims.note_deletion(name, &state.cluster);
     match step {
         TerminationStep::Deleting => {
             cx.effects.outbox.send(Command::DeleteNodeClaim(name.clone()), now);
         }
         // The drain is checked until the instance has ended, as a pod may still arrive.
         TerminationStep::Draining | TerminationStep::EndingInstance => {
-            let may_end = it.node(&state.cluster).is_none_or(|node| {
-                disruptions.drain_for_termination(name, node, cx) && cx.claims.note_drained(name, node, state, now)
-            });
-            if may_end {
+            if may_end_instance(name, disruptions, cx) {
                 cx.claims.end_instance(name, cx.effects, now);
             }
         }
         TerminationStep::Releasing => cx.claims.release(name, &state.cluster, cx.effects, now),
     }
+}
+
+fn may_end_instance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context<'_>) -> bool {
+    let (it, state, now) = (&cx.claims[name], cx.state, cx.now);
+    let (is_drained, live) = match it.node(&state.cluster) {
+        None => (
+            it.is_node_gone(&state.cluster, cx.effects, now) && it.are_pods_gone(&state.cluster, cx.effects, now),
+            None,
+        ),
+        Some(node) if cx.claims.is_instance_gone(name, node, cx.effects, now) => (true, None),
+        Some(node) => (disruptions.drain_for_termination(name, node, cx), Some(node).filter(|it| !it.is_unreachable())),
+    };
+    is_drained && cx.claims.note_drained(name, live, state, now)
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use tenon_model::{
-    Blocker, Eviction, Held, Hold, LauncherKind, Node, NodeClaimName, NodeName, NodePoolName, Plan, Pod, PodId, Pool,
-    Reason, Stage, Text, is_headroom,
+    Blocker, EvictionLog, Held, Hold, LauncherKind, Node, NodeClaimName, NodeName, NodePoolName, Plan, Pod, PodId,
+    Pool, Reason, Stage, Text, is_headroom,
 };
 
 use crate::command::{Command, DeadlineReport, Event, Key, PoolReport, Problem, Subject};
@@ -49,7 +49,7 @@ impl Reports {
     }
 
     /// `evictions` are those to store for the next run, if there are new ones.
-    pub fn send(&mut self, evictions: Option<Vec<Eviction>>, effects: &mut Effects, now: Timestamp) {
+    pub fn send(&mut self, evictions: Option<EvictionLog>, effects: &mut Effects, now: Timestamp) {
         if let Some(evictions) = evictions {
             self.want(Command::SaveEvictions(evictions));
         }
@@ -84,6 +84,7 @@ impl Reports {
 
     pub fn note_pools(
         &mut self,
+        plan: &Plan,
         nodes: &[Node],
         node_claims: &BTreeMap<NodeName, NodeClaimName>,
         claims: &NodeClaims,
@@ -91,7 +92,8 @@ impl Reports {
         state: &State,
     ) {
         let blank = |pool: &Pool| {
-            (pool.name.clone(), PoolReport { problem: problem(pool, nodes, karpenter, state), ..PoolReport::default() })
+            let problem = problem(pool, nodes, karpenter, state).or_else(|| shortfall(pool, plan));
+            (pool.name.clone(), PoolReport { problem, ..PoolReport::default() })
         };
         let mut reports: BTreeMap<NodePoolName, PoolReport> =
             state.resources.pools.values().map(|pool| blank(pool)).collect();
@@ -116,7 +118,7 @@ impl Reports {
         for pool in state.resources.pools.values() {
             reports.entry(pool.name.clone()).or_default().remaining += uncounted_nodes(pool, claims, &state.cluster);
         }
-        for (pool, message) in state.unreadable_pools.clone() {
+        for (pool, message) in state.resources.unreadable_pools.clone() {
             reports.entry(pool).or_default().problem = Some(Problem { reason: "Unreadable", message });
         }
         reports.into_iter().for_each(|(pool, report)| self.want(Command::PoolStatus(pool, report)));
@@ -147,6 +149,12 @@ fn problem(pool: &Pool, nodes: &[Node], karpenter: &Karpenter, state: &State) ->
         }
         Some(_) => karpenter.handover_problem(pool).or_else(|| karpenter.unknown_predecessor(pool, &state.cluster)),
     }
+}
+
+fn shortfall(pool: &Pool, plan: &Plan) -> Option<Problem> {
+    let it = plan.shortfalls.iter().find(|it| it.node_pool == pool.name)?;
+    let message = format!("The pool lacks {} of its replicas. Even for the smallest pod, {}.", it.nodes, it.reason);
+    Some(Problem { reason: "ReplicasMissing", message })
 }
 
 /// Raises the Events for pods that get no node of Tenon's, and for what audited policies would have changed.
@@ -180,9 +188,15 @@ pub(crate) fn note_required(
     now: Timestamp,
 ) {
     let reasons: BTreeMap<&NodeName, Reason> = plan.required.iter().map(|(node, reason)| (node, *reason)).collect();
+    for (node, drift) in &plan.drifts {
+        if node_claims.get(node).is_some_and(|name| claims[name].claim.status.drifted_since.is_none()) {
+            let message = format!("The node must be replaced, as {drift}.");
+            effects.outbox.raise(Event::normal(Subject::Node(node.clone()), "Drifted", message), now);
+        }
+    }
     for (node, name) in node_claims {
-        // A pool that is missing or unreadable says nothing about its nodes.
-        if state.offerings.of_pool(&claims[name].claim.pool).is_some() {
+        // A pool that is unreadable, or cannot launch, says nothing about its nodes.
+        if reasons.contains_key(node) || state.offerings.of_pool(&claims[name].claim.pool).is_some() {
             claims.note_required(name, reasons.get(node).copied(), effects, now);
         }
     }
@@ -201,13 +215,20 @@ pub(crate) fn note_holds(
     let is_known = |held: &&Held| !matches!(held.by, Blocker::AnswerPending(_));
     for (node, name) in node_claims.iter().filter(|(node, _)| held.get(node).is_none_or(is_known)) {
         let hold = held.get(node).map(|it| Hold { reason: it.reason, by: it.by.to_string().into(), until: it.until });
-        claims.set_hold(name, hold, effects);
+        // A drain that is under way says for itself what holds it.
+        if !claims[name].is_leaving() {
+            claims.set_hold(name, hold, effects);
+        }
     }
     for it in held.into_values().filter(is_known) {
         let until = it.until.map_or("with no end".into(), |until| format!("until {until:.0}"));
         let message = format!("Node {} ({}) is held {until} by {}.", it.node, it.reason, it.by);
         for subject in [Subject::Node(it.node.clone())].into_iter().chain(it.pod.clone().map(Subject::Pod)) {
             effects.outbox.raise(Event::normal(subject, "DisruptionHeld", message.clone()), now);
+        }
+        if let Some(deadline) = it.overdue_since {
+            let message = format!("The node had to be gone by {deadline:.0}, but is held by {}.", it.by);
+            effects.outbox.raise(Event::warning(Subject::Node(it.node.clone()), "Overdue", message), now);
         }
     }
 }

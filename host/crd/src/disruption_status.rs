@@ -29,7 +29,7 @@ pub struct DepartureStatus {
     /// The pods that go now. Absent when all go, and the node after them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pods: Option<Vec<String>>,
-    /// Replacing, Evicting, or Staged: closed, and waiting for its remaining pods' windows.
+    /// Replacing, Evicting, or Staged: closed, and waiting until its remaining pods may go.
     pub stage: String,
     /// When the stage began.
     pub since: Moment,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_k8s::{Meta, ResourceList, StringMap, TaintSpec, labels, resource_list, resources, string_map};
 use tenon_model as model;
-use tenon_model::{Instance, LaunchConfig, LaunchRequest, NodeName, Reservation, ShapeHash, Taint, Text, keys};
+use tenon_model::{Ending, Instance, LaunchConfig, LaunchRequest, NodeName, Reservation, ShapeHash, Taint, Text, keys};
 
 use crate::common::{Moment, StatusCondition};
 use crate::{DepartureStatus, HoldStatus, NodeClassRef};
@@ -27,7 +27,7 @@ use crate::{DepartureStatus, HoldStatus, NodeClassRef};
 #[kube(printcolumn(name = "Zone", type_ = "string", json_path = ".spec.zone"))]
 #[kube(printcolumn(name = "Node", type_ = "string", json_path = ".status.nodeName"))]
 #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
-#[kube(printcolumn(name = "Leaving", type_ = "string", json_path = ".status.departure.stage"))]
+#[kube(printcolumn(name = "Leaving", type_ = "string", json_path = ".status.leaving"))]
 #[kube(printcolumn(name = "Held-Until", type_ = "string", json_path = ".status.held.until", priority = 1))]
 #[kube(printcolumn(name = "Held-By", type_ = "string", json_path = ".status.held.by", priority = 1))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
@@ -115,6 +115,12 @@ pub struct NodeClaimStatus {
     /// The move that the node is part of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub departure: Option<DepartureStatus>,
+    /// Deleted or Interrupted, if the node ends on somebody else's account. Otherwise the stage of its departure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leaving: Option<String>,
+    /// When the maintenance that AWS has scheduled for the instance starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maintenance_at: Option<Moment>,
 }
 
 impl From<&model::NodeClaim> for NodeClaim {
@@ -173,6 +179,7 @@ impl NodeClaimStatus {
             )
         };
         let launch_config = status.instance.as_ref().map(|instance| instance.launch_config.clone()).unwrap_or_default();
+        let stage = status.disruption.as_ref().map(|disruption| disruption.stage.as_str());
         Self {
             image_id: launch_config.image.as_ref().map(Text::to_string),
             subnet_id: launch_config.subnet.as_ref().map(Text::to_string),
@@ -186,6 +193,8 @@ impl NodeClaimStatus {
             drifted_since: status.drifted_since.map(Moment),
             held: status.hold.as_ref().map(HoldStatus::from),
             departure: status.disruption.as_ref().map(DepartureStatus::from),
+            leaving: status.ending.map(Ending::as_str).or(stage).map(String::from),
+            maintenance_at: status.maintenance_at.map(Moment),
         }
     }
 
@@ -213,6 +222,8 @@ impl NodeClaimStatus {
             drifted_since: self.drifted_since.map(|moment| moment.0),
             hold: self.held.as_ref().map(Into::into),
             disruption: self.departure.as_ref().map(Into::into),
+            maintenance_at: self.maintenance_at.map(|moment| moment.0),
+            ending: Ending::ALL.into_iter().find(|ending| self.leaving.as_deref() == Some(ending.as_str())),
         }
     }
 }

@@ -80,6 +80,18 @@ fn fallbacks(value: &Value) -> Vec<Value> {
             };
             vec![pinned(&spec["containers"]), pinned(&json!([]))]
         }
+        // Without it, its instance would seem to have no pods. It offers no room, and is left alone.
+        Some("Node") => {
+            let guarded = |spec: Value, status: Value| {
+                let mut node = with_spec(spec);
+                node["metadata"]["annotations"] = json!({ keys::DO_NOT_DISRUPT[0]: "true" });
+                node["status"] = status;
+                node
+            };
+            let conditions = json!({ "conditions": value["status"]["conditions"] });
+            let bare = json!({ "providerID": spec["providerID"] });
+            vec![guarded(spec.clone(), conditions), guarded(spec, json!({})), guarded(bare, json!({}))]
+        }
         // The pool goes on launching, but a freeze that cannot be read must not be dropped.
         Some("NodePool") if spec.is_object() => {
             spec["disruption"] = json!({ "budgets": [{ "nodes": "0" }], "maxHold": "Never" });

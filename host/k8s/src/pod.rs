@@ -139,6 +139,7 @@ struct PodCondition {
     r#type: String,
     status: String,
     reason: String,
+    message: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -164,6 +165,7 @@ pub struct PodState {
     pub terminating: bool,
     pub finished: bool,
     pub unschedulable: bool,
+    pub scheduler_message: Text,
     pub nominated: Option<NodeName>,
     pub uid: Option<PodUid>,
     pub version: Option<Text>,
@@ -195,6 +197,7 @@ impl PodState {
             uid: self.uid.unwrap_or_default(),
             version: self.version.unwrap_or_default(),
             unschedulable: self.unschedulable,
+            scheduler_message: self.scheduler_message,
             nominated: self.nominated,
             grace_period: SignedDuration::from_secs(self.grace_seconds),
             deleted_at: self.deleted_at,
@@ -231,13 +234,15 @@ impl PodManifest {
             container.requests.raise_to(&resources(&actual.requests));
             container.requests.raise_to(&resources(allocated_resources));
         }
+        let refusal = condition("PodScheduled").filter(|condition| condition.reason == "Unschedulable");
         let state = PodState {
             started_at: status.start_time.or(metadata.creation_timestamp.filter(|_| node.is_some())),
             ready: condition("Ready")
                 .map_or(node.is_some() && status.phase != "Pending", |condition| condition.status == "True"),
             terminating: metadata.deletion_timestamp.is_some(),
             finished: matches!(&*status.phase, "Succeeded" | "Failed"),
-            unschedulable: condition("PodScheduled").is_some_and(|condition| condition.reason == "Unschedulable"),
+            unschedulable: refusal.is_some(),
+            scheduler_message: interner.text(refusal.map_or("", |condition| &condition.message)),
             nominated: status.nominated_node_name.clone().filter(|name| !name.as_str().is_empty()),
             node: node.map(NodeName::from),
             uid: metadata.uid.clone().map(PodUid::from),

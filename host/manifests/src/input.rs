@@ -12,7 +12,7 @@ use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
 use tenon_migrate::RemarkKind;
 use tenon_model::{
     Catalog, Change, ClassRef, ClusterResources, Condition, LauncherKind, ManagedNode, Node, NodeClaim, NodeClaimName,
-    NodeName, PodId, PolicyId, PolicySpec, Pool, Requirement, Selector, Shape, Site, Text, keys,
+    NodeName, Pod, PodId, PolicyId, PolicySpec, Pool, Requirement, Selector, Shape, Site, Text, keys,
 };
 use tenon_scenario::{Scenario, Workloads};
 
@@ -150,6 +150,9 @@ impl Input {
         let object = match self.reader.read(value) {
             Err(fault) if self.is_from_a_cluster(origin) => {
                 self.warnings.push(origin.warning(&subject(value), &fault.field, &fault.message));
+                if let Some(name) = value["metadata"]["name"].as_str().filter(|_| value["kind"] == "NodePool") {
+                    self.resources.unreadable_pools.insert(name.into(), fault.to_string());
+                }
                 self.reader.read_watched(value.clone()).object.filter(|it| !matches!(it, Object::Policy(_)))
             }
             object => object?,
@@ -252,6 +255,7 @@ impl Input {
         let workloads: Vec<&Workload> = self.workloads.values().collect();
         pods.append(&mut missing_pods(&workloads, &shapes, |id| self.pods.contains_key(id), admission));
 
+        self.bind_preempting(&mut pods);
         let member = |mut node: Node| {
             let labels = [keys::POOL, keys::KARPENTER_POOL, tenon_model::PROVISIONER_LABEL];
             let pool = labels.iter().find_map(|key| resources.pools.get(node.labels.get(key)?));
@@ -264,6 +268,18 @@ impl Input {
         let nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
         let node_claims = self.claims.values().cloned().collect();
         Cluster { catalog: self.catalog.clone(), resources, nodes, node_claims, pods, taken_at: self.taken_at }
+    }
+
+    /// A pod that kube-scheduler is making room for counts as bound to that node.
+    fn bind_preempting(&self, pods: &mut [Pod]) {
+        let mut ending = BTreeMap::<NodeName, Vec<Pod>>::new();
+        for pod in pods.iter().filter(|pod| pod.terminating) {
+            pod.node.iter().for_each(|node| ending.entry(node.clone()).or_default().push(pod.clone()));
+        }
+        for pod in pods.iter_mut().filter(|pod| pod.node.is_none() && !ending.is_empty()) {
+            let nominated = self.pods.get(&pod.id).and_then(|(_, state)| state.nominated.clone());
+            pod.node = nominated.filter(|node| pod.is_preempting(ending.get(node).into_iter().flatten()));
+        }
     }
 
     /// What makes and ends the cluster's pods in a simulation.

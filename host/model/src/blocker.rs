@@ -74,6 +74,11 @@ pub enum BlockerKind {
 }
 
 impl Blocker {
+    /// Whether it means that no node is to be touched, not even closed to new pods.
+    pub fn stops_all_disruption(&self) -> bool {
+        matches!(self, Self::Pause(_) | Self::OutpostUnreachable(_) | Self::RepairLimit { .. })
+    }
+
     pub fn kind(&self) -> BlockerKind {
         match self {
             Self::Policy { .. } | Self::AnswerPending(_) => BlockerKind::Policy,

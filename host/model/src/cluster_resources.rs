@@ -41,6 +41,8 @@ pub struct VolumeAttachment {
 #[derive(Clone, Debug, Default)]
 pub struct ClusterResources {
     pub pools: BTreeMap<NodePoolName, Arc<Pool>>,
+    /// The pools that exist but cannot be read, with why. They keep their nodes.
+    pub unreadable_pools: BTreeMap<NodePoolName, String>,
     pub classes: BTreeMap<ClassRef, Arc<NodeClass>>,
     pub daemons: BTreeMap<Text, Arc<Shape>>,
     pub namespaces: NamespaceLabels,
@@ -64,7 +66,9 @@ impl ClusterResources {
     /// Says whether anything changed. Pods, nodes and NodeClaims are kept elsewhere.
     pub fn apply(&mut self, change: Change) -> bool {
         match change {
-            Change::Pool(name, pool) => put(&mut self.pools, name, pool.map(Arc::new)),
+            Change::Pool(name, pool) => {
+                self.unreadable_pools.remove(&name).is_some() | put(&mut self.pools, name, pool.map(Arc::new))
+            }
             Change::Class(name, class) => put(&mut self.classes, name, class.map(Arc::new)),
             Change::Daemon(id, shape) => put(&mut self.daemons, id, shape),
             Change::Namespace(name, labels) => put(&mut self.namespaces.0, name, labels),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Node, Reason, Recurrence, Selector, Text};
+use crate::{PodId, PodUid, Reason, Recurrence, Selector, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DisruptionRules {
@@ -107,9 +107,22 @@ pub struct Deadline {
 }
 
 impl Deadline {
-    pub fn selects(&self, node: &Node) -> bool {
-        let is_newer = self.created_before.zip(node.created_at).is_some_and(|(limit, created)| created > limit);
-        !is_newer && self.nodes.matches(&node.labels)
+    /// How long before scheduled maintenance a node is drained whatever its pods say. A replacement must start, and
+    /// PodDisruptionBudgets may let the pods go only one by one.
+    const MAINTENANCE_LEAD: SignedDuration = SignedDuration::from_hours(1);
+
+    /// For one node, whose instance the cloud stops or reboots at `start`.
+    pub fn before_maintenance(start: Timestamp) -> Self {
+        Self {
+            name: Text::default(),
+            nodes: Selector::nothing(),
+            created_before: None,
+            at: crate::after(start, -Self::MAINTENANCE_LEAD),
+            pace: Portion::Percent(100),
+            overrides_pod_budgets: false,
+            audit: false,
+            message: Text::default(),
+        }
     }
 }
 
@@ -152,4 +165,20 @@ pub struct Eviction {
     pub namespace: Text,
     pub owner: Text,
     pub at: Timestamp,
+}
+
+/// The evictions as they are stored for the controller's next run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EvictionLog {
+    /// Oldest first.
+    pub made: Vec<Eviction>,
+    /// Stored before their evictions are asked for. After a crash, each counts if its pod has gone.
+    pub intended: Vec<IntendedEviction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IntendedEviction {
+    pub pod: PodId,
+    pub uid: PodUid,
+    pub eviction: Eviction,
 }

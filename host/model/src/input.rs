@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use crate::join::join;
 use crate::{
-    Catalog, ClusterResources, DisruptionControls, History, LiveNodeClaim, NamespaceLabels, Node, NodeClaim,
-    NodeClaimName, NodeName, NodePoolName, Pod, Pool, PoolOfferings, Shape, Storage, UnavailableOfferings,
-    WorkloadRevision, keys,
+    Catalog, ClusterResources, DisruptionControls, DisruptionRules, History, LiveNodeClaim, NamespaceLabels, Node,
+    NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Shape, Storage,
+    UnavailableOfferings, WorkloadRevision, keys,
 };
 
 static NO_HISTORY: History = History { recent_evictions: Vec::new(), is_room_contested: false, searches_from: None };
+static ALL_AVAILABLE: UnavailableOfferings = UnavailableOfferings::NONE;
 
 /// A cluster as the planner sees it. It borrows the pods, so building one is quick in a large cluster too.
 #[derive(Clone)]
@@ -18,8 +21,10 @@ pub struct PlanInput<'a> {
     pub catalog: &'a Catalog,
     /// One for each pool that can launch, in order of name.
     pub pool_offerings: Vec<Arc<PoolOfferings>>,
-    /// The same, with the offerings that are unavailable for now.
-    pub listed_offerings: Vec<Arc<PoolOfferings>>,
+    /// Those of their offerings that cannot be launched for now. Running nodes still have their prices and rulings.
+    pub unavailable: &'a UnavailableOfferings,
+    /// Stand-ins for the pools that are deleted and still have nodes.
+    pub deleted_pools: Vec<Pool>,
     /// The nodes that exist, and then those that are on their way.
     pub nodes: Vec<Node>,
     /// The NodeClaim of each node that has one.
@@ -29,6 +34,8 @@ pub struct PlanInput<'a> {
     /// The pods that want a node, and those that stand for headroom. Those that a move under way will evict are here
     /// too, and are `ready`.
     pub pending: Vec<&'a Pod>,
+    /// For the few of them that are not planned by their shape alone.
+    pub circumstances: BTreeMap<&'a PodId, Circumstances>,
     /// The pod that each DaemonSet would add to a new node.
     pub daemons: Vec<&'a Shape>,
     pub storage: &'a Storage,
@@ -41,6 +48,25 @@ pub struct PlanInput<'a> {
     pub unroutable: Option<&'a BTreeSet<WorkloadRevision>>,
 }
 
+/// What bears on a pod's place, beyond its shape.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Circumstances {
+    /// It is to move, and has ephemeral volumes that its successor will not inherit.
+    pub renews_volumes: bool,
+    /// Its node's holds have ended, so its team's policies may not leave it without a place.
+    pub is_overdue: bool,
+    /// kube-scheduler has refused it every node that is older than this.
+    pub refused_at: Option<Timestamp>,
+}
+
+impl Circumstances {
+    /// For a pod that leaves its node. `None` if its shape says it all.
+    pub fn of_move(pod: &Pod, is_overdue: bool) -> Option<Self> {
+        let renews_volumes = pod.shape.constraints.volumes.iter().any(|volume| volume.ends_with_its_pod());
+        (renews_volumes || is_overdue).then_some(Self { renews_volumes, is_overdue, refused_at: None })
+    }
+}
+
 impl<'a> PlanInput<'a> {
     pub fn builder(resources: &'a ClusterResources, catalog: &'a Catalog) -> PlanInputBuilder<'a> {
         PlanInputBuilder {
@@ -51,7 +77,7 @@ impl<'a> PlanInput<'a> {
             bound: Vec::new(),
             pending: Vec::new(),
             offerings: Offerings::OfThePools,
-            unavailable: None,
+            unavailable: &ALL_AVAILABLE,
             history: &NO_HISTORY,
             unroutable: None,
         }
@@ -91,7 +117,7 @@ pub struct PlanInputBuilder<'a> {
     bound: Vec<&'a Pod>,
     pending: Vec<&'a Pod>,
     offerings: Offerings,
-    unavailable: Option<&'a UnavailableOfferings>,
+    unavailable: &'a UnavailableOfferings,
     history: &'a History,
     unroutable: Option<&'a BTreeSet<WorkloadRevision>>,
 }
@@ -127,7 +153,7 @@ impl<'a> PlanInputBuilder<'a> {
     }
 
     pub fn unavailable(self, unavailable: &'a UnavailableOfferings) -> Self {
-        Self { unavailable: Some(unavailable), ..self }
+        Self { unavailable, ..self }
     }
 
     pub fn history(self, history: &'a History) -> Self {
@@ -139,29 +165,27 @@ impl<'a> PlanInputBuilder<'a> {
     }
 
     pub fn build(self) -> PlanInput<'a> {
-        let Self { resources, catalog, bound, mut pending, history, unroutable, .. } = self;
+        let Self { resources, catalog, bound, mut pending, unavailable, history, unroutable, .. } = self;
         let (estimates, is_calibrated) = match self.offerings {
             Offerings::OfThePools => (resources.pool_offerings(catalog), false),
             Offerings::Estimated(estimates) => (estimates, false),
             Offerings::Exactly(offerings) => (offerings, true),
         };
         let (nodes, node_claims) = join(self.nodes, self.node_claims, &estimates);
-        let listed_offerings = if is_calibrated { estimates } else { resources.calibrated(&estimates, &nodes) };
-        let pool_offerings = match self.unavailable {
-            Some(unavailable) => unavailable.remove_from(&listed_offerings),
-            None => listed_offerings.clone(),
-        };
+        let pool_offerings = if is_calibrated { estimates } else { resources.calibrated(&estimates, &nodes) };
         pending.extend(resources.pools.values().flat_map(|pool| &pool.headroom));
         pending.extend(resources.headroom.values().flatten());
         let template = |pool: &Arc<Pool>| Some((pool.name.clone(), resources.template_digest(pool)?));
         PlanInput {
             catalog,
             pool_offerings,
-            listed_offerings,
+            unavailable,
+            deleted_pools: deleted_pools(&nodes, resources),
             nodes,
             node_claims,
             bound,
             pending,
+            circumstances: BTreeMap::new(),
             daemons: resources.daemons.values().map(|shape| &**shape).collect(),
             storage: &resources.storage,
             namespaces: &resources.namespaces,
@@ -171,4 +195,15 @@ impl<'a> PlanInputBuilder<'a> {
             unroutable,
         }
     }
+}
+
+/// Their own rules are gone, so the default ones apply.
+fn deleted_pools(nodes: &[Node], resources: &ClusterResources) -> Vec<Pool> {
+    let exists =
+        |name: &&NodePoolName| resources.pools.contains_key(*name) || resources.unreadable_pools.contains_key(*name);
+    let named = nodes.iter().filter_map(|node| Some(&node.managed.as_ref()?.pool));
+    let names: BTreeSet<&NodePoolName> = named.filter(|name| !exists(name)).collect();
+    let disruption = DisruptionRules { expire_after: None, ..DisruptionRules::default() };
+    let stand_in = |name: &NodePoolName| Pool { name: name.clone(), disruption: disruption.clone(), ..Pool::default() };
+    names.into_iter().map(stand_in).collect()
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::{
-    Effect, ManagedNode, Node, NodeClaim, NodeClaimName, NodeName, PoolOfferings, ProviderId, Reservation, Taint, keys,
+    Effect, ManagedNode, Node, NodeClaim, NodeClaimName, NodeName, PoolOfferings, ProviderId, Reservation,
+    STARTUP_TIMEOUT, Taint, after, keys,
 };
 
 /// What only the running controller knows of a NodeClaim.
@@ -31,13 +32,22 @@ pub(crate) fn join(
     claims: Vec<(&NodeClaim, Option<LiveNodeClaim>)>,
     pool_offerings: &[Arc<PoolOfferings>],
 ) -> (Vec<Node>, BTreeMap<NodeName, NodeClaimName>) {
-    let rows: HashMap<ProviderId, usize> =
-        nodes.iter().enumerate().filter_map(|(row, node)| Some((node.provider_id.clone()?, row))).collect();
+    let mut rows = HashMap::<ProviderId, Vec<usize>>::new();
+    for (row, node) in nodes.iter_mut().enumerate() {
+        if let Some(id) = &node.provider_id {
+            rows.entry(id.clone()).or_default().push(row);
+        }
+        if let Some(managed) = node.managed.as_mut().filter(|managed| !managed.initialized) {
+            managed.stalls_at = node.created_at.map(|at| after(at, STARTUP_TIMEOUT));
+        }
+    }
     let mut stand_ins = BTreeMap::new();
     let mut claim_of = BTreeMap::new();
     for (claim, live) in claims {
-        let node = match claim.status.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id)) {
-            Some(&row) => &mut nodes[row],
+        let sharing = claim.status.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id));
+        let row = sharing.into_iter().flatten().copied().min_by_key(|&row| claim.rank_of(&nodes[row].name));
+        let node = match row {
+            Some(row) => &mut nodes[row],
             None => match stand_in(claim, live.as_ref(), pool_offerings) {
                 Some(node) => stand_ins.entry(node.name.clone()).or_insert(node),
                 None => continue,
@@ -48,6 +58,9 @@ pub(crate) fn join(
         match live {
             Some(live) => apply_live(node, claim, live),
             None => node.managed = Some(claim.managed()),
+        }
+        if row.is_some() && node.is_in_flight() && claim.lack(node).is_some() {
+            node.managed.iter_mut().for_each(|it| it.stalls_at = Some(after(claim.created_at, STARTUP_TIMEOUT)));
         }
     }
     // A Node can join under its NodeClaim's name before the NodeClaim has learnt of its instance.
@@ -86,8 +99,8 @@ fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
         let missing = claim.request.labels.iter().filter(|(key, _)| node.labels.get(key).is_none());
         node.labels = node.labels.with(missing.map(|(key, value)| (key.clone(), value.clone())));
     }
-    if stored.staged && !node.has_taint(keys::DISRUPTED_TAINT) {
-        node.taints.push(Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule));
+    if stored.staged && !node.has_taint(keys::DRAINING_TAINT) {
+        node.taints.push(Taint::new(keys::DRAINING_TAINT, Effect::NoSchedule));
     }
     node.deleting |= is_leaving;
     let last_pod_event = last_pod_event.max(stored.last_pod_event);

@@ -31,19 +31,24 @@ pub const FARGATE_PROFILE: &str = "eks.amazonaws.com/fargate-profile";
 /// Nodes boot with this taint, which keeps pods off until Tenon has labelled them.
 pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
 /// Keeps new pods off a node that is being drained.
+pub const DRAINING_TAINT: &str = "tenon.dev/draining";
+/// Load balancers drop a node with this taint, so it comes only with the last evictions.
 pub const DISRUPTED_TAINT: &str = "karpenter.sh/disrupted";
-/// The same for a node of Karpenter's. Karpenter would remove the usual taint.
+/// Stands for both on a node of Karpenter's.
 pub const HANDOVER_TAINT: &str = "tenon.dev/handover";
 /// Steers new pods away from a node that must be replaced.
 pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
 /// On a replacement, until it is its pods' turn to move.
 pub const QUEUED_TAINT: &str = "tenon.dev/queued";
 pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
+pub const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
 pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 /// Keeps a NodeClaim, and its Node, until the instance is gone.
 pub const FINALIZER: &str = "tenon.dev/termination";
 pub const NO_LOAD_BALANCERS: &str = "node.kubernetes.io/exclude-from-external-load-balancers";
+/// The value with which Tenon sets that label. One with another value is somebody else's.
+pub const SET_BY_TENON: &str = "tenon";
 
 /// The last two are Karpenter's old names, for pods and for nodes.
 pub const DO_NOT_DISRUPT: [&str; 4] = [
@@ -114,7 +119,7 @@ pub fn is_boot_taint(key: &str) -> bool {
         UNREGISTERED_TAINT,
         "karpenter.sh/unregistered",
         NOT_READY_TAINT,
-        "node.kubernetes.io/unreachable",
+        UNREACHABLE_TAINT,
         "node.cloudprovider.kubernetes.io/uninitialized",
     ];
     KEYS.contains(&key) || key.starts_with("readiness.k8s.io/")

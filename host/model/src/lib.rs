@@ -42,24 +42,26 @@ pub use catalog::{Catalog, Describe, Devices, INSTANCE_LABELS, InstanceType, OFF
 pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, put};
 pub use digest::template_digest;
 pub use disruption::{
-    Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Eviction, History, Pause,
-    PodBudget, Portion,
+    Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Eviction, EvictionLog, History,
+    IntendedEviction, Pause, PodBudget, Portion,
 };
 pub use headroom::{headroom_pods, is_headroom};
 pub use ids::{
     DisruptionId, LaunchToken, NodeClaimName, NodeName, NodePoolName, PlanNodeName, PodId, PodUid, ProviderId,
     ShapeHash,
 };
-pub use input::{PlanInput, PlanInputBuilder};
+pub use input::{Circumstances, PlanInput, PlanInputBuilder};
 pub use join::LiveNodeClaim;
 pub use karpenter::{PROVISIONER_LABEL, is_started_by_karpenter, karpenters_pool};
 pub use labels::{Labels, NamespaceLabels};
 pub use launcher::{Launched, UNAVAILABLE_FOR, UnavailableOffering};
 pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};
-pub use node_claim::{DisruptionStatus, Hold, Instance, LaunchRequest, NodeClaim, NodeClaimStatus, Stage};
+pub use node_claim::{
+    DisruptionStatus, Ending, Hold, Instance, LaunchRequest, NodeClaim, NodeClaimStatus, STARTUP_TIMEOUT, Stage,
+};
 pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
-pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Unschedulable};
+pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, Unschedulable};
 pub use pod::{
     CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,
     TopologyConstraintKind, Volume,

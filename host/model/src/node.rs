@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Labels, NodeName, NodePoolName, ProviderId, Resources, ShapeHash, Taint, Text, keys};
+use crate::{Deadline, Labels, NodeName, NodePoolName, ProviderId, Resources, ShapeHash, Taint, Text, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
@@ -45,8 +45,18 @@ pub struct ManagedNode {
     pub expecting_until: Option<Timestamp>,
     /// Until then it is left alone, because a move of it failed.
     pub cooldown_until: Option<Timestamp>,
-    /// Whether it is tainted, and waits for its remaining pods' windows.
+    /// Whether it is tainted, and waits until its remaining pods may go.
     pub staged: bool,
+    /// For a node in flight that lacks something: when it is no longer expected to get that.
+    pub stalls_at: Option<Timestamp>,
+    /// Comes shortly before the maintenance that the cloud has scheduled for its instance.
+    pub maintenance: Option<Box<Deadline>>,
+}
+
+impl ManagedNode {
+    pub fn is_stalled(&self, now: Timestamp) -> bool {
+        self.stalls_at.is_some_and(|at| at <= now)
+    }
 }
 
 /// A node condition that calls for repair if it lasts.
@@ -83,7 +93,19 @@ impl Node {
         self.ready && !self.has_taint(keys::NOT_READY_TAINT)
     }
 
+    /// Whether its kubelet has stopped reporting, so that nothing ends its pods or unmounts their volumes.
+    pub fn is_unreachable(&self) -> bool {
+        !self.ready && self.has_taint(keys::UNREACHABLE_TAINT)
+    }
+
     pub fn is_in_flight(&self) -> bool {
         self.managed.as_ref().is_some_and(|managed| !managed.initialized)
+    }
+}
+
+impl Deadline {
+    pub fn selects(&self, node: &Node) -> bool {
+        let is_newer = self.created_before.zip(node.created_at).is_some_and(|(limit, created)| created > limit);
+        !is_newer && self.nodes.matches(&node.labels)
     }
 }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    ClassRef, DisruptionId, Labels, LaunchConfig, LaunchToken, ManagedNode, Node, NodeClaimName, NodeName,
+    ClassRef, Deadline, DisruptionId, Labels, LaunchConfig, LaunchToken, ManagedNode, Node, NodeClaimName, NodeName,
     NodePoolName, PodId, ProviderId, Reason, Reservation, Resources, Taint, Text, is_offering_label, keys,
 };
+
+/// How long a node may take from its launch until it is initialised.
+pub const STARTUP_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeClaim {
@@ -42,6 +45,11 @@ impl NodeClaim {
         }
     }
 
+    /// Several Nodes can have its instance's provider ID. The one that ranks lowest is its own.
+    pub fn rank_of<'a>(&self, node: &'a NodeName) -> (bool, &'a NodeName) {
+        (self.status.node.as_ref() != Some(node), node)
+    }
+
     /// What the stored NodeClaim alone says of its node.
     pub fn managed(&self) -> ManagedNode {
         ManagedNode {
@@ -53,7 +61,24 @@ impl NodeClaim {
             drifted_since: self.status.drifted_since,
             last_pod_event: self.status.initialized_at,
             staged: self.status.disruption.as_ref().is_some_and(|disruption| disruption.stage == Stage::Staged),
+            maintenance: self.status.maintenance_at.map(|start| Box::new(Deadline::before_maintenance(start))),
             ..ManagedNode::default()
+        }
+    }
+
+    /// What keeps its node from counting as initialised, apart from the taint that Tenon itself removes.
+    pub fn lack(&self, node: &Node) -> Option<String> {
+        let is_for_startup = |key: &Text| {
+            (keys::is_boot_taint(key) && &**key != keys::UNREGISTERED_TAINT)
+                || self.startup_taints.iter().any(|taint| taint.key == *key)
+        };
+        if !node.ready {
+            Some("it is not Ready".into())
+        } else if let Some(taint) = node.taints.iter().find(|taint| is_for_startup(&taint.key)) {
+            Some(format!("it still has the taint {}", taint.key))
+        } else {
+            let missing = self.awaited_resources.iter().find(|name| node.allocatable.get(name) == 0)?;
+            Some(format!("it reports no {missing}"))
         }
     }
 }
@@ -99,6 +124,10 @@ pub struct NodeClaimStatus {
     pub drifted_since: Option<Timestamp>,
     pub hold: Option<Hold>,
     pub disruption: Option<DisruptionStatus>,
+    /// When the maintenance that the cloud has scheduled for the instance starts.
+    pub maintenance_at: Option<Timestamp>,
+    /// Set when the node ends on somebody else's account.
+    pub ending: Option<Ending>,
 }
 
 impl NodeClaimStatus {
@@ -108,7 +137,28 @@ impl NodeClaimStatus {
     }
 }
 
-/// Why a disruption that is wanted has not started.
+/// Why a node ends without Tenon having chosen that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Someone has deleted the Node or the NodeClaim.
+    Deleted,
+    /// The cloud takes the instance back.
+    Interrupted,
+}
+
+impl Ending {
+    pub const ALL: [Self; 2] = [Self::Deleted, Self::Interrupted];
+
+    /// As a NodeClaim's status stores it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Deleted => "Deleted",
+            Self::Interrupted => "Interrupted",
+        }
+    }
+}
+
+/// Why a disruption that is wanted has not started, or stands still.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hold {
     pub reason: Reason,

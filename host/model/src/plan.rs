@@ -14,6 +14,8 @@ pub struct Plan {
     pub unschedulable: Vec<Unschedulable>,
     pub disruptions: Vec<Disruption>,
     pub held: Vec<Held>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shortfalls: Vec<Shortfall>,
     pub audits: Vec<Audit>,
     pub cost_per_hour: CostPerHour,
     /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
@@ -22,6 +24,9 @@ pub struct Plan {
     /// The nodes that must be replaced, whether or not that can start now.
     #[serde(skip)]
     pub required: Vec<(NodeName, Reason)>,
+    /// For each of those that counts as drifted, why.
+    #[serde(skip)]
+    pub drifts: Vec<(NodeName, Text)>,
     /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
     #[serde(skip)]
     pub unsettled: Vec<(NodeName, jiff::Timestamp)>,
@@ -91,9 +96,21 @@ pub struct Disruption {
     pub nodes: Vec<NodeName>,
     pub replacements: Vec<Launch>,
     pub moves: Vec<Assignment>,
+    /// The pods that are evicted though the plan has no place for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stranded: Vec<Unschedulable>,
     pub savings_per_hour: f64,
-    /// Whether some pods stay until their own windows, and the node with them.
+    /// Whether some pods stay until they may go, and the node with them.
     pub staged: bool,
+}
+
+/// The nodes that a fixed-size pool lacks and cannot launch.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Shortfall {
+    pub node_pool: NodePoolName,
+    pub nodes: u32,
+    pub reason: Text,
 }
 
 /// A disruption that is wanted but may not start.
@@ -104,6 +121,9 @@ pub struct Held {
     pub reason: Reason,
     pub by: Blocker,
     pub until: Option<jiff::Timestamp>,
+    /// The deadline that the node has missed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overdue_since: Option<jiff::Timestamp>,
     /// The pod on whose account it is held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod: Option<PodId>,

@@ -20,6 +20,13 @@ pub struct Pod {
     pub terminating: bool,
 }
 
+impl Pod {
+    /// Whether kube-scheduler is ending pods for it, among `others` on the node that it is nominated for.
+    pub fn is_preempting<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> bool {
+        self.node.is_none() && others.any(|other| other.terminating && other.shape.priority < self.shape.priority)
+    }
+}
+
 /// A pod as a watch reports it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodRecord {
@@ -29,6 +36,8 @@ pub struct PodRecord {
     pub version: Text,
     /// Whether kube-scheduler has tried it and found no node.
     pub unschedulable: bool,
+    /// Why, in kube-scheduler's words.
+    pub scheduler_message: Text,
     pub nominated: Option<NodeName>,
     pub grace_period: SignedDuration,
     /// When a terminating pod's grace period ends.
@@ -181,4 +190,18 @@ pub enum Volume {
     Claim(Text),
     /// A claim made from a template for this pod alone. If the one named `claim` exists, it is used.
     Template { claim: Option<Text>, class: Option<Text> },
+}
+
+impl Volume {
+    /// Whether it is an ephemeral volume that exists. It ends with its pod, and a successor gets a new one.
+    pub fn ends_with_its_pod(&self) -> bool {
+        matches!(self, Self::Template { claim: Some(_), .. })
+    }
+
+    pub fn of_successor(&self) -> Self {
+        match self {
+            Self::Claim(_) => self.clone(),
+            Self::Template { class, .. } => Self::Template { claim: None, class: class.clone() },
+        }
+    }
 }

@@ -1,7 +1,6 @@
 //! Remembers the offerings that launches found unavailable, until they are worth asking for again.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -21,6 +20,12 @@ struct Extent {
 pub struct UnavailableOfferings(BTreeMap<Extent, Timestamp>);
 
 impl UnavailableOfferings {
+    pub const NONE: Self = Self(BTreeMap::new());
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn add(&mut self, class: &ClassRef, offering: UnavailableOffering, now: Timestamp) {
         let UnavailableOffering { instance_type, zone, capacity_type, is_of_class, lasts } = offering;
         // Two racks can be in one zone.
@@ -42,27 +47,23 @@ impl UnavailableOfferings {
         self.0.retain(|_, until| now < *until);
     }
 
-    /// What is left to launch.
-    pub(crate) fn remove_from(&self, pool_offerings: &[Arc<PoolOfferings>]) -> Vec<Arc<PoolOfferings>> {
-        let without = |offered: &Arc<PoolOfferings>| {
-            let class = &offered.pool.class;
-            let applies = |it: &&Extent| it.launcher == class.launcher && covers(&it.class, &class.name);
-            let mut by_type = BTreeMap::<Option<&str>, Vec<&Extent>>::new();
-            for extent in self.0.keys().filter(applies) {
-                by_type.entry(extent.instance_type.as_deref()).or_default().push(extent);
+    /// Says until when each of the pool's offerings is unavailable, if it is.
+    pub fn in_pool<'a>(&'a self, offered: &'a PoolOfferings) -> impl Fn(&Offering) -> Option<Timestamp> + 'a {
+        let class = &offered.pool.class;
+        let mut by_type = BTreeMap::<Option<&str>, Vec<(&Extent, Timestamp)>>::new();
+        for (extent, until) in &self.0 {
+            if extent.launcher == class.launcher && covers(&extent.class, &class.name) {
+                by_type.entry(extent.instance_type.as_deref()).or_default().push((extent, *until));
             }
-            if by_type.is_empty() {
-                return offered.clone();
-            }
-            let is_unavailable = |offering: &Offering| {
-                let zone = offered.zone(offering).map_or("", |zone| zone);
-                let keys = [None, Some(&*offered.node_type(offering).instance.name)];
-                let mut extents = keys.iter().filter_map(|key| by_type.get(key)).flatten();
-                extents.any(|it| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type.as_str()))
-            };
-            Arc::new(offered.repriced(|_, offering| (!is_unavailable(offering)).then_some(offering.price)))
-        };
-        pool_offerings.iter().map(without).collect()
+        }
+        move |offering| {
+            let zone = offered.zone(offering).map_or("", |zone| zone);
+            let keys = [None, Some(&*offered.node_type(offering).instance.name)];
+            let of_type = keys.iter().filter_map(|key| by_type.get(key)).flatten();
+            let covering = of_type
+                .filter(|(it, _)| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type.as_str()));
+            covering.map(|(_, until)| *until).max()
+        }
     }
 }
 

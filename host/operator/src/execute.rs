@@ -1,10 +1,9 @@
 //! Carries out the controller's commands.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-use jiff::Timestamp;
 use kube::Client;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
@@ -12,21 +11,21 @@ use tenon_cloud::Launcher;
 use tenon_control::{Command, Key, NodeEdit, Outcome, PoolReport};
 use tenon_crd as crd;
 use tenon_crd::{NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
-use tenon_model::{Eviction, PodUid};
-use tokio::sync::{Semaphore, mpsc};
+use tenon_model::{NodeClaimName, PodUid};
+use tokio::sync::{Mutex, Semaphore, mpsc};
 
 use crate::channels::Signal;
+use crate::evictions;
 use crate::home::Home;
 use crate::kind::{self, Kind};
 use crate::leader::Term;
 use crate::metrics::METRICS;
 use crate::webhook::{ROUTES, ROUTES_KEY};
-use crate::write::{apply, condition, edit, entries, set_status};
+use crate::write::{apply, condition, edit, entries, replace_status};
 
 const CONCURRENT_WRITES: usize = 32;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
-const EVICTIONS: &str = "tenon-evictions";
-const EVICTIONS_KEY: &str = "evictions.v1.json";
+const OUT_OF_TERM: &str = "the lease has run out";
 
 pub(crate) struct Executor<L>(Arc<Shared<L>>);
 
@@ -38,18 +37,29 @@ struct Shared<L> {
     writes: Semaphore,
     /// There is one for each pending pod, so they queue apart from the writes that bring nodes.
     nominations: Semaphore,
+    /// The resource version that this run's last write gave each NodeClaim. It saves a read before the next.
+    versions: Mutex<HashMap<NodeClaimName, String>>,
     signal: mpsc::UnboundedSender<Signal>,
 }
 
 impl<L: Launcher> Executor<L> {
     pub fn new(Home { client, namespace, term }: Home, cloud: Arc<L>, signal: mpsc::UnboundedSender<Signal>) -> Self {
         let (writes, nominations) = (Semaphore::new(CONCURRENT_WRITES), Semaphore::new(CONCURRENT_WRITES));
-        Self(Arc::new(Shared { client, namespace, term, cloud, writes, nominations, signal }))
+        Self(Arc::new(Shared {
+            client,
+            namespace,
+            term,
+            cloud,
+            writes,
+            nominations,
+            versions: Mutex::default(),
+            signal,
+        }))
     }
 
     pub fn start(&self, command: Command) {
         let shared = self.0.clone();
-        tokio::spawn(async move {
+        crate::health::spawn_finite("carries out a command", async move {
             let key = command.key();
             let started = Instant::now();
             let outcome = shared.execute(command).await;
@@ -65,13 +75,13 @@ impl<L: Launcher> Shared<L> {
         let key = command.key();
         // The cloud paces its own calls, and a slow one must not hold up any other.
         let _turn = match key {
-            Key::Launch(_) | Key::Terminate(_) => None,
+            Key::Launch(_) | Key::Terminate(_) | Key::FindInstance(_) => None,
             Key::Nominate(_) => Some(self.nominations.acquire().await),
             _ => Some(self.writes.acquire().await),
         };
         // It is refused, not held back: by the next term, a window may have closed.
         if !self.term.is_current() {
-            return Outcome::Failed("the lease has run out".into());
+            return Outcome::Failed(OUT_OF_TERM.into());
         }
         match &command {
             Command::Launch(claim) => {
@@ -79,6 +89,10 @@ impl<L: Launcher> Shared<L> {
             }
             Command::Terminate(claim, spared) => {
                 return self.cloud.terminate(claim, spared).await.map_or_else(Outcome::Failed, |()| Outcome::Done);
+            }
+            Command::FindInstance(_, instance) => {
+                let found = |is_running| if is_running { Outcome::Done } else { Outcome::Gone };
+                return self.cloud.is_running(instance).await.map_or_else(Outcome::Failed, found);
             }
             _ => {}
         }
@@ -105,7 +119,62 @@ impl<L: Launcher> Shared<L> {
     }
 
     async fn request(&self, command: Command) -> kube::Result<Outcome> {
-        let Command::ListPods(node) = command else { return self.write(command).await.map(|()| Outcome::Done) };
+        match command {
+            Command::ListPods(node) => self.list_pods(node.as_str()).await,
+            Command::FindNode(node) => {
+                Kind::NODE.api(&self.client, None).get_metadata(node.as_str()).await.map(|_| Outcome::Done)
+            }
+            Command::SaveStatus { claim, status, created_at } => {
+                self.save_status(claim, json!(crd::NodeClaimStatus::new(&status, created_at))).await
+            }
+            Command::PoolStatus(name, report) => {
+                self.write_status(Kind::NODE_POOL, name.as_str(), |known| json!(pool_status(report, known))).await
+            }
+            Command::DeadlineStatus(name, it) => {
+                let namespaces = it.namespaces.iter().map(ToString::to_string).collect();
+                let status = NodeDeadlineStatus { nodes: it.nodes, pods: it.pods, namespaces };
+                self.write_status(Kind::DEADLINE, &name, |_| json!(status)).await
+            }
+            command => self.write(command).await.map(|()| Outcome::Done),
+        }
+    }
+
+    async fn save_status(&self, claim: NodeClaimName, status: Value) -> kube::Result<Outcome> {
+        let known = self.versions.lock().await.remove(&claim);
+        if let Some(version) = known {
+            match replace_status(&self.client, Kind::NODE_CLAIM, claim.as_str(), &version, status.clone()).await {
+                Err(error) if kind::code(&error) == Some(409) => {}
+                written => {
+                    let version = written?;
+                    self.versions.lock().await.insert(claim, version);
+                    return Ok(Outcome::Done);
+                }
+            }
+        }
+        self.write_status(Kind::NODE_CLAIM, claim.as_str(), |_| status).await
+    }
+
+    /// A request can outlast the lease. So it names a version that was read within the term, and cannot land on top of
+    /// the next leader's write.
+    async fn write_status(
+        &self,
+        kind: Kind,
+        name: &str,
+        status: impl FnOnce(&Value) -> Value,
+    ) -> kube::Result<Outcome> {
+        let object = kind.api(&self.client, None).get(name).await?;
+        if !self.term.is_current() {
+            return Ok(Outcome::Failed(OUT_OF_TERM.into()));
+        }
+        let version = object.metadata.resource_version.as_deref().unwrap_or_default();
+        let version = replace_status(&self.client, kind, name, version, status(&object.data["status"])).await?;
+        if kind == Kind::NODE_CLAIM {
+            self.versions.lock().await.insert(name.into(), version);
+        }
+        Ok(Outcome::Done)
+    }
+
+    async fn list_pods(&self, node: &str) -> kube::Result<Outcome> {
         let which =
             ListParams::default().fields(&format!("spec.nodeName={node},status.phase!=Succeeded,status.phase!=Failed"));
         let pods = Kind::POD.api(&self.client, None).list_metadata(&which).await?;
@@ -118,22 +187,19 @@ impl<L: Launcher> Shared<L> {
         let same_pod = |uid: &PodUid| Some(Preconditions { uid: Some(uid.to_string()), resource_version: None });
         match command {
             Command::CreateNodeClaim(claim) => {
-                let claim = kind::object(json!(crd::NodeClaim::from(&*claim)))?;
-                Kind::NODE_CLAIM.api(client, None).create(&PostParams::default(), &claim).await.map(drop)
-            }
-            Command::SaveStatus { claim, status, created_at } => {
-                set_status(
-                    client,
-                    Kind::NODE_CLAIM,
-                    claim.as_str(),
-                    json!(crd::NodeClaimStatus::new(&status, created_at)),
-                )
-                .await
+                let object = kind::object(json!(crd::NodeClaim::from(&*claim)))?;
+                let created = Kind::NODE_CLAIM.api(client, None).create(&PostParams::default(), &object).await?;
+                self.versions
+                    .lock()
+                    .await
+                    .extend(created.metadata.resource_version.map(|version| (claim.name, version)));
+                Ok(())
             }
             Command::DeleteNodeClaim(name) => {
                 self.delete(Kind::NODE_CLAIM, name.as_str(), DeleteParams::default()).await
             }
             Command::ReleaseNodeClaim(name) => {
+                self.versions.lock().await.remove(&name);
                 edit(
                     client,
                     Kind::NODE_CLAIM,
@@ -171,23 +237,19 @@ impl<L: Launcher> Shared<L> {
                 let metadata = json!({ "uid": uid, "labels": entries(&labels), "annotations": entries(&annotations) });
                 pods.patch(name, &plain, &Patch::Merge(json!({ "metadata": metadata }))).await.map(drop)
             }
-            Command::SaveEvictions(evictions) => {
-                let rows: Vec<_> = evictions.iter().map(|it| (&it.namespace, &it.owner, it.at)).collect();
-                let map =
-                    json!({ "metadata": { "name": EVICTIONS }, "data": { EVICTIONS_KEY: json!(rows).to_string() } });
-                apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
-            }
+            Command::SaveEvictions(log) => evictions::save(client, &self.namespace, &log).await,
             Command::SaveRoutes(routes) => {
                 let map = json!({ "metadata": { "name": ROUTES }, "data": { ROUTES_KEY: json!(routes).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
             }
-            Command::PoolStatus(name, report) => self.report_pool(name.as_str(), report).await,
-            Command::DeadlineStatus(name, it) => {
-                let namespaces = it.namespaces.iter().map(ToString::to_string).collect();
-                let status = NodeDeadlineStatus { nodes: it.nodes, pods: it.pods, namespaces };
-                set_status(client, Kind::DEADLINE, &name, json!(status)).await
-            }
-            Command::Launch(_) | Command::Terminate(..) | Command::ListPods(_) => unreachable!("these are no writes"),
+            Command::Launch(_)
+            | Command::Terminate(..)
+            | Command::FindInstance(..)
+            | Command::FindNode(_)
+            | Command::ListPods(_)
+            | Command::SaveStatus { .. }
+            | Command::PoolStatus(..)
+            | Command::DeadlineStatus(..) => unreachable!("these have outcomes of their own"),
         }
     }
 
@@ -195,31 +257,13 @@ impl<L: Launcher> Shared<L> {
         let (api, name) = kind.locate(&self.client, id);
         api.delete(name, &terms).await.map(drop)
     }
-
-    async fn report_pool(&self, name: &str, report: PoolReport) -> kube::Result<()> {
-        let PoolReport { nodes, resources, remaining, moving, staged, held, problem } = report;
-        let pool = Kind::NODE_POOL.api(&self.client, None).get(name).await?;
-        let (reason, message) = problem.as_ref().map_or(("Ready", ""), |it| (it.reason, &it.message));
-        let ready = condition(&pool.data["status"], "Ready", problem.is_none(), reason, message);
-        let rollout = RolloutStatus { remaining, moving, staged, held };
-        let resources = tenon_k8s::resource_list(&resources);
-        let status = NodePoolStatus { nodes, resources, rollout, conditions: vec![ready] };
-        set_status(&self.client, Kind::NODE_POOL, name, json!(status)).await
-    }
 }
 
-pub(crate) async fn load_evictions(client: &Client, namespace: &str) -> anyhow::Result<Vec<Eviction>> {
-    let map = Kind::CONFIG_MAP.api(client, Some(namespace)).get_opt(EVICTIONS).await;
-    let map = map.with_context(|| format!("cannot read ConfigMap {namespace}/{EVICTIONS}"))?;
-    let Some(text) = map.as_ref().and_then(|map| map.data["data"][EVICTIONS_KEY].as_str()) else {
-        return Ok(Vec::new());
-    };
-    let rows: Vec<(String, String, Timestamp)> = serde_json::from_str(text).unwrap_or_else(|error| {
-        tracing::warn!(%error, "ConfigMap {EVICTIONS} is unreadable, so earlier evictions are not counted");
-        Vec::new()
-    });
-    Ok(rows
-        .into_iter()
-        .map(|(namespace, owner, at)| Eviction { namespace: namespace.into(), owner: owner.into(), at })
-        .collect())
+/// `known` is the status that the pool has now.
+fn pool_status(report: PoolReport, known: &Value) -> NodePoolStatus {
+    let PoolReport { nodes, resources, remaining, moving, staged, held, problem } = report;
+    let (reason, message) = problem.as_ref().map_or(("Ready", ""), |it| (it.reason, &it.message));
+    let ready = condition(known, "Ready", problem.is_none(), reason, message);
+    let rollout = RolloutStatus { remaining, moving, staged, held };
+    NodePoolStatus { nodes, resources: tenon_k8s::resource_list(&resources), rollout, conditions: vec![ready] }
 }

@@ -6,6 +6,7 @@ mod decisions;
 mod doctor;
 mod engine;
 mod events;
+mod evictions;
 mod execute;
 mod health;
 mod home;
@@ -135,7 +136,7 @@ async fn run<L: Launcher>(
             }
         }
         METRICS.leader.set(1);
-        let evictions = HEALTH.waiting(NO_ANSWER, execute::load_evictions(&client, &namespace)).await?;
+        let evictions = HEALTH.waiting(NO_ANSWER, evictions::load(&client, &namespace)).await?;
         let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
         let karpenter = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
         let catalog = HEALTH

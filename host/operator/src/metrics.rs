@@ -41,6 +41,7 @@ pub(crate) struct Metrics {
     commands: Labelled<Counter>,
     events: Labelled<Counter>,
     pods_unschedulable: Gauge,
+    pods_not_scheduled: Gauge,
     pods_left_to_karpenter: Gauge,
     nodes_held: Gauge,
     pool_nodes: Labelled<Gauge>,
@@ -91,6 +92,12 @@ impl Metrics {
             commands: add(&mut all, "commands", "Calls to Kubernetes and the cloud", Family::default()),
             events: add(&mut all, "events", "Events raised", Family::default()),
             pods_unschedulable: add(&mut all, "pods_unschedulable", "Pods that got no node", Gauge::default()),
+            pods_not_scheduled: add(
+                &mut all,
+                "pods_not_scheduled",
+                "Pods that kube-scheduler has not bound though there was room",
+                Gauge::default(),
+            ),
             pods_left_to_karpenter: add(
                 &mut all,
                 "pods_left_to_karpenter",
@@ -116,6 +123,7 @@ impl Metrics {
             .get_or_create(&vec![("scope", decision.scope.as_str().into())])
             .observe(took.as_secs_f64());
         self.pods_unschedulable.set(decision.unschedulable().count() as i64);
+        self.pods_not_scheduled.set(decision.refused as i64);
         self.pods_left_to_karpenter.set(decision.deferred.len() as i64);
     }
 

@@ -139,7 +139,13 @@ async fn stop_operator(client: &Client, namespace: &str) -> anyhow::Result<()> {
 }
 
 async fn release(client: &Client, say: &impl Fn(String)) -> anyhow::Result<()> {
-    let taints = [keys::UNREGISTERED_TAINT, keys::OUTDATED_TAINT, keys::QUEUED_TAINT, keys::HANDOVER_TAINT];
+    let taints = [
+        keys::UNREGISTERED_TAINT,
+        keys::OUTDATED_TAINT,
+        keys::QUEUED_TAINT,
+        keys::DRAINING_TAINT,
+        keys::HANDOVER_TAINT,
+    ];
     let unfinalize = NodeEdit { finalizer: Some(false), ..NodeEdit::default() };
     let nodes = list(client, Kind::NODE).await?;
     for node in &nodes {
@@ -152,9 +158,9 @@ async fn release(client: &Client, say: &impl Fn(String)) -> anyhow::Result<()> {
             .any(|it| taints.iter().any(|key| it["key"] == *key));
         // On any other node, that taint is Karpenter's.
         clean.remove_taints.extend(labels[keys::POOL].is_string().then_some(keys::DISRUPTED_TAINT));
-        clean
-            .labels
-            .extend((labels[keys::NO_LOAD_BALANCERS] == "tenon").then(|| (keys::NO_LOAD_BALANCERS.into(), None)));
+        clean.labels.extend(
+            (labels[keys::NO_LOAD_BALANCERS] == keys::SET_BY_TENON).then(|| (keys::NO_LOAD_BALANCERS.into(), None)),
+        );
         if is_tainted || labels[keys::POOL].is_string() {
             unless_gone(edit(client, Kind::NODE, name(node), &clean).await)?;
         }

@@ -51,11 +51,25 @@ pub(crate) fn condition(status: &Value, kind: &str, holds: bool, reason: &str, m
 
 /// Replaces the whole status, so that what is left out is removed.
 pub(crate) async fn set_status(client: &Client, kind: Kind, id: &str, status: Value) -> kube::Result<()> {
+    patch_status(client, kind, id, json!([{ "op": "add", "path": "/status", "value": status }])).await.map(drop)
+}
+
+/// The same, but it fails with a conflict unless the object is still of that resource version. Returns the next one.
+pub(crate) async fn replace_status(
+    client: &Client,
+    kind: Kind,
+    id: &str,
+    version: &str,
+    status: Value,
+) -> kube::Result<String> {
+    let precondition = json!({ "op": "replace", "path": "/metadata/resourceVersion", "value": version });
+    patch_status(client, kind, id, json!([precondition, { "op": "add", "path": "/status", "value": status }])).await
+}
+
+async fn patch_status(client: &Client, kind: Kind, id: &str, operations: Value) -> kube::Result<String> {
     let (api, name) = kind.locate(client, id);
-    let patch = serde_json::from_value(json!([{ "op": "add", "path": "/status", "value": status }]));
-    api.patch_status(name, &PatchParams::default(), &Patch::<()>::Json(patch.map_err(kube::Error::SerdeError)?))
-        .await?;
-    Ok(())
+    let patch = Patch::<()>::Json(serde_json::from_value(operations).map_err(kube::Error::SerdeError)?);
+    Ok(api.patch_status(name, &PatchParams::default(), &patch).await?.metadata.resource_version.unwrap_or_default())
 }
 
 /// Creates or overwrites an object that is the operator's alone.

@@ -11,6 +11,7 @@ mod grouping;
 mod index;
 mod options;
 mod provision;
+mod stalled;
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub use crate::disruption::{
     Blocked, Checkpoint, Drift, Question, SETTLING, Urgency, drift, has_a_say, is_overruled, pod_holds,
 };
 pub use crate::index::OfferingCache;
-use crate::index::PlanIndex;
+use crate::index::{Placeable, PlanIndex};
 pub use crate::options::Options;
 pub use crate::provision::Narrowing;
 use crate::provision::Scope;
@@ -43,6 +44,7 @@ pub fn plan_launches(input: &PlanInput<'_>, policies: &dyn Policies, now: Timest
 /// The same decisions, for a caller that makes many.
 impl OfferingCache {
     pub fn plan(&mut self, input: &PlanInput<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
+        let input = &*stalled::as_they_are(input, now);
         decide(input, Candidates::new(input, now), policies, now, self, options)
     }
 
@@ -53,6 +55,7 @@ impl OfferingCache {
         now: Timestamp,
         options: Options,
     ) -> Plan {
+        let input = &*stalled::as_they_are(input, now);
         decide(input, Candidates::of_none(input), policies, now, self, options)
     }
 }
@@ -61,7 +64,7 @@ impl OfferingCache {
 pub fn funnel(input: &PlanInput<'_>, policies: &dyn Policies, pod: &Pod, options: Options) -> Vec<Narrowing> {
     let pool_offerings: Vec<Arc<PoolOfferings>> =
         input.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
-    let pods = [pod];
+    let pods = Placeable::pending(input, &[pod]);
     provision::funnel(
         &mut PlanIndex::new(input, &pool_offerings, &pods, &[], policies, &mut OfferingCache::default(), options),
         0,
@@ -85,13 +88,19 @@ fn decide(
         unpriced = unpriced.or(priced.unpriced.as_ref().map(Blocker::from));
     }
 
-    let pods = std::mem::take(&mut candidates.pods);
+    let top_ups = fixed::top_ups(input);
+    let mut pods = std::mem::take(&mut candidates.pods);
+    let mut first_stand_in = pods.pods.len() as u32;
+    top_ups.iter().flat_map(|it| &it.stand_ins).for_each(|pod| pods.push(pod, None));
     let mut index =
         PlanIndex::new(input, &pool_offerings, &pods, &candidates.required, policies, offering_cache, options);
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
     provision::provision(&mut index, &pending, Scope::PENDING).write(&mut index, &mut namer, &mut plan);
-    fixed::top_up(&mut index, &mut namer, &mut plan);
+    for top_up in &top_ups {
+        top_up.plan(first_stand_in, &mut index, &mut namer, &mut plan);
+        first_stand_in += top_up.stand_ins.len() as u32;
+    }
     disruption::disrupt(&mut index, candidates, policies, unpriced, now, &mut namer, &mut plan);
 
     plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();

@@ -18,6 +18,8 @@ impl World {
             Command::ListPods(node) => {
                 return Outcome::Listed(self.bound_pods(&node).map(|it| it.pod.id.clone()).collect());
             }
+            Command::FindNode(name) => self.nodes.get(&name).map(drop),
+            Command::FindInstance(_, instance) => self.running.get(&instance).map(drop),
             Command::SaveRoutes(_) => Some(()),
             Command::Terminate(claim, spared) => {
                 self.terminate(&claim, &spared);

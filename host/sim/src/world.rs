@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_k8s::Interner;
 use tenon_machine::{Fault, Times};
 use tenon_model::{
-    Catalog, Change, ClassRef, ClusterResources, Effect, Eviction, Instance, LaunchToken, Node, NodeClaim,
+    Catalog, Change, ClassRef, ClusterResources, Effect, EvictionLog, Instance, LaunchToken, Node, NodeClaim,
     NodeClaimName, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolOfferings, ProviderId, Shape, Taint, Text,
     after, put,
 };
@@ -36,7 +36,7 @@ pub struct World {
     pub(crate) bound_pods: AHashMap<NodeName, BTreeSet<PodId>>,
     /// The nodes that have Tenon's finalizer.
     pub(crate) finalized: BTreeSet<NodeName>,
-    pub(crate) saved_evictions: Vec<Eviction>,
+    pub(crate) saved_evictions: EvictionLog,
     /// What the watches have yet to carry.
     pub(crate) changes: Vec<Change>,
 
@@ -118,7 +118,7 @@ impl World {
             facts: AHashMap::new(),
             bound_pods: AHashMap::new(),
             finalized: BTreeSet::new(),
-            saved_evictions: Vec::new(),
+            saved_evictions: EvictionLog::default(),
             changes: Vec::new(),
             scheduler: Scheduler::new(random.u64(..)),
             controllers: Controllers::default(),

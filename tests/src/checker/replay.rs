@@ -1,10 +1,11 @@
 //! Carries a plan out on paper: nodes join, and pods are bound one at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use tenon_model::{
     Assignment, Effect, Launch, Plan, PlanInput, PlanNodeName, Pod, PodId, Shape, Taint, Text, TopologyConstraintKind,
-    keys,
+    Volume, keys,
 };
 
 use super::fit::fits;
@@ -68,11 +69,24 @@ fn bind<'a>(plan_input: &PlanInput<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, no
         return Err(Violation { rule: Rule::Names, detail: format!("{} is sent to the unknown node {node}", pod.id) });
     };
     let arrival = Arrival { shape: &pod.shape, target: &hosts[index], hosts, namespaces: plan_input.namespaces };
-    fits(&pod.shape, arrival.target, plan_input.storage)
+    fits(&arriving(pod), arrival.target, plan_input.storage)
         .and_then(|()| arrival.check())
         .map_err(|violation| violation.within(format_args!("{} on {node}", pod.id)))?;
     hosts[index].guests.push(Guest::of(pod));
     Ok(())
+}
+
+/// A moved pod's successor gets new ephemeral volumes.
+fn arriving(pod: &Pod) -> Shape {
+    let mut shape = (*pod.shape).clone();
+    if pod.node.is_some() {
+        for volume in &mut Arc::make_mut(&mut shape.constraints).volumes {
+            if let Volume::Template { claim, .. } = volume {
+                *claim = None;
+            }
+        }
+    }
+    shape
 }
 
 /// Each alternative must hold its launch's pods. One that looks different to other pods' rules must
@@ -86,7 +100,8 @@ pub(super) fn alternatives(plan_input: &PlanInput<'_>, plan: &Plan) -> Verdict {
             let mut host = Host::launched(plan_input, launch, alternative)?;
             let look = onlookers.look(&host);
             for pod in launch.pods.iter().map(|id| pods[id]) {
-                fits(&pod.shape, &host, plan_input.storage).map_err(|violation| blame(violation.within(&pod.id)))?;
+                fits(&arriving(pod), &host, plan_input.storage)
+                    .map_err(|violation| blame(violation.within(&pod.id)))?;
                 host.guests.push(Guest::of(pod));
             }
             if !looks.contains(&look) {

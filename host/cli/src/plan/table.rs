@@ -12,8 +12,16 @@ use crate::output::table;
 const MOST_LAUNCH_ROWS: usize = 40;
 
 pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_ms: f64) -> String {
-    let sections =
-        [launches(&plan.launches), placements(plan), disruptions(plan), held(plan), unschedulable(plan), audits(plan)];
+    let sections = [
+        launches(&plan.launches),
+        placements(plan),
+        shortfalls(plan),
+        disruptions(plan),
+        stranded(plan),
+        held(plan),
+        unschedulable(plan),
+        audits(plan),
+    ];
     let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
     let summary = format!(
         "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after. Decided in {solve_ms:.0} ms.\n",
@@ -122,18 +130,29 @@ fn disruptions(plan: &Plan) -> Option<String> {
             some_of(it.nodes.iter().map(NodeName::as_str)),
             it.reason.to_string(),
             replacements,
-            it.moves.len().to_string(),
+            (it.moves.len() + it.stranded.len()).to_string(),
             format!("{:.4}", it.savings_per_hour),
         ]
     });
     (!plan.disruptions.is_empty()).then(|| table(["DISRUPT", "REASON", "REPLACEMENTS", "MOVES", "SAVES $/HOUR"], rows))
 }
 
+fn stranded(plan: &Plan) -> Option<String> {
+    let stranded = plan.disruptions.iter().flat_map(|it| &it.stranded);
+    let rows: Vec<_> = stranded.map(|it| [it.pod.to_string(), it.reason.to_string()]).collect();
+    (!rows.is_empty()).then(|| table(["EVICTED WITH NO NEW NODE", "REASON"], rows))
+}
+
+fn shortfalls(plan: &Plan) -> Option<String> {
+    let rows = plan.shortfalls.iter().map(|it| [it.node_pool.to_string(), it.nodes.to_string(), it.reason.to_string()]);
+    (!plan.shortfalls.is_empty()).then(|| table(["POOL SHORT OF REPLICAS", "NODES", "EVEN FOR THE SMALLEST POD"], rows))
+}
+
 fn held(plan: &Plan) -> Option<String> {
     let rows = plan.held.iter().map(|it| {
         [
             it.node.to_string(),
-            it.reason.to_string(),
+            it.overdue_since.map_or(it.reason.to_string(), |_| format!("{}, overdue", it.reason)),
             it.until.map_or("-".into(), |until| until.to_string()),
             it.by.to_string(),
         ]

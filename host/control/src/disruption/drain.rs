@@ -1,88 +1,100 @@
-//! Takes the pods off a tainted node, asking each one's consent again just before it goes.
+//! Takes the pods off a closed node, asking each one's consent again just before it goes.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Effect, Node, NodeClaimName, Pod, PodId, PodRecord, Reason, Taint, keys};
-use tenon_planner::Blocked;
+use tenon_model::{Hold, Node, NodeClaimName, Pod, PodId, PodRecord, Reason, after};
 
-use super::stall::DrainStall;
+use super::stall::{Draining, Stall, StallKind};
 use super::surge::{self, Surge};
-use super::terms::{Terms, describe_hold};
-use super::{Context, Disruptions, PendingEviction};
-use crate::command::{Command, Event, Key, NodeEdit, Outcome, Subject};
+use super::terms::Terms;
+use super::{Context, Disruptions, PendingEviction, pace};
+use crate::command::{Command, Event, Key, Outcome, Subject};
 use crate::effects::Effects;
 use crate::steering::{Destination, Steering};
 
 /// From this priority on, a pod is critical to the cluster or to its node.
 const CRITICAL: i32 = 2_000_000_000;
-
-pub(super) enum Draining {
-    Finished,
-    Moving,
-    Stalled(DrainStall, String),
-}
-
-impl Draining {
-    fn held(pod: &PodId, hold: &Blocked) -> Self {
-        Self::Stalled(DrainStall::Held, describe_hold(pod, hold))
-    }
-
-    /// With an end in sight, waiting is no reason to call the move off.
-    fn waiting(why: String, terms: &Terms) -> Self {
-        if terms.forced_at.is_some() { Self::Moving } else { Self::Stalled(DrainStall::Waiting, why) }
-    }
-}
+/// A shorter stall is part of a drain's ordinary pace, and is not written to the NodeClaim.
+const NOTABLE_STALL: SignedDuration = SignedDuration::from_secs(10);
 
 impl Disruptions {
     /// Call it before each plan, so that no node is bought for a pod that may not leave.
     pub fn refresh_holds(&mut self, cx: &Context<'_>) {
         for it in cx.claims.iter().filter(|it| it.is_leaving()) {
             if let Some(node) = it.node(&cx.state.cluster) {
-                self.drain_of(&it.claim.name).held = Terms::new(it, node, cx.state, cx.policies, cx.now).firmly_held;
+                self.drain_of(&it.claim.name).note_terms(&Terms::new(it, node, cx.state, cx.policies, cx.now));
             }
         }
     }
 
     /// Drains the node of a deleted claim, and says whether that is finished.
     pub fn drain_for_termination(&mut self, name: &NodeClaimName, node: &Node, cx: &mut Context<'_>) -> bool {
-        if !node.has_taint(keys::DISRUPTED_TAINT) || node.labels.get(keys::NO_LOAD_BALANCERS).is_none() {
-            let edit = NodeEdit {
-                labels: vec![(keys::NO_LOAD_BALANCERS.into(), Some("tenon".into()))],
-                add_taints: vec![Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule)],
-                ..NodeEdit::default()
-            };
-            cx.effects.outbox.send(Command::EditNode(node.name.clone(), edit), cx.now);
+        if !cx.claims[name].close(node, cx.effects, cx.now) {
             return false;
         }
         let draining = self.drain(name, node, cx);
-        if let Draining::Stalled(_, why) = &draining {
+        if let Draining::Stalled(Stall { why, .. }) = &draining {
             let message = format!("The node is deleted, but {why}.");
             cx.effects.outbox.raise(Event::warning(Subject::Node(node.name.clone()), "DrainBlocked", message), cx.now);
         }
         matches!(draining, Draining::Finished)
     }
 
-    /// Evicts the next pods: ordinary ones before critical ones, and of each the node-owned ones last.
+    /// Takes the drain a step further, and keeps track of how long it has stood still.
     pub(super) fn drain(&mut self, name: &NodeClaimName, node: &Node, cx: &mut Context<'_>) -> Draining {
+        let terms = Terms::new(&cx.claims[name], node, cx.state, cx.policies, cx.now);
+        self.drain_of(name).note_terms(&terms);
+        let draining = self.evict_next(name, node, &terms, cx);
+        let drain = self.drain_of(name);
+        let mut hold = None;
+        match &draining {
+            Draining::Stalled(Stall { kind, blocker, .. }) => {
+                let since = drain.stalled_since.filter(|(known, _)| known == kind).map_or(cx.now, |(_, since)| since);
+                drain.stalled_since = Some((*kind, since));
+                let blocker = blocker.as_ref().filter(|_| cx.now >= after(since, NOTABLE_STALL));
+                hold =
+                    blocker.map(|(by, until)| Hold { reason: terms.reason, by: by.to_string().into(), until: *until });
+            }
+            _ => drain.stalled_since = None,
+        }
+        cx.claims.set_hold(name, hold, cx.effects);
+        draining
+    }
+
+    /// Ordinary pods go before critical ones, and of each the node-owned ones last.
+    fn evict_next(&mut self, name: &NodeClaimName, node: &Node, terms: &Terms, cx: &mut Context<'_>) -> Draining {
         let (state, now) = (cx.state, cx.now);
-        let terms = Terms::new(&cx.claims[name], node, state, cx.policies, now);
-        if terms.reason == Reason::Unhealthy {
+        if terms.reason == Reason::Unhealthy && node.is_unreachable() {
             return Draining::Finished;
         }
-        self.drain_of(name).held = terms.firmly_held.clone();
-        if let Some(why) = &terms.halt {
-            return Draining::Stalled(DrainStall::Held, why.clone());
+        if let Some(halt) = &terms.halt {
+            return Draining::Stalled(Stall::held(halt));
         }
         let remains = |it: &&PodRecord| cx.claims[name].evicts(&it.pod.id) && terms.must_go(it, now);
         let remaining: Vec<&PodRecord> = state.cluster.bound_pods(&node.name).filter(remains).collect();
         let wave = |it: &PodRecord| (it.pod.shape.priority >= CRITICAL, it.pod.shape.is_node_owned());
         let Some(first_wave) = remaining.iter().map(|it| wave(it)).min() else {
-            return self.finish(name, node, &terms, cx);
+            return self.finish(name, node, terms, cx);
         };
+        let free = remaining.iter().filter(|it| !terms.holds.contains_key(&it.pod.id));
+        free.for_each(|it| self.history.intend_eviction(it, now));
+
         let is_forced = |it: &PodRecord| terms.deletion_deadline(it, now).is_some() && terms.firmly_held.is_empty();
-        let next = remaining.into_iter().filter(|it| wave(it) == first_wave || is_forced(it));
-        let steps: Vec<Draining> = next.map(|it| self.evict_pod(name, it, &terms, cx)).collect();
-        let is_moving = steps.iter().any(|step| matches!(step, Draining::Moving));
-        steps.into_iter().next().filter(|_| !is_moving).unwrap_or(Draining::Moving)
+        let next = remaining.iter().filter(|it| wave(it) == first_wave || is_forced(it));
+        let steps: Vec<Draining> = next.map(|it| self.evict_pod(name, it, terms, cx)).collect();
+        let is_moving = |step: &Draining| matches!(step, Draining::Moving);
+        let is_unpaced =
+            || terms.overrules_pdbs || pace::allows_all(remaining.iter().map(|it| &it.pod), &state.resources.controls);
+        // Until its last evictions, the node has pods that must get traffic.
+        let it = &cx.claims[name];
+        if !it.is_excluded(node)
+            && it.is_emptying()
+            && (it.is_interrupted() || (terms.holds.is_empty() && steps.iter().all(is_moving) && is_unpaced()))
+        {
+            it.exclude(node, cx.effects, now);
+        }
+        self.drain_of(name).note_exclusion(it.is_excluded(node), now);
+        let is_stalled = steps.iter().all(|step| matches!(step, Draining::Stalled(_)));
+        steps.into_iter().next().filter(|_| is_stalled).unwrap_or(Draining::Moving)
     }
 
     /// For a node with no pod left to evict.
@@ -90,16 +102,23 @@ impl Disruptions {
         // A pod that is never evicted can still keep its node.
         let any_hold = terms.holds.iter().next().filter(|_| terms.forced_at.is_none_or(|at| cx.now < at));
         if let Some((pod, _)) = any_hold.or(terms.holds.iter().find(|(pod, _)| terms.firmly_held.contains(*pod))) {
-            return terms.firm_hold(pod).map_or(Draining::Moving, |hold| Draining::held(pod, hold));
+            return terms.firm_hold(pod).map_or(Draining::Moving, |hold| Draining::Stalled(Stall::held(hold)));
         }
-        let it = &cx.claims[name];
-        let node_stays = it.disruption().is_some_and(|it| it.pods.is_some()) && !it.is_terminating();
-        if node_stays || self.drain_of(name).is_confirmed {
+        let (it, drain) = (&cx.claims[name], self.drain_of(name));
+        if !it.is_emptying() {
             return Draining::Finished;
         }
-        // A pod that was bound just before the node was tainted may not have come through the watch yet.
-        cx.effects.outbox.send(Command::ListPods(node.name.clone()), cx.now);
-        Draining::Moving
+        if !drain.is_confirmed {
+            // A pod that was bound just before the node was tainted may not have come through the watch yet.
+            cx.effects.outbox.send(Command::ListPods(node.name.clone()), cx.now);
+        }
+        drain.note_exclusion(it.is_excluded(node), cx.now);
+        let Some(excluded_since) = drain.excluded_since else {
+            it.exclude(node, cx.effects, cx.now);
+            return Draining::Moving;
+        };
+        let has_traffic = node.ready && cx.now < after(excluded_since, cx.state.options.deregistration_delay);
+        if drain.is_confirmed && !has_traffic { Draining::Finished } else { Draining::Moving }
     }
 
     /// The API server has confirmed that the watch shows every pod on the claim's node.
@@ -114,30 +133,29 @@ impl Disruptions {
             return Draining::Moving;
         }
         if let Some(hold) = terms.firm_hold(&pod) {
-            return Draining::held(&pod, hold);
+            return Draining::Stalled(Stall::held(hold));
         }
         if let Some(deadline) = terms.deletion_deadline(it, now) {
             let grace = Some(deadline.duration_since(now).max(SignedDuration::from_secs(1)));
-            self.send_eviction(Command::DeletePod { pod, uid, grace }, name, &it.pod, terms.reason, cx);
+            self.send_eviction(Command::DeletePod { pod, uid, grace }, name, &it.pod, cx);
             return Draining::Moving;
         }
-        if terms.holds.contains_key(&pod) {
-            return Draining::Moving;
+        if let Some(hold) = terms.holds.get(&pod) {
+            return Draining::Stalled(Stall { kind: StallKind::Waiting, ..Stall::held(hold) });
         }
-        // When the cloud takes the instance back, waiting protects nobody.
-        if !cx.claims[name].is_interrupted()
-            && let Some(waiting) = self.await_readiness(name, it, terms, cx)
-        {
+        // When the cloud takes the instance back, or the node is broken, waiting protects nobody.
+        let is_lost = cx.claims[name].is_interrupted() || terms.reason == Reason::Unhealthy;
+        if !is_lost && let Some(waiting) = self.await_readiness(name, it, terms, cx) {
             return waiting;
         }
+        if terms.overrules_pdbs {
+            self.send_eviction(Command::DeletePod { pod, uid, grace: None }, name, &it.pod, cx);
+            return Draining::Moving;
+        }
         let refusal = cx.effects.outbox.refusal(&Key::Evict(pod.clone())).map(|why| format!("pod {pod} stays: {why}"));
-        let command = if terms.overrules_pdbs {
-            Command::DeletePod { pod, uid, grace: None }
-        } else {
-            Command::Evict { pod, uid }
-        };
-        self.send_eviction(command, name, &it.pod, terms.reason, cx);
-        refusal.map_or(Draining::Moving, |why| Draining::waiting(why, terms))
+        self.send_eviction(Command::Evict { pod, uid }, name, &it.pod, cx);
+        let blocker = || pace::blocker(&it.pod, &cx.state.resources.controls).map(|by| (by, terms.forced_at));
+        refusal.map_or(Draining::Moving, |why| Draining::Stalled(Stall { blocker: blocker(), ..Stall::waiting(why) }))
     }
 
     /// `None` once the pod has a destination, its turn, and a ready successor if it wants one.
@@ -151,9 +169,13 @@ impl Disruptions {
         let pod = &it.pod.id;
         if !it.pod.shape.is_node_owned()
             && !cx.state.cluster.detached.contains(pod)
-            && let Some(waiting) = await_destination(pod, terms, cx)
+            && let Some(waiting) = await_destination(&it.pod, terms, cx)
         {
             return Some(waiting);
+        }
+        // A record that cannot be stored must not stop every drain.
+        if self.history.is_intent_unstored(it) && !cx.effects.outbox.keeps_failing(&Key::SaveEvictions) {
+            return Some(Draining::Moving);
         }
         let Steering { fill_order, reservations, .. } = cx.steering;
         if !terms.is_overdue && fill_order.awaits_turn(&cx.claims[name], pod, reservations, cx.now) {
@@ -167,19 +189,13 @@ impl Disruptions {
                 self.drain_of(name).has_evicted = true;
             }
         }
-        Some(Draining::waiting(format!("the successor of pod {pod} is not ready"), terms))
+        Some(Draining::Stalled(Stall::waiting(format!("the successor of pod {pod} is not ready"))))
     }
 
-    fn send_eviction(
-        &mut self,
-        command: Command,
-        claim: &NodeClaimName,
-        pod: &Pod,
-        reason: Reason,
-        cx: &mut Context<'_>,
-    ) {
+    fn send_eviction(&mut self, command: Command, claim: &NodeClaimName, pod: &Pod, cx: &mut Context<'_>) {
         if cx.effects.outbox.send(command, cx.now) {
             cx.steering.fill_order.await_successor(&pod.shape);
+            let reason = cx.claims[claim].why_leaving();
             self.evictions.insert(pod.id.clone(), PendingEviction { claim: claim.clone(), pod: pod.clone(), reason });
         }
     }
@@ -202,7 +218,7 @@ impl Disruptions {
             (drain.has_evicted, drain.stalled_since) = (true, None);
         }
         if !pod.shape.is_node_owned() {
-            self.history.note_eviction(&pod.shape, now);
+            self.history.note_eviction(&pod, now);
             let message =
                 format!("Evicted from node {} ({reason}).", pod.node.unwrap_or_else(|| claim.expected_node()));
             effects.outbox.raise(Event::normal(Subject::Pod(pod.id), "Evicted", message), now);
@@ -211,19 +227,22 @@ impl Disruptions {
 }
 
 /// `None` once there is room for the pod's successor, or the pod may go without.
-fn await_destination(pod: &PodId, terms: &Terms, cx: &mut Context<'_>) -> Option<Draining> {
-    match cx.steering.reservations.destination(pod) {
-        Some(None) if terms.needs_destinations => {
-            Some(Draining::Stalled(DrainStall::Stranded, format!("pod {pod} has nowhere to go")))
+fn await_destination(pod: &Pod, terms: &Terms, cx: &mut Context<'_>) -> Option<Draining> {
+    let id = &pod.id;
+    match cx.steering.reservations.destination(id) {
+        Some(None) if terms.needs_destination(pod) => {
+            let stall = Stall { kind: StallKind::Stranded, ..Stall::waiting(format!("pod {id} has nowhere to go")) };
+            Some(Draining::Stalled(stall))
         }
         Some(None | Some(Destination::Spare)) => None,
         Some(Some(Destination::NodeClaim(claim))) if cx.claims.get(claim).is_some_and(|it| !it.is_leaving()) => {
-            let waiting = || Draining::waiting(format!("the new node {claim} for pod {pod} is not ready"), terms);
-            (!cx.claims[claim].is_initialized()).then(waiting)
+            let waiting =
+                || Draining::Stalled(Stall::waiting(format!("the new node {claim} for pod {id} is not ready")));
+            cx.claims[claim].is_starting().then(waiting)
         }
         _ => {
             cx.effects.timetable.plan_soon(cx.now);
-            Some(Draining::Moving)
+            Some(Draining::AwaitingPlan)
         }
     }
 }

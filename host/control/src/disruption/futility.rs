@@ -44,6 +44,7 @@ impl Futility {
                 reason: it.reason,
                 by: Blocker::NoProgress,
                 until: None,
+                overdue_since: None,
                 pod: None,
                 savings_per_hour: None,
             };

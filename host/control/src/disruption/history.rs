@@ -1,23 +1,53 @@
 //! Keeps the planner's `History`, and says when its evictions are to be stored for the next run.
+//!
+//! A crash can come between an eviction and its record. So each is stored as intended before it is asked for.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Eviction, History, Shape, after};
+use tenon_model::{Eviction, EvictionLog, History, IntendedEviction, Pod, PodId, PodRecord, PodUid, after};
+
+use crate::state::{Cluster, is_reschedulable};
 
 const EVICTIONS_LAST: SignedDuration = SignedDuration::from_hours(24);
 /// They must fit in one ConfigMap.
 const MOST_EVICTIONS: usize = 5000;
+const MOST_INTENDED: usize = 1000;
+/// After a crash, the time of the intent stands for that of the eviction. So it is renewed, and soon after dropped.
+const RENEW_INTENT_AFTER: SignedDuration = SignedDuration::from_mins(4);
+const INTENTS_LAST: SignedDuration = SignedDuration::from_mins(5);
 
 pub(super) struct Recorder {
     /// A plan's input shares it only while the plan is made, so it is never copied.
     history: Arc<History>,
+    intended: BTreeMap<PodId, IntendedEviction>,
+    stored_intents: BTreeSet<PodUid>,
+    /// Those of the run before, until the cluster has shown what became of them.
+    inherited: Vec<IntendedEviction>,
     has_news: bool,
 }
 
 impl Recorder {
-    pub fn new(recent_evictions: Vec<Eviction>) -> Self {
-        Self { history: Arc::new(History { recent_evictions, ..History::default() }), has_news: false }
+    pub fn new(log: EvictionLog) -> Self {
+        Self {
+            history: Arc::new(History { recent_evictions: log.made, ..History::default() }),
+            intended: BTreeMap::new(),
+            stored_intents: BTreeSet::new(),
+            inherited: log.intended,
+            has_news: false,
+        }
+    }
+
+    /// Counts the evictions that the run before intended, and whose pods have gone.
+    pub fn settle_inherited(&mut self, cluster: &Cluster) {
+        for IntendedEviction { pod, uid, eviction } in std::mem::take(&mut self.inherited) {
+            if cluster.pods.get(&pod).is_none_or(|it| it.uid != uid || it.pod.terminating) {
+                let evictions = &mut Arc::make_mut(&mut self.history).recent_evictions;
+                evictions.insert(evictions.partition_point(|it| it.at <= eviction.at), eviction);
+            }
+            self.has_news = true;
+        }
     }
 
     pub fn for_plan(&mut self, searches_from: Timestamp) -> Arc<History> {
@@ -30,21 +60,50 @@ impl Recorder {
         !std::mem::replace(&mut Arc::make_mut(&mut self.history).is_room_contested, true)
     }
 
-    pub fn note_eviction(&mut self, shape: &Shape, now: Timestamp) {
-        let Some(owner) = shape.owner.clone() else { return };
-        let eviction = Eviction { namespace: shape.namespace.clone(), owner, at: now };
+    pub fn intend_eviction(&mut self, PodRecord { pod, uid, .. }: &PodRecord, now: Timestamp) {
+        let is_due = match self.intended.get(&pod.id) {
+            Some(known) => known.uid != *uid || now >= after(known.eviction.at, RENEW_INTENT_AFTER),
+            None => self.intended.len() < MOST_INTENDED,
+        };
+        if let Some(eviction) = eviction_of(pod, now).filter(|_| is_due && is_reschedulable(pod)) {
+            self.intended.insert(pod.id.clone(), IntendedEviction { pod: pod.id.clone(), uid: uid.clone(), eviction });
+            self.has_news = true;
+        }
+    }
+
+    pub fn is_intent_unstored(&self, it: &PodRecord) -> bool {
+        self.intended.contains_key(&it.pod.id) && !self.stored_intents.contains(&it.uid)
+    }
+
+    pub fn note_stored(&mut self, log: &EvictionLog) {
+        self.stored_intents = log.intended.iter().map(|it| it.uid.clone()).collect();
+    }
+
+    pub fn note_eviction(&mut self, pod: &Pod, now: Timestamp) {
+        let Some(eviction) = eviction_of(pod, now) else { return };
+        self.intended.remove(&pod.id);
         Arc::make_mut(&mut self.history).recent_evictions.push(eviction);
         self.has_news = true;
     }
 
-    pub fn has_news(&self) -> bool {
-        self.has_news
+    pub fn is_busy(&self) -> bool {
+        self.has_news || !self.intended.is_empty()
     }
 
-    /// The evictions to store, if any is new.
-    pub fn take_news(&mut self, now: Timestamp) -> Option<Vec<Eviction>> {
-        std::mem::take(&mut self.has_news).then(|| prune(&mut Arc::make_mut(&mut self.history).recent_evictions, now))
+    /// What to store, if anything has changed.
+    pub fn take_news(&mut self, now: Timestamp) -> Option<EvictionLog> {
+        let intents = self.intended.len();
+        self.intended.retain(|_, it| now < after(it.eviction.at, INTENTS_LAST));
+        (std::mem::take(&mut self.has_news) || self.intended.len() < intents).then(|| EvictionLog {
+            made: prune(&mut Arc::make_mut(&mut self.history).recent_evictions, now),
+            intended: self.intended.values().cloned().collect(),
+        })
     }
+}
+
+/// `None` for a pod that no controller replaces.
+fn eviction_of(pod: &Pod, at: Timestamp) -> Option<Eviction> {
+    Some(Eviction { namespace: pod.shape.namespace.clone(), owner: pod.shape.owner.clone()?, at })
 }
 
 /// Forgets the evictions that no longer matter, and returns those to store.

@@ -1,28 +1,30 @@
 //! Carries out the planner's disruptions.
 //!
 //! `moves` starts one, waits for its replacements, and calls it off if it goes wrong. `drain` evicts the pods of one
-//! node, on the `terms` that hold at that moment. `surge` moves a lone pod without downtime, and `history` keeps what
+//! node, on the `terms` that hold at that moment and at the `pace` of their budgets. `surge` moves a lone pod without downtime, and `history` keeps what
 //! the planner and the policies must know of earlier evictions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Eviction, History, NodeClaimName, Plan, PlanInput, Pod, PodId, Policies, Reason};
+use tenon_model::{EvictionLog, History, NodeClaimName, Plan, PlanInput, Pod, PodId, Policies};
 
 use self::futility::Futility;
 use self::history::Recorder;
-use self::stall::DrainStall;
+use self::stall::StallKind;
 pub(crate) use self::surge::reattach_stayers;
+use self::terms::Terms;
 use crate::effects::Effects;
 use crate::nodeclaim::NodeClaims;
-use crate::state::State;
+use crate::state::{Cluster, State};
 use crate::steering::Steering;
 
 mod drain;
 mod futility;
 mod history;
 mod moves;
+mod pace;
 mod stall;
 mod surge;
 mod terms;
@@ -58,22 +60,38 @@ struct Drain {
     is_confirmed: bool,
     /// Whether any pod has been made to go.
     has_evicted: bool,
-    stalled_since: Option<(DrainStall, Timestamp)>,
+    /// Whether teams' policies are overruled.
+    is_overdue: bool,
+    /// When `terminationGracePeriod` ends it.
+    forced_at: Option<Timestamp>,
+    /// Since when load balancers have been told to drop the node.
+    excluded_since: Option<Timestamp>,
+    stalled_since: Option<(StallKind, Timestamp)>,
+}
+
+impl Drain {
+    fn note_terms(&mut self, terms: &Terms) {
+        (self.held, self.is_overdue, self.forced_at) = (terms.firmly_held.clone(), terms.is_overdue, terms.forced_at);
+    }
+
+    fn note_exclusion(&mut self, is_excluded: bool, now: Timestamp) {
+        self.excluded_since = is_excluded.then(|| self.excluded_since.unwrap_or(now));
+    }
 }
 
 struct PendingEviction {
     claim: NodeClaimName,
     pod: Pod,
-    reason: Reason,
+    reason: &'static str,
 }
 
 impl Disruptions {
-    pub fn new(recent_evictions: Vec<Eviction>) -> Self {
+    pub fn new(evictions: EvictionLog) -> Self {
         Self {
             drains: BTreeMap::new(),
             cooldowns: BTreeMap::new(),
             evictions: BTreeMap::new(),
-            history: Recorder::new(recent_evictions),
+            history: Recorder::new(evictions),
             futility: Futility::default(),
         }
     }
@@ -87,6 +105,10 @@ impl Disruptions {
         self.drains.get(claim).is_some_and(|drain| drain.held.contains(pod))
     }
 
+    pub fn is_overdue(&self, claim: &NodeClaimName) -> bool {
+        self.drains.get(claim).is_some_and(|drain| drain.is_overdue)
+    }
+
     pub fn cooldown(&self, claim: &NodeClaimName) -> Option<Timestamp> {
         self.cooldowns.get(claim).copied()
     }
@@ -98,16 +120,21 @@ impl Disruptions {
     }
 
     /// For the next plan.
-    pub fn history(&mut self, searches_from: Timestamp) -> Arc<History> {
+    pub fn history(&mut self, cluster: &Cluster, searches_from: Timestamp) -> Arc<History> {
+        self.history.settle_inherited(cluster);
         self.history.for_plan(searches_from)
     }
 
     pub fn has_evictions_to_store(&self) -> bool {
-        self.history.has_news()
+        self.history.is_busy()
     }
 
-    pub fn take_evictions_to_store(&mut self, now: Timestamp) -> Option<Vec<Eviction>> {
+    pub fn take_evictions_to_store(&mut self, now: Timestamp) -> Option<EvictionLog> {
         self.history.take_news(now)
+    }
+
+    pub fn note_evictions_stored(&mut self, log: &EvictionLog) {
+        self.history.note_stored(log);
     }
 
     /// Holds the plan's consolidations if the last ones saved nothing. It judges only a cluster that is at rest.

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::SignedDuration;
 use tenon_model::{
-    Disruption, DisruptionId, DisruptionStatus, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId, Reason,
-    Stage, after, keys,
+    Disruption, DisruptionId, DisruptionStatus, Held, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId,
+    Reason, Stage, after, keys,
 };
 
-use super::drain::Draining;
-use super::stall::DrainStall;
+use super::stall::{Draining, Stall, StallKind};
 use super::{Context, Disruptions, Drain};
 use crate::command::{Command, Event, Subject};
 use crate::nodeclaim::NodeClaimState;
@@ -34,18 +33,21 @@ impl Disruptions {
         claims: &BTreeMap<NodeName, NodeClaimName>,
         cx: &mut Context<'_>,
     ) {
-        let Disruption { reason, nodes, moves, staged, .. } = disruption;
+        let Disruption { reason, nodes, moves, stranded, staged, .. } = disruption;
         let id = DisruptionId::from(cx.effects.random_word(8, 36));
         for (node, name) in nodes.iter().filter_map(|node| Some((node, claims.get(node)?))) {
             let expected: BTreeSet<PodId> = cx.state.cluster.reschedulable(node).map(|it| it.pod.id.clone()).collect();
-            let moved = moves.iter().map(|it| it.pod.clone()).filter(|pod| expected.contains(pod));
+            let leaving = moves.iter().map(|it| &it.pod).chain(stranded.iter().map(|it| &it.pod));
+            let leaving: Vec<PodId> = leaving.filter(|pod| expected.contains(*pod)).cloned().collect();
+            // Stored while the replacements start, so that no eviction waits for it.
+            leaving.iter().for_each(|pod| self.history.intend_eviction(&cx.state.cluster.pods[pod], cx.now));
             // A staged node is in the middle of an earlier disruption.
             let earlier = cx.claims[name].disruption();
             let status = DisruptionStatus {
                 id: id.clone(),
                 reason: *reason,
                 replacements: replacements.to_vec(),
-                pods: staged.then(|| moved.collect()),
+                pods: staged.then_some(leaving),
                 stage: Stage::Replacing,
                 since: cx.now,
                 draining_since: earlier.and_then(|earlier| earlier.draining_since),
@@ -54,12 +56,31 @@ impl Disruptions {
                 Drain { has_evicted: earlier.is_some(), expected: Some(expected), ..Drain::default() };
             cx.steering.fill_order.forget_called(name);
             cx.claims.begin_disruption(name, status);
-            let extent = if *staged { "Some of the node's pods are moving" } else { "The node is being removed" };
-            let message = match replacements {
-                [] => format!("{extent} ({reason})."),
-                names => format!("{extent} ({reason}), once there is room on {}.", names.join(", ")),
+            let event = Event::normal(Subject::Node(node.clone()), "Disrupting", describe(disruption, replacements));
+            cx.effects.outbox.raise(event, cx.now);
+            cx.effects.touch(name);
+        }
+        for it in stranded {
+            let message = format!("Its node must go ({reason}), and Tenon has no other for it: {}.", it.reason);
+            cx.effects.outbox.raise(Event::warning(Subject::Pod(it.pod.clone()), "NoDestination", message), cx.now);
+        }
+    }
+
+    /// Stages the nodes that are held past their deadline, so that they take no new pods.
+    pub fn close_overdue(held: &[Held], claims: &BTreeMap<NodeName, NodeClaimName>, cx: &mut Context<'_>) {
+        for it in held.iter().filter(|it| it.overdue_since.is_some() && !it.by.stops_all_disruption()) {
+            let is_untouched = |name: &&NodeClaimName| cx.claims[name].disruption().is_none();
+            let Some(name) = claims.get(&it.node).filter(is_untouched) else { continue };
+            let status = DisruptionStatus {
+                id: cx.effects.random_word(8, 36).into(),
+                reason: it.reason,
+                replacements: Vec::new(),
+                pods: None,
+                stage: Stage::Staged,
+                since: cx.now,
+                draining_since: None,
             };
-            cx.effects.outbox.raise(Event::normal(Subject::Node(node.clone()), "Disrupting", message), cx.now);
+            cx.claims.begin_disruption(name, status);
             cx.effects.touch(name);
         }
     }
@@ -115,8 +136,9 @@ impl Disruptions {
             return self.call_off(name, &format!("its replacement {lost} failed"), retry, cx);
         }
         let is_tainted = |it: &NodeClaimState| {
-            let has_taint = it.node(cluster).is_none_or(|node| node.has_taint(it.disruption_taint()));
-            it.is_terminating() || (it.is_disruption_saved() && has_taint)
+            let has_taint = it.node(cluster).is_none_or(|node| it.is_closed(node));
+            // One that has begun to evict was ready a moment ago, though its next stage may not be stored yet.
+            it.is_terminating() || it.stage() == Some(Stage::Evicting) || (it.is_disruption_saved() && has_taint)
         };
         let are_ready = disruption.replacements.iter().filter_map(replacement).all(NodeClaimState::is_initialized);
         if !are_ready || !is_tainted(&claims[name]) || !claims.of_disruption(&disruption.id, cx.effects).all(is_tainted)
@@ -146,13 +168,14 @@ impl Disruptions {
                 cx.effects.outbox.send(Command::DeleteNode(node), cx.now);
             }
             Draining::Finished => return true,
-            Draining::Moving => self.drain_of(name).stalled_since = None,
-            Draining::Stalled(stall, why) => {
+            Draining::Moving | Draining::AwaitingPlan => {}
+            Draining::Stalled(Stall { kind, why, .. }) => {
                 let drain = self.drain_of(name);
-                let since = drain.stalled_since.filter(|(known, _)| *known == stall).map_or(cx.now, |(_, since)| since);
-                drain.stalled_since = Some((stall, since));
-                if cx.now >= after(since, stall.patience()) {
-                    let retry = if stall == DrainStall::Held { Retry::AtOnce } else { Retry::AfterCooldown };
+                // With an end in sight, waiting is no reason to call the move off.
+                let is_bounded = kind == StallKind::Waiting && drain.forced_at.is_some();
+                if !is_bounded && drain.stalled_since.is_some_and(|(_, since)| cx.now >= after(since, kind.patience()))
+                {
+                    let retry = if kind == StallKind::Held { Retry::AtOnce } else { Retry::AfterCooldown };
                     self.call_off(name, &why, retry, cx);
                 }
             }
@@ -237,13 +260,26 @@ impl Disruptions {
     }
 }
 
+fn describe(disruption: &Disruption, replacements: &[NodeClaimName]) -> String {
+    let Disruption { reason, nodes, moves, stranded, savings_per_hour, staged, .. } = disruption;
+    let extent = if *staged { "Some of the node's pods are moving" } else { "The node is being removed" };
+    let condition = match replacements {
+        [] => String::new(),
+        names => format!(", once there is room on {}", names.join(", ")),
+    };
+    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let (nodes, pods) = (count(nodes.len(), "node"), count(moves.len() + stranded.len(), "pod"));
+    let (verb, dollars) = (if *savings_per_hour < 0.0 { "adds" } else { "saves" }, savings_per_hour.abs());
+    format!("{extent} ({reason}){condition}. The move evicts {pods} from {nodes}, and {verb} ${dollars:.4} an hour.")
+}
+
 /// A replacement that has lost its first taint may have pods that the watch has yet to show, so it stays. If it has
 /// none, it goes as Empty.
 fn abandon_unused(replacements: &[NodeClaimName], cx: &mut Context<'_>) {
     let cluster = &cx.state.cluster;
     let is_unused = |it: &NodeClaimState| {
         let is_tainted = it.node(cluster).is_none_or(|node| node.has_taint(keys::UNREGISTERED_TAINT));
-        !it.is_terminating() && it.ready_since.is_none() && is_tainted
+        !it.is_terminating() && !it.may_open && is_tainted
     };
     for name in replacements {
         if cx.claims.get(name).is_some_and(is_unused) {

@@ -1,9 +1,27 @@
-//! Why a drain stands still, and how long its move waits for that to pass.
+//! How far a drain has come, why it stands still, and how long its move waits for that to pass.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::Blocker;
+use tenon_planner::Blocked;
+
+pub(super) enum Draining {
+    Finished,
+    Moving,
+    /// The next plan says where a pod goes.
+    AwaitingPlan,
+    Stalled(Stall),
+}
+
+#[derive(Clone)]
+pub(super) struct Stall {
+    pub kind: StallKind,
+    pub why: String,
+    /// What forbids the eviction, and until when. `None` if the drain only waits for something.
+    pub blocker: Option<(Blocker, Option<Timestamp>)>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum DrainStall {
+pub(super) enum StallKind {
     /// An annotation, a policy or a pause forbids an eviction.
     Held,
     /// A pod has nowhere to go.
@@ -12,7 +30,18 @@ pub(super) enum DrainStall {
     Waiting,
 }
 
-impl DrainStall {
+impl Stall {
+    pub fn held(Blocked { by, until, pod }: &Blocked) -> Self {
+        let subject = pod.as_ref().map_or("the node".into(), |pod| format!("pod {pod}"));
+        Self { kind: StallKind::Held, why: format!("{subject} is held by {by}"), blocker: Some((by.clone(), *until)) }
+    }
+
+    pub fn waiting(why: String) -> Self {
+        Self { kind: StallKind::Waiting, why, blocker: None }
+    }
+}
+
+impl StallKind {
     pub fn patience(self) -> SignedDuration {
         match self {
             // Long enough to ride out a policy that was merely slow to answer.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    BlockerKind, DisruptionRules, Effect, ManagedNode, Node, Pod, PodId, PodRecord, Policies, Reason, Taint, after,
-    keys,
+    Blocker, BlockerKind, DisruptionRules, Effect, ManagedNode, Node, Pod, PodId, PodRecord, Policies, Reason, Taint,
+    after, keys,
 };
 use tenon_planner::{Blocked, Checkpoint, Urgency, has_a_say, is_overruled, pod_holds};
 
@@ -21,13 +21,13 @@ pub(super) struct Terms {
     /// The held pods that `terminationGracePeriod` will not release.
     pub firmly_held: BTreeSet<PodId>,
     /// What halts every eviction of a move.
-    pub halt: Option<String>,
+    pub halt: Option<Blocked>,
     /// When `terminationGracePeriod` ends.
     pub forced_at: Option<Timestamp>,
-    /// Whether policies are overruled, so that no pod waits for its turn either.
+    /// Whether policies are overruled, so that no pod waits for its turn, or for a node that its team prefers.
     pub is_overdue: bool,
     pub overrules_pdbs: bool,
-    pub needs_destinations: bool,
+    needs_destinations: bool,
     tainted_at: Timestamp,
 }
 
@@ -61,12 +61,13 @@ impl Terms {
         let firmly_held = firm.clone().map(|(pod, _)| pod.clone()).collect();
 
         let needs_every_pod = !it.is_terminating() && disruption.is_some_and(|it| it.pods.is_none());
-        let halt = if let Some((name, _)) = controls.pause(now).filter(|_| !overrules(BlockerKind::Pause)) {
-            Some(format!("DisruptionPause {name} is in force"))
+        let of_node = |by, until| Some(Blocked { by, until, pod: None });
+        let halt = if let Some((name, pause)) = controls.pause(now).filter(|_| !overrules(BlockerKind::Pause)) {
+            of_node(Blocker::Pause(name.clone()), pause.until)
         } else if let Some(key) = node.do_not_disrupt().filter(|_| !overrules(BlockerKind::NodeAnnotation)) {
-            Some(format!("the node has the annotation {key}"))
+            of_node(Blocker::NodeAnnotation { key }, None)
         } else {
-            firm.next().filter(|_| needs_every_pod).map(|(pod, hold)| describe_hold(pod, hold))
+            firm.next().filter(|_| needs_every_pod).map(|(_, hold)| hold.clone())
         };
         Self {
             reason,
@@ -79,6 +80,11 @@ impl Terms {
             needs_destinations: !overrules(BlockerKind::NoDestination),
             tainted_at: disruption.map(|it| it.since).or(deleted_at).unwrap_or(now),
         }
+    }
+
+    /// One that Tenon cannot plan would never get one.
+    pub fn needs_destination(&self, pod: &Pod) -> bool {
+        self.needs_destinations && (pod.shape.constraints.unsupported.is_none() || self.reason.is_consolidation())
     }
 
     pub fn firm_hold(&self, pod: &PodId) -> Option<&Blocked> {
@@ -96,10 +102,12 @@ impl Terms {
             let given_until = deleted_at.map(|at| after(at, OVERSTAY)).into_iter().chain(self.forced_at).min();
             return given_until.is_none_or(|until| now < until);
         }
-        let taint = Taint::new(keys::DISRUPTED_TAINT, Effect::NoSchedule);
-        // It would come straight back, or already has.
-        let returns = taint.is_tolerated_by(&pod.shape.constraints.tolerations)
-            && (pod.shape.is_node_owned() || pod.started_at.is_none_or(|at| at >= self.tainted_at));
+        let tolerates = |key| Taint::new(key, Effect::NoSchedule).is_tolerated_by(&pod.shape.constraints.tolerations);
+        // It would come straight back, or already has. A DaemonSet's pod goes only once the node has both taints.
+        let returns = match pod.shape.is_node_owned() {
+            true => tolerates(keys::DISRUPTED_TAINT),
+            false => tolerates(keys::DRAINING_TAINT) && pod.started_at.is_none_or(|at| at >= self.tainted_at),
+        };
         pod.shape.owner_kind() != Some("Node") && !returns
     }
 }
@@ -119,8 +127,4 @@ fn holds(
     let questions: Vec<_> = pods.map(|pod| (pod, &it.claim.pool, urgency)).collect();
     let answers = pod_holds(&questions, policies, &state.resources.namespaces, now).into_iter().flatten();
     answers.filter_map(|hold| Some((hold.pod.clone()?, hold))).collect()
-}
-
-pub(super) fn describe_hold(pod: &PodId, hold: &Blocked) -> String {
-    format!("pod {pod} is held by {}", hold.by)
 }

@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{NodeName, PodId, after};
+use tenon_model::{NodeName, PodRecord, after};
 
 use crate::command::{Command, Event, Key, Outcome, Subject};
 
@@ -72,11 +72,25 @@ impl Outbox {
         self.sent.get(key).is_some_and(|sent| sent.failures >= 3)
     }
 
-    /// The node that a pod was pointed at so recently that the watch may not show it.
-    pub fn nomination(&self, pod: &PodId, now: Timestamp) -> Option<&NodeName> {
-        let sent = self.sent.get(&Key::Nominate(pod.clone()))?;
-        let Command::Nominate { node, .. } = &sent.command else { return None };
-        sent.quiet_until.is_none_or(|until| sent.failures == 0 && now < until).then_some(node)
+    /// The node that a pod was pointed at so recently that the watch does not show it.
+    pub fn nomination(&self, it: &PodRecord, now: Timestamp) -> Option<&NodeName> {
+        let sent = self.sent.get(&Key::Nominate(it.pod.id.clone()))?;
+        let Command::Nominate { node, version, .. } = &sent.command else { return None };
+        // The write named the version that it follows, so any other one shows what became of it.
+        let is_unseen = |until| sent.failures == 0 && now < until && *version == it.version;
+        sent.quiet_until.is_none_or(is_unseen).then_some(node)
+    }
+
+    pub fn is_nominating(&self) -> bool {
+        self.sent.iter().any(|(key, sent)| matches!(key, Key::Nominate(_)) && sent.quiet_until.is_none())
+    }
+
+    /// A PodDisruptionBudget of the namespace has opened, so the evictions that were refused there need not wait.
+    pub fn retry_evictions(&mut self, namespace: &str, now: Timestamp) {
+        let is_near = |key: &Key| matches!(key, Key::Evict(pod) if pod.namespace() == namespace);
+        for (_, sent) in self.sent.iter_mut().filter(|(key, sent)| is_near(key) && sent.refusal.is_some()) {
+            sent.quiet_until = sent.quiet_until.map(|until| until.min(now));
+        }
     }
 
     /// Why the last such command was refused, if it was.
@@ -84,12 +98,14 @@ impl Outbox {
         self.sent.get(key)?.refusal.as_deref()
     }
 
-    pub fn raise(&mut self, event: Event, now: Timestamp) {
+    /// Says whether the Event went out.
+    pub fn raise(&mut self, event: Event, now: Timestamp) -> bool {
         let key = (event.subject.clone(), event.reason);
         let is_repeat = |(at, messages): &(Timestamp, Vec<String>)| {
             now < after(*at, REPEAT_EVENTS_AFTER) && messages.contains(&event.message)
         };
-        if self.events.len() < EVENTS_PER_STEP && !self.raised.get(&key).is_some_and(is_repeat) {
+        let goes_out = self.events.len() < EVENTS_PER_STEP && !self.raised.get(&key).is_some_and(is_repeat);
+        if goes_out {
             let (at, messages) = self.raised.entry(key).or_default();
             if std::mem::replace(at, now) != now {
                 messages.clear();
@@ -97,6 +113,7 @@ impl Outbox {
             messages.push(event.message.clone());
             self.events.push(event);
         }
+        goes_out
     }
 
     pub fn forget_old(&mut self, now: Timestamp) {

@@ -2,14 +2,33 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-use tenon_model::{LaunchToken, NodeClaim, ProviderId, UnavailableOffering, UnavailableOfferings, keys};
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{
+    Ending, LaunchToken, NodeClaim, NodeClaimName, NodeClaimStatus, ProviderId, UnavailableOffering,
+    UnavailableOfferings, after, keys,
+};
 
-use super::NodeClaims;
+use super::{NodeClaimState, NodeClaims};
 use crate::effects::Effects;
 use crate::state::Cluster;
 
+/// If a node is still there this long before its maintenance, such as under a DisruptionPause, that is an interruption.
+const LAST_CALL: SignedDuration = SignedDuration::from_mins(10);
+
 impl NodeClaims {
+    /// The claim that a notice is about, unless the notice changes nothing for it.
+    fn concerned_by(&self, id: &str) -> Option<NodeClaimName> {
+        let is_it = |it: &ProviderId| it.as_str() == id || it.as_str().rsplit('/').next() == Some(id);
+        let found = self.by_instance.iter().filter(|(provider_id, _)| is_it(provider_id)).map(|(_, name)| name).min();
+        found.filter(|name| self[name].heeds_notices()).cloned()
+    }
+
+    /// Whether a restart would find a part of the claim's status as it is now.
+    fn is_saved<T: PartialEq>(&self, name: &NodeClaimName, part: fn(&NodeClaimStatus) -> T) -> bool {
+        let NodeClaimState { claim, sync, termination, .. } = &self[name];
+        termination.is_force_deleted || sync.saved.as_ref().is_some_and(|saved| part(saved) == part(&claim.status))
+    }
+
     /// See [`Control::interrupt`](crate::Control::interrupt).
     pub fn interrupt(
         &mut self,
@@ -18,21 +37,55 @@ impl NodeClaims {
         effects: &mut Effects,
         now: Timestamp,
     ) -> bool {
-        let is_it = |it: &ProviderId| it.as_str() == id || it.as_str().rsplit('/').next() == Some(id);
-        let found = self.by_instance.iter().filter(|(provider_id, _)| is_it(provider_id)).map(|(_, name)| name).min();
-        let Some(name) = found.filter(|name| !self[name].claim.adopted).cloned() else { return true };
-        let it = self.edit(&name);
-        // Ending an instance brings such a notice too.
-        let is_expected = it.is_terminating() && (it.termination.drained_at.is_some() || !it.is_initialized());
-        let is_news = !std::mem::replace(&mut it.termination.is_interrupted, true);
-        if is_news && !is_expected {
-            let NodeClaim { request, status, .. } = &it.claim;
+        let Some(name) = self.concerned_by(id) else { return true };
+        if !self[&name].is_interrupted() {
+            let NodeClaim { request, status, .. } = &self[&name].claim;
             if let Some(instance) = status.instance.as_ref().filter(|_| &*request.capacity_type == keys::SPOT) {
                 unavailable.add(&request.class, UnavailableOffering::of(&instance.instance_type, request), now);
             }
-            self.abandon(&name, "Interrupted", "The cloud is taking the instance back.".into(), effects, now);
+            self.give_up_instance(&name, "The cloud is taking the instance back.", effects, now);
         }
-        self[&name].claim.deleted_at.is_some()
+        self.is_saved(&name, |status| status.ending)
+    }
+
+    fn give_up_instance(&mut self, name: &NodeClaimName, why: &str, effects: &mut Effects, now: Timestamp) {
+        self.edit(name).claim.status.ending = Some(Ending::Interrupted);
+        self.abandon(name, "Interrupted", why.into(), effects, now);
+    }
+
+    /// See [`Control::schedule_maintenance`](crate::Control::schedule_maintenance).
+    pub fn schedule_maintenance(
+        &mut self,
+        id: &str,
+        start: Option<Timestamp>,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) -> bool {
+        let Some(name) = self.concerned_by(id) else { return true };
+        let known = &mut self.edit(&name).claim.status.maintenance_at;
+        let earliest = start.map(|start| known.map_or(start, |known| known.min(start)));
+        if std::mem::replace(known, earliest) != earliest {
+            effects.touch(&name);
+            effects.timetable.note_edit(now);
+        }
+        self.is_saved(&name, |status| status.maintenance_at)
+    }
+
+    /// Gives up the instances whose maintenance is about to start. Call it before each plan.
+    pub fn call_last_for_maintenance(&mut self, effects: &mut Effects, now: Timestamp) {
+        let awaiting = self.iter().filter(|it| it.heeds_notices() && !it.is_interrupted());
+        let starts = awaiting.filter_map(|it| Some((it.claim.name.clone(), it.claim.status.maintenance_at?)));
+        for (name, start) in starts.collect::<Vec<_>>() {
+            match after(start, -LAST_CALL) {
+                last_call if now < last_call => effects.timetable.review_by(last_call),
+                _ => self.give_up_instance(
+                    &name,
+                    "The instance's scheduled maintenance is about to start.",
+                    effects,
+                    now,
+                ),
+            }
+        }
     }
 
     /// The claims' instances from before `settled` that the cloud does not list, and that have no Ready node.
@@ -43,7 +96,7 @@ impl NodeClaims {
         cluster: &Cluster,
     ) -> Vec<ProviderId> {
         let ids: BTreeSet<&ProviderId> = listed.iter().map(|(id, _)| id).collect();
-        let is_alive = |id: &ProviderId| cluster.node_of_instance(id).is_some_and(|node| node.ready);
+        let is_alive = |id: &ProviderId| cluster.nodes_of_instance(id).any(|node| node.ready);
         let instances = self.iter().filter(|it| !it.is_terminating()).flat_map(|it| &it.claim.status.instance);
         let unlisted = instances.filter(|it| it.launched_at < settled && !ids.contains(&it.provider_id));
         unlisted.map(|it| it.provider_id.clone()).filter(|id| !is_alive(id)).collect()
@@ -53,11 +106,18 @@ impl NodeClaims {
     pub fn leaked_instances(&self, listed: &[(ProviderId, LaunchToken)], cluster: &Cluster) -> Vec<ProviderId> {
         let is_awaited = |token| self.with_token(token).any(|it| it.claim.status.instance.is_none());
         // A rack's nodes all look dead while its link is down.
-        let has_node =
-            |id| cluster.node_of_instance(id).is_some_and(|it| it.ready || it.labels.get(keys::OUTPOST).is_some());
+        let has_node = |id| cluster.nodes_of_instance(id).any(|it| it.ready || it.labels.get(keys::OUTPOST).is_some());
         let leaked = listed
             .iter()
             .filter(|(id, token)| !self.by_instance.contains_key(id) && !is_awaited(token) && !has_node(id));
         leaked.map(|(id, _)| id.clone()).collect()
+    }
+}
+
+impl NodeClaimState {
+    /// Karpenter heeds those for its own instances, and ending an instance brings a notice too.
+    fn heeds_notices(&self) -> bool {
+        let is_drained = self.termination.drained_at.is_some() || self.claim.status.node.is_none();
+        !(self.claim.adopted || self.is_terminating() && is_drained)
     }
 }

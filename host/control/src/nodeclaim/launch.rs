@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Launch, LaunchRequest, NodeClaim, NodeClaimName, NodeClaimStatus, Reservation, Resources, ShapeHash, keys,
+    Launch, LaunchRequest, NodeClaim, NodeClaimName, NodeClaimStatus, PodId, Reservation, Resources, ShapeHash, keys,
 };
 
 use super::NodeClaims;
 use super::tokens::share_tokens;
+use crate::command::{Event, Subject};
 use crate::effects::Effects;
 use crate::state::State;
 
 /// With the suffix, a name is short enough to be a label's value.
 const LONGEST_PREFIX: usize = 54;
+const MOST_PODS_NAMED: usize = 5;
 
 impl NodeClaims {
     /// Returns the claim of each launch that got one.
@@ -27,10 +29,30 @@ impl NodeClaims {
         let (launches, mut claims): (Vec<&Launch>, Vec<NodeClaim>) =
             launches.iter().filter_map(|&launch| Some((launch, claim_for(launch, state, effects, now)?))).unzip();
         share_tokens(&mut claims);
+        for (launch, claim) in launches.iter().zip(&claims) {
+            effects
+                .outbox
+                .raise(Event::normal(Subject::NodeClaim(claim.name.clone()), "Launching", describe(launch)), now);
+        }
         let added = launches.into_iter().zip(claims.iter().map(|claim| claim.name.clone())).collect();
         claims.into_iter().for_each(|claim| self.add(claim, effects));
         added
     }
+}
+
+fn describe(launch: &Launch) -> String {
+    let Launch { capacity_type, instance_type, node_pool, price_per_hour, .. } = launch;
+    let zone = launch.zone.as_ref().map(|zone| format!(" in {zone}")).unwrap_or_default();
+    let named = launch.real_pods().take(MOST_PODS_NAMED).map(PodId::as_str).collect::<Vec<_>>().join(", ");
+    let purpose = match launch.real_pods().count() {
+        0 => "as spare capacity".into(),
+        1 => format!("for pod {named}"),
+        count @ ..=MOST_PODS_NAMED => format!("for {count} pods: {named}"),
+        count => format!("for {count} pods: {named} and others"),
+    };
+    format!(
+        "Pool {node_pool} launches one {capacity_type} {instance_type}{zone} at ${price_per_hour:.4} an hour, {purpose}."
+    )
 }
 
 /// `None` if the pool no longer has the launch's offering.

@@ -2,6 +2,7 @@
 //!
 //! `phase` says where a claim is. `launch` and `tokens` get it an instance, `startup` makes a node of that, and
 //! `termination` ends both. `status` has the changes that other components ask for, and writes them.
+//! `taints` marks a node that leaves, and `absence` makes sure that what seems gone is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,12 +15,14 @@ pub(crate) use self::state::NodeClaimState;
 use crate::effects::Effects;
 use crate::state::Cluster;
 
+mod absence;
 mod instances;
 mod launch;
 mod phase;
 mod startup;
 mod state;
 mod status;
+mod taints;
 mod termination;
 mod tokens;
 
@@ -131,10 +134,12 @@ impl NodeClaims {
     }
 
     /// The watch shows the claim. For one that is known, the controller's own status stands.
-    pub fn observe(&mut self, claim: NodeClaim, effects: &mut Effects) {
+    pub fn observe(&mut self, claim: NodeClaim, effects: &mut Effects, now: Timestamp) {
         effects.touch(&claim.name);
         match self.by_name.get_mut(&claim.name) {
             Some(known) => {
+                let differs = claim.status != known.claim.status;
+                known.sync.differs_since = differs.then_some(now);
                 known.sync.saved.get_or_insert(claim.status);
                 known.claim.deleted_at = claim.deleted_at;
             }

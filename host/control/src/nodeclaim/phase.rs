@@ -42,8 +42,10 @@ impl NodeClaimState {
             Phase::Terminating(self.termination_step())
         } else if self.sync.saved.is_none() {
             Phase::Creating
+        } else if let Some(stage) = self.stage() {
+            Phase::Disrupting(stage)
         } else if self.is_initialized() {
-            self.stage().map_or(Phase::Ready, Phase::Disrupting)
+            Phase::Ready
         } else if status.instance.is_none() {
             Phase::Launching
         } else if status.registered_at.is_none() {

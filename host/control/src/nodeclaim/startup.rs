@@ -1,17 +1,18 @@
 //! From an instance to a node that takes pods.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Effect, Labels, Node, NodeClaim, NodeClaimName, Taint, Text, after, keys};
+use tenon_model::{Effect, Labels, Node, NodeClaim, NodeClaimName, STARTUP_TIMEOUT, Shape, Taint, Text, after, keys};
 
 use super::NodeClaims;
 use crate::command::{Command, Entry, Event, NodeEdit, Subject};
 use crate::effects::Effects;
 use crate::state::{Cluster, State};
 
-const STARTUP_TIMEOUT: SignedDuration = SignedDuration::from_mins(15);
+/// How long a Ready node stays closed for its startup taints and devices. What brings them may need it open.
+const AGENT_TIMEOUT: SignedDuration = SignedDuration::from_mins(2);
 
 impl NodeClaims {
-    /// Gives up a claim whose node is not going to start, and says whether it did.
+    /// Gives up a claim whose node is not going to start. Says whether the claim can go no further for now.
     pub(super) fn abandon_failed_start(
         &mut self,
         name: &NodeClaimName,
@@ -19,23 +20,40 @@ impl NodeClaims {
         effects: &mut Effects,
         now: Timestamp,
     ) -> bool {
-        let (claim, node) = (&self[name].claim, self[name].node(cluster));
-        let is_deleted = node.map_or(claim.status.registered_at.is_some(), |node| node.deleting);
+        let (it, node) = (&self[name], self[name].node(cluster));
+        let claim = &it.claim;
+        let is_missing = node.is_none() && claim.status.registered_at.is_some();
+        if is_missing && !it.is_node_gone(cluster, effects, now) {
+            return true;
+        }
+        let is_late = now >= after(claim.created_at, STARTUP_TIMEOUT);
+        let lack = || node.map_or(Some("it has not joined the cluster".into()), |node| claim.lack(node));
+        let lack = is_late.then(lack).flatten();
         let is_in_use = node.is_some_and(|node| cluster.reschedulable(&node.name).next().is_some());
-        let is_late = now >= after(claim.created_at, STARTUP_TIMEOUT) && !is_in_use;
-        let lack = || node.map_or(Some("it has not joined the cluster".into()), |node| lack(claim, node));
-        if is_deleted {
+        if is_missing || node.is_some_and(|node| node.deleting) {
             self.abandon(name, "NodeDeleted", "The node was deleted while it was starting.".into(), effects, now);
-        } else if let Some(lack) = is_late.then(lack).flatten() {
+        } else if let Some(lack) = lack.as_ref().filter(|_| !is_in_use) {
             let message = format!("The node is given up after {STARTUP_TIMEOUT:#}: {lack}.");
             self.abandon(name, "StartupTimedOut", message, effects, now);
         } else if claim.adopted {
             // A restart came before its status was stored. The node is adopted anew.
             self.request_termination(name);
         } else {
+            self.note_stall(name, lack, effects, now);
             return false;
         }
         true
+    }
+
+    /// `lack` is what a node with pods still lacks after the timeout. The planner then has it replaced.
+    fn note_stall(&mut self, name: &NodeClaimName, lack: Option<String>, effects: &mut Effects, now: Timestamp) {
+        let was_stalled = std::mem::replace(&mut self.edit(name).is_stalled, lack.is_some());
+        if let Some(lack) = lack.filter(|_| !was_stalled) {
+            let message =
+                format!("After {STARTUP_TIMEOUT:#}, {lack}. The node has pods, so it is replaced through a drain.");
+            effects.outbox.raise(Event::warning(Subject::NodeClaim(name.clone()), "StartupTimedOut", message), now);
+            effects.timetable.review_soon(now);
+        }
     }
 
     /// Takes the claim's node a step further, and says whether that has made it initialised.
@@ -60,19 +78,29 @@ impl NodeClaims {
         if status.registered_at.is_none() {
             (status.node, status.registered_at) = (Some(node.name.clone()), Some(now));
         }
-        self.initialize(name, node, effects, now)
+        self.initialize(name, node, state, effects, now)
     }
 
-    fn initialize(&mut self, name: &NodeClaimName, node: &Node, effects: &mut Effects, now: Timestamp) -> bool {
+    fn initialize(
+        &mut self,
+        name: &NodeClaimName,
+        node: &Node,
+        state: &State,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) -> bool {
         let it = self.edit(name);
         // Steering removes this taint, once the node's pods are nominated.
         if node.has_taint(keys::UNREGISTERED_TAINT) {
             if node.is_up() {
-                it.ready_since.get_or_insert(now);
+                it.up_since.get_or_insert(now);
             }
+            it.may_open |= it.claim.lack(node).is_none()
+                || state.resources.daemons.values().any(|daemon| awaits_opening(daemon, node))
+                || it.up_since.is_some_and(|since| now >= after(since, AGENT_TIMEOUT));
             return false;
         }
-        if lack(&it.claim, node).is_some() {
+        if it.claim.lack(node).is_some() {
             return false;
         }
         if node.labels.get(keys::INITIALIZED[0]).is_none() {
@@ -93,12 +121,15 @@ fn register(claim: &NodeClaim, node: &Node, is_queued: bool, state: &State) -> C
     let labels = labels.iter().filter(|(key, value)| node.labels.text(key) != Some(value));
     let entry = |(key, value): (&Text, &Text)| (key.clone(), Some(value.clone()));
     let queued = is_queued.then(|| Taint::new(keys::QUEUED_TAINT, Effect::PreferNoSchedule));
+    // Some network plugins tolerate only `NoSchedule`, and without them the node is never Ready.
+    let closed =
+        node.has_taint(keys::UNREGISTERED_TAINT).then(|| Taint::new(keys::UNREGISTERED_TAINT, Effect::NoSchedule));
     let edit = NodeEdit {
         labels: labels.map(entry).chain(marks(keys::REGISTERED)).collect(),
         annotations: claim.annotations.iter().map(entry).collect(),
         // Not the startup taints: their agents may have removed them already.
-        add_taints: claim.request.taints.iter().cloned().chain(queued).collect(),
-        remove_taints: Vec::new(),
+        add_taints: claim.request.taints.iter().cloned().chain(queued).chain(closed).collect(),
+        remove_taints: vec![keys::UNREGISTERED_TAINT],
         finalizer: Some(true),
     };
     Command::EditNode(node.name.clone(), edit)
@@ -120,18 +151,11 @@ fn marks(keys: [&str; 2]) -> Vec<Entry> {
     keys.map(|key| (key.into(), Some("true".into()))).into()
 }
 
-/// What keeps a node from counting as initialised.
-fn lack(claim: &NodeClaim, node: &Node) -> Option<String> {
-    let is_for_startup = |key: &Text| {
-        (keys::is_boot_taint(key) && &**key != keys::UNREGISTERED_TAINT)
-            || claim.startup_taints.iter().any(|taint| taint.key == *key)
-    };
-    if !node.ready {
-        Some("it is not Ready".into())
-    } else if let Some(taint) = node.taints.iter().find(|taint| is_for_startup(&taint.key)) {
-        Some(format!("it still has the taint {}", taint.key))
-    } else {
-        let missing = claim.awaited_resources.iter().find(|name| node.allocatable.get(name) == 0)?;
-        Some(format!("it reports no {missing}"))
-    }
+/// Whether Tenon's taint alone keeps the DaemonSet's pod off the node. It may be the one that brings the network or the
+/// devices, or removes a startup taint.
+fn awaits_opening(daemon: &Shape, node: &Node) -> bool {
+    let mut repelling = node.taints.iter().filter(|taint| taint.repels(&daemon.constraints.tolerations)).peekable();
+    repelling.peek().is_some()
+        && repelling.all(|taint| &*taint.key == keys::UNREGISTERED_TAINT)
+        && daemon.constraints.selects(|key| node.label(key))
 }

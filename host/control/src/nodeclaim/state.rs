@@ -1,7 +1,7 @@
 //! What the controller knows of one NodeClaim. Only `claim` outlives a restart.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{DisruptionStatus, Node, NodeClaim, NodeClaimStatus, PodId, Reservation, Stage, after, keys};
+use tenon_model::{DisruptionStatus, Ending, Node, NodeClaim, NodeClaimStatus, PodId, Reservation, Stage, after};
 
 use crate::state::Cluster;
 
@@ -14,11 +14,16 @@ pub(crate) struct NodeClaimState {
     /// An earlier run made the claim.
     pub is_inherited: bool,
     /// When its node was first Ready, while it still had the taint that keeps pods off.
-    pub ready_since: Option<Timestamp>,
+    pub(super) up_since: Option<Timestamp>,
+    /// That taint goes as soon as the node's pods are nominated.
+    pub may_open: bool,
+    /// Its node has pods, but has not initialised in time.
+    pub(super) is_stalled: bool,
     /// When a pod last left its node.
     pub last_pod_event: Option<Timestamp>,
     pub(super) sync: StatusSync,
     pub(super) termination: Termination,
+    pub(super) absence: Absence,
 }
 
 /// How far the API server has caught up with the claim's status.
@@ -28,6 +33,8 @@ pub(super) struct StatusSync {
     pub saved: Option<NodeClaimStatus>,
     /// A write is unconfirmed, so what is stored may be either.
     pub is_in_doubt: bool,
+    /// Since when the watch has shown another status than the controller's own.
+    pub differs_since: Option<Timestamp>,
     /// A restart might find it in a move. Until that is ruled out, it keeps its place in the budget.
     pub may_be_stored_as_moving: bool,
 }
@@ -41,10 +48,17 @@ pub(super) struct Termination {
     pub is_force_deleted: bool,
     /// The cloud has said that it has no instance for the claim.
     pub is_sold_out: bool,
-    /// The cloud is about to take the instance back.
-    pub is_interrupted: bool,
     pub drained_at: Option<Timestamp>,
     pub is_instance_ended: bool,
+}
+
+/// What the API server and the cloud have confirmed to be gone.
+#[derive(Default)]
+pub(super) struct Absence {
+    pub is_node_gone: bool,
+    pub are_pods_gone: bool,
+    pub is_instance_gone: bool,
+    pub ask_cloud_at: Option<Timestamp>,
 }
 
 impl NodeClaimState {
@@ -52,26 +66,42 @@ impl NodeClaimState {
         let sync = StatusSync {
             saved: is_stored.then(|| claim.status.clone()),
             is_in_doubt: false,
+            differs_since: None,
             may_be_stored_as_moving: claim.status.is_moving(),
         };
-        let termination = Termination::default();
-        Self { claim, is_inherited: is_stored, ready_since: None, last_pod_event: None, sync, termination }
+        Self {
+            claim,
+            is_inherited: is_stored,
+            up_since: None,
+            may_open: false,
+            is_stalled: false,
+            last_pod_event: None,
+            sync,
+            termination: Termination::default(),
+            absence: Absence::default(),
+        }
     }
 
     pub fn node<'a>(&self, cluster: &'a Cluster) -> Option<&'a Node> {
-        cluster.node_of_instance(&self.claim.status.instance.as_ref()?.provider_id)
+        let nodes = cluster.nodes_of_instance(&self.claim.status.instance.as_ref()?.provider_id);
+        nodes.min_by_key(|node| self.claim.rank_of(&node.name))
     }
 
     pub fn is_terminating(&self) -> bool {
-        self.termination.is_requested || self.claim.deleted_at.is_some()
+        self.termination.is_requested || self.claim.deleted_at.is_some() || self.claim.status.ending.is_some()
     }
 
     pub fn is_interrupted(&self) -> bool {
-        self.termination.is_interrupted
+        self.claim.status.ending == Some(Ending::Interrupted)
     }
 
     pub fn is_initialized(&self) -> bool {
         self.claim.status.initialized_at.is_some()
+    }
+
+    /// Whether its node is still expected to initialise.
+    pub fn is_starting(&self) -> bool {
+        !self.is_initialized() && !self.is_stalled && self.disruption().is_none()
     }
 
     pub(super) fn is_instance_saved(&self) -> bool {
@@ -103,6 +133,23 @@ impl NodeClaimState {
         self.is_terminating() || self.claim.status.is_moving()
     }
 
+    /// Whether all its pods are being evicted, and the node goes after them.
+    pub fn is_emptying(&self) -> bool {
+        self.is_terminating() || self.is_emptied_by_its_move()
+    }
+
+    pub(super) fn is_emptied_by_its_move(&self) -> bool {
+        self.disruption().is_some_and(|it| it.stage == Stage::Evicting && it.pods.is_none())
+    }
+
+    /// As an evicted pod is told.
+    pub fn why_leaving(&self) -> &'static str {
+        match (self.claim.status.ending, self.disruption()) {
+            (None, Some(disruption)) => disruption.reason.as_str(),
+            (ending, _) => ending.unwrap_or(Ending::Deleted).as_str(),
+        }
+    }
+
     /// Whether it is leaving, or a restart might find that it is.
     pub fn counts_as_leaving(&self) -> bool {
         self.is_leaving() || self.sync.may_be_stored_as_moving
@@ -113,11 +160,6 @@ impl NodeClaimState {
         let chosen =
             self.disruption().and_then(|disruption| disruption.pods.as_ref()).filter(|_| !self.is_terminating());
         self.is_leaving() && chosen.is_none_or(|pods| pods.contains(pod))
-    }
-
-    /// The key of the taint that keeps new pods off its node during a disruption.
-    pub fn disruption_taint(&self) -> &'static str {
-        if self.claim.adopted { keys::HANDOVER_TAINT } else { keys::DISRUPTED_TAINT }
     }
 
     /// The room that it was launched for, while that is still kept.

@@ -1,12 +1,14 @@
 //! The changes to a claim that other components ask for, and the writes that bring them to the claim and its Node.
 
-use jiff::Timestamp;
-use tenon_model::{DisruptionStatus, Effect, Hold, NodeClaimName, NodeClaimStatus, Reason, Stage, Taint, keys};
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{DisruptionStatus, Hold, NodeClaimName, NodeClaimStatus, Reason, Stage, after};
 
 use super::{NodeClaimState, NodeClaims};
-use crate::command::{Command, NodeEdit};
+use crate::command::Command;
 use crate::effects::Effects;
-use crate::state::Cluster;
+
+/// How long the watch may show an earlier status than the one that was written last.
+const WATCH_LAG: SignedDuration = SignedDuration::from_secs(10);
 
 impl NodeClaims {
     pub fn begin_disruption(&mut self, name: &NodeClaimName, disruption: DisruptionStatus) {
@@ -90,9 +92,11 @@ impl NodeClaims {
     /// Writes the status if the stored one may differ, and says whether it may.
     pub fn save_status(&mut self, name: &NodeClaimName, effects: &mut Effects, now: Timestamp) -> bool {
         let NodeClaimState { claim, sync, termination, .. } = self.edit(name);
+        // A write that was given up for lost, or an earlier leader's, may have landed on top of the last one.
+        sync.is_in_doubt |= sync.differs_since.take_if(|since| now >= after(*since, WATCH_LAG)).is_some();
         let may_differ = sync.saved.as_ref().is_some_and(|saved| sync.is_in_doubt || *saved != claim.status);
         if termination.is_force_deleted || !may_differ {
-            return false;
+            return sync.differs_since.is_some();
         }
         let status = Box::new(claim.status.clone());
         if effects.outbox.send(Command::SaveStatus { claim: name.clone(), status, created_at: claim.created_at }, now) {
@@ -110,32 +114,5 @@ impl NodeClaims {
         }
         sync.may_be_stored_as_moving = status.is_moving();
         (sync.saved, sync.is_in_doubt) = (Some(status), false);
-    }
-}
-
-impl NodeClaimState {
-    /// Gives an initialised node the taints that its claim calls for, and says whether any are amiss.
-    pub fn sync_taints(&self, is_queued: bool, cluster: &Cluster, effects: &mut Effects, now: Timestamp) -> bool {
-        let Some(node) = self.node(cluster).filter(|_| self.is_initialized() && !self.is_terminating()) else {
-            return false;
-        };
-        let wanted = [
-            (self.disruption_taint(), Effect::NoSchedule, self.disruption().is_some()),
-            (keys::OUTDATED_TAINT, Effect::PreferNoSchedule, self.claim.status.drifted_since.is_some()),
-            (keys::QUEUED_TAINT, Effect::PreferNoSchedule, is_queued),
-        ];
-        let mut edit = NodeEdit::default();
-        for (key, effect, is_wanted) in wanted {
-            match (is_wanted, node.has_taint(key)) {
-                (true, false) => edit.add_taints.push(Taint::new(key, effect)),
-                (false, true) => edit.remove_taints.push(key),
-                _ => {}
-            }
-        }
-        let is_amiss = edit != NodeEdit::default();
-        if is_amiss {
-            effects.outbox.send(Command::EditNode(node.name.clone(), edit), now);
-        }
-        is_amiss
     }
 }

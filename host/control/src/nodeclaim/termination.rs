@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Node, NodeClaim, NodeClaimName, Reason, after, keys};
+use tenon_model::{Ending, Node, NodeClaim, NodeClaimName, after, keys};
 
 use super::{NodeClaimState, NodeClaims};
 use crate::command::{Command, Event, Key, NodeEdit, Subject};
@@ -42,12 +42,20 @@ impl NodeClaims {
         }
     }
 
-    /// The node's pods are gone. Says whether its instance may be ended.
-    pub fn note_drained(&mut self, name: &NodeClaimName, node: &Node, state: &State, now: Timestamp) -> bool {
+    /// Notes in a terminating claim that its pods go on somebody else's account, unless a move was evicting them anyway.
+    pub fn note_deletion(&mut self, name: &NodeClaimName, cluster: &Cluster) {
         let it = self.edit(name);
-        let is_broken = it.disruption().is_some_and(|it| it.reason == Reason::Unhealthy);
-        let drained_at = *it.termination.drained_at.get_or_insert(now);
-        is_broken || now >= after(drained_at, DETACH_TIMEOUT) || are_volumes_detached(node, state)
+        let has_pods = it.node(cluster).is_some_and(|node| cluster.reschedulable(&node.name).next().is_some());
+        if has_pods && !it.claim.adopted && !it.is_emptied_by_its_move() {
+            it.claim.status.ending.get_or_insert(Ending::Deleted);
+        }
+    }
+
+    /// The pods are gone, or nothing can end them any more. Says whether the instance may be ended, which waits for the
+    /// volumes that the kubelet of `live` has yet to unmount.
+    pub fn note_drained(&mut self, name: &NodeClaimName, live: Option<&Node>, state: &State, now: Timestamp) -> bool {
+        let drained_at = *self.edit(name).termination.drained_at.get_or_insert(now);
+        now >= after(drained_at, DETACH_TIMEOUT) || live.is_none_or(|node| are_volumes_detached(node, state))
     }
 
     pub fn end_instance(&self, name: &NodeClaimName, effects: &mut Effects, now: Timestamp) {
@@ -67,7 +75,7 @@ impl NodeClaims {
     pub fn release(&mut self, name: &NodeClaimName, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         let it = &self[name];
         let first =
-            it.node(cluster).and_then(|node| if it.claim.adopted { give_back(node) } else { Some(delete(node)) });
+            it.node(cluster).and_then(|node| if it.claim.adopted { give_back(it, node) } else { Some(delete(node)) });
         if let Some(command) = first {
             effects.outbox.send(command, now);
         } else if !it.termination.is_force_deleted {
@@ -98,12 +106,11 @@ fn delete(node: &Node) -> Command {
     }
 }
 
-/// Removes Tenon's taints from a node of Karpenter's that stays. `None` once none is left.
-fn give_back(node: &Node) -> Option<Command> {
-    let taints = [keys::HANDOVER_TAINT, keys::OUTDATED_TAINT];
-    let is_tainted = !node.deleting && taints.iter().any(|key| node.has_taint(key));
-    is_tainted
-        .then(|| Command::EditNode(node.name.clone(), NodeEdit { remove_taints: taints.into(), ..NodeEdit::default() }))
+/// Removes Tenon's taints and label from a node of Karpenter's that stays. `None` once none is left.
+fn give_back(it: &NodeClaimState, node: &Node) -> Option<Command> {
+    let mut edit = it.readmission(node);
+    edit.remove_taints.extend([keys::HANDOVER_TAINT, keys::OUTDATED_TAINT].iter().filter(|key| node.has_taint(key)));
+    (!node.deleting && edit != NodeEdit::default()).then(|| Command::EditNode(node.name.clone(), edit))
 }
 
 /// The volumes of pods that stay to the end do not count.

@@ -20,7 +20,8 @@ pub(crate) struct Cluster {
     pub bound: Index<NodeName>,
     /// By node and shape digest.
     reschedulable_counts: AHashMap<(NodeName, ShapeHash), u32>,
-    by_provider_id: AHashMap<ProviderId, NodeName>,
+    /// Nothing stops several Nodes from having one provider ID.
+    by_provider_id: AHashMap<ProviderId, Vec<NodeName>>,
 }
 
 pub(crate) struct Index<K>(BTreeMap<K, BTreeMap<PodId, Arc<PodRecord>>>);
@@ -89,18 +90,25 @@ impl Cluster {
     /// Returns the node as it was.
     pub fn put_node(&mut self, name: &NodeName, node: Option<Node>) -> Option<Node> {
         let old = self.nodes.remove(name);
-        if let Some(id) = old.as_ref().and_then(|old| old.provider_id.as_ref()) {
-            self.by_provider_id.remove(id);
+        if let Some(id) = old.as_ref().and_then(|old| old.provider_id.as_ref())
+            && let Some(names) = self.by_provider_id.get_mut(id)
+        {
+            names.retain(|other| other != name);
+            if names.is_empty() {
+                self.by_provider_id.remove(id);
+            }
         }
         if let Some(node) = node {
-            self.by_provider_id.extend(node.provider_id.clone().map(|id| (id, name.clone())));
+            if let Some(id) = &node.provider_id {
+                self.by_provider_id.entry(id.clone()).or_default().push(name.clone());
+            }
             self.nodes.insert(name.clone(), node);
         }
         old
     }
 
-    pub fn node_of_instance(&self, provider_id: &ProviderId) -> Option<&Node> {
-        self.nodes.get(self.by_provider_id.get(provider_id)?)
+    pub fn nodes_of_instance(&self, provider_id: &ProviderId) -> impl Iterator<Item = &Node> + use<'_> {
+        self.by_provider_id.get(provider_id).into_iter().flatten().map(|name| &self.nodes[name])
     }
 
     pub fn bound_pods(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
@@ -119,14 +127,16 @@ impl Cluster {
 
     /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
     pub fn is_provisionable(&self, it: &PodRecord) -> bool {
-        let is_being_cleared = |node: &NodeName| {
-            self.bound_pods(node).any(|other| other.pod.terminating && other.pod.shape.priority < it.pod.shape.priority)
-        };
         it.unschedulable
             && it.pod.node.is_none()
             && !it.pod.terminating
             && !it.pod.shape.is_node_owned()
-            && !it.nominated.as_ref().is_some_and(is_being_cleared)
+            && self.preempted_node(it).is_none()
+    }
+
+    /// The node on which kube-scheduler is making room for the pod.
+    pub fn preempted_node<'a>(&self, it: &'a PodRecord) -> Option<&'a NodeName> {
+        it.nominated.as_ref().filter(|node| it.pod.is_preempting(self.bound_pods(node).map(|other| &other.pod)))
     }
 }
 

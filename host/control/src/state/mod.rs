@@ -3,10 +3,9 @@
 mod cluster;
 mod offerings;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tenon_model::{Catalog, ClusterResources, NodePoolName};
+use tenon_model::{Catalog, ClusterResources};
 
 pub(crate) use self::cluster::{Cluster, is_reschedulable};
 pub(crate) use self::offerings::Offerings;
@@ -15,8 +14,6 @@ use crate::options::Options;
 pub(crate) struct State {
     pub options: Options,
     pub resources: ClusterResources,
-    /// The pools that cannot be read, with why.
-    pub unreadable_pools: BTreeMap<NodePoolName, String>,
     pub cluster: Cluster,
     pub offerings: Offerings,
 }
@@ -26,7 +23,6 @@ impl State {
         Self {
             options,
             resources: ClusterResources::default(),
-            unreadable_pools: BTreeMap::new(),
             cluster: Cluster::default(),
             offerings: Offerings::new(catalog),
         }

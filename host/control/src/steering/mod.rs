@@ -1,30 +1,40 @@
 //! Gets pods onto the nodes that were planned for them. kube-scheduler binds the pods, so all of this is only a hint.
 //!
 //! `assignments` turns a plan into one node for each pod, and `reservations` remembers that until the next plan.
-//! `nominate` then steers pending pods, and `fill_order` the successors of evicted ones.
+//! `nominate` and `opening` then steer pending pods, and `fill_order` the successors of evicted ones. `refusals` notices
+//! when kube-scheduler will not follow.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use tenon_model::{NodeClaimName, NodeName, Pod, ShapeHash};
 
+use self::announcements::Announcements;
 pub(crate) use self::assignments::Assignments;
 use self::fill_order::FillOrder;
+use self::opening::Opening;
+use self::refusals::Refusals;
 pub(crate) use self::reservations::Destination;
 use self::reservations::Reservations;
 use crate::effects::Effects;
 use crate::nodeclaim::NodeClaims;
 use crate::state::{Cluster, State};
 
+mod announcements;
 mod assignments;
 mod fill_order;
 mod nominate;
+mod opening;
+mod refusals;
 mod reservations;
 
 #[derive(Default)]
 pub(crate) struct Steering {
     pub reservations: Reservations,
     pub fill_order: FillOrder,
+    pub refusals: Refusals,
+    opening: Opening,
+    announcements: Announcements,
     nominations: Nominations,
 }
 
@@ -54,11 +64,24 @@ impl Steering {
         self.fill_order.take_turns(&mut self.reservations, claims, cluster, effects, now)
     }
 
-    pub fn nominate_and_untaint(&self, claims: &NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
-        if state.options.nominates {
-            nominate::nominate_pods(&self.reservations, claims, &state.cluster, effects, now);
-        }
-        nominate::untaint_ready_nodes(&self.reservations, claims, state, effects, now);
+    /// Takes up the assignments of a new plan.
+    pub fn end_plan(
+        &mut self,
+        assignments: Assignments,
+        claims: &NodeClaims,
+        cluster: &Cluster,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) {
+        let on_starting =
+            assignments.iter().filter_map(|(pod, _, claim)| Some((pod, claim.filter(|it| claims[it].is_starting())?)));
+        self.announcements = Announcements(on_starting.map(|(pod, claim)| (pod.clone(), claim.clone())).collect());
+        self.reservations.reserve(assignments, claims, cluster, effects, now);
+    }
+
+    pub fn steer_pending_pods(&mut self, claims: &NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
+        self.opening.advance(&self.reservations, claims, state, effects, now);
+        self.announcements.raise_some(claims, &state.cluster, effects, now);
     }
 
     /// A pod that had found no node is bound to `node`, which has this claim.

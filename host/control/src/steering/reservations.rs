@@ -93,7 +93,7 @@ impl Reservations {
     }
 
     /// Reserves room for each pod of a plan.
-    pub fn reserve(
+    pub(super) fn reserve(
         &mut self,
         mut assignments: Assignments,
         claims: &NodeClaims,

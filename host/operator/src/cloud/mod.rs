@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use tenon_cloud::{Cloud, CloudNotice, Kept, LiveCatalog};
+use tenon_cloud::{Cloud, CloudNotice, Kept, LiveCatalog, NoticeKind};
 use tenon_model::Catalog;
 use tokio::sync::watch as latest;
 
@@ -108,9 +108,14 @@ async fn heed_notices(cloud: Arc<impl Cloud>, mut home: Home, controller: Contro
     // A notice stays in the queue until what it calls for is stored.
     let heed = async |notice: &CloudNotice| {
         for _ in 0..40 {
-            let instances = notice.instances.clone();
-            let unsaved =
-                controller.ask(move |control, now| instances.iter().filter(|id| !control.interrupt(id, now)).count());
+            let (instances, kind) = (notice.instances.clone(), notice.kind);
+            let unsaved = controller.ask(move |control, now| {
+                let mut is_saved = |id: &str| match kind {
+                    NoticeKind::Interruption => control.interrupt(id, now),
+                    NoticeKind::Maintenance(start) => control.schedule_maintenance(id, start, now),
+                };
+                instances.iter().filter(|id| !is_saved(id)).count()
+            });
             if unsaved.await == Some(0) {
                 return cloud.dismiss(notice).await;
             }

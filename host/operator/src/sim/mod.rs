@@ -52,4 +52,9 @@ impl Launcher for SimCloud {
     async fn terminate(&self, _: &NodeClaim, _: &[ProviderId]) -> Result<(), String> {
         Ok(())
     }
+
+    /// The instance of a machine that has died runs until it is ended.
+    async fn is_running(&self, _: &ProviderId) -> Result<bool, String> {
+        Ok(true)
+    }
 }

@@ -42,19 +42,16 @@ pub fn is_overruled(blocker: BlockerKind, urgency: &Urgency<'_>, checkpoint: Che
     let have_holds_ended = urgency.holds_end.is_some_and(|end| end <= now);
     // With a grace period a drain may start. It then leaves such pods alone until the period is nearly over.
     let may_start_anyway = checkpoint == Checkpoint::Plan && has_grace_period;
-    match (blocker, checkpoint) {
-        (BlockerKind::Final, _) => false,
+    match blocker {
+        BlockerKind::Final => false,
         _ if reason == Reason::Unhealthy => true,
-        (BlockerKind::Policy, _) => have_holds_ended || is_interrupted,
-        (BlockerKind::PodAnnotation, _) => is_past_deadline || is_interrupted || may_start_anyway,
-        (BlockerKind::NodeAnnotation, Checkpoint::Plan) => reason == Reason::Expired || is_past_deadline || is_deleted,
-        (BlockerKind::NodeAnnotation, Checkpoint::Evict) => !reason.is_consolidation() || is_deleted,
-        (BlockerKind::Pdb, _) => missed_deadline.is_some_and(|it| it.overrides_pod_budgets) || may_start_anyway,
-        (BlockerKind::NodeBudget, _) => {
-            is_past_deadline || (reason == Reason::Expired && have_holds_ended) || is_deleted
-        }
-        (BlockerKind::NoDestination, _) => drains_first || is_deleted,
-        (BlockerKind::Pause, _) => is_deleted,
+        BlockerKind::Policy => have_holds_ended || is_interrupted,
+        BlockerKind::PodAnnotation => is_past_deadline || is_interrupted || may_start_anyway,
+        BlockerKind::NodeAnnotation => reason == Reason::Expired || is_past_deadline || is_deleted,
+        BlockerKind::Pdb => missed_deadline.is_some_and(|it| it.overrides_pod_budgets) || may_start_anyway,
+        BlockerKind::NodeBudget => is_past_deadline || (reason == Reason::Expired && have_holds_ended) || is_deleted,
+        BlockerKind::NoDestination => drains_first || is_past_deadline || is_deleted,
+        BlockerKind::Pause => is_deleted,
     }
 }
 
@@ -89,25 +86,25 @@ mod tests {
         let deadlines = [deadline(Timestamp::MAX, true), deadline(NOW, false), deadline(NOW, true)];
         let [coming, missed, forcing] =
             deadlines.each_ref().map(|it| Urgency { holds_end: Some(it.at), deadline: Some(it), ..drifted });
-        // The urgency, what it always overrules, what only in a plan, and what only in a drain.
+        // The urgency, what it always overrules, and what only in a plan.
         type Kinds = &'static [BlockerKind];
-        let table: [(Urgency<'_>, Kinds, Kinds, Kinds); 13] = [
-            (idle, &[], &[], &[]),
-            (drifted, &[], &[], &[NodeAnnotation]),
-            (expired, &[NodeAnnotation], &[], &[]),
-            (unhealthy, &[Policy, PodAnnotation, NodeAnnotation, Pdb, NodeBudget, NoDestination, Pause], &[], &[]),
-            (Urgency { holds_end: Some(NOW), ..drifted }, &[Policy], &[], &[NodeAnnotation]),
-            (Urgency { holds_end: Some(NOW), ..expired }, &[Policy, NodeAnnotation, NodeBudget], &[], &[]),
-            (coming, &[], &[], &[NodeAnnotation]),
-            (missed, &[Policy, PodAnnotation, NodeAnnotation, NodeBudget], &[], &[]),
-            (forcing, &[Policy, PodAnnotation, NodeAnnotation, Pdb, NodeBudget], &[], &[]),
-            (Urgency { has_grace_period: true, ..expired }, &[NodeAnnotation], &[PodAnnotation, Pdb], &[]),
-            (Urgency { is_deleted: true, ..drifted }, &[NodeAnnotation, NodeBudget, NoDestination, Pause], &[], &[]),
-            (Urgency { is_interrupted: true, ..expired }, &[Policy, PodAnnotation, NodeAnnotation], &[], &[]),
-            (Urgency { drains_first: true, ..expired }, &[NodeAnnotation, NoDestination], &[], &[]),
+        let table: [(Urgency<'_>, Kinds, Kinds); 13] = [
+            (idle, &[], &[]),
+            (drifted, &[], &[]),
+            (expired, &[NodeAnnotation], &[]),
+            (unhealthy, &[Policy, PodAnnotation, NodeAnnotation, Pdb, NodeBudget, NoDestination, Pause], &[]),
+            (Urgency { holds_end: Some(NOW), ..drifted }, &[Policy], &[]),
+            (Urgency { holds_end: Some(NOW), ..expired }, &[Policy, NodeAnnotation, NodeBudget], &[]),
+            (coming, &[], &[]),
+            (missed, &[Policy, PodAnnotation, NodeAnnotation, NodeBudget, NoDestination], &[]),
+            (forcing, &[Policy, PodAnnotation, NodeAnnotation, Pdb, NodeBudget, NoDestination], &[]),
+            (Urgency { has_grace_period: true, ..expired }, &[NodeAnnotation], &[PodAnnotation, Pdb]),
+            (Urgency { is_deleted: true, ..drifted }, &[NodeAnnotation, NodeBudget, NoDestination, Pause], &[]),
+            (Urgency { is_interrupted: true, ..expired }, &[Policy, PodAnnotation, NodeAnnotation], &[]),
+            (Urgency { drains_first: true, ..expired }, &[NodeAnnotation, NoDestination], &[]),
         ];
-        for (urgency, always, in_plan, in_drain) in table {
-            for (checkpoint, only_here) in [(Checkpoint::Plan, in_plan), (Checkpoint::Evict, in_drain)] {
+        for (urgency, always, in_plan) in table {
+            for (checkpoint, only_here) in [(Checkpoint::Plan, in_plan), (Checkpoint::Evict, &[])] {
                 for kind in KINDS {
                     let expected = always.contains(&kind) || only_here.contains(&kind);
                     assert_eq!(

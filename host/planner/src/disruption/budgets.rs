@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, PlanInput, PoolOfferings, Reason, WindowState};
+use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, PlanInput, Pool, Reason, Site, WindowState};
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::candidate::Candidate;
@@ -32,7 +32,7 @@ struct PoolCount<'a> {
 
 impl<'a> Budgets<'a> {
     pub fn new(input: &'a PlanInput<'a>, now: Timestamp) -> Self {
-        let count = |PoolOfferings { pool, class, .. }: &'a PoolOfferings| {
+        let count = |(pool, site): (&'a Pool, &Site)| {
             let is_member =
                 |node: &&Node| node.managed.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
             let count = |holds: fn(&Node) -> bool| input.nodes.iter().filter(is_member).filter(|it| holds(it)).count();
@@ -40,22 +40,25 @@ impl<'a> Budgets<'a> {
                 Some(Some(WindowState { open, until })) => open.then_some((index, budget, Some(until))),
                 None | Some(None) => Some((index, budget, None)),
             };
-            PoolCount {
+            let counted = PoolCount {
                 nodes: count(|_| true),
                 unavailable: count(|node| node.deleting || !node.ready),
                 staged: count(|node| node.managed.as_ref().is_some_and(|managed| managed.staged)),
                 unhealthy: count(|node| node.unhealthy.is_some()),
-                is_cut_off: class.site.is_cut_off(input.nodes.iter()),
+                is_cut_off: site.is_cut_off(input.nodes.iter()),
                 active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
-            }
+            };
+            (&pool.name, counted)
         };
         let pace = |deadline: &'a tenon_model::Deadline| {
             let selected = || input.nodes.iter().filter(|node| node.managed.is_some() && deadline.selects(node));
             let draining = selected().filter(|node| node.deleting).count();
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
+        let live = input.pool_offerings.iter().map(|offered| (&*offered.pool, &offered.class.site));
+        let deleted = input.deleted_pools.iter().map(|pool| (pool, &Site::Region));
         Self {
-            pools: input.pool_offerings.iter().map(|offered| (&offered.pool.name, count(offered))).collect(),
+            pools: live.chain(deleted).map(count).collect(),
             paces: input.controls.deadlines.values().map(pace).collect(),
             now,
         }
@@ -75,7 +78,7 @@ impl<'a> Budgets<'a> {
             }
         } else if let Some(deadline) = urgency.missed_deadline(self.now) {
             let beside = group.iter().filter(|other| other.urgency.deadline == Some(deadline)).count();
-            if self.paces[&*deadline.name] <= beside {
+            if self.paces.get(&*deadline.name).is_some_and(|&pace| pace <= beside) {
                 return refuse(Blocker::DeadlinePace(deadline.name.clone()), None);
             }
         }
@@ -98,7 +101,8 @@ impl<'a> Budgets<'a> {
     pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Blocked> {
         let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
         let pool = &self.pools[name];
-        match candidate.managed.staged || pool.staged < most.of(pool.nodes) {
+        let is_overdue = candidate.urgency.missed_deadline(self.now).is_some();
+        match candidate.managed.staged || is_overdue || pool.staged < most.of(pool.nodes) {
             true => Ok(()),
             false => Err(Blocked::node(Blocker::MaxStaged(name.clone()), None)),
         }

@@ -2,21 +2,26 @@
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Consolidation, Node, NodeName, NodePoolName, PlanInput, Pod, Pool, PoolOfferings, Reason, after};
+use tenon_model::{
+    BlockerKind, Circumstances, Consolidation, Node, NodeName, NodePoolName, PlanInput, Pod, Pool, PoolOfferings,
+    Reason, Text, after,
+};
 
+use super::blocker::{Checkpoint, is_overruled};
 use super::candidate::Candidate;
 use super::consent::has_a_say;
 use super::cost::eviction_cost;
 use super::drift::drift;
 use super::urgency::{Urgency, expiry};
 use crate::grouping::by_node;
+use crate::index::Placeable;
 
 pub(crate) struct Candidates<'a> {
-    /// The pending pods, and then the candidates' pods.
-    pub pods: Vec<&'a Pod>,
+    pub pods: Placeable<'a>,
     pub(super) candidates: Vec<Candidate<'a>>,
     /// The nodes that must be replaced, whether or not that can start now.
     pub required: Vec<(NodeName, Reason)>,
+    pub(super) drifts: Vec<(NodeName, Text)>,
     pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
 }
@@ -25,9 +30,10 @@ impl<'a> Candidates<'a> {
     /// For a plan that only provisions.
     pub fn of_none(input: &PlanInput<'a>) -> Self {
         Self {
-            pods: input.pending.clone(),
+            pods: Placeable::pending(input, &input.pending),
             candidates: Vec::new(),
             required: Vec::new(),
+            drifts: Vec::new(),
             unsettled: Vec::new(),
             review_at: None,
         }
@@ -35,29 +41,38 @@ impl<'a> Candidates<'a> {
 
     pub fn new(input: &'a PlanInput<'a>, now: Timestamp) -> Self {
         let mut found = Self::of_none(input);
-        let pool_offerings: AHashMap<&NodePoolName, &PoolOfferings> =
-            input.pool_offerings.iter().map(|it| (&it.pool.name, &**it)).collect();
+        let live = input.pool_offerings.iter().map(|it| (&it.pool.name, (&*it.pool, Some(&**it))));
+        let deleted = input.deleted_pools.iter().map(|pool| (&pool.name, (pool, None)));
+        let pools: AHashMap<&NodePoolName, (&Pool, Option<&PoolOfferings>)> = live.chain(deleted).collect();
         let member = |node: &'a Node| {
             let managed = node.managed.as_ref().filter(|it| it.initialized)?;
-            Some((node, managed, *pool_offerings.get(&managed.pool)?))
+            Some((node, managed, *pools.get(&managed.pool)?))
         };
         let members: Vec<_> = input.nodes.iter().filter_map(member).collect();
         let mut reasons = AHashMap::<&NodeName, Reason>::new();
-        for &(node, _, offered) in &members {
-            reasons.extend(found.why_required(input, node, offered, now).map(|reason| (&node.name, reason)));
+        for &(node, _, (pool, offered)) in &members {
+            reasons.extend(found.why_required(input, node, pool, offered, now).map(|reason| (&node.name, reason)));
         }
         for offered in &input.pool_offerings {
-            let surplus = crate::fixed::surplus(input, &offered.pool, |node| reasons.contains_key(&node.name));
-            reasons.extend(surplus.into_iter().map(|node| (&node.name, Reason::Drifted)));
+            for node in crate::fixed::surplus(input, &offered.pool, |node| reasons.contains_key(&node.name)) {
+                reasons.insert(&node.name, Reason::Drifted);
+                found.drifts.push((node.name.clone(), "its pool has more nodes than its replicas".into()));
+            }
         }
         let mut nodes = Vec::new();
-        for (node, managed, PoolOfferings { pool, .. }) in members {
+        for (node, managed, (pool, _)) in members {
             let required = reasons.get(&node.name).copied();
             found.required.extend(required.map(|reason| (node.name.clone(), reason)));
-            let reason = required.or(consolidates(pool).then_some(Reason::Underutilized));
-            let available = |reason: &Reason| !node.deleting && (node.ready || *reason == Reason::Unhealthy);
-            if let Some(reason) = reason.filter(available) {
-                let urgency = Urgency::new(reason, node, &pool.disruption, input.controls, now);
+            let reason = required.or(consolidates(pool).then_some(Reason::Underutilized)).filter(|_| !node.deleting);
+            let Some(urgency) = reason.map(|reason| Urgency::new(reason, node, &pool.disruption, input.controls, now))
+            else {
+                continue;
+            };
+            // Whatever holds the node now may give way then.
+            urgency.holds_end.into_iter().for_each(|end| _ = found.has_come(end, now));
+            let is_overdue = urgency.deadline.is_some_and(|deadline| found.has_come(deadline.at, now));
+            // A node that is not Ready may come back, and is otherwise repaired.
+            if node.ready || urgency.reason == Reason::Unhealthy || is_overdue {
                 nodes.push(Candidate {
                     node,
                     managed,
@@ -90,17 +105,17 @@ impl<'a> Candidates<'a> {
         &mut self,
         input: &PlanInput<'_>,
         node: &Node,
-        offered: &PoolOfferings,
+        pool: &Pool,
+        offered: Option<&PoolOfferings>,
         now: Timestamp,
     ) -> Option<Reason> {
-        let mut deadlines = input.controls.deadlines.values();
         if node.unhealthy.as_ref().is_some_and(|unhealthy| self.has_come(unhealthy.repair_at, now)) {
             Some(Reason::Unhealthy)
-        } else if expiry(node, &offered.pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
+        } else if expiry(node, &pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
             Some(Reason::Expired)
         } else {
-            let ordered = deadlines.any(|deadline| !deadline.audit && deadline.selects(node));
-            (ordered || drift(input, node, offered).is_some()).then_some(Reason::Drifted)
+            self.drifts.push((node.name.clone(), why_drifted(input, node, offered, now)?.into()));
+            Some(Reason::Drifted)
         }
     }
 
@@ -125,11 +140,28 @@ impl<'a> Candidates<'a> {
         } else if movable.is_empty() && consolidates(candidate.pool) && candidate.urgency.reason != Reason::Unhealthy {
             candidate.is_idle = settled_at().is_none_or(|at| self.has_come(at, now));
         }
-        let first = self.pods.len() as u32;
-        self.pods.extend(movable);
-        candidate.pods = first..self.pods.len() as u32;
+        let first = self.pods.pods.len() as u32;
+        let is_overdue = is_overruled(BlockerKind::Policy, &candidate.urgency, Checkpoint::Plan, now);
+        movable.into_iter().for_each(|pod| self.pods.push(pod, Circumstances::of_move(pod, is_overdue)));
+        candidate.pods = first..self.pods.pods.len() as u32;
         candidate.guards = node_owned.into_iter().filter(|pod| has_a_say(pod, now)).collect();
         self.candidates.push(candidate);
+    }
+}
+
+/// `offered` is `None` if the node's pool is deleted.
+fn why_drifted(input: &PlanInput<'_>, node: &Node, offered: Option<&PoolOfferings>, now: Timestamp) -> Option<String> {
+    let managed = node.managed.as_ref()?;
+    let Some(offered) = offered else { return Some(format!("its NodePool {} is deleted", managed.pool)) };
+    let mut deadlines = input.controls.deadlines.values();
+    if let Some(deadline) = deadlines.find(|deadline| !deadline.audit && deadline.selects(node)) {
+        Some(format!("NodeDeadline {} selects it", deadline.name))
+    } else if let Some(deadline) = &managed.maintenance {
+        Some(format!("its instance has scheduled maintenance, so its pods must leave by {:.0}", deadline.at))
+    } else if managed.is_stalled(now) {
+        Some("it has not initialised in time".into())
+    } else {
+        drift(input, node, offered).map(|drift| drift.to_string())
     }
 }
 

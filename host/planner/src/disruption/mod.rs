@@ -54,8 +54,8 @@ pub(crate) fn disrupt<'a>(
     namer: &mut Namer<'a>,
     plan: &mut Plan,
 ) {
-    let Candidates { mut candidates, required, unsettled, review_at, .. } = candidates;
-    (plan.required, plan.unsettled, plan.review_at) = (required, unsettled, review_at);
+    let Candidates { mut candidates, required, drifts, unsettled, review_at, .. } = candidates;
+    (plan.required, plan.drifts, plan.unsettled, plan.review_at) = (required, drifts, unsettled, review_at);
     if candidates.is_empty() {
         return;
     }

@@ -40,7 +40,9 @@ impl Pass<'_, '_> {
         let Blocked { by, until, pod } = blocked;
         self.review_by(until);
         let savings_per_hour = savings_per_hour.map(dollars);
-        self.plan.held.push(Held { node: candidate.node.name.clone(), reason, by, until, pod, savings_per_hour });
+        let (node, overdue_since) =
+            (candidate.node.name.clone(), candidate.urgency.missed_deadline(self.now).map(|it| it.at));
+        self.plan.held.push(Held { node, reason, by, until, overdue_since, pod, savings_per_hour });
     }
 
     pub fn overrules(&self, candidate: &Candidate<'_>, blocker: BlockerKind) -> bool {
@@ -55,11 +57,12 @@ impl Pass<'_, '_> {
         self.index.existing.nodes[candidate.row].price
     }
 
-    /// Whether the node budgets and the PodDisruptionBudgets let a whole node join `group`.
+    /// Whether the node budgets let a node join a consolidation of `group`, and the PodDisruptionBudgets let all its pods go
+    /// at once.
     pub fn may_join(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Blocked> {
         self.budgets.check(candidate, reason, group)?;
-        let counted = group.iter().chain([&candidate]).filter(|it| !self.overrules(it, BlockerKind::Pdb));
-        let pods = counted.flat_map(|it| it.pods.clone()).map(|pod| self.index.pods[pod as usize]);
-        self.pod_budgets.refused(pods).next().map_or(Ok(()), |(_, blocked)| Err(blocked))
+        let pods =
+            group.iter().chain([&candidate]).flat_map(|it| it.pods.clone()).map(|pod| self.index.pods[pod as usize]);
+        self.pod_budgets.first_refusal(pods).map_or(Ok(()), Err)
     }
 }

@@ -9,7 +9,10 @@ use super::workload_counts::WorkloadCounts;
 
 pub(super) struct PodBudgets<'a> {
     budgets: Vec<(&'a Text, &'a PodBudget)>,
+    /// How many more evictions each allows at once, after those of the plan so far.
     left: Vec<u32>,
+    /// Whether each allows an eviction, or will once a pod that is starting is ready.
+    is_open: Vec<bool>,
     covering: AHashMap<*const Shape, SmallVec<[usize; 1]>>,
 }
 
@@ -22,53 +25,62 @@ impl<'a> PodBudgets<'a> {
         }
         let mut covering = AHashMap::<_, SmallVec<_>>::new();
         let mut counts = vec![[0_u32; 3]; budgets.len()];
+        let mut has_starting_pods = vec![false; budgets.len()];
         for count in &workload_counts.shapes {
             let near = by_namespace.get(&*count.shape.namespace).into_iter().flatten();
             for &index in near.filter(|&&index| budgets[index].1.selector.matches(&count.shape.labels)) {
                 let [live, ready, displaced] = counts[index];
                 counts[index] = [live + count.live, ready + count.ready, displaced + count.displaced];
+                has_starting_pods[index] |= count.is_starting;
                 if !workload_counts.surges(count.shape) {
                     covering.entry(std::ptr::from_ref(count.shape)).or_default().push(index);
                 }
             }
         }
-        let left = |((_, budget), [live, ready, displaced]): (&(_, &PodBudget), [u32; 3])| {
+        let (mut left, mut is_open) = (Vec::new(), Vec::new());
+        for (((_, budget), [live, ready, displaced]), is_starting) in budgets.iter().zip(counts).zip(has_starting_pods)
+        {
             let allowed = match budget.allowance {
                 Allowance::Reported(allowed) => allowed,
                 Allowance::MinAvailable(least) => ready.saturating_sub(least.of(live as usize) as u32),
                 Allowance::MaxUnavailable(most) => (most.of(live as usize) as u32).saturating_sub(live - ready),
             };
-            allowed.saturating_sub(displaced)
-        };
-        Self { left: budgets.iter().zip(counts).map(left).collect(), budgets, covering }
+            left.push(allowed.saturating_sub(displaced));
+            is_open.push(allowed > 0 || is_starting);
+        }
+        Self { budgets, left, is_open, covering }
     }
 
     fn covering(&self, pod: &Pod) -> &[usize] {
         self.covering.get(&std::sync::Arc::as_ptr(&pod.shape)).map_or(&[], |budgets| budgets)
     }
 
-    /// The pods that the Eviction API would refuse if `pods` were evicted in order, by position.
-    pub fn refused<'s>(
-        &'s self,
-        pods: impl Iterator<Item = &'s Pod> + 's,
-    ) -> impl Iterator<Item = (usize, Blocked)> + 's {
+    /// What the Eviction API says to a pod, given which budgets allow one more eviction.
+    fn refusal(&self, pod: &Pod, allows: impl FnOnce(usize) -> bool) -> Option<Blocked> {
+        let by = match *self.covering(pod) {
+            [] => return None,
+            [index] if (!pod.ready && self.budgets[index].1.spares_only_ready) || allows(index) => return None,
+            [index] => Blocker::Pdb(self.budgets[index].0.clone()),
+            [first, second, ..] => {
+                Blocker::OverlappingPdbs(self.budgets[first].0.clone(), self.budgets[second].0.clone())
+            }
+        };
+        Some(Blocked::pod(pod, by, None))
+    }
+
+    /// What keeps a pod out of a drain that evicts at the budgets' pace.
+    pub fn standing_refusal(&self, pod: &Pod) -> Option<Blocked> {
+        self.refusal(pod, |index| self.is_open[index])
+    }
+
+    /// The first refusal if `pods` were all evicted at once.
+    pub fn first_refusal<'p>(&self, pods: impl Iterator<Item = &'p Pod>) -> Option<Blocked> {
         let mut taken = AHashMap::<usize, u32>::new();
-        pods.enumerate().take_while(|_| !self.covering.is_empty()).filter_map(move |(position, pod)| {
-            let by = match *self.covering(pod) {
-                [] => return None,
-                [index] => {
-                    let ((id, budget), taken) = (self.budgets[index], taken.entry(index).or_default());
-                    if *taken < self.left[index] || (!pod.ready && budget.spares_only_ready) {
-                        *taken += u32::from(pod.ready);
-                        return None;
-                    }
-                    Blocker::Pdb(id.clone())
-                }
-                [first, second, ..] => {
-                    Blocker::OverlappingPdbs(self.budgets[first].0.clone(), self.budgets[second].0.clone())
-                }
-            };
-            Some((position, Blocked::pod(pod, by, None)))
+        pods.take_while(|_| !self.covering.is_empty()).find_map(|pod| {
+            self.refusal(pod, |index| {
+                let taken = taken.entry(index).or_default();
+                std::mem::replace(taken, *taken + u32::from(pod.ready)) < self.left[index]
+            })
         })
     }
 

@@ -1,4 +1,7 @@
 //! Nodes that must go: unhealthy, expired, drifted or under a deadline.
+//!
+//! A move buys room for all the pods that may leave, and PodDisruptionBudgets then set the pace of their evictions. Pods
+//! that their hours or a closed budget keep stay behind, in a staged drain.
 
 use tenon_model::{BlockerKind, Reason};
 
@@ -51,7 +54,7 @@ impl<'a> Pass<'_, 'a> {
             if group.len() == MOST_NODES || pods > MOST_PODS || group.first().is_some_and(differs) {
                 self.replace_whole(&std::mem::take(&mut group));
             }
-            match drain.is_whole() && self.may_join(candidate, reason, &group).is_ok() {
+            match drain.is_whole() && self.budgets.check(candidate, reason, &group).is_ok() {
                 true => group.push(candidate),
                 false => partial.push(drain),
             }
@@ -64,10 +67,19 @@ impl<'a> Pass<'_, 'a> {
         }
     }
 
-    /// The pods whose teams let them go now. There is at least one, unless the node is empty.
+    /// The pods that may go now. There is at least one, unless the node is empty.
     fn free_pods(&mut self, candidate: &Candidate<'a>, mut refusals: Vec<Refusal>) -> Result<Vec<u32>, Blocked> {
         if let Some(blocked) = self.node_blocker(candidate) {
             return Err(blocked);
+        }
+        if !self.overrules(candidate, BlockerKind::Pdb) {
+            let refusal = |pod| {
+                Some(Refusal {
+                    pod: Some(pod),
+                    hold: self.pod_budgets.standing_refusal(self.index.pods[pod as usize])?,
+                })
+            };
+            refusals.extend(candidate.pods.clone().filter_map(refusal));
         }
         refusals.sort_by_key(|refusal| lateness(refusal.hold.until));
         self.review_by(refusals.first().and_then(|refusal| refusal.hold.until));
@@ -86,15 +98,9 @@ impl<'a> Pass<'_, 'a> {
             return self.review_by(Some(self.now));
         }
         let simulation = self.simulate(group, all_pods(group));
-        // The pods of an unhealthy node lose nothing by becoming pending.
-        let Some(blocked) = self.stranded(&simulation).filter(|_| !self.overrules(first, BlockerKind::NoDestination))
-        else {
-            return self.commit(simulation, reason, false);
-        };
-        let is_stranded =
-            |candidate: &Candidate<'_>| simulation.outcome.unplaced.iter().any(|pod| candidate.pods.contains(pod));
-        let (stranded, others): (Vec<&Candidate<'a>>, Vec<_>) =
-            group.iter().partition(|candidate| is_stranded(candidate));
+        let Some(blocked) = self.stranded(&simulation) else { return self.commit(simulation, reason, false) };
+        let is_stranded = |candidate: &&Candidate<'a>| self.stranded_pod(&simulation, candidate).is_some();
+        let (stranded, others): (Vec<&Candidate<'a>>, Vec<_>) = group.iter().copied().partition(is_stranded);
         self.abandon(simulation);
         if group.len() == 1 {
             if !self.drain_first(first) {
@@ -123,25 +129,9 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// The staged drain: taints the node, and moves the pods that may go.
-    fn replace_part(&mut self, candidate: &Candidate<'a>, mut free: Vec<u32>) -> Result<(), Blocked> {
-        let (reason, known_pods) = (candidate.urgency.reason, self.index.pods);
+    fn replace_part(&mut self, candidate: &Candidate<'a>, free: Vec<u32>) -> Result<(), Blocked> {
+        let reason = candidate.urgency.reason;
         self.budgets.check(candidate, reason, &[])?;
-        if !self.overrules(candidate, BlockerKind::Pdb) {
-            // A budget that allows nothing may never allow anything, so the node is not tainted just to move the other
-            // pods.
-            let alone = |&pod: &u32| self.pod_budgets.refused([known_pods[pod as usize]].into_iter()).next();
-            if let Some((_, blocked)) = free.iter().filter(|_| !candidate.managed.staged).find_map(alone) {
-                return Err(blocked);
-            }
-            let mut refused: Vec<_> =
-                self.pod_budgets.refused(free.iter().map(|&pod| known_pods[pod as usize])).collect();
-            while let Some((position, blocked)) = refused.pop() {
-                free.remove(position);
-                if free.is_empty() {
-                    return Err(blocked);
-                }
-            }
-        }
         let staged = free.len() < candidate.pods.len();
         if staged {
             self.budgets.check_staging(candidate)?;

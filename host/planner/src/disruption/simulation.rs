@@ -1,6 +1,6 @@
 //! Tries a move on the `PlanIndex`, and then either takes it back or writes it into the plan.
 
-use tenon_model::{Assignment, Blocker, Disruption, PlanNodeName, Pod, Reason};
+use tenon_model::{Assignment, Blocker, BlockerKind, Disruption, PlanNodeName, Pod, Reason, Unschedulable};
 use tenon_pack::Effort;
 
 use super::blocker::Blocked;
@@ -90,12 +90,24 @@ impl<'a> Pass<'_, 'a> {
         outcome
     }
 
-    /// Why the move cannot be carried out.
+    /// A pod of a node that must go, which has no place and may not go without. One that Tenon cannot plan never has.
+    pub(super) fn stranded_pod(&self, simulation: &Simulation<'_, 'a>, candidate: &Candidate<'_>) -> Option<u32> {
+        let can_be_planned = |pod: u32| self.index.pods[pod as usize].shape.constraints.unsupported.is_none();
+        let mut unplaced = simulation.outcome.unplaced.iter().copied();
+        let found = unplaced.find(|&pod| candidate.pods.contains(&pod) && can_be_planned(pod));
+        found.filter(|_| !self.overrules(candidate, BlockerKind::NoDestination))
+    }
+
+    /// Why the move of nodes that must go cannot be carried out.
     pub(super) fn stranded(&mut self, simulation: &Simulation<'_, 'a>) -> Option<Blocked> {
-        let position = *simulation.outcome.unplaced.first()? as usize;
-        let (pod, group) = (self.index.pods[position], self.index.group_of[position]);
-        let why = why_unplaced(self.index, group).into();
-        Some(Blocked::pod(pod, Blocker::NoDestination { pod: pod.id.clone(), why }, None))
+        let position = simulation.nodes.iter().find_map(|candidate| self.stranded_pod(simulation, candidate))?;
+        let Unschedulable { pod, reason: why } = self.unplaced(position);
+        Some(Blocked::pod(self.index.pods[position as usize], Blocker::NoDestination { pod, why }, None))
+    }
+
+    fn unplaced(&mut self, position: u32) -> Unschedulable {
+        let (pod, group) = (self.index.pods[position as usize], self.index.group_of[position as usize]);
+        Unschedulable { pod: pod.id.clone(), reason: why_unplaced(self.index, group).into() }
     }
 
     pub(super) fn abandon(&mut self, simulation: Simulation<'_, 'a>) {
@@ -147,6 +159,15 @@ impl<'a> Pass<'_, 'a> {
         nodes.sort();
         // A staged node goes on costing money.
         let savings_per_hour = dollars(if staged { -outcome.cost(self.index) } else { savings_per_hour });
-        self.plan.disruptions.push(Disruption { reason, nodes, replacements, moves, savings_per_hour, staged });
+        let stranded = outcome.unplaced.iter().map(|&pod| self.unplaced(pod)).collect();
+        self.plan.disruptions.push(Disruption {
+            reason,
+            nodes,
+            replacements,
+            moves,
+            stranded,
+            savings_per_hour,
+            staged,
+        });
     }
 }

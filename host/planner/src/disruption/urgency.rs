@@ -8,7 +8,7 @@ pub struct Urgency<'a> {
     pub reason: Reason,
     /// From then on, policies and hours no longer hold the node.
     pub holds_end: Option<Timestamp>,
-    /// The earliest that selects the node.
+    /// The earliest that selects the node, or that of its instance's maintenance.
     pub deadline: Option<&'a Deadline>,
     /// Whether the pool's `terminationGracePeriod` limits the drain.
     pub has_grace_period: bool,
@@ -23,7 +23,7 @@ pub struct Urgency<'a> {
 impl<'a> Urgency<'a> {
     pub fn new(
         reason: Reason,
-        node: &Node,
+        node: &'a Node,
         rules: &DisruptionRules,
         controls: &'a DisruptionControls,
         now: Timestamp,
@@ -34,7 +34,8 @@ impl<'a> Urgency<'a> {
         let drifted_since = node.managed.as_ref().and_then(|managed| managed.drifted_since);
         let since = expiry(node, rules).into_iter().chain(drifted_since).fold(now, Timestamp::min);
         let deadlines = controls.deadlines.values().filter(|deadline| !deadline.audit && deadline.selects(node));
-        let deadline = deadlines.min_by_key(|deadline| deadline.at);
+        let maintenance = node.managed.as_ref().and_then(|managed| managed.maintenance.as_deref());
+        let deadline = deadlines.chain(maintenance).min_by_key(|deadline| deadline.at);
         let ends = rules.max_hold.map(|max_hold| after(since, max_hold)).into_iter().chain(deadline.map(|it| it.at));
         let has_grace_period = rules.termination_grace_period.is_some();
         Self { holds_end: ends.min(), deadline, has_grace_period, ..Self::without_limits(reason) }

@@ -11,6 +11,8 @@ use crate::grouping::distinct;
 const ROLLOUT_PATIENCE: SignedDuration = SignedDuration::from_hours(1);
 /// A pod that starts this soon after an eviction of its workload is taken to be the successor.
 const SUCCESSION: SignedDuration = SignedDuration::from_mins(10);
+/// A pod that is younger than this is expected to become ready.
+const STARTING: SignedDuration = SignedDuration::from_mins(5);
 /// Consolidation leaves a pod that Tenon has moved alone for this long, so no move undoes another.
 pub const SETTLING: SignedDuration = SignedDuration::from_mins(30);
 
@@ -29,6 +31,8 @@ pub(super) struct ShapeCount<'a> {
     pub ready: u32,
     /// Ready, but about to be evicted by a move under way.
     pub displaced: u32,
+    /// Whether one of them is not ready yet, and expected to be.
+    pub is_starting: bool,
     newest: Timestamp,
 }
 
@@ -49,13 +53,15 @@ impl<'a> WorkloadCounts<'a> {
     pub fn new(input: &PlanInput<'a>, now: Timestamp) -> Self {
         let pods = || input.bound.iter().chain(&input.pending).copied();
         let (shapes, shape_of) = distinct(pods().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
-        let count = |shape| ShapeCount { shape, live: 0, ready: 0, displaced: 0, newest: Timestamp::MIN };
+        let count =
+            |shape| ShapeCount { shape, live: 0, ready: 0, displaced: 0, is_starting: false, newest: Timestamp::MIN };
         let mut shapes: Vec<ShapeCount<'a>> = shapes.into_iter().map(count).collect();
         for (pod, shape) in pods().zip(shape_of).filter(|(pod, _)| !pod.terminating) {
             let count = &mut shapes[shape as usize];
             count.live += 1;
             count.ready += u32::from(pod.ready);
             count.displaced += u32::from(pod.ready && pod.node.is_none());
+            count.is_starting |= !pod.ready && pod.started_at.is_some_and(|at| now < after(at, STARTING));
             count.newest = count.newest.max(pod.started_at.unwrap_or(now));
         }
         let mut workloads = AHashMap::<_, Workload<'a>>::new();

@@ -3,13 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tenon_model::{AnyOf, Effect, PlanInput, Requirement, Shape, Taint, Text, TopologyConstraintKind, keys};
+use tenon_model::{
+    AnyOf, Attachment, Circumstances, Effect, PlanInput, Requirement, Shape, Taint, Text, TopologyConstraintKind, keys,
+};
 
 use super::rows::{Labelled, MaskId, Rows};
 use super::{Dimensions, ExistingNodes, OfferingIndex, TopologyTerms};
 
 pub(crate) struct ConstraintSet<'a> {
     pub terms: TopologyTerms<'a>,
+    pub circumstances: Circumstances,
     /// The offerings and the nodes that it may use.
     pub offerings: MaskId,
     pub nodes: MaskId,
@@ -56,17 +59,22 @@ impl fmt::Display for Filter<'_> {
 impl<'a> ConstraintSet<'a> {
     pub fn new(
         shape: &'a Shape,
+        circumstances: Circumstances,
         terms: TopologyTerms<'a>,
         input: &PlanInput<'a>,
         dimensions: &Dimensions,
         offerings: &mut OfferingIndex,
         existing: &mut ExistingNodes<'_>,
     ) -> Self {
-        let masks: Vec<MaskId> = filters(shape, &terms, input, offerings).into_iter().map(|(mask, _)| mask).collect();
+        let masks: Vec<MaskId> =
+            filters(shape, circumstances, &terms, input, offerings).into_iter().map(|(mask, _)| mask).collect();
         let allowed = offerings.rows.all_of(masks);
         let masks: Vec<MaskId> =
-            label_filters(shape, input, &mut existing.rows).into_iter().map(|(mask, _)| mask).collect();
-        let nodes = existing.rows.all_of(masks.into_iter().chain([existing.usable]));
+            label_filters(shape, circumstances, input, &mut existing.rows).into_iter().map(|(mask, _)| mask).collect();
+        let untried = circumstances.refused_at.map(|at| {
+            existing.rows.select(|_, row| existing.nodes[row].node.created_at.is_some_and(|created| created >= at))
+        });
+        let nodes = existing.rows.all_of(masks.into_iter().chain([existing.usable]).chain(untried));
 
         let mut preferences = preferences(shape, &mut offerings.rows);
         preferences.extend(terms.daemon_filters.iter().filter(|(_, weight)| weight.is_some()).map(|&(mask, _)| mask));
@@ -74,24 +82,21 @@ impl<'a> ConstraintSet<'a> {
         let preferred = self::preferences(shape, &mut existing.rows);
         let preferred_nodes = existing.rows.all_of(preferred.into_iter().chain([nodes]));
 
-        let attached = shape
-            .constraints
-            .volumes
-            .iter()
-            .filter_map(|volume| input.storage.attachment(&shape.namespace, volume).ok());
+        let attached = attachments(shape, circumstances, input).filter_map(Result::ok);
         let attachments = attached.filter_map(|attachment| dimensions.of_driver(attachment.driver?)).collect();
-        Self { terms, offerings: allowed, nodes, preferences, preferred_nodes, attachments }
+        Self { terms, circumstances, offerings: allowed, nodes, preferences, preferred_nodes, attachments }
     }
 }
 
 /// Each hard constraint of the shape, with the offerings that pass it.
-pub(crate) fn filters<'a>(
+pub(super) fn filters<'a>(
     shape: &'a Shape,
+    circumstances: Circumstances,
     terms: &TopologyTerms<'_>,
     input: &PlanInput<'a>,
     offerings: &mut OfferingIndex,
 ) -> Vec<(MaskId, Filter<'a>)> {
-    let mut filters = label_filters(shape, input, &mut offerings.rows);
+    let mut filters = label_filters(shape, circumstances, input, &mut offerings.rows);
     filters.extend(
         terms.daemon_filters.iter().filter(|(_, weight)| weight.is_none()).map(|&(mask, _)| (mask, Filter::Daemon)),
     );
@@ -110,6 +115,7 @@ pub(crate) fn filters<'a>(
 /// The constraints that apply alike to offerings and to nodes.
 fn label_filters<'a, T: Labelled>(
     shape: &'a Shape,
+    circumstances: Circumstances,
     input: &PlanInput<'a>,
     rows: &mut Rows<T>,
 ) -> Vec<(MaskId, Filter<'a>)> {
@@ -117,10 +123,7 @@ fn label_filters<'a, T: Labelled>(
     let mut filters = Vec::new();
     let impossible = |rows: &mut Rows<T>, why: String| (rows.not(MaskId::ALL), Filter::Impossible(why));
     filters.extend(constraints.unsupported.map(|why| impossible(rows, why.into())));
-    let volume_affinities = constraints
-        .volumes
-        .iter()
-        .map(|volume| input.storage.attachment(&shape.namespace, volume).map(|it| it.node_affinity));
+    let volume_affinities = attachments(shape, circumstances, input).map(|it| Ok(it?.node_affinity));
     let volume_affinities: Result<Vec<_>, String> = volume_affinities.collect();
     let volume_affinities = volume_affinities.unwrap_or_else(|why| {
         filters.push(impossible(rows, why));
@@ -144,6 +147,18 @@ fn label_filters<'a, T: Labelled>(
     let keys = keyed.map(|rule| &rule.topology_key).filter(|key| &***key != keys::HOSTNAME);
     filters.extend(keys.map(|key| (rows.having(key), Filter::TopologyKey(key))));
     filters
+}
+
+fn attachments<'a>(
+    shape: &'a Shape,
+    circumstances: Circumstances,
+    input: &PlanInput<'a>,
+) -> impl Iterator<Item = Result<Attachment<'a>, String>> {
+    let storage = input.storage;
+    shape.constraints.volumes.iter().map(move |volume| match circumstances.renews_volumes {
+        true => storage.attachment(&shape.namespace, &volume.of_successor()),
+        false => storage.attachment(&shape.namespace, volume),
+    })
 }
 
 fn preferences<T: Labelled>(shape: &Shape, rows: &mut Rows<T>) -> Vec<MaskId> {

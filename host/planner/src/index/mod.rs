@@ -9,6 +9,7 @@ mod dimensions;
 mod existing;
 mod limits;
 mod offerings;
+mod placeable;
 mod rows;
 mod selections;
 mod topology;
@@ -16,24 +17,24 @@ mod variants;
 
 use std::sync::Arc;
 
-use tenon_model::{NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Shape};
+use tenon_model::{Circumstances, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Shape};
 use tenon_pack::Amounts;
 
 pub use self::cache::OfferingCache;
-pub(crate) use self::constraint_set::{ConstraintSet, Filter, filters};
+pub(crate) use self::constraint_set::{ConstraintSet, Filter};
 pub(crate) use self::dimensions::Dimensions;
 pub(crate) use self::existing::ExistingNodes;
 pub(crate) use self::offerings::OfferingIndex;
+pub(crate) use self::placeable::Placeable;
 pub(crate) use self::rows::MaskId;
 pub(crate) use self::selections::Selections;
 pub(crate) use self::topology::{CellCache, Cells, Domains, Rule, Topology, TopologyTerms};
-pub(crate) use self::variants::plain_labels;
 use crate::grouping::distinct;
 use crate::options::Options;
 
 pub(crate) struct PlanIndex<'a> {
     pub input: &'a PlanInput<'a>,
-    /// The pods that may be placed: the pending ones, then the candidates'. Elsewhere a `u32` pod is a position here.
+    /// Those of the [`Placeable`]. Elsewhere a `u32` pod is a position here.
     pub pods: &'a [&'a Pod],
     /// For each of `pods`, its index in `groups`.
     pub group_of: Vec<u32>,
@@ -43,6 +44,8 @@ pub(crate) struct PlanIndex<'a> {
     pub selection_sets: Vec<Selections>,
     pub dimensions: Dimensions,
     pub offerings: &'a mut OfferingIndex,
+    /// The offerings that are not sold out.
+    pub available: MaskId,
     pub existing: ExistingNodes<'a>,
     pub topology: Topology<'a>,
     pub cells: CellCache,
@@ -60,23 +63,34 @@ impl<'a> PlanIndex<'a> {
     pub fn new(
         input: &'a PlanInput<'a>,
         pool_offerings: &[Arc<PoolOfferings>],
-        pods: &'a [&'a Pod],
+        placeable: &'a Placeable<'a>,
         required: &[(NodeName, Reason)],
         policies: &dyn Policies,
         offering_cache: &'a mut OfferingCache,
         options: Options,
     ) -> Self {
-        let (shapes, group_of) = distinct(pods.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
-        let (examples, constraint_set_of) =
-            distinct(shapes.iter().copied(), |shape| (constraint_set::identity(shape), input.why_unroutable(shape)));
+        let pods = &placeable.pods[..];
+        let kinds = pods.iter().enumerate().map(|(position, pod)| (&*pod.shape, placeable.circumstances(position)));
+        let (kinds, group_of) = distinct(kinds, |&(shape, circumstances)| (std::ptr::from_ref(shape), circumstances));
+        let (set_kinds, constraint_set_of) = distinct(kinds.iter().copied(), |&(shape, circumstances)| {
+            (constraint_set::identity(shape), input.why_unroutable(shape), circumstances)
+        });
+        let shapes_of =
+            |kinds: &[(&'a Shape, _)]| -> Vec<&'a Shape> { kinds.iter().map(|(shape, _)| *shape).collect() };
+        let (shapes, examples) = (shapes_of(&kinds), shapes_of(&set_kinds));
 
         let dimensions = Dimensions::new(&shapes, &examples, input.storage);
         let offerings = offering_cache.open(input, pool_offerings, &examples, required, &dimensions, options.simd);
         let mut existing = ExistingNodes::new(input, offerings, &dimensions, options.simd);
         let (topology, terms) = Topology::new(input, &examples, offerings, &mut existing);
-        let constraint_set =
-            |(shape, terms)| ConstraintSet::new(shape, terms, input, &dimensions, offerings, &mut existing);
-        let constraint_sets: Vec<ConstraintSet<'a>> = examples.iter().copied().zip(terms).map(constraint_set).collect();
+        let available = offerings.available(input.unavailable);
+        let constraint_set = |((shape, circumstances), terms): ((_, Option<&Circumstances>), _)| {
+            let circumstances = circumstances.copied().unwrap_or_default();
+            let mut set = ConstraintSet::new(shape, circumstances, terms, input, &dimensions, offerings, &mut existing);
+            set.offerings = offerings.rows.and(set.offerings, available);
+            set
+        };
+        let constraint_sets: Vec<ConstraintSet<'a>> = set_kinds.into_iter().zip(terms).map(constraint_set).collect();
 
         let pool_selections = policies.select_instances(pool_offerings, &shapes, input.namespaces).unwrap_or_default();
         let (answers, selections_of) = distinct(pool_selections.iter(), |it| Arc::as_ptr(it).cast::<()>());
@@ -101,6 +115,7 @@ impl<'a> PlanIndex<'a> {
             selection_sets,
             dimensions,
             offerings,
+            available,
             existing,
             topology,
             cells: CellCache::default(),
@@ -109,6 +124,25 @@ impl<'a> PlanIndex<'a> {
 
     pub fn constraint_set(&self, group: u32) -> &ConstraintSet<'a> {
         &self.constraint_sets[self.groups[group as usize].constraint_set as usize]
+    }
+
+    /// Each hard constraint of the group, with the offerings that pass it.
+    pub fn filters(&mut self, group: u32) -> Vec<(MaskId, Filter<'a>)> {
+        let PodGroup { shape, constraint_set, .. } = self.groups[group as usize];
+        let ConstraintSet { terms, circumstances, .. } = &self.constraint_sets[constraint_set as usize];
+        constraint_set::filters(shape, *circumstances, terms, self.input, self.offerings)
+    }
+
+    /// Leaves an overdue group to the platform's policies alone, and says whether that changes anything.
+    pub fn overrule_team(&mut self, group: u32) -> bool {
+        let is_overruled = self.constraint_set(group).circumstances.is_overdue && self.selections(group).has_a_teams();
+        if is_overruled {
+            let selections = &mut self.groups[group as usize].selections;
+            let platforms = self.selection_sets[*selections as usize].of_the_platform(self.offerings);
+            *selections = self.selection_sets.len() as u32;
+            self.selection_sets.push(platforms);
+        }
+        is_overruled
     }
 
     pub fn selections(&self, group: u32) -> &Selections {

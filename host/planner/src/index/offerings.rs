@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{CapacityType, LauncherKind, NodeType, Offering, Pool, PoolOfferings, Shape, Taint, Text, keys};
+use tenon_model::{
+    CapacityType, LauncherKind, NodeType, Offering, Pool, PoolOfferings, Shape, Taint, Text, UnavailableOfferings, keys,
+};
 use tenon_pack::{Amounts, Charge, Offerings, Quotas, Simd};
 
 use super::dimensions::{Dimensions, UNLIMITED};
@@ -189,6 +191,14 @@ impl OfferingIndex {
         (self.quotas, self.limits) = (Quotas(std::mem::take(&mut limits.left)), limits);
     }
 
+    pub(super) fn available(&mut self, unavailable: &UnavailableOfferings) -> MaskId {
+        if unavailable.is_empty() {
+            return MaskId::ALL;
+        }
+        let until: Vec<_> = self.pool_offerings.iter().map(|offered| unavailable.in_pool(offered)).collect();
+        self.rows.select(|listing, row| until[listing.variant(row).pool_index](listing.offering(row)).is_none())
+    }
+
     /// Such as `its limit on cpu`.
     pub fn quota_name(&self, quota: usize) -> &str {
         &self.limits.names[quota]
@@ -209,13 +219,6 @@ impl OfferingIndex {
             .charges(offered, offered.node_type(offering))
             .into_iter()
             .chain(self.limits.reservation(offered, offering))
-    }
-
-    /// Takes what a launch needs from the limits, if they have it.
-    pub fn draw(&mut self, pool_index: usize, offering: &Offering) -> bool {
-        let affords = self.charges(pool_index, offering).all(|it| self.quotas.0[it.quota] >= it.amount);
-        self.charges(pool_index, offering).filter(|_| affords).for_each(|it| self.quotas.0[it.quota] -= it.amount);
-        affords
     }
 
     /// Gives the limits what a node has taken from them (1), or takes that again (-1).

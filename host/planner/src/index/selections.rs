@@ -17,6 +17,7 @@ pub(crate) struct Selections {
 }
 
 /// One policy's selections in all pools. Where it does not apply, everything is in its first tier.
+#[derive(Clone)]
 pub(crate) struct PolicySelection {
     pub policy: PolicyId,
     pub audit: bool,
@@ -41,8 +42,21 @@ impl Selections {
             .into_iter()
             .map(|((policy, audit), pool_selections)| PolicySelection::new(policy, audit, pool_selections, offerings))
             .collect();
+        Self::of(by_policy, offerings)
+    }
+
+    fn of(by_policy: Vec<PolicySelection>, offerings: &mut OfferingIndex) -> Self {
         let allowed = offerings.rows.all_of(by_policy.iter().filter(|it| !it.audit).map(|it| it.kept));
         Self { allowed, by_policy }
+    }
+
+    /// Whether a team's policy is among the enforced ones.
+    pub fn has_a_teams(&self) -> bool {
+        self.enforced().any(|it| it.policy.namespace.is_some())
+    }
+
+    pub fn of_the_platform(&self, offerings: &mut OfferingIndex) -> Self {
+        Self::of(self.by_policy.iter().filter(|it| it.policy.namespace.is_none()).cloned().collect(), offerings)
     }
 
     pub fn enforced(&self) -> impl Iterator<Item = &PolicySelection> {

@@ -35,11 +35,6 @@ pub(super) fn variants(pool_offerings: &[Arc<PoolOfferings>], examples: &[&Shape
     variants
 }
 
-/// The labels for a node that no pod asks anything of.
-pub(crate) fn plain_labels(offered: &Arc<PoolOfferings>) -> Labels {
-    variants(std::slice::from_ref(offered), &[]).pop().map(|variant| variant.labels).unwrap_or_default()
-}
-
 /// The values that pods ask for, and one for the pods that do not care. `None` leaves the label off.
 fn useful_values(key: &Text, requirements: &[&Requirement], examples: &[&Shape]) -> Vec<Option<Text>> {
     let mut asked = BTreeSet::new();

@@ -4,7 +4,7 @@ use serde::Serialize;
 use tenon_model::Text;
 
 use super::{choice, min_values};
-use crate::index::{Filter, MaskId, PlanIndex, filters};
+use crate::index::{Filter, MaskId, PlanIndex};
 
 /// A constraint that removed offerings.
 #[derive(Clone, Debug, Serialize)]
@@ -19,11 +19,11 @@ pub struct Narrowing {
 }
 
 pub(crate) fn funnel(index: &mut PlanIndex<'_>, group: u32) -> Vec<Narrowing> {
-    let (shape, terms) = (index.groups[group as usize].shape, index.constraint_set(group).terms.clone());
+    let shape = index.groups[group as usize].shape;
     let need = index.groups[group as usize].need.clone();
     let start = "the pools' requirements".to_owned();
     let mut steps = vec![(start, MaskId::ALL, "create a NodePool, or loosen one's requirements")];
-    for (mask, filter) in filters(shape, &terms, index.input, index.offerings) {
+    for (mask, filter) in index.filters(group) {
         let (by, remedy) = describe(&filter);
         steps.push((by, mask, remedy));
     }
@@ -37,6 +37,7 @@ pub(crate) fn funnel(index: &mut PlanIndex<'_>, group: u32) -> Vec<Narrowing> {
             "loosen or repair the policy, or let a pool offer what it allows",
         ));
     }
+    steps.push(("the cloud's lack of capacity".into(), index.available, "wait, or allow more types and zones"));
     let affordable =
         offerings.rows.mask(MaskId::ALL).filter(|row| offerings.quotas.affords(offerings.columns.charges(row), &[]));
     steps.push((
@@ -74,7 +75,7 @@ pub(crate) fn funnel(index: &mut PlanIndex<'_>, group: u32) -> Vec<Narrowing> {
 fn describe(filter: &Filter<'_>) -> (String, &'static str) {
     let relabel = "change it, or let a pool offer such nodes";
     match filter {
-        Filter::Impossible(why) => (why.clone(), "correct the pod or its volume claim"),
+        Filter::Impossible(why) => (format!("the fact that {why}"), "correct the pod or its volume claim"),
         Filter::NodeSelector(requirement) => (format!("its node selector {requirement}"), relabel),
         Filter::NodeAffinity(terms) => (format!("its node affinity {terms}"), relabel),
         Filter::Taint(taint) => (format!("the taint {taint}"), "add a toleration, or a pool without the taint"),

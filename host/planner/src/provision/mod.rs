@@ -25,13 +25,26 @@ pub(crate) use self::choice::preferred;
 pub use self::funnel::Narrowing;
 pub(crate) use self::funnel::funnel;
 pub(crate) use self::outcome::{Namer, Outcome};
-pub(crate) use self::reasons::why_unplaced;
+pub(crate) use self::reasons::{why_not_in_pool, why_unplaced};
 pub(crate) use self::scope::Scope;
 use self::session::Session;
 use crate::index::{Dimensions, PlanIndex};
 
 /// Places `pods`, which are positions in `index.pods`. The index keeps the changes until the outcome is undone.
 pub(crate) fn provision(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {
+    let outcome = weigh_preferences(index, pods, scope);
+    let mut is_any_overruled = false;
+    for &pod in &outcome.unplaced {
+        is_any_overruled |= index.overrule_team(index.group_of[pod as usize]);
+    }
+    if !is_any_overruled {
+        return outcome;
+    }
+    outcome.undo(index);
+    provision(index, pods, scope)
+}
+
+fn weigh_preferences(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {
     let queue = in_scheduling_order(index, pods);
     let premium = index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium).reduce(f64::min);
     // A premium can put a node on an offering that the packer never saw.

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{TopologyConstraint, TopologyConstraintKind};
+use tenon_model::{PlanInput, TopologyConstraint, TopologyConstraintKind};
+use tenon_pack::Mask;
 
 use super::min_values;
-use crate::index::{Filter, MaskId, PlanIndex, filters};
+use crate::index::{Filter, MaskId, OfferingIndex, PlanIndex};
 
 /// A longer list would not be read.
 const MOST_CAUSES: usize = 4;
+const MOST_OFFERINGS: usize = 3;
 
 pub(crate) fn why_unplaced(index: &mut PlanIndex<'_>, group: u32) -> String {
-    let (shape, terms) = (index.groups[group as usize].shape, index.constraint_set(group).terms.clone());
-    let filters = filters(shape, &terms, index.input, index.offerings);
+    let filters = index.filters(group);
     if let Some((_, filter)) = filters.iter().find(|(_, filter)| matches!(filter, Filter::Impossible(_))) {
         return filter.to_string();
     }
@@ -33,6 +34,11 @@ pub(crate) fn why_unplaced(index: &mut PlanIndex<'_>, group: u32) -> String {
     described.chain((more > 0).then(|| format!("and {more} more pools"))).collect::<Vec<_>>().join("; ")
 }
 
+pub(crate) fn why_not_in_pool(index: &mut PlanIndex<'_>, group: u32, pool_index: usize) -> String {
+    let filters = index.filters(group);
+    cause_in_pool(index, group, pool_index, &filters).1
+}
+
 /// The cause, and how many steps the pool's offerings survived. The pools that came closest are listed first.
 fn cause_in_pool(
     index: &mut PlanIndex<'_>,
@@ -40,12 +46,12 @@ fn cause_in_pool(
     pool_index: usize,
     filters: &[(MaskId, Filter<'_>)],
 ) -> (usize, String) {
-    let PlanIndex { groups, selection_sets, offerings, dimensions, .. } = index;
+    let PlanIndex { groups, selection_sets, offerings, dimensions, available, input, .. } = index;
     let (need, selections) =
         (&groups[group as usize].need, &selection_sets[groups[group as usize].selections as usize]);
     let mut left = offerings.rows.select(|listing, row| listing.variant(row).pool_index == pool_index);
     if offerings.rows.mask(left).is_empty() {
-        return (0, "its requirements match no available offering".into());
+        return (0, "its requirements match no offering".into());
     }
     for (depth, (mask, filter)) in filters.iter().enumerate() {
         left = offerings.rows.and(left, *mask);
@@ -92,6 +98,13 @@ fn cause_in_pool(
             );
         }
     }
+    let sold_out = offerings.rows.not(*available);
+    let sold_out = offerings.rows.and(left, sold_out);
+    let shortage = shortage(offerings, offerings.columns.room().fits(need, offerings.rows.mask(sold_out)), input);
+    left = offerings.rows.and(left, *available);
+    if let Some(shortage) = shortage.clone().filter(|_| offerings.cheapest(left, need).is_none()) {
+        return (depth + 5, shortage);
+    }
     let fitting = offerings.columns.room().fits(need, offerings.rows.mask(left));
     let affordable = fitting.filter(|row| offerings.quotas.affords(offerings.columns.charges(row), &[]));
     let limit = fitting
@@ -104,15 +117,31 @@ fn cause_in_pool(
     }
     let affordable = offerings.rows.intern(affordable);
     let viable = min_values::viable(offerings, affordable, need);
+    let with_shortage = |cause: String| shortage.iter().fold(cause, |cause, it| format!("{cause}, while {it}"));
     if offerings.rows.mask(viable).is_empty() {
-        return (depth + 3, "too few of the offerings that fit it are left for the pool's minValues".into());
+        return (
+            depth + 3,
+            with_shortage("too few of the offerings that fit it are left for the pool's minValues".into()),
+        );
     }
-    (
-        depth + 5,
-        topology_cause(index, group)
-            .or(limit)
-            .unwrap_or_else(|| "the pool's limits and minValues leave no launch for it".into()),
-    )
+    let otherwise = || "the pool's limits and minValues leave no launch for it".into();
+    (depth + 5, with_shortage(topology_cause(index, group).or(limit).unwrap_or_else(otherwise)))
+}
+
+/// Names the cheapest of some offerings that are sold out. `None` if there are none.
+fn shortage(offerings: &OfferingIndex, sold_out: Mask, input: &PlanInput<'_>) -> Option<String> {
+    let listing = &offerings.rows.table;
+    let until = input.unavailable.in_pool(&listing.variant(sold_out.iter().next()?).offered);
+    let next_try = sold_out.iter().filter_map(|row| until(listing.offering(row))).min()?;
+    let name = |row| {
+        let (offering, instance_type) = (listing.offering(row), &listing.node_type(row).instance.name);
+        let zone = listing.variant(row).offered.zone(offering).map(|zone| format!(" in {zone}"));
+        format!("{} {instance_type}{}", offering.capacity_type.as_str(), zone.unwrap_or_default())
+    };
+    let mut names: Vec<String> = sold_out.iter().take(MOST_OFFERINGS).map(name).collect();
+    let more = sold_out.iter().count() - names.len();
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    Some(format!("the cloud has no capacity for {} (Tenon tries again at {next_try:.0})", names.join(", ")))
 }
 
 fn topology_cause(index: &PlanIndex<'_>, group: u32) -> Option<String> {

@@ -1,0 +1,32 @@
+//! What PodDisruptionBudgets mean to a drain that is under way. The Eviction API has the last word.
+
+use std::collections::BTreeMap;
+
+use tenon_model::{Allowance, Blocker, DisruptionControls, Pod, PodBudget, Text};
+
+/// The budgets that select the pod, by `namespace/name`.
+fn covering<'a>(pod: &'a Pod, controls: &'a DisruptionControls) -> impl Iterator<Item = (&'a Text, &'a PodBudget)> {
+    let prefix = Text::from(format!("{}/", pod.shape.namespace));
+    let near = controls.pod_budgets.range(prefix.clone()..).take_while(move |(id, _)| id.starts_with(&*prefix));
+    near.filter(|(_, budget)| budget.selector.matches(&pod.shape.labels))
+}
+
+/// The budget behind a refused eviction.
+pub(super) fn blocker(pod: &Pod, controls: &DisruptionControls) -> Option<Blocker> {
+    let mut ids = covering(pod, controls).map(|(id, _)| id.clone());
+    let first = ids.next()?;
+    Some(match ids.next() {
+        Some(second) => Blocker::OverlappingPdbs(first, second),
+        None => Blocker::Pdb(first),
+    })
+}
+
+/// Whether the budgets would let all of these pods go now.
+pub(super) fn allows_all<'a>(pods: impl Iterator<Item = &'a Pod>, controls: &'a DisruptionControls) -> bool {
+    let mut taken = BTreeMap::<&Text, u32>::new();
+    pods.filter(|pod| pod.ready && !pod.terminating).flat_map(|pod| covering(pod, controls)).all(|(id, budget)| {
+        let taken = taken.entry(id).or_default();
+        *taken += 1;
+        matches!(budget.allowance, Allowance::Reported(allowed) if *taken <= allowed)
+    })
+}

@@ -1,0 +1,91 @@
+//! Removes the taint that nodes boot with, once their pods are nominated.
+//!
+//! Opening a node makes kube-scheduler try every pending pod, and a pod whose own node is still closed then loses its
+//! nomination. So the nodes that are ready at one moment open together. Those that follow form the next group, and
+//! never hold this one up.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{Node, NodeClaimName, after, keys};
+
+use super::nominate::{are_nominations_settled, nominate_pods};
+use super::reservations::Reservations;
+use crate::command::{Command, NodeEdit};
+use crate::effects::Effects;
+use crate::nodeclaim::{NodeClaimState, NodeClaims};
+use crate::state::{Cluster, State};
+
+/// How long a group waits for nominations that were written, but that kube-scheduler keeps clearing.
+const SETTLING: SignedDuration = SignedDuration::from_millis(1500);
+/// How long it waits for an API server that is slow to take them.
+const NOMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(60);
+
+#[derive(Default)]
+pub(super) struct Opening {
+    group: Option<Group>,
+    /// Those that have had their turn, until the watch shows them open.
+    released: BTreeSet<NodeClaimName>,
+}
+
+struct Group {
+    claims: BTreeSet<NodeClaimName>,
+    since: Timestamp,
+    /// When the API server had answered the first round of its nominations.
+    written_at: Option<Timestamp>,
+}
+
+impl Opening {
+    pub fn advance(
+        &mut self,
+        reservations: &Reservations,
+        claims: &NodeClaims,
+        state: &State,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) {
+        let cluster = &state.cluster;
+        let due: Vec<(&NodeClaimName, &Node)> =
+            claims.active().filter_map(|it| Some((&it.claim.name, due_node(it, cluster)?))).collect();
+        // One that is not up opens for its DaemonSets alone.
+        let has_no_turn = |node: &Node| !state.options.nominates || !node.is_up();
+        let is_released = |(name, node): &&(&NodeClaimName, &Node)| self.released.contains(*name) || has_no_turn(node);
+        self.released = due.iter().filter(is_released).map(|(name, _)| (*name).clone()).collect();
+
+        let waiting: BTreeSet<&NodeClaimName> =
+            due.iter().map(|(name, _)| *name).filter(|name| !self.released.contains(*name)).collect();
+        self.group.take_if(|group| group.claims.iter().all(|name| !waiting.contains(name)));
+        if !waiting.is_empty() {
+            let form = || Group { claims: waiting.iter().copied().cloned().collect(), since: now, written_at: None };
+            let group = self.group.get_or_insert_with(form);
+            if group.since < now && !effects.outbox.is_nominating() {
+                group.written_at.get_or_insert(now);
+            }
+            let mut members = due.iter().filter(|(name, _)| group.claims.contains(*name));
+            let is_time = group.written_at.is_some_and(|at| now >= after(at, SETTLING))
+                || now >= after(group.since, NOMINATION_TIMEOUT)
+                || members.all(|(name, node)| are_nominations_settled(reservations.on(name), node, cluster, effects));
+            self.released.extend(self.group.take_if(|_| is_time).into_iter().flat_map(|group| group.claims));
+        }
+
+        if state.options.nominates {
+            let has_its_turn =
+                |name| self.released.contains(name) || self.group.iter().any(|it| it.claims.contains(name));
+            let is_open =
+                |it: &NodeClaimState| it.node(cluster).is_some_and(|node| !node.has_taint(keys::UNREGISTERED_TAINT));
+            let targets =
+                claims.active().filter(|it| !it.is_leaving() && (has_its_turn(&it.claim.name) || is_open(it)));
+            nominate_pods(targets, reservations, cluster, effects, now);
+        }
+        let untaint = NodeEdit { remove_taints: vec![keys::UNREGISTERED_TAINT], ..NodeEdit::default() };
+        for (_, node) in due.iter().filter(|(name, _)| self.released.contains(*name)) {
+            effects.outbox.send(Command::EditNode(node.name.clone(), untaint.clone()), now);
+        }
+    }
+}
+
+/// The claim's node, if it is closed and has nothing but its nominations to wait for.
+fn due_node<'a>(it: &NodeClaimState, cluster: &'a Cluster) -> Option<&'a Node> {
+    let is_due = it.may_open && it.is_starting() && !it.is_terminating();
+    is_due.then(|| it.node(cluster))?.filter(|node| node.has_taint(keys::UNREGISTERED_TAINT))
+}

@@ -1,0 +1,79 @@
+//! What the controller must not lose, when it restarts or its watches mislead it.
+
+use tenon_control::Command;
+use tenon_model::{Change, Node, NodeClaimStatus};
+use tenon_tests::manifests::*;
+
+use super::story::{Story, busy_at_night, minute, xlarge_pool};
+
+/// Gives the relay a change to work with, and does no harm.
+const NUDGE: &str = "after: 20m, scale: default/web, replicas: 3";
+
+#[test]
+fn deleting_a_second_node_with_the_same_provider_id_ends_no_instance() {
+    let mut own = None;
+    let twin = |change: Change, now| {
+        if let Change::Node(_, Some(node)) = &change {
+            own = Some(node.clone());
+        }
+        let twin = own.take_if(|_| now >= minute(20)).map(|node| Node { name: "twin".into(), ..node });
+        let both = twin.map(|twin| [Change::Node(twin.name.clone(), Some(twin)), Change::Node("twin".into(), None)]);
+        [change].into_iter().chain(both.into_iter().flatten()).collect()
+    };
+    let record = Story::new([xlarge_pool(), pods("web", 2, "1")]).event(NUDGE).relay(twin).play();
+    assert_eq!((record.times("Terminate"), record.summary.launches), (Vec::new(), 1));
+}
+
+#[test]
+fn a_node_that_only_the_watch_lacks_keeps_its_instance() {
+    let mut own = None;
+    let lose = |change: Change, now| {
+        if let Change::Node(name, Some(_)) = &change {
+            own.get_or_insert(name.clone());
+        }
+        let lost = own.take_if(|_| now == minute(20)).map(|name| Change::Node(name, None));
+        [change].into_iter().chain(lost).collect()
+    };
+    let record = Story::new([xlarge_pool(), pods("web", 2, "1")]).event(NUDGE).relay(lose).play();
+    assert_eq!((record.times("Terminate"), record.times("DeleteClaim")), (Vec::new(), Vec::new()));
+}
+
+#[test]
+fn an_interruption_outlives_a_restart() {
+    let spot = open_pool("default").require(TYPE, "In", M5).require(CAPACITY, "In", "spot");
+    let story = Story::new([spot, busy_at_night(pods("web", 2, "500m"))]).with("{spotLifetime: 1h, duration: 5h}");
+    let record = story.crash_after(|command| matches!(command, Command::DeleteNodeClaim(_))).play();
+    assert!(record.summary.interruptions > 0);
+    assert_eq!(record.summary.total.lost, 0);
+}
+
+#[test]
+fn a_crash_just_after_an_eviction_keeps_its_record() {
+    // The first scale-down moves `small`, and the second would move it again at once.
+    let pool = pool("default", "m5.large, m5.xlarge, m5.2xlarge").with("spec.disruption", "consolidateAfter: 0s");
+    let story = Story::new([pool, pods("small", 1, "1500m"), pods("filler", 4, "1500m")])
+        .event("after: 20m, scale: default/filler, replicas: 1")
+        .event("after: 25m, scale: default/filler, replicas: 0");
+    let record = story.crash_after(|command| matches!(command, Command::Evict { .. })).play();
+    let evictions = record.times("Evict");
+    assert!(evictions[0] < minute(25) && *evictions.last().unwrap() >= minute(50), "{evictions:?}");
+    assert!(!evictions.iter().any(|at| (minute(25)..minute(50)).contains(at)), "{evictions:?}");
+}
+
+#[test]
+fn a_status_that_a_late_write_has_overwritten_is_written_again() {
+    let mut claim = None;
+    let overwrite = |change: Change, now| {
+        if let Change::NodeClaim(_, Some(it)) = &change {
+            claim = Some(it.clone());
+        }
+        let stale = claim.take_if(|_| now == minute(20) && matches!(change, Change::Pod(..))).map(|mut claim| {
+            claim.status = NodeClaimStatus { initialized_at: None, ..claim.status };
+            Change::NodeClaim(claim.name.clone(), Some(claim))
+        });
+        [change].into_iter().chain(stale).collect()
+    };
+    let record = Story::new([xlarge_pool(), pods("web", 2, "1")]).event(NUDGE).relay(overwrite).play();
+    let late: Vec<_> = record.times("SaveProgress").into_iter().filter(|at| *at >= minute(20)).collect();
+    assert!(late.len() == 1 && late[0] < minute(21), "{late:?}");
+}
