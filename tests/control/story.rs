@@ -115,7 +115,7 @@ impl<'a> Story<'a> {
             nodes: cluster.nodes,
             pods: cluster.pods,
             claims: cluster.node_claims,
- workloads,
+            workloads,
             scenario,
             policies: vec![&*policies],
             options: tenon_control::Options::new(tenon_planner::Options::default()),

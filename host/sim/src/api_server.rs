@@ -116,11 +116,12 @@ impl World {
 
     fn evict(&mut self, id: &PodId, uid: &PodUid, grace: Option<SignedDuration>) -> Option<()> {
         let instance = self.pod(id, uid)?.pod.node.as_ref().and_then(|node| self.instance_of(node));
-        let disruption = instance.and_then(|it| self.claims.get(&it.claim)?.status.disruption.as_ref());
-        let cause = match (instance, disruption) {
-            (Some(it), _) if it.is_interrupted || it.maintenance_at.is_some() => Cause::Interruption,
+        let status = instance.and_then(|it| Some(&self.claims.get(&it.claim)?.status));
+        let cause = match status.map_or((None, None), |it| (it.ending, it.disruption.as_ref())) {
+            _ if instance.is_some_and(|it| it.is_interrupted) => Cause::Interruption,
+            (Some(tenon_model::Ending::Interrupted), _) => Cause::Interruption,
             // The node's deletion has overtaken a drain that was staged.
-            (_, Some(it)) if it.stage != Stage::Staged => Cause::Disruption(it.reason),
+            (None, Some(it)) if it.stage != Stage::Staged => Cause::Disruption(it.reason),
             _ => Cause::Termination,
         };
         self.delete_pod(id, grace, Ending::Evicted(cause));

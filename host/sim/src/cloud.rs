@@ -140,8 +140,8 @@ impl World {
 
     pub(crate) fn announce_maintenance(&mut self, provider_id: &ProviderId, notice: SignedDuration) {
         if let Some(instance) = self.running.get_mut(provider_id) {
-            instance.maintenance_at = Some(after(self.now, notice));
-            self.cloud.notices.push(Notice::Maintenance(provider_id.clone()));
+            let start = *instance.maintenance_at.insert(after(self.now, notice));
+            self.cloud.notices.push(Notice::Maintenance(provider_id.clone(), start));
             self.plan(notice, Happening::Reclaim(provider_id.clone()));
         }
     }

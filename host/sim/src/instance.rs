@@ -25,7 +25,8 @@ pub struct RunningInstance {
 /// The cloud's word that it will end an instance.
 pub(crate) enum Notice {
     Spot(ProviderId),
-    Maintenance(ProviderId),
+    /// With when it starts.
+    Maintenance(ProviderId, Timestamp),
 }
 
 /// Every node has one for as long as its instance runs, also a node of no pool.

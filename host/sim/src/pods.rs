@@ -43,6 +43,7 @@ impl World {
             uid: self.serial().to_string().into(),
             version: Text::default(),
             unschedulable: false,
+            scheduler_message: Default::default(),
             nominated: None,
             grace_period,
         };

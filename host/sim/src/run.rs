@@ -34,6 +34,8 @@ struct Run<'s, 'a> {
     policies: Recorder<'a>,
     swaps: usize,
     traffic: BTreeMap<(Timestamp, u64), Message>,
+    /// The cloud's notices stay in their queue until the controller has stored them.
+    notices: Vec<Notice>,
     /// When the last change of each kind arrives.
     watches: AHashMap<Discriminant<Change>, Timestamp>,
     /// Indices into the scenario's events, by when each next happens.
@@ -56,6 +58,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
         policies: Recorder::new(setup.policies[0]),
         swaps: 0,
         traffic: BTreeMap::new(),
+        notices: Vec::new(),
         watches: AHashMap::new(),
         script: events.iter().enumerate().filter_map(|(index, it)| Some((first(&it.0)?, index))).collect(),
     };
@@ -151,11 +154,8 @@ impl Run<'_, '_> {
                 self.post(arrival, Message::Change(Box::new(change)));
             }
         }
-        // The cloud's notices wait in their queue while the controller is down.
-        if let Some(control) = self.control.as_mut().filter(|_| !self.world.cloud.notices.is_empty()) {
-            for Notice::Spot(instance) | Notice::Maintenance(instance) in self.world.cloud.notices.drain(..) {
-                control.interrupt(instance.as_str(), now);
-            }
+        if !self.world.cloud.notices.is_empty() {
+            self.notices.append(&mut self.world.cloud.notices);
             self.wake_control();
         }
     }
@@ -195,6 +195,10 @@ impl Run<'_, '_> {
 
     fn step_control(&mut self) {
         let (Some(control), now) = (&mut self.control, self.world.now) else { return };
+        self.notices.retain(|notice| match notice {
+            Notice::Spot(instance) => !control.interrupt(instance.as_str(), now),
+            Notice::Maintenance(instance, start) => !control.schedule_maintenance(instance.as_str(), Some(*start), now),
+        });
         self.policies.now.set(now);
         let step = control.step(&self.policies, now);
         self.link.stepped(&step, now);
