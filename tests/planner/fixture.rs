@@ -80,7 +80,8 @@ impl Fixture {
     pub fn check(&self, plan_input: &PlanInput<'_>, plan: &Plan) -> Result<(), Violation> {
         let pool_offerings =
             plan_input.pool_offerings.iter().map(|offered| self.policies.price(offered).offered).collect();
-        checker::check(&PlanInput { pool_offerings, ..plan_input.clone() }, plan)
+        checker::check(&PlanInput { pool_offerings, ..plan_input.clone() }, plan)?;
+        checker::check_restraints(plan_input, plan, &*self.policies, self.now)
     }
 }
 

@@ -5,18 +5,23 @@
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use serde_json::Value;
 use tenon_model::{Labels, Launch, Plan, PlanInput, Pod, TopologyConstraintKind};
 use tenon_planner::{OfferingCache, Options, Simd};
-use tenon_tests::generator;
+use tenon_tests::{generator, restraints};
 
 use super::fixture::Fixture;
 
 /// Tries every seed, and then names those that failed.
-fn for_each_cluster(default: Range<u64>, mut property: impl FnMut(&Fixture)) {
+fn for_each_cluster(default: Range<u64>, property: impl FnMut(&Fixture)) {
+    for_each_of(|seed| generator::cluster(seed, true), default, property);
+}
+
+fn for_each_of(cluster: fn(u64) -> Vec<Value>, default: Range<u64>, mut property: impl FnMut(&Fixture)) {
     let seeds = generator::seeds(default);
     let alone = seeds.end - seeds.start == 1;
     let fails = |&seed: &u64| {
-        let objects = generator::cluster(seed, true);
+        let objects = cluster(seed);
         if alone {
             objects.iter().for_each(|object| eprintln!("{object}"));
         }
@@ -45,6 +50,12 @@ fn plans_are_valid_and_strand_no_pod_that_one_more_node_would_hold() {
             assert!(rescue.is_none(), "{rescue:?} could be added to {}", serde_json::json!(plan));
         }
     });
+}
+
+#[test]
+fn plans_keep_to_budgets_and_holds() {
+    let restrained = |seed| [generator::cluster(seed, true), restraints::objects(seed)].concat();
+    for_each_of(restrained, 0..200, |fixture| drop(fixture.plan()));
 }
 
 /// Each node that might be launched for the pod alone, without alternatives or chosen labels.

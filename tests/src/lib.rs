@@ -10,4 +10,5 @@ pub mod karpenter;
 pub mod manifests;
 pub mod process;
 pub mod registry;
+pub mod restraints;
 pub mod surface;

@@ -4,16 +4,21 @@
 //! one by one, in the plan's witness order, through kube-scheduler's filters.
 
 mod accounts;
+mod departure;
 mod fit;
+mod holds;
 mod host;
 mod matching;
 mod neighbours;
+mod node_budgets;
+mod pod_budgets;
 mod pools;
 mod replay;
 
 use std::fmt;
 
-use tenon_model::{Launch, Plan, PlanInput};
+use jiff::Timestamp;
+use tenon_model::{Launch, Plan, PlanInput, Policies};
 
 pub use self::host::{Guest, Host};
 pub use self::replay::{hosts_before_binding, pending_bindings};
@@ -41,6 +46,14 @@ pub enum Rule {
     Spread,
     Affinity,
     AntiAffinity,
+    NodeBudget,
+    MaxStaged,
+    Pace,
+    PodBudget,
+    Pause,
+    Annotation,
+    Hours,
+    Destination,
 }
 
 #[derive(Debug)]
@@ -83,6 +96,18 @@ pub fn check(plan_input: &PlanInput<'_>, plan: &Plan) -> Result<(), Violation> {
     replay::replay(plan_input, plan)?;
     replay::alternatives(plan_input, plan)?;
     accounts::cost(plan_input, plan)
+}
+
+/// Finds the first disruption that something should have stopped. The plan must have passed [`check`].
+pub fn check_restraints(
+    plan_input: &PlanInput<'_>,
+    plan: &Plan,
+    policies: &dyn Policies,
+    now: Timestamp,
+) -> Result<(), Violation> {
+    holds::check(plan_input, plan, policies, now)?;
+    node_budgets::check(plan_input, plan, now)?;
+    pod_budgets::check(plan_input, plan, now)
 }
 
 /// The launches for pending pods, and then the replacements.
