@@ -76,3 +76,23 @@ fn an_unreadable_pool_in_a_snapshot_is_named_and_the_others_are_planned_for() {
     assert_has(&run(&["plan", "-f-"], &input).stderr, &["NodePool own", "NodePool other", "lots"]);
     assert_eq!(plan(&input)["launches"][0]["nodePool"], "default");
 }
+
+#[test]
+fn held_savings_leave_out_moves_that_exclude_each_other() {
+    let pool = pool("default", "m5.xlarge").with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: 100%}]}");
+    let guard = team_policy("default", "{module: 'builtin:consolidation-guard', config: {minSavingsPerHour: 100}}");
+    // Each pod has a node to itself. The last figure is how many of the nodes could go.
+    for (nodes, cpu, spare) in [(2, "1", 1), (4, "1500m", 2), (4, "500m", 3)] {
+        for annotations in ["{}", "karpenter.sh/do-not-disrupt: 'true'"] {
+            let pair = |name: String| [member(&name), running(&name, cpu, &name).annotations(annotations)];
+            let cluster = (0..nodes).flat_map(|index| pair(format!("n{index}")));
+            let plan = plan(&stream(cluster.chain([pool.clone(), guard.clone()])));
+            let held = plan["held"].as_array().unwrap();
+            let by_node: f64 = held.iter().filter_map(|it| it["savingsPerHour"].as_f64()).sum();
+            for total in [by_node, plan["teams"]["default"]["savingsHeld"].as_f64().unwrap()] {
+                assert!((total - f64::from(spare) * 0.192).abs() < 1e-6, "{nodes} pods of {cpu}: {plan}");
+            }
+            assert_eq!(held.len(), nodes);
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Quick guesses at what a move would save. They decide which moves are worth simulating.
 
-use tenon_pack::Amounts;
+use tenon_pack::{Amounts, Mask};
 
 use super::candidate::Candidate;
 use super::pass::Pass;
@@ -38,20 +38,36 @@ pub(super) fn repacked_price(index: &mut PlanIndex<'_>, candidate: &Candidate<'_
 impl Pass<'_, '_> {
     /// Whether other nodes have room for the node's pods, if rules between pods and policies are no obstacle.
     pub(super) fn fits_elsewhere(&mut self, candidate: &Candidate<'_>) -> bool {
-        let PlanIndex { groups, group_of, constraint_sets, existing, .. } = &mut *self.index;
-        let mut wanted: Vec<u32> = candidate.pods.clone().map(|pod| group_of[pod as usize]).collect();
-        wanted.sort_by_key(|&group| std::cmp::Reverse((&groups[group as usize].need, group)));
-        let mut placed: Vec<(usize, u32)> = Vec::with_capacity(wanted.len());
-        for &group in &wanted {
-            let crate::index::PodGroup { need, constraint_set, .. } = &groups[group as usize];
-            let from = placed.last().filter(|(_, last)| *last == group).map_or(0, |(row, _)| *row);
-            let suits = existing.rows.mask(constraint_sets[*constraint_set as usize].nodes);
-            let is_other = |&row: &usize| row != candidate.row && suits.contains(row);
-            let Some(row) = existing.free.fitting(need, &self.destinations, from).find(is_other) else { break };
-            existing.free.add(row, need, -1);
-            placed.push((row, group));
-        }
-        placed.iter().for_each(|&(row, group)| existing.free.add(row, &groups[group as usize].need, 1));
-        placed.len() == wanted.len()
+        let taken = take_room(self.index, candidate, &self.destinations);
+        taken.inspect(|taken| give_room_back(self.index, taken)).is_some()
     }
+}
+
+/// For each of some pods, the row of a node and the pod's group.
+pub(super) type Room = Vec<(usize, u32)>;
+
+/// Takes room for all of the node's pods on other nodes, or none.
+pub(super) fn take_room(index: &mut PlanIndex<'_>, candidate: &Candidate<'_>, destinations: &Mask) -> Option<Room> {
+    let PlanIndex { groups, group_of, constraint_sets, existing, .. } = &mut *index;
+    let mut wanted: Vec<u32> = candidate.pods.clone().map(|pod| group_of[pod as usize]).collect();
+    wanted.sort_by_key(|&group| std::cmp::Reverse((&groups[group as usize].need, group)));
+    let mut placed: Vec<(usize, u32)> = Vec::with_capacity(wanted.len());
+    for &group in &wanted {
+        let crate::index::PodGroup { need, constraint_set, .. } = &groups[group as usize];
+        let from = placed.last().filter(|(_, last)| *last == group).map_or(0, |(row, _)| *row);
+        let suits = existing.rows.mask(constraint_sets[*constraint_set as usize].nodes);
+        let is_other = |&row: &usize| row != candidate.row && suits.contains(row);
+        let Some(row) = existing.free.fitting(need, destinations, from).find(is_other) else { break };
+        existing.free.add(row, need, -1);
+        placed.push((row, group));
+    }
+    if placed.len() < wanted.len() {
+        give_room_back(index, &placed);
+        return None;
+    }
+    Some(placed)
+}
+
+pub(super) fn give_room_back(index: &mut PlanIndex<'_>, room: &Room) {
+    room.iter().for_each(|&(row, group)| index.existing.free.add(row, &index.groups[group as usize].need, 1));
 }

@@ -14,6 +14,7 @@ mod consolidate;
 mod cost;
 mod drift;
 mod estimate;
+mod held_savings;
 mod pass;
 mod pod_budgets;
 mod replace;
@@ -104,6 +105,7 @@ pub(crate) fn disrupt<'a>(
     let occupied = pass.remove_empty(&consolidations);
     pass.replace(&required);
     pass.consolidate(&occupied);
+    pass.reconcile_held_savings(&consolidations);
     pass.plan.is_partial = pass.effort <= 0;
     pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));
     pass.plan.audits.sort_by(|a, b| (&a.policy, &a.finding).cmp(&(&b.policy, &b.finding)));
