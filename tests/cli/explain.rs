@@ -65,6 +65,12 @@ fn a_node_says_what_keeps_it_and_until_when() {
 }
 
 #[test]
+fn a_pod_is_told_that_its_node_is_still_starting() {
+    let text = explain("pod/default/a", [m5_pool(), node("n", A).in_flight_for("default"), pod("a", "1")]);
+    assert_has(&text, &["waits for node n, of type m5.xlarge, which is still starting"]);
+}
+
+#[test]
 fn an_unknown_object_is_bad_input() {
     for (object, words) in [("pod/default/wbe-0", "did you mean default/web-0"), ("web", "write pod/NAMESPACE/NAME")] {
         let ended = run(&["explain", object, "-f", "-"], &stream([pods("web", 1, "1")]));

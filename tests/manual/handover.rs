@@ -45,7 +45,7 @@ fn following_the_guide_hands_over_a_provisioners_nodes_to_the_last() {
     cluster.run(&[]);
     cluster.await_running("web", 3);
     let old = cluster.nodes();
-    run("tenon plan --live -o json | grep -c '\"nodes\": 3'", Some(&cluster));
+    run("tenon plan --live --fresh -o json | grep -c '\"nodes\": 3'", Some(&cluster));
 
     let steps = blocks("sh v1alpha5");
     let [start @ .., wait, finish] = &steps[..] else { panic!("the guide has too few steps") };

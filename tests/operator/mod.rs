@@ -4,6 +4,7 @@ mod capacity;
 // Tests start in alphabetical order, and one of these waits minutes for the clock, so they should stay early.
 mod drift;
 mod karpenter;
+mod live;
 mod node_life;
 mod policies;
 mod production;

@@ -129,7 +129,7 @@ fn a_snapshot_of_tenons_own_cluster_shows_no_drift_and_confines_teams_modules() 
     cluster.await_event("Initialized", "");
     cluster.put([pod("cart", "3").namespace("shop")]);
 
-    let live = plan(&cluster.kubeconfig(), &["--live"], "");
+    let live = plan(&cluster.kubeconfig(), &["--live", "--fresh"], "");
     assert_eq!((live["disruptions"].to_string(), live["held"].to_string()), ("[]".into(), "[]".into()));
     assert!(live["unschedulable"][0]["reason"].as_str().unwrap().contains("--policy-dir"), "{live}");
 }

@@ -2686,3 +2686,56 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: decisions.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    kind: Decision
+    plural: decisions
+    singular: decision
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.decidedAt
+      name: Decided
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The operator's last decision, which only it writes. It names pods of every
+          namespace.
+        properties:
+          spec:
+            description: >-
+              The operator's last decision, which only it writes. It names pods of every
+              namespace.
+            properties:
+              data:
+                description: Compressed, and in no stable format. Read it with tenon plan --live.
+                type: string
+              decidedAt:
+                description: An RFC 3339 time, such as 2026-01-14T12:00:00Z.
+                format: date-time
+                type: string
+              validUntil:
+                description: >-
+                  An operator that runs moves this on. Once it has passed, the decision is no
+                  longer shown.
+                format: date-time
+                type: string
+            required:
+            - data
+            - decidedAt
+            - validUntil
+            type: object
+        required:
+        - spec
+        title: Decision
+        type: object
+    served: true
+    storage: true

@@ -27,7 +27,7 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   {{- end }}
   # Launching and draining.
-  - {apiGroups: [tenon.dev], resources: [nodeclaims], verbs: [create, patch, delete]}
+  - {apiGroups: [tenon.dev], resources: [nodeclaims, decisions], verbs: [create, patch, delete]}
   - apiGroups: [tenon.dev]
     resources: [nodeclaims/status, nodepools/status, nodedeadlines/status, teampolicies/status, platformpolicies/status]
     verbs: [patch]

@@ -155,7 +155,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         control: tenon_control::Options {
             planning,
             nominates: args.nominations == Switch::On,
-            keeps_accounts: args.listen.is_some(),
+            keeps_accounts: true,
             karpenter_timeout: args.karpenter_timeout.try_into().unwrap_or(jiff::SignedDuration::MAX),
             deregistration_delay: match args.deregistration_delay {
                 Some(delay) => delay.try_into().unwrap_or(SignedDuration::MAX),

@@ -42,7 +42,8 @@ impl Control {
         let Planned { plan, accounts, pending, deferred, .. } = planned;
         let pool_offerings = self.state.offerings.listed().to_vec();
         let refused = self.steering.refusals.count();
-        Decision { plan, at: now, scope, pending, deferred, refused, skipped, accounts, pool_offerings }
+        let unavailable = self.state.offerings.unavailable.clone();
+        Decision { unavailable, plan, at: now, scope, pending, deferred, refused, skipped, accounts, pool_offerings }
     }
 
     /// Brings up to date all that the plan's input is made from.

@@ -19,6 +19,7 @@ pub struct Decision {
     pub deferred: std::collections::BTreeMap<tenon_model::PodId, tenon_model::NodePoolName>,
     /// How many pods kube-scheduler has not bound, though there was room for them.
     pub refused: usize,
+    pub unavailable: tenon_model::UnavailableOfferings,
     pub skipped: Vec<Skipped>,
     /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,

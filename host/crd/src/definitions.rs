@@ -4,6 +4,7 @@ use kube::CustomResourceExt;
 use serde_json::Value;
 
 use crate::class::{EC2NodeClass, FargateNodeClass, OutpostNodeClass};
+use crate::decision::Decision;
 use crate::disruption_controls::{DisruptionPause, NodeDeadline};
 use crate::headroom::Headroom;
 use crate::node_claim::NodeClaim;
@@ -23,6 +24,7 @@ pub fn definitions() -> String {
         NodeDeadline::crd(),
         DisruptionPause::crd(),
         Headroom::crd(),
+        Decision::crd(),
     ];
     let document = |definition| {
         let mut value = serde_json::to_value(definition).expect("a definition is plain data");

@@ -8,6 +8,7 @@
 mod class;
 mod class_status;
 mod common;
+mod decision;
 mod definitions;
 mod disruption;
 mod disruption_controls;
@@ -31,6 +32,7 @@ pub use self::class_status::{
     ImageStatus, ImageVariant, NodeClassStatus, ReservationStatus, SecurityGroupStatus, SubnetStatus,
 };
 pub use self::common::{GROUP, Moment, StatusCondition};
+pub use self::decision::{Decision, DecisionSpec};
 pub use self::definitions::definitions;
 pub use self::disruption::{BudgetReason, BudgetSpec, ConsolidationPolicy, DisruptionSpec};
 pub use self::disruption_controls::{

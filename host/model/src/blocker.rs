@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ANSWER_PENDING, NodePoolName, Objection, PodId, PolicyId, Text};
 
@@ -57,6 +57,8 @@ pub enum Blocker {
     RecentMove(PodId),
     /// Consolidation has gone round in circles.
     NoProgress,
+    /// Any of these, read back from a plan's JSON.
+    Told(Text),
 }
 
 /// The blockers that give way to the same things.
@@ -79,6 +81,11 @@ impl Blocker {
         matches!(self, Self::Pause(_) | Self::OutpostUnreachable(_) | Self::RepairLimit { .. })
     }
 
+    /// Whether Tenon waits of its own accord, so that the pod's team could do nothing about it.
+    pub fn is_tenons_own(&self) -> bool {
+        matches!(self, Self::RecentMove(_) | Self::Cooldown | Self::NoProgress | Self::AnswerPending(_))
+    }
+
     pub fn kind(&self) -> BlockerKind {
         match self {
             Self::Policy { .. } | Self::AnswerPending(_) => BlockerKind::Policy,
@@ -94,7 +101,8 @@ impl Blocker {
             | Self::OutpostUnreachable(_)
             | Self::Rollout { .. }
             | Self::RecentMove(_)
-            | Self::NoProgress => BlockerKind::Final,
+            | Self::NoProgress
+            | Self::Told(_) => BlockerKind::Final,
         }
     }
 }
@@ -134,6 +142,7 @@ impl fmt::Display for Blocker {
             }
             Self::Rollout { namespace, owner } => write!(f, "the rollout of {owner} in {namespace}"),
             Self::RecentMove(pod) => write!(f, "the recent move of pod {pod}"),
+            Self::Told(text) => f.write_str(text),
             Self::NoProgress => write!(f, "earlier moves that saved nothing, until the pods or the settings change"),
         }
     }
@@ -142,5 +151,11 @@ impl fmt::Display for Blocker {
 impl Serialize for Blocker {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Blocker {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Text::deserialize(deserializer).map(Self::Told)
     }
 }

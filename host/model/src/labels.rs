@@ -60,6 +60,12 @@ impl serde::Serialize for Labels {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Labels {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        BTreeMap::<Text, Text>::deserialize(deserializer).map(Self::from_iter)
+    }
+}
+
 /// Each namespace's labels.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NamespaceLabels(pub BTreeMap<Text, Labels>);

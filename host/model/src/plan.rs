@@ -1,12 +1,12 @@
 //! A decision, with its reasons. This is the JSON that `tenon plan` prints.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Audit, Blocker, Labels, LauncherKind, NodeName, NodePoolName, PlanNodeName, PodId, Reason, Text, is_headroom,
 };
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
     pub launches: Vec<Launch>,
@@ -14,7 +14,7 @@ pub struct Plan {
     pub unschedulable: Vec<Unschedulable>,
     pub disruptions: Vec<Disruption>,
     pub held: Vec<Held>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shortfalls: Vec<Shortfall>,
     pub audits: Vec<Audit>,
     pub cost_per_hour: CostPerHour,
@@ -51,7 +51,7 @@ impl Plan {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Launch {
     pub name: PlanNodeName,
@@ -65,7 +65,7 @@ pub struct Launch {
     pub alternatives: Vec<Text>,
     pub pods: Vec<PodId>,
     /// The values chosen for labels that the pool requires but does not fix.
-    #[serde(skip_serializing_if = "Labels::is_empty")]
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
 }
 
@@ -77,19 +77,19 @@ impl Launch {
 }
 
 /// A pod and the node that is meant for it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Assignment {
     pub pod: PodId,
     pub node: PlanNodeName,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Unschedulable {
     pub pod: PodId,
     pub reason: Text,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Disruption {
     pub reason: Reason,
@@ -97,7 +97,7 @@ pub struct Disruption {
     pub replacements: Vec<Launch>,
     pub moves: Vec<Assignment>,
     /// The pods that are evicted though the plan has no place for them.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stranded: Vec<Unschedulable>,
     pub savings_per_hour: f64,
     /// Whether some pods stay until they may go, and the node with them.
@@ -105,7 +105,7 @@ pub struct Disruption {
 }
 
 /// The nodes that a fixed-size pool lacks and cannot launch.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Shortfall {
     pub node_pool: NodePoolName,
@@ -114,7 +114,7 @@ pub struct Shortfall {
 }
 
 /// A disruption that is wanted but may not start.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Held {
     pub node: NodeName,
@@ -132,7 +132,7 @@ pub struct Held {
     pub savings_per_hour: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct CostPerHour {
     pub before: f64,
     pub after: f64,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Eviction, NamespaceLabels, NodeName, NodePoolName, Pod, PoolOfferings, Reason, Selector, Shape, Text};
 
@@ -194,7 +194,7 @@ pub struct NoPolicies;
 impl Policies for NoPolicies {}
 
 /// What a policy in `Audit` mode would have changed.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Audit {
     pub policy: Text,
     pub finding: Text,

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     DisruptionRules, FieldDigests, IMAGE_TERMS, Labels, Node, NodePoolName, Pod, ResolvedNodeClass, Resources,
     Selector, Sizing, Taint, Text, keys,
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LauncherKind {
     #[default]

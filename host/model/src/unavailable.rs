@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ClassRef, LauncherKind, Offering, PoolOfferings, Text, UnavailableOffering, after};
 
 /// `None` stands for all.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 struct Extent {
     launcher: LauncherKind,
     class: Option<Text>,
@@ -16,7 +17,7 @@ struct Extent {
     capacity_type: Option<Text>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct UnavailableOfferings(BTreeMap<Extent, Timestamp>);
 
 impl UnavailableOfferings {
@@ -64,6 +65,19 @@ impl UnavailableOfferings {
                 .filter(|(it, _)| covers(&it.zone, zone) && covers(&it.capacity_type, offering.capacity_type.as_str()));
             covering.map(|(_, until)| *until).max()
         }
+    }
+}
+
+/// As a list of pairs, since JSON's keys are only text.
+impl Serialize for UnavailableOfferings {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for UnavailableOfferings {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<(Extent, Timestamp)>::deserialize(deserializer).map(|pairs| Self(pairs.into_iter().collect()))
     }
 }
 

@@ -36,6 +36,7 @@ impl Kind {
     pub const LEASE: Self = kind("coordination.k8s.io/v1", "Lease", "leases");
     pub const NODE_CLAIM: Self = kind(TENON, "NodeClaim", "nodeclaims");
     pub const NODE_POOL: Self = kind(TENON, "NodePool", "nodepools");
+    pub const DECISION: Self = kind(TENON, "Decision", "decisions");
     pub const DEADLINE: Self = kind(TENON, "NodeDeadline", "nodedeadlines");
     pub const TEAM_POLICY: Self = kind(TENON, "TeamPolicy", "teampolicies");
     pub const PLATFORM_POLICY: Self = kind(TENON, "PlatformPolicy", "platformpolicies");

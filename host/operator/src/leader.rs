@@ -101,12 +101,13 @@ impl Election {
         Ok(None)
     }
 
-    /// Stops writing, and lets a standby take over at once.
-    pub async fn resign(&mut self) {
+    /// Stops writing, and lets a standby take over at once. A leader first does `last`, when its other writes have landed.
+    pub async fn resign(&mut self, last: impl Future<Output = ()>) {
         if self.term.send_replace(None).is_none() {
             return;
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
+        last.await;
         let steps = json!([
             { "op": "test", "path": "/spec/holderIdentity", "value": self.identity },
             { "op": "remove", "path": "/spec/holderIdentity" },

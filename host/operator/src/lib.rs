@@ -2,6 +2,7 @@
 
 mod channels;
 mod cloud;
+mod decision_store;
 mod decisions;
 mod doctor;
 mod engine;
@@ -12,6 +13,7 @@ mod health;
 mod home;
 mod kind;
 mod known_objects;
+mod last_decision;
 mod leader;
 mod metrics;
 mod mirror;
@@ -32,6 +34,7 @@ use tokio::sync::{mpsc, watch as latest};
 
 use crate::channels::{Catalogs, Controller};
 pub use crate::cloud::CloudOptions;
+pub use crate::decision_store::last_decision;
 use crate::decisions::{Decisions, LiveDecisions};
 pub use crate::doctor::examine;
 use crate::engine::{Engine, Feeds};
@@ -40,6 +43,7 @@ use crate::execute::Executor;
 use crate::health::HEALTH;
 use crate::home::{Home, connect, missing_definitions};
 use crate::kind::Kind;
+pub use crate::last_decision::LastDecision;
 use crate::leader::Election;
 use crate::metrics::METRICS;
 pub use crate::mirror::{Mirror, karpenters_resources};
@@ -137,6 +141,7 @@ async fn run<L: Launcher>(
         }
         METRICS.leader.set(1);
         let evictions = HEALTH.waiting(NO_ANSWER, evictions::load(&client, &namespace)).await?;
+        health::spawn("stores the last decision", decision_store::keep(home.clone(), decisions.clone()));
         let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
         let karpenter = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
         let catalog = HEALTH
@@ -162,6 +167,6 @@ async fn run<L: Launcher>(
         ended = webhook => ended,
         () = stop => Ok(()),
     };
-    election.resign().await;
+    election.resign(decision_store::withdraw(&client)).await;
     ended
 }

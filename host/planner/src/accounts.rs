@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ahash::AHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tenon_model::{
     Launch, NodeName, NodePoolName, Plan, PlanInput, PlanNodeName, Pod, PodId, Shape, Text, is_headroom, keys,
 };
@@ -13,14 +13,14 @@ use tenon_model::{
 const MEMORY_PER_CPU: f64 = (8_u64 << 30) as f64;
 const GPUS_PER_CPU: f64 = 1.0 / 16.0;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Accounts {
     pub pools: BTreeMap<NodePoolName, PoolAccount>,
     /// By namespace. Nodes with no pods of their own belong to no team.
     pub teams: BTreeMap<Text, TeamAccount>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PoolAccount {
     pub nodes: u32,
@@ -30,7 +30,7 @@ pub struct PoolAccount {
     pub cost_after: f64,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TeamAccount {
     pub pods: u32,
@@ -91,7 +91,8 @@ fn accounts_of(input: &PlanInput<'_>, plan: &Plan, pays: fn(&PodId) -> bool) -> 
     let is_reschedulable = |pod: &&Pod| !pod.shape.is_node_owned();
     pods().filter(is_reschedulable).for_each(|pod| accounts.team_of(&pod.id).pods += 1);
     moves().for_each(|it| accounts.team_of(&it.pod).moves += 1);
-    for (pod, savings) in plan.held.iter().filter_map(|held| held.pod.as_ref().zip(held.savings_per_hour)) {
+    let held_by_teams = plan.held.iter().filter(|held| !held.by.is_tenons_own());
+    for (pod, savings) in held_by_teams.filter_map(|held| held.pod.as_ref().zip(held.savings_per_hour)) {
         accounts.team_of(pod).savings_held += savings;
     }
     accounts

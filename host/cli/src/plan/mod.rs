@@ -1,6 +1,7 @@
 //! `tenon plan`.
 
 mod flags;
+pub mod operator;
 pub mod policies;
 mod scene;
 mod table;
@@ -8,10 +9,13 @@ mod table;
 use std::time::Instant;
 
 use serde::Serialize;
+use tenon_manifests::Input;
 use tenon_model::{OFFLINE_SPOT_SHARE, Plan, keys};
+use tenon_operator::LastDecision;
 use tenon_planner::Accounts;
 
 pub use self::flags::PlanningArgs;
+use self::operator::Decider;
 pub use self::scene::{Scene, SceneArgs, take_snapshot};
 use crate::failure::Failure;
 use crate::output::{self, Format};
@@ -35,6 +39,17 @@ struct Document<'a> {
     /// What the figures rest on.
     notes: &'a [String],
     timings: Timings,
+    /// Only for an operator's decision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decision: Option<Age>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Age {
+    at: jiff::Timestamp,
+    age_seconds: i64,
+    reviewed_at: Option<jiff::Timestamp>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -46,7 +61,33 @@ struct Timings {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let started = Instant::now();
-    let Scene { mut input, policies, now } = args.scene.load()?;
+    let input = args.scene.read()?;
+    match args.scene.decider() {
+        Decider::Operator(decision) => show_operators(*decision, input, args.output, started),
+        Decider::Here(blind_spots) => decide(args, input, blind_spots, started),
+    }
+}
+
+fn show_operators(decision: LastDecision, mut input: Input, format: Format, started: Instant) -> Result<(), Failure> {
+    let cluster = input.cluster();
+    let pods = Vec::from_iter(&cluster.pods);
+    let decision = operator::catch_up(decision, &pods);
+    let mut notes = operator::provenance(&decision);
+    let counts = [
+        (decision.deferred.len(), "Pending pods that are left to Karpenter"),
+        (operator::undecided(&decision, &pods), "Pending pods that it does not cover"),
+        (cluster.node_claims.iter().filter(|it| it.status.is_moving()).count(), "Nodes in moves that are under way"),
+    ];
+    notes.extend(counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{what}: {count}.")));
+    let LastDecision { at, reviewed_at, plan, accounts, .. } = &decision;
+    let age = Age { at: *at, age_seconds: operator::age(*at).as_secs(), reviewed_at: *reviewed_at };
+    let timings = Timings { load_ms: milliseconds(started), solve_ms: 0.0 };
+    let accounts = accounts.as_ref().filter(|_| !cluster.nodes.is_empty());
+    Document { plan, accounts, notes: &notes, timings, decision: Some(age) }.print(format)
+}
+
+fn decide(args: &Args, input: Input, blind_spots: Option<String>, started: Instant) -> Result<(), Failure> {
+    let Scene { mut input, policies, now } = args.scene.scene(input)?;
     let load_ms = milliseconds(started);
 
     let started = Instant::now();
@@ -58,24 +99,34 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let accounts = (!plan_input.nodes.is_empty()).then(|| tenon_planner::accounts(&plan_input, &plan));
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
     let is_estimated = |name: &str| plan_input.catalog.get(name).is_some_and(|it| it.spot_prices.is_empty());
-    let notes = Vec::from_iter(
+    let mut notes = Vec::from_iter(
         plan.all_launches().any(|it| &*it.capacity_type == keys::SPOT && is_estimated(&it.instance_type)).then(|| {
             format!("Spot prices are estimates: {:.0}% off the on-demand price.", 100.0 * (1.0 - OFFLINE_SPOT_SHARE))
         }),
     );
-    let written = match args.output {
-        Format::Table => output::print(&table::render(&plan, accounts.as_ref(), &notes, timings.solve_ms)),
-        Format::Json => output::write(|out| {
-            serde_json::to_writer_pretty(
-                &mut *out,
-                &Document { plan: &plan, accounts: accounts.as_ref(), notes: &notes, timings },
-            )?;
-            writeln!(out)
-        }),
-    };
+    // The JSON stays what a snapshot of the same cluster gives.
+    match args.output {
+        Format::Table => notes.extend(blind_spots),
+        Format::Json => blind_spots.iter().for_each(|note| output::note("note", note)),
+    }
+    let document = Document { plan: &plan, accounts: accounts.as_ref(), notes: &notes, timings, decision: None };
+    let written = document.print(args.output);
     // The process is about to end, and freeing a million pods one by one takes a second.
     std::mem::forget((input, cluster, plan));
     written
+}
+
+impl Document<'_> {
+    fn print(&self, format: Format) -> Result<(), Failure> {
+        let solve_ms = self.decision.is_none().then_some(self.timings.solve_ms);
+        match format {
+            Format::Table => output::print(&table::render(self.plan, self.accounts, self.notes, solve_ms)),
+            Format::Json => output::write(|out| {
+                serde_json::to_writer_pretty(&mut *out, self)?;
+                writeln!(out)
+            }),
+        }
+    }
 }
 
 fn milliseconds(since: Instant) -> f64 {

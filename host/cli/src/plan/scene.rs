@@ -8,6 +8,7 @@ use tenon_operator::Mirror;
 use tenon_policy::PolicySet;
 
 use super::flags::PlanningArgs;
+use super::operator::Decider;
 use super::policies;
 use crate::failure::Failure;
 use crate::sandbox::{SandboxArgs, SourceArgs};
@@ -21,6 +22,9 @@ pub struct SceneArgs {
     /// Read the cluster of the current kubeconfig, and change nothing. Any -f is applied on top of it
     #[arg(long)]
     pub live: bool,
+    /// Plan for the live cluster here, instead of showing a running operator's last decision. So do -f and --now
+    #[arg(long)]
+    fresh: bool,
     /// The moment to plan for, in RFC 3339 [default: when a snapshot was taken, or the present]
     #[arg(long, value_name = "TIME", value_parser = moment)]
     now: Option<Timestamp>,
@@ -48,12 +52,31 @@ pub fn take_snapshot(namespace: Option<String>) -> Result<String, Failure> {
 }
 
 impl SceneArgs {
-    pub fn load(&self) -> Result<Scene, Failure> {
+    fn is_live(&self) -> bool {
+        self.live || self.paths.is_empty()
+    }
+
+    pub fn read(&self) -> Result<Input, Failure> {
         let mut input = Input::new(self.planning.catalog()?);
-        if self.live || self.paths.is_empty() {
+        if self.is_live() {
             input.read(Source::from_text("(the cluster)", take_snapshot(self.sources.namespace.clone())?))?;
         }
         input.read_paths(&self.paths)?;
+        Ok(input)
+    }
+
+    pub fn decider(&self) -> Decider {
+        if !self.is_live() {
+            Decider::Here(None)
+        } else if self.fresh || self.now.is_some() || !self.paths.is_empty() {
+            Decider::blind("You asked for a new plan")
+        } else {
+            Decider::of_the_cluster()
+        }
+    }
+
+    /// Loads the input's policies.
+    pub fn scene(&self, input: Input) -> Result<Scene, Failure> {
         let policies = policies::load(&input, input.has_hours(), &self.planning, &self.sources, &self.sandbox)?;
         let now = self.now.or(input.taken_at).unwrap_or_else(Timestamp::now);
         Ok(Scene { input, policies, now })

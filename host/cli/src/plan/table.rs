@@ -11,7 +11,7 @@ use crate::output::table;
 /// Beyond this, launches of one offering share a row.
 const MOST_LAUNCH_ROWS: usize = 40;
 
-pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_ms: f64) -> String {
+pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_ms: Option<f64>) -> String {
     let sections = [
         launches(&plan.launches),
         placements(plan),
@@ -23,8 +23,9 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
         audits(plan),
     ];
     let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
+    let took = solve_ms.map(|ms| format!(" Decided in {ms:.0} ms.")).unwrap_or_default();
     let summary = format!(
-        "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after. Decided in {solve_ms:.0} ms.\n",
+        "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after.{took}\n",
         count(launched_for, "pod"),
         count(plan.launches.len(), "new node"),
         plan.placements.len(),
