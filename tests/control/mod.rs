@@ -2,8 +2,10 @@
 
 mod drains;
 mod events;
+mod failures;
 mod load_balancers;
 mod memory;
 mod pending;
 mod scenes;
+mod startup;
 mod story;

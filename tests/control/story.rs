@@ -59,6 +59,8 @@ pub struct Record {
     pub summary: Summary,
     pub commands: Vec<(Timestamp, Command)>,
     pub events: Vec<(Timestamp, Event)>,
+    /// How many pods were bound where a plan had room for them.
+    pub landed_as_planned: u64,
     /// Every version of every Node and NodeClaim, in order.
     pub node_versions: Vec<(Timestamp, Node)>,
     pub claim_versions: Vec<(Timestamp, NodeClaim)>,
@@ -139,6 +141,7 @@ impl Link for Story<'_> {
     }
 
     fn stepped(&mut self, step: &Step, now: Timestamp) {
+        self.record.landed_as_planned += step.nominations.as_planned;
         self.record.events.extend(step.events.iter().map(|event| (now, event.clone())));
     }
 

@@ -39,7 +39,7 @@ fn a_move_whose_replacement_fails_is_undone() {
 
     cluster.run(&["--sim-boot-time", "1h"]);
     cluster.put([thrifty_pool()]);
-    let is_closed = |node: &serde_json::Value| node["spec"]["taints"].to_string().contains("karpenter.sh/disrupted");
+    let is_closed = |node: &serde_json::Value| node["spec"]["taints"].to_string().contains("tenon.dev/draining");
     cluster.await_any("nodes", "the node to close", is_closed);
     let replacement = cluster.await_any("nodeclaims.tenon.dev", "a replacement", |it| name(it).starts_with("default-"));
     cluster.kubectl(&["delete", "nodeclaims.tenon.dev", name(&replacement)]);
