@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use tenon_machine::Fault;
-use tenon_model::{Change, Node, NodeName, NodePoolName, PodBudget, ProviderId, Shape, Text, after, keys};
+use tenon_model::{Change, Node, NodeName, PodBudget, ProviderId, Shape, Text, after, keys};
 use tenon_scenario::{Action, JobSpec, Mishap, NodeChoice, Workload, WorkloadKind};
 
 use crate::agenda::Happening;
@@ -63,14 +62,6 @@ impl World {
         });
         self.reconcile(id);
         lifetime.into_iter().for_each(|lifetime| self.plan(lifetime, Happening::Retire(id)));
-    }
-
-    fn upgrade(&mut self, pool: &NodePoolName, fault: Option<Fault>) -> Option<()> {
-        let name = self.resources.pools.get(pool)?.class.clone();
-        let class = self.resources.classes.get(&name)?.with_new_image();
-        tenon_model::put(&mut self.cloud.faulty_images, (name.clone(), class.digest), fault);
-        self.put_resource(Change::Class(name, Some(class)));
-        Some(())
     }
 
     fn apply(&mut self, change: Change) -> bool {

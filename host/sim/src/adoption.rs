@@ -33,7 +33,6 @@ impl World {
         }
         setup.resources.storage.claims.keys().for_each(|id| world.provision_at_once(id));
         world.adopt_nodes(&setup.nodes, &setup.claims);
-        world.mark_outdated();
 
         setup.workloads.autoscalers.iter().for_each(|autoscaler| world.apply_autoscaler(autoscaler));
         let pods: AHashMap<&PodId, &Pod> = setup.pods.iter().map(|pod| (&pod.id, pod)).collect();
@@ -136,7 +135,7 @@ impl World {
             complete.allocatable.default_to(&claim.request.allocatable);
         }
         self.start_running(claim, complete.clone(), price);
-        self.heed_drift(claim);
+        self.heed_drift(None, claim);
         self.finalized.insert(node.name.clone());
         self.resume_node(&node, complete, is_booting.then_some(&claim.startup_taints));
     }

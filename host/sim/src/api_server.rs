@@ -64,8 +64,9 @@ impl World {
 
     fn edit_claim(&mut self, name: &NodeClaimName, edit: impl FnOnce(&mut NodeClaim)) -> Option<()> {
         let mut claim = self.claims.get(name)?.clone();
+        let drifted_before = claim.status.drifted_since;
         edit(&mut claim);
-        self.heed_drift(&claim);
+        self.heed_drift(drifted_before, &claim);
         self.put_claim(name, Some(claim));
         Some(())
     }
@@ -118,7 +119,7 @@ impl World {
         let instance = self.pod(id, uid)?.pod.node.as_ref().and_then(|node| self.instance_of(node));
         let status = instance.and_then(|it| Some(&self.claims.get(&it.claim)?.status));
         let cause = match status.map_or((None, None), |it| (it.ending, it.disruption.as_ref())) {
-            _ if instance.is_some_and(|it| it.is_interrupted) => Cause::Interruption,
+            _ if instance.is_some_and(|it| it.is_interrupted || it.maintenance_at.is_some()) => Cause::Interruption,
             (Some(tenon_model::Ending::Interrupted), _) => Cause::Interruption,
             // The node's deletion has overtaken a drain that was staged.
             (None, Some(it)) if it.stage != Stage::Staged => Cause::Disruption(it.reason),

@@ -95,7 +95,9 @@ impl World {
         }
         self.start_machine(&node.name, machine);
         self.start_running(claim, node, offering.price);
-        self.mark_outdated();
+        if self.cloud.retired_templates.contains(&claim.template) {
+            self.mark_outdated(&launched.provider_id, self.now);
+        }
         self.ledger.summary.launches += 1;
         Some(launched)
     }
@@ -155,38 +157,16 @@ impl World {
 
     fn end_instance(&mut self, provider_id: &ProviderId) {
         self.charge_instance(provider_id);
-        let Some(RunningInstance { node, pool, outdated_since, .. }) = self.running.remove(provider_id) else { return };
-        self.stop_machine(&node.name);
-        if outdated_since.is_some() && !self.running.values().any(|it| it.pool == pool && it.outdated_since.is_some()) {
-            self.ledger.end_rollout(&pool, self.now);
-        }
+        self.mark_current(provider_id);
+        self.running.remove(provider_id).into_iter().for_each(|instance| self.stop_machine(&instance.node.name));
     }
 
     pub(crate) fn list_offerings(&mut self) {
         let offered = self.resources.pool_offerings(&self.cloud.catalog);
+        for template in offered.iter().filter_map(|it| self.resources.template_digest(&it.pool)) {
+            self.cloud.retired_templates.remove(&template);
+        }
         self.cloud.pool_offerings = offered.into_iter().map(|it| (it.pool.name.clone(), it)).collect();
-        self.mark_outdated();
-    }
-
-    /// Tenon finds more drift than that of a template, such as an image that the class no longer selects.
-    pub(crate) fn heed_drift(&mut self, claim: &NodeClaim) {
-        let drifted = claim.status.drifted_since.and(claim.status.instance.as_ref());
-        let instance = drifted.and_then(|instance| self.running.get_mut(&instance.provider_id));
-        if let Some(instance) = instance.filter(|instance| instance.outdated_since.is_none()) {
-            instance.outdated_since = Some(self.now);
-            self.ledger.begin_rollout(&instance.pool, self.now);
-        }
-    }
-
-    pub(crate) fn mark_outdated(&mut self) {
-        for instance in self.running.values_mut().filter(|instance| instance.outdated_since.is_none()) {
-            let template =
-                self.resources.pools.get(&instance.pool).and_then(|pool| self.resources.template_digest(pool));
-            if template.is_some_and(|template| template != instance.template) {
-                instance.outdated_since = Some(self.now);
-                self.ledger.begin_rollout(&instance.pool, self.now);
-            }
-        }
     }
 
     /// Books a node's cost so far, before its pods change.

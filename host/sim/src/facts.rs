@@ -6,6 +6,8 @@ use jiff::Timestamp;
 use tenon_model::NodeName;
 use tenon_scenario::Lifecycle;
 
+use crate::scheduler::Causes;
+
 pub(crate) type WorkloadId = u64;
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,8 @@ pub(crate) struct Facts {
     pub lifecycle: Arc<Lifecycle>,
     /// The node that a DaemonSet's pod is for.
     pub pinned: Option<NodeName>,
+    /// Why the scheduler last found it no node.
+    pub refused_for: Option<Causes>,
     pub created_at: Timestamp,
     /// `None` while its phase is `Pending`.
     pub running_since: Option<Timestamp>,

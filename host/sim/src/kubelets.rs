@@ -39,7 +39,7 @@ impl World {
         }
         self.detach_unused(node);
         if self.times.is_instant {
-            self.edit_node(node, |node| node.ready = false);
+            self.mark_not_ready(node);
             self.pod_ids_on(node).iter().for_each(|id| self.remove_pod(id, Ending::Lost));
             self.delete_node(node);
         } else {
@@ -99,7 +99,8 @@ impl World {
         self.tend(node, |_, _| ());
     }
 
-    fn store_report(&mut self, name: &NodeName, report: Report) {
+    /// A test can play a kubelet with this.
+    pub fn store_report(&mut self, name: &NodeName, report: Report) {
         match report {
             Report::Register(node) => self.register(*node),
             Report::Status(status) => self.post_status(name, &status),

@@ -25,6 +25,7 @@ mod recorder;
 mod run;
 mod scheduler;
 mod setup;
+mod upgrades;
 mod volumes;
 mod workloads;
 mod world;

@@ -61,6 +61,13 @@ impl World {
         self.watch_node(name);
     }
 
+    pub(crate) fn mark_not_ready(&mut self, name: &NodeName) {
+        self.edit_node(name, |node| {
+            node.ready = false;
+            set_condition_taints(node, &[keys::NOT_READY_TAINT]);
+        });
+    }
+
     pub(crate) fn note_silence(&mut self, name: &NodeName) {
         if self.nodes.contains_key(name) {
             let unknown_from = after(self.now, MONITOR_GRACE_PERIOD - HEARTBEAT_PERIOD.mul_f64(self.random.f64()));

@@ -7,7 +7,7 @@ use tenon_model::{NodeName, Pod, PodId, PodRecord, Shape, Text, after, keys};
 
 use crate::facts::Facts;
 use crate::ledger::{Cause, Loss};
-use crate::scheduler::{Preemption, Verdict};
+use crate::scheduler::{Causes, Preemption, Verdict};
 use crate::workloads::Kind;
 use crate::world::World;
 
@@ -43,7 +43,7 @@ impl World {
             uid: self.serial().to_string().into(),
             version: Text::default(),
             unschedulable: false,
-            scheduler_message: Default::default(),
+            scheduler_message: Text::default(),
             nominated: None,
             grace_period,
         };
@@ -55,24 +55,27 @@ impl World {
 
     pub(crate) fn schedule(&mut self) {
         while let Some(id) = self.scheduler.next_pod(self.now) {
-            match self.scheduler.attempt(&self.pods[&id], &self.facts[&id], &self.resources, self.now) {
+            let (verdict, causes) =
+                self.scheduler.attempt(&self.pods[&id], &self.facts[&id], &self.resources, self.now);
+            match verdict {
                 Verdict::Bind(node) => self.bind(&id, node),
                 Verdict::Wait { keeps_nomination } => {
-                    self.mark_unschedulable(&id, self.pods[&id].nominated.clone().filter(|_| keeps_nomination));
+                    self.mark_unschedulable(&id, causes, self.pods[&id].nominated.clone().filter(|_| keeps_nomination));
                 }
                 Verdict::Preempt(Preemption { node, victims, outranked }) => {
                     victims.iter().for_each(|victim| self.delete_pod(victim, None, Ending::Preempted));
                     outranked.iter().for_each(|other| self.edit_pod(other, |it| it.nominated = None));
-                    self.mark_unschedulable(&id, Some(node));
+                    self.mark_unschedulable(&id, causes, Some(node));
                 }
             }
         }
     }
 
-    fn mark_unschedulable(&mut self, id: &PodId, nominated: Option<NodeName>) {
-        let it = &self.pods[id];
-        if !it.unschedulable || it.nominated != nominated {
-            self.edit_pod(id, |it| (it.unschedulable, it.nominated) = (true, nominated));
+    fn mark_unschedulable(&mut self, id: &PodId, causes: Causes, nominated: Option<NodeName>) {
+        if self.facts[id].refused_for != Some(causes) || self.pods[id].nominated != nominated {
+            self.edit_facts(id, |facts| facts.refused_for = Some(causes));
+            let message = causes.to_string().into();
+            self.edit_pod(id, |it| (it.unschedulable, it.scheduler_message, it.nominated) = (true, message, nominated));
         }
     }
 
@@ -84,7 +87,7 @@ impl World {
         let (shape, now) = (self.intern(shape), self.now);
         self.edit_pod(id, |it| {
             (it.pod.shape, it.pod.node, it.pod.started_at) = (shape, Some(node), Some(now));
-            (it.nominated, it.unschedulable) = (None, false);
+            (it.nominated, it.unschedulable, it.scheduler_message) = (None, false, Text::default());
         });
         self.arrive(id);
     }

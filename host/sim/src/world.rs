@@ -69,6 +69,8 @@ pub(crate) struct Cloud {
     pub unavailable: BTreeMap<Text, Timestamp>,
     /// By a class and its digest.
     pub faulty_images: BTreeMap<(ClassRef, u64), Fault>,
+    /// The templates that an upgrade has outdated. A claim may have one that is yet to be launched.
+    pub retired_templates: BTreeSet<u64>,
     pub spot_lifetime: Option<SignedDuration>,
     /// Those that the controller has yet to hear.
     pub notices: Vec<Notice>,
@@ -105,6 +107,7 @@ impl World {
             launched: BTreeMap::new(),
             unavailable: BTreeMap::new(),
             faulty_images: BTreeMap::new(),
+            retired_templates: BTreeSet::new(),
             spot_lifetime: setup.scenario.spot_lifetime,
             notices: Vec::new(),
         };

@@ -1,10 +1,12 @@
 //! Why a node was refused, and which changes in the cluster are worth another attempt. These are kube-scheduler's
 //! filter plugins, and their queueing hints.
 
+use std::fmt;
+
 use tenon_model::{NamespaceLabels, Node, Shape, TopologyConstraint, TopologyConstraintKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cause {
+pub(crate) enum Cause {
     Taint,
     NodeAffinity,
     Ports,
@@ -17,6 +19,18 @@ pub(super) enum Cause {
 }
 
 impl Cause {
+    const WORDS: [(Self, &str); 9] = [
+        (Self::Taint, "untolerated taints"),
+        (Self::NodeAffinity, "the pod's node affinity or selector"),
+        (Self::Ports, "host ports in use"),
+        (Self::Resources, "insufficient resources"),
+        (Self::VolumeLimit, "the limit on volumes"),
+        (Self::Volume, "the pod's volumes"),
+        (Self::Spread, "the pod's topology spread constraints"),
+        (Self::PodAffinity, "pod affinity"),
+        (Self::PodAntiAffinity, "pod anti-affinity"),
+    ];
+
     /// Whether removing pods from the node might help.
     pub fn is_resolvable(self) -> bool {
         !matches!(self, Self::Taint | Self::NodeAffinity | Self::Volume | Self::PodAffinity)
@@ -24,8 +38,17 @@ impl Cause {
 }
 
 /// For one attempt, the first cause on each node.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Causes(u16);
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Causes(u16);
+
+/// As the pod's condition has it.
+impl fmt::Display for Causes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words: Vec<&str> = Cause::WORDS.iter().filter(|(cause, _)| self.has(*cause)).map(|it| it.1).collect();
+        let because = if words.is_empty() { "" } else { ", because of " };
+        write!(f, "no node is available{because}{}", words.join(", "))
+    }
+}
 
 impl Causes {
     pub fn add(&mut self, cause: Cause) {
@@ -44,6 +67,10 @@ impl Causes {
         causes.iter().any(|&cause| self.has(cause))
     }
 
+    fn has_only(self, causes: &[Cause]) -> bool {
+        causes.iter().fold(self.0, |rest, &cause| rest & !(1 << cause as u16)) == 0
+    }
+
     /// Whether the addition, change or deletion of a node might help.
     pub fn heed_node(self, shape: &Shape, old: Option<&Node>, new: Option<&Node>) -> bool {
         let Some(new) = new else { return self.has_any(&[Cause::Spread, Cause::PodAntiAffinity]) };
@@ -57,8 +84,12 @@ impl Causes {
         let is_relabelled = old.is_none_or(|old| old.labels != new.labels);
         let is_retainted = old.is_none_or(|old| old.taints != new.taints);
 
+        // A plugin that heeds new nodes and not their taints is woken by every change of a taint, on any node.
+        let heeds_any_taint = !self.has_only(&[Cause::Taint, Cause::Spread, Cause::VolumeLimit]);
+
         // With no cause, there was no node to try.
         self.0 == 0
+            || (heeds_any_taint && old.is_some() && is_retainted)
             || (self.has(Cause::Taint) && begins(&|node| tolerates(shape, node)))
             || (self.has(Cause::NodeAffinity) && begins(&|node| constraints.selects(|key| node.label(key))))
             || (self.has_any(&[Cause::Ports, Cause::VolumeLimit]) && old.is_none())

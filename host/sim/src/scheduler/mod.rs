@@ -18,8 +18,8 @@ use jiff::Timestamp;
 use tenon_model::{ClusterResources, NamespaceLabels, Node, NodeName, PodId, PodRecord};
 
 use self::cache::{Cache, Host};
-pub(crate) use self::cause::tolerates;
-use self::cause::{Cause, Causes};
+use self::cause::Cause;
+pub(crate) use self::cause::{Causes, tolerates};
 use self::filter::Filter;
 pub(crate) use self::preemption::Preemption;
 use self::queue::Queue;
@@ -127,7 +127,13 @@ impl Scheduler {
         self.queue.pop()
     }
 
-    pub fn attempt(&mut self, it: &PodRecord, facts: &Facts, resources: &ClusterResources, now: Timestamp) -> Verdict {
+    pub fn attempt(
+        &mut self,
+        it: &PodRecord,
+        facts: &Facts,
+        resources: &ClusterResources,
+        now: Timestamp,
+    ) -> (Verdict, Causes) {
         let (id, shape) = (&it.pod.id, &it.pod.shape);
         let (verdict, causes) = match self.queue.known_causes(id, now).filter(|_| it.nominated.is_none()) {
             Some(causes) => (Verdict::Wait { keeps_nomination: false }, causes),
@@ -141,7 +147,7 @@ impl Scheduler {
                 self.queue.park(id, shape, causes, false, now);
             }
         }
-        verdict
+        (verdict, causes)
     }
 
     fn decide(&mut self, it: &PodRecord, facts: &Facts, resources: &ClusterResources) -> (Verdict, Causes) {

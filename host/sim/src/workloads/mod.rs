@@ -86,7 +86,7 @@ impl Controllers {
             (_, None) => it.pods.remove(id),
             (Some(old), Some(new)) => {
                 old.terminating != new.terminating
-                    || old.shape.is_detached() != new.shape.is_detached()
+                    || (old.node == new.node && old.shape.labels != new.shape.labels)
                     || (was_ready != is_ready && it.heeds_readiness())
             }
         };
