@@ -9,4 +9,5 @@ mod operator;
 mod planner;
 mod policy;
 mod scheduler;
+mod simulator;
 mod surface;

@@ -5,5 +5,6 @@ mod explain;
 mod files;
 mod migrate;
 mod plan;
+mod scenarios;
 mod simulate;
 mod support;

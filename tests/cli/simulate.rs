@@ -9,26 +9,22 @@ use tenon_tests::manifests::*;
 use super::support::{assert_has, run, stream};
 
 #[track_caller]
-fn simulate(arguments: &[&str], input: &str) -> Value {
+pub fn simulate(arguments: &[&str], input: &str) -> Value {
     let mut summary: Value = run(&[&["simulate", "-o", "json"], arguments].concat(), input).success().parse().unwrap();
     assert!(summary["timings"].take()["totalMs"].is_number());
     summary
 }
 
-fn scenario(spec: &str) -> Manifest {
-    object("tenon.dev/v1", "Scenario", "test", "{}").with("spec", spec)
-}
-
 #[track_caller]
-fn play(manifests: impl IntoIterator<Item = Manifest>) -> Value {
+pub fn play(manifests: impl IntoIterator<Item = Manifest>) -> Value {
     simulate(&["-f", "-"], &stream(manifests))
 }
 
-fn number(value: &Value) -> f64 {
+pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
 }
 
-fn thrifty(types: &str) -> Manifest {
+pub fn thrifty(types: &str) -> Manifest {
     pool("default", types).with("spec.disruption", "consolidateAfter: 0s")
 }
 
@@ -190,6 +186,15 @@ fn a_wrong_scenario_or_trace_is_placed() {
         ("{after: 1h}", "give one of"),
         ("{schedule: tuesday, upgrade: default}", "not cron"),
         ("{after: 1h, loseZone: us-east-1a}", "say how long"),
+        ("{after: 1h, fault: Deth, pool: default}", "did you mean Death"),
+        ("{after: 1h, fault: SpotInteruption, pool: default}", "did you mean SpotInterruption"),
+        ("{after: 1h, fault: Death}", "say which nodes"),
+        ("{after: 1h, fault: Death, node: n}", "use pool or hosting"),
+        ("{after: 1h, fault: NeverJoins, pool: default}", "with upgrade"),
+        ("{after: 1h, fault: ScheduledMaintenance, pool: default}", "say how long"),
+        ("{after: 1h, rollout: default/web, pool: default}", "remove it"),
+        ("{after: 1h, delete: {kind: Deploymnet, name: web}}", "did you mean Deployment"),
+        ("{after: 1h, delete: {kind: TeamPolicy, name: rules}}", "there is no TeamPolicy default/rules"),
         ("{after: 1h, apply: {kind: Namespace, metadata: {name: a}}}", "give it an apiVersion"),
     ] {
         refused(
@@ -198,6 +203,20 @@ fn a_wrong_scenario_or_trace_is_placed() {
             &["events[0]", words],
         );
     }
+    for (spec, words) in [
+        ("times: {podStrat: 1s}", "did you mean podStart"),
+        ("memoryError: 90%", "from -50% to 50%"),
+        ("workloads: {default/wbe: {podStart: 1m}}", "did you mean default/web"),
+        ("workloads: {default/web: {runTime: 1m}}", "only the pods of a Job"),
+        ("workloads: {default/web: {load: {1h: 3}}}", "no HorizontalPodAutoscaler"),
+        ("workloads: {default/web: {load: {noon: 3}}}", "this is no time"),
+        ("workloads: {default/web: {load: {'09:00': 3, 1h: 3}}}", "different forms"),
+        ("workloads: {default/web: {load: {'09:00': 3e9}}}", "from 0 to"),
+    ] {
+        refused(&["-f", "-"], &stream([m5_pool(), pods("web", 1, "1"), scenario(spec)]), &[":6:", words]);
+    }
+    let hourly = stream([cron_job("report", "hourly", "1")]);
+    refused(&["-f", "-"], &hourly, &[":2:", "CronJob report: spec.schedule"]);
     refused(
         &["--trace", "-"],
         "name,cpu_milli,memory_mib,creation_time\na,1.000E+03,1,0\nTotal,1,1,0\n",

@@ -126,17 +126,18 @@ impl ControlPlane {
     }
 
     fn with_controllers(mut self, profile: &Value) -> Self {
-        let client = [
-            format!("--kubeconfig={}", self.kubeconfig().display()),
-            "--leader-elect=false".into(),
-            "--secure-port=0".into(),
-            "--kube-api-qps=1000".into(),
-            "--kube-api-burst=1000".into(),
-        ];
         self.servers.insert(0, self.scheduler(profile));
-        let signing_key = format!("--service-account-private-key-file={}", self.path("signing.key").display());
-        self.serve("kube-controller-manager", &[&client[..], &[signing_key]].concat());
+        self.servers.insert(0, self.controller_manager("*"));
         self
+    }
+
+    /// A kube-controller-manager with these controllers, which runs until it is dropped.
+    pub fn controller_manager(&self, controllers: &str) -> Server {
+        let mut command = tool("kube-controller-manager");
+        command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000", "--kube-api-burst=1000"]);
+        command.arg("--kubeconfig").arg(self.kubeconfig()).arg(format!("--controllers={controllers}"));
+        command.arg("--service-account-private-key-file").arg(self.path("signing.key"));
+        Server::start(&mut command, &self.path("kube-controller-manager.log"))
     }
 
     /// Only etcd and the API server, which adds no taint or finalizer that a controller would have to remove.

@@ -124,6 +124,26 @@ pub fn daemon(name: &str, cpu: &str) -> Manifest {
     workload("DaemonSet", name, cpu)
 }
 
+pub fn job(name: &str, cpu: &str) -> Manifest {
+    object("batch/v1", "Job", name, "spec: {template: {}}").labels(&format!("app: {name}")).spec(&pod_spec(cpu))
+}
+
+pub fn cron_job(name: &str, schedule: &str, cpu: &str) -> Manifest {
+    let spec = format!("{{schedule: '{schedule}', jobTemplate: {{spec: {}}}}}", job(name, cpu).0["spec"]);
+    object("batch/v1", "CronJob", name, "{}").with("spec", &spec)
+}
+
+/// A HorizontalPodAutoscaler for the Deployment of the same name.
+pub fn autoscaler(name: &str, least: u32, most: u32) -> Manifest {
+    let target = format!("{{apiVersion: apps/v1, kind: Deployment, name: {name}}}");
+    let spec = format!("spec: {{scaleTargetRef: {target}, minReplicas: {least}, maxReplicas: {most}}}");
+    object("autoscaling/v2", "HorizontalPodAutoscaler", name, &spec)
+}
+
+pub fn scenario(spec: &str) -> Manifest {
+    object("tenon.dev/v1", "Scenario", "test", "{}").with("spec", spec)
+}
+
 /// An EBS volume in a zone, and the claim of the same name that is bound to it.
 pub fn volume(name: &str, zone: &str) -> [Manifest; 2] {
     let reach = format!("nodeSelectorTerms: [{{matchExpressions: [{}]}}]", expression(ZONE, "In", zone));
