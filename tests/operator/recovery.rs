@@ -29,7 +29,7 @@ fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) ->
             let log = log();
             let verbs = log[start..].lines().filter_map(|line| line.split_once("executed verb=")?.1.split(' ').next());
             verbs
-                .filter(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods"].contains(verb))
+                .filter(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods", "FindNode"].contains(verb))
                 .map(String::from)
                 .collect()
         };

@@ -39,13 +39,16 @@ impl Recorder {
         }
     }
 
-    /// Counts the evictions that the run before intended, and whose pods have gone.
+    /// Counts the evictions that the run before intended, and whose pods have gone. The other intents stand.
     pub fn settle_inherited(&mut self, cluster: &Cluster) {
-        for IntendedEviction { pod, uid, eviction } in std::mem::take(&mut self.inherited) {
-            if cluster.pods.get(&pod).is_none_or(|it| it.uid != uid || it.pod.terminating) {
-                let evictions = &mut Arc::make_mut(&mut self.history).recent_evictions;
-                evictions.insert(evictions.partition_point(|it| it.at <= eviction.at), eviction);
+        for intent in std::mem::take(&mut self.inherited) {
+            if cluster.pods.get(&intent.pod).is_some_and(|it| it.uid == intent.uid && !it.pod.terminating) {
+                self.stored_intents.insert(intent.uid.clone());
+                self.intended.insert(intent.pod.clone(), intent);
+                continue;
             }
+            let evictions = &mut Arc::make_mut(&mut self.history).recent_evictions;
+            evictions.insert(evictions.partition_point(|it| it.at <= intent.eviction.at), intent.eviction);
             self.has_news = true;
         }
     }
