@@ -68,3 +68,11 @@ fn at_equal_cost_pods_with_the_same_hours_share_nodes() {
     let plan = plan(pods.map(|(name, hours)| with_hours(name, hours)).into_iter().chain([pool("default", "m5.large")]));
     assert_eq!((plan.launches.len(), plan.node_of("a"), plan.node_of("b")), (2, plan.node_of("c"), plan.node_of("d")));
 }
+
+#[test]
+fn a_gpu_counts_against_the_limit_before_its_node_reports_it() {
+    let booting = node("n", A).in_flight_for("default").labels(&format!("{TYPE}: g4dn.xlarge"));
+    let gpus = pool("default", "g4dn.xlarge").limits("nvidia.com/gpu: 2");
+    let plan = plan([gpus, booting, pods("train", 3, "1").requests("nvidia.com/gpu: 1")]);
+    assert_eq!((plan.launches.len(), plan.unschedulable.len()), (1, 1));
+}

@@ -30,7 +30,7 @@ impl Limits {
                 || input.nodes.iter().filter(|node| node.managed.as_ref().is_some_and(|it| it.pool == pool.name));
             for (resource, limit) in pool.limits.iter() {
                 let used: i64 = members()
-                    .map(|node| if &**resource == keys::NODES { 1 } else { node.capacity.get(resource) })
+                    .map(|node| if &**resource == keys::NODES { 1 } else { capacity(node, resource, offered) })
                     .fold(0, i64::saturating_add);
                 let name = format!("its limit of {} {resource}", tenon_model::quantity_text(resource, limit));
                 limits.add((pool.name.as_str(), resource), limit.saturating_sub(used), name);
@@ -118,5 +118,18 @@ impl Limits {
     pub fn reservation(&self, offered: &PoolOfferings, offering: &Offering) -> Option<Charge> {
         let zone = offered.zone(offering).filter(|_| offering.capacity_type == CapacityType::Reserved)?;
         Some(Charge { quota: self.find((zone, &offered.node_type(offering).instance.name))?, amount: 1 })
+    }
+}
+
+/// A device counts from the launch on, also while its plugin does not report it.
+fn capacity(node: &Node, resource: &str, offered: &PoolOfferings) -> i64 {
+    let expected = || {
+        let name = node.label(keys::INSTANCE_TYPE)?;
+        let index = offered.node_types.binary_search_by(|it| (*it.instance.name).cmp(name)).ok()?;
+        Some(offered.node_types[index].capacity.get(resource))
+    };
+    match node.capacity.get(resource) {
+        0 => expected().unwrap_or(0),
+        reported => reported,
     }
 }
