@@ -5,4 +5,5 @@ mod classes;
 mod commands;
 mod ec2;
 mod fargate;
+mod notices;
 mod outposts;

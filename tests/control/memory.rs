@@ -1,6 +1,7 @@
 //! What the controller must not lose, when it restarts or its watches mislead it.
 
 use tenon_control::Command;
+use tenon_crd::{Object, Reader};
 use tenon_model::{Change, Node, NodeClaimStatus};
 use tenon_tests::manifests::*;
 
@@ -76,4 +77,15 @@ fn a_status_that_a_late_write_has_overwritten_is_written_again() {
     let record = Story::new([xlarge_pool(), pods("web", 2, "1")]).event(NUDGE).relay(overwrite).play();
     let late: Vec<_> = record.times("SaveProgress").into_iter().filter(|at| *at >= minute(20)).collect();
     assert!(late.len() == 1 && late[0] < minute(21), "{late:?}");
+}
+
+#[test]
+fn an_unreadable_node_keeps_its_instance_offers_no_room_and_is_left_alone() {
+    for (path, nonsense) in [("status.capacity.cpu", "lots"), ("spec.taints", "[{key: a, effect: Sometimes}]")] {
+        let manifest = member("odd").with("spec.providerID", "'aws:///i-1'").with(path, nonsense);
+        let reading = Reader::default().read_watched(manifest.to_string().parse().unwrap());
+        let Some(Object::Plain(Change::Node(_, Some(node)))) = reading.object else { panic!("{path}: no Node") };
+        assert!(reading.fault.is_some() && node.do_not_disrupt().is_some(), "{path}");
+        assert_eq!((node.provider_id, node.allocatable.get("cpu")), (Some("aws:///i-1".into()), 0));
+    }
 }

@@ -120,3 +120,32 @@ fn a_claim_a_node_or_a_pool_that_is_deleted_by_hand_loses_no_pod() {
     cluster.await_running("more", 1);
     await_pairs(&cluster, 2);
 }
+
+#[test]
+fn a_status_is_written_only_over_a_version_that_was_read_and_again_if_it_is_overwritten() {
+    let cluster = Cluster::start();
+    cluster.put([pool("default", "m5.large"), pods("web", 1, "1")]);
+    let is_up = |claim: &Value| claim["status"]["conditions"][3]["status"] == "True";
+    let claim = cluster.await_any("nodeclaims.tenon.dev", "a node", is_up);
+
+    // As an earlier leader's write would, if it arrived now.
+    let stale = r#"{"status": {"conditions": [], "nodeName": null}}"#;
+    cluster.kubectl(&[
+        "patch",
+        "nodeclaims.tenon.dev",
+        name(&claim),
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        stale,
+    ]);
+    let mended = cluster.await_any("nodeclaims.tenon.dev", "the status to be mended", is_up);
+    assert_eq!(mended["status"], claim["status"]);
+    let audit = std::fs::read_to_string(cluster.path("audit.log")).unwrap();
+    let is_conflict = |it: Value| {
+        it["objectRef"]["subresource"] == "status"
+            && it["objectRef"]["name"] == name(&claim)
+            && it["responseStatus"]["code"] == 409
+    };
+    assert!(audit.lines().filter_map(|line| line.parse().ok()).any(is_conflict));
+}

@@ -80,6 +80,8 @@ def control(account, request):
             return Response("{}")
         if request.path == "/_call":
             service, method, arguments = json.loads(request.data)
+            for name in arguments["InstanceIds"] if method == "terminate_instances" else []:
+                account.instances[name]["running"] = False
             return Response(json.dumps(getattr(account.client(service), method)(**arguments), default=str))
         return Response(json.dumps(account.state()))
 
