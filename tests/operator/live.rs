@@ -43,8 +43,8 @@ fn pending_pods_get_the_operators_answers_if_one_runs_and_the_user_may_read_them
         |more: &[&str]| output(&admin, &[&["plan", "--live", "-ojson"], more].concat()).parse::<Value>().unwrap();
     let (operators, fresh) = (json(&[]), json(&["--fresh"]));
     assert!(operators["decision"]["ageSeconds"].is_u64() && fresh["decision"].is_null(), "{operators}");
-    let lost = ["launches", "placements", "unschedulable", "disruptions", "held", "audits", "costPerHour", "timings"];
-    assert_eq!(lost.iter().find(|key| operators[**key].is_null()), None, "{operators}");
+    let lost = fresh.as_object().unwrap().keys().find(|key| operators[key].is_null());
+    assert_eq!(lost, None, "{operators}");
 
     // Whoever could read all that a plan needs, and the operator's ConfigMaps too, learns nothing new.
     let core = "pods,nodes,namespaces,limitranges,pv,pvc,configmaps,daemonsets,pdb,sc,csinodes,volumeattachments,pc";

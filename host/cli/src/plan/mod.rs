@@ -82,8 +82,9 @@ fn show_operators(decision: LastDecision, mut input: Input, format: Format, star
     let LastDecision { at, reviewed_at, plan, accounts, .. } = &decision;
     let age = Age { at: *at, age_seconds: operator::age(*at).as_secs(), reviewed_at: *reviewed_at };
     let timings = Timings { load_ms: milliseconds(started), solve_ms: 0.0 };
-    let accounts = accounts.as_ref().filter(|_| !cluster.nodes.is_empty());
-    Document { plan, accounts, notes: &notes, timings, decision: Some(age) }.print(format)
+    let has_nodes = !cluster.nodes.is_empty() || !cluster.node_claims.is_empty();
+    let accounts = has_nodes.then(|| accounts.clone().unwrap_or_default());
+    Document { plan, accounts: accounts.as_ref(), notes: &notes, timings, decision: Some(age) }.print(format)
 }
 
 fn decide(args: &Args, input: Input, blind_spots: Option<String>, started: Instant) -> Result<(), Failure> {

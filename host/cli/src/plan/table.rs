@@ -154,7 +154,7 @@ fn held(plan: &Plan) -> Option<String> {
         [
             it.node.to_string(),
             it.overdue_since.map_or(it.reason.to_string(), |_| format!("{}, overdue", it.reason)),
-            it.until.map_or("-".into(), |until| until.to_string()),
+            it.until.map_or("-".into(), |until| format!("{until:.0}")),
             it.by.to_string(),
         ]
     });
