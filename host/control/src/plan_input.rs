@@ -85,7 +85,7 @@ pub(crate) fn node_claims<'a>(
             *count = at_launch.count.max(*count);
         }
         LiveNodeClaim {
-            expects_node: it.expects_node(),
+            expects_node: it.may_have_instance(),
             is_leaving: it.counts_as_leaving(),
             reservations: counts.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
             inherited: it.is_inherited,

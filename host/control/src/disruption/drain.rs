@@ -9,6 +9,7 @@ use super::terms::Terms;
 use super::{Context, Disruptions, PendingEviction, pace};
 use crate::command::{Command, Event, Key, Outcome, Subject};
 use crate::effects::Effects;
+use crate::nodeclaim::NodeClaimState;
 use crate::steering::{Destination, Steering};
 
 /// From this priority on, a pod is critical to the cluster or to its node.
@@ -21,9 +22,20 @@ impl Disruptions {
     pub fn refresh_holds(&mut self, cx: &Context<'_>) {
         for it in cx.claims.iter().filter(|it| it.is_leaving()) {
             if let Some(node) = it.node(&cx.state.cluster) {
-                self.drain_of(&it.claim.name).note_terms(&Terms::new(it, node, cx.state, cx.policies, cx.now));
+                self.renew_terms(it, node, cx);
             }
         }
+    }
+
+    fn renew_terms(&mut self, it: &NodeClaimState, node: &Node, cx: &Context<'_>) -> Terms {
+        let (drain, mut terms) = (self.drain_of(&it.claim.name), Terms::new(it, node, cx.state, cx.policies, cx.now));
+        // A move would be called off by now. A deletion cannot be, so it stops keeping room for pods that may never come.
+        let is_out_of_patience = |since| cx.now >= after(since, StallKind::Waiting.patience());
+        if it.is_terminating() && drain.refused_since.is_some_and(is_out_of_patience) {
+            terms.hold_for_closed_budgets(node, cx.state);
+        }
+        drain.note_terms(&terms);
+        terms
     }
 
     /// Drains the node of a deleted claim, and says whether that is finished.
@@ -41,8 +53,12 @@ impl Disruptions {
 
     /// Takes the drain a step further, and keeps track of how long it has stood still.
     pub(super) fn drain(&mut self, name: &NodeClaimName, node: &Node, cx: &mut Context<'_>) -> Draining {
-        let terms = Terms::new(&cx.claims[name], node, cx.state, cx.policies, cx.now);
-        self.drain_of(name).note_terms(&terms);
+        let held_before = self.drain_of(name).held.len();
+        let terms = self.renew_terms(&cx.claims[name], node, cx);
+        if terms.firmly_held.len() > held_before {
+            // The room that was kept for them is free.
+            cx.effects.timetable.note_churn(cx.now);
+        }
         let draining = self.evict_next(name, node, &terms, cx);
         let drain = self.drain_of(name);
         let mut hold = None;
@@ -210,12 +226,15 @@ impl Disruptions {
         now: Timestamp,
     ) {
         let Some(PendingEviction { claim, pod, reason }) = self.evictions.remove(pod) else { return };
+        if let Some(drain) = self.drains.get_mut(&claim).filter(|_| matches!(outcome, Outcome::Refused(_))) {
+            drain.refused_since.get_or_insert(now);
+        }
         if *outcome != Outcome::Done {
             return steering.fill_order.note_successor(&pod.shape);
         }
         // A move that was called off in the meantime has left a drain behind, so only a claim that is gone has none.
         if let Some(drain) = self.drains.get_mut(&claim) {
-            (drain.has_evicted, drain.stalled_since) = (true, None);
+            (drain.has_evicted, drain.stalled_since, drain.refused_since) = (true, None, None);
         }
         if !pod.shape.is_node_owned() {
             self.history.note_eviction(&pod, now);

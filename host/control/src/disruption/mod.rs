@@ -67,6 +67,8 @@ struct Drain {
     /// Since when load balancers have been told to drop the node.
     excluded_since: Option<Timestamp>,
     stalled_since: Option<(StallKind, Timestamp)>,
+    /// Since when PodDisruptionBudgets have refused every eviction.
+    refused_since: Option<Timestamp>,
 }
 
 impl Drain {

@@ -21,6 +21,13 @@ pub(super) fn blocker(pod: &Pod, controls: &DisruptionControls) -> Option<Blocke
     })
 }
 
+/// The same, but only while the budgets as they stand would refuse it again.
+pub(super) fn standing_blocker(pod: &Pod, controls: &DisruptionControls) -> Option<Blocker> {
+    let is_closed = |(_, budget): (_, &PodBudget)| budget.allowance == Allowance::Reported(0);
+    let stands = |by: &Blocker| matches!(by, Blocker::OverlappingPdbs(..)) || covering(pod, controls).any(is_closed);
+    blocker(pod, controls).filter(|by| pod.ready && stands(by))
+}
+
 /// Whether the budgets would let all of these pods go now.
 pub(super) fn allows_all<'a>(pods: impl Iterator<Item = &'a Pod>, controls: &'a DisruptionControls) -> bool {
     let mut taken = BTreeMap::<&Text, u32>::new();

@@ -9,6 +9,7 @@ use tenon_model::{
 };
 use tenon_planner::{Blocked, Checkpoint, Urgency, has_a_say, is_overruled, pod_holds};
 
+use super::pace;
 use crate::nodeclaim::NodeClaimState;
 use crate::state::State;
 
@@ -79,6 +80,20 @@ impl Terms {
             overrules_pdbs: overrules(BlockerKind::Pdb),
             needs_destinations: !overrules(BlockerKind::NoDestination),
             tainted_at: disruption.map(|it| it.since).or(deleted_at).unwrap_or(now),
+        }
+    }
+
+    /// Holds the pods whose PodDisruptionBudgets allow no eviction now, unless the drain will come to overrule those.
+    pub fn hold_for_closed_budgets(&mut self, node: &Node, state: &State) {
+        if self.overrules_pdbs || self.forced_at.is_some() {
+            return;
+        }
+        let controls = &state.resources.controls;
+        for pod in state.cluster.reschedulable(&node.name).map(|it| &it.pod) {
+            let Some(by) = pace::standing_blocker(pod, controls) else { continue };
+            if self.firmly_held.insert(pod.id.clone()) {
+                self.holds.insert(pod.id.clone(), Blocked { by, until: None, pod: Some(pod.id.clone()) });
+            }
         }
     }
 

@@ -108,11 +108,11 @@ impl NodeClaimState {
         self.sync.saved.as_ref().is_some_and(|saved| saved.instance.is_some())
     }
 
-    /// Whether it may have an instance that is yet to join the cluster.
-    pub fn expects_node(&self) -> bool {
+    /// Whether it may have an instance, or get one. That counts against its pool's limits, with or without a Node.
+    pub fn may_have_instance(&self) -> bool {
         // Until its deletion is stored, a restart would launch a sold-out claim again.
         let is_given_up = self.termination.is_sold_out && self.claim.deleted_at.is_some();
-        !is_given_up && !self.termination.is_instance_ended && !self.is_initialized()
+        !is_given_up && !self.termination.is_instance_ended && !self.claim.adopted
     }
 
     /// A terminating claim keeps it, since the drain reads its reason.
