@@ -1,14 +1,14 @@
 //! Plays a scenario against the controller, and records all that it asks for.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Event, Step};
-use tenon_manifests::{Input, Source};
 use tenon_model::{Catalog, Change, Node, NodeClaim, NodeName, Pod, Text};
-use tenon_sim::{Fate, Link, Setup, Summary, World};
+use tenon_sim::{Fate, Link, Summary, World};
 use tenon_tests::manifests::*;
+use tenon_tests::simulation;
 
 use crate::planner::fixture::policies;
 
@@ -104,26 +104,9 @@ impl<'a> Story<'a> {
 
     #[track_caller]
     pub fn play(mut self) -> Record {
-        let mut input = Input::new(CATALOG.clone());
-        for manifest in self.manifests.iter().chain([&self.scenario]) {
-            input.read(Source::from_text("story", manifest.to_string())).unwrap_or_else(|error| panic!("{error}"));
-        }
-        let (policies, cluster) = (policies(&input, true), input.cluster());
-        let mut workloads = input.workloads(&cluster).unwrap_or_else(|error| panic!("{error}"));
-        let (scenario, _) = input.scenario(&cluster, &mut workloads).unwrap_or_else(|error| panic!("{error}"));
-        let setup = Setup {
-            catalog: Arc::new(cluster.catalog),
-            resources: cluster.resources,
-            nodes: cluster.nodes,
-            pods: cluster.pods,
-            claims: cluster.node_claims,
-            workloads,
-            scenario,
-            policies: vec![&*policies],
-            options: tenon_control::Options::new(tenon_planner::Options::default()),
-            seed: 1,
-            records_windows: false,
-        };
+        let mut input = simulation::read(&CATALOG, self.manifests.iter().chain([&self.scenario]));
+        let policies = policies(&input, true);
+        let setup = simulation::setup(&mut input, &*policies);
         let (summary, _) = tenon_sim::run(&setup, &mut self);
         assert!(self.crashes_after.is_none() && !self.is_dying, "the crash never came");
         Record { summary, ..self.record }

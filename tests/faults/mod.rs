@@ -1,83 +1,106 @@
 //! The controller in seeded random clusters, under faults.
 //!
-//! `TENON_SEEDS=0..10000` widens the search, and `TENON_SEEDS=17` prints one run's commands.
+//! `TENON_SEEDS=0..10000` widens the search, and `TENON_SEEDS=17` prints all that happens in one run.
 //! `TENON_COMMAND_LOGS=FOLDER` saves every run's commands and Events there.
 
+mod breach;
+mod bugs;
 mod checks;
 mod clusters;
+mod dice;
+mod machine;
+mod progress;
+mod record;
+mod regressions;
 mod restarts;
+mod safety;
 mod teams;
+mod trace;
 mod weather;
 
-use std::collections::BTreeSet;
+use std::cell::Cell;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Mutex;
 
-use tenon_model::NoPolicies;
+use tenon_model::{NoPolicies, Policies};
 use tenon_tests::generator::seeds;
 
-use self::checks::{Breach, Checks};
-use self::teams::Teams;
-use self::weather::{Bug, Weather};
+use self::breach::Breach;
+use self::bugs::{Bug, PLANTED};
+use self::checks::Checks;
+use self::clusters::{RandomCluster, read, setup_of};
+use self::teams::{Fallible, NativeRules, built_in_policies};
+use self::weather::Weather;
+use crate::planner::fixture;
+
+/// One seed in so many runs the built-in policies in WebAssembly.
+const WASM_SHARE: u64 = 20;
+
+fn policies(seed: u64, is_picky: bool, bug: Option<Bug>) -> Box<dyn Policies> {
+    match bug {
+        Some(Bug::IgnoresPolicies) => Box::new(NoPolicies),
+        None if seed % WASM_SHARE == 1 => fixture::policies(&read(&built_in_policies(is_picky)), false),
+        _ => Box::new(NativeRules { is_picky }),
+    }
+}
 
 fn breaches(seed: u64, bug: Option<Bug>, is_verbose: bool) -> Vec<(Breach, String)> {
-    let teams = Teams::default();
-    let setup = clusters::setup(seed, if bug == Some(Bug::IgnoresPolicies) { &NoPolicies } else { &teams });
-    let mut weather = Weather::new(seed, &teams, Checks::new(setup.end()), bug, is_verbose);
+    let (cluster, failing) = (RandomCluster::new(seed), &Cell::new(None));
+    if is_verbose {
+        cluster.manifests.iter().for_each(|manifest| eprintln!("{manifest}"));
+        cluster.scenario.events.iter().for_each(|event| eprintln!("{event:?}"));
+    }
+    let is_picky = cluster.turns_picky();
+    let [before, after] =
+        [false, is_picky].map(|is_picky| Fallible { policies: policies(seed, is_picky, bug), failing });
+    let mut setup = setup_of(&cluster.manifests, cluster.scenario, vec![&before, &after]);
+    (setup.seed, setup.options.nominates) = (seed, !seed.is_multiple_of(4));
+
     let folder = std::env::var_os("TENON_COMMAND_LOGS").filter(|_| bug.is_none());
-    weather.log = folder.is_some().then(Vec::new);
+    let mut weather = Weather::new(seed, failing, Checks::new(setup.end(), is_picky));
+    (weather.bug, weather.is_verbose, weather.log) = (bug, is_verbose, folder.is_some().then(Vec::new));
+
     tenon_sim::run(&setup, &mut weather);
     if let Some((folder, log)) = folder.zip(weather.log) {
         std::fs::write(Path::new(&folder).join(format!("seed-{seed}.log")), log.join("\n")).unwrap();
     }
-    weather.checks.found
+    weather.checks.findings.0
 }
 
-fn assert_sound(seeds: Range<u64>) {
+/// Runs the seeds on every core. Each failure is printed as it is found, and a panic counts as one.
+fn failures(seeds: Range<u64>) -> Vec<String> {
     let is_alone = seeds.end - seeds.start == 1;
-    let failure = |seed| Some(format!("TENON_SEEDS={seed}: {:?}", breaches(seed, None, is_alone).first()?));
-    let failures: Vec<String> = seeds.filter_map(failure).collect();
-    assert!(failures.is_empty(), "{} runs failed:\n{}", failures.len(), failures.join("\n"));
+    let (seeds, failures) = (Mutex::new(seeds), Mutex::new(Vec::new()));
+    let next_seed = || seeds.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next_seed() {
+            let failure = match std::panic::catch_unwind(|| breaches(seed, None, is_alone)) {
+                Ok(found) if found.is_empty() => continue,
+                Ok(found) => format!("TENON_SEEDS={seed}: {found:?}"),
+                Err(_) => format!("TENON_SEEDS={seed}: a panic"),
+            };
+            eprintln!("{failure}");
+            failures.lock().unwrap().push((seed, failure));
+        }
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..cores).for_each(|_| drop(scope.spawn(work))));
+    let mut failures = failures.into_inner().unwrap();
+    failures.sort();
+    failures.into_iter().map(|(_, failure)| failure).collect()
 }
 
 #[test]
 fn nothing_is_broken_under_faults_and_all_settles_after_them() {
-    assert_sound(seeds(0..40));
-}
-
-#[test]
-fn runs_that_once_failed() {
-    let seeds = [
-        (23, "an alternative type or an abandoned instance was not counted against the limit"),
-        (32, "a budget was freed before the end of the move was stored"),
-        (196, "the simulator missed an upgrade that came between a claim and its launch"),
-        (269, "a sold-out claim left the limit before its deletion was stored"),
-        (2266, "consolidation went round in circles"),
-        (5770, "a node got its finalizer before its instance was stored, and leaked"),
-        (6478, "a called-off replacement was deleted just as pods arrived"),
-        (7552, "a node was opened before its instance was stored, and ended with its pods"),
-    ];
-    for (seed, bug) in seeds {
-        assert_eq!(breaches(seed, None, false), [], "{bug}");
-    }
+    let failures = failures(seeds(0..60));
+    assert!(failures.is_empty(), "{} runs failed:\n{}", failures.len(), failures.join("\n"));
 }
 
 #[test]
 fn each_check_finds_the_bug_that_is_planted_for_it() {
-    let planted = [
-        (Bug::IgnoresLimits, Breach::Limit),
-        (Bug::IgnoresBudgets, Breach::Budget),
-        (Bug::DeletesPods, Breach::PodBudget),
-        (Bug::IgnoresPolicies, Breach::Window),
-        (Bug::ForgetsTokens, Breach::TwoInstances),
-        (Bug::MissesBoundPods, Breach::KilledPod),
-        (Bug::MissesPendingPods, Breach::PodPending),
-        (Bug::NeverTerminates, Breach::Leak),
-        (Bug::MissesUpgrades, Breach::Outdated),
-        (Bug::ExpiresEarly, Breach::Churn),
-    ];
-    for (bug, breach) in planted {
-        let kinds = |seed| breaches(seed, Some(bug), false).into_iter().map(|(kind, _)| kind).collect::<BTreeSet<_>>();
-        assert!((0..40).any(|seed| kinds(seed).contains(&breach)), "{bug:?} went unnoticed");
+    for (bug, breach) in PLANTED {
+        let finds = |seed| breaches(seed, Some(bug), false).iter().any(|(kind, _)| *kind == breach);
+        assert!((0..60).filter(|seed| seed % WASM_SHARE != 1).any(finds), "{bug:?} went unnoticed");
     }
 }

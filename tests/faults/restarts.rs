@@ -52,7 +52,7 @@ fn assert_one_replacement(action: &Action) {
         events: vec![(When::After(MOVE_AFTER), action.clone())],
         ..Scenario::default()
     };
-    let setup = setup_of(&[class(), pool, pods("web", 7, "500m")], scenario, &NoPolicies);
+    let setup = setup_of(&[class(), pool, pods("web", 7, "500m")], scenario, vec![&NoPolicies]);
     let run = |lost: &[usize], seconds| {
         let mut crash = Crash { lost: lost.into(), downtime: SignedDuration::from_secs(seconds), ..Crash::default() };
         let (summary, _) = tenon_sim::run(&setup, &mut crash);

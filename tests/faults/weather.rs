@@ -1,151 +1,161 @@
-//! The faults between the controller and the world, and the bugs that show the checks at work.
+//! The faults between the controller and the world, and those that new instances are born with.
+
+use std::cell::Cell;
+use std::hash::Hash;
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Step};
-use tenon_model::{Change, NodeClaim, Portion};
-use tenon_sim::{Fate, Fault, FaultKind, Link, RunningInstance, Traffic, World};
+use tenon_machine::{Fault, FaultKind};
+use tenon_model::{Change, NodeClaim};
+use tenon_sim::{Fate, Link, RunningInstance, Traffic, World};
 
+use super::bugs::Bug;
 use super::checks::Checks;
 use super::clusters::{CALM, START};
-use super::teams::{TEAMS, Teams};
-
-/// No request outlives this, and a restart takes longer.
-pub const LONGEST_DELAY: SignedDuration = SignedDuration::from_secs(15);
-
-/// Each makes the controller behave as if it had the bug, by changing what it sees or says.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Bug {
-    IgnoresLimits,
-    IgnoresBudgets,
-    DeletesPods,
-    IgnoresPolicies,
-    ForgetsTokens,
-    MissesBoundPods,
-    MissesPendingPods,
-    NeverTerminates,
-    MissesUpgrades,
-    ExpiresEarly,
-}
+use super::dice::{Dice, pick};
+use super::safety::LONGEST_DELAY;
+use super::teams::TEAMS;
+use super::trace;
 
 pub struct Weather<'a> {
     pub checks: Checks,
+    pub bug: Option<Bug>,
     /// Every command and Event in full, if that is wanted.
     pub log: Option<Vec<String>>,
-    random: Rng,
+    /// Whether to print what happens.
+    pub is_verbose: bool,
+    dice: Dice,
     /// Scales the chance of every fault.
     severity: f64,
-    teams: &'a Teams,
+    failing_team: &'a Cell<Option<&'static str>>,
     failure_ends: Timestamp,
-    bug: Option<Bug>,
-    is_verbose: bool,
+    has_team_recovered: bool,
 }
 
 impl<'a> Weather<'a> {
-    pub fn new(seed: u64, teams: &'a Teams, checks: Checks, bug: Option<Bug>, is_verbose: bool) -> Self {
-        let mut random = Rng::with_seed(!seed);
-        let severity = [0.2, 1.0, 3.0][random.usize(..3)];
-        Self { checks, log: None, random, severity, teams, failure_ends: START, bug, is_verbose }
+    pub fn new(seed: u64, failing_team: &'a Cell<Option<&'static str>>, checks: Checks) -> Self {
+        let mut dice = Dice::new(seed);
+        let severity = pick(dice.stream("severity", ()), &[0.2, 1.0, 3.0]);
+        Self {
+            checks,
+            bug: None,
+            log: None,
+            is_verbose: false,
+            dice,
+            severity,
+            failing_team,
+            failure_ends: START,
+            has_team_recovered: false,
+        }
     }
 
-    fn strikes(&mut self, now: Timestamp, chance: f64) -> bool {
-        now < CALM && self.random.f64() < chance * self.severity
+    /// If the fault strikes the object now, the stream for its details.
+    fn strikes(&mut self, fault: &str, object: impl Hash, chance: f64, now: Timestamp) -> Option<&mut Rng> {
+        if now >= CALM {
+            return None;
+        }
+        let random = self.dice.stream(fault, object);
+        (random.f64() < chance * self.severity).then_some(random)
     }
 
-    fn say(&self, now: Timestamp, what: impl FnOnce() -> String) {
-        if self.is_verbose {
-            eprintln!("{} {}", now.strftime("%T%.1f"), what());
+    fn say(&self, now: Timestamp, what: impl FnOnce() -> Option<String>) {
+        if let Some(what) = self.is_verbose.then(what).flatten() {
+            eprintln!("{} {what}", now.strftime("%T%.1f"));
         }
     }
 }
 
+/// The name of the object that has changed, or nothing for the kinds that seldom do.
+fn subject(change: &Change) -> (std::mem::Discriminant<Change>, &str) {
+    let name = match change {
+        Change::Pod(id, _) => id.as_str(),
+        Change::Node(name, _) => name.as_str(),
+        Change::NodeClaim(name, _) => name.as_str(),
+        _ => "",
+    };
+    (std::mem::discriminant(change), name)
+}
+
 impl Link for Weather<'_> {
-    fn delay(&mut self, _: Traffic<'_>, now: Timestamp) -> SignedDuration {
-        let longest = if self.strikes(now, 0.03) { LONGEST_DELAY } else { SignedDuration::from_millis(40) };
-        longest.mul_f64(self.random.f64())
+    fn delay(&mut self, traffic: Traffic<'_>, now: Timestamp) -> SignedDuration {
+        let random = match traffic {
+            Traffic::Change(change) => self.dice.stream("late change", subject(change)),
+            Traffic::Command(command) => self.dice.stream("late command", command.key()),
+            Traffic::Reply(key) => self.dice.stream("late reply", key),
+        };
+        let is_late = now < CALM && random.f64() < 0.03 * self.severity;
+        (if is_late { LONGEST_DELAY } else { SignedDuration::from_millis(40) }).mul_f64(random.f64())
     }
 
     fn relay(&mut self, mut change: Change, now: Timestamp) -> Vec<Change> {
-        match (self.bug, &mut change) {
-            (Some(Bug::IgnoresLimits), Change::Pool(_, Some(pool))) => pool.limits = Default::default(),
-            (Some(Bug::IgnoresBudgets), Change::Pool(_, Some(pool))) => {
-                pool.disruption.budgets[0].nodes = Portion::Count(99)
-            }
-            (Some(Bug::ExpiresEarly), Change::Pool(_, Some(pool))) => {
-                pool.disruption.expire_after = Some(SignedDuration::from_hours(1))
-            }
-            (Some(Bug::MissesUpgrades), Change::Class(_, Some(class))) => class.digest = 0,
-            (Some(Bug::DeletesPods), Change::PodBudget(_, budget)) => *budget = None,
-            (Some(Bug::MissesPendingPods), Change::Pod(_, Some(it))) => it.unschedulable = false,
-            (Some(Bug::MissesBoundPods), Change::Pod(_, pod)) => drop(pod.take_if(|it| it.pod.node.is_some())),
-            _ => {}
-        }
-        vec![change; 1 + usize::from(self.strikes(now, 0.05))]
+        self.say(now, || trace::change(&change));
+        self.checks.change(&change);
+        self.bug.into_iter().for_each(|bug| bug.distort(&mut change));
+        let is_repeated = self.strikes("repeat", subject(&change), 0.05, now).is_some();
+        vec![change; 1 + usize::from(is_repeated)]
     }
 
     fn stepped(&mut self, step: &Step, now: Timestamp) {
+        step.events.iter().for_each(|event| self.say(now, || Some(trace::event(event))));
         let Some(log) = &mut self.log else { return };
         log.extend(step.commands.iter().map(|command| format!("{now} {command:?}")));
         log.extend(step.events.iter().map(|event| format!("{now} {event:?}")));
     }
 
     fn fate(&mut self, world: &World, command: &mut Command) -> Fate {
-        match (self.bug, &mut *command) {
-            (Some(Bug::DeletesPods), Command::Evict { pod, uid }) => {
-                *command = Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None };
-            }
-            (Some(Bug::ForgetsTokens), Command::Launch(claim)) => {
-                claim.request.token = self.random.u64(..).to_string().into()
-            }
-            (Some(Bug::NeverTerminates), Command::Terminate(claim, _)) => **claim = Default::default(),
-            (Some(Bug::MissesBoundPods), Command::ListPods(node)) => *node = "another".into(),
-            _ => {}
-        }
+        self.bug.into_iter().for_each(|bug| bug.garble(command, || self.dice.stream("bug", ()).u64(..)));
+        let key = command.key();
         let fate = match () {
-            () if self.strikes(world.now, 0.05) => Fate::Throttled,
-            () if self.strikes(world.now, 0.05) => Fate::ReplyLost,
+            () if self.strikes("throttle", &key, 0.05, world.now).is_some() => Fate::Throttled,
+            () if self.strikes("lost reply", &key, 0.05, world.now).is_some() => Fate::ReplyLost,
             () => Fate::Delivered,
         };
-        self.say(world.now, || format!("{fate:?} {}", in_short(command)));
+        self.say(world.now, || Some(format!("{fate:?} {}", trace::command(command))));
         if fate != Fate::Throttled {
             self.checks.command(world, command);
         }
         fate
     }
 
-    fn crash(&mut self, _: &Command, now: Timestamp) -> Option<SignedDuration> {
-        let downtime = self.strikes(now, 0.01).then(|| LONGEST_DELAY * self.random.i32(2..10))?;
-        self.say(now, || "crash".into());
+    fn crash(&mut self, command: &Command, now: Timestamp) -> Option<SignedDuration> {
+        let downtime = LONGEST_DELAY * self.strikes("crash", command.key(), 0.01, now)?.i32(2..10);
+        self.say(now, || Some("crash".into()));
         Some(downtime)
     }
 
-    fn flaws(&mut self, _: &NodeClaim, now: Timestamp) -> Vec<(Timestamp, Fault)> {
-        Vec::from_iter(self.strikes(now, 0.05).then(|| (now, FaultKind::NeverJoins.into())))
+    fn flaws(&mut self, claim: &NodeClaim, now: Timestamp) -> Vec<(Timestamp, Fault)> {
+        let flaws = [
+            Fault::from(FaultKind::NeverJoins),
+            Fault::lasting(FaultKind::NeverJoins, SignedDuration::from_mins(14)),
+            FaultKind::StartupTaintStays.into(),
+            FaultKind::DeviceMissing.into(),
+            Fault::lasting(FaultKind::PodsFail, SignedDuration::from_mins(10)),
+        ];
+        let born_with = |flaw: &Fault| self.strikes("flaw", (flaw.to_string(), &claim.name), 0.02, now).is_some();
+        let flaws: Vec<_> = flaws.into_iter().filter(born_with).map(|flaw| (now, flaw)).collect();
+        flaws.iter().for_each(|(_, flaw)| self.say(now, || Some(format!("{} is born with {flaw}", claim.name))));
+        flaws
     }
 
     fn takes_spot_back(&mut self, _: &RunningInstance, now: Timestamp) -> bool {
         now < CALM
     }
 
+    fn reconsiders(&mut self) -> bool {
+        std::mem::take(&mut self.has_team_recovered)
+    }
+
     fn watch(&mut self, world: &World) {
         if world.now >= self.failure_ends {
-            let failing = self.strikes(world.now, 0.1).then(|| TEAMS[self.random.usize(..TEAMS.len())]);
-            self.teams.failing.set(failing);
+            let failing = self.strikes("policy failure", (), 0.1, world.now).map(|random| pick(random, &TEAMS));
+            let before = self.failing_team.replace(failing);
+            if before != failing {
+                self.has_team_recovered = before.is_some();
+                self.say(world.now, || Some(format!("the failing policy is that of {failing:?}")));
+            }
             self.failure_ends = world.now + SignedDuration::from_mins(5);
         }
         self.checks.state(world);
-    }
-}
-
-fn in_short(command: &Command) -> String {
-    match command {
-        Command::SaveStatus { claim, status, .. } => {
-            format!("SaveProgress {claim} {:?} {:?}", status.disruption, status.hold)
-        }
-        Command::EditNode(node, edit) => format!("EditNode {node} +{:?} -{:?}", edit.add_taints, edit.remove_taints),
-        Command::Launch(claim) => {
-            format!("Launch {} {:?} {:?}", claim.name, claim.request.instance_types, claim.request.zone)
-        }
-        command => format!("{:?}", command.key()),
     }
 }

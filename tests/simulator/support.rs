@@ -1,10 +1,10 @@
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use jiff::SignedDuration;
-use tenon_manifests::{Input, Source};
 use tenon_model::{Catalog, NoPolicies, Pod};
 use tenon_sim::{Action, Setup, World};
 use tenon_tests::manifests::*;
+use tenon_tests::simulation;
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog {
     types: tenon_manifests::embedded_catalog().types.into_iter().filter(|it| &*it.name == "m5.xlarge").collect(),
@@ -12,24 +12,7 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog {
 
 #[track_caller]
 pub fn setup(manifests: &[Manifest]) -> Setup<'static> {
-    let mut input = Input::new(CATALOG.clone());
-    manifests.iter().for_each(|it| input.read(Source::from_text("cluster", it.to_string())).unwrap());
-    let cluster = input.cluster();
-    let mut workloads = input.workloads(&cluster).unwrap();
-    let (scenario, _) = input.scenario(&cluster, &mut workloads).unwrap();
-    Setup {
-        catalog: Arc::new(cluster.catalog),
-        resources: cluster.resources,
-        nodes: cluster.nodes,
-        claims: cluster.node_claims,
-        pods: cluster.pods,
-        workloads,
-        scenario,
-        policies: vec![&NoPolicies],
-        options: tenon_control::Options::new(tenon_planner::Options::default()),
-        seed: 1,
-        records_windows: false,
-    }
+    simulation::setup(&mut simulation::read(&CATALOG, manifests), &NoPolicies)
 }
 
 /// The world of these manifests, once all that happens at its first moment has.

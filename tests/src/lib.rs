@@ -11,4 +11,5 @@ pub mod manifests;
 pub mod process;
 pub mod registry;
 pub mod restraints;
+pub mod simulation;
 pub mod surface;

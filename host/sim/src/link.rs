@@ -44,6 +44,11 @@ pub trait Link {
         true
     }
 
+    /// Whether the policies may now answer differently, as when one that has failed is due to be tried again.
+    fn reconsiders(&mut self) -> bool {
+        false
+    }
+
     /// What is done to the world at this moment, besides the scenario's events.
     fn meddle(&mut self, _world: &World) -> Vec<Action> {
         Vec::new()

@@ -105,6 +105,10 @@ impl Run<'_, '_> {
         }
         self.world.ledger.count_waiting();
         self.link.watch(&self.world);
+        if self.link.reconsiders() {
+            self.control.iter_mut().for_each(|control| control.reconsider(now));
+            has_changed = true;
+        }
         if self.control.is_none() && self.wake_at <= now {
             self.start_control();
         }

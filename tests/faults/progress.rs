@@ -1,0 +1,121 @@
+//! What must come about once the faults have stopped.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+use tenon_control::Command;
+use tenon_model::{Node, Pod, keys};
+use tenon_sim::{RunningInstance, World};
+
+use super::breach::{Breach, Findings};
+use super::clusters::{CALM, GPU_POOL};
+use super::record::{Record, deadline_of, node_of};
+use super::teams::PICKY;
+
+/// Nothing may be evicted or launched this close to the end.
+const QUIET: SignedDuration = SignedDuration::from_hours(2);
+/// The time that it may take to repair one node, and then to drain a small cluster at a deadline's pace.
+const DRAIN_TIME: SignedDuration = SignedDuration::from_mins(90);
+
+pub struct Progress {
+    pub end: Timestamp,
+    /// Whether the team `picky` ends up refusing every type.
+    pub is_picky: bool,
+}
+
+impl Progress {
+    pub fn command(&self, world: &World, command: &Command, findings: &mut Findings) {
+        let disturbs = match command {
+            Command::Evict { pod, .. } => {
+                world.pods.get(pod).is_some_and(|it| world.refusing_budget(&it.pod).is_none())
+            }
+            Command::DeletePod { .. } | Command::Launch(_) => true,
+            _ => false,
+        };
+        let is_quiet = !disturbs || world.now < self.end - QUIET;
+        findings.require(world.now, is_quiet, Breach::Churn, || format!("{:?}", command.key()));
+    }
+
+    pub fn state(&self, world: &World, findings: &mut Findings, record: &Record) {
+        if world.now >= CALM + DRAIN_TIME {
+            check_deadlines(world, findings);
+        }
+        if world.now >= self.end {
+            self.check_pods(world, findings);
+            world.running.values().for_each(|instance| check_instance(world, record, instance, findings));
+            check_leftovers(world, findings);
+        }
+    }
+
+    fn check_pods(&self, world: &World, findings: &mut Findings) {
+        let can_run = |pod: &&Pod| {
+            let lacks_pool =
+                pod.shape.requests.get(keys::NVIDIA_GPU) > 0 && !world.resources.pools.contains_key(GPU_POOL);
+            let is_refused = self.is_picky && &*pod.shape.namespace == PICKY;
+            pod.node.is_some() || !(lacks_pool || is_refused)
+        };
+        let waiting = world.pods.values().map(|it| &it.pod).filter(|pod| !pod.ready).filter(can_run);
+        let waiting: BTreeSet<_> = waiting.map(|pod| (&pod.id, &pod.node)).collect();
+        findings.require(world.now, waiting.is_empty(), Breach::PodPending, || format!("{waiting:?}"));
+    }
+}
+
+fn tenants<'a>(world: &'a World, node: &Node) -> impl Iterator<Item = &'a Pod> + use<'a> {
+    world.bound_pods(&node.name).map(|it| &it.pod).filter(|pod| !pod.shape.is_node_owned())
+}
+
+/// Whether a PodDisruptionBudget keeps one of its pods there.
+fn is_pinned(world: &World, node: &Node) -> bool {
+    let is_overridden = deadline_of(world, node).is_some_and(|it| it.overrides_pod_budgets);
+    !is_overridden && tenants(world, node).any(|pod| world.refusing_budget(pod).is_some())
+}
+
+/// Whether a deleted Node that cannot be drained takes up the pool's budget.
+fn is_budget_spent(world: &World, instance: &RunningInstance) -> bool {
+    let mut members = world.running.values().filter(|it| it.pool == instance.pool).filter_map(|it| node_of(world, it));
+    members.any(|node| node.deleting && is_pinned(world, node))
+}
+
+fn check_deadlines(world: &World, findings: &mut Findings) {
+    for deadline in world.resources.controls.deadlines.values().filter(|it| it.at + DRAIN_TIME <= world.now) {
+        let late = world.nodes.values().find(|node| deadline.selects(node) && !is_pinned(world, node));
+        findings
+            .require(world.now, late.is_none(), Breach::MissedDeadline, || format!("{:?}", late.map(|it| &it.name)));
+    }
+}
+
+fn check_instance(world: &World, record: &Record, instance: &RunningInstance, findings: &mut Findings) {
+    let mut require = |holds, breach| findings.require(world.now, holds, breach, || instance.claim.to_string());
+    let Some(node) = node_of(world, instance) else { return require(false, Breach::BrokenNode) };
+    let is_initialized = world.claims.get(&instance.claim).is_some_and(|it| it.status.initialized_at.is_some());
+    require(node.unhealthy.is_none(), Breach::BrokenNode);
+    if is_pinned(world, node) || is_budget_spent(world, instance) {
+        return;
+    }
+    let pool = world.resources.pools.get(&instance.pool);
+    // A deleted pool's nodes have the default `maxHold` of two weeks, and their pods may have no other pool.
+    let may_stay = pool.is_none()
+        && tenants(world, node).any(|pod| {
+            matches!(&*pod.shape.namespace, "never" | PICKY) || pod.shape.requests.get(keys::NVIDIA_GPU) > 0
+        });
+    if may_stay {
+        return;
+    }
+    require(is_initialized, Breach::BrokenNode);
+    require(record.of(instance).due_since.is_none(), Breach::Outdated);
+    let keeps_empty_nodes = pool.is_some_and(|pool| pool.disruption.consolidate_after.is_none());
+    require(keeps_empty_nodes || tenants(world, node).next().is_some(), Breach::IdleNode);
+    let is_tenons = |key: &str| key.starts_with("tenon.dev/") || key == keys::DISRUPTED_TAINT;
+    require(!node.taints.iter().any(|taint| is_tenons(&taint.key)), Breach::Leak);
+}
+
+/// Each instance has one claim and one Node, and nothing else is left.
+fn check_leftovers(world: &World, findings: &mut Findings) {
+    let claimed: BTreeSet<_> = world.running.values().map(|instance| &instance.claim).collect();
+    let is_tidy = world.claims.keys().eq(claimed.iter().copied())
+        && world.nodes.keys().all(|node| world.instance_of(node).is_some())
+        && !world.pods.values().any(|it| it.pod.shape.is_detached());
+    findings.require(world.now, is_tidy, Breach::Leak, || {
+        format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys())
+    });
+}
