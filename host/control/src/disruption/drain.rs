@@ -45,7 +45,7 @@ impl Disruptions {
         }
         let draining = self.drain(name, node, cx);
         if let Draining::Stalled(Stall { why, .. }) = &draining {
-            let message = format!("The node is deleted, but {why}.");
+            let message = format!("The node must go ({}), but {why}.", cx.claims[name].why_leaving());
             cx.effects.outbox.raise(Event::warning(Subject::Node(node.name.clone()), "DrainBlocked", message), cx.now);
         }
         matches!(draining, Draining::Finished)
