@@ -184,8 +184,12 @@ fn a_move_that_is_called_off_keeps_its_place_in_the_budget_until_that_is_stored(
 #[test]
 fn the_simulator_notices_an_upgrade_between_a_claim_and_its_launch() {
     let throttles = &|world: &World, command: &Command| matches!(command, Command::Launch(_)) && world.now < minute(2);
-    let summary = Script { throttles, ..Script::default() }
-        .play(&[pool("default", "m5.large"), pods("web", 1, "1")], vec![at(60, upgrade())]);
+    let watch = &|world: &World| {
+        let is_first_boot = world.claims.len() == 1 && world.nodes.is_empty();
+        assert!(!is_first_boot || world.running.values().all(|instance| instance.outdated_since.is_some()));
+    };
+    let mut script = Script { throttles, watch, ..Script::default() };
+    let summary = script.play(&[pool("default", "m5.large"), pods("web", 1, "1")], vec![at(60, upgrade())]);
     assert!(matches!(&summary.rollouts[..], [rollout] if rollout.end.is_some()), "{:?}", summary.rollouts);
 }
 
