@@ -120,6 +120,11 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
         input.swap(swap);
         stages.push(load(&input)?);
     }
+    let mut options = tenon_control::Options::new(args.planning.options());
+    if args.sim_instant {
+        // As in `tenon run --sim-instant`.
+        options.deregistration_delay = SignedDuration::ZERO;
+    }
     let setup = Setup {
         catalog: Arc::new(cluster.catalog),
         resources: cluster.resources,
@@ -128,7 +133,7 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
         pods: cluster.pods,
         workloads,
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
-        options: tenon_control::Options::new(args.planning.options()),
+        options,
         seed: args.seed,
         records_windows: args.report.is_some(),
         scenario,
