@@ -221,3 +221,14 @@ fn a_plan_gives_a_stateful_sets_pods_their_own_labels() {
         super::support::plan(&stream([m5_pool(), stateful_set("db", 2, "100m"), pod("sidekick", "100m").spec(&near)]));
     assert_eq!(plan["unschedulable"], json!([]));
 }
+
+#[test]
+fn what_a_node_has_shown_of_its_memory_stays_known_when_it_is_gone() {
+    let events = "[{after: 1h, scale: default/small, replicas: 0}, {after: 2h, scale: default/large, replicas: 1}]";
+    let pending = |error: &str| {
+        let large = pods("large", 0, "1").requests("memory: 15Gi");
+        let spec = format!("{{memoryError: {error}, events: {events}}}");
+        play([thrifty("m5.xlarge"), pods("small", 1, "1"), large, scenario(&spec)])["pendingAtEnd"].clone()
+    };
+    assert_eq!(["0%", "10%"].map(pending), [1, 0]);
+}

@@ -96,6 +96,7 @@ impl Control {
 
         let PlanInput { nodes, node_claims, pending, pool_offerings, .. } = input;
         let pending = pending.len();
+        state.offerings.learn_from(&nodes, &state.resources);
         state.offerings.set_listed(pool_offerings);
         Planned { plan, accounts, pending, nodes, node_claims, displaced, deferred }
     }

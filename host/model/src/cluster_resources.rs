@@ -117,7 +117,7 @@ impl ClusterResources {
     }
 
     /// Corrects the offerings' memory by what `nodes` of the same class report. A rack that is cut off offers nothing.
-    pub(crate) fn calibrated(&self, pool_offerings: &[Arc<PoolOfferings>], nodes: &[Node]) -> Vec<Arc<PoolOfferings>> {
+    pub fn calibrated(&self, pool_offerings: &[Arc<PoolOfferings>], nodes: &[Node]) -> Vec<Arc<PoolOfferings>> {
         let calibrated = |offered: &Arc<PoolOfferings>| {
             if offered.class.site.is_cut_off(nodes.iter()) {
                 return Arc::new(offered.repriced(|_, _| None));

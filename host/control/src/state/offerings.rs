@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Catalog, ClusterResources, LauncherKind, NodePoolName, PoolOfferings, UnavailableOfferings};
+use tenon_model::{Catalog, ClusterResources, LauncherKind, Node, NodePoolName, PoolOfferings, UnavailableOfferings};
 
 use crate::options::Options;
 
 pub(crate) struct Offerings {
     catalog: Arc<Catalog>,
-    /// From the catalog alone. `None` once it, a pool or a class has changed.
+    /// From the catalog, and what nodes have reported since. `None` once it, a pool or a class has changed.
     estimates: Option<Vec<Arc<PoolOfferings>>>,
     /// As the last decision calibrated them, the unavailable offerings included.
     listed: Vec<Arc<PoolOfferings>>,
@@ -40,6 +40,17 @@ impl Offerings {
         };
         let estimate = || resources.pool_offerings(&self.catalog).into_iter().filter(is_ready).collect();
         self.estimates.get_or_insert_with(estimate).clone()
+    }
+
+    /// What a node has shown of its type's memory stays known when the node is gone.
+    pub fn learn_from(&mut self, nodes: &[Node], resources: &ClusterResources) {
+        let Some(estimates) = &mut self.estimates else { return };
+        for (calibrated, estimate) in resources.calibrated(estimates, nodes).into_iter().zip(estimates) {
+            // A rack that is cut off offers nothing, but only for now.
+            if !calibrated.offerings.is_empty() {
+                *estimate = calibrated;
+            }
+        }
     }
 
     pub fn listed(&self) -> &[Arc<PoolOfferings>] {
