@@ -162,7 +162,7 @@ fn a_snapshot_keeps_its_drift_and_can_be_upgraded() {
         images.for_each(|image| image["id"] = format!("{}-next", image["id"].as_str().unwrap()).into());
     };
     let drifted = snapshot(with_new_images);
-    assert_eq!(upgrades(&drifted), (vec![true], true));
+    assert_eq!(upgrades(&drifted), (vec![true, true], true), "the region's pool and the Outpost's");
     let upgraded = stream([snapshot(|_| ()), scenario("events: [{after: 1h, upgrade: default}]").to_string()]);
     assert_eq!(upgrades(&upgraded), (vec![true], true));
 }

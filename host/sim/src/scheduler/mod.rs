@@ -93,6 +93,7 @@ impl Scheduler {
                 self.queue.add(&pod.id, &pod.shape, facts.pinned.as_ref());
             }
         }
+        new.filter(|it| it.nominated.is_some()).into_iter().for_each(|it| self.queue.note_nomination(&it.pod.id));
         if let (Some(old), None) = (old, new) {
             self.victims.remove(&old.pod.id);
         }

@@ -24,6 +24,9 @@ type GroupKey = (usize, Option<NodeName>);
 pub(super) struct Queue {
     active: BTreeSet<Turn>,
     parked: AHashMap<GroupKey, Group>,
+    /// The rest of each woken group. They are tried one after another, and parked again as soon as one is hopeless.
+    next_in_line: AHashMap<GroupKey, BTreeSet<Turn>>,
+    last_popped: Option<GroupKey>,
     places: AHashMap<PodId, (Turn, GroupKey)>,
     serial: u64,
     pub flush_at: Option<Timestamp>,
@@ -35,6 +38,8 @@ pub(super) struct Group {
     pub pinned: Option<NodeName>,
     pub causes: Causes,
     pods: BTreeSet<Turn>,
+    /// These are kept apart, since each has a node to try or a nomination to lose.
+    nominees: BTreeSet<Turn>,
     until: Timestamp,
     /// When one of them last found no node, and no pod to preempt.
     hopeless_at: Option<Timestamp>,
@@ -52,18 +57,43 @@ impl Queue {
     pub fn remove(&mut self, id: &PodId) {
         let Some((turn, key)) = self.places.remove(id) else { return };
         self.active.remove(&turn);
-        if self.parked.get_mut(&key).is_some_and(|group| group.pods.remove(&turn) && group.pods.is_empty()) {
+        let Some(group) = self.parked.get_mut(&key) else { return };
+        group.pods.remove(&turn);
+        group.nominees.remove(&turn);
+        if group.pods.is_empty() && group.nominees.is_empty() {
             self.parked.remove(&key);
+        }
+    }
+
+    pub fn note_nomination(&mut self, id: &PodId) {
+        let Some((turn, key)) = self.places.get(id) else { return };
+        if let Some(group) = self.parked.get_mut(key) {
+            group.nominees.extend(group.pods.take(turn));
         }
     }
 
     /// The next pod to try, which must then be bound or parked. Woken pods wait for those that were active before.
     pub fn pop(&mut self) -> Option<PodId> {
-        if self.active.is_empty() {
-            let woken = self.parked.extract_if(|_, group| group.is_woken);
-            self.active.extend(woken.flat_map(|(_, group)| group.pods));
+        if let Some(key) = self.last_popped.take() {
+            let pods = self.next_in_line.remove(&key).unwrap_or_default();
+            self.line_up(key, pods);
         }
-        self.active.pop_first().map(|(.., id)| id)
+        if self.active.is_empty() {
+            for (key, group) in self.parked.extract_if(|_, group| group.is_woken).collect::<Vec<_>>() {
+                self.active.extend(group.nominees);
+                self.line_up(key, group.pods);
+            }
+        }
+        let (.., id) = self.active.pop_first()?;
+        self.last_popped = Some(self.places[&id].1.clone());
+        Some(id)
+    }
+
+    fn line_up(&mut self, key: GroupKey, mut pods: BTreeSet<Turn>) {
+        self.active.extend(pods.pop_first());
+        if !pods.is_empty() {
+            self.next_in_line.insert(key, pods);
+        }
     }
 
     /// Why a pod like this one has just been tried in vain, if one has.
@@ -75,18 +105,25 @@ impl Queue {
     pub fn park(&mut self, id: &PodId, shape: &Arc<Shape>, causes: Causes, is_hopeless: bool, now: Timestamp) {
         let (turn, key) = self.places[id].clone();
         let (pinned, until) = (key.1.clone(), after(now, LONGEST_PARKING));
+        let rest = if is_hopeless { self.next_in_line.remove(&key) } else { None };
         let group = self.parked.entry(key).or_insert_with(|| Group {
             shape: shape.clone(),
             pinned,
             causes,
             pods: BTreeSet::new(),
+            nominees: BTreeSet::new(),
             until,
             hopeless_at: None,
             is_woken: false,
         });
         group.causes.join(causes);
         group.hopeless_at = is_hopeless.then_some(now);
-        group.pods.insert(turn);
+        if let Some(rest) = rest {
+            let earlier = std::mem::replace(&mut group.pods, rest);
+            group.pods.extend(earlier);
+        }
+        // One that is not hopeless has a nomination, or may have.
+        if is_hopeless { &mut group.pods } else { &mut group.nominees }.insert(turn);
         self.flush_at.get_or_insert(until);
     }
 

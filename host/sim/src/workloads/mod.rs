@@ -83,7 +83,11 @@ impl Controllers {
         let has_changed = match (old, new) {
             // Its controller made it, and so knows.
             (None, _) => !it.pods.insert(id.clone()),
-            (_, None) => it.pods.remove(id),
+            (Some(old), None) => {
+                // A ReplicaSet has replaced a terminating pod already.
+                let is_replaced = old.terminating && matches!(&it.kind, Kind::Deployment(it) if !it.is_rolling_out());
+                it.pods.remove(id) && !is_replaced
+            }
             (Some(old), Some(new)) => {
                 old.terminating != new.terminating
                     || (old.node == new.node && old.shape.labels != new.shape.labels)
@@ -139,7 +143,8 @@ impl Controller {
     fn heeds_readiness(&self) -> bool {
         match &self.kind {
             Kind::Deployment(deployment) => deployment.is_rolling_out(),
-            kind => matches!(kind, Kind::StatefulSet(_)),
+            Kind::StatefulSet(stateful_set) => stateful_set.may_wait(&self.revision),
+            _ => false,
         }
     }
 

@@ -20,6 +20,11 @@ impl StatefulSet {
         Self { spec, settled: revision.clone() }
     }
 
+    /// Whether it may be waiting for a pod to become Ready.
+    pub fn may_wait(&self, revision: &Revision) -> bool {
+        !self.spec.is_parallel || self.settled.number != revision.number
+    }
+
     pub fn sync(&mut self, set: &Set<'_>, orders: &mut Vec<Order>) {
         let ordinal = |member: &Member<'_>| member.pod.id.name().rsplit('-').next()?.parse::<u32>().ok();
         let first = self.spec.first_ordinal;
