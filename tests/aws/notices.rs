@@ -9,8 +9,9 @@ use tenon_tests::manifests::*;
 
 use super::account::Site;
 
-fn announce(site: &Site, instance: &Value, status: &str, start: Timestamp) {
+fn announce(site: &Site, instance: &Value, event: &str, status: &str, start: Timestamp) {
     let detail = json!({
+        "eventArn": event,
         "service": "EC2",
         "eventTypeCategory": "scheduledChange",
         "statusCode": status,
@@ -28,18 +29,24 @@ fn maintenance_is_a_deadline_and_a_lost_instance_is_not_drained() {
     let first = site.await_tidy(1).remove(0)["id"].take();
     let in_minutes = |minutes| Timestamp::now() + SignedDuration::from_mins(minutes);
 
-    let start = in_minutes(5 * 24 * 60);
-    announce(&site, &first, "upcoming", start);
-    let held = site.await_hold("do-not-disrupt");
-    assert_eq!(held["status"]["maintenanceAt"], format!("{start:.0}"));
-    assert_eq!(held["status"]["held"]["until"], format!("{:.0}", start - SignedDuration::from_hours(1)));
+    let [sooner, start, later] = [2, 5, 9].map(|days| in_minutes(days * 24 * 60));
+    let await_deadline = |site: &Site, start: Timestamp| {
+        let deadline = format!("{:.0}", start - SignedDuration::from_hours(1));
+        site.await_any("nodeclaims.tenon.dev", &deadline, |claim| claim["status"]["held"]["until"] == deadline);
+    };
+    announce(&site, &first, "reboot", "upcoming", sooner);
+    await_deadline(&site, sooner);
+    announce(&site, &first, "reboot", "upcoming", start);
+    announce(&site, &first, "retirement", "upcoming", later);
+    await_deadline(&site, start);
     site.run(&[]);
-    announce(&site, &first, "closed", start);
-    let is_free =
-        |claim: &Value| claim["status"]["maintenanceAt"].is_null() && claim["status"]["driftedSince"].is_null();
+    announce(&site, &first, "reboot", "closed", start);
+    await_deadline(&site, later);
+    announce(&site, &first, "retirement", "closed", later);
+    let is_free = |claim: &Value| claim["status"]["maintenance"].is_null() && claim["status"]["driftedSince"].is_null();
     site.await_any("nodeclaims.tenon.dev", "the maintenance to be called off", is_free);
 
-    announce(&site, &first, "upcoming", in_minutes(40));
+    announce(&site, &first, "stop", "upcoming", in_minutes(40));
     site.await_moved("web", 1, &BTreeSet::from([text(&first).to_owned()]));
     let second = site.await_tidy(1).remove(0)["id"].take();
 

@@ -115,3 +115,13 @@ fn a_renamed_pools_nodes_go_within_teams_hours_and_a_default_budget() {
     assert!((0..3).all(|node| ends[node] < evictions[node + 1]), "one node at a time: {evictions:?} {ends:?}");
     record.assert_said("Drifted", &["NodePool old is deleted"]);
 }
+
+#[test]
+fn a_deleted_pools_node_keeps_to_teams_hours_however_old_it_is() {
+    let old = node("old", A).member_of("gone").with("metadata.creationTimestamp", "'2025-01-01T00:00:00Z'");
+    let pod = running("app", "1", "old").annotations("tenon.dev/do-not-disrupt-during: '00:20-06:00'");
+    // The window closes while the replacement boots.
+    let story = Story::new([open_pool("gone"), xlarge_pool(), old, pod]);
+    let record = story.event("after: 19m50s, delete: {kind: NodePool, name: gone}").play();
+    assert_eq!((record.messages("Disrupting").is_empty(), record.summary.total.evictions), (false, 0));
+}

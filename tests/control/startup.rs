@@ -80,3 +80,14 @@ fn a_node_whose_devices_never_come_is_drained_and_its_gpu_pod_gets_another() {
     assert!(!record.nodes.contains_key(record.first_node()) && record.pods.iter().all(|pod| pod.ready));
     assert!(record.times("Launch")[1] < minute(16) && record.summary.total.evictions == 1);
 }
+
+#[test]
+fn a_replacement_that_stalls_with_a_pod_on_it_does_not_keep_its_move_for_ever() {
+    let pool = gpu_pool().with("spec.disruption", "budgets: [{nodes: '1'}]");
+    let story =
+        Story::new([pool, gpu_pod(), pods("web", 0, "1")]).with("bootTime: 30s").event("after: 20m, upgrade: default");
+    let story = story.event("after: 20m40s, fault: DeviceMissing, pool: default, count: 2");
+    let record = story.event("after: 25m, scale: default/web, replicas: 1").play();
+    record.assert_said("DisruptionCalledOff", &["its replacement", "failed"]);
+    assert!(!record.nodes.contains_key(record.first_node()) && record.pods.iter().all(|pod| pod.ready));
+}

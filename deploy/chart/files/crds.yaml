@@ -1903,11 +1903,15 @@ spec:
                   the stage of its departure.
                 nullable: true
                 type: string
-              maintenanceAt:
-                description: When the maintenance that AWS has scheduled for the instance starts.
-                format: date-time
-                nullable: true
-                type: string
+              maintenance:
+                additionalProperties:
+                  description: An RFC 3339 time, such as 2026-01-14T12:00:00Z.
+                  format: date-time
+                  type: string
+                description: >-
+                  When each maintenance that AWS has scheduled for the instance starts, by the
+                  ARN of its event.
+                type: object
               nodeName:
                 nullable: true
                 type: string

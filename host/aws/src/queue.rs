@@ -46,12 +46,14 @@ fn kind_of(event: &Value) -> NoticeKind {
     if event["source"] != "aws.health" {
         return NoticeKind::Interruption;
     }
+    let maintenance =
+        |start| NoticeKind::Maintenance { event: detail["eventArn"].as_str().unwrap_or_default().into(), start };
     if detail["statusCode"] == "closed" {
-        return NoticeKind::Maintenance(None);
+        return maintenance(None);
     }
     // AWS Health writes "Fri, 27 Jan 2023 06:02:51 GMT".
     let start = detail["startTime"].as_str().and_then(|text| jiff::fmt::rfc2822::parse(text).ok());
-    start.map_or(NoticeKind::Interruption, |start| NoticeKind::Maintenance(Some(start.timestamp())))
+    start.map_or(NoticeKind::Interruption, |start| maintenance(Some(start.timestamp())))
 }
 
 /// A rebalance recommendation is only advice, and dooms none.

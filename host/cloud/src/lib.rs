@@ -73,12 +73,12 @@ pub struct CloudNotice {
     pub receipt: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum NoticeKind {
     /// The cloud takes them back now.
     Interruption,
-    /// When their maintenance starts. `None` if it is called off.
-    Maintenance(Option<Timestamp>),
+    /// `start` is `None` if the event is called off. A later notice of the same event replaces this one.
+    Maintenance { event: String, start: Option<Timestamp> },
 }
 
 /// One line of `tenon doctor`.

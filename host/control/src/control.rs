@@ -67,23 +67,23 @@ impl Control {
         if self.steering.take_turns(&self.claims, &self.state.cluster, &mut self.effects, now) {
             self.reconcile_touched(policies, now);
         }
+        if is_tick || decision.is_some() || self.steering.next_look() <= now {
+            self.steering.open_nodes(&self.claims, &self.state, &mut self.effects, now);
+        }
         if is_tick || decision.is_some() {
             let Self { state, effects, claims, .. } = self;
-            self.steering.steer_pending_pods(claims, state, effects, now);
+            self.steering.announce_nodes(claims, &state.cluster, effects, now);
             crate::disruption::reattach_stayers(claims, &state.cluster, effects, now);
             self.routes.reconcile(state, effects, now);
             self.reports.send(self.disruptions.take_evictions_to_store(now), effects, now);
         }
+        let next_tick = if self.is_busy() { self.claims.next_tick() } else { Timestamp::MAX };
         Step {
             commands: std::mem::take(&mut self.effects.outbox.commands),
             events: std::mem::take(&mut self.effects.outbox.events),
             decision,
             nominations: self.steering.take_nominations(),
-            wake_at: self.effects.timetable.next().min(if self.is_busy() {
-                self.claims.next_tick()
-            } else {
-                Timestamp::MAX
-            }),
+            wake_at: self.effects.timetable.next().min(next_tick).min(self.steering.next_look()),
         }
     }
 

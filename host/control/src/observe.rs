@@ -149,10 +149,10 @@ impl Control {
         self.claims.interrupt(id, &mut self.state.offerings.unavailable, &mut self.effects, now)
     }
 
-    /// The cloud has scheduled maintenance for an instance, or with `None` has called that off. `id` and the answer are
+    /// The cloud has scheduled or moved a maintenance `event`, or with `None` has called it off. `id` and the answer are
     /// as for [`interrupt`](Self::interrupt).
-    pub fn schedule_maintenance(&mut self, id: &str, start: Option<Timestamp>, now: Timestamp) -> bool {
-        self.claims.schedule_maintenance(id, start, &mut self.effects, now)
+    pub fn schedule_maintenance(&mut self, id: &str, event: &str, start: Option<Timestamp>, now: Timestamp) -> bool {
+        self.claims.schedule_maintenance(id, event, start, &mut self.effects, now)
     }
 
     /// `listed` has each instance of this cluster. Gives up the claims whose instances are gone, and returns the

@@ -1,5 +1,7 @@
 //! NodeClaim: one launch, and what became of it.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use kube::CustomResource;
 use schemars::JsonSchema;
@@ -118,9 +120,9 @@ pub struct NodeClaimStatus {
     /// Deleted or Interrupted, if the node ends on somebody else's account. Otherwise the stage of its departure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub leaving: Option<String>,
-    /// When the maintenance that AWS has scheduled for the instance starts.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub maintenance_at: Option<Moment>,
+    /// When each maintenance that AWS has scheduled for the instance starts, by the ARN of its event.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub maintenance: BTreeMap<String, Moment>,
 }
 
 impl From<&model::NodeClaim> for NodeClaim {
@@ -194,7 +196,7 @@ impl NodeClaimStatus {
             held: status.hold.as_ref().map(HoldStatus::from),
             departure: status.disruption.as_ref().map(DepartureStatus::from),
             leaving: status.ending.map(Ending::as_str).or(stage).map(String::from),
-            maintenance_at: status.maintenance_at.map(Moment),
+            maintenance: status.maintenance.iter().map(|(event, start)| (event.to_string(), Moment(*start))).collect(),
         }
     }
 
@@ -222,7 +224,7 @@ impl NodeClaimStatus {
             drifted_since: self.drifted_since.map(|moment| moment.0),
             hold: self.held.as_ref().map(Into::into),
             disruption: self.departure.as_ref().map(Into::into),
-            maintenance_at: self.maintenance_at.map(|moment| moment.0),
+            maintenance: self.maintenance.iter().map(|(event, start)| (event.as_str().into(), start.0)).collect(),
             ending: Ending::ALL.into_iter().find(|ending| self.leaving.as_deref() == Some(ending.as_str())),
         }
     }

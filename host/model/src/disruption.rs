@@ -38,6 +38,13 @@ impl Default for DisruptionRules {
     }
 }
 
+impl DisruptionRules {
+    /// For the nodes of a pool that is deleted or unreadable. Their pool may never have let them expire.
+    pub fn without_a_pool() -> Self {
+        Self { expire_after: None, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Consolidation {
     WhenEmpty,

@@ -203,7 +203,7 @@ fn deleted_pools(nodes: &[Node], resources: &ClusterResources) -> Vec<Pool> {
         |name: &&NodePoolName| resources.pools.contains_key(*name) || resources.unreadable_pools.contains_key(*name);
     let named = nodes.iter().filter_map(|node| Some(&node.managed.as_ref()?.pool));
     let names: BTreeSet<&NodePoolName> = named.filter(|name| !exists(name)).collect();
-    let disruption = DisruptionRules { expire_after: None, ..DisruptionRules::default() };
+    let disruption = DisruptionRules::without_a_pool();
     let stand_in = |name: &NodePoolName| Pool { name: name.clone(), disruption: disruption.clone(), ..Pool::default() };
     names.into_iter().map(stand_in).collect()
 }

@@ -1,5 +1,6 @@
 //! A NodeClaim: the durable record of one launch.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -61,7 +62,7 @@ impl NodeClaim {
             drifted_since: self.status.drifted_since,
             last_pod_event: self.status.initialized_at,
             staged: self.status.disruption.as_ref().is_some_and(|disruption| disruption.stage == Stage::Staged),
-            maintenance: self.status.maintenance_at.map(|start| Box::new(Deadline::before_maintenance(start))),
+            maintenance: self.status.maintenance_at().map(|start| Box::new(Deadline::before_maintenance(start))),
             ..ManagedNode::default()
         }
     }
@@ -124,13 +125,17 @@ pub struct NodeClaimStatus {
     pub drifted_since: Option<Timestamp>,
     pub hold: Option<Hold>,
     pub disruption: Option<DisruptionStatus>,
-    /// When the maintenance that the cloud has scheduled for the instance starts.
-    pub maintenance_at: Option<Timestamp>,
+    /// When each maintenance that the cloud has scheduled for the instance starts, by the cloud's name for it.
+    pub maintenance: BTreeMap<Text, Timestamp>,
     /// Set when the node ends on somebody else's account.
     pub ending: Option<Ending>,
 }
 
 impl NodeClaimStatus {
+    pub fn maintenance_at(&self) -> Option<Timestamp> {
+        self.maintenance.values().min().copied()
+    }
+
     /// Whether it is part of a move that is under way. A staged node only waits.
     pub fn is_moving(&self) -> bool {
         self.disruption.as_ref().is_some_and(|disruption| disruption.stage != Stage::Staged)

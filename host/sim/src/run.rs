@@ -201,7 +201,9 @@ impl Run<'_, '_> {
         let (Some(control), now) = (&mut self.control, self.world.now) else { return };
         self.notices.retain(|notice| match notice {
             Notice::Spot(instance) => !control.interrupt(instance.as_str(), now),
-            Notice::Maintenance(instance, start) => !control.schedule_maintenance(instance.as_str(), Some(*start), now),
+            Notice::Maintenance(instance, start) => {
+                !control.schedule_maintenance(instance.as_str(), "retirement", Some(*start), now)
+            }
         });
         self.policies.now.set(now);
         let step = control.step(&self.policies, now);

@@ -10,6 +10,7 @@ use super::{Context, Disruptions, PendingEviction, pace};
 use crate::command::{Command, Event, Key, Outcome, Subject};
 use crate::effects::Effects;
 use crate::nodeclaim::NodeClaimState;
+use crate::state::is_reschedulable;
 use crate::steering::{Destination, Steering};
 
 /// From this priority on, a pod is critical to the cluster or to its node.
@@ -97,15 +98,10 @@ impl Disruptions {
         let is_forced = |it: &PodRecord| terms.deletion_deadline(it, now).is_some() && terms.firmly_held.is_empty();
         let next = remaining.iter().filter(|it| wave(it) == first_wave || is_forced(it));
         let steps: Vec<Draining> = next.map(|it| self.evict_pod(name, it, terms, cx)).collect();
-        let is_moving = |step: &Draining| matches!(step, Draining::Moving);
-        let is_unpaced =
-            || terms.overrules_pdbs || pace::allows_all(remaining.iter().map(|it| &it.pod), &state.resources.controls);
-        // Until its last evictions, the node has pods that must get traffic.
+        // The node must get traffic for as long as it has a pod that serves, whose eviction may yet be refused.
         let it = &cx.claims[name];
-        if !it.is_excluded(node)
-            && it.is_emptying()
-            && (it.is_interrupted() || (terms.holds.is_empty() && steps.iter().all(is_moving) && is_unpaced()))
-        {
+        let serves = !terms.holds.is_empty() || remaining.iter().any(|it| is_reschedulable(&it.pod));
+        if !it.is_excluded(node) && it.is_emptying() && (it.is_interrupted() || !serves) {
             it.exclude(node, cx.effects, now);
         }
         self.drain_of(name).note_exclusion(it.is_excluded(node), now);
@@ -261,7 +257,7 @@ fn await_destination(pod: &Pod, terms: &Terms, cx: &mut Context<'_>) -> Option<D
         }
         _ => {
             cx.effects.timetable.plan_soon(cx.now);
-            Some(Draining::AwaitingPlan)
+            Some(Draining::Moving)
         }
     }
 }

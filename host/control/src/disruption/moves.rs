@@ -128,7 +128,7 @@ impl Disruptions {
         cx: &mut Context<'_>,
     ) {
         let (claims, cluster) = (&*cx.claims, &cx.state.cluster);
-        let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating());
+        let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating() && !it.is_stalled);
         if let Some(lost) = disruption.replacements.iter().find(|name| replacement(name).is_none()) {
             // The next plan avoids what was sold out, so there is no need to wait.
             let was_sold_out = claims.get(lost).is_some_and(|it| it.claim.status.instance.is_none());
@@ -168,7 +168,7 @@ impl Disruptions {
                 cx.effects.outbox.send(Command::DeleteNode(node), cx.now);
             }
             Draining::Finished => return true,
-            Draining::Moving | Draining::AwaitingPlan => {}
+            Draining::Moving => {}
             Draining::Stalled(Stall { kind, why, .. }) => {
                 let drain = self.drain_of(name);
                 // With an end in sight, waiting is no reason to call the move off.

@@ -1,7 +1,5 @@
 //! What PodDisruptionBudgets mean to a drain that is under way. The Eviction API has the last word.
 
-use std::collections::BTreeMap;
-
 use tenon_model::{Allowance, Blocker, DisruptionControls, Pod, PodBudget, Text};
 
 /// The budgets that select the pod, by `namespace/name`.
@@ -26,14 +24,4 @@ pub(super) fn standing_blocker(pod: &Pod, controls: &DisruptionControls) -> Opti
     let is_closed = |(_, budget): (_, &PodBudget)| budget.allowance == Allowance::Reported(0);
     let stands = |by: &Blocker| matches!(by, Blocker::OverlappingPdbs(..)) || covering(pod, controls).any(is_closed);
     blocker(pod, controls).filter(|by| pod.ready && stands(by))
-}
-
-/// Whether the budgets would let all of these pods go now.
-pub(super) fn allows_all<'a>(pods: impl Iterator<Item = &'a Pod>, controls: &'a DisruptionControls) -> bool {
-    let mut taken = BTreeMap::<&Text, u32>::new();
-    pods.filter(|pod| pod.ready && !pod.terminating).flat_map(|pod| covering(pod, controls)).all(|(id, budget)| {
-        let taken = taken.entry(id).or_default();
-        *taken += 1;
-        matches!(budget.allowance, Allowance::Reported(allowed) if *taken <= allowed)
-    })
 }

@@ -7,8 +7,6 @@ use tenon_planner::Blocked;
 pub(super) enum Draining {
     Finished,
     Moving,
-    /// The next plan says where a pod goes.
-    AwaitingPlan,
     Stalled(Stall),
 }
 

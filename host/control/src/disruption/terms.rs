@@ -35,7 +35,7 @@ pub(super) struct Terms {
 impl Terms {
     pub fn new(it: &NodeClaimState, node: &Node, state: &State, policies: &dyn Policies, now: Timestamp) -> Self {
         let (claim, disruption, controls) = (&it.claim, it.disruption(), &state.resources.controls);
-        let unknown = DisruptionRules::default();
+        let unknown = DisruptionRules::without_a_pool();
         let rules = state.resources.pools.get(&claim.pool).map_or(&unknown, |pool| &pool.disruption);
         let deleted_at = it.is_terminating().then(|| claim.deleted_at.unwrap_or(now));
         // Deleting a node by hand is an order, as drift is.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
     Ending, LaunchToken, NodeClaim, NodeClaimName, NodeClaimStatus, ProviderId, UnavailableOffering,
-    UnavailableOfferings, after, keys,
+    UnavailableOfferings, after, keys, put,
 };
 
 use super::{NodeClaimState, NodeClaims};
@@ -57,24 +57,23 @@ impl NodeClaims {
     pub fn schedule_maintenance(
         &mut self,
         id: &str,
+        event: &str,
         start: Option<Timestamp>,
         effects: &mut Effects,
         now: Timestamp,
     ) -> bool {
         let Some(name) = self.concerned_by(id) else { return true };
-        let known = &mut self.edit(&name).claim.status.maintenance_at;
-        let earliest = start.map(|start| known.map_or(start, |known| known.min(start)));
-        if std::mem::replace(known, earliest) != earliest {
+        if put(&mut self.edit(&name).claim.status.maintenance, event.into(), start) {
             effects.touch(&name);
             effects.timetable.note_edit(now);
         }
-        self.is_saved(&name, |status| status.maintenance_at)
+        self.is_saved(&name, |status| status.maintenance.clone())
     }
 
     /// Gives up the instances whose maintenance is about to start. Call it before each plan.
     pub fn call_last_for_maintenance(&mut self, effects: &mut Effects, now: Timestamp) {
         let awaiting = self.iter().filter(|it| it.heeds_notices() && !it.is_interrupted());
-        let starts = awaiting.filter_map(|it| Some((it.claim.name.clone(), it.claim.status.maintenance_at?)));
+        let starts = awaiting.filter_map(|it| Some((it.claim.name.clone(), it.claim.status.maintenance_at()?)));
         for (name, start) in starts.collect::<Vec<_>>() {
             match after(start, -LAST_CALL) {
                 last_call if now < last_call => effects.timetable.review_by(last_call),

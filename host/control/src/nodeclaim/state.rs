@@ -18,7 +18,7 @@ pub(crate) struct NodeClaimState {
     /// That taint goes as soon as the node's pods are nominated.
     pub may_open: bool,
     /// Its node has pods, but has not initialised in time.
-    pub(super) is_stalled: bool,
+    pub is_stalled: bool,
     /// When a pod last left its node.
     pub last_pod_event: Option<Timestamp>,
     pub(super) sync: StatusSync,

@@ -79,9 +79,17 @@ impl Steering {
         self.reservations.reserve(assignments, claims, cluster, effects, now);
     }
 
-    pub fn steer_pending_pods(&mut self, claims: &NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
+    pub fn open_nodes(&mut self, claims: &NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
         self.opening.advance(&self.reservations, claims, state, effects, now);
-        self.announcements.raise_some(claims, &state.cluster, effects, now);
+    }
+
+    /// When to call [`open_nodes`](Self::open_nodes) again, if that cannot wait for the next tick.
+    pub fn next_look(&self) -> Timestamp {
+        self.opening.next_look.unwrap_or(Timestamp::MAX)
+    }
+
+    pub fn announce_nodes(&mut self, claims: &NodeClaims, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
+        self.announcements.raise_some(claims, cluster, effects, now);
     }
 
     /// A pod that had found no node is bound to `node`, which has this claim.

@@ -16,6 +16,8 @@ use crate::effects::Effects;
 use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::{Cluster, State};
 
+/// A change to any node's taints can clear nominations, so a group must catch the moment at which its own stand.
+const LOOK_EVERY: SignedDuration = SignedDuration::from_millis(50);
 /// How long a group waits for nominations that were written, but that kube-scheduler keeps clearing.
 const SETTLING: SignedDuration = SignedDuration::from_millis(1500);
 /// How long it waits for an API server that is slow to take them.
@@ -26,6 +28,8 @@ pub(super) struct Opening {
     group: Option<Group>,
     /// Those that have had their turn, until the watch shows them open.
     released: BTreeSet<NodeClaimName>,
+    /// Set while a group waits.
+    pub next_look: Option<Timestamp>,
 }
 
 struct Group {
@@ -67,6 +71,8 @@ impl Opening {
                 || members.all(|(name, node)| are_nominations_settled(reservations.on(name), node, cluster, effects));
             self.released.extend(self.group.take_if(|_| is_time).into_iter().flat_map(|group| group.claims));
         }
+
+        self.next_look = self.group.is_some().then(|| after(now, LOOK_EVERY));
 
         if state.options.nominates {
             let has_its_turn =

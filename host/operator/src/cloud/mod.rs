@@ -108,11 +108,11 @@ async fn heed_notices(cloud: Arc<impl Cloud>, mut home: Home, controller: Contro
     // A notice stays in the queue until what it calls for is stored.
     let heed = async |notice: &CloudNotice| {
         for _ in 0..40 {
-            let (instances, kind) = (notice.instances.clone(), notice.kind);
+            let (instances, kind) = (notice.instances.clone(), notice.kind.clone());
             let unsaved = controller.ask(move |control, now| {
-                let mut is_saved = |id: &str| match kind {
+                let mut is_saved = |id: &str| match &kind {
                     NoticeKind::Interruption => control.interrupt(id, now),
-                    NoticeKind::Maintenance(start) => control.schedule_maintenance(id, start, now),
+                    NoticeKind::Maintenance { event, start } => control.schedule_maintenance(id, event, *start, now),
                 };
                 instances.iter().filter(|id| !is_saved(id)).count()
             });
