@@ -1,7 +1,7 @@
 //! Removes the taint that nodes boot with, once their pods are nominated.
 //!
 //! Opening a node makes kube-scheduler try every pending pod, and a pod whose own node is still closed then loses its
-//! nomination. So the nodes that are ready at one moment open together. Those that follow form the next group, and
+//! nomination. So the nodes that are ready at about one moment open together. Those that follow form the next group, and
 //! never hold this one up.
 
 use std::collections::BTreeSet;
@@ -16,6 +16,9 @@ use crate::effects::Effects;
 use crate::nodeclaim::{NodeClaimState, NodeClaims};
 use crate::state::{Cluster, State};
 
+/// Pods that wait for a later group take any room that loses its nomination. So while other nodes have joined and are
+/// almost ready, a group waits this long for each next one, and no longer than the second in all.
+const GATHERING: [SignedDuration; 2] = [SignedDuration::from_secs(1), SignedDuration::from_secs(2)];
 /// A change to any node's taints can clear nominations, so a group must catch the moment at which its own stand.
 const LOOK_EVERY: SignedDuration = SignedDuration::from_millis(50);
 /// How long a group waits for nominations that were written, but that kube-scheduler keeps clearing.
@@ -25,11 +28,18 @@ const NOMINATION_TIMEOUT: SignedDuration = SignedDuration::from_secs(60);
 
 #[derive(Default)]
 pub(super) struct Opening {
+    gathering: Option<Gathering>,
     group: Option<Group>,
     /// Those that have had their turn, until the watch shows them open.
     released: BTreeSet<NodeClaimName>,
     /// Set while a group waits.
     pub next_look: Option<Timestamp>,
+}
+
+struct Gathering {
+    since: Timestamp,
+    nodes: usize,
+    grown_at: Timestamp,
 }
 
 struct Group {
@@ -59,7 +69,9 @@ impl Opening {
         let waiting: BTreeSet<&NodeClaimName> =
             due.iter().map(|(name, _)| *name).filter(|name| !self.released.contains(*name)).collect();
         self.group.take_if(|group| group.claims.iter().all(|name| !waiting.contains(name)));
-        if !waiting.is_empty() {
+        let are_more_close =
+            || claims.active().any(|it| it.is_starting() && !it.may_open && it.node(cluster).is_some());
+        if !self.gathers(waiting.len(), are_more_close, now) && !waiting.is_empty() {
             let form = || Group { claims: waiting.iter().copied().cloned().collect(), since: now, written_at: None };
             let group = self.group.get_or_insert_with(form);
             if group.since < now && !effects.outbox.is_nominating() {
@@ -72,7 +84,7 @@ impl Opening {
             self.released.extend(self.group.take_if(|_| is_time).into_iter().flat_map(|group| group.claims));
         }
 
-        self.next_look = self.group.is_some().then(|| after(now, LOOK_EVERY));
+        self.next_look = (self.group.is_some() || self.gathering.is_some()).then(|| after(now, LOOK_EVERY));
 
         if state.options.nominates {
             let has_its_turn =
@@ -87,6 +99,19 @@ impl Opening {
         for (_, node) in due.iter().filter(|(name, _)| self.released.contains(*name)) {
             effects.outbox.send(Command::EditNode(node.name.clone(), untaint.clone()), now);
         }
+    }
+
+    /// Whether the next group, which has so many nodes by now, waits for more.
+    fn gathers(&mut self, nodes: usize, are_more_close: impl Fn() -> bool, now: Timestamp) -> bool {
+        let it = self.gathering.get_or_insert(Gathering { since: now, nodes, grown_at: now });
+        if std::mem::replace(&mut it.nodes, nodes) < nodes {
+            it.grown_at = now;
+        }
+        let has_time = now < after(it.grown_at, GATHERING[0]) && now < after(it.since, GATHERING[1]);
+        if nodes == 0 || self.group.is_some() || !has_time || !are_more_close() {
+            self.gathering = None;
+        }
+        self.gathering.is_some()
     }
 }
 
