@@ -88,6 +88,8 @@ impl DisruptionSpec {
             budgets: budgets.unwrap_or(Ok(defaults.budgets))?,
             max_staged: self.max_staged.as_ref().map_or(defaults.max_staged, Portion::value),
             min_savings: self.min_savings.as_ref().map_or(defaults.min_savings, Percent::share),
+            eviction_cost: defaults.eviction_cost,
+            steering: defaults.steering,
             drains_first: self.drain_when_full,
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{PodId, PodUid, Reason, Recurrence, Selector, Text};
+use crate::{Reason, Recurrence, Selector, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DisruptionRules {
@@ -18,6 +18,10 @@ pub struct DisruptionRules {
     pub max_staged: Portion,
     /// A share of the removed nodes' price.
     pub min_savings: f64,
+    /// In dollars, for an ordinary replica.
+    pub eviction_cost: f64,
+    /// Whether scale-downs and new pods are steered so that nodes empty by themselves.
+    pub steering: bool,
     /// Whether a node that must go may be drained first, when its replacement needs its slot.
     pub drains_first: bool,
 }
@@ -33,6 +37,8 @@ impl Default for DisruptionRules {
             budgets: vec![Budget { nodes: Portion::DEFAULT, active: None, reasons: Vec::new() }],
             max_staged: Portion::DEFAULT,
             min_savings: 0.1,
+            eviction_cost: 0.05,
+            steering: true,
             drains_first: false,
         }
     }
@@ -153,39 +159,4 @@ impl DisruptionControls {
         let end = |pause: &Pause| pause.until.unwrap_or(Timestamp::MAX);
         self.pauses.iter().filter(|(_, pause)| end(pause) > now).max_by_key(|(_, pause)| end(pause))
     }
-}
-
-/// What the controller remembers of its earlier disruptions, and the planner must take into account.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct History {
-    /// Oldest first.
-    pub recent_evictions: Vec<Eviction>,
-    /// Whether a move has lost the room that it counted on. Moves then use spare room or new nodes, not both.
-    pub is_room_contested: bool,
-    /// Until then, no search is made for pods to move to save money.
-    pub searches_from: Option<Timestamp>,
-}
-
-/// An eviction that Tenon made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Eviction {
-    pub namespace: Text,
-    pub owner: Text,
-    pub at: Timestamp,
-}
-
-/// The evictions as they are stored for the controller's next run.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct EvictionLog {
-    /// Oldest first.
-    pub made: Vec<Eviction>,
-    /// Stored before their evictions are asked for. After a crash, each counts if its pod has gone.
-    pub intended: Vec<IntendedEviction>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct IntendedEviction {
-    pub pod: PodId,
-    pub uid: PodUid,
-    pub eviction: Eviction,
 }

@@ -12,7 +12,8 @@ use crate::{
     UnavailableOfferings, WorkloadRevision, keys,
 };
 
-static NO_HISTORY: History = History { recent_evictions: Vec::new(), is_room_contested: false, searches_from: None };
+static NO_HISTORY: History =
+    History { recent_evictions: Vec::new(), pools: BTreeMap::new(), is_room_contested: false, searches_from: None };
 static ALL_AVAILABLE: UnavailableOfferings = UnavailableOfferings::NONE;
 
 /// A cluster as the planner sees it. It borrows the pods, so building one is quick in a large cluster too.

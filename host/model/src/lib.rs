@@ -11,6 +11,7 @@ mod cluster_resources;
 mod digest;
 mod disruption;
 mod headroom;
+mod history;
 mod ids;
 mod input;
 mod join;
@@ -42,10 +43,12 @@ pub use catalog::{Catalog, Describe, Devices, INSTANCE_LABELS, InstanceType, OFF
 pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, put};
 pub use digest::template_digest;
 pub use disruption::{
-    Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Eviction, EvictionLog, History,
-    IntendedEviction, Pause, PodBudget, Portion,
+    Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Pause, PodBudget, Portion,
 };
 pub use headroom::{headroom_pods, is_headroom};
+pub use history::{
+    Eviction, EvictionLog, History, IntendedEviction, LoadPeak, PoolHistories, PoolHistory, Promises, Standing,
+};
 pub use ids::{
     DisruptionId, LaunchToken, NodeClaimName, NodeName, NodePoolName, PlanNodeName, PodId, PodUid, ProviderId,
     ShapeHash,

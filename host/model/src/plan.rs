@@ -30,6 +30,9 @@ pub struct Plan {
     /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
     #[serde(skip)]
     pub unsettled: Vec<(NodeName, jiff::Timestamp)>,
+    /// What the next review is to remember. `None` in a plan that only provisions.
+    #[serde(skip)]
+    pub history: Option<crate::PoolHistories>,
     /// Whether the search for moves ran out of effort, so that another may find more.
     #[serde(skip)]
     pub is_partial: bool,
