@@ -1,9 +1,10 @@
 """Command-line pieces that the tools share."""
 
 import argparse
+import json
 from pathlib import Path
 
-from . import CATALOG
+from . import CATALOG, Json
 
 
 def existing_file(text: str) -> Path:
@@ -18,6 +19,16 @@ def positive(text: str) -> int:
     if number < 1:
         raise argparse.ArgumentTypeError(f"{text} is less than 1")
     return number
+
+
+def json_object(text: str) -> Json:
+    try:
+        value = json.loads(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text} is not JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise argparse.ArgumentTypeError(f"{text} is not a JSON object")
+    return value
 
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:

@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TextIO
 
@@ -10,6 +10,7 @@ from . import HOST, ZONE, Json
 
 ZONES = ["us-east-1a", "us-east-1b", "us-east-1c"]
 GENERAL_PURPOSE = ["c", "m", "r"]
+WITH_GPUS = [*GENERAL_PURPOSE, "g", "p"]
 
 Labels = dict[str, str]
 
@@ -90,6 +91,32 @@ def daemons() -> list[Json]:
     ]
 
 
+def disruption_budget(deployment: Json, max_unavailable: int | str) -> Json:
+    spec = {"selector": deployment["spec"]["selector"], "maxUnavailable": max_unavailable}
+    return {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": deployment["metadata"], "spec": spec}
+
+
+def scenario(name: str, duration: str, events: list[Json], **settings: Any) -> Json:
+    spec = {"duration": duration, "events": events, **settings}
+    return {"apiVersion": "tenon.dev/v1", "kind": "Scenario", "metadata": {"name": name}, "spec": spec}
+
+
+def of_kind(kind: str, items: Iterable[Json]) -> list[Json]:
+    return [item for item in items if item["kind"] == kind]
+
+
+def without(kind: str, items: Iterable[Json]) -> list[Json]:
+    return [item for item in items if item["kind"] != kind]
+
+
+def full_name(item: Json) -> str:
+    return "{namespace}/{name}".format(**item["metadata"])
+
+
+def with_spec(item: Json, **fields: Any) -> Json:
+    return item | {"spec": item["spec"] | fields}
+
+
 @dataclass(frozen=True)
 class Service:
     """One team's stateless app."""
@@ -128,6 +155,21 @@ class Service:
 
     def deployment(self, replicas: int) -> Json:
         return controller("Deployment", self.namespace, self.name, self.labels(), self.spec(), replicas=replicas)
+
+
+def services(count: int, rng: random.Random) -> Iterator[Json]:
+    preamble = [*pool(GENERAL_PURPOSE), *daemons()]
+    yield from preamble
+    position = len(preamble)
+    while count > 0:
+        service = Service.draw(f"svc{position}", count, rng)
+        yield service.deployment(service.replicas)
+        count -= service.replicas
+        position += 1
+
+
+def as_list(items: Iterable[Json]) -> str:
+    return json.dumps({"apiVersion": "v1", "kind": "List", "items": list(items)})
 
 
 def write_list(items: Iterable[Json], out: TextIO) -> None:

@@ -94,8 +94,8 @@ def execute(command: Command, output: Path, variables: Mapping[str, str] | None 
     return usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def capture(command: Command, directory: Path = BENCH) -> str:
-    finished = subprocess.run(command, cwd=directory, stdout=subprocess.PIPE, text=True, check=False)
+def capture(command: Command, directory: Path = BENCH, stdin: str | None = None) -> str:
+    finished = subprocess.run(command, cwd=directory, input=stdin, stdout=subprocess.PIPE, text=True, check=False)
     if finished.returncode:
         raise StepError(f"`{' '.join(map(str, command))}` ended with status {finished.returncode}")
     return finished.stdout.strip()
@@ -113,12 +113,17 @@ def build_karpenter() -> Path:
     return TARGET / "karpenter"
 
 
+def catalog_flag(catalog: Path) -> Command:
+    return [] if catalog == CATALOG else ["--catalog", catalog]
+
+
 class Bench:
     """Runs the planners and tools on one workload at a time."""
 
     def __init__(self, tenon: Path, catalog: Path, scratch: Path) -> None:
         self.tenon = tenon
         self.catalog = catalog
+        self.scratch = scratch
         self.workload = scratch / "workload.json"
         self.plan = scratch / "plan.json"
         self.output = scratch / "output.json"
@@ -131,7 +136,7 @@ class Bench:
         execute(self.tool("workload", *arguments), self.workload)
 
     def run_tenon(self, variables: Mapping[str, str] | None = None) -> Result:
-        catalog: Command = [] if self.catalog == CATALOG else ["--catalog", self.catalog]
+        catalog = catalog_flag(self.catalog)
         rss = execute([self.tenon, "plan", "-f", self.workload, "-o", "json", *catalog], self.plan, variables)
         return Result.of(json.loads(capture([sys.executable, "-m", "tenon_bench.summarise", self.plan])), rss)
 
@@ -154,8 +159,12 @@ class Bench:
         return float(capture(self.tool("cost-bound", self.workload)))
 
 
-def add_run_arguments(parser: argparse.ArgumentParser, repeats: int) -> None:
+def add_tenon_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tenon", type=existing_file, metavar="PATH", help="use this binary instead of building one")
+
+
+def add_run_arguments(parser: argparse.ArgumentParser, repeats: int) -> None:
+    add_tenon_argument(parser)
     parser.add_argument(
         "--repeats", type=positive, default=repeats, metavar="N", help="runs for each median (default: %(default)s)"
     )

@@ -16,13 +16,17 @@ def cpu_info(field: str) -> str:
         return ""
 
 
-def print_setting(bench: Bench) -> None:
+def print_machine(tenon: Path) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
     print(f"- Hardware: {cpu_info('model name') or platform.machine()}, {cores} cores, {memory:.0f} GiB")
     print(f"- System: {platform.system()} {platform.release()}, load average {os.getloadavg()[0]:.2f} at the start")
     overrides = [f"{name}={os.environ[name]}" for name in ("TENON_SIMD", "TENON_THREADS") if name in os.environ]
-    print(f"- Tenon: {', '.join([capture([bench.tenon, '--version']), *overrides])}")
+    print(f"- Tenon: {', '.join([capture([tenon, '--version']), *overrides])}")
+
+
+def print_setting(bench: Bench) -> None:
+    print_machine(bench.tenon)
     print(f"- Peak RSS cannot read below {execute(['true'], bench.output):.0f} MiB, that of the measuring process")
 
 
@@ -44,3 +48,7 @@ def figure(value: float) -> str:
 
 def ratio(numerator: float, denominator: float) -> str:
     return f"{figure(numerator / denominator)}x" if denominator else "n/a"
+
+
+def excess(value: float, reference: float) -> str:
+    return f"{value / reference - 1:+.1%}" if reference else "n/a"

@@ -6,6 +6,10 @@ karpenter-mix PODS   the mix of Karpenter's scheduling benchmark, whose spread s
 unique PODS          bare pods, no two of the same size
 busy NODES           a running cluster with 30 pods a node, and 1,000 pending pods
 openb --trace CSV    the pods of Alibaba's 2023 GPU cluster trace, all pending
+
+These come with a Scenario, for `tenon simulate`. `bill --help` describes them.
+
+waves, guarded, sawtooth, daily, jobs, rollouts, shrink or upgrade PODS
 """
 
 import csv
@@ -18,21 +22,23 @@ from . import HOST, ZONE, Json
 from .arguments import existing_file, new_parser, positive
 from .busy import busy
 from .catalog import read_catalog
-from .manifests import GENERAL_PURPOSE, ZONES, Service, affinity, daemons, pod, pod_spec, pool, spread, write_list
+from .loads import GENERATED
+from .manifests import (
+    GENERAL_PURPOSE,
+    WITH_GPUS,
+    ZONES,
+    affinity,
+    daemons,
+    pod,
+    pod_spec,
+    pool,
+    services,
+    spread,
+    write_list,
+)
 
 SMALL_CPUS = [100, 250, 500, 1000, 1500]
 SMALL_MEMORIES = [100, 256, 512, 1024, 2048, 4096]
-
-
-def services(count: int, rng: random.Random) -> Iterator[Json]:
-    preamble = [*pool(GENERAL_PURPOSE), *daemons()]
-    yield from preamble
-    position = len(preamble)
-    while count > 0:
-        service = Service.draw(f"svc{position}", count, rng)
-        yield service.deployment(service.replicas)
-        count -= service.replicas
-        position += 1
 
 
 def diverse(count: int, rng: random.Random) -> Iterator[Json]:
@@ -85,7 +91,7 @@ def unique(count: int, rng: random.Random) -> Iterator[Json]:
 
 def openb(trace: Path) -> Iterator[Json]:
     """A pod that shared a GPU in the trace asks for a whole one here."""
-    yield from pool([*GENERAL_PURPOSE, "g", "p"])
+    yield from pool(WITH_GPUS)
     yield from daemons()
     with trace.open() as rows:
         for row in csv.DictReader(rows):
@@ -98,7 +104,7 @@ PENDING_ONLY = {"services": services, "diverse": diverse, "karpenter-mix": karpe
 
 def main() -> None:
     parser = new_parser(__doc__)
-    parser.add_argument("name", choices=[*PENDING_ONLY, "busy", "openb"])
+    parser.add_argument("name", choices=[*PENDING_ONLY, *GENERATED, "busy", "openb"])
     parser.add_argument("size", type=positive, nargs="?", help="pods, or nodes for busy")
     parser.add_argument("seed", type=int, nargs="?", default=1, help="default: 1")
     parser.add_argument("--trace", type=existing_file, metavar="CSV", help="openb_pod_list_default.csv")
@@ -115,6 +121,8 @@ def main() -> None:
         if options.size < len(ZONES):
             parser.error(f"busy needs a node in each of {len(ZONES)} zones")
         items = busy(options.size, read_catalog(options.catalog), rng)
+    elif options.name in GENERATED:
+        items = iter(GENERATED[options.name](options.size, rng).manifests())
     else:
         items = PENDING_ONLY[options.name](options.size, rng)
     write_list(items, sys.stdout)
