@@ -15,12 +15,12 @@ WITH_GPUS = [*GENERAL_PURPOSE, "g", "p"]
 Labels = dict[str, str]
 
 
+def allow(key: str, values: list[str]) -> Json:
+    return {"key": key, "operator": "In", "values": values}
+
+
 def pool(categories: list[str]) -> tuple[Json, Json]:
     """The class and the pool named `default`: on-demand amd64 in three zones."""
-
-    def allow(key: str, values: list[str]) -> Json:
-        return {"key": key, "operator": "In", "values": values}
-
     node_class = {
         "apiVersion": "karpenter.k8s.aws/v1",
         "kind": "EC2NodeClass",
