@@ -1,10 +1,12 @@
 //! The `tenon` command, run as a user runs it.
 
 mod bad_input;
+mod bill;
 mod explain;
 mod files;
 mod migrate;
 mod plan;
+mod report;
 mod scenarios;
 mod simulate;
 mod support;

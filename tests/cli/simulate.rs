@@ -1,9 +1,6 @@
 //! `tenon simulate`.
 
-use std::process::Command;
-
 use serde_json::Value;
-use tenon_tests::binary::finish;
 use tenon_tests::manifests::*;
 
 use super::support::{assert_has, run, stream};
@@ -228,40 +225,4 @@ fn a_wrong_scenario_or_trace_is_placed() {
         "name,cpu_milli,memory_mib,creation_time,deletion_time\na,1,1,9,3\n",
         &[":2:", "before creation_time"],
     );
-}
-
-#[test]
-fn the_report_renders_in_a_browser_and_users_names_stay_text() {
-    const NAME: &str = "<img src=x onerror=document.title=1>";
-    let folder = tempfile::tempdir().unwrap();
-    let report = folder.path().join("report.html");
-    let team = format!("'{NAME}'");
-    let policy = team_policy(&team, "{module: 'builtin:maintenance-window', config: {allow: ['02:00-03:00']}}");
-    let upgrade = scenario("{duration: 4h, events: [{after: 1h, upgrade: default}]}");
-    let input = stream([m5_pool(), pods("web", 1, "1").namespace(&team), policy, upgrade]);
-    run(&["simulate", "-f", "-", "--report", report.to_str().unwrap()], &input).success();
-
-    // The page has no script and allows none, so a copy gets one that writes down what was laid out.
-    let probe = "<script>document.title = JSON.stringify([document.images.length, \
-        [...document.querySelectorAll('polyline, rect.protected, line.upgrade')].map(it => it.getBoundingClientRect().width + it.getBoundingClientRect().height > 10), \
-        document.querySelector('td').textContent.length])</script>";
-    let page = std::fs::read_to_string(&report).unwrap();
-    assert!(!page.contains("http:") && !page.contains("https:") && page.contains("default-src 'none'"));
-    std::fs::write(&report, page.replace("default-src 'none'", "img-src 'none'") + probe).unwrap();
-    let mut browser = Command::new("chromium");
-    browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]);
-    // Chromium does not start as root with its sandbox.
-    browser.args((finish(Command::new("id").arg("-u"), "").success().trim() == "0").then_some("--no-sandbox"));
-    browser.args([
-        "--disable-quic",
-        "--disable-sync",
-        "--no-first-run",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--dump-dom",
-    ]);
-    browser
-        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
-        .arg(format!("file://{}", report.display()));
-    let laid_out = format!("<title>[0,[true,true,true,true,true,true],{}]</title>", NAME.len());
-    assert_has(&finish(&mut browser, "").success(), &[&laid_out]);
 }

@@ -35,5 +35,6 @@ pub fn setup<'a>(input: &mut Input, policies: &'a dyn Policies) -> Setup<'a> {
         options: tenon_control::Options::new(tenon_planner::Options::default()),
         seed: 1,
         records_windows: false,
+        finds_ideal: false,
     }
 }

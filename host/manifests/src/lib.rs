@@ -2,6 +2,7 @@
 
 mod catalog;
 mod cluster;
+mod difference;
 mod error;
 mod files;
 mod input;
@@ -12,6 +13,7 @@ mod trace;
 pub use crate::cluster::Cluster;
 pub use crate::files::{Origin, Source, read_document};
 pub use catalog::{embedded_catalog, read_catalog, write_catalog};
+pub use difference::{ChangedField, Difference, differences};
 pub use error::InputError;
 pub use files::{MigratedFiles, migrate_files, migrate_source};
 pub use input::Input;

@@ -18,6 +18,9 @@ pub struct Plan {
     pub shortfalls: Vec<Shortfall>,
     pub audits: Vec<Audit>,
     pub cost_per_hour: CostPerHour,
+    /// What is really paid, with the capacity that is billed whether or not it is used.
+    #[serde(default)]
+    pub bill_per_hour: CostPerHour,
     /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
     #[serde(skip)]
     pub order: Vec<PodId>,

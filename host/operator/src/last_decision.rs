@@ -38,7 +38,8 @@ impl LastDecision {
         if !last.skipped.is_empty() {
             let added: f64 = plan.launches.iter().map(|launch| launch.price_per_hour).sum();
             let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();
-            plan.cost_per_hour.after = plan.cost_per_hour.before + added - saved;
+            let after = plan.cost_per_hour.before + added - saved;
+            plan.bill_per_hour.after += after - std::mem::replace(&mut plan.cost_per_hour.after, after);
         }
         let reviewed = &review.unwrap_or(last).plan;
         (plan.held, plan.audits) = (reviewed.held.clone(), reviewed.audits.clone());

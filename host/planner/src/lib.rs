@@ -2,9 +2,11 @@
 //!
 //! `index` turns the input into masks, columns and counters. `provision` schedules the pending pods on it, and hands
 //! those that need new nodes to the packing core. `fixed` tops up the pools of a fixed size. `disruption` then tries
-//! moves of running pods with the same provisioner. `accounts` says what a plan costs each pool and team.
+//! moves of running pods with the same provisioner. `accounts` says what a plan costs each pool and team, and
+//! `bill` what a set of nodes really costs.
 
 mod accounts;
+mod bill;
 mod disruption;
 mod fixed;
 mod grouping;
@@ -21,6 +23,7 @@ pub use tenon_pack::Simd;
 
 use crate::accounts::dollars;
 pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight};
+pub use crate::bill::{Tariff, Usage};
 use crate::disruption::Candidates;
 pub use crate::disruption::{
     Blocked, Checkpoint, Drift, Question, SETTLING, Urgency, drift, has_a_say, is_overruled, pod_holds,
@@ -108,5 +111,7 @@ fn decide(
     let added: f64 = plan.launches.iter().map(|launch| launch.price_per_hour).sum();
     let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();
     plan.cost_per_hour = CostPerHour { before: dollars(before), after: dollars(before + added - saved) };
+    let nodes: Vec<_> = index.existing.nodes.iter().map(|it| (it.node, it.price)).collect();
+    plan.bill_per_hour = Tariff::new(&pool_offerings).before_and_after(&nodes, &plan);
     plan
 }

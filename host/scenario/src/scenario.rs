@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use tenon_machine::Times;
 use tenon_model::{Recurrence, Text};
@@ -12,6 +13,8 @@ use crate::load::LoadCurve;
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub start: Timestamp,
+    /// The zone in which its times are written and shown.
+    pub time_zone: TimeZone,
     /// `None` to run until a while after the last event.
     pub duration: Option<SignedDuration>,
     pub times: Times,
@@ -27,6 +30,7 @@ impl Default for Scenario {
         Self {
             // Monday, 2026-01-05, at midnight UTC.
             start: Timestamp::constant(1_767_571_200, 0),
+            time_zone: TimeZone::UTC,
             duration: None,
             times: Times::default(),
             spot_lifetime: Some(SignedDuration::from_hours(20 * 24)),

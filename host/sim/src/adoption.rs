@@ -141,6 +141,7 @@ impl World {
     }
 
     pub(crate) fn adopt_foreign_node(&mut self, node: &Node) {
+        self.foreign_nodes.insert(node.name.clone());
         let is_booting = node.created_at.is_some_and(|at| self.now < after(at, LONGEST_BOOT));
         self.resume_node(node, Node { managed: None, ..node.clone() }, is_booting.then_some(&[]));
     }

@@ -1,11 +1,15 @@
 //! Instances: their launch, their price, and the ways in which they end.
 
+use std::collections::BTreeMap;
+
 use jiff::SignedDuration;
 use tenon_control::Outcome;
 use tenon_machine::Machine;
 use tenon_model::{
-    Effect, Instance, Launched, Node, NodeClaim, NodeClaimName, NodeName, ProviderId, Site, Taint, Text, after, keys,
+    Effect, Instance, Launched, Node, NodeClaim, NodeClaimName, NodeName, Policies, ProviderId, Site, Taint, Text,
+    after, keys,
 };
+use tenon_planner::{Tariff, Usage};
 
 use crate::agenda::Happening;
 use crate::instance::{Notice, RunningInstance};
@@ -113,6 +117,8 @@ impl World {
             pool: claim.pool.clone(),
             node,
             price,
+            discounted_price: price,
+            billed_price: price,
             template: claim.template,
             outdated_since: None,
             is_interrupted: false,
@@ -120,7 +126,35 @@ impl World {
             class: claim.request.class.clone(),
             charged_until: self.now,
         };
-        self.running.insert(id, instance);
+        self.running.insert(id.clone(), instance);
+        self.reprice(&id);
+    }
+
+    /// Asks the pricing policies, if they or the offerings have changed.
+    pub(crate) fn apply_prices(&mut self, policies: &dyn Policies) {
+        if self.cloud.priced_offerings.is_some() {
+            return;
+        }
+        let listed = self.cloud.pool_offerings.iter();
+        let priced: BTreeMap<_, _> = listed.map(|(pool, it)| (pool.clone(), policies.price(it).offered)).collect();
+        self.cloud.tariff = Tariff::new(&priced.values().cloned().collect::<Vec<_>>());
+        self.cloud.priced_offerings = Some(priced);
+        self.fleet_version += 1;
+        self.running.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| self.reprice(id));
+    }
+
+    /// An instance that its pool no longer offers keeps its last price.
+    fn reprice(&mut self, id: &ProviderId) {
+        self.charge_instance(id);
+        self.fleet_version += 1;
+        let Some(instance) = self.running.get_mut(id) else { return };
+        let mut usage = Usage::of_node(&instance.node, instance.discounted_price);
+        let offered = self.cloud.priced_offerings.as_ref().and_then(|priced| priced.get(&instance.pool));
+        if let Some(offering) = offered.and_then(|it| it.find(usage.instance_type, usage.zone, usage.capacity_type)) {
+            usage.price_per_hour = offering.price;
+        }
+        (instance.discounted_price, instance.billed_price) =
+            (usage.price_per_hour, self.cloud.tariff.share_per_hour(usage));
     }
 
     fn provider_id_of(&self, node: &NodeName) -> Option<&ProviderId> {
@@ -158,6 +192,7 @@ impl World {
     fn end_instance(&mut self, provider_id: &ProviderId) {
         self.charge_instance(provider_id);
         self.mark_current(provider_id);
+        self.fleet_version += 1;
         self.running.remove(provider_id).into_iter().for_each(|instance| self.stop_machine(&instance.node.name));
     }
 
@@ -167,6 +202,7 @@ impl World {
             self.cloud.retired_templates.remove(&template);
         }
         self.cloud.pool_offerings = offered.into_iter().map(|it| (it.pool.name.clone(), it)).collect();
+        self.cloud.priced_offerings = None;
     }
 
     /// Books a node's cost so far, before its pods change.
@@ -184,10 +220,7 @@ impl World {
         let hours =
             self.now.duration_since(std::mem::replace(&mut instance.charged_until, self.now)).as_secs_f64() / 3600.0;
         let shapes = self.bound_pods.get(&instance.node.name).into_iter().flatten().map(|id| &*self.pods[id].pod.shape);
-        self.ledger.charge(instance.price * hours, shapes);
-        if instance.node.labels.get(keys::CAPACITY_TYPE) == Some(keys::SPOT) {
-            self.ledger.summary.spot_cost += instance.price * hours;
-        }
+        self.ledger.charge(instance, hours, shapes);
     }
 
     /// Books all that is still open when the run ends.

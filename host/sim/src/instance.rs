@@ -10,7 +10,12 @@ pub struct RunningInstance {
     pub pool: NodePoolName,
     /// As it is once it has booted, but for its taints.
     pub node: Node,
+    /// Dollars an hour, by the catalog.
     pub price: f64,
+    /// The same after the pricing policies.
+    pub(crate) discounted_price: f64,
+    /// Its share of the bill.
+    pub(crate) billed_price: f64,
     pub template: u64,
     /// Since when its pool would launch something else.
     pub outdated_since: Option<Timestamp>,

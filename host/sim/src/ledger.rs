@@ -1,80 +1,17 @@
-//! What a run cost, and whom it disturbed. [`Summary`] is the JSON that `tenon simulate` prints.
+//! Books what happens in a run, for its [`Summary`] and its [`Timeline`].
 
 use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use serde::Serialize;
-use tenon_model::{NodePoolName, PodId, PodRecord, Reason, Shape, Text};
+use tenon_model::{NodePoolName, PodId, PodRecord, Reason, Shape, Text, keys};
 use tenon_planner::cost_weight;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    pub start: Timestamp,
-    pub end: Timestamp,
-    #[serde(flatten)]
-    pub total: Account,
-    pub launches: u32,
-    pub failed_launches: u32,
-    pub interruptions: u32,
-    pub decisions: u64,
-    /// The part of the cost that is for spot instances, whose prices are estimates.
-    pub spot_cost: f64,
-    /// The scenario's events that found nothing to act on.
-    pub missed_events: u32,
-    /// By namespace.
-    pub teams: BTreeMap<Text, Account>,
-    pub rollouts: Vec<Rollout>,
-    pub vetoes: Vec<Veto>,
-}
+use crate::instance::RunningInstance;
+use crate::summary::{Account, Rollout, Summary};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Account {
-    /// All that ever arrived. DaemonSets' pods, and the successors of evicted or lost ones, are not counted.
-    pub pods: u64,
-    /// In dollars.
-    pub cost: f64,
-    pub evictions: u64,
-    /// The pods that ended because their node failed, or their instance ended unasked.
-    pub lost: u64,
-    pub preempted: u64,
-    /// Summed over the pods and their successors.
-    pub pending_seconds: f64,
-    /// How many waits that is the sum of.
-    pub waits: u64,
-    pub longest_pending_seconds: f64,
-    pub pending_at_end: u64,
-    /// The longest that a pod stayed on a node after it became outdated.
-    pub rollout_seconds: f64,
-    /// The pods that were still on one at the end.
-    pub outdated_at_end: u64,
-    pub jobs_succeeded: u64,
-    pub jobs_failed: u64,
-    /// How long pods with a run time had worked when they were cut short.
-    pub lost_work_seconds: f64,
-}
-
-/// From a pool's change until its last outdated node is gone.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Rollout {
-    pub pool: NodePoolName,
-    pub start: Timestamp,
-    pub end: Option<Timestamp>,
-}
-
-/// All the times that a policy said no for one reason.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Veto {
-    pub policy: String,
-    pub hook: &'static str,
-    pub reason: Text,
-    pub audit: bool,
-    pub times: u64,
-    pub first: Timestamp,
-    pub last: Timestamp,
-}
+/// The resources whose utilisation is reported.
+const MEASURED: [&str; 3] = [keys::CPU, keys::MEMORY, keys::NVIDIA_GPU];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Timeline {
@@ -108,7 +45,9 @@ pub(crate) enum Loss {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sample {
     pub at: Timestamp,
-    pub cost_per_hour: f64,
+    /// This and the next are means since the sample before.
+    pub bill_per_hour: f64,
+    pub ideal_per_hour: f64,
     pub nodes: usize,
     /// The most since the sample before.
     pub pending: usize,
@@ -121,6 +60,11 @@ pub(crate) struct Ledger {
     /// The pending pods, with their teams and since when they wait.
     waiting: AHashMap<PodId, (Text, Timestamp)>,
     most_waiting: usize,
+    /// By team, in seconds.
+    ended_waits: BTreeMap<Text, Vec<f64>>,
+    /// For each of [`MEASURED`], the amount times the hours.
+    requested: [f64; 3],
+    allocatable: [f64; 3],
 }
 
 impl Ledger {
@@ -146,6 +90,7 @@ impl Ledger {
             (is_waiting(old) && !is_waiting(new)).then(|| self.waiting.remove(&pod.id)).flatten()
         {
             self.book_wait(&team, since, now);
+            self.ended_waits.entry(team).or_default().push(now.duration_since(since).as_secs_f64());
         }
     }
 
@@ -194,13 +139,38 @@ impl Ledger {
         });
     }
 
-    pub fn charge<'a>(&mut self, dollars: f64, bound_pods: impl Iterator<Item = &'a Shape>) {
-        self.summary.total.cost += dollars;
-        let reschedulable: Vec<_> =
-            bound_pods.filter(|it| !it.is_node_owned()).map(|it| (&it.namespace, cost_weight(it))).collect();
-        let total: f64 = reschedulable.iter().map(|(_, weight)| weight).sum();
-        for (team, weight) in reschedulable {
-            self.summary.teams.entry(team.clone()).or_default().cost += dollars * weight / total;
+    /// The instance has run for so long with these pods.
+    pub fn charge<'a>(&mut self, instance: &RunningInstance, hours: f64, pods: impl Iterator<Item = &'a Shape>) {
+        let (cost, bill) = (instance.price * hours, instance.billed_price * hours);
+        let label = |key| instance.node.labels.text(key).cloned();
+        let capacity_type = label(keys::CAPACITY_TYPE).unwrap_or_else(|| keys::ON_DEMAND.into());
+        self.summary.total.cost += cost;
+        if &*capacity_type == keys::SPOT {
+            self.summary.spot_cost += cost;
+        }
+        let of_type = self.summary.instance_types.entry(label(keys::INSTANCE_TYPE).unwrap_or_default()).or_default();
+        let used = of_type.entry(capacity_type).or_default();
+        (used.node_hours, used.bill) = (used.node_hours + hours, used.bill + bill);
+
+        let mut weights: Vec<(&Text, f64)> = Vec::new();
+        for shape in pods {
+            for (resource, sum) in MEASURED.iter().zip(&mut self.requested) {
+                *sum += shape.requests.get(resource) as f64 * hours;
+            }
+            match weights.last_mut() {
+                _ if shape.is_node_owned() => {}
+                Some((team, weight)) if **team == shape.namespace => *weight += cost_weight(shape),
+                _ => weights.push((&shape.namespace, cost_weight(shape))),
+            }
+        }
+        for (resource, sum) in MEASURED.iter().zip(&mut self.allocatable) {
+            *sum += instance.node.allocatable.get(resource) as f64 * hours;
+        }
+        let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
+        for (team, weight) in weights {
+            let account = self.summary.teams.entry(team.clone()).or_default();
+            account.cost += cost * weight / total;
+            account.bill += bill * weight / total;
         }
     }
 
@@ -219,9 +189,9 @@ impl Ledger {
         self.most_waiting = self.most_waiting.max(self.waiting.len());
     }
 
-    pub fn sample(&mut self, at: Timestamp, cost_per_hour: f64, nodes: usize) {
+    pub fn sample(&mut self, at: Timestamp, bill_per_hour: f64, ideal_per_hour: f64, nodes: usize) {
         let pending = std::mem::replace(&mut self.most_waiting, self.waiting.len());
-        self.timeline.samples.push(Sample { at, cost_per_hour, nodes, pending });
+        self.timeline.samples.push(Sample { at, bill_per_hour, ideal_per_hour, nodes, pending });
     }
 
     pub fn close(&mut self, now: Timestamp) {
@@ -231,5 +201,19 @@ impl Ledger {
             self.book_wait(&team, since, now);
             self.book(&team, |account| account.pending_at_end += 1);
         }
+        let mut all = Vec::new();
+        for (team, mut waits) in std::mem::take(&mut self.ended_waits) {
+            self.summary.teams.entry(team).or_default().p99_pending_seconds = p99(&mut waits);
+            all.append(&mut waits);
+        }
+        self.summary.total.p99_pending_seconds = p99(&mut all);
+        let amounts = MEASURED.into_iter().zip(self.requested.into_iter().zip(self.allocatable));
+        let present = amounts.filter(|(_, (_, allocatable))| *allocatable > 0.0);
+        self.summary.utilization =
+            present.map(|(resource, (requested, allocatable))| (resource, requested / allocatable)).collect();
     }
+}
+
+fn p99(values: &mut [f64]) -> f64 {
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(values.len() * 99 / 100, f64::total_cmp).1 }
 }

@@ -11,6 +11,7 @@ use tenon_scenario::{Action, Scenario, When};
 
 use crate::instance::Notice;
 use crate::link::{Fate, Link, Traffic};
+use crate::money::Meter;
 use crate::recorder::Recorder;
 use crate::setup::Setup;
 use crate::{Summary, Timeline, World};
@@ -32,6 +33,7 @@ struct Run<'s, 'a> {
     /// When it next steps, or starts again.
     wake_at: Timestamp,
     policies: Recorder<'a>,
+    meter: Meter,
     swaps: usize,
     traffic: BTreeMap<(Timestamp, u64), Message>,
     /// The cloud's notices stay in their queue until the controller has stored them.
@@ -56,6 +58,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
         control: None,
         wake_at: *start,
         policies: Recorder::new(setup.policies[0]),
+        meter: Meter::new(setup),
         swaps: 0,
         traffic: BTreeMap::new(),
         notices: Vec::new(),
@@ -66,20 +69,25 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
     let mut sample_at = *start;
     while run.world.now < end {
         run.take_moment();
+        run.meter.read(&mut run.world, run.policies.policies);
         if sample_at <= run.world.now {
             run.sample(step);
             sample_at = after(sample_at, step);
         }
         let traffic = run.traffic.keys().next().map(|key| key.0).into_iter().chain(run.script.first().map(|key| key.0));
-        run.world.now = traffic
+        let next = traffic
             .chain([run.wake_at, run.world.next_moment(), sample_at])
             .fold(end, Timestamp::min)
             .max(run.world.now);
+        run.meter.pass(next.duration_since(run.world.now).as_secs_f64() / 3600.0);
+        run.world.now = next;
     }
-    let Run { mut world, policies, .. } = run;
+    let Run { mut world, policies, meter, .. } = run;
     link.watch(&world);
     world.close_accounts();
-    (Summary { vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
+    let (bill, comparison) = meter.close();
+    world.ledger.summary.total.bill = bill;
+    (Summary { comparison, vetoes: policies.into_vetoes(), ..world.ledger.summary }, world.ledger.timeline)
 }
 
 impl Run<'_, '_> {
@@ -124,6 +132,8 @@ impl Run<'_, '_> {
         if let Action::SwapPolicy(_) = action {
             self.swaps += 1;
             self.policies.policies = self.setup.policies[self.swaps];
+            self.world.cloud.priced_offerings = None;
+            self.meter.note_new_policies();
             self.control.iter_mut().for_each(|control| control.change_policies(now));
             self.wake_control();
         }
@@ -149,6 +159,7 @@ impl Run<'_, '_> {
     fn carry_changes(&mut self) {
         let now = self.world.now;
         for change in std::mem::take(&mut self.world.changes) {
+            self.meter.note_change(&change, &self.world);
             for change in
                 self.link.relay(change, now).into_iter().filter(|_| self.control.is_some()).collect::<Vec<_>>()
             {
@@ -210,6 +221,7 @@ impl Run<'_, '_> {
         self.link.stepped(&step, now);
         self.wake_at = step.wake_at;
         self.world.ledger.summary.decisions += u64::from(step.decision.is_some());
+        step.decision.iter().for_each(|decision| self.meter.note_decision(decision));
         for command in step.commands {
             if let Some(downtime) = self.link.crash(&command, now) {
                 (self.control, self.wake_at) = (None, after(now, downtime));
@@ -222,8 +234,8 @@ impl Run<'_, '_> {
 
     fn sample(&mut self, step: SignedDuration) {
         let world = &mut self.world;
-        let (now, cost) = (world.now, world.running.values().map(|instance| instance.price).sum::<f64>());
-        world.ledger.sample(now, cost + 0.0, world.running.len());
+        let (now, rates) = (world.now, self.meter.sample(world.now));
+        world.ledger.sample(now, rates.bill, rates.ideal, world.running.len());
         if !self.setup.records_windows {
             return;
         }

@@ -21,6 +21,8 @@ pub struct Setup<'a> {
     pub seed: u64,
     /// Whether to record when each team's pods may not move, which takes many questions.
     pub records_windows: bool,
+    /// Whether to compare the bill with fresh plans, which take time.
+    pub finds_ideal: bool,
 }
 
 /// How long a scenario with no duration runs on after its last single event.

@@ -12,6 +12,7 @@ use tenon_model::{
     NodeClaimName, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolOfferings, ProviderId, Shape, Taint, Text,
     after, put,
 };
+use tenon_planner::Tariff;
 use tenon_scenario::Profile;
 
 use crate::agenda::{Agenda, Happening};
@@ -32,6 +33,10 @@ pub struct World {
     /// The running instances, by provider ID.
     pub running: BTreeMap<ProviderId, RunningInstance>,
 
+    /// Goes up whenever an instance starts, ends or gets a new price.
+    pub(crate) fleet_version: u64,
+    /// The nodes of no pool, also those that have gone.
+    pub(crate) foreign_nodes: BTreeSet<NodeName>,
     pub(crate) facts: AHashMap<PodId, Facts>,
     pub(crate) bound_pods: AHashMap<NodeName, BTreeSet<PodId>>,
     /// The nodes that have Tenon's finalizer.
@@ -63,6 +68,9 @@ pub struct World {
 pub(crate) struct Cloud {
     pub catalog: Arc<Catalog>,
     pub pool_offerings: BTreeMap<NodePoolName, Arc<PoolOfferings>>,
+    /// The same after the pricing policies. `None` until those have been asked again.
+    pub priced_offerings: Option<BTreeMap<NodePoolName, Arc<PoolOfferings>>>,
+    pub tariff: Tariff,
     /// What each token has launched, also if it has ended since.
     pub launched: BTreeMap<LaunchToken, Vec<Instance>>,
     /// Zones and instance types, each with until when it is not to be had.
@@ -104,6 +112,8 @@ impl World {
         let cloud = Cloud {
             catalog: setup.catalog.clone(),
             pool_offerings: BTreeMap::new(),
+            priced_offerings: None,
+            tariff: Tariff::default(),
             launched: BTreeMap::new(),
             unavailable: BTreeMap::new(),
             faulty_images: BTreeMap::new(),
@@ -118,6 +128,8 @@ impl World {
             nodes: BTreeMap::new(),
             claims: BTreeMap::new(),
             running: BTreeMap::new(),
+            fleet_version: 0,
+            foreign_nodes: BTreeSet::new(),
             facts: AHashMap::new(),
             bound_pods: AHashMap::new(),
             finalized: BTreeSet::new(),

@@ -24,14 +24,19 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
     ];
     let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
     let took = solve_ms.map(|ms| format!(" Decided in {ms:.0} ms.")).unwrap_or_default();
+    let (cost, bill) = (plan.cost_per_hour, plan.bill_per_hour);
+    let billed = match (bill.after - cost.after).abs() {
+        ..0.0005 => String::new(),
+        _ => format!(" With Capacity Reservations: ${:.3}/h before, ${:.3}/h after.", bill.before, bill.after),
+    };
     let summary = format!(
-        "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after.{took}\n",
+        "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after.{billed}{took}\n",
         count(launched_for, "pod"),
         count(plan.launches.len(), "new node"),
         plan.placements.len(),
         plan.unschedulable.len(),
-        plan.cost_per_hour.before,
-        plan.cost_per_hour.after,
+        cost.before,
+        cost.after,
     );
     let summary = notes.iter().fold(summary, |text, note| text + note + "\n");
     sections

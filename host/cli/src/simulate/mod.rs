@@ -3,7 +3,9 @@
 mod chart;
 mod outcome;
 mod report;
+mod rows;
 mod table;
+mod words;
 
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
@@ -11,13 +13,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use tenon_manifests::{Input, Source};
+use tenon_manifests::{Difference, Input, Source};
 use tenon_model::Policies;
 use tenon_sim::{Link, Setup, Summary, Times, World};
 
-pub use self::outcome::Outcome;
+use self::outcome::{Outcome, Results};
 use crate::failure::Failure;
 use crate::output::{self, Format};
 use crate::plan::{PlanningArgs, policies};
@@ -64,6 +67,8 @@ struct Document<'a> {
     summary: &'a Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     compared: Option<&'a Summary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    differences: Option<&'a [Difference]>,
     timings: serde_json::Value,
 }
 
@@ -75,26 +80,30 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     }
     let started = Instant::now();
     let warned = &mut HashSet::new();
-    let mut outcomes = vec![simulate(args, &[], warned)?];
+    let (given, time_zone) = simulate(args, &[], warned)?;
+    let mut results = Results { runs: vec![given], differences: Vec::new(), time_zone };
     if !args.compare.is_empty() {
-        outcomes.push(simulate(args, &args.compare, warned)?);
+        results.runs.push(simulate(args, &args.compare, warned)?.0);
+        results.differences = tenon_manifests::differences(&args.paths, &args.compare)?;
     }
     let seconds = started.elapsed().as_secs_f64();
     match args.output {
-        Format::Table => output::print(&table::render(&outcomes, seconds))?,
+        Format::Table => output::print(&table::render(&results, seconds))?,
         Format::Json => output::write(|out| {
-            let (summary, compared) = (&outcomes[0].summary, outcomes.get(1).map(|it| &it.summary));
+            let (summary, compared) = (&results.runs[0].summary, results.runs.get(1).map(|it| &it.summary));
+            let differences = compared.map(|_| &results.differences[..]);
             let timings = serde_json::json!({ "totalMs": (seconds * 1000.0).round() });
-            serde_json::to_writer_pretty(&mut *out, &Document { summary, compared, timings })?;
+            serde_json::to_writer_pretty(&mut *out, &Document { summary, compared, differences, timings })?;
             writeln!(out)
         })?,
     }
     let Some(path) = &args.report else { return Ok(()) };
-    std::fs::write(path, report::render(&outcomes))
+    std::fs::write(path, report::render(&results))
         .map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display())))
 }
 
-fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> Result<Outcome, Failure> {
+/// Also returns the scenario's time zone.
+fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> Result<(Outcome, TimeZone), Failure> {
     let mut input = Input::new(args.planning.catalog()?);
     input.read_paths(&args.paths)?;
     let known = input.warnings.len();
@@ -136,6 +145,7 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
         options,
         seed: args.seed,
         records_windows: args.report.is_some(),
+        finds_ideal: true,
         scenario,
     };
     let shown_at = std::io::stderr().is_terminal().then(Instant::now);
@@ -144,7 +154,7 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
     if shown_at.is_some() {
         let _ = write!(std::io::stderr(), "\r\x1b[K");
     }
-    Ok(Outcome { summary, timeline })
+    Ok((Outcome { summary, timeline }, setup.scenario.time_zone))
 }
 
 /// A second run repeats no warning of the first.

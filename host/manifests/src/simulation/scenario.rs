@@ -66,6 +66,7 @@ pub(crate) fn read(
     let (events, swaps) = spec.read_events(&zone, &mut names, library, origin)?;
     let mut scenario = Scenario {
         start: spec.start.map_or(cluster.taken_at.unwrap_or(defaults.start), |moment| moment.0),
+        time_zone: zone.clone(),
         duration: spec.duration.as_ref().and_then(Duration::value),
         times: spec.read_times()?,
         spot_lifetime: spec.spot_lifetime.as_ref().map_or(defaults.spot_lifetime, Duration::value),

@@ -31,6 +31,8 @@ pub(crate) struct Controllers {
     by_name: BTreeSet<(Text, WorkloadId)>,
     /// Those that have something to look at.
     pub changed: BTreeSet<WorkloadId>,
+    /// Those that may want other pods than when this was last emptied.
+    pub touched: BTreeSet<WorkloadId>,
     /// By the autoscaler's own `namespace/name`.
     pub scalers: BTreeMap<Text, Scaler>,
 }
@@ -65,10 +67,12 @@ impl Controllers {
         self.by_name.insert((controller.name.clone(), id));
         self.by_id.insert(id, controller);
         self.changed.insert(id);
+        self.touched.insert(id);
     }
 
     pub fn remove(&mut self, id: WorkloadId) {
         self.by_id.remove(&id).into_iter().for_each(|it| _ = self.by_name.remove(&(it.name, id)));
+        self.touched.insert(id);
     }
 
     pub fn named(&self, name: &Text) -> Vec<WorkloadId> {
@@ -80,6 +84,8 @@ impl Controllers {
         let Some((workload, it)) = workload.and_then(|id| Some((id, self.by_id.get_mut(&id)?))) else { return };
         let [was_ready, is_ready] = [old, new].map(|pod| pod.is_some_and(|pod| pod.ready));
         it.ready = it.ready + u32::from(is_ready) - u32::from(was_ready);
+        // A Deployment wants its replicas, whatever becomes of its pods.
+        self.touched.extend((!matches!(it.kind, Kind::Deployment(_))).then_some(workload));
         let has_changed = match (old, new) {
             // Its controller made it, and so knows.
             (None, _) => !it.pods.insert(id.clone()),

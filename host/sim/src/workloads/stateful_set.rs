@@ -1,10 +1,11 @@
 //! The StatefulSet controller. A pod's successor has its name and its volumes, so it waits until the pod is gone.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use tenon_k8s::with_identity;
-use tenon_model::{PodId, Text, Volume};
+use tenon_model::{PodId, Shape, Text, Volume};
 use tenon_scenario::StatefulSetSpec;
 
 use super::set::{Member, Order, Revision, Set};
@@ -25,10 +26,28 @@ impl StatefulSet {
         !self.spec.is_parallel || self.settled.number != revision.number
     }
 
+    pub fn ordinals(&self, replicas: u32) -> Range<u32> {
+        self.spec.first_ordinal..self.spec.first_ordinal.saturating_add(replicas)
+    }
+
+    /// The shape of a pod that is yet to be created, as its claims may be.
+    pub fn future_pod(&self, name: &str, revision: &Revision, ordinal: u32) -> Shape {
+        let id = PodId::from(format!("{name}-{ordinal}"));
+        let mut shape = with_identity(&revision.shape, id.name(), ordinal.into());
+        for (claim, class) in self.claims_of(&id) {
+            Arc::make_mut(&mut shape.constraints).volumes.push(Volume::Template { claim: Some(claim), class });
+        }
+        shape
+    }
+
+    /// Each claim's name and class.
+    fn claims_of(&self, pod: &PodId) -> impl Iterator<Item = (Text, Option<Text>)> {
+        self.spec.claims.iter().map(|(template, class)| (format!("{template}-{}", pod.name()).into(), class.clone()))
+    }
+
     pub fn sync(&mut self, set: &Set<'_>, orders: &mut Vec<Order>) {
         let ordinal = |member: &Member<'_>| member.pod.id.name().rsplit('-').next()?.parse::<u32>().ok();
-        let first = self.spec.first_ordinal;
-        let wanted = first..first.saturating_add(set.replicas);
+        let wanted = self.ordinals(set.replicas);
         let (mut kept, mut condemned) = (BTreeMap::new(), Vec::new());
         for member in &set.members {
             match ordinal(member).filter(|ordinal| wanted.contains(ordinal)) {
@@ -64,9 +83,8 @@ impl StatefulSet {
         let revision = if is_held_back { &self.settled } else { set.revision };
         let id = PodId::from(format!("{}-{ordinal}", set.name));
         let mut shape = with_identity(&revision.shape, id.name(), ordinal.into());
-        for (template, class) in &self.spec.claims {
-            let claim = Text::from(format!("{template}-{}", id.name()));
-            orders.push(Order::Claim(format!("{}/{claim}", shape.namespace).into(), class.clone()));
+        for (claim, class) in self.claims_of(&id) {
+            orders.push(Order::Claim(format!("{}/{claim}", shape.namespace).into(), class));
             Arc::make_mut(&mut shape.constraints).volumes.push(Volume::Claim(claim));
         }
         orders.push(Order::Create(Some(id), Revision { shape: Arc::new(shape), ..revision.clone() }));
