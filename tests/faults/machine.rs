@@ -36,6 +36,7 @@ fn pod(name: &str, owner: &str, requests: (&str, i64)) -> PodRecord {
         nominated: None,
         grace_period: SignedDuration::from_secs(30),
         deleted_at: None,
+        mark: Default::default(),
     }
 }
 

@@ -105,6 +105,20 @@ spec:
                       Whether a drifted or expired node may be drained before its replacement exists, when only its own slot or
                       its share of a limit would make room for that. Its pods are then down until the replacement is up.
                     type: boolean
+                  evictionCost:
+                    description: |-
+                      What one eviction is worth, in dollars. A consolidation must repay that for each pod that it moves. With 0, it
+                      also does not wait for nodes to empty by themselves. The default is 0.05.
+                    exclusiveMaximum: true
+                    maximum: 1000000.0
+                    minimum: 0.0
+                    not:
+                      maxLength: 0
+                      maximum: 0.0
+                      minLength: 1
+                      minimum: 1.0
+                    pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
+                    x-kubernetes-preserve-unknown-fields: true
                   maxHold:
                     description: How long teams may hold back a drifted or expired node. The default is 336h.
                     nullable: true
@@ -124,6 +138,12 @@ spec:
                     nullable: true
                     pattern: ^[0-9]+(\.[0-9]+)?%$
                     type: string
+                  steering:
+                    description: |-
+                      Whether deletion costs and soft taints steer scale-downs and new pods, so that nodes empty without evictions.
+                      The default is true.
+                    nullable: true
+                    type: boolean
                 type: object
               handover:
                 description: >-

@@ -51,6 +51,12 @@ pub enum Command {
         labels: Vec<Entry>,
         annotations: Vec<Entry>,
     },
+    /// Sets or removes Tenon's deletion cost. It ends in `Gone` if the pod has changed, as it may have got its own.
+    MarkPod {
+        pod: PodId,
+        version: Text,
+        annotations: Vec<Entry>,
+    },
     SaveEvictions(EvictionLog),
     SaveRoutes(Vec<Route>),
     PoolStatus(NodePoolName, PoolReport),
@@ -126,6 +132,7 @@ pub enum Key {
     Evict(PodId),
     DeletePod(PodId),
     EditPod(PodId),
+    MarkPod(PodId),
     SaveEvictions,
     SaveRoutes,
     PoolStatus(NodePoolName),
@@ -150,6 +157,7 @@ impl Command {
             Self::Evict { pod, .. } => Key::Evict(pod.clone()),
             Self::DeletePod { pod, .. } => Key::DeletePod(pod.clone()),
             Self::EditPod { pod, .. } => Key::EditPod(pod.clone()),
+            Self::MarkPod { pod, .. } => Key::MarkPod(pod.clone()),
             Self::SaveEvictions(_) => Key::SaveEvictions,
             Self::SaveRoutes(_) => Key::SaveRoutes,
             Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
@@ -177,6 +185,7 @@ impl Key {
             Self::Evict(_) => "Evict",
             Self::DeletePod(_) => "DeletePod",
             Self::EditPod(_) => "EditPod",
+            Self::MarkPod(_) => "MarkPod",
             Self::SaveEvictions => "SaveEvictions",
             Self::SaveRoutes => "SaveRoutes",
             Self::PoolStatus(_) => "PoolStatus",
@@ -197,7 +206,9 @@ impl Key {
             Self::EditNode(node) | Self::DeleteNode(node) | Self::FindNode(node) | Self::ListPods(node) => {
                 node.as_str()
             }
-            Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) => pod.as_str(),
+            Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) | Self::MarkPod(pod) => {
+                pod.as_str()
+            }
             Self::SaveEvictions | Self::SaveRoutes => "",
             Self::PoolStatus(pool) => pool.as_str(),
             Self::DeadlineStatus(deadline) => deadline,

@@ -13,6 +13,7 @@ use crate::disruption::Disruptions;
 use crate::effects::Effects;
 use crate::fargate::Routes;
 use crate::karpenter::Karpenter;
+use crate::marks::{Grounds, Marks};
 use crate::nodeclaim::NodeClaims;
 use crate::options::Options;
 use crate::report::Reports;
@@ -25,6 +26,7 @@ pub struct Control {
     pub(crate) claims: NodeClaims,
     pub(crate) steering: Steering,
     pub(crate) disruptions: Disruptions,
+    pub(crate) marks: Marks,
     pub(crate) routes: Routes,
     pub(crate) karpenter: Karpenter,
     pub(crate) reports: Reports,
@@ -51,6 +53,7 @@ impl Control {
             claims: NodeClaims::new(),
             steering: Steering::default(),
             disruptions: Disruptions::new(evictions),
+            marks: Marks::new(),
             routes: Routes::default(),
             karpenter: Karpenter::default(),
             reports: Reports::default(),
@@ -77,13 +80,22 @@ impl Control {
             self.routes.reconcile(state, effects, now);
             self.reports.send(self.disruptions.take_evictions_to_store(now), effects, now);
         }
+        let grounds =
+            Grounds { pools: self.disruptions.pools(), state: &self.state, claims: &self.claims, policies, now };
+        self.marks.advance(&grounds, self.disruptions.is_evicting(), &mut self.effects);
         let next_tick = if self.is_busy() { self.claims.next_tick() } else { Timestamp::MAX };
         Step {
             commands: std::mem::take(&mut self.effects.outbox.commands),
             events: std::mem::take(&mut self.effects.outbox.events),
             decision,
             nominations: self.steering.take_nominations(),
-            wake_at: self.effects.timetable.next().min(next_tick).min(self.steering.next_look()),
+            wake_at: self
+                .effects
+                .timetable
+                .next()
+                .min(next_tick)
+                .min(self.steering.next_look())
+                .min(self.marks.next_look()),
         }
     }
 

@@ -37,6 +37,7 @@ impl Control {
         self.prepare(scope, policies, now);
         let planned = self.plan(scope, policies, now);
         let skipped = self.take_up(&planned, policies, now);
+        self.keep_history(&planned);
         self.report(&planned, scope, now);
         self.schedule_next(&planned, scope, now);
         let Planned { plan, accounts, pending, deferred, .. } = planned;
@@ -155,6 +156,15 @@ impl Control {
             assignments.add(pod, node);
         }
         replacements
+    }
+
+    /// Keeps what a review has learnt, and brings the nodes' taints and the pods' marks into line with it.
+    fn keep_history(&mut self, Planned { plan, node_claims, .. }: &Planned) {
+        let Some(pools) = &plan.history else { return };
+        for node in self.disruptions.keep_pools(pools) {
+            self.effects.touched.extend(node_claims.get(&node).cloned());
+        }
+        self.marks.note_review();
     }
 
     fn report(&mut self, Planned { plan, nodes, node_claims, deferred, .. }: &Planned, scope: Scope, now: Timestamp) {

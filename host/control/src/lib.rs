@@ -10,7 +10,7 @@
 //! 1. `nodeclaim`: a claim's life, from its launch to its termination. Nothing else changes a claim.
 //! 2. `steering`: gets pods onto the nodes that were planned for them.
 //! 3. `disruption`: moves, and the drain of each node.
-//! 4. `fargate`, `karpenter` and `report`.
+//! 4. `fargate`, `karpenter`, `marks` and `report`.
 
 mod command;
 mod control;
@@ -20,6 +20,7 @@ mod disruption;
 mod effects;
 mod fargate;
 mod karpenter;
+mod marks;
 mod nodeclaim;
 mod observe;
 mod options;

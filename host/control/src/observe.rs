@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tenon_model::{
     Allowance, Catalog, Change, ClusterResources, LaunchToken, Launched, Node, NodeClaimName, NodeName, NodePoolName,
-    Pod, PodId, PodRecord, ProviderId,
+    Pod, PodId, PodRecord, ProviderId, keys,
 };
 
 use crate::command::{Command, Event, Key, Outcome, Subject};
@@ -101,9 +101,11 @@ impl Control {
         }
         // Its provider ID may come or go with the change.
         self.touch_claim_of(name);
-        self.state.cluster.put_node(name, node);
+        let old = self.state.cluster.put_node(name, node);
         self.touch_claim_of(name);
-        self.effects.timetable.note_churn(now);
+        if old.map(without_surplus_taint) != self.state.cluster.nodes.get(name).cloned().map(without_surplus_taint) {
+            self.effects.timetable.note_churn(now);
+        }
     }
 
     fn touch_claim_of(&mut self, node: &NodeName) {
@@ -199,6 +201,7 @@ impl Control {
             (Command::Evict { pod, .. } | Command::DeletePod { pod, .. }, outcome) => {
                 self.disruptions.note_eviction(&pod, &outcome, &mut self.steering, effects, now);
             }
+            (Command::MarkPod { pod, .. }, outcome) => self.marks.note_outcome(pod, outcome, effects, now),
             (Command::FindNode(node), Outcome::Gone) => claims.note_node_gone(&node, effects),
             (Command::FindInstance(claim, _), Outcome::Gone) => claims.note_instance_gone(&claim),
             (Command::SaveEvictions(log), Outcome::Done) => {
@@ -224,4 +227,10 @@ impl Control {
             self.effects.touch(&it.claim.name);
         }
     }
+}
+
+/// That taint follows from a review, so it is no reason for another.
+fn without_surplus_taint(mut node: Node) -> Node {
+    node.taints.retain(|taint| &*taint.key != keys::SURPLUS_TAINT);
+    node
 }

@@ -6,7 +6,7 @@ use tenon_model::{Node, NodeClaimName, Policies, keys};
 use crate::command::Command;
 use crate::control::Control;
 use crate::disruption::{Context, Disruptions};
-use crate::nodeclaim::{Phase, TerminationStep};
+use crate::nodeclaim::{Hints, Phase, TerminationStep};
 
 impl Control {
     pub(crate) fn reconcile_touched(&mut self, policies: &dyn Policies, now: Timestamp) {
@@ -56,7 +56,13 @@ fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context
     cx.claims.stamp(name, &state.resources);
     let is_unsaved = cx.claims.save_status(name, cx.effects, now);
     let (it, reserved) = (&cx.claims[name], cx.steering.reservations.on(name));
-    let are_taints_amiss = it.sync_taints(reserved.is_queued, cluster, cx.effects, now);
+    let standing = it.node(cluster).and_then(|node| disruptions.pools().get(&it.claim.pool)?.nodes.get(&node.name));
+    let hints = Hints {
+        is_queued: reserved.is_queued,
+        is_avoided: standing.is_some_and(|it| it.is_avoided),
+        are_nodes_opening: cx.steering.is_opening(),
+    };
+    let are_taints_amiss = it.sync_taints(hints, cluster, cx.effects, now);
     let awaits_pods = !reserved.counts.is_empty() || reserved.is_queued;
     is_unsaved || are_taints_amiss || awaits_pods || it.is_leaving() || it.is_starting() || it.node(cluster).is_none()
 }

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_k8s::{Duration, FieldError, Percent, Portion};
+use tenon_k8s::{Dollars, Duration, FieldError, Percent, Portion};
 use tenon_model::{Budget, Consolidation, DisruptionRules, Reason, Recurrence};
 
 use crate::NodeTemplateSpec;
@@ -29,6 +29,14 @@ pub struct DisruptionSpec {
     /// The least that a consolidation must save, of the removed nodes' price. The default is 10%.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_savings: Option<Percent>,
+    /// What one eviction is worth, in dollars. A consolidation must repay that for each pod that it moves. With 0, it
+    /// also does not wait for nodes to empty by themselves. The default is 0.05.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub eviction_cost: Option<Dollars>,
+    /// Whether deletion costs and soft taints steer scale-downs and new pods, so that nodes empty without evictions.
+    /// The default is true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steering: Option<bool>,
     /// Whether a drifted or expired node may be drained before its replacement exists, when only its own slot or
     /// its share of a limit would make room for that. Its pods are then down until the replacement is up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -88,8 +96,8 @@ impl DisruptionSpec {
             budgets: budgets.unwrap_or(Ok(defaults.budgets))?,
             max_staged: self.max_staged.as_ref().map_or(defaults.max_staged, Portion::value),
             min_savings: self.min_savings.as_ref().map_or(defaults.min_savings, Percent::share),
-            eviction_cost: defaults.eviction_cost,
-            steering: defaults.steering,
+            eviction_cost: self.eviction_cost.as_ref().map_or(defaults.eviction_cost, Dollars::value),
+            steering: self.steering.unwrap_or(defaults.steering),
             drains_first: self.drain_when_full,
         })
     }

@@ -19,7 +19,7 @@ pub use meta::{Interner, Meta, drop_nulls};
 pub use node::{NodeManifest, unhealthy_condition};
 pub use pod::{PodManifest, PodObject, PodState, PodTemplate};
 pub use scalars::{
-    Duration, Percent, Portion, Quantity, ResourceList, StringMap, Word, labels, parse_duration, parse_millis,
+    Dollars, Duration, Percent, Portion, Quantity, ResourceList, StringMap, Word, labels, parse_duration, parse_millis,
     parse_percent, resource_list, resources, string_map,
 };
 pub use selectors::{Expression, LabelSelector, TaintSpec, equalities};

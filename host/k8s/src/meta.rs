@@ -96,6 +96,10 @@ impl Interner {
             value.0.len() <= MOST_ANNOTATION_BYTES && *key != "kubectl.kubernetes.io/last-applied-configuration"
         });
         let labels: Labels = kept.map(|(key, value)| (self.text(key), self.text(&value.0))).collect();
+        self.share_labels(labels)
+    }
+
+    pub(crate) fn share_labels(&mut self, labels: Labels) -> Labels {
         self.labels.get(&labels).cloned().unwrap_or_else(|| {
             self.labels.insert(labels.clone());
             labels

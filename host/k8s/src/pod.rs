@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tenon_model::{
-    Effect, HostPort, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Shape, Text,
+    Effect, HostPort, Mark, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Shape, Text,
     Toleration, Volume,
 };
 
@@ -171,6 +171,7 @@ pub struct PodState {
     pub version: Option<Text>,
     pub grace_seconds: i64,
     pub deleted_at: Option<Timestamp>,
+    pub mark: Mark,
 }
 
 impl PodState {
@@ -201,6 +202,7 @@ impl PodState {
             nominated: self.nominated,
             grace_period: SignedDuration::from_secs(self.grace_seconds),
             deleted_at: self.deleted_at,
+            mark: self.mark,
         }
     }
 }
@@ -212,6 +214,10 @@ impl PodManifest {
         let node = spec.node_name.as_deref().filter(|name| !name.is_empty()).map(|name| interner.text(name));
         let mut draft = spec.draft(&metadata, metadata.namespace(), metadata.owner(), interner);
         draft.admitted = metadata.uid.is_some() || node.is_some();
+        let (mark, annotations) = Mark::split(&draft.annotations);
+        if mark != Mark::None {
+            draft.annotations = interner.share_labels(annotations);
+        }
 
         // During a resize, a container holds the larger of what it asks for and what it has.
         let infeasible = condition("PodResizePending").is_some_and(|condition| condition.reason == "Infeasible");
@@ -249,6 +255,7 @@ impl PodManifest {
             version: metadata.resource_version.clone(),
             grace_seconds: spec.termination_grace_period_seconds.unwrap_or(30).clamp(0, i32::MAX.into()),
             deleted_at: metadata.deletion_timestamp,
+            mark,
         };
         PodObject { id: metadata.id().into(), draft, state }
     }

@@ -11,6 +11,7 @@ use tenon_model::{Labels, Resources, keys};
 
 /// No node has this much of anything, and sums of it stay far from overflow.
 const MOST_UNITS: i128 = 1 << 56;
+const MOST_DOLLARS: u32 = 1_000_000;
 
 /// Reads a string, or a number or boolean that YAML's typing made of one.
 fn scalar_text<'de, D: Deserializer<'de>>(
@@ -108,6 +109,25 @@ checked_string!(
     },
     { "x-kubernetes-int-or-string": true, "pattern": "^((100|[0-9]{1,2})%|[0-9]+)$" }
 );
+checked_string!(
+    /// Such as `0.05`, with or without quotes.
+    Dollars, "an amount of dollars, such as 0.05", fractions: true, |text| parse_dollars(text).map(drop),
+    // A CRD has no type for "a number or a string". So each rule binds one type, and the last shuts out the others.
+    {
+        "x-kubernetes-preserve-unknown-fields": true,
+        "pattern": r"^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$",
+        "minimum": 0,
+        "maximum": MOST_DOLLARS,
+        "exclusiveMaximum": true,
+        "not": { "minLength": 1, "maxLength": 0, "minimum": 1, "maximum": 0 },
+    }
+);
+
+impl Dollars {
+    pub fn value(&self) -> f64 {
+        parse_dollars(&self.0).unwrap_or(0.0)
+    }
+}
 
 impl Quantity {
     /// In the model's unit for the resource, rounded up.
@@ -167,6 +187,14 @@ pub fn parse_percent(text: &str) -> Result<f64, String> {
     percent
         .filter(|percent| (0.0..=1e6).contains(percent))
         .ok_or_else(|| format!("{text:?} is no percentage; write one such as 10%"))
+}
+
+fn parse_dollars(text: &str) -> Result<f64, String> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let dollars = text.parse().ok().filter(|dollars| is_plain && *dollars < f64::from(MOST_DOLLARS));
+    dollars.ok_or_else(|| {
+        format!("{text:?} is no amount of dollars; write a number from 0 to under a million with no unit, such as 0.05")
+    })
 }
 
 /// A quantity in thousandths, rounded up and capped far above any real amount.

@@ -40,6 +40,8 @@ pub const HANDOVER_TAINT: &str = "tenon.dev/handover";
 pub const OUTDATED_TAINT: &str = "tenon.dev/outdated";
 /// On a replacement, until it is its pods' turn to move.
 pub const QUEUED_TAINT: &str = "tenon.dev/queued";
+/// Steers new pods away from a node that its pool could do without.
+pub const SURPLUS_TAINT: &str = "tenon.dev/surplus";
 pub const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 pub const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
 pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
@@ -66,6 +68,8 @@ pub const HOURS: [&str; 4] = [
 ];
 pub const TIME_ZONE: &str = "tenon.dev/time-zone";
 pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+/// The deletion cost that Tenon wrote. One with another value is somebody else's.
+pub const DELETION_COST_WRITTEN: &str = "tenon.dev/pod-deletion-cost";
 /// With the value `"true"`, a Deployment's only pod is not evicted until its successor is ready.
 pub const SURGE: &str = "tenon.dev/surge";
 /// On a pod that waits for its successor: its owner, and the `TEMPLATE_HASH` that it had.

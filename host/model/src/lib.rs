@@ -17,6 +17,7 @@ mod input;
 mod join;
 mod labels;
 mod launcher;
+mod mark;
 mod node;
 mod node_claim;
 mod node_type;
@@ -58,6 +59,7 @@ pub use join::LiveNodeClaim;
 pub use karpenter::{PROVISIONER_LABEL, is_started_by_karpenter, karpenters_pool};
 pub use labels::{Labels, NamespaceLabels};
 pub use launcher::{Launched, UNAVAILABLE_FOR, UnavailableOffering};
+pub use mark::Mark;
 pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};
 pub use node_claim::{
     DisruptionStatus, Ending, Hold, Instance, LaunchRequest, NodeClaim, NodeClaimStatus, STARTUP_TIMEOUT, Stage,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{AnyOf, Labels, NodeName, PodId, PodUid, Resources, Selector, Text, Toleration, keys};
+use crate::{AnyOf, Labels, Mark, NodeName, PodId, PodUid, Resources, Selector, Text, Toleration, keys};
 
 pub const CLAIMED_BY_FARGATE: &str = "Fargate's scheduler has claimed it";
 
@@ -42,6 +42,7 @@ pub struct PodRecord {
     pub grace_period: SignedDuration,
     /// When a terminating pod's grace period ends.
     pub deleted_at: Option<Timestamp>,
+    pub mark: Mark,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

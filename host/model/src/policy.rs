@@ -179,6 +179,17 @@ pub trait Policies {
         Vec::new()
     }
 
+    /// The same question, when no disruption waits for the answer. An objection to it has stopped nothing.
+    fn preview_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        self.check_maintenance(now, reason, pods, namespaces)
+    }
+
     fn review_consolidation(
         &self,
         _now: Timestamp,

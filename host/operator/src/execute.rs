@@ -106,7 +106,7 @@ impl<L: Launcher> Shared<L> {
             (Key::CreateNodeClaim(_), Some(409)) => Outcome::Done,
             // 500 is the answer for a pod under two budgets.
             (Key::Evict(_), Some(429 | 500)) => Outcome::Refused(why),
-            (Key::Evict(_) | Key::DeletePod(_), Some(409)) => Outcome::Gone,
+            (Key::Evict(_) | Key::DeletePod(_) | Key::MarkPod(_), Some(409)) => Outcome::Gone,
             (_, Some(409)) => Outcome::Failed(why),
             (_, Some(404)) if !matches!(key, Key::CreateNodeClaim(_) | Key::SaveEvictions | Key::SaveRoutes) => {
                 Outcome::Gone
@@ -236,6 +236,11 @@ impl<L: Launcher> Shared<L> {
                 let (pods, name) = Kind::POD.locate(client, pod.as_str());
                 let metadata = json!({ "uid": uid, "labels": entries(&labels), "annotations": entries(&annotations) });
                 pods.patch(name, &plain, &Patch::Merge(json!({ "metadata": metadata }))).await.map(drop)
+            }
+            Command::MarkPod { pod, version, annotations } => {
+                let (pods, name) = Kind::POD.locate(client, pod.as_str());
+                let metadata = json!({ "resourceVersion": version, "annotations": entries(&annotations) });
+                pods.patch_metadata(name, &plain, &Patch::Merge(json!({ "metadata": metadata }))).await.map(drop)
             }
             Command::SaveEvictions(log) => evictions::save(client, &self.namespace, &log).await,
             Command::SaveRoutes(routes) => {

@@ -143,6 +143,7 @@ async fn release(client: &Client, say: &impl Fn(String)) -> anyhow::Result<()> {
         keys::UNREGISTERED_TAINT,
         keys::OUTDATED_TAINT,
         keys::QUEUED_TAINT,
+        keys::SURPLUS_TAINT,
         keys::DRAINING_TAINT,
         keys::HANDOVER_TAINT,
     ];

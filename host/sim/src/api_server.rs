@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use tenon_control::{Command, Entry, NodeEdit, Outcome};
 use tenon_model::{
-    Labels, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodId, PodUid, Shape, Stage, Text,
+    Labels, Mark, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodId, PodUid, Shape, Stage, Text,
 };
 
 use crate::ledger::Cause;
@@ -53,6 +53,10 @@ impl World {
             Command::EditPod { pod, uid, labels, annotations } => {
                 self.pod(&pod, &uid).is_some().then(|| self.relabel_pod(&pod, &labels, &annotations))
             }
+            Command::MarkPod { pod, version, annotations } => {
+                let is_unchanged = self.pods.get(&pod).is_some_and(|it| it.version == version);
+                is_unchanged.then(|| self.relabel_pod(&pod, &[], &annotations))
+            }
             Command::SaveEvictions(evictions) => {
                 self.saved_evictions = evictions;
                 Some(())
@@ -98,10 +102,11 @@ impl World {
     }
 
     pub(crate) fn relabel_pod(&mut self, id: &PodId, labels: &[Entry], annotations: &[Entry]) {
-        let old = &self.pods[id].pod.shape;
-        let (labels, annotations) = (edited(&old.labels, labels), edited(&old.annotations, annotations));
-        let shape = self.intern(Shape { labels, annotations, ..Shape::clone(old) });
-        self.edit_pod(id, |it| it.pod.shape = shape);
+        let (old, mark) = (&self.pods[id].pod.shape, self.pods[id].mark);
+        let stored = edited(&old.annotations, &mark.annotations());
+        let (mark, annotations) = Mark::split(&edited(&stored, annotations));
+        let shape = self.intern(Shape { labels: edited(&old.labels, labels), annotations, ..Shape::clone(old) });
+        self.edit_pod(id, |it| (it.pod.shape, it.mark) = (shape, mark));
     }
 
     /// The PodDisruptionBudget, if any, for whose sake the Eviction API would refuse the pod.

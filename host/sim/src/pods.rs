@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::SignedDuration;
-use tenon_model::{NodeName, Pod, PodId, PodRecord, Shape, Text, after, keys};
+use tenon_model::{Mark, NodeName, Pod, PodId, PodRecord, Shape, Text, after, keys};
 
 use crate::facts::Facts;
 use crate::ledger::{Cause, Loss};
@@ -46,6 +46,7 @@ impl World {
             scheduler_message: Text::default(),
             nominated: None,
             grace_period,
+            mark: Mark::None,
         };
         self.put_pod(&id, Some(record));
         if self.pods[&id].pod.node.is_some() {

@@ -109,7 +109,11 @@ impl World {
             return self.controllers.remove(id);
         }
         let (name, team) = (controller.name.clone(), controller.revision.shape.namespace.clone());
-        for order in controller.sync(|pod| Member { pod: &self.pods[pod].pod, facts: &self.facts[pod] }, self.now) {
+        let member = |pod: &_| {
+            let record = &self.pods[pod];
+            Member { pod: &record.pod, mark: record.mark, facts: &self.facts[pod] }
+        };
+        for order in controller.sync(member, self.now) {
             match order {
                 Order::Create(pod, revision) => {
                     let pod = pod.unwrap_or_else(|| format!("{name}-{:x}x", self.serial()).into());

@@ -81,6 +81,16 @@ impl Policies for Recorder<'_> {
         self.note_all("maintenance", self.policies.check_maintenance(now, reason, pods, namespaces))
     }
 
+    fn preview_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Objection> {
+        self.policies.preview_maintenance(now, reason, pods, namespaces)
+    }
+
     fn review_consolidation(
         &self,
         now: Timestamp,

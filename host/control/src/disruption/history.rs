@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Eviction, EvictionLog, History, IntendedEviction, Pod, PodId, PodRecord, PodUid, after};
+use tenon_model::{
+    Eviction, EvictionLog, History, IntendedEviction, NodeName, Pod, PodId, PodRecord, PodUid, PoolHistories, after,
+};
 
 use crate::state::{Cluster, is_reschedulable};
 
@@ -58,6 +60,17 @@ impl Recorder {
         self.history.clone()
     }
 
+    pub fn pools(&self) -> &PoolHistories {
+        &self.history.pools
+    }
+
+    /// Returns the nodes that have come to be avoided, or no longer are.
+    pub fn keep_pools(&mut self, pools: &PoolHistories) -> Vec<NodeName> {
+        let changed = avoided(self.pools()).symmetric_difference(&avoided(pools)).copied().cloned().collect();
+        Arc::make_mut(&mut self.history).pools.clone_from(pools);
+        changed
+    }
+
     /// Says whether that is the first time.
     pub fn note_contested_room(&mut self) -> bool {
         !std::mem::replace(&mut Arc::make_mut(&mut self.history).is_room_contested, true)
@@ -102,6 +115,10 @@ impl Recorder {
             intended: self.intended.values().cloned().collect(),
         })
     }
+}
+
+fn avoided(pools: &PoolHistories) -> BTreeSet<&NodeName> {
+    pools.values().flat_map(|pool| &pool.nodes).filter(|(_, it)| it.is_avoided).map(|(node, _)| node).collect()
 }
 
 /// `None` for a pod that no controller replaces.

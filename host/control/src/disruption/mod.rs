@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{EvictionLog, History, NodeClaimName, Plan, PlanInput, Pod, PodId, Policies};
+use tenon_model::{
+    EvictionLog, History, NodeClaimName, NodeName, Plan, PlanInput, Pod, PodId, Policies, PoolHistories,
+};
 
 use self::futility::Futility;
 use self::history::Recorder;
@@ -125,6 +127,21 @@ impl Disruptions {
     pub fn history(&mut self, cluster: &Cluster, searches_from: Timestamp) -> Arc<History> {
         self.history.settle_inherited(cluster);
         self.history.for_plan(searches_from)
+    }
+
+    /// As the last review left them.
+    pub fn pools(&self) -> &PoolHistories {
+        self.history.pools()
+    }
+
+    /// Returns the nodes that have come to be avoided, or no longer are.
+    pub fn keep_pools(&mut self, pools: &PoolHistories) -> Vec<NodeName> {
+        self.history.keep_pools(pools)
+    }
+
+    /// Whether the API server has yet to answer an eviction.
+    pub fn is_evicting(&self) -> bool {
+        !self.evictions.is_empty()
     }
 
     pub fn has_evictions_to_store(&self) -> bool {

@@ -12,6 +12,7 @@ use tenon_model::{DisruptionId, LaunchToken, NodeClaim, NodeClaimName, NodeName,
 
 pub(crate) use self::phase::{Phase, TerminationStep};
 pub(crate) use self::state::NodeClaimState;
+pub(crate) use self::taints::Hints;
 use crate::effects::Effects;
 use crate::state::Cluster;
 

@@ -8,6 +8,15 @@ use crate::command::{Command, NodeEdit};
 use crate::effects::Effects;
 use crate::state::Cluster;
 
+/// What the other components want of a node's soft taints.
+#[derive(Clone, Copy)]
+pub(crate) struct Hints {
+    pub is_queued: bool,
+    pub is_avoided: bool,
+    /// A change to any node's taints can clear pending pods' nominations, so one that is in no hurry waits.
+    pub are_nodes_opening: bool,
+}
+
 impl NodeClaimState {
     /// The key of the taint that keeps new pods off its node during a disruption.
     fn closing_taint(&self) -> &'static str {
@@ -53,15 +62,18 @@ impl NodeClaimState {
     }
 
     /// Gives a node that has started the taints that its claim calls for, and says whether any are amiss.
-    pub fn sync_taints(&self, is_queued: bool, cluster: &Cluster, effects: &mut Effects, now: Timestamp) -> bool {
+    pub fn sync_taints(&self, hints: Hints, cluster: &Cluster, effects: &mut Effects, now: Timestamp) -> bool {
         let Some(node) = self.node(cluster).filter(|_| !self.is_starting() && !self.is_terminating()) else {
             return false;
         };
         let mut edit = if self.is_emptying() { NodeEdit::default() } else { self.readmission(node) };
+        let is_surplus = node.has_taint(keys::SURPLUS_TAINT);
+        let keeps_surplus = hints.are_nodes_opening || self.is_leaving();
         let wanted = [
             (self.closing_taint(), Effect::NoSchedule, self.disruption().is_some()),
             (keys::OUTDATED_TAINT, Effect::PreferNoSchedule, self.claim.status.drifted_since.is_some()),
-            (keys::QUEUED_TAINT, Effect::PreferNoSchedule, is_queued),
+            (keys::QUEUED_TAINT, Effect::PreferNoSchedule, hints.is_queued),
+            (keys::SURPLUS_TAINT, Effect::PreferNoSchedule, if keeps_surplus { is_surplus } else { hints.is_avoided }),
         ];
         for (key, effect, is_wanted) in wanted {
             match (is_wanted, node.has_taint(key)) {
@@ -78,7 +90,7 @@ impl NodeClaimState {
         if is_amiss {
             effects.outbox.send(Command::EditNode(node.name.clone(), edit), now);
         }
-        is_amiss
+        is_amiss || is_surplus != hints.is_avoided
     }
 
     /// Undoes the exclusion from load balancers.

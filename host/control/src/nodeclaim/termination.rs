@@ -109,7 +109,9 @@ fn delete(node: &Node) -> Command {
 /// Removes Tenon's taints and label from a node of Karpenter's that stays. `None` once none is left.
 fn give_back(it: &NodeClaimState, node: &Node) -> Option<Command> {
     let mut edit = it.readmission(node);
-    edit.remove_taints.extend([keys::HANDOVER_TAINT, keys::OUTDATED_TAINT].iter().filter(|key| node.has_taint(key)));
+    edit.remove_taints.extend(
+        [keys::HANDOVER_TAINT, keys::OUTDATED_TAINT, keys::SURPLUS_TAINT].iter().filter(|key| node.has_taint(key)),
+    );
     (!node.deleting && edit != NodeEdit::default()).then(|| Command::EditNode(node.name.clone(), edit))
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, keys};
+use tenon_model::{Mark, Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, keys};
 
 #[derive(Default)]
 pub(crate) struct Cluster {
@@ -16,6 +16,10 @@ pub(crate) struct Cluster {
     pub detached: BTreeSet<PodId>,
     /// The pods that have the label of a route to Fargate.
     pub routed: BTreeSet<PodId>,
+    /// The pods that have a mark of Tenon's.
+    pub marked: BTreeSet<PodId>,
+    /// The pods whose deletion cost somebody else has set.
+    pub costed: BTreeSet<PodId>,
     /// The pods with a node, by that node.
     pub bound: Index<NodeName>,
     /// By node and shape digest.
@@ -78,7 +82,13 @@ impl Cluster {
             }
         }
         let is_routed = pod.shape.labels.get(keys::ROUTED_PROFILE).is_some();
-        for (set, belongs) in [(&mut self.detached, pod.shape.is_detached()), (&mut self.routed, is_routed)] {
+        let sets = [
+            (&mut self.detached, pod.shape.is_detached()),
+            (&mut self.routed, is_routed),
+            (&mut self.marked, it.mark != Mark::None),
+            (&mut self.costed, pod.shape.annotations.get(keys::DELETION_COST).is_some()),
+        ];
+        for (set, belongs) in sets {
             if present && belongs {
                 set.insert(pod.id.clone());
             } else {

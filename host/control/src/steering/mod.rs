@@ -88,6 +88,11 @@ impl Steering {
         self.opening.next_look.unwrap_or(Timestamp::MAX)
     }
 
+    /// Whether new nodes wait for their pods' nominations to stand.
+    pub fn is_opening(&self) -> bool {
+        self.opening.is_under_way()
+    }
+
     pub fn announce_nodes(&mut self, claims: &NodeClaims, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
         self.announcements.raise_some(claims, cluster, effects, now);
     }

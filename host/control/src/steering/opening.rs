@@ -101,6 +101,10 @@ impl Opening {
         }
     }
 
+    pub fn is_under_way(&self) -> bool {
+        self.group.is_some() || !self.released.is_empty()
+    }
+
     /// Whether the next group, which has so many nodes by now, waits for more.
     fn gathers(&mut self, nodes: usize, are_more_close: impl Fn() -> bool, now: Timestamp) -> bool {
         let it = self.gathering.get_or_insert(Gathering { since: now, nodes, grown_at: now });

@@ -39,10 +39,10 @@ fn sort_for_deletion(members: &mut [&Member<'_>], set: &Set<'_>) {
     }
     // Ages are compared by their order of magnitude, and the UID settles the rest.
     let magnitude = |since: Timestamp| set.now.duration_since(since).as_nanos().checked_ilog2();
-    members.sort_by_cached_key(|Member { pod, facts }| {
+    members.sort_by_cached_key(|Member { pod, mark, facts }| {
         let cost = pod.shape.annotations.get(keys::DELETION_COST).and_then(|cost| cost.parse::<i32>().ok());
         let progress = (pod.node.is_some(), facts.running_since.is_some(), pod.ready);
         let age = magnitude(facts.ready_since.unwrap_or(facts.created_at));
-        (progress, cost.unwrap_or(0), Reverse(crowds[&pod.node.as_ref()]), age, facts.lot)
+        (progress, cost.or(mark.cost()).unwrap_or(0), Reverse(crowds[&pod.node.as_ref()]), age, facts.lot)
     });
 }

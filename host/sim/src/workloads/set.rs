@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Pod, PodId, Shape, Text, after};
+use tenon_model::{Mark, Pod, PodId, Shape, Text, after};
 use tenon_scenario::Lifecycle;
 
 use crate::facts::Facts;
@@ -29,6 +29,7 @@ pub(crate) struct Set<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Member<'a> {
     pub pod: &'a Pod,
+    pub mark: Mark,
     pub facts: &'a Facts,
 }
 
