@@ -150,24 +150,3 @@ fn with_history(manifests: impl IntoIterator<Item = Manifest>, history: &History
     let fixture = Fixture::new(manifests);
     fixture.plan_for(&PlanInput { history, ..fixture.plan_input() }, Options::default())
 }
-
-#[test]
-fn where_room_is_contested_a_move_uses_spare_room_or_new_nodes_but_not_both() {
-    let moved = |cpus: [&str; 2], is_room_contested| {
-        let stayer = running("c", "2600m", "other").annotations("tenon.dev/do-not-disrupt: 'true'");
-        let movers = [running("a", cpus[0], "n"), running("b", cpus[1], "n")];
-        let manifests = [thrifty(M5), member("n"), member("other"), stayer].into_iter().chain(movers);
-        let plan = with_history(manifests, &History { is_room_contested, ..History::default() });
-        (plan.disrupted().len(), plan.replacements().len())
-    };
-    assert_eq!([false, true].map(|it| moved(["1500m", "1200m"], it)), [(1, 1), (0, 0)]);
-    assert_eq!([moved(["600m", "600m"], true), moved(["800m", "800m"], true)], [(1, 0), (1, 1)]);
-}
-
-#[test]
-fn while_the_search_rests_only_empty_nodes_go() {
-    let searches_from = Some(NOW + jiff::SignedDuration::from_mins(3));
-    let manifests = wasteful(|it| it).into_iter().chain([member("empty")]);
-    let plan = with_history(manifests, &History { searches_from, ..History::default() });
-    assert_eq!((plan.disrupted(), plan.review_at), (vec!["empty"], searches_from));
-}

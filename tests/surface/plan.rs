@@ -52,7 +52,7 @@ fn example_plan() -> Plan {
         overdue_since: None,
         node: "n".into(),
         reason: Reason::Empty,
-        by: Blocker::Cooldown,
+        by: Blocker::Wait,
         until: Some(Timestamp::UNIX_EPOCH),
         pod: Some("a/b".into()),
         savings_per_hour: Some(0.0),

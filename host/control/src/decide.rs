@@ -64,7 +64,7 @@ impl Control {
     fn plan(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) -> Planned {
         let state = &mut self.state;
         let estimates = state.offerings.estimates(&state.resources, &state.options);
-        let history = self.disruptions.history(&state.cluster, self.effects.timetable.searches_from);
+        let history = self.disruptions.history(&state.cluster, self.effects.timetable.edited_at);
         let unroutable = self.routes.unroutable();
         let displaced = plan_input::displaced_pods(&self.claims, &self.disruptions, &state.cluster);
         let (preempting, refusals) = (plan_input::preempting_pods(&state.cluster), &self.steering.refusals);
@@ -91,7 +91,6 @@ impl Control {
             Scope::Review => self.offering_cache.plan(&input, policies, now, state.options.planning),
         };
         plan.unschedulable.extend(refusals.resting(&state.cluster, now));
-        self.disruptions.hold_futile_moves(&mut plan, &input, &self.claims);
         let keeps_accounts = scope == Scope::Review && state.options.keeps_accounts;
         let accounts = keeps_accounts.then(|| tenon_planner::accounts_without_headroom(&input, &plan));
 
@@ -183,7 +182,6 @@ impl Control {
         let timetable = &mut self.effects.timetable;
         let lacks_headroom = plan.unschedulable.iter().any(|it| is_headroom(&it.pod));
         if scope == Scope::Review {
-            timetable.searched(plan.vain_effort, now);
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
             timetable.reviewed(may_change_unasked || lacks_headroom || !plan.shortfalls.is_empty(), now);
         }

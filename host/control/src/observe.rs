@@ -53,7 +53,7 @@ impl Control {
         }
         if bears_on_offerings {
             state.offerings.forget_estimates();
-            self.disruptions.forget_futile_moves();
+            self.disruptions.forget_promises();
         }
         if is_churn { self.effects.timetable.note_churn(now) } else { self.effects.timetable.note_edit(now) }
     }
@@ -99,6 +99,10 @@ impl Control {
         if self.state.cluster.nodes.get(name) == node.as_ref() {
             return;
         }
+        if node.is_none() {
+            // Its place in the budget is free.
+            self.effects.timetable.review_soon(now);
+        }
         // Its provider ID may come or go with the change.
         self.touch_claim_of(name);
         let old = self.state.cluster.put_node(name, node);
@@ -135,7 +139,7 @@ impl Control {
 
     /// There are other policies now.
     pub fn change_policies(&mut self, now: Timestamp) {
-        self.disruptions.forget_futile_moves();
+        self.disruptions.forget_promises();
         self.reconsider(now);
     }
 

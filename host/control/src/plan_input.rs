@@ -91,7 +91,7 @@ pub(crate) fn node_claims<'a>(
             inherited: it.is_inherited,
             last_pod_event: it.last_pod_event,
             expecting_until: reserved.expecting_until,
-            cooldown_until: disruptions.cooldown(&it.claim.name),
+            move_failed_at: disruptions.move_failed_at(&it.claim.name),
         }
     };
     claims.iter().filter(|it| !is_given_back(it)).map(|it| (&it.claim, Some(live(it)))).collect()

@@ -39,8 +39,6 @@ pub enum Blocker {
     },
     /// A DisruptionPause, by name.
     Pause(Text),
-    /// The node's last move failed a short while ago.
-    Cooldown,
     /// The pace of a NodeDeadline, by name.
     DeadlinePace(Text),
     MaxStaged(NodePoolName),
@@ -54,9 +52,8 @@ pub enum Blocker {
         namespace: Text,
         owner: Text,
     },
-    RecentMove(PodId),
-    /// Consolidation has gone round in circles.
-    NoProgress,
+    /// The node has not been surplus for long, and may yet empty or fill by itself.
+    Wait,
     /// Any of these, read back from a plan's JSON.
     Told(Text),
 }
@@ -83,7 +80,7 @@ impl Blocker {
 
     /// Whether Tenon waits of its own accord, so that the pod's team could do nothing about it.
     pub fn is_tenons_own(&self) -> bool {
-        matches!(self, Self::RecentMove(_) | Self::Cooldown | Self::NoProgress | Self::AnswerPending(_))
+        matches!(self, Self::Wait | Self::AnswerPending(_))
     }
 
     pub fn kind(&self) -> BlockerKind {
@@ -94,14 +91,13 @@ impl Blocker {
             Self::Pdb(_) | Self::OverlappingPdbs(..) => BlockerKind::Pdb,
             Self::NodeBudget { .. } => BlockerKind::NodeBudget,
             Self::NoDestination { .. } => BlockerKind::NoDestination,
-            Self::Pause(_) | Self::Cooldown => BlockerKind::Pause,
+            Self::Pause(_) => BlockerKind::Pause,
             Self::DeadlinePace(_)
             | Self::MaxStaged(_)
             | Self::RepairLimit { .. }
             | Self::OutpostUnreachable(_)
             | Self::Rollout { .. }
-            | Self::RecentMove(_)
-            | Self::NoProgress
+            | Self::Wait
             | Self::Told(_) => BlockerKind::Final,
         }
     }
@@ -133,7 +129,6 @@ impl fmt::Display for Blocker {
             Self::NodeBudget { pool, index } => write!(f, "budgets[{index}] of pool {pool}"),
             Self::NoDestination { pod, why } => write!(f, "pod {pod} having nowhere to go ({why})"),
             Self::Pause(name) => write!(f, "DisruptionPause {name}"),
-            Self::Cooldown => write!(f, "a move that failed"),
             Self::DeadlinePace(name) => write!(f, "the pace of NodeDeadline {name}"),
             Self::MaxStaged(pool) => write!(f, "maxStaged of pool {pool}"),
             Self::RepairLimit { pool, percent } => write!(f, "over {percent}% of pool {pool} being unhealthy"),
@@ -141,9 +136,8 @@ impl fmt::Display for Blocker {
                 write!(f, "no node of pool {pool}'s Outpost being Ready, as when its link is down")
             }
             Self::Rollout { namespace, owner } => write!(f, "the rollout of {owner} in {namespace}"),
-            Self::RecentMove(pod) => write!(f, "the recent move of pod {pod}"),
+            Self::Wait => write!(f, "the wait for it to empty or fill with no eviction"),
             Self::Told(text) => f.write_str(text),
-            Self::NoProgress => write!(f, "earlier moves that saved nothing, until the pods or the settings change"),
         }
     }
 }

@@ -5,17 +5,22 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{NodeName, NodePoolName, PodId, PodUid, Text};
+use crate::{Node, NodeName, NodePoolName, PodId, PodUid, Text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
     /// Oldest first.
     pub recent_evictions: Vec<Eviction>,
     pub pools: PoolHistories,
-    /// Whether a move has lost the room that it counted on. Moves then use spare room or new nodes, not both.
-    pub is_room_contested: bool,
-    /// Until then, no search is made for pods to move to save money.
-    pub searches_from: Option<Timestamp>,
+    /// When a pool, a policy or the catalog last changed, so that a search may find what earlier ones did not.
+    pub edited_at: Option<Timestamp>,
+}
+
+impl History {
+    pub fn is_avoided(&self, node: &Node) -> bool {
+        let pool = node.managed.as_ref().and_then(|managed| self.pools.get(&managed.pool));
+        pool.and_then(|pool| pool.nodes.get(&node.name)).is_some_and(|it| it.is_avoided)
+    }
 }
 
 pub type PoolHistories = BTreeMap<NodePoolName, PoolHistory>;
@@ -23,25 +28,41 @@ pub type PoolHistories = BTreeMap<NodePoolName, PoolHistory>;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PoolHistory {
-    /// What the pool's pods have requested lately, oldest first.
-    pub load: Vec<LoadPeak>,
+    /// What the pool's pods request, in CPUs or the equal in memory and GPUs.
+    pub load: f64,
+    /// Oldest first.
+    pub peaks: Vec<Peak>,
     pub promises: Promises,
     /// The nodes that would go first. The others have the default standing.
     pub nodes: BTreeMap<NodeName, Standing>,
+    /// When a cheaper replacement for each node was last sought in vain. It only saves time, so it is not stored.
+    #[serde(skip)]
+    pub searched_in_vain: BTreeMap<NodeName, Timestamp>,
 }
 
-/// The highest load from `since` until the next one's, in CPUs or the equal in memory and GPUs.
+/// The highest figures from `since` until the next peak's.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-pub struct LoadPeak {
+pub struct Peak {
     pub since: Timestamp,
     pub load: f64,
+    /// The share of its bill that the pool could have done without.
+    pub surplus: f64,
 }
 
-/// What a pool's moves were to save, and what became of that.
+/// What a pool's moves were to save, and what became of that. Amounts are dollars an hour, and fade with time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Promises {
     pub checked_at: Option<Timestamp>,
+    /// The bill as the last review left it.
+    pub expected_bill: f64,
+    pub moves: f64,
+    pub promised: f64,
+    /// The part of that which is recent enough to be broken.
+    pub open: f64,
+    pub broken: f64,
+    /// The pool's load when a promise was last broken.
+    pub broken_at_load: f64,
 }
 
 /// A node's place in the order in which its zone's nodes would go.

@@ -12,8 +12,7 @@ use crate::{
     UnavailableOfferings, WorkloadRevision, keys,
 };
 
-static NO_HISTORY: History =
-    History { recent_evictions: Vec::new(), pools: BTreeMap::new(), is_room_contested: false, searches_from: None };
+static NO_HISTORY: History = History { recent_evictions: Vec::new(), pools: BTreeMap::new(), edited_at: None };
 static ALL_AVAILABLE: UnavailableOfferings = UnavailableOfferings::NONE;
 
 /// A cluster as the planner sees it. It borrows the pods, so building one is quick in a large cluster too.
@@ -58,13 +57,15 @@ pub struct Circumstances {
     pub is_overdue: bool,
     /// kube-scheduler has refused it every node that is older than this.
     pub refused_at: Option<Timestamp>,
+    /// It is to move only to save money, from a node that has what it prefers.
+    pub keeps_preferences: bool,
 }
 
 impl Circumstances {
     /// For a pod that leaves its node. `None` if its shape says it all.
     pub fn of_move(pod: &Pod, is_overdue: bool) -> Option<Self> {
         let renews_volumes = pod.shape.constraints.volumes.iter().any(|volume| volume.ends_with_its_pod());
-        (renews_volumes || is_overdue).then_some(Self { renews_volumes, is_overdue, refused_at: None })
+        (renews_volumes || is_overdue).then_some(Self { renews_volumes, is_overdue, ..Self::default() })
     }
 }
 

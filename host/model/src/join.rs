@@ -23,7 +23,7 @@ pub struct LiveNodeClaim {
     pub reservations: Vec<Reservation>,
     pub last_pod_event: Option<Timestamp>,
     pub expecting_until: Option<Timestamp>,
-    pub cooldown_until: Option<Timestamp>,
+    pub move_failed_at: Option<Timestamp>,
 }
 
 /// Returns the nodes with the stand-ins after them, and the NodeClaim of each that has one.
@@ -94,7 +94,7 @@ fn largest_expected_node(claim: &NodeClaim, pool_offerings: &[Arc<PoolOfferings>
 
 /// Shows the node as it will be once the controller's writes have reached it.
 fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
-    let LiveNodeClaim { is_leaving, inherited, reservations, last_pod_event, expecting_until, cooldown_until, .. } =
+    let LiveNodeClaim { is_leaving, inherited, reservations, last_pod_event, expecting_until, move_failed_at, .. } =
         live;
     let stored = claim.managed();
     if claim.status.registered_at.is_none() {
@@ -107,5 +107,5 @@ fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
     node.deleting |= is_leaving;
     let last_pod_event = last_pod_event.max(stored.last_pod_event);
     node.managed =
-        Some(ManagedNode { reservations, inherited, last_pod_event, expecting_until, cooldown_until, ..stored });
+        Some(ManagedNode { reservations, inherited, last_pod_event, expecting_until, move_failed_at, ..stored });
 }

@@ -48,7 +48,7 @@ pub use disruption::{
 };
 pub use headroom::{headroom_pods, is_headroom};
 pub use history::{
-    Eviction, EvictionLog, History, IntendedEviction, LoadPeak, PoolHistories, PoolHistory, Promises, Standing,
+    Eviction, EvictionLog, History, IntendedEviction, Peak, PoolHistories, PoolHistory, Promises, Standing,
 };
 pub use ids::{
     DisruptionId, LaunchToken, NodeClaimName, NodeName, NodePoolName, PlanNodeName, PodId, PodUid, ProviderId,

@@ -43,8 +43,8 @@ pub struct ManagedNode {
     pub last_pod_event: Option<Timestamp>,
     /// Until then, pods are on their way to it.
     pub expecting_until: Option<Timestamp>,
-    /// Until then it is left alone, because a move of it failed.
-    pub cooldown_until: Option<Timestamp>,
+    /// Other nodes then go first, so that one that cannot be drained does not keep the budget.
+    pub move_failed_at: Option<Timestamp>,
     /// Whether it is tainted, and waits until its remaining pods may go.
     pub staged: bool,
     /// For a node in flight that lacks something: when it is no longer expected to get that.

@@ -39,9 +39,6 @@ pub struct Plan {
     /// Whether the search for moves ran out of effort, so that another may find more.
     #[serde(skip)]
     pub is_partial: bool,
-    /// How much of that effort went into consolidations that came to nothing, in pods packed.
-    #[serde(skip)]
-    pub vain_effort: u32,
     /// Each existing node's price per hour.
     #[serde(skip)]
     pub prices: Vec<(NodeName, f64)>,

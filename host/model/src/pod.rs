@@ -127,6 +127,10 @@ pub struct SchedulingConstraints {
 }
 
 impl SchedulingConstraints {
+    pub fn has_preferences(&self) -> bool {
+        !self.node_preferences.is_empty() || self.topology_constraints.iter().any(|rule| rule.weight.is_some())
+    }
+
     /// Whether the node selector and the required node affinity hold for these labels.
     pub fn selects<'a>(&self, label: impl Fn(&str) -> Option<&'a str> + Copy) -> bool {
         self.node_selector.matches_by(label)

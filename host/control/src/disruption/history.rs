@@ -55,8 +55,8 @@ impl Recorder {
         }
     }
 
-    pub fn for_plan(&mut self, searches_from: Timestamp) -> Arc<History> {
-        Arc::make_mut(&mut self.history).searches_from = Some(searches_from);
+    pub fn for_plan(&mut self, edited_at: Option<Timestamp>) -> Arc<History> {
+        Arc::make_mut(&mut self.history).edited_at = edited_at;
         self.history.clone()
     }
 
@@ -71,9 +71,8 @@ impl Recorder {
         changed
     }
 
-    /// Says whether that is the first time.
-    pub fn note_contested_room(&mut self) -> bool {
-        !std::mem::replace(&mut Arc::make_mut(&mut self.history).is_room_contested, true)
+    pub fn forget_promises(&mut self) {
+        Arc::make_mut(&mut self.history).pools.values_mut().for_each(|pool| pool.promises = Default::default());
     }
 
     pub fn intend_eviction(&mut self, PodRecord { pod, uid, .. }: &PodRecord, now: Timestamp) {
@@ -131,8 +130,8 @@ fn prune(evictions: &mut Vec<Eviction>, now: Timestamp) -> Vec<Eviction> {
     evictions.retain(|it| now < after(it.at, EVICTIONS_LAST));
     let surplus = evictions.len().saturating_sub(MOST_EVICTIONS);
     let stored = evictions[surplus..].to_vec();
-    // The others still protect their pods from a second move, while the controller runs.
-    evictions.drain(..evictions[..surplus].partition_point(|it| after(it.at, tenon_planner::SETTLING) <= now));
+    // The others still make a second move of their pods dearer, while the controller runs.
+    evictions.drain(..evictions[..surplus].partition_point(|it| after(it.at, tenon_planner::MOVED_LATELY) <= now));
     stored
 }
 
@@ -141,14 +140,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn evictions_that_cannot_be_stored_are_remembered_while_their_pods_settle() {
+    fn evictions_that_cannot_be_stored_are_remembered_while_their_pods_count_as_moved() {
         let now = Timestamp::UNIX_EPOCH;
         let eviction = |minutes| {
             let at = now - SignedDuration::from_mins(minutes);
             Eviction { namespace: "shop".into(), owner: "ReplicaSet/web".into(), at }
         };
         let newest = vec![eviction(1); MOST_EVICTIONS];
-        let mut evictions = [vec![eviction(60), eviction(10)], newest.clone()].concat();
+        let mut evictions = [vec![eviction(90), eviction(10)], newest.clone()].concat();
         assert_eq!(prune(&mut evictions, now), newest);
         assert_eq!(evictions, [vec![eviction(10)], newest].concat());
     }

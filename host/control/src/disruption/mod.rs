@@ -8,11 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{
-    EvictionLog, History, NodeClaimName, NodeName, Plan, PlanInput, Pod, PodId, Policies, PoolHistories,
-};
+use tenon_model::{EvictionLog, History, NodeClaimName, NodeName, Pod, PodId, Policies, PoolHistories};
 
-use self::futility::Futility;
 use self::history::Recorder;
 use self::stall::StallKind;
 pub(crate) use self::surge::reattach_stayers;
@@ -23,7 +20,6 @@ use crate::state::{Cluster, State};
 use crate::steering::Steering;
 
 mod drain;
-mod futility;
 mod history;
 mod moves;
 mod pace;
@@ -33,12 +29,11 @@ mod terms;
 
 pub(crate) struct Disruptions {
     drains: BTreeMap<NodeClaimName, Drain>,
-    /// Until when each node is left alone, because its move failed.
-    cooldowns: BTreeMap<NodeClaimName, Timestamp>,
+    /// When each node's move last failed.
+    failures: BTreeMap<NodeClaimName, Timestamp>,
     /// The evictions and deletions that the API server has yet to answer.
     evictions: BTreeMap<PodId, PendingEviction>,
     history: Recorder,
-    futility: Futility,
 }
 
 /// What a disruption needs of the rest of the controller.
@@ -93,10 +88,9 @@ impl Disruptions {
     pub fn new(evictions: EvictionLog) -> Self {
         Self {
             drains: BTreeMap::new(),
-            cooldowns: BTreeMap::new(),
+            failures: BTreeMap::new(),
             evictions: BTreeMap::new(),
             history: Recorder::new(evictions),
-            futility: Futility::default(),
         }
     }
 
@@ -113,20 +107,20 @@ impl Disruptions {
         self.drains.get(claim).is_some_and(|drain| drain.is_overdue)
     }
 
-    pub fn cooldown(&self, claim: &NodeClaimName) -> Option<Timestamp> {
-        self.cooldowns.get(claim).copied()
+    pub fn move_failed_at(&self, claim: &NodeClaimName) -> Option<Timestamp> {
+        self.failures.get(claim).copied()
     }
 
     /// The claim is gone.
     pub fn forget(&mut self, claim: &NodeClaimName) {
         self.drains.remove(claim);
-        self.cooldowns.remove(claim);
+        self.failures.remove(claim);
     }
 
     /// For the next plan.
-    pub fn history(&mut self, cluster: &Cluster, searches_from: Timestamp) -> Arc<History> {
+    pub fn history(&mut self, cluster: &Cluster, edited_at: Option<Timestamp>) -> Arc<History> {
         self.history.settle_inherited(cluster);
-        self.history.for_plan(searches_from)
+        self.history.for_plan(edited_at)
     }
 
     /// As the last review left them.
@@ -156,15 +150,8 @@ impl Disruptions {
         self.history.note_stored(log);
     }
 
-    /// Holds the plan's consolidations if the last ones saved nothing. It judges only a cluster that is at rest.
-    pub fn hold_futile_moves(&mut self, plan: &mut Plan, input: &PlanInput<'_>, claims: &NodeClaims) {
-        if claims.iter().all(|it| it.is_initialized() && !it.is_leaving()) {
-            self.futility.restrain(input, plan);
-        }
-    }
-
     /// The pools or the policies have changed, so moves that saved nothing may now.
-    pub fn forget_futile_moves(&mut self) {
-        self.futility = Futility::default();
+    pub fn forget_promises(&mut self) {
+        self.history.forget_promises();
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::SignedDuration;
 use tenon_model::{
     Disruption, DisruptionId, DisruptionStatus, Held, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId,
     Reason, Stage, after, keys,
@@ -14,14 +13,11 @@ use crate::command::{Command, Event, Subject};
 use crate::nodeclaim::NodeClaimState;
 use crate::state::Cluster;
 
-/// How long a node is left alone after its move failed.
-const COOLDOWN: SignedDuration = SignedDuration::from_mins(5);
-
-/// Whether the nodes of a move that is called off may be tried again at once.
+/// When the nodes of a move that is called off are tried again.
 #[derive(Clone, Copy, PartialEq)]
 enum Retry {
     AtOnce,
-    AfterCooldown,
+    AfterOthers,
 }
 
 impl Disruptions {
@@ -130,9 +126,9 @@ impl Disruptions {
         let (claims, cluster) = (&*cx.claims, &cx.state.cluster);
         let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating() && !it.is_stalled);
         if let Some(lost) = disruption.replacements.iter().find(|name| replacement(name).is_none()) {
-            // The next plan avoids what was sold out, so there is no need to wait.
+            // The next plan avoids what was sold out, so the next try may work.
             let was_sold_out = claims.get(lost).is_some_and(|it| it.claim.status.instance.is_none());
-            let retry = if was_sold_out { Retry::AtOnce } else { Retry::AfterCooldown };
+            let retry = if was_sold_out { Retry::AtOnce } else { Retry::AfterOthers };
             return self.call_off(name, &format!("its replacement {lost} failed"), retry, cx);
         }
         let is_tainted = |it: &NodeClaimState| {
@@ -175,7 +171,7 @@ impl Disruptions {
                 let is_bounded = kind == StallKind::Waiting && drain.forced_at.is_some();
                 if !is_bounded && drain.stalled_since.is_some_and(|(_, since)| cx.now >= after(since, kind.patience()))
                 {
-                    let retry = if kind == StallKind::Held { Retry::AtOnce } else { Retry::AfterCooldown };
+                    let retry = if kind == StallKind::Held { Retry::AtOnce } else { Retry::AfterOthers };
                     self.call_off(name, &why, retry, cx);
                 }
             }
@@ -183,8 +179,8 @@ impl Disruptions {
         false
     }
 
-    /// A consolidation may not buy further nodes, so those for which the plan would are called off. Returns the pods
-    /// among `displaced` that now stay.
+    /// A consolidation may not buy further nodes, so those for which the plan would are called off, and the next
+    /// review weighs what is left of them. Returns the pods among `displaced` that now stay.
     pub fn call_off_costly_moves(
         &mut self,
         plan: &Plan,
@@ -200,11 +196,8 @@ impl Disruptions {
         let launched = plan.launches.iter().filter(|it| it.launcher != LauncherKind::Fargate).flat_map(|it| &it.pods);
         let costly: BTreeSet<&NodeClaimName> =
             launched.filter_map(home).filter(|name| is_consolidating(&cx.claims[name])).collect();
-        if !costly.is_empty() && self.history.note_contested_room() {
-            self.forget_futile_moves();
-        }
         for name in costly {
-            self.call_off(name, "the room that its pods were to move to is taken", Retry::AfterCooldown, cx);
+            self.call_off(name, "the room that its pods were to move to is taken", Retry::AtOnce, cx);
         }
         let stays = |pod: &&PodId| home(pod).is_some_and(|name| !cx.claims[name].is_leaving());
         displaced.iter().map(|pod| &pod.id).filter(stays).cloned().collect()
@@ -247,8 +240,8 @@ impl Disruptions {
     /// A node that must go and has evicted pods keeps its taint. Any other takes pods again.
     fn stop_drain(&mut self, name: &NodeClaimName, reason: Reason, retry: Retry, cx: &mut Context<'_>) {
         match retry {
-            Retry::AtOnce => self.cooldowns.remove(name),
-            Retry::AfterCooldown => self.cooldowns.insert(name.clone(), after(cx.now, COOLDOWN)),
+            Retry::AtOnce => self.failures.remove(name),
+            Retry::AfterOthers => self.failures.insert(name.clone(), cx.now),
         };
         cx.steering.fill_order.forget_called(name);
         if std::mem::take(self.drain_of(name)).has_evicted && !reason.is_consolidation() {

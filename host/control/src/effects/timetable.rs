@@ -20,10 +20,6 @@ const BETWEEN_REVIEWS: SignedDuration = SignedDuration::from_hours(6);
 /// reviews are this far apart, and plans that only a drain waits for a quarter of it.
 const PAUSE_PER_POD: SignedDuration = SignedDuration::from_millis(1);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(60);
-/// In a large cluster that is nearly settled, every review would try the same moves in vain. So the next search waits
-/// this long for each pod that was packed for nothing, beyond the few that cost no time worth saving.
-const PAUSE_PER_VAIN_POD: SignedDuration = SignedDuration::from_millis(100);
-const FEW_VAIN_PODS: u32 = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -50,7 +46,7 @@ pub(crate) struct Timetable {
     replan_at: Timestamp,
     reviews_from: Timestamp,
     replans_from: Timestamp,
-    pub searches_from: Timestamp,
+    pub edited_at: Option<Timestamp>,
     /// When the next repeat is due, and how long after the review before it.
     repeat: Option<(Timestamp, SignedDuration)>,
 }
@@ -69,7 +65,7 @@ impl Timetable {
             replan_at: Timestamp::MAX,
             reviews_from: Timestamp::MIN,
             replans_from: Timestamp::MIN,
-            searches_from: Timestamp::MIN,
+            edited_at: None,
             repeat: None,
         }
     }
@@ -91,7 +87,7 @@ impl Timetable {
     pub fn note_edit(&mut self, now: Timestamp) {
         self.review_soon(now);
         self.reviews_from = self.reviews_from.min(after(now, AFTER_EDIT));
-        self.searches_from = Timestamp::MIN;
+        self.edited_at = Some(now);
     }
 
     /// Pods, nodes or budgets have changed, as they do all the time.
@@ -108,15 +104,10 @@ impl Timetable {
         self.review_at = self.review_at.min(moment);
     }
 
-    pub fn searched(&mut self, vain_effort: u32, now: Timestamp) {
-        let pause = PAUSE_PER_VAIN_POD * i32::try_from(vain_effort.saturating_sub(FEW_VAIN_PODS)).unwrap_or(i32::MAX);
-        self.searches_from = self.searches_from.max(after(now, pause));
-    }
-
     pub fn reviewed(&mut self, repeats: bool, now: Timestamp) {
         let last = self.repeat.filter(|(at, _)| *at <= now);
         let wait = last.map_or(FIRST_REPEAT, |(_, wait)| (wait * 2).min(LONGEST_REPEAT));
-        self.repeat = repeats.then(|| (after(now, wait).max(self.searches_from), wait));
+        self.repeat = repeats.then(|| (after(now, wait), wait));
         self.review_by(self.repeat.map_or(Timestamp::MAX, |(at, _)| at));
     }
 
@@ -164,20 +155,14 @@ mod tests {
     }
 
     #[test]
-    fn fruitless_searches_grow_rarer_and_an_edit_ends_the_pause() {
+    fn repeated_reviews_grow_rarer() {
         let (mut timetable, mut now) = (Timetable::new(), Timestamp::UNIX_EPOCH);
         let gaps = [(); 6].map(|()| {
             assert_eq!(timetable.take_due(40_000, now), Some(Scope::Review));
-            assert!(timetable.searches_from <= now);
-            timetable.searched(6_500, now);
             timetable.reviewed(true, now);
             let last = std::mem::replace(&mut now, timetable.next());
             now.duration_since(last).as_mins()
         });
-        assert_eq!(gaps, [10, 10, 20, 40, 60, 60]);
-        timetable.searched(6_500, now);
-        timetable.note_edit(now);
-        timetable.searched(FEW_VAIN_PODS, now);
-        assert_eq!(timetable.searches_from, now);
+        assert_eq!(gaps, [5, 10, 20, 40, 60, 60]);
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use tenon_model::{ManagedNode, Node, Pod, Pool};
+use jiff::Timestamp;
+use tenon_model::{Consolidation, ManagedNode, Node, Pod, Pool};
 
 use super::urgency::Urgency;
 
@@ -18,6 +19,19 @@ pub(super) struct Candidate<'a> {
     pub guards: Vec<&'a Pod>,
     /// It must be replaced, but would also go as `Empty`.
     pub is_idle: bool,
+    /// None of its pods minds an eviction.
+    pub is_empty: bool,
+    /// When a pod last came or left.
+    pub quiet_since: Timestamp,
+    /// Whether that was `consolidateAfter` ago. Until then the node can only be steered.
+    pub is_settled: bool,
     /// Its row in `ExistingNodes`.
     pub row: usize,
+}
+
+impl Candidate<'_> {
+    /// Whether its pool lets consolidation move its pods now.
+    pub fn may_evict(&self) -> bool {
+        self.is_settled && !self.is_empty && self.pool.disruption.consolidation != Consolidation::WhenEmpty
+    }
 }

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{
     BlockerKind, Circumstances, Consolidation, Node, NodeName, NodePoolName, PlanInput, Pod, Pool, PoolOfferings,
-    Reason, Text, after,
+    Reason, Text, TopologyConstraint, TopologyConstraintKind, after, keys,
 };
 
 use super::blocker::{Checkpoint, is_overruled};
@@ -24,6 +24,7 @@ pub(crate) struct Candidates<'a> {
     pub(super) drifts: Vec<(NodeName, Text)>,
     pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
+    pub(super) is_review: bool,
 }
 
 impl<'a> Candidates<'a> {
@@ -36,11 +37,12 @@ impl<'a> Candidates<'a> {
             drifts: Vec::new(),
             unsettled: Vec::new(),
             review_at: None,
+            is_review: false,
         }
     }
 
     pub fn new(input: &'a PlanInput<'a>, now: Timestamp) -> Self {
-        let mut found = Self::of_none(input);
+        let mut found = Self { is_review: true, ..Self::of_none(input) };
         let live = input.pool_offerings.iter().map(|it| (&it.pool.name, (&*it.pool, Some(&**it))));
         let deleted = input.deleted_pools.iter().map(|pool| (&pool.name, (pool, None)));
         let pools: AHashMap<&NodePoolName, (&Pool, Option<&PoolOfferings>)> = live.chain(deleted).collect();
@@ -81,6 +83,9 @@ impl<'a> Candidates<'a> {
                     pods: 0..0,
                     guards: Vec::new(),
                     is_idle: false,
+                    is_empty: false,
+                    quiet_since: Timestamp::MIN,
+                    is_settled: true,
                     row: 0,
                 });
             }
@@ -123,30 +128,60 @@ impl<'a> Candidates<'a> {
         let (node_owned, movable): (Vec<&Pod>, Vec<&Pod>) =
             bound_pods.iter().partition(|pod| pod.shape.is_node_owned());
         let (rules, managed) = (&candidate.pool.disruption, candidate.managed);
-        let settled_at = || {
-            let arrivals = movable.iter().filter_map(|pod| pod.started_at);
-            let last_pod_event = arrivals.chain(managed.last_pod_event).chain(candidate.node.created_at).max();
-            let wait = rules.consolidate_after.filter(|wait| wait.is_positive());
-            last_pod_event.zip(wait).map(|(at, wait)| after(at, wait)).max(managed.expecting_until)
-        };
-        if candidate.urgency.reason.is_consolidation() {
-            let in_use = movable.iter().any(|pod| eviction_cost(&pod.shape) > 0.0);
-            if (rules.consolidation == Consolidation::WhenEmpty && in_use) || managed.staged {
+        let arrivals = movable.iter().filter_map(|pod| pod.started_at);
+        let last_pod_event = arrivals.chain(managed.last_pod_event).chain(candidate.node.created_at).max();
+        candidate.quiet_since = last_pod_event.unwrap_or(Timestamp::UNIX_EPOCH);
+        candidate.is_empty = movable.iter().all(|pod| eviction_cost(&pod.shape) == 0.0);
+        let wait = rules.consolidate_after.filter(|wait| wait.is_positive());
+        let expecting_until = managed.expecting_until.filter(|_| candidate.is_empty);
+        let settled_at = last_pod_event.zip(wait).map(|(at, wait)| after(at, wait)).max(expecting_until);
+        let is_consolidation = candidate.urgency.reason.is_consolidation();
+        if is_consolidation {
+            let is_wanted = candidate.is_empty || rules.consolidation != Consolidation::WhenEmpty;
+            if managed.staged || !(is_wanted || rules.steering) {
                 return;
             }
-            if let Some(at) = settled_at().filter(|&at| !self.has_come(at, now)) {
-                return self.unsettled.push((candidate.node.name.clone(), at));
+            if let Some(at) = settled_at.filter(|&at| is_wanted && !self.has_come(at, now)) {
+                self.unsettled.push((candidate.node.name.clone(), at));
+                candidate.is_settled = false;
+            }
+            if expecting_until.is_some_and(|until| now < until) {
+                return;
             }
         } else if movable.is_empty() && consolidates(candidate.pool) && candidate.urgency.reason != Reason::Unhealthy {
-            candidate.is_idle = settled_at().is_none_or(|at| self.has_come(at, now));
+            candidate.is_idle = settled_at.is_none_or(|at| self.has_come(at, now));
         }
         let first = self.pods.pods.len() as u32;
         let is_overdue = is_overruled(BlockerKind::Policy, &candidate.urgency, Checkpoint::Plan, now);
-        movable.into_iter().for_each(|pod| self.pods.push(pod, Circumstances::of_move(pod, is_overdue)));
+        for &pod in &movable {
+            let mut circumstances = Circumstances::of_move(pod, is_overdue);
+            if is_consolidation && has_its_preferences(pod, candidate.node, &movable) {
+                circumstances.get_or_insert_default().keeps_preferences = true;
+            }
+            self.pods.push(pod, circumstances);
+        }
         candidate.pods = first..self.pods.pods.len() as u32;
         candidate.guards = node_owned.into_iter().filter(|pod| has_a_say(pod, now)).collect();
         self.candidates.push(candidate);
     }
+}
+
+/// Whether the pod has preferences, and its node meets those that concern one node.
+fn has_its_preferences(pod: &Pod, node: &Node, neighbours: &[&Pod]) -> bool {
+    let constraints = &pod.shape.constraints;
+    let is_met = |rule: &TopologyConstraint| {
+        let is_counted = |other: &&&Pod| other.id != pod.id && rule.selector.matches(&other.shape.labels);
+        let others = neighbours.iter().filter(is_counted).filter(|it| it.shape.namespace == pod.shape.namespace);
+        match rule.kind {
+            TopologyConstraintKind::AntiAffinity => others.count() == 0,
+            TopologyConstraintKind::Spread(spread) => others.count() < spread.max_skew as usize,
+            TopologyConstraintKind::Affinity => true,
+        }
+    };
+    let rules = constraints.topology_constraints.iter();
+    constraints.has_preferences()
+        && constraints.node_preferences.iter().all(|(_, term)| term.matches_by(|key| node.label(key)))
+        && rules.filter(|rule| rule.weight.is_some() && &*rule.topology_key == keys::HOSTNAME).all(is_met)
 }
 
 /// `offered` is `None` if the node's pool is deleted.

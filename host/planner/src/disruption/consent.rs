@@ -117,14 +117,12 @@ impl<'a> Pass<'_, 'a> {
 
     /// What holds the node itself, whatever its pods say.
     pub(super) fn node_blocker(&self, candidate: &Candidate<'_>) -> Option<Blocked> {
-        let Candidate { node, urgency, managed, .. } = candidate;
+        let Candidate { node, urgency, .. } = candidate;
         let pause = self.index.input.controls.pause(self.now);
-        let cooldown = managed.cooldown_until.filter(|until| *until > self.now);
         let deadline = urgency.deadline.map(|deadline| deadline.at);
         let found = [
             pause.map(|(name, pause)| Blocked::node(Blocker::Pause(name.clone()), pause.until)),
             node.do_not_disrupt().map(|key| Blocked::node(Blocker::NodeAnnotation { key }, deadline)),
-            cooldown.map(|until| Blocked::node(Blocker::Cooldown, Some(until))),
         ];
         found.into_iter().flatten().find(|blocked| !self.overrules(candidate, blocked.by.kind()))
     }

@@ -1,46 +1,32 @@
-//! Moves that only save money: removing empty nodes, emptying nodes into others, and repacking groups.
+//! Moves that only save money. Empty nodes go first. Then the nodes to keep are chosen for the whole cluster, and the
+//! surplus ones are emptied into them. `repack` buys replacements for what remains.
 
-use tenon_model::{Reason, keys};
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use tenon_model::{Blocker, NodePoolName, Reason};
 
 use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::consent::{Refusal, lateness};
-use super::cost::eviction_cost;
 use super::estimate::{Shortlists, repacked_price};
 use super::pass::Pass;
-use super::simulation::{Simulation, all_pods};
+use super::prospect::{LEAST_DOLLARS, Prospect};
+use super::room::Room;
+use super::simulation::all_pods;
+use super::worth::Purchases;
 
-const MOST_NODES: usize = 12;
-const MOST_PODS: usize = 1_000;
-/// A node is left out of a move that keeps this share of its saving without it.
-const ENOUGH_OF_THE_SAVING: f64 = 0.9;
-/// Rounding in prices is no saving.
-const LEAST_DOLLARS: f64 = 1e-6;
-/// The packer counts a token price for prepaid nodes.
-const PREPAID_ALLOWANCE: f64 = 2e-3;
-
-/// A candidate with the estimates that rank it.
-#[derive(Clone, Copy)]
-struct Prospect<'c, 'a> {
-    candidate: &'c Candidate<'a>,
-    price: f64,
-    /// What repacking it alone might save.
-    waste: f64,
-    cost: f64,
-}
+/// The hurt of a node with nothing to evict. It keeps the order by price.
+const LEAST_HURT: f64 = 1e-3;
 
 impl<'a> Pass<'_, 'a> {
-    /// Returns the candidates that are not empty.
-    pub(super) fn remove_empty<'c>(&mut self, candidates: &[&'c Candidate<'a>]) -> Vec<&'c Candidate<'a>> {
-        let known_pods = self.index.pods;
-        let is_empty =
-            |it: &Candidate<'_>| it.pods.clone().all(|pod| eviction_cost(&known_pods[pod as usize].shape) == 0.0);
-        let free = candidates.iter().copied().filter(|candidate| !self.involved.contains(candidate.row));
-        let (mut empty, occupied): (Vec<&Candidate<'a>>, _) = free.partition(|candidate| is_empty(candidate));
+    pub(super) fn remove_empty(&mut self, candidates: &[&Candidate<'a>]) {
+        let may_go = |it: &&Candidate<'a>| it.is_empty && it.is_settled && !self.involved.contains(it.row);
+        let mut empty: Vec<&Candidate<'a>> = candidates.iter().copied().filter(may_go).collect();
         empty.sort_by(|a, b| self.price(b).total_cmp(&self.price(a)));
         for (&candidate, refusals) in empty.iter().zip(self.refusals(&empty, Some(Reason::Empty))) {
             let blocked = self.blocker(candidate, &refusals);
-            match blocked.or_else(|| self.may_join(candidate, Reason::Empty, &[]).err()) {
+            match blocked.or_else(|| self.budgets.check(candidate, Reason::Empty, &[]).err()) {
                 Some(blocked) => self.hold(candidate, Reason::Empty, blocked, Some(self.price(candidate))),
                 None if self.involved.contains(candidate.row) => {}
                 None => {
@@ -52,167 +38,162 @@ impl<'a> Pass<'_, 'a> {
                 }
             }
         }
-        occupied
     }
 
-    pub(super) fn consolidate(&mut self, candidates: &[&Candidate<'a>]) {
-        let mut shortlists = Shortlists::new();
-        let (mut prospects, mut barred) = (Vec::new(), Vec::new());
-        for (&candidate, refusals) in candidates.iter().zip(self.refusals(candidates, None)) {
-            let (price, cost) = (self.price(candidate), self.disruption_cost(candidate.row));
-            let waste = (price - repacked_price(self.index, candidate, &mut shortlists)).max(0.0);
-            let prospect = Prospect { candidate, price, waste, cost };
+    /// Returns the nodes that the plan had not taken away before, with the most dollars for each eviction first.
+    pub(super) fn consolidate<'c>(&mut self, candidates: &[&'c Candidate<'a>]) -> Vec<Prospect<'c, 'a>> {
+        let mut prospects = self.appraise(candidates);
+        prospects.sort_by(|a, b| b.price_per_eviction().total_cmp(&a.price_per_eviction()));
+        let open = self.destinations.clone();
+        self.choose_surplus(&mut prospects);
+        self.start_waits(&mut prospects);
+        self.empty_surplus(&mut prospects);
+
+        // The surplus nodes that stay for now keep their claim to the spare room.
+        let mut room = Room::new(self.index);
+        for it in prospects.iter().filter(|it| it.is_surplus && !self.involved.contains(it.candidate.row)) {
+            room.take(self.index, it.candidate, &self.destinations);
+        }
+        self.repack(&prospects);
+        room.give_back(self.index);
+
+        let staying = prospects.iter().filter(|it| it.is_surplus && !self.involved.contains(it.candidate.row));
+        staying
+            .map(|it| it.candidate.row)
+            .filter(|&row| open.contains(row))
+            .for_each(|row| self.destinations.insert(row));
+        self.report_holds(&prospects);
+        prospects
+    }
+
+    fn appraise<'c>(&mut self, candidates: &[&'c Candidate<'a>]) -> Vec<Prospect<'c, 'a>> {
+        let stays = |it: &&Candidate<'a>| self.destinations.contains(it.row);
+        let candidates: Vec<&'c Candidate<'a>> = candidates.iter().copied().filter(stays).collect();
+        let (refusals, mut shortlists) = (self.refusals(&candidates, None), Shortlists::new());
+        let prospect = |(candidate, refusals): (&'c Candidate<'a>, Vec<Refusal>)| {
+            let (price, hurt) = (self.price(candidate), self.hurt(candidate));
+            let worth = repacked_price(self.index, candidate, &mut shortlists).min(price);
+            let dollars = hurt * candidate.pool.disruption.eviction_cost + self.lost_work(candidate, worth);
+            let quiet = self.now.duration_since(candidate.quiet_since);
+            let lasting_hours = self.outlook(candidate).lasting_hours(quiet).max(f64::MIN_POSITIVE);
             let unpriced = || Some(Blocked::node(self.unpriced.clone()?, None));
-            match self.blocker(candidate, &refusals).or_else(unpriced) {
-                Some(blocked) => barred.push((prospect, blocked)),
-                None => prospects.push(prospect),
+            Prospect {
+                candidate,
+                price,
+                waste: price - worth,
+                hurt: hurt.max(LEAST_HURT),
+                lasting_hours,
+                repayment: dollars / lasting_hours,
+                floor: self.floor(candidate),
+                blocked: self.blocker(candidate, &refusals).or_else(unpriced),
+                is_surplus: false,
+                surplus_since: None,
             }
-        }
-        match self.index.input.history.searches_from.filter(|at| self.now < *at) {
-            Some(at) => self.review_by(Some(at)),
-            None => self.search(&mut prospects),
-        }
-        for prospect in prospects {
-            let blocked = self.may_join(prospect.candidate, Reason::Underutilized, &[]).err();
-            barred.extend(blocked.map(|blocked| (prospect, blocked)));
-        }
-        barred.into_iter().for_each(|(prospect, blocked)| self.hold_if_wanted(prospect, blocked));
+        };
+        candidates.into_iter().zip(refusals).map(prospect).collect()
     }
 
-    fn search(&mut self, prospects: &mut Vec<Prospect<'_, 'a>>) {
-        // Emptying a node into others saves its whole price, so no move saves more for each eviction.
-        prospects.sort_by(|a, b| (b.price / b.cost).total_cmp(&(a.price / a.cost)));
-        for prospect in prospects.iter() {
-            if self.is_available(prospect, &[]) && self.effort > 0 && self.fits_elsewhere(prospect.candidate) {
-                self.attempt(vec![*prospect]);
-            }
-        }
-        prospects.retain(|prospect| !self.involved.contains(prospect.candidate.row));
-        prospects.sort_by(|a, b| (b.waste / b.cost).total_cmp(&(a.waste / a.cost)));
-        self.repack(prospects);
-    }
-
-    /// Consolidation only saves money, so it waits until every pod may go.
+    /// Consolidation only saves money, so it waits until every pod may go. PodDisruptionBudgets then set the pace.
     fn blocker(&self, candidate: &Candidate<'a>, refusals: &[Refusal]) -> Option<Blocked> {
+        let pods = || candidate.pods.clone().map(|pod| self.index.pods[pod as usize]);
+        let latest = || refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until));
         self.node_blocker(candidate)
-            .or_else(|| {
-                refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until)).map(|refusal| refusal.hold.clone())
-            })
-            .or_else(|| {
-                candidate.pods.clone().find_map(|pod| self.workload_counts.unsettled(self.index.pods[pod as usize]))
-            })
+            .or_else(|| latest().map(|refusal| refusal.hold.clone()))
+            .or_else(|| pods().find_map(|pod| self.workload_counts.rollout(pod)))
+            .or_else(|| pods().find_map(|pod| self.pod_budgets.standing_refusal(pod)))
     }
 
-    fn hold_if_wanted(&mut self, Prospect { candidate, price, waste, .. }: Prospect<'_, 'a>, blocked: Blocked) {
-        if self.involved.contains(candidate.row) {
-            return;
-        }
-        self.review_by(blocked.until);
-        if waste >= (price * candidate.pool.disruption.min_savings).max(LEAST_DOLLARS) {
-            self.hold(candidate, Reason::Underutilized, blocked, Some(waste));
-        } else if price >= LEAST_DOLLARS && self.fits_elsewhere(candidate) {
-            self.hold(candidate, Reason::Underutilized, blocked, Some(price));
-        }
-    }
-
-    fn is_available(&self, prospect: &Prospect<'_, 'a>, group: &[Prospect<'_, 'a>]) -> bool {
-        !self.involved.contains(prospect.candidate.row)
-            && self.may_join(prospect.candidate, Reason::Underutilized, &candidates(group)).is_ok()
-    }
-
-    /// Tries groups of nodes, the most wasteful first.
-    fn repack(&mut self, ranked: &[Prospect<'_, 'a>]) {
-        let mut queue: Vec<Prospect<'_, 'a>> = ranked.iter().rev().copied().collect();
-        let mut jump_at = Some(self.effort / 2);
-        while self.effort > 0 && !queue.is_empty() {
-            // Nodes that only look wasteful must not use up every pass, so the rest of the effort moves with the clock.
-            if jump_at.take_if(|effort| self.effort < *effort).is_some() {
-                let minute = self.now.as_second().unsigned_abs() / 60;
-                let offset = minute.wrapping_mul(2_654_435_761) as usize % queue.len();
-                queue.rotate_right(offset);
+    /// Takes each node out of the destinations in turn, if the others have room for its pods.
+    fn choose_surplus(&mut self, prospects: &mut [Prospect<'_, 'a>]) {
+        let mut room = Room::new(self.index);
+        // A rollout soon ends, and meanwhile its pods should leave the node.
+        let may_go =
+            |it: &Prospect<'_, 'a>| it.blocked.as_ref().is_none_or(|it| matches!(it.by, Blocker::Rollout { .. }));
+        let mut order: Vec<usize> = (0..prospects.len()).collect();
+        let sticky = super::knob::knob("sticky", 1.5);
+        let rank = |it: &Prospect<'_, 'a>| {
+            it.price_per_eviction().powf(1.0)
+                * (0.02 + it.waste / it.price.max(1e-9)).powf(super::knob::knob("eff", 0.0))
+                * if self.standing(it.candidate).is_avoided { sticky } else { 1.0 }
+        };
+        order.sort_by(|a, b| rank(&prospects[*b]).total_cmp(&rank(&prospects[*a])));
+        for position in order {
+            let it = &mut prospects[position];
+            let is_free = may_go(it) && it.price >= LEAST_DOLLARS && !self.involved.contains(it.candidate.row);
+            it.is_surplus = is_free && room.take(self.index, it.candidate, &self.destinations);
+            if it.is_surplus {
+                self.destinations.remove(it.candidate.row);
             }
-            let mut group = self.next_group(&mut queue);
-            while !group.is_empty() && self.effort > 0 && !self.attempt(group.clone()) {
-                let rest = group.split_off(group.len().div_ceil(2));
-                if rest.is_empty() {
-                    break;
+        }
+        room.give_back(self.index);
+    }
+
+    /// Notes since when each node has been surplus or wasteful, and how long such nodes wait in each pool.
+    fn start_waits(&mut self, prospects: &mut [Prospect<'_, 'a>]) {
+        let mut surplus = BTreeMap::<&NodePoolName, [f64; 2]>::new();
+        for it in prospects.iter_mut().filter(|it| it.is_surplus || it.is_wasteful()) {
+            let first_seen = if self.outlook(it.candidate).is_new { it.candidate.quiet_since } else { self.now };
+            it.surplus_since = self.standing(it.candidate).surplus_since.or(Some(first_seen));
+            let [prices, waste] = surplus.entry(&it.candidate.pool.name).or_default();
+            *prices += if it.is_surplus { it.price } else { 0.0 };
+            *waste += if it.blocked.is_none() { it.waste } else { 0.0 };
+        }
+        for (pool, outlook) in &mut self.outlooks.0 {
+            // The surplus nodes would fill the room that the others waste, so the two do not add up.
+            let [prices, waste] = surplus.get(pool).copied().unwrap_or_default();
+            outlook.note_surplus(prices.max(waste));
+        }
+    }
+
+    fn empty_surplus(&mut self, prospects: &mut [Prospect<'_, 'a>]) {
+        for it in prospects.iter_mut().filter(|it| it.is_surplus && it.price >= it.least_savings()) {
+            if self.may_start(it, &[]) && self.effort > 0 && !self.attempt(vec![it], Purchases::None) {
+                // A rule between pods is in the way, which one small replacement may be enough for.
+                (it.is_surplus, it.waste) = (false, it.waste.max(it.price / 2.0));
+                if !self.involved.contains(it.candidate.row) {
+                    self.destinations.insert(it.candidate.row);
                 }
-                queue.extend(rest.into_iter().rev().filter(|prospect| prospect.waste >= LEAST_DOLLARS));
             }
         }
     }
 
-    /// Takes the next nodes that may go together from the end of the queue.
-    fn next_group<'c>(&self, queue: &mut Vec<Prospect<'c, 'a>>) -> Vec<Prospect<'c, 'a>> {
-        let Some(first) = std::iter::from_fn(|| queue.pop()).find(|it| self.is_available(it, &[])) else {
-            return Vec::new();
-        };
-        let zone = |prospect: &Prospect<'_, 'a>| prospect.candidate.node.label(keys::ZONE);
-        // Spread keeps most pods in their zone, so nodes of one zone merge best.
-        let mut near: Vec<usize> = (0..queue.len()).rev().take(3 * MOST_NODES).collect();
-        near.sort_by_key(|&index| zone(&queue[index]) != zone(&first));
-        let (mut group, mut taken, mut pods) = (vec![first], Vec::new(), first.candidate.pods.len());
-        for index in near {
-            let more = queue[index].candidate.pods.len();
-            if group.len() < MOST_NODES && pods + more <= MOST_PODS && self.is_available(&queue[index], &group) {
-                group.push(queue[index]);
-                taken.push(index);
-                pods += more;
+    fn due_at(&self, it: &Prospect<'_, 'a>) -> Timestamp {
+        it.due_at(self.outlook(it.candidate).wait)
+    }
+
+    /// Whether nothing but its wait and the budgets keeps the node's pods from being moved.
+    pub(super) fn is_free(&self, it: &Prospect<'_, 'a>) -> bool {
+        it.candidate.may_evict() && it.blocked.is_none() && !self.involved.contains(it.candidate.row)
+    }
+
+    /// Whether a move of the node may start now, beside those of `group`.
+    pub(super) fn may_start(&self, it: &Prospect<'_, 'a>, group: &[&Candidate<'a>]) -> bool {
+        self.is_free(it)
+            && self.due_at(it) <= self.now
+            && self.budgets.check(it.candidate, Reason::Underutilized, group).is_ok()
+    }
+
+    /// Says why each node stays whose move would pay.
+    fn report_holds(&mut self, prospects: &[Prospect<'_, 'a>]) {
+        let mut room = Room::new(self.index);
+        for it in prospects.iter().filter(|it| it.candidate.may_evict()) {
+            if self.involved.contains(it.candidate.row) {
+                continue;
+            }
+            let wait =
+                Some(self.due_at(it)).filter(|at| self.now < *at).map(|at| Blocked::node(Blocker::Wait, Some(at)));
+            let budget = || self.budgets.check(it.candidate, Reason::Underutilized, &[]).err();
+            let Some(blocked) = it.blocked.clone().or(wait).or_else(budget) else { continue };
+            let could_be_emptied = it.price >= it.least_savings()
+                && (it.is_surplus
+                    || (it.blocked.is_some() && room.has_place_for(self.index, it.candidate, &self.destinations)));
+            let savings = if could_be_emptied { it.price } else { it.waste };
+            if savings >= it.least_savings() {
+                self.hold(it.candidate, Reason::Underutilized, blocked, Some(savings));
+            } else if blocked.by != Blocker::Wait {
+                self.review_by(blocked.until);
             }
         }
-        taken.sort_unstable();
-        taken.into_iter().rev().for_each(|index| _ = queue.remove(index));
-        group.sort_by(|a, b| (b.waste / b.cost).total_cmp(&(a.waste / a.cost)));
-        group
+        room.give_back(self.index);
     }
-
-    /// Commits a move of the group, or of the part of it that matters and that no policy vetoes.
-    fn attempt(&mut self, mut group: Vec<Prospect<'_, 'a>>) -> bool {
-        group.retain(|prospect| !self.involved.contains(prospect.candidate.row));
-        let Some(mut simulation) = self.simulate_saving(&group, 0.0) else { return false };
-        let (savings, mut needless) = (simulation.savings_per_hour, 0.0);
-        let adds_little = |prospect: &&Prospect<'_, '_>| {
-            needless += prospect.waste;
-            needless <= savings * (1.0 - ENOUGH_OF_THE_SAVING)
-        };
-        let kept = group.len() - group[1..].iter().rev().take_while(adds_little).count();
-        if kept < group.len() {
-            self.abandon(simulation);
-            let smaller = self.simulate_saving(&group[..kept], savings * ENOUGH_OF_THE_SAVING);
-            let Some(best) = smaller.or_else(|| self.simulate_saving(&group, 0.0)) else { return false };
-            simulation = best;
-        }
-        let vetoed = self.vetoes(&simulation);
-        if vetoed.is_empty() {
-            self.keep_cheap_alternatives(&mut simulation);
-            self.commit(simulation, Reason::Underutilized, false);
-            return true;
-        }
-        let savings = simulation.savings_per_hour / vetoed.len() as f64;
-        self.abandon(simulation);
-        for (candidate, blocked) in vetoed {
-            self.involved.insert(candidate.row);
-            self.hold(candidate, Reason::Underutilized, blocked, Some(savings));
-        }
-        self.attempt(group)
-    }
-
-    /// A simulation that places every pod and saves enough, and at least `least`.
-    fn simulate_saving<'c>(&mut self, group: &[Prospect<'c, 'a>], least: f64) -> Option<Simulation<'c, 'a>> {
-        let nodes = Some(candidates(group)).filter(|nodes| !nodes.is_empty())?;
-        let least = least.max(LEAST_DOLLARS).max(self.least_savings(&nodes));
-        let price: f64 = group.iter().map(|prospect| prospect.price).sum();
-        let effort = self.effort;
-        let simulation = self.simulate_quickly(&nodes, price * (1.0 + PREPAID_ALLOWANCE) - least);
-        if simulation.outcome.unplaced.is_empty() && simulation.savings_per_hour >= least - 1e-12 {
-            return Some(simulation);
-        }
-        self.plan.vain_effort += (effort - self.effort) as u32;
-        self.abandon(simulation);
-        None
-    }
-}
-
-fn candidates<'c, 'a>(group: &[Prospect<'c, 'a>]) -> Vec<&'c Candidate<'a>> {
-    group.iter().map(|prospect| prospect.candidate).collect()
 }

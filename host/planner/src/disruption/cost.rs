@@ -1,12 +1,24 @@
-//! What a move costs in disruption, and so how much it must save.
+//! What a move costs, and so how much it must save.
 
-use tenon_model::{Consolidation, Shape, keys};
+use tenon_model::{Consolidation, Pod, Shape, after, keys};
 
 use super::candidate::Candidate;
+use super::knob::knob;
 use super::pass::Pass;
+use super::prospect::{LEAST_DOLLARS, Prospect};
+use crate::accounts::cost_weight;
 
 /// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
 const BALANCE: f64 = 0.5;
+/// These evictions count as so many of an ordinary replica.
+const LONE_REPLICA: f64 = 2.0;
+const MOVED_LATELY: f64 = 3.0;
+/// On a node whose move has failed lately, they may be for nothing.
+const FAILED_LATELY: f64 = 3.0;
+/// A priority with this many more digits adds one eviction.
+const DIGITS_OF_PRIORITY: f64 = 6.0;
+/// For about this many hours, a replacement and the node that it replaces are both paid for.
+const OVERLAP: f64 = 0.05;
 
 /// Karpenter's measure of how much an eviction hurts: 1, shifted by deletion cost and priority.
 pub(super) fn eviction_cost(shape: &Shape) -> f64 {
@@ -14,22 +26,59 @@ pub(super) fn eviction_cost(shape: &Shape) -> f64 {
     (1.0 + f64::from(stated) / f64::from(1 << 27) + f64::from(shape.priority) / f64::from(1 << 25)).clamp(0.0, 10.0)
 }
 
+/// What a move of the group must save an hour, if its replacements cost so much.
+pub(super) fn least_savings(group: &[&Prospect<'_, '_>], replacements: f64) -> f64 {
+    let shortest = group.iter().map(|it| it.lasting_hours).fold(f64::INFINITY, f64::min);
+    let repayment = group.iter().map(|it| it.repayment).sum::<f64>() + replacements * OVERLAP / shortest;
+    repayment.max(group.iter().map(|it| it.floor).sum()).max(LEAST_DOLLARS)
+}
+
+/// Whether the pod starts from nothing if it is evicted.
+fn loses_its_work(shape: &Shape) -> bool {
+    matches!(shape.owner_kind(), None | Some("Job"))
+}
+
 impl<'a> Pass<'_, 'a> {
-    /// How much it hurts to move a node's pods.
-    pub(super) fn disruption_cost(&self, row: usize) -> f64 {
-        let bound_pods = self.index.existing.nodes[row].bound_pods.iter().filter_map(|bound_pod| bound_pod.pod);
-        1.0 + bound_pods.filter(|pod| !pod.shape.is_node_owned()).map(|pod| eviction_cost(&pod.shape)).sum::<f64>()
+    fn pods_of(&self, candidate: &Candidate<'a>) -> &'a [&'a Pod] {
+        &self.index.pods[candidate.pods.start as usize..candidate.pods.end as usize]
     }
 
-    /// What the nodes' pools require a move of them to save.
-    pub(super) fn least_savings(&self, nodes: &[&Candidate<'a>]) -> f64 {
-        let least = |candidate: &&Candidate<'a>| {
-            let rules = &candidate.pool.disruption;
-            let by_price = self.price(candidate) * rules.min_savings;
-            let by_cost = self.prices_per_cost.get(&candidate.pool.name);
-            by_cost.map_or(by_price, |rate| by_price.max(BALANCE * rate * self.disruption_cost(candidate.row)))
+    /// The node's evictions, with that of an ordinary replica as one.
+    pub(super) fn hurt(&self, candidate: &Candidate<'a>) -> f64 {
+        let of_pod = |pod: &&Pod| {
+            let by_priority = 1.0 + f64::from(pod.shape.priority.max(1)).log10() / DIGITS_OF_PRIORITY;
+            let standing = self.workload_counts.of_pod(pod);
+            let lone = if standing.is_alone && !loses_its_work(&pod.shape) { LONE_REPLICA } else { 1.0 };
+            let moved = if standing.was_moved { knob("moved", MOVED_LATELY) } else { 1.0 };
+            eviction_cost(&pod.shape) * by_priority * lone * moved
         };
-        nodes.iter().map(least).sum()
+        let has_failed = candidate
+            .managed
+            .move_failed_at
+            .is_some_and(|at| self.now < after(at, super::workload_counts::MOVED_LATELY));
+        self.pods_of(candidate).iter().map(of_pod).sum::<f64>() * if has_failed { FAILED_LATELY } else { 1.0 }
+    }
+
+    /// In dollars, what it would cost to do again the work that the node's pods would lose. They are worth `price` an hour.
+    pub(super) fn lost_work(&self, candidate: &Candidate<'a>, price: f64) -> f64 {
+        let pods = self.pods_of(candidate);
+        let hours = |pod: &Pod| pod.started_at.map_or(0.0, |at| self.now.duration_since(at).as_secs_f64() / 3600.0);
+        let losing = pods.iter().filter(|pod| loses_its_work(&pod.shape) && eviction_cost(&pod.shape) > 0.0);
+        let work: f64 = losing.map(|pod| cost_weight(&pod.shape) * hours(pod).max(0.0)).sum();
+        if work == 0.0 { 0.0 } else { price * work / pods.iter().map(|pod| cost_weight(&pod.shape)).sum::<f64>() }
+    }
+
+    /// What the node's pool requires a move of it to save.
+    pub(super) fn floor(&self, candidate: &Candidate<'a>) -> f64 {
+        let by_price = self.price(candidate) * candidate.pool.disruption.min_savings;
+        let by_cost = self.prices_per_cost.get(&candidate.pool.name);
+        by_cost.map_or(by_price, |rate| by_price.max(BALANCE * rate * self.disruption_cost(candidate.row)))
+    }
+
+    /// As Karpenter measures it for `Balanced`.
+    fn disruption_cost(&self, row: usize) -> f64 {
+        let bound_pods = self.index.existing.nodes[row].bound_pods.iter().filter_map(|bound_pod| bound_pod.pod);
+        1.0 + bound_pods.filter(|pod| !pod.shape.is_node_owned()).map(|pod| eviction_cost(&pod.shape)).sum::<f64>()
     }
 
     /// Works out, for each `Balanced` pool, its price per unit of disruption cost.

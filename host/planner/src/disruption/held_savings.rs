@@ -3,11 +3,11 @@
 
 use ahash::AHashMap;
 use tenon_model::{NodeName, Reason};
-use tenon_pack::Mask;
 
 use super::candidate::Candidate;
-use super::estimate::{Room, Shortlists, give_room_back, repacked_price, take_room};
+use super::estimate::{Shortlists, repacked_price};
 use super::pass::Pass;
+use super::room::Room;
 use crate::accounts::dollars;
 
 impl<'a> Pass<'_, 'a> {
@@ -24,18 +24,16 @@ impl<'a> Pass<'_, 'a> {
                 .cmp(&(b.reason != Reason::Empty))
                 .then(price(&b.node).total_cmp(&price(&a.node)))
         });
-        let (mut staying, mut receiving) = (self.destinations.clone(), Mask::none(self.index.existing.nodes.len()));
-        let (mut taken, mut shortlists) = (Room::new(), Shortlists::new());
+        let (mut staying, mut room, mut shortlists) =
+            (self.destinations.clone(), Room::new(self.index), Shortlists::new());
         for hold in saving {
             let candidate = by_name[&hold.node];
             let (price, alone) = (self.price(candidate), hold.savings_per_hour.unwrap_or_default());
-            let together = if receiving.contains(candidate.row) {
+            let together = if room.is_destination(candidate.row) {
                 0.0
             } else if hold.reason == Reason::Empty {
                 alone
-            } else if let Some(room) = take_room(self.index, candidate, &staying) {
-                room.iter().for_each(|&(row, _)| receiving.insert(row));
-                taken.extend(room);
+            } else if room.take(self.index, candidate, &staying) {
                 alone.min(price)
             } else {
                 alone.min(price - repacked_price(self.index, candidate, &mut shortlists))
@@ -45,7 +43,7 @@ impl<'a> Pass<'_, 'a> {
                 staying.remove(candidate.row);
             }
         }
-        give_room_back(self.index, &taken);
+        room.give_back(self.index);
         self.plan.held = held;
     }
 }

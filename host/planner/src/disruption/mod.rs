@@ -4,6 +4,9 @@
 //! `consolidate` with those that would only save money. Both check `consent`, `budgets` and
 //! `pod_budgets` first, and then run a `simulation`: the provisioner, with the pods lifted off their nodes. `blocker`
 //! says which blockers a node's `urgency` overrules.
+//!
+//! A consolidation must repay its `cost` in the time that its pool's `outlook` gives it. `standing` orders the nodes, so
+//! that workloads empty them with no move at all.
 
 mod blocker;
 mod budgets;
@@ -15,10 +18,18 @@ mod cost;
 mod drift;
 mod estimate;
 mod held_savings;
+mod knob;
+mod load;
+mod outlook;
 mod pass;
 mod pod_budgets;
+mod promises;
+mod prospect;
+mod repack;
 mod replace;
+mod room;
 mod simulation;
+mod standing;
 mod urgency;
 mod workload_counts;
 mod worth;
@@ -34,10 +45,11 @@ use self::candidate::Candidate;
 pub(crate) use self::candidates::Candidates;
 pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift};
+use self::outlook::Outlooks;
 use self::pass::Pass;
 use self::pod_budgets::PodBudgets;
 pub use self::urgency::Urgency;
-pub use self::workload_counts::SETTLING;
+pub use self::workload_counts::MOVED_LATELY;
 use self::workload_counts::WorkloadCounts;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
@@ -55,11 +67,12 @@ pub(crate) fn disrupt<'a>(
     namer: &mut Namer<'a>,
     plan: &mut Plan,
 ) {
-    let Candidates { mut candidates, required, drifts, unsettled, review_at, .. } = candidates;
+    let Candidates { mut candidates, required, drifts, unsettled, review_at, is_review, .. } = candidates;
     (plan.required, plan.drifts, plan.unsettled, plan.review_at) = (required, drifts, unsettled, review_at);
-    if candidates.is_empty() {
+    if !is_review {
         return;
     }
+    let outlooks = Outlooks::new(index, plan, now);
     let nodes = &index.existing.nodes;
     let row_of: AHashMap<&str, usize> =
         nodes.iter().enumerate().map(|(row, it)| (it.node.name.as_str(), row)).collect();
@@ -91,6 +104,7 @@ pub(crate) fn disrupt<'a>(
         namer,
         plan,
         workload_counts,
+        outlooks,
         budgets,
         pod_budgets,
         destinations,
@@ -102,14 +116,17 @@ pub(crate) fn disrupt<'a>(
     pass.weigh_balanced_pools();
     let (consolidations, required): (Vec<&Candidate<'a>>, _) =
         candidates.iter().partition(|it| it.urgency.reason.is_consolidation());
-    let occupied = pass.remove_empty(&consolidations);
+    pass.remove_empty(&consolidations);
     pass.replace(&required);
-    pass.consolidate(&occupied);
+    let prospects = pass.consolidate(&consolidations);
+    pass.rank_nodes(&prospects, &required);
+    pass.review_by(pass.outlooks.review_at(now));
     pass.reconcile_held_savings(&consolidations);
     pass.plan.is_partial = pass.effort <= 0;
     pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));
     pass.plan.audits.sort_by(|a, b| (&a.policy, &a.finding).cmp(&(&b.policy, &b.finding)));
     pass.plan.audits.dedup();
+    pass.plan.history = Some(pass.outlooks.close(pass.index, pass.plan));
 }
 
 /// For each pod, what keeps it where it is. The operator asks again just before an eviction.

@@ -2,12 +2,13 @@
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Blocker, BlockerKind, Held, NodePoolName, Plan, Policies, Reason};
+use tenon_model::{Blocker, BlockerKind, Held, NodePoolName, Plan, Policies, Reason, Standing};
 use tenon_pack::Mask;
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::budgets::Budgets;
 use super::candidate::Candidate;
+use super::outlook::{Outlook, Outlooks};
 use super::pod_budgets::PodBudgets;
 use super::workload_counts::WorkloadCounts;
 use crate::accounts::dollars;
@@ -21,6 +22,7 @@ pub(super) struct Pass<'p, 'a> {
     pub namer: &'p mut Namer<'a>,
     pub plan: &'p mut Plan,
     pub workload_counts: WorkloadCounts<'a>,
+    pub outlooks: Outlooks<'a>,
     pub budgets: Budgets<'a>,
     pub pod_budgets: PodBudgets<'a>,
     /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was
@@ -57,12 +59,13 @@ impl Pass<'_, '_> {
         self.index.existing.nodes[candidate.row].price
     }
 
-    /// Whether the node budgets let a node join a consolidation of `group`, and the PodDisruptionBudgets let all its pods go
-    /// at once.
-    pub fn may_join(&self, candidate: &Candidate<'_>, reason: Reason, group: &[&Candidate<'_>]) -> Result<(), Blocked> {
-        self.budgets.check(candidate, reason, group)?;
-        let pods =
-            group.iter().chain([&candidate]).flat_map(|it| it.pods.clone()).map(|pod| self.index.pods[pod as usize]);
-        self.pod_budgets.first_refusal(pods).map_or(Ok(()), Err)
+    /// For a node of a pool that consolidates.
+    pub fn outlook(&self, candidate: &Candidate<'_>) -> &Outlook {
+        &self.outlooks.0[&candidate.pool.name]
+    }
+
+    /// As the review before left it.
+    pub fn standing(&self, candidate: &Candidate<'_>) -> Standing {
+        self.outlook(candidate).history.nodes.get(&candidate.node.name).copied().unwrap_or_default()
     }
 }

@@ -1,4 +1,4 @@
-//! PodDisruptionBudgets, counted over everything that a plan evicts.
+//! Which PodDisruptionBudgets keep a drain from starting. The others only set its pace.
 
 use ahash::AHashMap;
 use smallvec::SmallVec;
@@ -9,8 +9,6 @@ use super::workload_counts::WorkloadCounts;
 
 pub(super) struct PodBudgets<'a> {
     budgets: Vec<(&'a Text, &'a PodBudget)>,
-    /// How many more evictions each allows at once, after those of the plan so far.
-    left: Vec<u32>,
     /// Whether each allows an eviction, or will once a pod that is starting is ready.
     is_open: Vec<bool>,
     covering: AHashMap<*const Shape, SmallVec<[usize; 1]>>,
@@ -24,70 +22,45 @@ impl<'a> PodBudgets<'a> {
             by_namespace.entry(id.split('/').next().unwrap_or_default()).or_default().push(index);
         }
         let mut covering = AHashMap::<_, SmallVec<_>>::new();
-        let mut counts = vec![[0_u32; 3]; budgets.len()];
+        let mut counts = vec![[0_u32; 2]; budgets.len()];
         let mut has_starting_pods = vec![false; budgets.len()];
         for count in &workload_counts.shapes {
             let near = by_namespace.get(&*count.shape.namespace).into_iter().flatten();
             for &index in near.filter(|&&index| budgets[index].1.selector.matches(&count.shape.labels)) {
-                let [live, ready, displaced] = counts[index];
-                counts[index] = [live + count.live, ready + count.ready, displaced + count.displaced];
+                let [live, ready] = counts[index];
+                counts[index] = [live + count.live, ready + count.ready];
                 has_starting_pods[index] |= count.is_starting;
                 if !workload_counts.surges(count.shape) {
                     covering.entry(std::ptr::from_ref(count.shape)).or_default().push(index);
                 }
             }
         }
-        let (mut left, mut is_open) = (Vec::new(), Vec::new());
-        for (((_, budget), [live, ready, displaced]), is_starting) in budgets.iter().zip(counts).zip(has_starting_pods)
-        {
+        let mut is_open = Vec::new();
+        for (((_, budget), [live, ready]), is_starting) in budgets.iter().zip(counts).zip(has_starting_pods) {
             let allowed = match budget.allowance {
                 Allowance::Reported(allowed) => allowed,
                 Allowance::MinAvailable(least) => ready.saturating_sub(least.of(live as usize) as u32),
                 Allowance::MaxUnavailable(most) => (most.of(live as usize) as u32).saturating_sub(live - ready),
             };
-            left.push(allowed.saturating_sub(displaced));
             is_open.push(allowed > 0 || is_starting);
         }
-        Self { budgets, left, is_open, covering }
+        Self { budgets, is_open, covering }
     }
 
     fn covering(&self, pod: &Pod) -> &[usize] {
         self.covering.get(&std::sync::Arc::as_ptr(&pod.shape)).map_or(&[], |budgets| budgets)
     }
 
-    /// What the Eviction API says to a pod, given which budgets allow one more eviction.
-    fn refusal(&self, pod: &Pod, allows: impl FnOnce(usize) -> bool) -> Option<Blocked> {
+    /// What keeps a pod out of a drain that evicts at the budgets' pace.
+    pub fn standing_refusal(&self, pod: &Pod) -> Option<Blocked> {
         let by = match *self.covering(pod) {
             [] => return None,
-            [index] if (!pod.ready && self.budgets[index].1.spares_only_ready) || allows(index) => return None,
+            [index] if (!pod.ready && self.budgets[index].1.spares_only_ready) || self.is_open[index] => return None,
             [index] => Blocker::Pdb(self.budgets[index].0.clone()),
             [first, second, ..] => {
                 Blocker::OverlappingPdbs(self.budgets[first].0.clone(), self.budgets[second].0.clone())
             }
         };
         Some(Blocked::pod(pod, by, None))
-    }
-
-    /// What keeps a pod out of a drain that evicts at the budgets' pace.
-    pub fn standing_refusal(&self, pod: &Pod) -> Option<Blocked> {
-        self.refusal(pod, |index| self.is_open[index])
-    }
-
-    /// The first refusal if `pods` were all evicted at once.
-    pub fn first_refusal<'p>(&self, pods: impl Iterator<Item = &'p Pod>) -> Option<Blocked> {
-        let mut taken = AHashMap::<usize, u32>::new();
-        pods.take_while(|_| !self.covering.is_empty()).find_map(|pod| {
-            self.refusal(pod, |index| {
-                let taken = taken.entry(index).or_default();
-                std::mem::replace(taken, *taken + u32::from(pod.ready)) < self.left[index]
-            })
-        })
-    }
-
-    pub fn spend(&mut self, pod: &Pod) {
-        if let ([index], true) = (self.covering(pod), pod.ready) {
-            let index = *index;
-            self.left[index] = self.left[index].saturating_sub(1);
-        }
     }
 }

@@ -37,11 +37,18 @@ impl<'a> Pass<'_, 'a> {
                 Err(blocked) => self.hold(candidate, candidate.urgency.reason, blocked, None),
             }
         }
-        // The overdue first, then those that can finish at once, then those that have waited longest.
+        // The overdue first, and those whose move has failed last. Then those that can finish at once, then those that have waited longest.
         drains.sort_by_key(|drain| {
             let Candidate { urgency, managed, pods, .. } = drain.candidate;
             let overdue = self.overrules(drain.candidate, BlockerKind::Policy);
-            (!overdue, !drain.is_whole(), !managed.staged, !pods.is_empty(), lateness(urgency.holds_end))
+            (
+                !overdue,
+                managed.move_failed_at,
+                !drain.is_whole(),
+                !managed.staged,
+                !pods.is_empty(),
+                lateness(urgency.holds_end),
+            )
         });
         let mut group: Vec<&Candidate<'a>> = Vec::new();
         let mut partial = Vec::new();

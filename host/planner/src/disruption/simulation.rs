@@ -7,7 +7,6 @@ use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::pass::Pass;
 use crate::accounts::dollars;
-use crate::index::MaskId;
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
 
 /// What a run of the packer costs beyond its pods, in the units of the pass's effort.
@@ -56,27 +55,9 @@ impl<'a> Pass<'_, 'a> {
         let mut destinations = self.destinations.clone();
         nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
         let scope = Scope { nodes: self.index.existing.rows.intern(destinations), moving: true, ..scope };
-        let unmixed = self.index.input.history.is_room_contested.then(|| self.unmixed(&pods, scope));
-        let outcome = unmixed.flatten().unwrap_or_else(|| self.provision(&pods, scope));
+        let outcome = self.provision(&pods, scope);
         let savings_per_hour = nodes.iter().map(|it| self.price(it)).sum::<f64>() - outcome.cost(self.index);
         Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }
-    }
-
-    /// Puts the pods all in spare room or all on new nodes, if either can be done. kube-scheduler lets the pods that
-    /// are meant for a new node stray into spare room, which fails a move that counts on both.
-    fn unmixed(&mut self, pods: &[u32], scope: Scope) -> Option<Outcome> {
-        let spare = self.provision(pods, Scope { ceiling: Some(0.0), ..scope });
-        if spare.unplaced.is_empty() && spare.launches.is_empty() {
-            return Some(spare);
-        }
-        spare.undo(self.index);
-        let nodes = self.index.existing.rows.not(MaskId::ALL);
-        let new = self.provision(pods, Scope { nodes, ..scope });
-        if new.unplaced.is_empty() || new.is_too_dear {
-            return Some(new);
-        }
-        new.undo(self.index);
-        None
     }
 
     fn provision(&mut self, pods: &[u32], scope: Scope) -> Outcome {
@@ -153,7 +134,6 @@ impl<'a> Pass<'_, 'a> {
             self.destinations.remove(candidate.row);
             self.budgets.spend(candidate, staged);
         }
-        pods.iter().for_each(|&pod| self.pod_budgets.spend(known_pods[pod as usize]));
         self.plan.order.extend(outcome.undo_log.pods().map(|pod| known_pods[pod as usize].id.clone()));
         let mut nodes: Vec<_> = nodes.iter().map(|candidate| candidate.node.name.clone()).collect();
         nodes.sort();

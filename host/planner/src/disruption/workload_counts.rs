@@ -13,15 +13,14 @@ const ROLLOUT_PATIENCE: SignedDuration = SignedDuration::from_hours(1);
 const SUCCESSION: SignedDuration = SignedDuration::from_mins(10);
 /// A pod that is younger than this is expected to become ready.
 const STARTING: SignedDuration = SignedDuration::from_mins(5);
-/// Consolidation leaves a pod that Tenon has moved alone for this long, so no move undoes another.
-pub const SETTLING: SignedDuration = SignedDuration::from_mins(30);
+/// For so long, it hurts more to move a pod again.
+pub const MOVED_LATELY: SignedDuration = SignedDuration::from_hours(1);
 
 pub(super) struct WorkloadCounts<'a> {
     pub shapes: Vec<ShapeCount<'a>>,
     /// By namespace and owner.
     workloads: AHashMap<(&'a str, &'a str), Workload<'a>>,
-    /// Whether any workload is rolling out or has been moved.
-    unsettled: bool,
+    has_rollouts: bool,
     now: Timestamp,
 }
 
@@ -29,11 +28,17 @@ pub(super) struct ShapeCount<'a> {
     pub shape: &'a Shape,
     pub live: u32,
     pub ready: u32,
-    /// Ready, but about to be evicted by a move under way.
-    pub displaced: u32,
     /// Whether one of them is not ready yet, and expected to be.
     pub is_starting: bool,
     newest: Timestamp,
+}
+
+/// What a pod's workload adds to the hurt of its eviction.
+#[derive(Default)]
+pub(super) struct Replica {
+    pub is_alone: bool,
+    /// It stands in for one that Tenon evicted lately.
+    pub was_moved: bool,
 }
 
 #[derive(Default)]
@@ -53,14 +58,12 @@ impl<'a> WorkloadCounts<'a> {
     pub fn new(input: &PlanInput<'a>, now: Timestamp) -> Self {
         let pods = || input.bound.iter().chain(&input.pending).copied();
         let (shapes, shape_of) = distinct(pods().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
-        let count =
-            |shape| ShapeCount { shape, live: 0, ready: 0, displaced: 0, is_starting: false, newest: Timestamp::MIN };
+        let count = |shape| ShapeCount { shape, live: 0, ready: 0, is_starting: false, newest: Timestamp::MIN };
         let mut shapes: Vec<ShapeCount<'a>> = shapes.into_iter().map(count).collect();
         for (pod, shape) in pods().zip(shape_of).filter(|(pod, _)| !pod.terminating) {
             let count = &mut shapes[shape as usize];
             count.live += 1;
             count.ready += u32::from(pod.ready);
-            count.displaced += u32::from(pod.ready && pod.node.is_none());
             count.is_starting |= !pod.ready && pod.started_at.is_some_and(|at| now < after(at, STARTING));
             count.newest = count.newest.max(pod.started_at.unwrap_or(now));
         }
@@ -76,11 +79,12 @@ impl<'a> WorkloadCounts<'a> {
             workload.live += count.live;
             workload.newest = workload.newest.max(Some(count.newest));
         }
-        for eviction in input.history.recent_evictions.iter().filter(|it| after(it.at, SETTLING) > now) {
+        let evictions = &input.history.recent_evictions;
+        for eviction in &evictions[evictions.partition_point(|it| after(it.at, MOVED_LATELY) <= now)..] {
             workloads.entry((&eviction.namespace, &eviction.owner)).or_default().evictions.push(eviction.at);
         }
-        let unsettled = workloads.values().any(|it| it.has_several_revisions || !it.evictions.is_empty());
-        Self { shapes, workloads, unsettled, now }
+        let has_rollouts = workloads.values().any(|it| it.has_several_revisions);
+        Self { shapes, workloads, has_rollouts, now }
     }
 
     /// Whether pods of this shape move by starting their successor first, which takes no PDB allowance.
@@ -89,20 +93,23 @@ impl<'a> WorkloadCounts<'a> {
             && workload_of(shape).and_then(|key| self.workloads.get(&key)).is_some_and(|it| it.live == 1)
     }
 
-    /// Why consolidation should leave the pod alone for now.
-    pub fn unsettled(&self, pod: &Pod) -> Option<Blocked> {
-        let (namespace, owner) = workload_of(&pod.shape).filter(|_| self.unsettled)?;
+    /// The rollout, if any, for which consolidation leaves the pod alone.
+    pub fn rollout(&self, pod: &Pod) -> Option<Blocked> {
+        let (namespace, owner) = workload_of(&pod.shape).filter(|_| self.has_rollouts)?;
         let workload = self.workloads.get(&(namespace, owner))?;
-        if workload.has_several_revisions && workload.newest.is_some_and(|at| after(at, ROLLOUT_PATIENCE) > self.now) {
-            return Some(Blocked::pod(
-                pod,
-                Blocker::Rollout { namespace: namespace.into(), owner: owner.into() },
-                None,
-            ));
-        }
+        let is_advancing = workload.newest.is_some_and(|at| after(at, ROLLOUT_PATIENCE) > self.now);
+        let by = || Blocker::Rollout { namespace: namespace.into(), owner: owner.into() };
+        (workload.has_several_revisions && is_advancing).then(|| Blocked::pod(pod, by(), None))
+    }
+
+    pub fn of_pod(&self, pod: &Pod) -> Replica {
+        let Some(workload) = workload_of(&pod.shape).and_then(|key| self.workloads.get(&key)) else {
+            return Replica::default();
+        };
         // Start times are in whole seconds.
         let started_at = after(pod.started_at.unwrap_or(self.now), SignedDuration::from_secs(1));
-        let cause = workload.evictions.iter().rfind(|&&at| at <= started_at && started_at <= after(at, SUCCESSION))?;
-        Some(Blocked::pod(pod, Blocker::RecentMove(pod.id.clone()), Some(after(*cause, SETTLING))))
+        let before = &workload.evictions[..workload.evictions.partition_point(|&at| at <= started_at)];
+        let was_moved = before.last().is_some_and(|&at| started_at <= after(at, SUCCESSION));
+        Replica { is_alone: workload.live == 1, was_moved }
     }
 }

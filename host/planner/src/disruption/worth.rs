@@ -1,18 +1,118 @@
 //! Whether a consolidation is worth its evictions, to the pools and to the teams.
 
-use tenon_model::{Blocker, Disturbed, NodeName, PricedNode, Proposal, keys};
+use tenon_model::{Blocker, Disturbed, NodeName, PricedNode, Proposal, Reason, keys};
 
 use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::consent::audit;
+use super::cost::least_savings;
 use super::pass::Pass;
+use super::prospect::{Prospect, candidates};
 use super::simulation::Simulation;
 
+/// A node is left out of a move that keeps this share of its saving without it.
+const ENOUGH_OF_THE_SAVING: f64 = 0.9;
+/// The packer counts a token price for prepaid nodes.
+const PREPAID_ALLOWANCE: f64 = 2e-3;
+
+/// Which nodes a move may launch.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purchases {
+    None,
+    Any,
+}
+
+type Group<'g, 'c, 'a> = Vec<&'g Prospect<'c, 'a>>;
+
 impl<'a> Pass<'_, 'a> {
+    /// Commits a move of the group, or of the part of it that matters and that no policy vetoes.
+    pub(super) fn attempt(&mut self, mut group: Group<'_, '_, 'a>, purchases: Purchases) -> bool {
+        group.retain(|prospect| !self.involved.contains(prospect.candidate.row));
+        let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, purchases) else { return false };
+        let (savings, mut needless) = (simulation.savings_per_hour, 0.0);
+        let adds_little = |prospect: &&&Prospect<'_, '_>| {
+            needless += prospect.waste - prospect.repayment;
+            needless <= savings * (1.0 - ENOUGH_OF_THE_SAVING)
+        };
+        let kept = group.len() - group[1..].iter().rev().take_while(adds_little).count();
+        if kept < group.len() {
+            self.abandon(simulation);
+            let spared: f64 = group[kept..].iter().map(|it| it.repayment).sum();
+            let mut smaller = group[..kept].to_vec();
+            simulation = match self.simulate_saving(&mut smaller, savings * ENOUGH_OF_THE_SAVING - spared, purchases) {
+                Some(simulation) => {
+                    group = smaller;
+                    simulation
+                }
+                None => match self.simulate_saving(&mut group, 0.0, purchases) {
+                    Some(simulation) => simulation,
+                    None => return false,
+                },
+            };
+        }
+        let vetoed = self.vetoes(&simulation);
+        if vetoed.is_empty() {
+            self.keep_cheap_alternatives(&mut simulation, &group);
+            self.commit(simulation, Reason::Underutilized, false);
+            return true;
+        }
+        let savings = simulation.savings_per_hour / vetoed.len() as f64;
+        self.abandon(simulation);
+        for (candidate, blocked) in vetoed {
+            self.involved.insert(candidate.row);
+            self.destinations.insert(candidate.row);
+            self.hold(candidate, Reason::Underutilized, blocked, Some(savings));
+        }
+        self.attempt(group, purchases)
+    }
+
+    /// A simulation that places every pod and saves enough, and at least `least`. A node that it would only replace by
+    /// its twin leaves the group.
+    fn simulate_saving<'c>(
+        &mut self,
+        group: &mut Group<'_, 'c, 'a>,
+        least: f64,
+        purchases: Purchases,
+    ) -> Option<Simulation<'c, 'a>> {
+        let nodes = Some(candidates(group)).filter(|nodes| !nodes.is_empty())?;
+        let price: f64 = group.iter().map(|prospect| prospect.price).sum();
+        let ceiling = match purchases {
+            Purchases::None => 0.0,
+            Purchases::Any => price * (1.0 + PREPAID_ALLOWANCE) - least.max(least_savings(group, 0.0)),
+        };
+        let simulation = self.simulate_quickly(&nodes, ceiling);
+        let Simulation { outcome, savings_per_hour, .. } = &simulation;
+        let is_possible = outcome.unplaced.is_empty() && (purchases == Purchases::Any || outcome.launches.is_empty());
+        let (size, enough) = (group.len(), least.max(least_savings(group, outcome.cost(self.index))));
+        if is_possible && *savings_per_hour >= least {
+            outcome.launches.iter().for_each(|launch| self.spare_twin(group, launch.offering));
+        }
+        if group.len() == size && is_possible && *savings_per_hour >= enough - 1e-12 {
+            return Some(simulation);
+        }
+        self.abandon(simulation);
+        (group.len() < size).then(|| self.simulate_saving(group, least, purchases))?
+    }
+
+    /// Takes out of the group a node that is what the offering would launch, and of several the one that hurts most.
+    fn spare_twin(&self, group: &mut Group<'_, '_, 'a>, offering: usize) {
+        let added = self.added(offering);
+        let is_twin = |it: &Prospect<'_, 'a>| {
+            let node = self.removed(it.candidate);
+            (&node.pool, &node.instance_type, &node.capacity_type)
+                == (&added.pool, &added.instance_type, &added.capacity_type)
+                && node.price_per_hour <= added.price_per_hour
+        };
+        let twins = (0..group.len()).filter(|&position| is_twin(group[position]));
+        if let Some(position) = twins.max_by(|&a, &b| group[a].hurt.total_cmp(&group[b].hurt)) {
+            group.remove(position);
+        }
+    }
+
     /// Drops the alternatives that, if launched, could leave the move saving less than it must.
-    pub(super) fn keep_cheap_alternatives(&self, simulation: &mut Simulation<'_, 'a>) {
+    fn keep_cheap_alternatives(&self, simulation: &mut Simulation<'_, 'a>, group: &[&Prospect<'_, 'a>]) {
         let listing = &self.index.offerings.rows.table;
-        let slack = simulation.savings_per_hour - self.least_savings(&simulation.nodes);
+        let slack = simulation.savings_per_hour - least_savings(group, simulation.outcome.cost(self.index));
         let markup = 1.0 + slack / simulation.outcome.cost(self.index).max(f64::MIN_POSITIVE);
         // A pool with `minValues` has said that finding capacity matters more.
         for launch in
@@ -24,7 +124,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// The nodes with pods whose policies veto the move.
-    pub(super) fn vetoes<'c>(&mut self, simulation: &Simulation<'c, 'a>) -> Vec<(&'c Candidate<'a>, Blocked)> {
+    fn vetoes<'c>(&mut self, simulation: &Simulation<'c, 'a>) -> Vec<(&'c Candidate<'a>, Blocked)> {
         let (known_pods, input) = (self.index.pods, self.index.input);
         let homes: Vec<(u32, &'c Candidate<'a>)> = simulation
             .nodes

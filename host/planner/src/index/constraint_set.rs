@@ -163,8 +163,9 @@ fn attachments<'a>(
 
 fn preferences<T: Labelled>(shape: &Shape, rows: &mut Rows<T>) -> Vec<MaskId> {
     let constraints = &shape.constraints;
-    let discouraging = rows
-        .free_of(|taint| taint.effect == Effect::PreferNoSchedule && !taint.is_tolerated_by(&constraints.tolerations));
+    // Which nodes are surplus is for this plan to say.
+    let is_soft = |taint: &Taint| taint.effect == Effect::PreferNoSchedule && &*taint.key != keys::SURPLUS_TAINT;
+    let discouraging = rows.free_of(|taint| is_soft(taint) && !taint.is_tolerated_by(&constraints.tolerations));
     let terms = constraints.node_preferences.iter().map(|(_, term)| rows.matching(term));
     [discouraging].into_iter().chain(terms).filter(|&mask| mask != MaskId::ALL).collect()
 }

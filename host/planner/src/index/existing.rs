@@ -86,7 +86,8 @@ impl<'a> ExistingNodes<'a> {
                 None => bound_pods.for_each(drop),
             }
         }
-        // First fit then fills the fullest nodes, and leaves the others easy to remove.
+        // First fit then fills the fullest nodes, and leaves the others easy to remove. kube-scheduler takes a surplus
+        // node last too.
         nodes.sort_by_cached_key(|it| {
             let used = it
                 .bound_pods
@@ -94,7 +95,7 @@ impl<'a> ExistingNodes<'a> {
                 .map(|bound_pod| needs[bound_pod.shape as usize][Dimensions::CPU])
                 .fold(0, i64::saturating_add);
             let share = used.saturating_mul(1000) / it.node.allocatable.get(keys::CPU).max(1);
-            (it.node.is_in_flight(), -share, &it.node.name)
+            (it.node.is_in_flight(), input.history.is_avoided(it.node), -share, &it.node.name)
         });
 
         let mut rows =

@@ -166,6 +166,15 @@ impl Topology<'_> {
         Ok(penalty)
     }
 
+    /// How many pods the domains hold that this one would rather be apart from.
+    pub fn soft_crowding(&self, terms: &TopologyTerms<'_>, domains: &[u32]) -> u32 {
+        let is_soft =
+            |rule: &&Rule<'_>| rule.source.weight.is_some() && rule.source.kind != TopologyConstraintKind::Affinity;
+        let members =
+            |rule: &Rule<'_>| self.counters[rule.counter as usize].members.get(domains[rule.key_position] as usize);
+        terms.wide_rules.iter().filter(is_soft).filter_map(members).sum()
+    }
+
     /// How many pods like this one the domains hold already. Fewer leaves more choice for later pods.
     pub fn crowding(&self, terms: &TopologyTerms<'_>, domains: &[u32]) -> u32 {
         let spread =

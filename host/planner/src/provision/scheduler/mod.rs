@@ -196,6 +196,7 @@ impl Scheduler {
     }
 
     /// kube-scheduler binds a pod to a node with room whatever it prefers, so preferences only choose among such nodes.
+    /// But a consolidation does not move a pod to where it has less of what it prefers.
     fn find_node(
         &self,
         index: &PlanIndex<'_>,
@@ -208,22 +209,31 @@ impl Scheduler {
         let has_preferences = masks[0] != masks[1]
             || terms.preferred_conflicts != terms.conflicts
             || terms.wide_rules.iter().any(|rule| rule.source.weight.is_some());
+        let insists = index.constraint_set(group).circumstances.keeps_preferences && self.scope.pod_preferences;
         for (pass, cursor) in cursors.iter_mut().enumerate().skip(usize::from(!has_preferences)) {
-            let conflicts = if pass == 0 { &terms.preferred_conflicts } else { &terms.conflicts };
+            let (mask, conflicts) = if pass == 0 || insists {
+                (masks[0], &terms.preferred_conflicts)
+            } else {
+                (masks[1], &terms.conflicts)
+            };
+            let most_penalty = match (pass, insists) {
+                (0, _) => 0,
+                (_, true) => least_penalty(index, terms, floors),
+                (_, false) => u32::MAX,
+            };
             let mut resume = None;
-            let found =
-                index.existing.free.fitting(need, index.existing.rows.mask(masks[pass]), *cursor).find(|&row| {
-                    let node = &index.existing.nodes[row];
-                    let governed = self.scope.moving || node.node.is_in_flight();
-                    if node.conflicts.admits(conflicts) == 0
-                        || (governed && !index.selections(group).accepts(node.offering))
-                    {
-                        return false;
-                    }
-                    // Only the wide rules can change their minds about a node.
-                    resume.get_or_insert(row);
-                    judge_node(index, terms, conflicts, floors, row).is_some_and(|penalty| pass == 1 || penalty == 0)
-                });
+            let found = index.existing.free.fitting(need, index.existing.rows.mask(mask), *cursor).find(|&row| {
+                let node = &index.existing.nodes[row];
+                let governed = self.scope.moving || node.node.is_in_flight();
+                if node.conflicts.admits(conflicts) == 0
+                    || (governed && !index.selections(group).accepts(node.offering))
+                {
+                    return false;
+                }
+                // Only the wide rules can change their minds about a node.
+                resume.get_or_insert(row);
+                judge_node(index, terms, conflicts, floors, row).is_some_and(|penalty| penalty <= most_penalty)
+            });
             *cursor = resume.unwrap_or(index.existing.nodes.len());
             if found.is_some() {
                 return found;
@@ -239,6 +249,14 @@ fn load(index: &PlanIndex<'_>, group: u32, allowed: MaskId, conflicts: ConflictC
         allowed: index.offerings.rows.mask(allowed).clone(),
         conflicts,
     }
+}
+
+/// The weight of the preferences that cannot be met in the domains of any node.
+fn least_penalty(index: &PlanIndex<'_>, terms: &TopologyTerms<'_>, floors: &[u32]) -> u32 {
+    let rows = (0..index.existing.nodes.len()).filter(|_| !terms.wide_rules.is_empty());
+    rows.filter_map(|row| index.topology.judge(terms, floors, &index.topology.domains_of_node(terms, row)).ok())
+        .min()
+        .unwrap_or(0)
 }
 
 /// The weight of the preferences that an existing node goes against, unless a rule forbids it.

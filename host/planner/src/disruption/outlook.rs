@@ -1,0 +1,134 @@
+//! For how long each pool's savings can be expected to last, and how long a node waits before it is emptied.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+use jiff::{SignedDuration, Timestamp};
+use tenon_model::{NodeName, NodePoolName, Plan, PodId, PoolHistories, PoolHistory, Reason, after, is_headroom};
+
+use super::knob::knob;
+use super::{load, promises};
+use crate::accounts::cost_weight;
+use crate::index::PlanIndex;
+
+/// In hours. A node that has been quiet for longer is expected to stay so for as long again.
+const WHILE_RISING: f64 = 0.5;
+const USUAL: f64 = 4.0;
+const LONGEST: f64 = 48.0;
+/// A pool with no more surplus than the first share of its bill waits longest, and from the second on not at all.
+const SURPLUS: [f64; 2] = [0.05, 0.2];
+pub(super) const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
+/// Waits are whole multiples of it, so that the time that users are told seldom changes.
+const WAIT_STEP: SignedDuration = SignedDuration::from_mins(5);
+
+#[derive(Default)]
+pub(super) struct Outlook {
+    pub history: PoolHistory,
+    /// No earlier review has seen the pool.
+    pub is_new: bool,
+    pub is_rising: bool,
+    /// For the nodes that are not on their way out.
+    pub bill: f64,
+    pub wait: SignedDuration,
+}
+
+impl Outlook {
+    /// For how many hours the saving from a node that has been quiet for so long can be counted on.
+    pub fn lasting_hours(&self, quiet: SignedDuration) -> f64 {
+        let quiet_hours = quiet.as_secs_f64() / 3600.0;
+        let hours = if self.is_rising {
+            knob("hr", WHILE_RISING)
+        } else {
+            (quiet_hours * knob("quiet", 1.0)).clamp(knob("h", USUAL), LONGEST)
+        };
+        hours * promises::trust(&self.history.promises)
+    }
+
+    /// `dollars` an hour are what the pool could do without.
+    pub fn note_surplus(&mut self, dollars: f64) {
+        let share = load::note_surplus(&mut self.history, dollars / self.bill.max(f64::MIN_POSITIVE));
+        let patience = ((knob("s1", SURPLUS[1]) - share) / (knob("s1", SURPLUS[1]) - knob("s0", SURPLUS[0])))
+            .clamp(0.0, 1.0)
+            * knob("wait", 1.0);
+        self.wait = WAIT_STEP * (patience * LONGEST_WAIT.div_duration_f64(WAIT_STEP)).ceil() as i32;
+    }
+}
+
+pub(super) struct Outlooks<'a>(pub BTreeMap<&'a NodePoolName, Outlook>);
+
+impl<'a> Outlooks<'a> {
+    /// `plan` has the places of the pending pods.
+    pub fn new(index: &PlanIndex<'a>, plan: &Plan, now: Timestamp) -> Self {
+        let (input, loads) = (index.input, loads(index, plan));
+        let mut bills = AHashMap::<&NodePoolName, f64>::new();
+        for it in index.existing.nodes.iter().filter(|it| !it.node.deleting) {
+            it.node.managed.iter().for_each(|managed| *bills.entry(&managed.pool).or_default() += it.price);
+        }
+        let outlook = |pool: &'a NodePoolName| {
+            let known = input.history.pools.get(pool);
+            let mut history = known.cloned().unwrap_or_default();
+            let [load, bill] = [&loads, &bills].map(|it| it.get(pool).copied().unwrap_or(0.0));
+            load::note_load(&mut history, load, now);
+            promises::check(&mut history.promises, bill, load, now);
+            let is_rising = load::is_rising(&history, now);
+            (pool, Outlook { history, is_new: known.is_none(), is_rising, bill, wait: SignedDuration::ZERO })
+        };
+        Self(input.pool_offerings.iter().map(|offered| outlook(&offered.pool.name)).collect())
+    }
+
+    /// A rise ends with no event.
+    pub fn review_at(&self, now: Timestamp) -> Option<Timestamp> {
+        self.0.values().any(|it| it.is_rising).then(|| after(now, load::SPAN))
+    }
+
+    /// Takes the plan's moves into each pool's promises, and returns what the next review is to know.
+    pub fn close(mut self, index: &PlanIndex<'a>, plan: &Plan) -> PoolHistories {
+        let members = index.existing.nodes.iter().filter(|_| !plan.disruptions.is_empty());
+        let members: AHashMap<&NodeName, (&NodePoolName, f64)> =
+            members.filter_map(|it| Some((&it.node.name, (&it.node.managed.as_ref()?.pool, it.price)))).collect();
+        for it in &plan.disruptions {
+            let removed = it.nodes.iter().map(|node| members[node]).map(|(pool, price)| (pool, -price));
+            let added = it.replacements.iter().map(|launch| (&launch.node_pool, launch.price_per_hour));
+            for (pool, change) in removed.chain(added) {
+                self.0.get_mut(pool).into_iter().for_each(|it| it.history.promises.expected_bill += change);
+            }
+            if let Some(outlook) =
+                self.0.get_mut(members[&it.nodes[0]].0).filter(|_| it.reason == Reason::Underutilized)
+            {
+                promises::make(&mut outlook.history.promises, it.savings_per_hour);
+            }
+        }
+        // A pool that cannot launch, as just after a restart, is not judged while it has nodes.
+        let has_nodes = |pool: &NodePoolName| {
+            index.input.nodes.iter().any(|it| it.managed.as_ref().is_some_and(|it| it.pool == *pool))
+        };
+        let unjudged =
+            index.input.history.pools.iter().filter(|(pool, _)| !self.0.contains_key(pool) && has_nodes(pool));
+        let mut histories: PoolHistories = unjudged.map(|(pool, history)| (pool.clone(), history.clone())).collect();
+        histories.extend(self.0.into_iter().map(|(pool, outlook)| (pool.clone(), outlook.history)));
+        histories
+    }
+}
+
+/// What the pods on each pool's nodes request, with those that the plan sends there.
+fn loads<'p>(index: &PlanIndex<'p>, plan: &'p Plan) -> AHashMap<&'p NodePoolName, f64> {
+    let pending = index.input.pending.iter().filter(|pod| !is_headroom(&pod.id));
+    let pending: AHashMap<&PodId, f64> = pending.map(|pod| (&pod.id, cost_weight(&pod.shape))).collect();
+    let weight_of = |pod: &PodId| pending.get(pod).copied().unwrap_or(0.0);
+    let mut arriving = AHashMap::<&str, f64>::new();
+    plan.placements.iter().for_each(|it| *arriving.entry(it.node.as_str()).or_default() += weight_of(&it.pod));
+
+    let shapes = index.existing.shapes.iter();
+    let weights: Vec<f64> = shapes.map(|shape| if shape.is_node_owned() { 0.0 } else { cost_weight(shape) }).collect();
+    let mut loads = AHashMap::<&NodePoolName, f64>::new();
+    for it in &index.existing.nodes {
+        let Some(managed) = &it.node.managed else { continue };
+        let live = it.bound_pods.iter().filter(|bound| bound.pod.is_some_and(|pod| !pod.terminating));
+        let bound: f64 = live.map(|bound| weights[bound.shape as usize]).sum();
+        *loads.entry(&managed.pool).or_default() += bound + arriving.get(it.node.name.as_str()).unwrap_or(&0.0);
+    }
+    for launch in &plan.launches {
+        *loads.entry(&launch.node_pool).or_default() += launch.pods.iter().map(weight_of).sum::<f64>();
+    }
+    loads
+}
