@@ -215,3 +215,26 @@ fn the_99th_percentile_is_of_all_waits_that_ended() {
     };
     assert!((44.0..75.0).contains(&p99(99)) && p99(100) < 1.0);
 }
+
+#[test]
+fn the_ideal_follows_the_nodes_of_no_pool_as_they_come() {
+    let spec = format!("{{duration: 10h, events: [{{after: 10m, apply: {}}}]}}", node("foreign", A));
+    let run = explained([pool("default", "m5.large"), pods("web", 2, "1500m"), scenario(&spec)]);
+    assert_near(&run["idealCost"], 2.0 / 6.0 * LARGE, 0.01);
+}
+
+#[test]
+fn a_drain_that_waits_for_a_budget_or_for_hours_counts_under_them() {
+    let upgrade = || scenario("{duration: 12h, events: [{after: 1h, upgrade: default}]}");
+    let hours = team_policy("night", "{module: 'builtin:maintenance-window', config: {allow: ['11:00-12:00']}}");
+    let teams = [pods("a", 1, "100m").namespace("night"), pods("b", 1, "1500m"), hours];
+    let staged = explained([pool("default", "m5.large"), upgrade()].into_iter().chain(teams));
+    // For ten hours, the old node runs beside the new one, and is nearly empty.
+    assert_near(&staged["aboveIdeal"]["teamsHours"], 9.5 * LARGE, 0.05);
+    assert_eq!(staged["holds"][0]["team"], "night");
+
+    let slow = pods("web", 4, "100m").container("readinessProbe: {initialDelaySeconds: 600}");
+    let paced = explained([pool("default", "m5.large"), upgrade(), slow, pod_budget("web", "maxUnavailable: 1")]);
+    // Each pod but the first waits for the successor of the one before.
+    assert_near(&paced["aboveIdeal"]["pdbs"], 0.5 * LARGE, 0.1);
+}

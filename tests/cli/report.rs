@@ -75,7 +75,7 @@ fn a_comparison_says_what_differed_and_what_it_saves() {
     let changes = file(&[pool("default", "m5.large"), pods("web", 1, "1500m"), namespace("blue")]);
     let arguments = ["-f", given.path().to_str().unwrap(), "--compare", changes.path().to_str().unwrap()];
     for output in report(&arguments, "") {
-        assert_has(&output, &["The changes save $7.20, or 75.0% of the bill. At that rate, it is $207.3"]);
+        assert_has(&output, &["The changes save $7.20, or 75.0% of the bill.", "30 days goes from $276.4"]);
         assert_has(&output, &["web is changed: spec.replicas goes from 4 to 1.", "Namespace blue is added."]);
         assert!(!output.contains("NodePool default is"), "{output}");
     }
@@ -88,4 +88,13 @@ fn a_run_with_no_pods_says_so() {
     for output in report(&["-f", "-"], &stream([m5_pool()])) {
         assert!(output.contains("there is no bill") && !output.contains("NaN") && !output.contains("inf"), "{output}");
     }
+}
+
+#[test]
+fn many_events_and_upgrades_do_not_flood_the_page() {
+    let events: Vec<String> = (1..=12).map(|hour| format!("{{after: {hour}h, upgrade: default}}")).collect();
+    let input = stream([m5_pool(), pods("web", 1, "1"), scenario(&format!("events: [{}]", events.join(", ")))]);
+    let [_, page] = report(&["-f", "-"], &input);
+    assert_has(&page, &["are 12 events</summary>", "Of 9 more upgrades, the longest took"]);
+    assert!(page.matches("The upgrade of").count() == 3 && !page.contains("<text class=\"milestone"), "{page}");
 }

@@ -13,6 +13,8 @@ const BELOW: f64 = 22.0;
 /// A team's name, and its band under that.
 const ROW: f64 = 36.0;
 const MOST_MARKS: i64 = 8;
+/// More events than this would hide the plot, so each gets only a short stroke.
+const MOST_NUMBERED: usize = 9;
 
 pub struct Axis<'a> {
     pub start: Timestamp,
@@ -28,6 +30,10 @@ pub struct Line<'a> {
 }
 
 impl Axis<'_> {
+    pub fn numbers_events(&self) -> bool {
+        self.milestones.len() <= MOST_NUMBERED
+    }
+
     /// In percent of the width.
     fn x(&self, at: Timestamp) -> f64 {
         let share =
@@ -37,7 +43,8 @@ impl Axis<'_> {
 
     /// Round times on the local clock, with their names.
     fn marks(&self) -> Vec<(Timestamp, String)> {
-        let least = self.end.duration_since(self.start).as_mins() / MOST_MARKS;
+        let least =
+            self.end.duration_since(self.start).as_secs().saturating_add(60 * MOST_MARKS - 1) / (60 * MOST_MARKS);
         let minutes = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].into_iter().find(|step| *step >= least);
         let (step, format): (Span, _) = match minutes {
             Some(step @ ..360) => (step.minutes(), "%H:%M"),
@@ -63,8 +70,8 @@ impl Axis<'_> {
                 (plot)
                 @for (index, (at, words)) in self.milestones.iter().enumerate() {
                     @let x = format!("{}%", self.x(*at));
-                    line.milestone x1=(x) x2=(x) y1="-4" y2=(height) { title { (words) } }
-                    text.milestone x=(x) y="-6" { (index + 1) }
+                    line.milestone x1=(x) x2=(x) y1="-4" y2=(if self.numbers_events() { height } else { 0.0 }) { title { (words) } }
+                    @if self.numbers_events() { text.milestone x=(x) y="-6" { (index + 1) } }
                 }
             } }
         }

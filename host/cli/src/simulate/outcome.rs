@@ -24,6 +24,11 @@ impl Results {
         at.to_zoned(self.time_zone.clone()).strftime(format).to_string()
     }
 
+    /// As short as the run's length allows.
+    pub fn moment(&self, at: Timestamp) -> String {
+        self.time(at, if self.runs.iter().any(|it| it.hours() > 7.0 * 24.0) { "%b %-d %H:%M" } else { "%a %-d %H:%M" })
+    }
+
     pub fn zone_name(&self) -> &str {
         self.time_zone.iana_name().unwrap_or("UTC")
     }

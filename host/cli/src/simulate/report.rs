@@ -1,5 +1,7 @@
 //! One self-contained page, with no script. maud escapes every name that users chose.
 
+use std::ops::Range;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tenon_model::keys;
 use tenon_sim::Sample;
@@ -38,6 +40,7 @@ pub fn render(results: &Results) -> String {
             body {
                 p.note { b { "Tenon simulation" } " · " (from) " to " (to) " (" (results.zone_name()) ")" }
                 h1 { (rows::verdict(results)) }
+                @if let Some(outlook) = rows::outlook(results) { p { (outlook) } }
                 @if results.runs.len() > 1 { ul { @for line in rows::differences(results) { li { (line) } } } }
                 (tiles(results))
                 (bill(results, &axis))
@@ -58,6 +61,10 @@ fn tiles(results: &Results) -> Markup {
     let has_gpus = results.runs.iter().any(|it| it.summary.utilization.contains_key(keys::NVIDIA_GPU));
     let gpus = if has_gpus { format!(", GPUs {}", used(keys::NVIDIA_GPU)) } else { String::new() };
     let [above, above_share] = rows::amount_cells(results, Outcome::above_ideal).map(|it| arrows(&it));
+    let percentile = match results.runs.iter().any(|it| it.summary.total.pending_at_end > 0) {
+        true => format!("99th percentile; {} pods still wait", each(&|it| it.summary.total.pending_at_end.to_string())),
+        false => "99th percentile".into(),
+    };
     let tiles = [
         ("Bill", each(&|it| dollars(it.summary.total.bill)), each(&|it| dollars(it.bill_per_hour())) + " an hour"),
         ("Above the ideal", above_share, above),
@@ -68,7 +75,7 @@ fn tiles(results: &Results) -> Markup {
             each(&|it| it.summary.total.evictions.to_string()),
             each(&|it| it.summary.total.lost.to_string()) + " pods lost",
         ),
-        ("Wait for a node", each(&|it| span(it.summary.total.p99_pending_seconds)), "or less, for 99% of pods".into()),
+        ("Wait for a node", each(&|it| span(it.summary.total.p99_pending_seconds)), percentile),
     ];
     html! {
         dl.tiles.compared[results.runs.len() > 1] {
@@ -100,7 +107,10 @@ fn bill(results: &Results, axis: &Axis<'_>) -> Markup {
         p.note {
             "The ideal is the cost of a fresh plan for the pods of each moment, as if nodes started at once and pods moved for free."
         }
-        ol.note { @for (at, words) in axis.milestones { li { (results.time(*at, "%a %-d %H:%M")) ": " (words) } } }
+        @let events = html! { ol.note { @for (at, words) in axis.milestones { li { (results.moment(*at)) ": " (words) } } } };
+        @if axis.numbers_events() { (events) } @else {
+            details.note { summary { "The strokes above the plot are " (axis.milestones.len()) " events" } (events) }
+        }
     }
 }
 
@@ -133,14 +143,14 @@ fn parts(results: &Results) -> Markup {
                 }
             }
         }
-        @if !holds.is_empty() { h2 { "What each hold cost" } (table(rows::HOLD_COLUMNS, 3.., holds)) }
+        @if !holds.is_empty() { h2 { "What each hold cost" } (table(rows::HOLD_COLUMNS, 2..3, holds)) }
     }
 }
 
 fn teams(results: &Results) -> Markup {
     html! {
         h2 { "Teams" }
-        (table(rows::TEAM_COLUMNS, 1.., rows::teams(results)))
+        (table(rows::TEAM_COLUMNS, 1..9, rows::teams(results)))
         p.note { @for (term, meaning) in TEAM_TERMS { b { (term) ": " } (meaning) " " } }
         p { (rows::remarks(results).join(" ")) }
     }
@@ -168,7 +178,7 @@ fn fleet(results: &Results, axis: &Axis<'_>) -> Markup {
     let types = rows::instance_types(results);
     let chart = |title, value| html! { h2 { (title) } (axis.lines(title, "", 80.0, &lines(results, "", value))) };
     html! {
-        @if !types.is_empty() { h2 { "Instance types" } (table(rows::TYPE_COLUMNS, 2.., types)) }
+        @if !types.is_empty() { h2 { "Instance types" } (table(rows::TYPE_COLUMNS, 2..5, types)) }
         (chart("Nodes", |it| it.nodes as f64))
         (chart("Pending pods", |it| it.pending as f64))
     }
@@ -178,13 +188,13 @@ fn vetoes(results: &Results) -> Markup {
     html! {
         @for (run, (_, suffix)) in results.runs.iter().zip(RUNS).filter(|(run, _)| !run.summary.vetoes.is_empty()) {
             h2 { "What policies refused" (suffix) }
-            (table(rows::VETO_COLUMNS, 5.., run.summary.vetoes.iter().map(|it| rows::veto(results, it)).collect()))
+            (table(rows::VETO_COLUMNS, 0..0, run.summary.vetoes.iter().map(|it| rows::veto(results, it)).collect()))
         }
     }
 }
 
 /// One that is wider than the page scrolls by itself.
-fn table<const N: usize>(header: [&str; N], numbers: std::ops::RangeFrom<usize>, rows: Vec<[String; N]>) -> Markup {
+fn table<const N: usize>(header: [&str; N], numbers: Range<usize>, rows: Vec<[String; N]>) -> Markup {
     html! {
         div.wide { table {
             thead { tr { @for (column, title) in header.iter().enumerate() { th.number[numbers.contains(&column)] { (title) } } } }

@@ -4,20 +4,19 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use tenon_manifests::{ChangedField, Difference};
-use tenon_sim::{Account, Part, Summary, Veto};
+use tenon_sim::{Account, Part, Rollout, Summary, Veto};
 
 use super::outcome::{Outcome, Results, share};
 use super::words::{LEAST_DOLLARS, describe, dollars, percent, span};
 
 pub const TEAM_COLUMNS: [&str; 9] =
     ["Team", "Bill", "Pods", "Mean wait", "p99 wait", "Longest", "Evictions", "Lost", "Rollout"];
-pub const HOLD_COLUMNS: [&str; 4] = ["Held by", "Team", "Counted as", "Cost"];
+pub const HOLD_COLUMNS: [&str; 4] = ["Held by", "Team", "Cost", "Counted as"];
 pub const TYPE_COLUMNS: [&str; 5] = ["Instance type", "Capacity", "Node hours", "Bill", "Share"];
 pub const VETO_COLUMNS: [&str; 5] = ["Policy", "Hook", "First", "Last", "Reason"];
 
 /// A longer list ends with one row for the rest.
 const MOST_ROWS: usize = 10;
-const WEEKDAY_AND_TIME: &str = "%a %-d %H:%M";
 
 pub fn teams(results: &Results) -> Vec<[String; 9]> {
     let row = |name: &str, pick: &dyn Fn(&Summary) -> Account| {
@@ -89,8 +88,8 @@ pub fn holds(results: &Results) -> Vec<[String; 4]> {
         results.each(|run| dollars(costs(run).filter(|(key, _)| keys.contains(key)).map(|(_, cost)| cost).sum()))
     };
     let (shown, rest) = dearest(results.runs.iter().flat_map(costs).filter(|(_, cost)| *cost >= LEAST_DOLLARS));
-    let rows = shown.into_iter().map(|key| [key.0.into(), key.1.into(), describe(key.2).0.into(), cost(&[key])]);
-    let others = (!rest.is_empty()).then(|| [format!("({} more)", rest.len()), "".into(), "".into(), cost(&rest)]);
+    let rows = shown.into_iter().map(|key| [key.0.into(), key.1.into(), cost(&[key]), describe(key.2).0.into()]);
+    let others = (!rest.is_empty()).then(|| [format!("({} more)", rest.len()), "".into(), cost(&rest), "".into()]);
     rows.chain(others).collect()
 }
 
@@ -117,11 +116,11 @@ pub fn instance_types(results: &Results) -> Vec<[String; 5]> {
 
 pub fn veto(results: &Results, it: &Veto) -> [String; 5] {
     let hook = format!("{}{}", it.hook, if it.audit { " (audit)" } else { "" });
-    let [first, last] = [it.first, it.last].map(|at| results.time(at, WEEKDAY_AND_TIME));
+    let [first, last] = [it.first, it.last].map(|at| results.moment(at));
     [it.policy.clone(), hook, first, last, it.reason.to_string()]
 }
 
-/// The result in a sentence or two: what the changes save, or else how the bill compares with the ideal.
+/// The result in a sentence: what the changes save, or else how the bill compares with the ideal.
 pub fn verdict(results: &Results) -> String {
     let [given, changed] = &results.runs[..] else { return against_ideal(&results.runs[0]) };
     let saved_per_hour = given.bill_per_hour() - changed.bill_per_hour();
@@ -138,11 +137,21 @@ pub fn verdict(results: &Results) -> String {
     if given.summary.total.bill > 0.0 {
         words += &format!(", or {} of the bill", percent(saved.abs() / given.summary.total.bill));
     }
-    // A shorter run lacks the day's pattern.
-    if given.hours().min(changed.hours()) >= 24.0 {
-        words += &format!(". At that rate, it is {} in 30 days", dollars(saved_per_hour.abs() * 720.0));
-    }
     words + "."
+}
+
+/// The same for a month. `None` for a run of less than a day, which lacks the day's pattern.
+pub fn outlook(results: &Results) -> Option<String> {
+    let month = |it: &Outcome| it.bill_per_hour() * 30.0 * 24.0;
+    match &results.runs[..] {
+        runs if runs.iter().any(|it| it.hours() < 24.0) || runs.iter().all(|it| month(it) == 0.0) => None,
+        [given, changed] => Some(format!(
+            "At that rate, the bill for 30 days goes from {} to {}.",
+            dollars(month(given)),
+            dollars(month(changed))
+        )),
+        runs => Some(format!("At that rate, the bill for 30 days is {}.", dollars(month(&runs[0])))),
+    }
 }
 
 fn against_ideal(run: &Outcome) -> String {
@@ -193,14 +202,26 @@ pub fn remarks(results: &Results) -> Vec<String> {
             "{prefix}{launches} nodes launched, {failed_launches} launches sold out, {interruptions} spot interruptions, {unschedulable} pods pending at the end."
         ));
         remarks.extend(occasional_remarks(run).map(|remark| format!("{prefix}{remark}")));
-        remarks.extend(rollouts.iter().map(|it| {
-            let took = it.end.map_or("did not finish".into(), |end| {
-                format!("took {}", span(end.duration_since(it.start).as_secs_f64()))
-            });
-            format!("{prefix}The upgrade of pool {} from {} {took}.", it.pool, results.time(it.start, "%a %H:%M %Z"))
-        }));
+        remarks.extend(upgrades(results, rollouts).into_iter().map(|remark| format!("{prefix}{remark}")));
     }
     remarks
+}
+
+/// Nodes that expire make for many short ones, so only the longest are named.
+fn upgrades(results: &Results, rollouts: &[Rollout]) -> Vec<String> {
+    const MOST_NAMED: usize = 3;
+    let seconds = |it: &Rollout| it.end.map_or(f64::INFINITY, |end| end.duration_since(it.start).as_secs_f64());
+    let mut named: Vec<&Rollout> = rollouts.iter().collect();
+    named.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
+    let others = named.split_off(named.len().min(MOST_NAMED));
+    named.sort_by_key(|it| it.start);
+    let outcome = |it: &Rollout| it.end.map_or("did not finish".into(), |_| format!("took {}", span(seconds(it))));
+    let sentence = |it: &Rollout| {
+        let zone = results.time(it.start, "%Z");
+        format!("The upgrade of pool {} from {} {zone} {}.", it.pool, results.moment(it.start), outcome(it))
+    };
+    let rest = others.first().map(|it| format!("Of {} more upgrades, the longest {}.", others.len(), outcome(it)));
+    named.into_iter().map(sentence).chain(rest).collect()
 }
 
 /// Those that few runs call for.

@@ -9,7 +9,8 @@ pub fn render(results: &Results, seconds: f64) -> String {
     let last = &results.runs[results.runs.len() - 1];
     let milestones = results.runs[0].timeline.milestones.iter();
     let events = milestones.map(|(at, words)| [results.time(*at, "%a %F %H:%M %Z"), words.clone()]);
-    let closing = [rows::verdict(results), format!("Simulated {} in {seconds:.1} s.", span(last.hours() * 3600.0))];
+    let took = format!("Simulated {} in {seconds:.1} s.", span(last.hours() * 3600.0));
+    let closing = [Some(rows::verdict(results)), rows::outlook(results), Some(took)].into_iter().flatten();
     let lines = rows::remarks(results).into_iter().chain(rows::differences(results)).chain(closing);
     let sections = [
         section(["Time", "Event"], events.collect()),

@@ -19,7 +19,7 @@ pub fn span(seconds: f64) -> String {
 
 /// Such as `$1,204.50` or `-$0.004`.
 pub fn dollars(amount: f64) -> String {
-    let decimals = if (LEAST_DOLLARS..0.1).contains(&amount.abs()) { 3 } else { 2 };
+    let decimals = if (LEAST_DOLLARS..0.01).contains(&amount.abs()) { 3 } else { 2 };
     let mut digits = format!("{:.decimals$}", amount.abs());
     let whole_digits = digits.find('.').unwrap_or_default();
     (1..whole_digits).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));

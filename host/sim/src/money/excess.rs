@@ -4,9 +4,10 @@
 //! are leaving, then to those that something holds, and the rest is idle room. So the parts always add up.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use ahash::AHashMap;
-use tenon_model::{Blocker, Change, Held, NodeName, Plan, Stage, Text, keys};
+use tenon_model::{Blocker, Change, Held, NodeName, Plan, Stage, Text};
 
 use crate::instance::RunningInstance;
 use crate::summary::{HoldCost, Part};
@@ -15,8 +16,7 @@ use crate::world::World;
 #[derive(Default)]
 pub(super) struct Explanation {
     /// From the controller's last review.
-    held: AHashMap<NodeName, Held>,
-    unsettled: Vec<NodeName>,
+    held: AHashMap<NodeName, Hold>,
     /// Whether the rates below must be worked out again.
     is_stale: bool,
     is_any_draining: bool,
@@ -34,8 +34,26 @@ pub(super) struct Explanation {
 /// What one node adds to the bill, as far as the difference goes.
 struct Claim {
     part: Part,
-    holder: Option<Holder>,
+    holder: Option<Rc<Holder>>,
     per_hour: f64,
+}
+
+/// Why a review left a node as it is.
+#[derive(Clone)]
+struct Hold {
+    part: Part,
+    holder: Option<Rc<Holder>>,
+    /// What its move would save. Without an estimate, its unused room counts.
+    per_hour: Option<f64>,
+}
+
+impl Hold {
+    fn of(held: &Held) -> Self {
+        let (part, name) = cause(held);
+        let team = held.pod.as_ref().map(|pod| pod.namespace().into());
+        let per_hour = held.reason.is_consolidation().then(|| held.savings_per_hour.unwrap_or_default());
+        Self { part, holder: name.map(|name| Rc::new(Holder { name, team, part })), per_hour }
+    }
 }
 
 /// Something that a user has set up, and could change.
@@ -56,9 +74,9 @@ impl Explanation {
     }
 
     pub fn note_review(&mut self, plan: &Plan) {
-        self.held = plan.held.iter().map(|held| (held.node.clone(), held.clone())).collect();
-        self.unsettled = plan.unsettled.iter().map(|(node, _)| node.clone()).collect();
-        self.unsettled.sort();
+        let settling = Hold { part: Part::Patience, holder: None, per_hour: None };
+        let unsettled = plan.unsettled.iter().map(|(node, _)| (node.clone(), settling.clone()));
+        self.held = unsettled.chain(plan.held.iter().map(|held| (held.node.clone(), Hold::of(held)))).collect();
         self.is_stale = true;
     }
 
@@ -85,18 +103,15 @@ impl Explanation {
     }
 
     fn claim_of_staying(&self, instance: &RunningInstance, stage: Option<Stage>, world: &World) -> Option<Claim> {
-        let unused = || unused_per_hour(instance, world);
-        let unheld = |part| Claim { part, holder: None, per_hour: unused() };
+        let unused = || instance.billed_price * (1.0 - world.scheduler.fullness(&instance.node)).max(0.0);
         match (self.held.get(&instance.node.name), stage) {
-            (_, Some(Stage::Replacing)) | (None, Some(_)) => Some(unheld(Part::Overlap)),
-            (Some(held), _) => {
-                // A node that must go is not consolidated meanwhile, so its unused room is what its hold costs.
-                let per_hour = if held.reason.is_consolidation() { held.savings_per_hour? } else { unused() };
-                let (part, name) = cause(held);
-                let team = held.pod.as_ref().map(|pod| pod.namespace().into());
-                Some(Claim { part, holder: name.map(|name| Holder { name, team, part }), per_hour })
+            (_, Some(Stage::Replacing)) | (None, Some(_)) => {
+                Some(Claim { part: Part::Overlap, holder: None, per_hour: unused() })
             }
-            (None, None) => self.unsettled.binary_search(&instance.node.name).is_ok().then(|| unheld(Part::Patience)),
+            (Some(Hold { part, holder, per_hour }), _) => {
+                Some(Claim { part: *part, holder: holder.clone(), per_hour: per_hour.unwrap_or_else(unused) })
+            }
+            (None, None) => None,
         }
     }
 
@@ -113,9 +128,9 @@ impl Explanation {
                 let per_hour = claim.per_hour * granted / claimed;
                 add(claim.part, per_hour);
                 let Some(holder) = &claim.holder else { continue };
-                match self.holders.get_mut(holder) {
+                match self.holders.get_mut(&**holder) {
                     Some(dollars) => *dollars += per_hour * hours,
-                    None => drop(self.holders.insert(holder.clone(), per_hour * hours)),
+                    None => drop(self.holders.insert(Holder::clone(holder), per_hour * hours)),
                 }
             }
             left -= granted;
@@ -145,18 +160,8 @@ fn draining(instance: &RunningInstance, world: &World) -> Claim {
         team: Some(pod.shape.namespace.clone()),
         part: Part::Pdbs,
     });
+    let holder = holder.map(Rc::new);
     Claim { part: holder.as_ref().map_or(Part::Overlap, |it| it.part), holder, per_hour: instance.billed_price }
-}
-
-/// The share of the node's price that its pods leave unused, by the resource of which they take the most.
-fn unused_per_hour(instance: &RunningInstance, world: &World) -> f64 {
-    let used = |resource: &str| {
-        let requested: f64 =
-            world.bound_pods(&instance.node.name).map(|it| it.pod.shape.requests.get(resource) as f64).sum();
-        requested / instance.node.allocatable.get(resource).max(1) as f64
-    };
-    let fullest = [keys::CPU, keys::MEMORY, keys::NVIDIA_GPU].map(used).into_iter().fold(0.0, f64::max);
-    instance.billed_price * (1.0 - fullest).max(0.0)
 }
 
 /// The hold's part, and its name if a user has set it up.

@@ -1,6 +1,6 @@
 //! The ideal: what a fresh plan for the pods of the moment would cost, if nodes came and went at once and for free.
 //!
-//! A small cluster gets a plan for each change. That would take too long in a large one, so the run has an allowance of
+//! A small cluster gets a plan for nearly every change. That would take too long in a large one, so the run has an allowance of
 //! effort, and between two plans the last one's cost follows the load.
 
 use std::collections::BTreeSet;
@@ -62,6 +62,8 @@ struct Sampled {
     /// The demand's, at that time.
     digest: u64,
     turnover: f64,
+    /// Whether volumes, or nodes of no pool, have changed since.
+    is_outdated: bool,
 }
 
 impl Ideal {
@@ -100,10 +102,10 @@ impl Ideal {
         self.last = None;
     }
 
-    /// The next plan is made as after a small change of the pods.
+    /// The next plan is made as soon as the allowance lets it.
     fn outdate_plans(&mut self) {
         self.known.clear();
-        self.last.iter_mut().for_each(|last| last.digest = !self.demand.size.digest);
+        self.last.iter_mut().for_each(|last| last.is_outdated = true);
     }
 
     /// `touched` are the workloads that may have changed since the last call.
@@ -111,14 +113,22 @@ impl Ideal {
         touched.into_iter().for_each(|id| self.demand.update(id, world));
         let (size, now) = (self.demand.size, world.now);
         let plan = match (self.last, self.known.get(&size.digest)) {
-            (Some(last), _) if last.digest == size.digest => return last.plan.scaled_to(size.load),
+            (Some(last), _) if last.digest == size.digest && !last.is_outdated => {
+                return last.plan.scaled_to(size.load);
+            }
             (_, Some(&known)) => known,
             (Some(last), None) if !self.is_due(last, now) => return last.plan.scaled_to(size.load),
             _ => self.plan(world, policies),
         };
         // Nothing can be scaled from a plan for no pods, so the one before is kept.
         if size.pods > 0 || self.last.is_none() {
-            self.last = Some(Sampled { plan, at: now, digest: size.digest, turnover: self.demand.turnover });
+            self.last = Some(Sampled {
+                plan,
+                at: now,
+                digest: size.digest,
+                turnover: self.demand.turnover,
+                is_outdated: false,
+            });
         }
         plan.scaled_to(size.load)
     }
@@ -133,11 +143,10 @@ impl Ideal {
             return true;
         }
         let left = now.duration_since(self.start).div_duration_f64(self.length) - self.spent - self.effort();
-        match (self.demand.turnover - last.turnover) / last.plan.load {
-            LARGE_CHANGE.. => left >= -1.0,
-            SMALL_CHANGE.. => left >= -1.0 / FEWEST_PLANS,
-            _ => left >= -1.0 / FEWEST_PLANS && now.duration_since(last.at) >= self.length / PARTS_OF_A_RUN,
-        }
+        let change = (self.demand.turnover - last.turnover) / last.plan.load;
+        let is_old = now.duration_since(last.at) >= self.length / PARTS_OF_A_RUN;
+        let overdraft = if change >= LARGE_CHANGE { 1.0 } else { 1.0 / FEWEST_PLANS };
+        (change >= SMALL_CHANGE || is_old || last.is_outdated) && left >= -overdraft
     }
 
     fn plan(&mut self, world: &World, policies: &dyn Policies) -> FreshPlan {

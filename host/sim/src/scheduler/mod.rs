@@ -15,7 +15,7 @@ use std::sync::Arc;
 use ahash::AHashSet;
 use fastrand::Rng;
 use jiff::Timestamp;
-use tenon_model::{ClusterResources, NamespaceLabels, Node, NodeName, PodId, PodRecord};
+use tenon_model::{ClusterResources, NamespaceLabels, Node, NodeName, PodId, PodRecord, keys};
 
 use self::cache::{Cache, Host};
 use self::cause::Cause;
@@ -116,6 +116,17 @@ impl Scheduler {
                     && group.causes.heed_departure(&group.shape, &pod.shape, namespaces)
             });
         }
+    }
+
+    /// The share of the node that its pods request, of CPU, memory or GPUs, whichever is the most.
+    pub fn fullness(&self, node: &Node) -> f64 {
+        let Some(host) = self.cache.index(&node.name).map(|index| &self.cache.hosts[index]) else { return 0.0 };
+        let share = |requested: i64, allocatable: i64| requested as f64 / allocatable.max(1) as f64;
+        let of_gpus = match node.allocatable.get(keys::NVIDIA_GPU) {
+            0 => 0.0,
+            gpus => share(host.guests.iter().map(|it| it.shape.requests.get(keys::NVIDIA_GPU)).sum(), gpus),
+        };
+        [0, 1].map(|index| share(host.requested[index], host.allocatable[index])).into_iter().fold(of_gpus, f64::max)
     }
 
     pub fn next_moment(&self) -> Option<Timestamp> {
