@@ -17,8 +17,8 @@ fn is_excluded(node: &Node) -> bool {
 
 #[test]
 fn a_staged_node_stays_in_load_balancers() {
-    let record =
-        Story::new([xlarge_pool(), pods("web", 1, "1"), busy_at_night(pods("night", 1, "1"))]).event(UPGRADE).play();
+    let story = Story::new([xlarge_pool(), pods("web", 1, "1"), busy_at_night(pods("night", 1, "1"))]);
+    let record = story.with("duration: 3h").event(UPGRADE).play();
     assert_eq!(record.left_on_first_node(), ["night".into()]);
     assert!(is_closed(&record.nodes[record.first_node()]));
     assert_eq!(record.first_node_when(is_excluded), None);

@@ -9,3 +9,4 @@ mod pending;
 mod scenes;
 mod startup;
 mod story;
+mod upgrades;

@@ -133,6 +133,16 @@ impl Policies for Fallible<'_> {
         objections
     }
 
+    fn forecast_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Forecast> {
+        self.policies.forecast_maintenance(now, reason, pods, namespaces)
+    }
+
     fn review_consolidation(
         &self,
         now: Timestamp,

@@ -10,5 +10,7 @@ mod neighbours;
 mod pools;
 mod random;
 mod replacement;
+mod replicas;
 mod resources;
 mod selection;
+mod upgrades;

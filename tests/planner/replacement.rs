@@ -71,7 +71,8 @@ fn a_staged_drain_moves_the_free_pods_within_max_staged() {
             busy_by_day(running(&format!("held-{name}"), "1", name)),
         ]
     });
-    let plan = plan(nodes.chain([changed("{budgets: [{nodes: '100%'}], maxStaged: '1'}")]));
+    let pool = changed("{budgets: [{nodes: '100%'}], maxStaged: '1'}");
+    let plan = Fixture::new(nodes.chain([pool])).at("2026-01-14T16:00:00Z").plan();
     let [staged] = &plan.disruptions[..] else { panic!("{:?}", plan.disruptions) };
     assert!(staged.staged && staged.moves.len() == 1 && staged.moves[0].pod.name().contains("free"));
     assert!(plan.held[0].by.to_string().contains("maxStaged"), "{:?}", plan.held);

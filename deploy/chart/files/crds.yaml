@@ -125,9 +125,9 @@ spec:
                     pattern: ^(([0-9]+(s|m|h))+|Never)$
                     type: string
                   maxStaged:
-                    description: >-
-                      How many nodes may be closed and waiting for their pods' windows. The default
-                      is 10%.
+                    description: |-
+                      How many nodes may be closed and waiting for their pods' windows. By default, 10% may wait with no known end,
+                      and any number for windows that will come.
                     nullable: true
                     pattern: ^((100|[0-9]{1,2})%|[0-9]+)$
                     x-kubernetes-int-or-string: true

@@ -23,7 +23,8 @@ pub struct DisruptionSpec {
     /// How long teams may hold back a drifted or expired node. The default is 336h.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_hold: Option<Duration>,
-    /// How many nodes may be closed and waiting for their pods' windows. The default is 10%.
+    /// How many nodes may be closed and waiting for their pods' windows. By default, 10% may wait with no known end,
+    /// and any number for windows that will come.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_staged: Option<Portion>,
     /// The least that a consolidation must save, of the removed nodes' price. The default is 10%.
@@ -94,7 +95,7 @@ impl DisruptionSpec {
             termination_grace_period: stated(&template.termination_grace_period, defaults.termination_grace_period),
             max_hold: stated(&self.max_hold, defaults.max_hold),
             budgets: budgets.unwrap_or(Ok(defaults.budgets))?,
-            max_staged: self.max_staged.as_ref().map_or(defaults.max_staged, Portion::value),
+            max_staged: self.max_staged.as_ref().map(Portion::value),
             min_savings: self.min_savings.as_ref().map_or(defaults.min_savings, Percent::share),
             eviction_cost: self.eviction_cost.as_ref().map_or(defaults.eviction_cost, Dollars::value),
             steering: self.steering.unwrap_or(defaults.steering),

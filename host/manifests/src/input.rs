@@ -225,10 +225,10 @@ impl Input {
         self.snapshot.as_ref().is_some_and(|snapshot| Arc::ptr_eq(snapshot, &origin.source))
     }
 
-    /// Whether there are nodes to disrupt, and a Pod that states its own hours.
+    /// Whether any Pod states its own hours.
     pub fn has_hours(&self) -> bool {
         let states_hours = |draft: &Draft| keys::HOURS.iter().any(|key| draft.annotations.get(key).is_some());
-        !self.nodes.is_empty() && self.drafts.iter().any(states_hours)
+        self.drafts.iter().any(states_hours)
     }
 
     /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.

@@ -15,7 +15,8 @@ pub struct DisruptionRules {
     pub termination_grace_period: Option<SignedDuration>,
     pub max_hold: Option<SignedDuration>,
     pub budgets: Vec<Budget>,
-    pub max_staged: Portion,
+    /// `None` limits only the staged drains that have no known end.
+    pub max_staged: Option<Portion>,
     /// A share of the removed nodes' price.
     pub min_savings: f64,
     /// In dollars, for an ordinary replica.
@@ -35,7 +36,7 @@ impl Default for DisruptionRules {
             termination_grace_period: None,
             max_hold: Some(SignedDuration::from_hours(336)),
             budgets: vec![Budget { nodes: Portion::DEFAULT, active: None, reasons: Vec::new() }],
-            max_staged: Portion::DEFAULT,
+            max_staged: None,
             min_savings: 0.1,
             eviction_cost: 0.05,
             steering: true,

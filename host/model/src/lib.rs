@@ -22,6 +22,7 @@ mod node;
 mod node_claim;
 mod node_type;
 mod offerings;
+mod openings;
 mod plan;
 mod pod;
 mod policy;
@@ -66,6 +67,7 @@ pub use node_claim::{
 };
 pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
+pub use openings::{Forecast, Openings};
 pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, Unschedulable};
 pub use pod::{
     CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,

@@ -1,6 +1,5 @@
 //! Pods, reduced to what decisions need. Pods made from one template share a [`Shape`].
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -86,16 +85,6 @@ impl Shape {
     /// Whether the pod states its own hours for being disturbed.
     pub fn has_hours(&self) -> bool {
         !self.annotations.is_empty() && keys::HOURS.iter().any(|key| self.annotations.get(key).is_some())
-    }
-
-    /// Equal for pods that state the same hours, and zero for those that state none.
-    pub fn hours_digest(&self) -> u64 {
-        if !self.has_hours() {
-            return 0;
-        }
-        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
-        keys::HOURS.iter().chain([&keys::TIME_ZONE]).for_each(|key| self.annotations.get(key).hash(&mut hasher));
-        hasher.finish()
     }
 
     /// Whether the pod asks for its successor to be ready before it goes.

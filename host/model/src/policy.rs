@@ -6,7 +6,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Eviction, NamespaceLabels, NodeName, NodePoolName, Pod, PoolOfferings, Reason, Selector, Shape, Text};
+use crate::{
+    Eviction, Forecast, NamespaceLabels, NodeName, NodePoolName, Pod, PoolOfferings, Reason, Selector, Shape, Text,
+};
 
 /// A TeamPolicy or a PlatformPolicy.
 #[derive(Clone, Debug, PartialEq)]
@@ -188,6 +190,17 @@ pub trait Policies {
         namespaces: &NamespaceLabels,
     ) -> Vec<Objection> {
         self.check_maintenance(now, reason, pods, namespaces)
+    }
+
+    /// What `check_maintenance` will say in the coming days. Pods that no forecast names may go at any time.
+    fn forecast_maintenance(
+        &self,
+        _now: Timestamp,
+        _reason: Reason,
+        _pods: &[Disturbed<'_>],
+        _namespaces: &NamespaceLabels,
+    ) -> Vec<Forecast> {
+        Vec::new()
     }
 
     fn review_consolidation(

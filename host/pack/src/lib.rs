@@ -4,6 +4,7 @@
 //! a [`Mask`] over offerings, and a rule about sharing a node is a [`ConflictCounter`]. The same input always
 //! gives the same output, on any processor: effort is counted in steps.
 
+mod cohort;
 mod columns;
 mod effort;
 mod load;
@@ -13,8 +14,10 @@ mod offerings;
 mod packer;
 mod simd;
 mod solve;
+mod spread;
 
 pub use crate::load::Bin;
+pub use cohort::Cohort;
 pub use columns::Columns;
 pub use effort::Effort;
 pub use load::{Amounts, ConflictCounter, ConflictCounters, Load};
@@ -22,3 +25,4 @@ pub use mask::Mask;
 pub use offerings::{Charge, Offering, Offerings, Quotas};
 pub use packer::Packer;
 pub use simd::Simd;
+pub use spread::Kin;

@@ -143,3 +143,15 @@ pub struct Bin {
     /// Each group on the node, with how many of its pods.
     pub contents: Vec<(usize, u32)>,
 }
+
+impl Bin {
+    /// Leaves one entry for each group.
+    pub(crate) fn merge_equal_groups(&mut self) {
+        self.contents.sort_unstable();
+        self.contents.dedup_by(|later, first| {
+            let is_equal = later.0 == first.0;
+            first.1 += if is_equal { later.1 } else { 0 };
+            is_equal
+        });
+    }
+}

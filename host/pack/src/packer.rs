@@ -1,18 +1,17 @@
 //! Packing within quotas, over several calls: earlier groups keep their places.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::cohort::{Cohort, pack_apart};
 use crate::effort::Effort;
 use crate::load::{self, Bin, Load};
 use crate::mask::Mask;
 use crate::offerings::{Offerings, Quotas};
 use crate::solve::solve;
+use crate::spread::{Kin, Spreader};
 
 /// How far price counts when nodes are chosen to spare a quota: only to break ties.
 const PRICE_WEIGHT_WHEN_SCARCE: f64 = 1e-3;
-/// A second packing doubles the work, and larger ones hardly ever tie.
-const MOST_NODES_TO_SEPARATE: usize = 24;
 
 #[derive(Clone)]
 pub struct Packer {
@@ -20,7 +19,8 @@ pub struct Packer {
     effort: Effort,
     loads: Vec<Load>,
     waiting: Vec<u32>,
-    cohorts: Vec<u64>,
+    kin: Vec<Kin>,
+    premium: f64,
     bins: Vec<Bin>,
     quotas: Quotas,
 }
@@ -40,7 +40,8 @@ impl Packer {
             effort: Effort::Full,
             loads: Vec::new(),
             waiting: Vec::new(),
-            cohorts: Vec::new(),
+            kin: Vec::new(),
+            premium: 0.0,
             bins: Vec::new(),
             quotas,
         }
@@ -51,17 +52,42 @@ impl Packer {
         Self { effort, ..self }
     }
 
+    /// Lets a packing cost this share more, to keep pods that seldom move among their like.
+    #[must_use]
+    pub fn with_premium(self, premium: f64) -> Self {
+        Self { premium, ..self }
+    }
+
     /// Adds `count` pods for the next [`pack`](Self::pack), and returns their group's number.
     pub fn add_group(&mut self, load: Load, count: u32) -> usize {
         self.loads.push(load);
         self.waiting.push(count);
-        self.cohorts.push(0);
+        self.kin.push(Kin::default());
         self.loads.len() - 1
     }
 
-    /// Where it costs nothing, pods share nodes only within their cohort. Groups start in cohort 0.
-    pub fn set_cohort(&mut self, group: usize, cohort: u64) {
-        self.cohorts[group] = cohort;
+    /// Groups start in the default cohort, and with no owner.
+    pub fn set_kin(&mut self, group: usize, kin: Kin) {
+        self.kin[group] = kin;
+    }
+
+    /// Adds a group of one that has a node to itself, and says whether the quotas allow that.
+    pub fn add_bin(&mut self, load: Load, offering: usize) -> bool {
+        let charges = self.offerings.charges(offering);
+        if !self.quotas.affords(charges, &[]) {
+            return false;
+        }
+        self.quotas.exchange(charges, &[]);
+        let group = self.add_group(load, 0);
+        self.bins.push(Bin { offering, contents: vec![(group, 1)] });
+        true
+    }
+
+    /// Spreads each owner's pods over the bins, within their cohort. With `keeps_loads`, only equal pods change places.
+    pub fn spread(&mut self, keeps_loads: bool) {
+        if self.bins.len() > 1 {
+            Spreader::new(self.offerings.room(), &self.loads, &self.kin, &mut self.bins, keeps_loads).run();
+        }
     }
 
     /// Whether nodes of their own are sure to cost the waiting pods more. It is far quicker than a packing.
@@ -153,24 +179,10 @@ impl Packer {
             Some(prices) => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
             None => self.offerings.solve(open, &self.loads, counts, self.effort),
         };
-        let prices = prices.unwrap_or(self.offerings.prices());
-        let mixed = pack(counts);
-        let is_mixed = |bin: &Bin| bin.contents.windows(2).any(|it| self.cohorts[it[0].0] != self.cohorts[it[1].0]);
-        if mixed.len() > MOST_NODES_TO_SEPARATE || !mixed.iter().any(is_mixed) {
-            return mixed;
-        }
-        let members = |cohort: u64| -> Vec<u32> {
-            counts.iter().zip(&self.cohorts).map(|(&count, &its)| if its == cohort { count } else { 0 }).collect()
-        };
-        let cost = |bins: &[Bin]| bins.iter().map(|bin| prices[bin.offering]).sum::<f64>();
-        let mut apart = Vec::new();
-        for &cohort in BTreeSet::from_iter(&self.cohorts) {
-            apart.extend(pack(&members(cohort)));
-            if cost(&apart) > cost(&mixed) * (1.0 + 1e-9) {
-                return mixed;
-            }
-        }
-        apart
+        let cohorts: Vec<Cohort> = self.kin.iter().map(|kin| kin.cohort).collect();
+        // Nodes that are chosen to spare a quota have none of it to give.
+        let premium = if prices.is_some() { 0.0 } else { self.premium };
+        pack_apart(&cohorts, counts, prices.unwrap_or(self.offerings.prices()), premium, pack)
     }
 
     /// Prices by how much a node uses of the quotas that packing by price left too small for it.

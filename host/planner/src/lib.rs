@@ -97,6 +97,7 @@ fn decide(
     top_ups.iter().flat_map(|it| &it.stand_ins).for_each(|pod| pods.push(pod, None));
     let mut index =
         PlanIndex::new(input, &pool_offerings, &pods, &candidates.required, policies, offering_cache, options);
+    index.find_kin(policies, now);
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
     provision::provision(&mut index, &pending, Scope::PENDING).write(&mut index, &mut namer, &mut plan);

@@ -7,7 +7,7 @@ use ahash::RandomState;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, ModuleSource, NamespaceLabels, Objection, Pod, PolicyId, PolicySpec, Reason, Selector, Shape,
+    Disturbed, Forecast, ModuleSource, NamespaceLabels, Objection, Pod, PolicyId, PolicySpec, Reason, Selector, Shape,
 };
 
 use crate::set::Hours;
@@ -74,10 +74,7 @@ pub(crate) fn objections(
     pods: &[Disturbed<'_>],
     namespaces: &NamespaceLabels,
 ) -> Vec<Objection> {
-    let mut by_shape = IndexMap::<*const Shape, Vec<usize>, RandomState>::default();
-    for (index, (pod, _)) in pods.iter().enumerate().filter(|(_, (pod, _))| pod.shape.has_hours()) {
-        by_shape.entry(Arc::as_ptr(&pod.shape)).or_default().push(index);
-    }
+    let by_shape = with_hours(pods);
     if by_shape.is_empty() {
         return Vec::new();
     }
@@ -95,4 +92,33 @@ pub(crate) fn objections(
         objection.pods = objection.pods.iter().flat_map(|&sample| &by_shape[sample]).copied().collect();
     }
     objections
+}
+
+/// When pods' own hours let them go.
+pub(crate) fn forecasts(
+    hours: Option<&Hours>,
+    now: Timestamp,
+    reason: Reason,
+    pods: &[Disturbed<'_>],
+    namespaces: &NamespaceLabels,
+) -> Vec<Forecast> {
+    let by_shape = with_hours(pods);
+    let Some(hours) = hours else {
+        return by_shape.into_values().map(|pods| Forecast { openings: None, pods }).collect();
+    };
+    let samples: Vec<Disturbed<'_>> = by_shape.values().map(|members| pods[members[0]]).collect();
+    let mut forecasts = hours.set.ask_ahead(now, reason, &samples, namespaces);
+    for forecast in &mut forecasts {
+        forecast.pods = forecast.pods.iter().flat_map(|&sample| &by_shape[sample]).copied().collect();
+    }
+    forecasts
+}
+
+/// The pods that state their own hours, by shape.
+fn with_hours(pods: &[Disturbed<'_>]) -> IndexMap<*const Shape, Vec<usize>, RandomState> {
+    let mut by_shape = IndexMap::<_, Vec<usize>, _>::default();
+    for (index, (pod, _)) in pods.iter().enumerate().filter(|(_, (pod, _))| pod.shape.has_hours()) {
+        by_shape.entry(Arc::as_ptr(&pod.shape)).or_default().push(index);
+    }
+    by_shape
 }

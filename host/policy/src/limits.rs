@@ -29,6 +29,12 @@ pub const FUEL_PER_PERMISSION: u64 = 10_000_000;
 /// The backstop for work that fuel does not count.
 pub const DEADLINE: Duration = Duration::from_secs(2);
 
+/// A forecast of a workload's hours covers so many days, with at most so many questions.
+pub const FORECAST_DAYS: i32 = 16;
+pub const FORECAST_STEPS: usize = 128;
+/// All the questions of one forecast together.
+pub const FORECAST_FUEL: u64 = 2 * FUEL;
+
 /// A call that has run this long no longer keeps other namespaces from its thread.
 pub const SLOW_CALL: Duration = Duration::from_millis(100);
 /// How many such calls may run beside the others, each with its memory.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use ahash::AHashSet;
 use jiff::Timestamp;
 use lru::LruCache;
-use tenon_model::{PolicyId, PoolOfferings, PoolSelection, PricedNode, Shape, Text};
+use tenon_model::{Openings, PolicyId, PoolOfferings, PoolSelection, PricedNode, Shape, Text};
 
 use crate::backoff::{Backoff, Rest};
 use crate::call::{Hook, Question};
@@ -32,6 +32,8 @@ pub(crate) enum Known {
     Prices(Arc<[f64]>),
     /// A pool's latest prices, with the offerings that they were given for.
     LastPrices(Arc<PoolOfferings>, Arc<[f64]>),
+    /// `None` if the policy gave no forecast.
+    Openings(Option<Arc<Openings>>),
     /// A permission or a verdict, which holds only for a while.
     Consent {
         given: bool,
@@ -158,8 +160,12 @@ impl Version {
     }
 
     pub(crate) fn learn(&self, subject: &Text, answers: impl IntoIterator<Item = (u128, Known)>) {
+        lock(&self.memory).backoff.succeed(subject);
+        self.remember(answers);
+    }
+
+    pub(crate) fn remember(&self, answers: impl IntoIterator<Item = (u128, Known)>) {
         let mut memory = lock(&self.memory);
-        memory.backoff.succeed(subject);
         for (key, mut known) in answers {
             // Workloads that get the same selection then share its masks in the planner.
             if let Known::PoolSelection(selection) = &mut known {

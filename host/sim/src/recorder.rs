@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, NamespaceLabels, Objection, Policies, PolicyId, PoolOfferings, PoolSelection, PoolSelections, Priced,
-    Proposal, Reason, Shape, Text,
+    Disturbed, Forecast, NamespaceLabels, Objection, Policies, PolicyId, PoolOfferings, PoolSelection, PoolSelections,
+    Priced, Proposal, Reason, Shape, Text,
 };
 
 use crate::Veto;
@@ -89,6 +89,16 @@ impl Policies for Recorder<'_> {
         namespaces: &NamespaceLabels,
     ) -> Vec<Objection> {
         self.policies.preview_maintenance(now, reason, pods, namespaces)
+    }
+
+    fn forecast_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Forecast> {
+        self.policies.forecast_maintenance(now, reason, pods, namespaces)
     }
 
     fn review_consolidation(

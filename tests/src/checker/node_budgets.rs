@@ -38,7 +38,8 @@ pub(super) fn check(input: &PlanInput<'_>, plan: &Plan, now: Timestamp) -> Verdi
             staged.insert(&it.node.name);
             let members = members(input, it, now);
             let count = members.iter().filter(|node| was_staged(node) || staged.contains(&node.name)).count();
-            let may = was_staged(it.node) || it.missed.is_some() || count <= it.rules.max_staged.of(members.len());
+            let is_within = it.rules.max_staged.is_none_or(|most| count <= most.of(members.len()));
+            let may = was_staged(it.node) || it.missed.is_some() || is_within;
             require!(may, MaxStaged, "{count} nodes of {} are staged", it.pool);
         }
         overdue.extend(departures.iter().filter(|it| !it.is_repair()).filter_map(|it| it.missed));

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Blocker, BlockerKind, Budget, Node, NodePoolName, PlanInput, Pool, Reason, Site, WindowState};
+use tenon_model::{
+    Blocker, BlockerKind, Budget, Node, NodePoolName, PlanInput, Pool, Portion, Reason, Site, WindowState,
+};
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::candidate::Candidate;
@@ -97,12 +99,29 @@ impl<'a> Budgets<'a> {
         refuse(Blocker::NodeBudget { pool: name.clone(), index }, until)
     }
 
-    /// Checks that the node may be tainted while some of its pods stay.
-    pub fn check_staging(&self, candidate: &Candidate<'_>) -> Result<(), Blocked> {
-        let (name, most) = (&candidate.pool.name, candidate.pool.disruption.max_staged);
+    /// Whether the node would have to stay even if no other were being disrupted.
+    pub fn is_frozen(&self, candidate: &Candidate<'_>) -> bool {
+        let pool = &self.pools[&candidate.pool.name];
+        let applies = |it: &&Budget| it.reasons.is_empty() || it.reasons.contains(&candidate.urgency.reason);
+        let mut budgets = pool.active.iter().map(|&(_, budget, _)| budget).filter(applies);
+        pool.is_cut_off || budgets.any(|budget| budget.nodes.of(pool.nodes) == 0)
+    }
+
+    /// Checks that the node may be tainted while some of its pods stay, beside those of `group`. `is_timed`
+    /// if it is known when each will leave.
+    pub fn check_staging(
+        &self,
+        candidate: &Candidate<'_>,
+        is_timed: bool,
+        group: &[&Candidate<'_>],
+    ) -> Result<(), Blocked> {
+        let name = &candidate.pool.name;
+        // Most nodes may need the same weekly window, and each that misses it adds a week to the upgrade.
+        let most = candidate.pool.disruption.max_staged.or((!is_timed).then_some(Portion::DEFAULT));
         let pool = &self.pools[name];
+        let staged = pool.staged + group.iter().filter(|it| it.pool.name == *name && !it.managed.staged).count();
         let is_overdue = candidate.urgency.missed_deadline(self.now).is_some();
-        match candidate.managed.staged || is_overdue || pool.staged < most.of(pool.nodes) {
+        match candidate.managed.staged || is_overdue || most.is_none_or(|most| staged < most.of(pool.nodes)) {
             true => Ok(()),
             false => Err(Blocked::node(Blocker::MaxStaged(name.clone()), None)),
         }

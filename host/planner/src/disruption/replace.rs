@@ -1,122 +1,207 @@
 //! Nodes that must go: unhealthy, expired, drifted or under a deadline.
 //!
-//! A move buys room for all the pods that may leave, and PodDisruptionBudgets then set the pace of their evictions. Pods
-//! that their hours or a closed budget keep stay behind, in a staged drain.
+//! A move takes the pods that are due to leave, and PodDisruptionBudgets then set the pace of their evictions. The others
+//! stay behind, in a staged drain. `departures` says which are due, and `look_ahead` what to buy for them.
 
-use tenon_model::{BlockerKind, Reason};
+use jiff::Timestamp;
+use tenon_model::{BlockerKind, Held, Reason, after};
 
 use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::consent::{Refusal, lateness};
+use super::departures::Departures;
+use super::look_ahead::{HORIZON, Upcoming};
 use super::pass::Pass;
-use super::simulation::all_pods;
+use crate::provision::NewNode;
 
 /// Nodes that are replaced together pack better, but then all wait for the slowest launch.
 const MOST_NODES: usize = 20;
 const MOST_PODS: usize = 1_000;
 
-/// A node, and the pods that may leave it now.
+/// A node whose pods may start to leave.
 struct Drain<'c, 'a> {
     candidate: &'c Candidate<'a>,
-    free: Vec<u32>,
+    /// The pods that are to leave now.
+    due: Vec<u32>,
+    /// When each pod is to leave, of those for which that is known.
+    times: Vec<(u32, Timestamp)>,
+    /// Set if it has pods, and none is due.
+    waits_for: Option<Blocked>,
 }
 
 impl Drain<'_, '_> {
     fn is_whole(&self) -> bool {
-        self.free.len() == self.candidate.pods.len()
+        self.due.len() == self.candidate.pods.len()
     }
+
+    fn is_timed(&self) -> bool {
+        self.times.len() == self.candidate.pods.len()
+    }
+
+    fn may_join(&self, group: &[&Self]) -> bool {
+        let Some(first) = group.first() else { return true };
+        let reason = self.candidate.urgency.reason;
+        let pods: usize = group.iter().chain([&self]).map(|it| it.due.len()).sum();
+        let is_alike = first.candidate.urgency.reason == reason && first.is_whole() == self.is_whole();
+        is_alike
+            && reason != Reason::Unhealthy
+            && !first.due.is_empty()
+            && group.len() < MOST_NODES
+            && pods <= MOST_PODS
+    }
+}
+
+fn nodes_of<'c, 'a>(group: &[&Drain<'c, 'a>]) -> Vec<&'c Candidate<'a>> {
+    group.iter().map(|it| it.candidate).collect()
 }
 
 impl<'a> Pass<'_, 'a> {
     pub(super) fn replace(&mut self, candidates: &[&Candidate<'a>]) {
-        let mut drains = Vec::new();
-        for (&candidate, refusals) in candidates.iter().zip(self.refusals(candidates, None)) {
-            match self.free_pods(candidate, refusals) {
-                Ok(_) if self.involved.contains(candidate.row) => {}
-                Ok(free) => drains.push(Drain { candidate, free }),
-                Err(blocked) => self.hold(candidate, candidate.urgency.reason, blocked, None),
-            }
-        }
-        // The overdue first, and those whose move has failed last. Then those that can finish at once, then those that have waited longest.
+        let mut drains = self.drains(candidates);
+        // The overdue first, and those whose move has failed last. Then those that can finish at once, and then those that
+        // have waited longest.
         drains.sort_by_key(|drain| {
             let Candidate { urgency, managed, pods, .. } = drain.candidate;
             let overdue = self.overrules(drain.candidate, BlockerKind::Policy);
+            let first_due = drain.times.iter().map(|&(_, at)| at).min();
             (
                 !overdue,
+                first_due > Some(self.now),
                 managed.move_failed_at,
                 !drain.is_whole(),
                 !managed.staged,
                 !pods.is_empty(),
                 lateness(urgency.holds_end),
+                first_due,
             )
         });
-        let mut group: Vec<&Candidate<'a>> = Vec::new();
-        let mut partial = Vec::new();
-        for drain in drains {
-            let (candidate, reason) = (drain.candidate, drain.candidate.urgency.reason);
-            let pods: usize = group.iter().chain([&candidate]).map(|it| it.pods.len()).sum();
-            let differs = |first: &&Candidate<'_>| {
-                first.urgency.reason != reason || reason == Reason::Unhealthy || first.pods.is_empty()
-            };
-            if group.len() == MOST_NODES || pods > MOST_PODS || group.first().is_some_and(differs) {
-                self.replace_whole(&std::mem::take(&mut group));
+        // An earlier batch may have bought room for these pods, on a node that is still starting.
+        let nodes = &self.index.existing.nodes;
+        let starting = (0..nodes.len()).filter(|&row| nodes[row].node.is_in_flight());
+        let is_closed = |&row: &usize| {
+            !self.destinations.contains(row) && self.plan.required.iter().all(|(name, _)| *name != nodes[row].node.name)
+        };
+        let starting: Vec<usize> = starting.filter(|_| !drains.is_empty()).filter(is_closed).collect();
+        starting.iter().for_each(|&row| self.destinations.insert(row));
+
+        let mut fleet = None;
+        let mut group = Vec::new();
+        for drain in &drains {
+            if !drain.may_join(&group) {
+                self.start(&std::mem::take(&mut group), &drains, &mut fleet);
             }
-            match drain.is_whole() && self.budgets.check(candidate, reason, &group).is_ok() {
-                true => group.push(candidate),
-                false => partial.push(drain),
-            }
-        }
-        self.replace_whole(&group);
-        for Drain { candidate, free } in partial {
-            if let Err(blocked) = self.replace_part(candidate, free) {
-                self.hold(candidate, candidate.urgency.reason, blocked, None);
+            match self.check_start(drain, &nodes_of(&group)) {
+                Ok(()) => group.push(drain),
+                Err(blocked) => self.hold(drain.candidate, drain.candidate.urgency.reason, blocked, None),
             }
         }
+        self.start(&group, &drains, &mut fleet);
+        self.keep_room_for(&self.upcoming(&drains));
+        starting.iter().for_each(|&row| self.destinations.remove(row));
     }
 
-    /// The pods that may go now. There is at least one, unless the node is empty.
-    fn free_pods(&mut self, candidate: &Candidate<'a>, mut refusals: Vec<Refusal>) -> Result<Vec<u32>, Blocked> {
+    /// Holds the candidates that cannot start, and returns the others.
+    fn drains<'c>(&mut self, candidates: &[&'c Candidate<'a>]) -> Vec<Drain<'c, 'a>> {
+        let refusals = self.refusals(candidates, None);
+        let departures = self.departures(candidates, &refusals);
+        let mut drains = Vec::new();
+        for ((&candidate, refusals), departures) in candidates.iter().zip(refusals).zip(departures) {
+            match self.drain(candidate, refusals, departures) {
+                Ok(drain) if self.involved.contains(candidate.row) && drain.waits_for.is_none() => {}
+                Ok(drain) => drains.push(drain),
+                Err(blocked) => self.hold(candidate, candidate.urgency.reason, blocked, None),
+            }
+        }
+        drains
+    }
+
+    fn drain<'c>(
+        &mut self,
+        candidate: &'c Candidate<'a>,
+        mut refusals: Vec<Refusal>,
+        Departures { mut times, last_hold }: Departures,
+    ) -> Result<Drain<'c, 'a>, Blocked> {
         if let Some(blocked) = self.node_blocker(candidate) {
             return Err(blocked);
         }
         if !self.overrules(candidate, BlockerKind::Pdb) {
-            let refusal = |pod| {
-                Some(Refusal {
-                    pod: Some(pod),
-                    hold: self.pod_budgets.standing_refusal(self.index.pods[pod as usize])?,
-                })
-            };
-            refusals.extend(candidate.pods.clone().filter_map(refusal));
+            for pod in candidate.pods.clone() {
+                let Some(hold) = self.pod_budgets.standing_refusal(self.index.pods[pod as usize]) else { continue };
+                refusals.push(Refusal { pod: Some(pod), hold });
+                times.retain(|&(other, _)| other != pod);
+            }
         }
         refusals.sort_by_key(|refusal| lateness(refusal.hold.until));
         self.review_by(refusals.first().and_then(|refusal| refusal.hold.until));
-        // A node is not tainted when it could never be finished, or when nothing is gained by starting.
+        // A node is not tainted when it could never be finished.
         let is_endless = |it: &Refusal| it.hold.by.kind() == BlockerKind::PodAnnotation && it.hold.until.is_none();
         let blocking = refusals.iter().rfind(|it| it.pod.is_none() || (is_endless(it) && !candidate.managed.staged));
-        let is_free = |pod: &u32| refusals.iter().all(|refusal| refusal.pod != Some(*pod));
-        let free: Vec<u32> = candidate.pods.clone().filter(is_free).collect();
-        blocking.or(refusals.first().filter(|_| free.is_empty())).map_or(Ok(free), |refusal| Err(refusal.hold.clone()))
+        if let Some(refusal) = blocking {
+            return Err(refusal.hold.clone());
+        }
+        self.review_by(times.iter().map(|&(_, at)| at).filter(|at| *at > self.now).min());
+        let is_free = |pod: u32| refusals.iter().all(|refusal| refusal.pod != Some(pod));
+        let due: Vec<u32> = times.iter().filter(|&&(pod, at)| at <= self.now && is_free(pod)).map(|it| it.0).collect();
+        let first_hold = || refusals.first().map(|refusal| refusal.hold.clone());
+        let is_put_off = candidate.pods.clone().any(is_free);
+        let waits_for = last_hold.filter(|_| is_put_off).or_else(first_hold).filter(|_| due.is_empty());
+        Ok(Drain { candidate, due, times, waits_for })
     }
 
-    fn replace_whole(&mut self, group: &[&Candidate<'a>]) {
+    /// Checks that the drain may start, beside those of `group`.
+    fn check_start(&self, drain: &Drain<'_, 'a>, group: &[&Candidate<'a>]) -> Result<(), Blocked> {
+        drain.waits_for.clone().map_or(Ok(()), Err)?;
+        self.budgets.check(drain.candidate, drain.candidate.urgency.reason, group)?;
+        if drain.is_whole() { Ok(()) } else { self.budgets.check_staging(drain.candidate, drain.is_timed(), group) }
+    }
+
+    /// The pods that are soon to leave, apart from those that this plan moves already.
+    fn upcoming<'c>(&self, drains: &[Drain<'c, 'a>]) -> Upcoming<'c, 'a> {
+        let (mut upcoming, horizon) = (Upcoming::default(), after(self.now, HORIZON));
+        for drain @ Drain { candidate, times, .. } in drains {
+            let can_start = !self.budgets.is_frozen(candidate)
+                && (drain.is_whole() || self.budgets.check_staging(candidate, drain.is_timed(), &[]).is_ok());
+            let is_stranded =
+                |held: &Held| held.node == candidate.node.name && held.by.kind() == BlockerKind::NoDestination;
+            let is_upgraded = candidate.urgency.reason != Reason::Unhealthy && candidate.pool.replicas.is_none();
+            if is_upgraded && can_start && !self.plan.held.iter().any(is_stranded) {
+                let has_left = |pod: &u32| self.involved.contains(candidate.row) && drain.due.contains(pod);
+                let soon = times.iter().filter(|(pod, at)| *at <= horizon && !has_left(pod));
+                upcoming.add(candidate, soon.map(|&(pod, _)| pod).collect());
+            }
+        }
+        upcoming
+    }
+
+    /// Makes one move of the group's drains, which are all whole or all staged. `fleet` is planned when first needed.
+    fn start(&mut self, group: &[&Drain<'_, 'a>], all: &[Drain<'_, 'a>], fleet: &mut Option<Vec<NewNode>>) {
         let Some(&first) = group.first() else { return };
-        let reason = first.urgency.reason;
+        let reason = first.candidate.urgency.reason;
         if self.effort <= 0 && reason != Reason::Unhealthy {
             return self.review_by(Some(self.now));
         }
-        let simulation = self.simulate(group, all_pods(group));
-        let Some(blocked) = self.stranded(&simulation) else { return self.commit(simulation, reason, false) };
-        let is_stranded = |candidate: &&Candidate<'a>| self.stranded_pod(&simulation, candidate).is_some();
-        let (stranded, others): (Vec<&Candidate<'a>>, Vec<_>) = group.iter().copied().partition(is_stranded);
+        let pods: Vec<u32> = group.iter().flat_map(|it| it.due.iter().copied()).collect();
+        let looks_ahead = reason != Reason::Unhealthy && !pods.is_empty();
+        if looks_ahead && fleet.is_none() {
+            let upcoming = self.upcoming(all);
+            *fleet = Some(if upcoming.len() > pods.len() { self.fleet_for(&upcoming) } else { Vec::new() });
+        }
+        let mut simulation = self.simulate(&nodes_of(group), pods);
+        let Some(blocked) = self.stranded(&simulation) else {
+            fleet.iter_mut().filter(|_| looks_ahead).for_each(|fleet| self.buy_from(fleet, &mut simulation));
+            return self.commit(simulation, reason, !first.is_whole());
+        };
+        let is_stranded = |drain: &&Drain<'_, 'a>| self.stranded_pod(&simulation, drain.candidate).is_some();
+        let (stranded, others): (Vec<_>, Vec<_>) = group.iter().copied().partition(is_stranded);
         self.abandon(simulation);
         if group.len() == 1 {
-            if !self.drain_first(first) {
-                self.hold(first, reason, blocked, None);
+            if !(first.is_whole() && self.drain_first(first.candidate)) {
+                self.hold(first.candidate, reason, blocked, None);
             }
             return;
         }
-        self.replace_whole(&others);
-        stranded.into_iter().for_each(|candidate| self.replace_whole(&[candidate]));
+        self.start(&others, all, fleet);
+        stranded.into_iter().for_each(|drain| self.start(&[drain], all, fleet));
     }
 
     /// Commits a move with no replacement, if the pods would have one once the node has freed its slot.
@@ -124,7 +209,7 @@ impl<'a> Pass<'_, 'a> {
         let offering = self.index.existing.nodes[candidate.row].offering;
         let Some(offering) = offering.filter(|_| candidate.pool.disruption.drains_first) else { return false };
         self.index.offerings.refund(offering, 1);
-        let mut simulation = self.simulate(&[candidate], all_pods(&[candidate]));
+        let mut simulation = self.simulate(&[candidate], candidate.pods.clone().collect());
         if !simulation.outcome.unplaced.is_empty() {
             self.abandon(simulation);
             self.index.offerings.refund(offering, -1);
@@ -133,26 +218,5 @@ impl<'a> Pass<'_, 'a> {
         simulation.outcome.launches.clear();
         self.commit(simulation, candidate.urgency.reason, false);
         true
-    }
-
-    /// The staged drain: taints the node, and moves the pods that may go.
-    fn replace_part(&mut self, candidate: &Candidate<'a>, free: Vec<u32>) -> Result<(), Blocked> {
-        let reason = candidate.urgency.reason;
-        self.budgets.check(candidate, reason, &[])?;
-        let staged = free.len() < candidate.pods.len();
-        if staged {
-            self.budgets.check_staging(candidate)?;
-        }
-        if self.effort <= 0 {
-            self.review_by(Some(self.now));
-            return Ok(());
-        }
-        let simulation = self.simulate(&[candidate], free);
-        if let Some(blocked) = self.stranded(&simulation) {
-            self.abandon(simulation);
-            return Err(blocked);
-        }
-        self.commit(simulation, reason, staged);
-        Ok(())
     }
 }

@@ -44,7 +44,7 @@ impl<'a> Pass<'_, 'a> {
         )
     }
 
-    fn simulate_with<'c>(
+    pub(super) fn simulate_with<'c>(
         &mut self,
         nodes: &[&'c Candidate<'a>],
         mut pods: Vec<u32>,

@@ -7,6 +7,7 @@ mod cache;
 mod constraint_set;
 mod dimensions;
 mod existing;
+mod hours;
 mod limits;
 mod offerings;
 mod placeable;
@@ -17,13 +18,15 @@ mod variants;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use tenon_model::{Circumstances, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Shape};
-use tenon_pack::Amounts;
+use tenon_pack::{Amounts, Kin};
 
 pub use self::cache::OfferingCache;
 pub(crate) use self::constraint_set::{ConstraintSet, Filter};
 pub(crate) use self::dimensions::Dimensions;
 pub(crate) use self::existing::ExistingNodes;
+pub(crate) use self::hours::openings;
 pub(crate) use self::offerings::OfferingIndex;
 pub(crate) use self::placeable::Placeable;
 pub(crate) use self::rows::MaskId;
@@ -54,6 +57,7 @@ pub(crate) struct PlanIndex<'a> {
 pub(crate) struct PodGroup<'a> {
     pub shape: &'a Shape,
     pub need: Amounts,
+    pub kin: Kin,
     /// This and `selections` are indices into the `constraint_sets` and `selection_sets` of the [`PlanIndex`].
     pub constraint_set: u32,
     pub selections: u32,
@@ -103,7 +107,8 @@ impl<'a> PlanIndex<'a> {
         let group = |(position, (shape, constraint_set)): (usize, (&'a Shape, u32))| {
             let mut need = dimensions.amounts(&shape.requests);
             constraint_sets[constraint_set as usize].attachments.iter().for_each(|&dimension| need[dimension] += 1);
-            PodGroup { shape, need, constraint_set, selections: selections_of.get(position).copied().unwrap_or(0) }
+            let selections = selections_of.get(position).copied().unwrap_or(0);
+            PodGroup { shape, need, kin: Kin::default(), constraint_set, selections }
         };
         let groups = shapes.into_iter().zip(constraint_set_of).enumerate().map(group).collect();
         Self {
@@ -119,6 +124,16 @@ impl<'a> PlanIndex<'a> {
             existing,
             topology,
             cells: CellCache::default(),
+        }
+    }
+
+    /// Finds which groups belong on the same nodes, and which are replicas of each other.
+    pub fn find_kin(&mut self, policies: &dyn Policies, now: Timestamp) {
+        let (examples, _) = distinct(self.pods.iter().zip(&self.group_of), |&(_, group)| *group);
+        let cohorts = hours::cohorts(examples.iter().map(|(pod, _)| **pod), policies, self.input.namespaces, now);
+        let (_, owners) = distinct(self.groups.iter().map(|it| it.shape), |shape| (&shape.namespace, &shape.owner));
+        for ((group, cohort), owner) in self.groups.iter_mut().zip(cohorts).zip(owners) {
+            group.kin = Kin { cohort, owner: group.shape.is_replicated().then_some(owner) };
         }
     }
 

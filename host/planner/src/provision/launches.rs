@@ -22,6 +22,9 @@ pub(crate) struct NewNode {
     pub offering: usize,
     pub alternatives: Vec<usize>,
     pub pods: Vec<u32>,
+    pub(super) load: Load,
+    /// The offerings that would do if preferences were set aside.
+    pub(super) plain: MaskId,
 }
 
 pub(super) struct Settlement {
@@ -53,14 +56,19 @@ pub(super) fn settle(
         }
     };
     let mut launched_in = AHashMap::<(usize, u16, CapacityType), u32>::new();
-    let mut settled = Vec::with_capacity(packer.bins().len());
     for bin in 0..packer.bins().len() {
         let (load, plain) = describe(index, packer, items, bin);
         let plain_and_clear = index.offerings.rows.and(plain, clear);
         let offering = best_offering(index, packer, bin, &load, plain_and_clear, &launched_in);
         packer.relaunch(bin, offering);
         *launched_in.entry(index.offerings.rows.table.substitute_key(offering)).or_default() += 1;
-        settled.push((load, plain_and_clear));
+    }
+    // Other loads could leave a node too few alternatives.
+    packer.spread(min_values::in_use(index.offerings));
+    let mut settled = Vec::with_capacity(packer.bins().len());
+    for bin in 0..packer.bins().len() {
+        let (load, plain) = describe(index, packer, items, bin);
+        settled.push((load, index.offerings.rows.and(plain, clear)));
     }
 
     let mut slack = packer.quotas().clone();
@@ -73,16 +81,16 @@ pub(super) fn settle(
         let needed = is_contested.then(|| alternatives(index, bin.offering, load, candidates, &slack, usize::MAX).0);
         let needed = needed.unwrap_or_default();
         set_aside(index, bin.offering, &needed, &mut slack, 1);
-        lists.push((bin.offering, load, candidates, needed));
+        lists.push((bin.offering, load, *plain, candidates, needed));
     }
     let (mut nodes, mut meets_min_values) = (Vec::with_capacity(lists.len()), true);
-    for (offering, load, candidates, needed) in lists {
+    for (offering, load, plain, candidates, needed) in lists {
         set_aside(index, offering, &needed, &mut slack, -1);
         let launches_left = settled.len() - nodes.len();
         let (alternatives, suffice) = alternatives(index, offering, load, candidates, &slack, launches_left);
         set_aside(index, offering, &alternatives, &mut slack, 1);
         meets_min_values &= suffice;
-        nodes.push(NewNode { offering, alternatives, pods: Vec::new() });
+        nodes.push(NewNode { offering, alternatives, pods: Vec::new(), load: load.clone(), plain });
     }
     let opened =
         gaps.iter().filter(|gap| nodes.iter().any(|node| in_gap(index, node.offering, gap))).copied().collect();

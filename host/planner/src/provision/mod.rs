@@ -6,6 +6,7 @@
 
 mod audits;
 mod choice;
+mod fleet;
 mod funnel;
 mod launches;
 mod min_values;
@@ -24,6 +25,7 @@ use tenon_model::TopologyConstraintKind;
 pub(crate) use self::choice::preferred;
 pub use self::funnel::Narrowing;
 pub(crate) use self::funnel::funnel;
+pub(crate) use self::launches::NewNode;
 pub(crate) use self::outcome::{Namer, Outcome};
 pub(crate) use self::reasons::{why_not_in_pool, why_unplaced};
 pub(crate) use self::scope::Scope;
@@ -100,14 +102,14 @@ fn in_scheduling_order(index: &PlanIndex<'_>, pods: &[u32]) -> Vec<u32> {
     };
     let key = |&pod: &u32| {
         let group = index.group_of[pod as usize];
-        let crate::index::PodGroup { shape, need, .. } = &index.groups[group as usize];
+        let crate::index::PodGroup { shape, need, kin, .. } = &index.groups[group as usize];
         (
             Reverse(shape.priority),
             stage(group),
             Reverse(need[Dimensions::CPU]),
             Reverse(need[Dimensions::MEMORY]),
             // Pods of one size are dealt to nodes in this order, so those with the same hours end up together.
-            shape.hours_digest(),
+            kin.cohort,
             group,
             pod,
         )

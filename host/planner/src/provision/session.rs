@@ -13,6 +13,9 @@ use crate::index::{MaskId, PlanIndex};
 /// Keeps the halves of a split node from being packed together again.
 const SPLIT: ConflictCounter = ConflictCounter { counter: u32::MAX, adds: 1, cap: 1 };
 
+/// What a plan may cost more, to keep pods that seldom may move from pinning the nodes of others.
+const COHORT_PREMIUM: f64 = 0.03;
+
 pub(super) struct Session<'i, 'a> {
     index: &'i mut PlanIndex<'a>,
     scheduler: Scheduler,
@@ -32,8 +35,10 @@ struct Leftover {
 
 impl<'i, 'a> Session<'i, 'a> {
     pub fn new(index: &'i mut PlanIndex<'a>, scope: Scope) -> Self {
-        let packer =
-            Packer::new(index.offerings.columns.clone(), index.offerings.quotas.clone()).with_effort(scope.effort);
+        let limits = index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium);
+        let packer = Packer::new(index.offerings.columns.clone(), index.offerings.quotas.clone())
+            .with_effort(scope.effort)
+            .with_premium(limits.fold(COHORT_PREMIUM, f64::min));
         Self { index, scheduler: Scheduler::new(scope), packer, items: Vec::new(), is_too_dear: false }
     }
 
@@ -149,7 +154,7 @@ impl<'i, 'a> Session<'i, 'a> {
         for (load, item) in scheduled.items {
             let group = self.packer.add_group(load, item.units());
             if let ItemPods::Each(pods) = &item.pods {
-                self.packer.set_cohort(group, self.index.pods[pods[0] as usize].shape.hours_digest());
+                self.packer.set_kin(group, self.index.groups[self.index.group_of[pods[0] as usize] as usize].kin);
             }
             self.items.push(item);
         }

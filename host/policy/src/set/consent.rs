@@ -13,14 +13,14 @@ use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
 use crate::{backoff, limits, wire, wit};
 
-const WORKLOADS_PER_CALL: usize = 64;
+pub(super) const WORKLOADS_PER_CALL: usize = 64;
 /// An answer about the present is trusted for this long, or until the time that it names.
 const FRESHNESS: SignedDuration = SignedDuration::from_secs(30);
 
 /// For each policy, its workloads, each with its pods as indices into the question's.
 type Governed<'a> = IndexMap<*const Entry, (&'a Entry, IndexMap<u128, Vec<usize>, RandomState>), RandomState>;
 
-fn governed<'a>(
+pub(super) fn governed<'a>(
     set: &'a PolicySet,
     hook: Hook,
     pods: &'a [Disturbed<'_>],
@@ -38,7 +38,7 @@ fn governed<'a>(
     governed
 }
 
-fn subject(entry: &Entry, members: &[usize], pods: &[Disturbed<'_>]) -> Text {
+pub(super) fn subject(entry: &Entry, members: &[usize], pods: &[Disturbed<'_>]) -> Text {
     backoff::subject(&entry.spec.id, members.iter().map(|&pod| &pods[pod].0.shape.namespace))
 }
 
@@ -86,7 +86,7 @@ fn objection(
 }
 
 /// The workloads and pods of a request, from each workload's pods.
-fn describe<'a>(
+pub(super) fn describe<'a>(
     version: &Version,
     workloads: impl Iterator<Item = &'a Vec<usize>> + Clone,
     pods: &[Disturbed<'_>],
@@ -98,7 +98,7 @@ fn describe<'a>(
     (workloads.map(|members| version.module.reads.workload(&pods[members[0]].0.shape)).collect(), members.collect())
 }
 
-fn pods_key(workload: u128, members: &[usize], pods: &[Disturbed<'_>]) -> u128 {
+pub(super) fn pods_key(workload: u128, members: &[usize], pods: &[Disturbed<'_>]) -> u128 {
     members
         .iter()
         .map(|&pod| pods[pod].0)

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, NamespaceLabels, Objection, Policies, PoolOfferings, PoolSelections, Priced, Proposal, Reason, Shape,
+    Disturbed, Forecast, NamespaceLabels, Objection, Policies, PoolOfferings, PoolSelections, Priced, Proposal, Reason,
+    Shape,
 };
 
-use super::{PolicySet, consent, instances, pricing};
+use super::{PolicySet, consent, forecast, instances, pricing};
 use crate::hours;
 
 impl PolicySet {
@@ -20,6 +21,17 @@ impl PolicySet {
         namespaces: &NamespaceLabels,
     ) -> Vec<Objection> {
         consent::check_maintenance(self, now, reason, pods, namespaces)
+    }
+
+    /// Likewise, their forecasts.
+    pub(crate) fn ask_ahead(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Forecast> {
+        forecast::forecast(self, now, reason, pods, namespaces)
     }
 }
 
@@ -47,6 +59,18 @@ impl Policies for PolicySet {
         let mut objections = hours::objections(self.hours.as_deref(), now, reason, pods, namespaces);
         objections.append(&mut self.ask_maintenance(now, reason, pods, namespaces));
         objections
+    }
+
+    fn forecast_maintenance(
+        &self,
+        now: Timestamp,
+        reason: Reason,
+        pods: &[Disturbed<'_>],
+        namespaces: &NamespaceLabels,
+    ) -> Vec<Forecast> {
+        let mut forecasts = hours::forecasts(self.hours.as_deref(), now, reason, pods, namespaces);
+        forecasts.append(&mut self.ask_ahead(now, reason, pods, namespaces));
+        forecasts
     }
 
     fn review_consolidation(

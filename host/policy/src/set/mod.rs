@@ -5,6 +5,7 @@
 
 mod call_queue;
 mod consent;
+mod forecast;
 mod hooks;
 mod instances;
 mod pricing;

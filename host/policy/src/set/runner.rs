@@ -10,6 +10,7 @@ use ahash::AHashMap;
 use tenon_model::{PolicyId, Text};
 
 use super::call_queue::CallQueue;
+use crate::backoff::Rest;
 use crate::call::{Answer, LogLine, Question};
 use crate::limits;
 use crate::lock::lock;
@@ -68,18 +69,78 @@ pub(super) struct Job {
     pub file: Box<dyn FnOnce(Answer) -> Vec<(u128, Known)> + Send>,
 }
 
+/// Calls that each depend on the answers before them. Nothing waits for their answers, so a failure is not reported.
+pub(super) struct Survey {
+    pub version: Arc<Version>,
+    pub subject: Text,
+    pub conduct: Box<Conduct>,
+}
+
+type Conduct = dyn FnOnce(Ask<'_>) -> Vec<(u128, Known)> + Send;
+
+/// Makes a call. `None` if it fails, or the survey has used up its share.
+pub(super) type Ask<'a> = &'a mut dyn FnMut(Question) -> Option<Answer>;
+
+/// What a namespace's thread does.
+pub(super) trait Work: Send + 'static {
+    /// The policy, and whom it is asked about.
+    fn target(&self) -> (&Version, &Text);
+
+    fn perform(self, runner: &Runner, team: &Option<Text>);
+}
+
+impl Work for Job {
+    fn target(&self) -> (&Version, &Text) {
+        (&self.version, &self.subject)
+    }
+
+    fn perform(self, runner: &Runner, team: &Option<Text>) {
+        if runner.has_spent(team, 1.0) {
+            let allowance = limits::NAMESPACE_TIME_PER_MINUTE;
+            let message = format!("the namespace's policies have used their {allowance:?} of this minute");
+            return runner.fail(&self.version, &self.subject, message);
+        }
+        // A turn is taken for each call, so that a long queue cannot keep other teams out.
+        let _turn = runner.queue.take();
+        runner.charge(team, runner.ask(self));
+    }
+}
+
+impl Work for Survey {
+    fn target(&self) -> (&Version, &Text) {
+        (&self.version, &self.subject)
+    }
+
+    fn perform(self, runner: &Runner, team: &Option<Text>) {
+        let (mut fuel, started) = (0, Instant::now());
+        let answers = (self.conduct)(&mut |question| {
+            let is_late = runner.options.patience.is_some() && started.elapsed() > limits::DEADLINE;
+            // The rest of the team's time is for the questions that its pods wait for.
+            if fuel >= limits::FORECAST_FUEL || is_late || runner.has_spent(team, 0.25) {
+                return None;
+            }
+            let _turn = runner.queue.take();
+            let call = self.version.module.call(&question);
+            runner.charge(team, call.time);
+            fuel += call.fuel;
+            call.result.ok()
+        });
+        self.version.remember(answers);
+    }
+}
+
 impl Runner {
     pub fn new(options: RunnerOptions) -> Arc<Self> {
         Arc::new(Self { queue: CallQueue::new(options.threads), options, teams: Mutex::default() })
     }
 
     /// Returns when the jobs are done or patience runs out. Late answers still reach their versions.
-    pub(super) fn run(self: &Arc<Self>, mut jobs: Vec<Job>) {
+    pub(super) fn run<W: Work>(self: &Arc<Self>, mut jobs: Vec<W>) {
         // Those that failed before go last, so that the others need not wait for them to fail again.
-        jobs.sort_by_cached_key(|job| job.version.rest(&job.subject).map_or(0, |rest| rest.failures));
-        let mut by_team = BTreeMap::<Option<Text>, Vec<Job>>::new();
+        jobs.sort_by_cached_key(|job| rest(job).map_or(0, |rest| rest.failures));
+        let mut by_team = BTreeMap::<Option<Text>, Vec<W>>::new();
         for job in jobs.into_iter().filter(|job| !self.is_backing_off(job)) {
-            by_team.entry(job.version.id.namespace.clone()).or_default().push(job);
+            by_team.entry(job.target().0.id.namespace.clone()).or_default().push(job);
         }
         // The channel closes when the last thread ends.
         let (working, all_done) = mpsc::channel::<()>();
@@ -108,34 +169,27 @@ impl Runner {
     }
 
     /// With no clock to wait on, a failed policy is not asked again, so that a plan does not depend on timing.
-    fn is_backing_off(&self, job: &Job) -> bool {
-        let rest = job.version.rest(&job.subject);
-        rest.is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
+    fn is_backing_off(&self, job: &impl Work) -> bool {
+        rest(job).is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
     }
 
-    fn serve(&self, team: &Option<Text>, jobs: Vec<Job>) {
-        for job in jobs.into_iter().filter(|job| !self.is_backing_off(job)) {
-            if self.is_overdrawn(team) {
-                let allowance = limits::NAMESPACE_TIME_PER_MINUTE;
-                let message = format!("the namespace's policies have used their {allowance:?} of this minute");
-                self.fail(&job.version, &job.subject, message);
-                continue;
-            }
-            // A turn is taken for each call, so that a long queue cannot keep other teams out.
-            let _turn = self.queue.take();
-            let spent = self.ask(job);
-            if let Some(team) = lock(&self.teams).get_mut(team) {
-                team.repaid_at = team.repaid_at.max(Instant::now())
-                    + spent.mul_f64(60.0 / limits::NAMESPACE_TIME_PER_MINUTE.as_secs_f64());
-            }
-        }
+    fn serve(&self, team: &Option<Text>, jobs: Vec<impl Work>) {
+        jobs.into_iter().filter(|job| !self.is_backing_off(job)).for_each(|job| job.perform(self, team));
         let mut teams = lock(&self.teams);
         teams.entry(team.clone()).and_modify(|team| team.busy = false);
         teams.retain(|_, team| team.busy || team.repaid_at > Instant::now());
     }
 
-    fn is_overdrawn(&self, team: &Option<Text>) -> bool {
-        let in_debt = |team: &Team| team.repaid_at > Instant::now() + Duration::from_secs(60);
+    fn charge(&self, team: &Option<Text>, spent: Duration) {
+        if let Some(team) = lock(&self.teams).get_mut(team) {
+            team.repaid_at = team.repaid_at.max(Instant::now())
+                + spent.mul_f64(60.0 / limits::NAMESPACE_TIME_PER_MINUTE.as_secs_f64());
+        }
+    }
+
+    /// Whether the team has used more than this share of its time for a minute.
+    fn has_spent(&self, team: &Option<Text>, share: f64) -> bool {
+        let in_debt = |team: &Team| team.repaid_at > Instant::now() + Duration::from_secs(60).mul_f64(share);
         self.options.patience.is_some() && team.is_some() && lock(&self.teams).get(team).is_some_and(in_debt)
     }
 
@@ -178,4 +232,9 @@ impl Runner {
         std::fs::write(&partial, serde_json::to_vec(question)?)?;
         std::fs::rename(partial, folder.join(name))
     }
+}
+
+fn rest(job: &impl Work) -> Option<Rest> {
+    let (version, subject) = job.target();
+    version.rest(subject)
 }
