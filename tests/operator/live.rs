@@ -11,7 +11,7 @@ use tenon_tests::process::{free_ports, holds, wait_for};
 use super::production::await_metric;
 
 const LAST: &str = "the operator's last decision, made ";
-const BLIND: &str = "cannot see what only a running operator knows: sold-out instance types, recent evictions";
+const BLIND: &str = "cannot see what only a running operator knows: sold-out instance types, failed moves";
 
 fn output(kubeconfig: &Path, arguments: &[&str]) -> String {
     finish(tenon().args(arguments).env("KUBECONFIG", kubeconfig), "").success()

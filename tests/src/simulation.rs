@@ -29,6 +29,7 @@ pub fn setup<'a>(input: &mut Input, policies: &'a dyn Policies) -> Setup<'a> {
         nodes: cluster.nodes,
         claims: cluster.node_claims,
         pods: cluster.pods,
+        history: cluster.history,
         workloads,
         scenario,
         policies: vec![policies],

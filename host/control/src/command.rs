@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
     EvictionLog, LaunchToken, Launched, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, NodePoolName, PodId,
-    PodUid, ProviderId, Resources, Route, Taint, Text,
+    PodUid, PoolHistories, ProviderId, Resources, Route, Taint, Text,
 };
 
 /// Every command may be repeated without harm.
@@ -58,6 +58,7 @@ pub enum Command {
         annotations: Vec<Entry>,
     },
     SaveEvictions(EvictionLog),
+    SaveHistory(PoolHistories),
     SaveRoutes(Vec<Route>),
     PoolStatus(NodePoolName, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
@@ -134,6 +135,7 @@ pub enum Key {
     EditPod(PodId),
     MarkPod(PodId),
     SaveEvictions,
+    SaveHistory,
     SaveRoutes,
     PoolStatus(NodePoolName),
     DeadlineStatus(Text),
@@ -159,6 +161,7 @@ impl Command {
             Self::EditPod { pod, .. } => Key::EditPod(pod.clone()),
             Self::MarkPod { pod, .. } => Key::MarkPod(pod.clone()),
             Self::SaveEvictions(_) => Key::SaveEvictions,
+            Self::SaveHistory(_) => Key::SaveHistory,
             Self::SaveRoutes(_) => Key::SaveRoutes,
             Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
             Self::DeadlineStatus(deadline, _) => Key::DeadlineStatus(deadline.clone()),
@@ -187,6 +190,7 @@ impl Key {
             Self::EditPod(_) => "EditPod",
             Self::MarkPod(_) => "MarkPod",
             Self::SaveEvictions => "SaveEvictions",
+            Self::SaveHistory => "SaveHistory",
             Self::SaveRoutes => "SaveRoutes",
             Self::PoolStatus(_) => "PoolStatus",
             Self::DeadlineStatus(_) => "DeadlineStatus",
@@ -209,7 +213,7 @@ impl Key {
             Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) | Self::MarkPod(pod) => {
                 pod.as_str()
             }
-            Self::SaveEvictions | Self::SaveRoutes => "",
+            Self::SaveEvictions | Self::SaveHistory | Self::SaveRoutes => "",
             Self::PoolStatus(pool) => pool.as_str(),
             Self::DeadlineStatus(deadline) => deadline,
         }

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Catalog, EvictionLog, Policies, Text};
+use tenon_model::{Catalog, EvictionLog, Policies, PoolHistories, Text};
 use tenon_planner::OfferingCache;
 
+use crate::archive::Archive;
 use crate::command::{Command, Event};
 use crate::decision::Decision;
 use crate::disruption::Disruptions;
-use crate::effects::Effects;
+use crate::effects::{Effects, Scope};
 use crate::fargate::Routes;
 use crate::karpenter::Karpenter;
 use crate::marks::{Grounds, Marks};
@@ -27,6 +28,7 @@ pub struct Control {
     pub(crate) steering: Steering,
     pub(crate) disruptions: Disruptions,
     pub(crate) marks: Marks,
+    archive: Archive,
     pub(crate) routes: Routes,
     pub(crate) karpenter: Karpenter,
     pub(crate) reports: Reports,
@@ -45,15 +47,27 @@ pub struct Step {
 }
 
 impl Control {
-    /// `seed` must differ between runs. `evictions` is what [`Command::SaveEvictions`] last stored.
-    pub fn new(catalog: Arc<Catalog>, options: Options, seed: u64, evictions: EvictionLog) -> Self {
+    /// `seed` must differ between runs. `evictions` and `pools` are what [`Command::SaveEvictions`] and
+    /// [`Command::SaveHistory`] last stored. `pools` is `None` if a later release stored them, and they then stay as they are.
+    pub fn new(
+        catalog: Arc<Catalog>,
+        options: Options,
+        seed: u64,
+        evictions: EvictionLog,
+        pools: Option<PoolHistories>,
+    ) -> Self {
+        let mut disruptions = Disruptions::new(evictions);
+        if let Some(pools) = &pools {
+            disruptions.keep_pools(pools);
+        }
         Self {
             state: State::new(catalog, options),
             effects: Effects::new(seed),
             claims: NodeClaims::new(),
             steering: Steering::default(),
-            disruptions: Disruptions::new(evictions),
+            disruptions,
             marks: Marks::new(),
+            archive: Archive::new(pools),
             routes: Routes::default(),
             karpenter: Karpenter::default(),
             reports: Reports::default(),
@@ -65,6 +79,7 @@ impl Control {
     pub fn step(&mut self, policies: &dyn Policies, now: Timestamp) -> Step {
         let scope = self.effects.timetable.take_due(self.state.cluster.pods.len(), now);
         let decision = scope.map(|scope| Arc::new(self.decide(scope, policies, now)));
+        self.store_history(scope, now);
         let is_tick = self.claims.tick(&self.state.cluster, &mut self.effects, now);
         self.reconcile_touched(policies, now);
         if self.steering.take_turns(&self.claims, &self.state.cluster, &mut self.effects, now) {
@@ -84,18 +99,23 @@ impl Control {
             Grounds { pools: self.disruptions.pools(), state: &self.state, claims: &self.claims, policies, now };
         self.marks.advance(&grounds, self.disruptions.is_evicting(), &mut self.effects);
         let next_tick = if self.is_busy() { self.claims.next_tick() } else { Timestamp::MAX };
+        let looks = [next_tick, self.steering.next_look(), self.marks.next_look(), self.archive.due_at];
         Step {
             commands: std::mem::take(&mut self.effects.outbox.commands),
             events: std::mem::take(&mut self.effects.outbox.events),
             decision,
             nominations: self.steering.take_nominations(),
-            wake_at: self
-                .effects
-                .timetable
-                .next()
-                .min(next_tick)
-                .min(self.steering.next_look())
-                .min(self.marks.next_look()),
+            wake_at: looks.into_iter().fold(self.effects.timetable.next(), Timestamp::min),
+        }
+    }
+
+    fn store_history(&mut self, decided: Option<Scope>, now: Timestamp) {
+        let pools = self.disruptions.pools();
+        if decided == Some(Scope::Review) {
+            self.archive.note_review(pools);
+        }
+        if let Some(pools) = self.archive.take_due(pools, now) {
+            self.reports.want(Command::SaveHistory(pools));
         }
     }
 

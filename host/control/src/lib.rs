@@ -10,8 +10,9 @@
 //! 1. `nodeclaim`: a claim's life, from its launch to its termination. Nothing else changes a claim.
 //! 2. `steering`: gets pods onto the nodes that were planned for them.
 //! 3. `disruption`: moves, and the drain of each node.
-//! 4. `fargate`, `karpenter`, `marks` and `report`.
+//! 4. `fargate`, `karpenter`, `marks`, `archive` and `report`.
 
+mod archive;
 mod command;
 mod control;
 mod decide;

@@ -23,7 +23,7 @@ pub(crate) struct Reports {
 }
 
 impl Reports {
-    fn want(&mut self, command: Command) {
+    pub fn want(&mut self, command: Command) {
         let key = command.key();
         if self.stored.get(&key) != Some(&command) {
             self.stored.remove(&key);

@@ -14,6 +14,7 @@ mod disruption;
 mod disruption_controls;
 mod disruption_status;
 mod headroom;
+mod history;
 mod node_claim;
 mod object;
 mod policy;
@@ -40,6 +41,7 @@ pub use self::disruption_controls::{
 };
 pub use self::disruption_status::{DepartureStatus, HoldStatus};
 pub use self::headroom::{Headroom, HeadroomSpec, HeadroomToleration, PoolHeadroom};
+pub use self::history::{is_later_history, read_history, write_history};
 pub use self::node_claim::{NodeClaim, NodeClaimSpec, NodeClaimStatus, SeatsSpec};
 pub use self::object::{Object, Reader};
 pub use self::policy::{

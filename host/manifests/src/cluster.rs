@@ -1,6 +1,6 @@
 //! The cluster that a set of manifests describes.
 
-use tenon_model::{Catalog, ClusterResources, Node, NodeClaim, PlanInput, Pod};
+use tenon_model::{Catalog, ClusterResources, History, Node, NodeClaim, PlanInput, Pod};
 
 /// What an input stands for, for what-if answers.
 pub struct Cluster {
@@ -9,6 +9,8 @@ pub struct Cluster {
     pub nodes: Vec<Node>,
     pub node_claims: Vec<NodeClaim>,
     pub pods: Vec<Pod>,
+    /// What the operator remembered when the snapshot was taken.
+    pub history: History,
     pub(crate) taken_at: Option<jiff::Timestamp>,
 }
 
@@ -19,6 +21,7 @@ impl Cluster {
             .nodes(self.nodes.iter().cloned())
             .node_claims(self.node_claims.iter().map(|claim| (claim, None)))
             .pods(bound, pending)
+            .history(&self.history)
             .build()
     }
 }

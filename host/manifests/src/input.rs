@@ -11,8 +11,8 @@ use tenon_crd::{Object, Reader};
 use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
 use tenon_migrate::RemarkKind;
 use tenon_model::{
-    Catalog, Change, ClassRef, ClusterResources, Condition, LauncherKind, ManagedNode, Node, NodeClaim, NodeClaimName,
-    NodeName, Pod, PodId, PolicyId, PolicySpec, Pool, Requirement, Selector, Shape, Site, Text, keys,
+    Catalog, Change, ClassRef, ClusterResources, Condition, History, LauncherKind, ManagedNode, Node, NodeClaim,
+    NodeClaimName, NodeName, Pod, PodId, PolicyId, PolicySpec, Pool, Requirement, Selector, Shape, Site, Text, keys,
 };
 use tenon_scenario::{Scenario, Workloads};
 
@@ -33,6 +33,7 @@ pub struct Input {
     pub taken_at: Option<jiff::Timestamp>,
     /// The source that is the snapshot.
     snapshot: Option<Arc<Source>>,
+    history: History,
     reader: Reader,
     resources: ClusterResources,
     nodes: BTreeMap<NodeName, Node>,
@@ -71,6 +72,7 @@ impl Input {
             kept: Kept::default(),
             pod_settings: Vec::new(),
             snapshot: None,
+            history: History::default(),
             claims: BTreeMap::new(),
             traps: PodTraps::default(),
         }
@@ -131,10 +133,7 @@ impl Input {
     fn add(&mut self, value: &Value, origin: &Origin) -> Result<(), FieldError> {
         let id = || id_of(value);
         if value["kind"] == "Snapshot" && value["apiVersion"] == "tenon.dev/v1" {
-            let taken_at = value["spec"]["takenAt"].as_str().and_then(|text| text.parse().ok());
-            self.taken_at = Some(taken_at.ok_or_else(|| FieldError::new("spec.takenAt", "write a time in RFC 3339"))?);
-            self.snapshot = Some(origin.source.clone());
-            return Ok(());
+            return self.add_snapshot(value, origin);
         }
         if value["kind"] == "Scenario" && value["apiVersion"] == "tenon.dev/v1" {
             if self.scenario.replace((value.clone(), origin.clone())).is_some() {
@@ -209,6 +208,21 @@ impl Input {
         Ok(())
     }
 
+    fn add_snapshot(&mut self, value: &Value, origin: &Origin) -> Result<(), FieldError> {
+        let spec = &value["spec"];
+        let taken_at = spec["takenAt"].as_str().and_then(|text| text.parse().ok());
+        self.taken_at = Some(taken_at.ok_or_else(|| FieldError::new("spec.takenAt", "write a time in RFC 3339"))?);
+        self.snapshot = Some(origin.source.clone());
+        let history = spec.get("history").map(tenon_crd::read_history).transpose();
+        let history = history.map_err(|it| FieldError::new(format!("spec.history.{}", it.field), it.message))?;
+        self.history = history.unwrap_or_default();
+        if let Some(why) = spec["lacksHistory"].as_str() {
+            let message = format!("the operator's history is missing, so a plan may not wait as it does: {why}");
+            self.warnings.push(origin.warning(&subject(value), "", &message));
+        }
+        Ok(())
+    }
+
     fn intern(&mut self, draft: Draft, value: &Value, origin: &Origin) -> u32 {
         if !self.drafts.contains(&draft) {
             self.traps.inspect(&draft, value, origin, &self.catalog);
@@ -267,7 +281,8 @@ impl Input {
         };
         let nodes: Vec<Node> = std::mem::take(&mut self.nodes).into_values().map(member).collect();
         let node_claims = self.claims.values().cloned().collect();
-        Cluster { catalog: self.catalog.clone(), resources, nodes, node_claims, pods, taken_at: self.taken_at }
+        let history = self.history.clone();
+        Cluster { catalog: self.catalog.clone(), resources, nodes, node_claims, pods, history, taken_at: self.taken_at }
     }
 
     /// A pod that kube-scheduler is making room for counts as bound to that node.

@@ -2,14 +2,9 @@
 //!
 //! It has a kind of its own because it names every team's pods. No role that reads ConfigMaps or NodePools reads it.
 
-use std::io::{Read, Write};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use kube::Client;
 use kube::api::{DeleteParams, Patch, PatchParams};
@@ -20,11 +15,12 @@ use crate::decisions::LiveDecisions;
 use crate::home::{Home, connect};
 use crate::kind::{self, Kind};
 use crate::last_decision::LastDecision;
+use crate::packing::{self, MOST_UNPACKED_BYTES};
 
 const NAME: &str = "last";
+const NAMESPACE_ANNOTATION: &str = "tenon.dev/operator-namespace";
 /// Well within what etcd takes.
 const MOST_BYTES: usize = 512 << 10;
-const MOST_UNPACKED_BYTES: usize = 64 << 20;
 /// A large decision is written less often, so that etcd's history stays small.
 const BYTES_PER_SECOND: usize = 10 << 10;
 const LEAST_PAUSE: Duration = Duration::from_millis(500);
@@ -44,7 +40,7 @@ pub(crate) async fn keep(mut home: Home, mut decisions: LiveDecisions) {
         if let Some(last) = last {
             let at = last.at;
             let packed = tokio::task::spawn_blocking(move || pack(LastDecision::new(&last, review.as_deref())));
-            let stored = async { store(&home.client, at, packed.await??).await }.await;
+            let stored = async { store(&home, at, packed.await??).await }.await;
             if let Err(error) = &stored
                 && !is_failing
             {
@@ -61,10 +57,11 @@ pub(crate) async fn keep(mut home: Home, mut decisions: LiveDecisions) {
 }
 
 /// Returns how long to wait before the next write.
-async fn store(client: &Client, at: Timestamp, data: String) -> anyhow::Result<Duration> {
+async fn store(Home { client, namespace, .. }: &Home, at: Timestamp, data: String) -> anyhow::Result<Duration> {
     let pause = LEAST_PAUSE + Duration::from_secs((data.len() / BYTES_PER_SECOND) as u64);
     let valid_until = Moment(Timestamp::now() + pause + HEARTBEAT + GRACE);
-    let decision = tenon_crd::Decision::new(NAME, DecisionSpec { decided_at: Moment(at), valid_until, data });
+    let mut decision = tenon_crd::Decision::new(NAME, DecisionSpec { decided_at: Moment(at), valid_until, data });
+    decision.metadata.annotations = Some([(NAMESPACE_ANNOTATION.into(), namespace.clone())].into());
     let (api, ours) = (Kind::DECISION.api(client, None), PatchParams::apply("tenon").force());
     match tokio::time::timeout(HEARTBEAT, api.patch(NAME, &ours, &Patch::Apply(decision))).await? {
         Ok(_) => Ok(pause),
@@ -76,6 +73,12 @@ async fn store(client: &Client, at: Timestamp, data: String) -> anyhow::Result<D
 pub(crate) async fn withdraw(client: &Client) {
     let (api, plain) = (Kind::DECISION.api(client, None), DeleteParams::default());
     drop(tokio::time::timeout(Duration::from_secs(2), api.delete(NAME, &plain)).await);
+}
+
+/// Where the operator runs, if one does and the user may read its decision.
+pub(crate) async fn operators_namespace(client: &Client) -> Option<String> {
+    let decision = Kind::DECISION.api(client, None).get_metadata(NAME).await.ok()?;
+    decision.metadata.annotations?.remove(NAMESPACE_ANNOTATION)
 }
 
 /// The last decision of the operator that runs in the kubeconfig's cluster. The error says why there is none.
@@ -98,9 +101,8 @@ pub async fn last_decision() -> anyhow::Result<LastDecision> {
 fn pack(mut decision: LastDecision) -> anyhow::Result<String> {
     for most in [usize::MAX, 20_000, 5_000, 1_000, 100, 0] {
         decision.shorten(most);
-        let (json, mut encoder) = (serde_json::to_vec(&decision)?, GzEncoder::new(Vec::new(), Compression::fast()));
-        encoder.write_all(&json)?;
-        let data = BASE64_STANDARD.encode(encoder.finish()?);
+        let json = serde_json::to_vec(&decision)?;
+        let data = packing::pack(&json);
         if data.len() <= MOST_BYTES && json.len() <= MOST_UNPACKED_BYTES {
             return Ok(data);
         }
@@ -109,9 +111,7 @@ fn pack(mut decision: LastDecision) -> anyhow::Result<String> {
 }
 
 fn unpack(data: &str) -> anyhow::Result<LastDecision> {
-    let mut json = Vec::new();
-    GzDecoder::new(&*BASE64_STANDARD.decode(data)?).take(MOST_UNPACKED_BYTES as u64).read_to_end(&mut json)?;
-    Ok(LastDecision::from_json(&json)?)
+    Ok(LastDecision::from_json(&packing::unpack(data)?)?)
 }
 
 #[cfg(test)]

@@ -15,13 +15,13 @@ use tenon_model::{NodeClaimName, PodUid};
 use tokio::sync::{Mutex, Semaphore, mpsc};
 
 use crate::channels::Signal;
-use crate::evictions;
 use crate::home::Home;
 use crate::kind::{self, Kind};
 use crate::leader::Term;
 use crate::metrics::METRICS;
 use crate::webhook::{ROUTES, ROUTES_KEY};
 use crate::write::{apply, condition, edit, entries, replace_status};
+use crate::{evictions, history};
 
 const CONCURRENT_WRITES: usize = 32;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -108,7 +108,12 @@ impl<L: Launcher> Shared<L> {
             (Key::Evict(_), Some(429 | 500)) => Outcome::Refused(why),
             (Key::Evict(_) | Key::DeletePod(_) | Key::MarkPod(_), Some(409)) => Outcome::Gone,
             (_, Some(409)) => Outcome::Failed(why),
-            (_, Some(404)) if !matches!(key, Key::CreateNodeClaim(_) | Key::SaveEvictions | Key::SaveRoutes) => {
+            (_, Some(404))
+                if !matches!(
+                    key,
+                    Key::CreateNodeClaim(_) | Key::SaveEvictions | Key::SaveHistory | Key::SaveRoutes
+                ) =>
+            {
                 Outcome::Gone
             }
             _ => {
@@ -243,6 +248,7 @@ impl<L: Launcher> Shared<L> {
                 pods.patch_metadata(name, &plain, &Patch::Merge(json!({ "metadata": metadata }))).await.map(drop)
             }
             Command::SaveEvictions(log) => evictions::save(client, &self.namespace, &log).await,
+            Command::SaveHistory(pools) => history::save(client, &self.namespace, &pools).await,
             Command::SaveRoutes(routes) => {
                 let map = json!({ "metadata": { "name": ROUTES }, "data": { ROUTES_KEY: json!(routes).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await

@@ -10,6 +10,7 @@ mod events;
 mod evictions;
 mod execute;
 mod health;
+mod history;
 mod home;
 mod kind;
 mod known_objects;
@@ -17,6 +18,7 @@ mod last_decision;
 mod leader;
 mod metrics;
 mod mirror;
+mod packing;
 mod policies;
 mod sim;
 mod uninstall;
@@ -141,6 +143,7 @@ async fn run<L: Launcher>(
         }
         METRICS.leader.set(1);
         let evictions = HEALTH.waiting(NO_ANSWER, evictions::load(&client, &namespace)).await?;
+        let pools = HEALTH.waiting(NO_ANSWER, history::load(&client, &namespace)).await?;
         health::spawn("stores the last decision", decision_store::keep(home.clone(), decisions.clone()));
         let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
         let karpenter = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
@@ -149,7 +152,7 @@ async fn run<L: Launcher>(
             .await?
             .clone()
             .unwrap_or_default();
-        let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions);
+        let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions, pools);
         let executor = Executor::new(home, cloud, signal);
         let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_decisions);
         let feeds =

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use tenon_crd::scrub;
 use tenon_model::Text;
 
+use crate::decision_store::operators_namespace;
+use crate::history;
 use crate::home::connect;
 use crate::kind::{self, Kind};
 use crate::watch::{self, Watched};
@@ -26,9 +28,14 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// Returns once every object has been read. `namespace` is where platform policies' ConfigMaps are.
+    /// Returns once every object has been read. `namespace` is the operator's, which has its history and platform
+    /// policies' ConfigMaps.
     pub async fn connect(namespace: Option<String>) -> anyhow::Result<Self> {
-        let (client, namespace) = connect(namespace).await?;
+        let (client, own_namespace) = connect(None).await?;
+        let namespace = match namespace {
+            Some(stated) => stated,
+            None => operators_namespace(&client).await.unwrap_or(own_namespace),
+        };
         let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES].concat();
         let kinds = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
         for kind in &kinds {
@@ -69,6 +76,23 @@ impl Mirror {
         while self.take_next().now_or_never().is_some() {}
     }
 
+    /// A history that cannot be had does not stop the snapshot, which then says why it lacks one.
+    async fn header(&self) -> Value {
+        let mut spec = json!({ "takenAt": Timestamp::now() });
+        let has_claims = self.objects.keys().any(|key| key.1 == Kind::NODE_CLAIM.name);
+        match history::for_snapshot(&self.client, &self.namespace).await {
+            Ok(Some(history)) => spec["history"] = history,
+            Ok(None) if has_claims => {
+                let namespace = &self.namespace;
+                spec["lacksHistory"] =
+                    format!("namespace {namespace} has none; give the operator's --namespace").into();
+            }
+            Ok(None) => {}
+            Err(error) => spec["lacksHistory"] = format!("{error:#}").into(),
+        }
+        spec
+    }
+
     /// A List that `tenon plan -f` reads, with one object to a line.
     pub async fn snapshot(&self) -> anyhow::Result<String> {
         let is_policy = |name: &str| Kind::POLICIES.iter().any(|kind| kind.name == name);
@@ -77,7 +101,7 @@ impl Mirror {
         let module = |policy: &Value| policy["spec"]["module"].as_str().unwrap_or_default().to_owned();
         let keeps_annotations = policies.iter().any(|policy| !module(policy).starts_with("builtin:"));
 
-        let spec = json!({ "takenAt": Timestamp::now() });
+        let spec = self.header().await;
         let header = json!({ "apiVersion": "tenon.dev/v1", "kind": "Snapshot", "metadata": { "name": "cluster" }, "spec": spec });
         let mut items = vec![header.to_string()];
         for text in self.objects.values() {

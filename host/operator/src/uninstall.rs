@@ -7,12 +7,12 @@ use kube::Client;
 use kube::api::{DeleteParams, Patch, PatchParams};
 use serde_json::{Value, json};
 use tenon_control::NodeEdit;
-use tenon_model::keys;
+use tenon_model::{Labels, Mark, keys};
 
 use crate::doctor::list;
 use crate::home::connect;
 use crate::kind::{self, Kind};
-use crate::write::edit;
+use crate::write::{edit, entries};
 use crate::{leader, webhook};
 
 const POLL: Duration = Duration::from_secs(1);
@@ -71,7 +71,9 @@ impl Uninstall {
             Kind::SECRET.api(&client, Some(&namespace)).delete(webhook::SECRET, &DeleteParams::default()).await,
         )?;
         release(&client, &say).await?;
-        say("No finalizer, taint or webhook of Tenon's is left. The chart and the CRDs can be removed.".into());
+        unmark_pods(&client).await?;
+        say("No finalizer, taint, deletion cost or webhook of Tenon's is left. The chart and the CRDs can be removed."
+            .into());
         Ok(())
     }
 
@@ -190,4 +192,34 @@ async fn release(client: &Client, say: &impl Fn(String)) -> anyhow::Result<()> {
         unless_gone(Kind::NODE_CLAIM.api(client, None).delete(name(&claim), &DeleteParams::default()).await)?;
     }
     Ok(())
+}
+
+/// A cost that somebody else has set stays. A pod that refuses the write does not hold up the others.
+async fn unmark_pods(client: &Client) -> anyhow::Result<()> {
+    let mut failures = Vec::new();
+    for pod in list(client, Kind::POD).await? {
+        if pod["metadata"]["annotations"][keys::DELETION_COST_WRITTEN].is_string() {
+            failures.extend(unless_gone(unmark(client, pod).await).err());
+        }
+    }
+    let count = failures.len();
+    failures.pop().map_or(Ok(()), |last| Err(last.context(format!("{count} pods still have Tenon's deletion cost"))))
+}
+
+/// The write names the version that was read, as the pod may have got a cost of its own since.
+async fn unmark(client: &Client, mut pod: Value) -> kube::Result<()> {
+    let pods = Kind::POD.api(client, pod["metadata"]["namespace"].as_str());
+    loop {
+        let metadata = &pod["metadata"];
+        let annotations = metadata["annotations"].as_object().into_iter().flatten();
+        let annotations: Labels = annotations.filter_map(|(key, value)| Some((&**key, value.as_str()?))).collect();
+        let removal = entries(&Mark::split(&annotations).0.change_to(None));
+        let patch = json!({ "metadata": { "resourceVersion": metadata["resourceVersion"], "annotations": removal } });
+        match pods.patch_metadata(name(&pod), &PatchParams::default(), &Patch::Merge(patch)).await {
+            Err(error) if kind::code(&error) == Some(409) => {
+                pod = json!({ "metadata": pods.get_metadata(name(&pod)).await?.metadata });
+            }
+            written => return written.map(drop),
+        }
+    }
 }

@@ -61,6 +61,10 @@ impl World {
                 self.saved_evictions = evictions;
                 Some(())
             }
+            Command::SaveHistory(pools) => {
+                self.saved_pools = pools;
+                Some(())
+            }
             Command::PoolStatus(..) | Command::DeadlineStatus(..) => Some(()),
         };
         found.map_or(Outcome::Gone, |()| Outcome::Done)

@@ -202,6 +202,7 @@ impl Run<'_, '_> {
             self.setup.options,
             world.random.u64(..),
             world.saved_evictions.clone(),
+            Some(world.saved_pools.clone()),
         );
         world.listing().into_iter().flat_map(|it| self.link.relay(it, now)).for_each(|it| control.observe(it, now));
         self.traffic.retain(|_, message| matches!(message, Message::Command(_)));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_machine::Fault;
-use tenon_model::{Catalog, ClusterResources, Node, NodeClaim, Pod, Policies, after};
+use tenon_model::{Catalog, ClusterResources, History, Node, NodeClaim, Pod, Policies, after};
 use tenon_scenario::{Action, Mishap, Scenario, When, Workloads};
 
 pub struct Setup<'a> {
@@ -13,6 +13,8 @@ pub struct Setup<'a> {
     pub nodes: Vec<Node>,
     pub claims: Vec<NodeClaim>,
     pub pods: Vec<Pod>,
+    /// What the controller remembers at the start.
+    pub history: History,
     pub workloads: Workloads,
     pub scenario: Scenario,
     /// The first, and then one for each swap.

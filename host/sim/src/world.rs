@@ -9,8 +9,8 @@ use tenon_k8s::Interner;
 use tenon_machine::{Fault, Times};
 use tenon_model::{
     Catalog, Change, ClassRef, ClusterResources, Effect, EvictionLog, Instance, LaunchToken, Node, NodeClaim,
-    NodeClaimName, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolOfferings, ProviderId, Shape, Taint, Text,
-    after, put,
+    NodeClaimName, NodeName, NodePoolName, PodId, PodRecord, PodUid, PoolHistories, PoolOfferings, ProviderId, Shape,
+    Taint, Text, after, put,
 };
 use tenon_planner::Tariff;
 use tenon_scenario::Profile;
@@ -42,6 +42,7 @@ pub struct World {
     /// The nodes that have Tenon's finalizer.
     pub(crate) finalized: BTreeSet<NodeName>,
     pub(crate) saved_evictions: EvictionLog,
+    pub(crate) saved_pools: PoolHistories,
     /// What the watches have yet to carry.
     pub(crate) changes: Vec<Change>,
 
@@ -133,7 +134,8 @@ impl World {
             facts: AHashMap::new(),
             bound_pods: AHashMap::new(),
             finalized: BTreeSet::new(),
-            saved_evictions: EvictionLog::default(),
+            saved_evictions: EvictionLog { made: setup.history.recent_evictions.clone(), intended: Vec::new() },
+            saved_pools: setup.history.pools.clone(),
             changes: Vec::new(),
             scheduler: Scheduler::new(random.u64(..)),
             controllers: Controllers::default(),

@@ -1,7 +1,7 @@
 //! Whether a node goes, and what keeps it.
 
 use jiff::Timestamp;
-use tenon_model::{Disruption, Held, Node, Plan, Pool, Text, after};
+use tenon_model::{Disruption, Held, Node, Plan, Pool, Standing, Text, after};
 
 use super::setting::Setting;
 
@@ -21,7 +21,24 @@ pub fn explain(node: &Node, setting: Setting<'_>) -> Vec<String> {
     // The plan gives no cause for a node that has also expired.
     let planned = setting.plan.drifts.iter().find(|(node, _)| node == name).map(|(_, why)| why.to_string());
     let drift = planned.or_else(|| Some(tenon_planner::drift(input, node, offered?)?.to_string()));
-    fate(node, pool, setting).into_iter().chain(drift.map(|why| format!("It has drifted, as {why}."))).collect()
+    let mut lines = fate(node, pool, setting);
+    lines.extend(drift.map(|why| format!("It has drifted, as {why}.")));
+    if !node.deleting && setting.plan.disruptions.iter().all(|it| !it.nodes.contains(name)) {
+        // An operator's decision comes without a history, so there the stored one is shown.
+        let history = setting.plan.history.as_ref().unwrap_or(&input.history.pools).get(&pool.name);
+        lines.extend(history.and_then(|it| it.nodes.get(name)).into_iter().flat_map(standing));
+    }
+    lines
+}
+
+fn standing(it: &Standing) -> impl Iterator<Item = String> {
+    let order = (it.deletion_cost != 0).then(|| {
+        let cost = it.deletion_cost;
+        format!("It is among the first of its zone to go, so its ReplicaSets' pods get the deletion cost {cost}.")
+    });
+    let surplus = it.surplus_since.map(|since| format!("Its pool could have done without it since {since:.0}."));
+    let avoided = it.is_avoided.then(|| "New pods are steered to other nodes.".into());
+    [order, surplus, avoided].into_iter().flatten()
 }
 
 fn fate(node: &Node, pool: &Pool, setting: Setting<'_>) -> Vec<String> {

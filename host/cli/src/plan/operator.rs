@@ -27,7 +27,7 @@ impl Decider {
     pub fn blind(why: &str) -> Self {
         Self::Here(Some(format!(
             "{why}, so this was worked out here. It cannot see what only a running operator knows: sold-out instance \
-             types, recent evictions, failed moves, and the pods that are left to Karpenter."
+             types, failed moves, and the pods that are left to Karpenter."
         )))
     }
 }

@@ -140,6 +140,8 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
         nodes: cluster.nodes,
         claims: cluster.node_claims,
         pods: cluster.pods,
+        // To a scenario that starts before the snapshot, its history is yet to happen.
+        history: if input.taken_at <= Some(scenario.start) { cluster.history } else { Default::default() },
         workloads,
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
         options,
