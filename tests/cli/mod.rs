@@ -4,6 +4,7 @@ mod bad_input;
 mod bill;
 mod explain;
 mod files;
+mod history;
 mod migrate;
 mod plan;
 mod report;

@@ -17,6 +17,9 @@ pub enum Breach {
     IdleNode,
     Leak,
     Churn,
+    MarkRate,
+    HeldPodMarked,
+    ForeignPodMarked,
 }
 
 /// The first breach of each kind.

@@ -24,10 +24,13 @@ pub enum Bug {
     NeverTerminates,
     KeepsTaints,
     ExpiresEarly,
+    MissesDeletionCosts,
+    KeepsMarks,
+    MarksAtOnce,
 }
 
 /// Each with the check that must find it.
-pub const PLANTED: [(Bug, Breach); 15] = [
+pub const PLANTED: [(Bug, Breach); 19] = [
     (Bug::IgnoresLimits, Breach::Limit),
     (Bug::IgnoresBudgets, Breach::Budget),
     (Bug::ReadsOneBudget, Breach::Budget),
@@ -43,6 +46,10 @@ pub const PLANTED: [(Bug, Breach); 15] = [
     (Bug::NeverTerminates, Breach::Leak),
     (Bug::KeepsTaints, Breach::Leak),
     (Bug::ExpiresEarly, Breach::Churn),
+    (Bug::IgnoresPolicies, Breach::HeldPodMarked),
+    (Bug::KeepsMarks, Breach::HeldPodMarked),
+    (Bug::MissesDeletionCosts, Breach::ForeignPodMarked),
+    (Bug::MarksAtOnce, Breach::MarkRate),
 ];
 
 impl Bug {
@@ -62,6 +69,9 @@ impl Bug {
             (Self::MissesConditions, Change::Node(_, Some(node))) => node.unhealthy = None,
             (Self::DeletesPods, Change::PodBudget(_, budget)) => *budget = None,
             (Self::MissesPendingPods, Change::Pod(_, Some(it))) => it.unschedulable = false,
+            (Self::MissesDeletionCosts, Change::Pod(_, Some(it))) => {
+                std::sync::Arc::make_mut(&mut it.pod.shape).annotations = Default::default();
+            }
             (Self::MissesBoundPods, Change::Pod(_, pod)) => drop(pod.take_if(|it| it.pod.node.is_some())),
             _ => {}
         }
@@ -72,6 +82,12 @@ impl Bug {
         match (self, &mut *command) {
             (Self::DeletesPods, Command::Evict { pod, uid }) => {
                 *command = Command::DeletePod { pod: pod.clone(), uid: uid.clone(), grace: None };
+            }
+            (Self::KeepsMarks, Command::MarkPod { annotations, .. }) => {
+                annotations.retain(|(_, value)| value.is_some())
+            }
+            (Self::MarksAtOnce, Command::Nominate { pod, version, .. }) => {
+                *command = Command::MarkPod { pod: pod.clone(), version: version.clone(), annotations: Vec::new() };
             }
             (Self::ForgetsTokens, Command::Launch(claim)) => claim.request.token = word().to_string().into(),
             (Self::NeverTerminates, Command::Terminate(claim, _)) => **claim = Default::default(),

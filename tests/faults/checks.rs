@@ -6,6 +6,7 @@ use tenon_model::Change;
 use tenon_sim::World;
 
 use super::breach::Findings;
+use super::marks::Marks;
 use super::progress::Progress;
 use super::record::Record;
 use super::safety::Safety;
@@ -14,6 +15,7 @@ pub struct Checks {
     pub findings: Findings,
     record: Record,
     safety: Safety,
+    marks: Marks,
     progress: Progress,
     /// When the state is checked next, if nothing happens before.
     due_at: Timestamp,
@@ -26,6 +28,7 @@ impl Checks {
             findings: Findings::default(),
             record: Record::default(),
             safety: Safety::default(),
+            marks: Marks::default(),
             progress,
             due_at: Timestamp::MIN,
         }
@@ -44,6 +47,7 @@ impl Checks {
             _ => {}
         }
         self.safety.command(world, &self.record, command, &mut self.findings);
+        self.marks.command(world, command, &mut self.findings);
         self.progress.command(world, command, &mut self.findings);
     }
 
@@ -55,6 +59,7 @@ impl Checks {
         self.due_at = self.progress.end.min(world.now + SignedDuration::from_mins(1));
         self.record.note(world);
         self.safety.state(world, &mut self.findings);
+        Marks::state(world, &mut self.findings);
         self.progress.state(world, &mut self.findings, &self.record);
     }
 }

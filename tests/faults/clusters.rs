@@ -152,7 +152,9 @@ impl RandomCluster {
                 stateful_set(name, replicas, cpu).with("spec.volumeClaimTemplates", claims)
             }
             4 => pods(name, 1, cpu).annotations("tenon.dev/surge: 'true'"),
-            5 => pods(name, replicas, cpu).with("spec.strategy.rollingUpdate", "{maxSurge: 0, maxUnavailable: 1}"),
+            5 => pods(name, replicas, cpu)
+                .annotations(&format!("{}: '0'", tenon_model::keys::DELETION_COST))
+                .with("spec.strategy.rollingUpdate", "{maxSurge: 0, maxUnavailable: 1}"),
             _ => pods(name, replicas, cpu),
         };
         let memory = self.pick(&["256Mi", "1Gi", "3400Mi"]);

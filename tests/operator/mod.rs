@@ -14,6 +14,7 @@ mod relay;
 mod scale_down;
 mod stalls;
 mod stamps;
+mod steering;
 mod trial;
 mod uninstall;
 mod webhook;

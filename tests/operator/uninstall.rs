@@ -5,7 +5,7 @@ use tenon_tests::cluster::{Cluster, NAMESPACE};
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
-fn uninstall(cluster: &Cluster, flags: &[&str]) -> Finished {
+pub fn uninstall(cluster: &Cluster, flags: &[&str]) -> Finished {
     finish(
         tenon().arg("uninstall").args(flags).env("TENON_NAMESPACE", NAMESPACE).env("KUBECONFIG", cluster.kubeconfig()),
         "",

@@ -39,13 +39,14 @@ enum Command {
     Explain(explain::Args),
     /// Print the cluster's state without its secrets, for `tenon plan -f`
     Snapshot {
-        /// Where platform policies' ConfigMaps are [default: the kubeconfig's namespace]
+        /// The operator's namespace, which has its history and platform policies' ConfigMaps [default: the running
+        /// operator's, or else the kubeconfig's]
         #[arg(long, env = "TENON_NAMESPACE", value_name = "NAME")]
         namespace: Option<String>,
     },
     /// Run the operator against the cluster of the current kubeconfig
     Run(Box<run::Args>),
-    /// Drain or release Tenon's nodes, stop the operator, and clear its finalizers, taints and webhooks
+    /// Drain or release Tenon's nodes, stop the operator, and clear its finalizers, taints, deletion costs and webhooks
     Uninstall(uninstall::Args),
     #[cfg(feature = "aws")]
     #[command(flatten)]

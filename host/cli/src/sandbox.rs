@@ -22,7 +22,8 @@ pub struct SandboxArgs {
 /// Where the modules of a cluster's policies may come from.
 #[derive(clap::Args)]
 pub struct SourceArgs {
-    /// The operator's namespace, which has its state and platform policies' ConfigMaps [default: the kubeconfig's]
+    /// The operator's namespace, which has its state and platform policies' ConfigMaps [default: the kubeconfig's. A
+    /// plan first looks for the running operator's]
     #[arg(long, env = "TENON_NAMESPACE", value_name = "NAME")]
     pub namespace: Option<String>,
     /// The folder of a cluster's file: modules. A team's are in the subfolder named after its namespace

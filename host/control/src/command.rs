@@ -110,7 +110,7 @@ pub enum Outcome {
     Listed(Vec<PodId>),
     /// The object no longer exists, or is no longer the one that was meant.
     Gone,
-    /// A PodDisruptionBudget forbids the eviction for now.
+    /// A PodDisruptionBudget forbids the eviction for now, or admission the mark.
     Refused(String),
     Failed(String),
 }

@@ -107,6 +107,8 @@ impl<L: Launcher> Shared<L> {
             // 500 is the answer for a pod under two budgets.
             (Key::Evict(_), Some(429 | 500)) => Outcome::Refused(why),
             (Key::Evict(_) | Key::DeletePod(_) | Key::MarkPod(_), Some(409)) => Outcome::Gone,
+            // An admission webhook or policy has denied it.
+            (Key::MarkPod(_), Some(400 | 403 | 422)) => Outcome::Refused(why),
             (_, Some(409)) => Outcome::Failed(why),
             (_, Some(404))
                 if !matches!(
