@@ -50,15 +50,13 @@ fn an_interruption_outlives_a_restart() {
 
 #[test]
 fn a_crash_just_after_an_eviction_keeps_its_record() {
-    // The first scale-down moves `small`, and the second would move it again at once.
-    let pool = pool("default", "m5.large, m5.xlarge, m5.2xlarge").with("spec.disruption", "consolidateAfter: 0s");
-    let story = Story::new([pool, pods("small", 1, "1500m"), pods("filler", 4, "1500m")])
-        .event("after: 20m, scale: default/filler, replicas: 1")
-        .event("after: 25m, scale: default/filler, replicas: 0");
+    let story = Story::new([xlarge_pool(), pods("web", 1, "1")]).event("after: 20m, upgrade: default");
     let record = story.crash_after(|command| matches!(command, Command::Evict { .. })).play();
-    let evictions = record.times("Evict");
-    assert!(evictions[0] < minute(25) && *evictions.last().unwrap() >= minute(50), "{evictions:?}");
-    assert!(!evictions.iter().any(|at| (minute(25)..minute(50)).contains(at)), "{evictions:?}");
+    let stored = record.commands.iter().rev().find_map(|(_, command)| match command {
+        Command::SaveEvictions(log) => Some(log),
+        _ => None,
+    });
+    assert_eq!((record.summary.total.evictions, stored.unwrap().made.len()), (1, 1));
 }
 
 #[test]

@@ -3,11 +3,13 @@
 use serde_json::Value;
 use tenon_tests::binary::{finish, repository, tenon};
 
-fn evictions(scene: &str) -> u64 {
+fn play(scene: &str) -> Value {
     let path = repository().join(format!("tests/control/scenes/{scene}.yaml"));
-    let summary: Value =
-        finish(tenon().args(["simulate", "-o", "json", "-f"]).arg(path), "").success().parse().unwrap();
-    summary["evictions"].as_u64().unwrap()
+    finish(tenon().args(["simulate", "-o", "json", "-f"]).arg(path), "").success().parse().unwrap()
+}
+
+fn evictions(scene: &str) -> u64 {
+    play(scene)["evictions"].as_u64().unwrap()
 }
 
 #[test]
@@ -18,4 +20,15 @@ fn running_nodes_keep_their_discount_when_their_type_sells_out() {
 #[test]
 fn a_policy_that_refuses_every_type_pins_no_node() {
     assert_eq!(evictions("policy-pins-a-node-past-its-deadline"), 2);
+}
+
+#[test]
+fn moves_that_only_use_up_the_headroom_end() {
+    assert!(evictions("headroom-and-an-hourly-job") <= 12);
+}
+
+#[test]
+fn ordinary_budgets_let_a_cluster_shrink() {
+    let cost = play("ordinary-budgets-let-a-cluster-shrink")["cost"].as_f64().unwrap();
+    assert!(cost <= 225.0, "{cost}");
 }

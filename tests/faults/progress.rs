@@ -106,7 +106,10 @@ fn check_instance(world: &World, record: &Record, instance: &RunningInstance, fi
     let keeps_empty_nodes = pool.is_some_and(|pool| pool.disruption.consolidate_after.is_none());
     require(keeps_empty_nodes || tenants(world, node).next().is_some(), Breach::IdleNode);
     let is_tenons = |key: &str| key.starts_with("tenon.dev/") || key == keys::DISRUPTED_TAINT;
-    require(!node.taints.iter().any(|taint| is_tenons(&taint.key)), Breach::Leak);
+    // A surplus node stays for as long as its evictions would cost more than it does.
+    let steers = pool.is_some_and(|pool| pool.disruption.steering && pool.disruption.consolidate_after.is_some());
+    let is_left_over = |key: &str| is_tenons(key) && !(steers && key == keys::SURPLUS_TAINT);
+    require(!node.taints.iter().any(|taint| is_left_over(&taint.key)), Breach::Leak);
 }
 
 /// Each instance has one claim and one Node, and nothing else is left.

@@ -74,22 +74,21 @@ fn pending_pods_get_the_operators_answers_if_one_runs_and_the_user_may_read_them
 }
 
 #[test]
-fn a_node_that_waits_after_a_move_is_shown_as_held_and_no_team_is_charged_for_it() {
+fn a_node_that_waits_to_empty_is_shown_as_held_and_no_team_is_charged_for_it() {
     let (mut cluster, [port]) = (Cluster::bare(), free_ports());
     let only = |types| pool("default", types).with("spec.disruption", "consolidateAfter: 0s");
-    cluster.put([only("m5.4xlarge"), pods("web", 1, "1")]);
+    // Beside the full nodes, the room that `web` wastes is too little to hurry for.
+    cluster.put([only("m5.4xlarge, m5.xlarge"), pods("full", 4, "15"), pods("web", 1, "1")]);
     cluster.run(&[&format!("--listen=127.0.0.1:{port}")]);
+    cluster.await_running("full", 4);
     cluster.await_running("web", 1);
-    let first = cluster.nodes();
-    cluster.put([only("m5.4xlarge, m5.2xlarge")]);
-    cluster.await_moved("web", 1, &first);
-    cluster.await_gone(&first);
     cluster.put([only(M5)]);
-    cluster.await_hold("the recent move");
+    cluster.await_hold("the wait");
 
-    let (admin, node) = (cluster.kubeconfig(), format!("node/{}", cluster.nodes().first().unwrap()));
-    await_output(&admin, &["explain", &node], &["is held until", "the recent move of pod default/web", LAST]);
-    let text = await_output(&admin, &["plan", "--live"], &["HELD", "the recent move"]);
+    let home = cluster.kubectl(&["get", "pods", "--selector=app=web", "--output=jsonpath={.items[0].spec.nodeName}"]);
+    let (admin, node) = (cluster.kubeconfig(), format!("node/{home}"));
+    await_output(&admin, &["explain", &node], &["is held until", "the wait for it to empty", LAST]);
+    let text = await_output(&admin, &["plan", "--live"], &["HELD", "the wait"]);
     assert!(!text.contains("DISRUPT "), "{text}");
     await_metric(port, "tenon_nodes_held 1");
     await_metric(port, "tenon_team_held_dollars_per_hour{team=\"default\"} 0.0\n");

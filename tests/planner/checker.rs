@@ -89,7 +89,7 @@ fn on_random_clusters_it_notices_each_restraint_that_a_planner_overlooks() {
         (Rule::MaxStaged, "", Box::new(replacing("NodePool", "/spec/disruption/maxStaged", json!("100%")))),
         (Rule::Pace, "", Box::new(replacing("NodeDeadline", "/spec/pace", json!("100%")))),
         (Rule::PodBudget, "all", Box::new(without("PodDisruptionBudget"))),
-        (Rule::PodBudget, "count", Box::new(replacing("PodDisruptionBudget", "/spec/minAvailable", json!(1)))),
+        (Rule::PodBudget, "least", Box::new(replacing("PodDisruptionBudget", "/spec/minAvailable", json!(0)))),
         (Rule::Pause, "", Box::new(without("DisruptionPause"))),
         (Rule::Annotation, "node", Box::new(replacing("Node", "/metadata/annotations", json!({})))),
         (

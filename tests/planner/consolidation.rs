@@ -1,21 +1,20 @@
 //! Moves that only save money.
 
-use tenon_model::{Eviction, History, PlanInput, Reason};
-use tenon_planner::Options;
+use tenon_model::Reason;
 use tenon_tests::manifests::*;
 
-use super::fixture::{Fixture, NOW, Summary, plan};
+use super::fixture::{Summary, plan};
 
-fn thrifty(types: &str) -> Manifest {
+pub fn thrifty(types: &str) -> Manifest {
     pool("default", types).with("spec.disruption", "{consolidateAfter: 0s, budgets: [{nodes: '100%'}]}")
 }
 
 /// An m5.xlarge whose one pod would fit an m5.large.
-fn wasteful(pod: impl FnOnce(Manifest) -> Manifest) -> Vec<Manifest> {
+pub fn wasteful(pod: impl FnOnce(Manifest) -> Manifest) -> Vec<Manifest> {
     vec![thrifty(M5), member("n"), pod(running("a", "1", "n"))]
 }
 
-fn plan_with(rules: &str, mut manifests: Vec<Manifest>) -> tenon_model::Plan {
+pub fn plan_with(rules: &str, mut manifests: Vec<Manifest>) -> tenon_model::Plan {
     manifests[0] = manifests[0].clone().with("spec.disruption", rules);
     plan(manifests)
 }
@@ -64,7 +63,9 @@ fn a_small_saving_is_left_unless_damping_is_off() {
     };
     assert_eq!(plan(with("m6a.xlarge")).replacements(), ["m6a.xlarge"]);
     assert!(plan(with("m7i-flex.xlarge")).disruptions.is_empty());
-    assert_eq!(plan_with("minSavings: '0%'", with("m7i-flex.xlarge")).replacements(), ["m7i-flex.xlarge"]);
+    assert!(plan_with("evictionCost: 0", with("m7i-flex.xlarge")).disruptions.is_empty());
+    let undamped = plan_with("{minSavings: '0%', evictionCost: 0}", with("m7i-flex.xlarge"));
+    assert_eq!(undamped.replacements(), ["m7i-flex.xlarge"]);
 }
 
 #[test]
@@ -109,11 +110,26 @@ fn do_not_disrupt_holds_for_ever_or_for_its_duration() {
 }
 
 #[test]
-fn a_pod_budget_is_counted_over_the_whole_plan() {
-    let nodes =
-        ["x", "y", "z"].into_iter().flat_map(|name| [member(name), running(name, "1", name).labels("app: web")]);
-    let plan = plan([thrifty(M5), pod_budget("web", "maxUnavailable: 1")].into_iter().chain(nodes));
-    assert_eq!(plan.disruptions.iter().flat_map(|it| &it.moves).count(), 1);
+fn a_pod_budget_holds_a_node_only_if_it_allows_no_eviction() {
+    let with = |allowance: &str| {
+        let nodes =
+            ["x", "y", "z"].into_iter().flat_map(|name| [member(name), running(name, "1", name).labels("app: web")]);
+        plan([thrifty(M5), pod_budget("web", allowance)].into_iter().chain(nodes))
+    };
+    assert_eq!(with("maxUnavailable: 1").disrupted().len(), 2);
+    let closed = with("maxUnavailable: 0");
+    assert!(closed.disruptions.is_empty() && closed.holder("x").contains("PodDisruptionBudget"));
+}
+
+#[test]
+fn one_plan_merges_half_empty_nodes_of_lone_replicas_that_have_long_been_quiet() {
+    let node = |index: usize| {
+        let name = format!("n{index}");
+        let pods: Vec<_> = (0..19).map(|pod| running(&format!("{name}-{pod}"), "100m", &name)).collect();
+        [member(&name)].into_iter().chain(pods)
+    };
+    let cost = plan([thrifty(M5)].into_iter().chain((0..60).flat_map(node))).cost_per_hour;
+    assert!(cost.after <= cost.before * 0.55, "{cost:?}");
 }
 
 #[test]
@@ -131,22 +147,4 @@ fn nothing_moves_during_a_rollout() {
     };
     assert_eq!(with("old").disrupted(), ["n"]);
     assert!(with("new").holder("n").contains("rollout"));
-}
-
-#[test]
-fn a_workload_that_was_just_moved_is_not_moved_again() {
-    let fixture = Fixture::new(wasteful(|it| it));
-    let after_eviction = |minutes: i64| {
-        let at = NOW - jiff::SignedDuration::from_mins(minutes);
-        let recent_evictions = vec![Eviction { namespace: "default".into(), owner: "ReplicaSet/a".into(), at }];
-        let history = History { recent_evictions, ..History::default() };
-        fixture.plan_for(&PlanInput { history: &history, ..fixture.plan_input() }, Options::default())
-    };
-    assert!(after_eviction(1).holder("n").contains("recent move"));
-    assert_eq!(after_eviction(600).disrupted(), ["n"]);
-}
-
-fn with_history(manifests: impl IntoIterator<Item = Manifest>, history: &History) -> tenon_model::Plan {
-    let fixture = Fixture::new(manifests);
-    fixture.plan_for(&PlanInput { history, ..fixture.plan_input() }, Options::default())
 }

@@ -5,6 +5,7 @@ mod cases;
 mod checker;
 mod consolidation;
 mod digests;
+mod eviction_cost;
 pub mod fixture;
 mod neighbours;
 mod pools;

@@ -37,3 +37,18 @@ fn spreading_breaks_no_rule_about_sharing_a_node() {
     let plan = plan([pool("default", "m5.xlarge"), pods("web", 4, "900m").apart(HOST, "db"), pods("db", 4, "900m")]);
     assert_eq!(replicas(&plan, "web"), [0, 4]);
 }
+
+#[test]
+fn a_fleet_is_bought_as_nodes_that_can_be_emptied_one_by_one_if_that_costs_nearly_the_same() {
+    // An m5a.24xlarge holds 191 of these pods and an m5a.8xlarge 63, for a third of the price.
+    let launched = |count: u32, consolidate_after: &str| {
+        let types = pool("default", "m5a.8xlarge, m5a.24xlarge");
+        let pool = types.with("spec.disruption.consolidateAfter", consolidate_after);
+        let plan = plan([pool, pods("web", count, "500m")]);
+        ["m5a.8xlarge", "m5a.24xlarge"].map(|name| plan.launched().iter().filter(|it| **it == name).count())
+    };
+    assert_eq!(launched(3820, "Never"), [0, 20]);
+    assert_eq!(launched(3820, "0s"), [61, 0]);
+    // A fourth node would cost a third more.
+    assert_eq!(launched(191, "0s"), [0, 1]);
+}

@@ -14,6 +14,7 @@ mod offerings;
 mod packer;
 mod simd;
 mod solve;
+mod split;
 mod spread;
 
 pub use crate::load::Bin;
@@ -25,4 +26,5 @@ pub use mask::Mask;
 pub use offerings::{Charge, Offering, Offerings, Quotas};
 pub use packer::Packer;
 pub use simd::Simd;
+pub use split::SizeLimit;
 pub use spread::Kin;

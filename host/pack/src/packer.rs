@@ -8,6 +8,7 @@ use crate::load::{self, Bin, Load};
 use crate::mask::Mask;
 use crate::offerings::{Offerings, Quotas};
 use crate::solve::solve;
+use crate::split::{SizeLimit, split_large};
 use crate::spread::{Kin, Spreader};
 
 /// How far price counts when nodes are chosen to spare a quota: only to break ties.
@@ -21,6 +22,7 @@ pub struct Packer {
     waiting: Vec<u32>,
     kin: Vec<Kin>,
     premium: f64,
+    size_limit: Option<SizeLimit>,
     bins: Vec<Bin>,
     quotas: Quotas,
 }
@@ -42,6 +44,7 @@ impl Packer {
             waiting: Vec::new(),
             kin: Vec::new(),
             premium: 0.0,
+            size_limit: None,
             bins: Vec::new(),
             quotas,
         }
@@ -56,6 +59,11 @@ impl Packer {
     #[must_use]
     pub fn with_premium(self, premium: f64) -> Self {
         Self { premium, ..self }
+    }
+
+    #[must_use]
+    pub fn with_size_limit(self, size_limit: Option<SizeLimit>) -> Self {
+        Self { size_limit, ..self }
     }
 
     /// Adds `count` pods for the next [`pack`](Self::pack), and returns their group's number.
@@ -175,9 +183,13 @@ impl Packer {
     }
 
     fn solve(&self, prices: Option<&[f64]>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
-        let pack = |counts: &[u32]| match prices {
-            Some(prices) => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
-            None => self.offerings.solve(open, &self.loads, counts, self.effort),
+        let cheapest = |open: &Mask, counts: &[u32]| self.offerings.solve(open, &self.loads, counts, self.effort);
+        let pack = |counts: &[u32]| match (prices, self.size_limit) {
+            (Some(prices), _) => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
+            (None, None) => cheapest(open, counts),
+            (None, Some(limit)) => {
+                split_large(cheapest(open, counts), limit, self.offerings.prices(), open, counts.len(), cheapest)
+            }
         };
         let cohorts: Vec<Cohort> = self.kin.iter().map(|kin| kin.cohort).collect();
         // Nodes that are chosen to spare a quota have none of it to give.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use serde::{Deserialize, Serialize};
 use tenon_model::{
-    Launch, NodeName, NodePoolName, Plan, PlanInput, PlanNodeName, Pod, PodId, Shape, Text, is_headroom, keys,
+    Launch, NodeName, NodePoolName, Plan, PlanInput, PlanNodeName, Pod, PodId, Resources, Shape, Text, is_headroom,
+    keys,
 };
 
 /// A node's price is shared among its pods by their requests. These amounts count as one CPU, as they
@@ -106,7 +107,12 @@ impl Accounts {
 
 /// A pod's weight when its node's price is shared out, in CPUs.
 pub fn cost_weight(shape: &Shape) -> f64 {
-    let amount = |resource| shape.requests.get(resource) as f64;
+    weight_of(&shape.requests)
+}
+
+/// The resources in CPUs, with memory and GPUs as the CPUs that cost the same.
+pub(crate) fn weight_of(resources: &Resources) -> f64 {
+    let amount = |resource| resources.get(resource) as f64;
     let others = amount(keys::MEMORY) / MEMORY_PER_CPU + amount(keys::NVIDIA_GPU) / GPUS_PER_CPU;
     (amount(keys::CPU) / 1000.0 + others).max(0.001)
 }

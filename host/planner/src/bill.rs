@@ -75,6 +75,15 @@ impl Tariff {
         prepaid + nodes.into_iter().map(|node| node.price_per_hour).sum::<f64>()
     }
 
+    /// What the bill falls by if the nodes `added` take the place of those `removed`.
+    pub(crate) fn savings_per_hour<'a>(
+        &self,
+        removed: impl IntoIterator<Item = Usage<'a>>,
+        added: impl IntoIterator<Item = Usage<'a>>,
+    ) -> f64 {
+        self.bill_per_hour(removed) - self.bill_per_hour(added)
+    }
+
     /// The part of the bill that is for this node: its price, and its slot if it has one.
     pub fn share_per_hour(&self, node: Usage<'_>) -> f64 {
         let holds = |it: &&Reserved| {

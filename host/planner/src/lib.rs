@@ -48,7 +48,7 @@ pub fn plan_launches(input: &PlanInput<'_>, policies: &dyn Policies, now: Timest
 impl OfferingCache {
     pub fn plan(&mut self, input: &PlanInput<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
         let input = &*stalled::as_they_are(input, now);
-        decide(input, Candidates::new(input, now), policies, now, self, options)
+        decide(input, Candidates::new(input, now), Scope::PENDING, policies, now, self, options)
     }
 
     pub fn plan_launches(
@@ -59,7 +59,19 @@ impl OfferingCache {
         options: Options,
     ) -> Plan {
         let input = &*stalled::as_they_are(input, now);
-        decide(input, Candidates::of_none(input), policies, now, self, options)
+        decide(input, Candidates::of_none(input), Scope::PENDING, policies, now, self, options)
+    }
+
+    /// The same for a fleet that will never change, so that only its price counts.
+    pub fn plan_cheapest(
+        &mut self,
+        input: &PlanInput<'_>,
+        policies: &dyn Policies,
+        now: Timestamp,
+        options: Options,
+    ) -> Plan {
+        let scope = Scope { limits_size: false, ..Scope::PENDING };
+        decide(input, Candidates::of_none(input), scope, policies, now, self, options)
     }
 }
 
@@ -77,6 +89,7 @@ pub fn funnel(input: &PlanInput<'_>, policies: &dyn Policies, pod: &Pod, options
 fn decide(
     input: &PlanInput<'_>,
     mut candidates: Candidates<'_>,
+    scope: Scope,
     policies: &dyn Policies,
     now: Timestamp,
     offering_cache: &mut OfferingCache,
@@ -100,7 +113,7 @@ fn decide(
     index.find_kin(policies, now);
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
-    provision::provision(&mut index, &pending, Scope::PENDING).write(&mut index, &mut namer, &mut plan);
+    provision::provision(&mut index, &pending, scope).write(&mut index, &mut namer, &mut plan);
     for top_up in &top_ups {
         top_up.plan(first_stand_in, &mut index, &mut namer, &mut plan);
         first_stand_in += top_up.stand_ins.len() as u32;

@@ -1,7 +1,4 @@
-//! PodDisruptionBudgets. A consolidation must be able to evict all its pods at once. A node that must go is drained at
-//! the budgets' pace, so it only needs each of them to let one pod go.
-
-use std::collections::BTreeMap;
+//! PodDisruptionBudgets. A node is drained at their pace, so each only needs to let one pod go.
 
 use jiff::Timestamp;
 use tenon_model::{Allowance, Plan, PlanInput, Pod, Text, is_headroom};
@@ -10,7 +7,6 @@ use super::departure::Departure;
 use super::{Verdict, require};
 
 pub(super) fn check(input: &PlanInput<'_>, plan: &Plan, now: Timestamp) -> Verdict {
-    let mut evictions = BTreeMap::<&Text, usize>::new();
     for departure in plan.disruptions.iter().flat_map(|disruption| Departure::all(input, disruption, now)) {
         let is_forced = departure.is_repair()
             || departure.ends_by_force()
@@ -19,17 +15,10 @@ pub(super) fn check(input: &PlanInput<'_>, plan: &Plan, now: Timestamp) -> Verdi
             let budgets: Vec<&Text> = input.controls.pod_budgets.keys().filter(|id| covers(input, id, pod)).collect();
             require!(is_forced || budgets.len() < 2, PodBudget, "{} has the overlapping budgets {budgets:?}", pod.id);
             let Some(&id) = budgets.first().filter(|_| pod.ready) else { continue };
-            let count = evictions.entry(id).or_default();
-            *count += 1;
-
             let covered: Vec<&Pod> = live_pods(input).filter(|other| covers(input, id, other)).collect();
             let allowed = allowed(input.controls.pod_budgets[id].allowance, &covered);
-            let under_way = covered.iter().filter(|it| it.ready && it.node.is_none()).count();
-            let may = match departure.reason.is_consolidation() {
-                true => *count + under_way <= allowed,
-                false => is_forced || allowed > 0 || covered.iter().any(|it| is_starting(it, now)),
-            };
-            require!(may, PodBudget, "{} is eviction {count} under {id}, which allows {allowed}", pod.id);
+            let may = is_forced || allowed > 0 || covered.iter().any(|it| is_starting(it, now));
+            require!(may, PodBudget, "{} is evicted under {id}, which allows none", pod.id);
         }
     }
     Ok(())

@@ -60,6 +60,24 @@ mod tests {
     }
 
     #[test]
+    fn a_resource_that_every_offering_has_to_spare_does_not_loosen_the_bound() {
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut offering = |_| {
+                let room = [random.i64(2_000..64_000), random.i64(1 << 32..1 << 38), random.i64(30..700)];
+                let price = (room[0] as f64 / 3e4 + room[1] as f64 / 2e11) * (1.0 + random.f64());
+                Offering { price, room: room.into_iter().collect(), charges: Default::default() }
+            };
+            let mut offerings: Vec<Offering> = (0..30).map(&mut offering).collect();
+            offerings.sort_by(|a, b| a.price.total_cmp(&b.price));
+            let table = Offerings::new(Simd::widest(), 3, offerings.clone());
+            let need = [random.i64(64_000..200_000), random.i64(1 << 38..1 << 40), 30];
+            let bound = super::least_cost(table.room(), table.prices(), &Mask::all(30), &need);
+            assert!(bound > cheapest_cover(&offerings, [need[0], need[1]]) * 0.999, "seed {seed}");
+        }
+    }
+
+    #[test]
     fn the_bound_is_the_cheapest_cover_and_never_above_a_packing() {
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);

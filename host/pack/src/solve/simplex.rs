@@ -14,6 +14,8 @@ pub(super) struct Simplex {
     inverse: Vec<[f64; 8]>,
     /// The column at each place in the basis; `None` for a surplus.
     basis: Vec<Option<usize>>,
+    /// The unit of each row's surplus. It suits the row's figures, since the pivot tolerance is absolute.
+    units: Vec<f64>,
     levels: Vec<f64>,
     duals: Vec<f64>,
     direction: Vec<[f64; 8]>,
@@ -34,6 +36,7 @@ impl Simplex {
             rows,
             inverse,
             basis: (0..rows).map(Some).collect(),
+            units: covers.to_vec(),
             levels,
             duals,
             direction: vec![[0.0; 8]; stride],
@@ -59,8 +62,9 @@ impl Simplex {
         self.pivot(Some(column), entries.iter().map(|&(row, count)| (row, f64::from(count))), reduced_cost);
         // A negative dual means that covering its row more than needed is cheaper.
         for _ in 0..self.rows {
-            let Some(row) = self.duals.iter().position(|&dual| dual < -cost * 1e-9) else { break };
-            if !self.pivot(None, [(row, -1.0)].into_iter(), self.duals[row]) {
+            let reduced_cost = |row: usize| self.duals[row] * self.units[row];
+            let Some(row) = (0..self.rows).find(|&row| reduced_cost(row) < -cost * 1e-9) else { break };
+            if !self.pivot(None, [(row, -self.units[row])].into_iter(), reduced_cost(row)) {
                 break;
             }
         }

@@ -46,7 +46,7 @@ impl<'a> Pass<'_, 'a> {
         prospects.sort_by(|a, b| b.price_per_eviction().total_cmp(&a.price_per_eviction()));
         let open = self.destinations.clone();
         self.choose_surplus(&mut prospects);
-        self.start_waits(&mut prospects);
+        self.note_surplus(&mut prospects);
         self.empty_surplus(&mut prospects);
 
         // The surplus nodes that stay for now keep their claim to the spare room.
@@ -73,17 +73,15 @@ impl<'a> Pass<'_, 'a> {
         let prospect = |(candidate, refusals): (&'c Candidate<'a>, Vec<Refusal>)| {
             let (price, hurt) = (self.price(candidate), self.hurt(candidate));
             let worth = repacked_price(self.index, candidate, &mut shortlists).min(price);
-            let dollars = hurt * candidate.pool.disruption.eviction_cost + self.lost_work(candidate, worth);
-            let quiet = self.now.duration_since(candidate.quiet_since);
-            let lasting_hours = self.outlook(candidate).lasting_hours(quiet).max(f64::MIN_POSITIVE);
             let unpriced = || Some(Blocked::node(self.unpriced.clone()?, None));
             Prospect {
                 candidate,
                 price,
                 waste: price - worth,
+                idle_share: self.unused_share(candidate).max((price - worth) / price.max(LEAST_DOLLARS)),
                 hurt: hurt.max(LEAST_HURT),
-                lasting_hours,
-                repayment: dollars / lasting_hours,
+                cost: hurt * candidate.pool.disruption.eviction_cost + self.lost_work(candidate, worth),
+                lasting_hours: f64::MIN_POSITIVE,
                 floor: self.floor(candidate),
                 blocked: self.blocker(candidate, &refusals).or_else(unpriced),
                 is_surplus: false,
@@ -109,16 +107,9 @@ impl<'a> Pass<'_, 'a> {
         // A rollout soon ends, and meanwhile its pods should leave the node.
         let may_go =
             |it: &Prospect<'_, 'a>| it.blocked.as_ref().is_none_or(|it| matches!(it.by, Blocker::Rollout { .. }));
-        let mut order: Vec<usize> = (0..prospects.len()).collect();
-        let sticky = super::knob::knob("sticky", 1.5);
-        let rank = |it: &Prospect<'_, 'a>| {
-            it.price_per_eviction().powf(1.0)
-                * (0.02 + it.waste / it.price.max(1e-9)).powf(super::knob::knob("eff", 0.0))
-                * if self.standing(it.candidate).is_avoided { sticky } else { 1.0 }
-        };
-        order.sort_by(|a, b| rank(&prospects[*b]).total_cmp(&rank(&prospects[*a])));
-        for position in order {
-            let it = &mut prospects[position];
+        let mut order: Vec<&mut Prospect<'_, 'a>> = prospects.iter_mut().collect();
+        order.sort_by(|a, b| b.idle_price_per_eviction().total_cmp(&a.idle_price_per_eviction()));
+        for it in order {
             let is_free = may_go(it) && it.price >= LEAST_DOLLARS && !self.involved.contains(it.candidate.row);
             it.is_surplus = is_free && room.take(self.index, it.candidate, &self.destinations);
             if it.is_surplus {
@@ -128,8 +119,8 @@ impl<'a> Pass<'_, 'a> {
         room.give_back(self.index);
     }
 
-    /// Notes since when each node has been surplus or wasteful, and how long such nodes wait in each pool.
-    fn start_waits(&mut self, prospects: &mut [Prospect<'_, 'a>]) {
+    /// Notes since when each node has been surplus or wasteful, each pool's surplus, and so how long savings will last.
+    fn note_surplus(&mut self, prospects: &mut [Prospect<'_, 'a>]) {
         let mut surplus = BTreeMap::<&NodePoolName, [f64; 2]>::new();
         for it in prospects.iter_mut().filter(|it| it.is_surplus || it.is_wasteful()) {
             let first_seen = if self.outlook(it.candidate).is_new { it.candidate.quiet_since } else { self.now };
@@ -142,6 +133,10 @@ impl<'a> Pass<'_, 'a> {
             // The surplus nodes would fill the room that the others waste, so the two do not add up.
             let [prices, waste] = surplus.get(pool).copied().unwrap_or_default();
             outlook.note_surplus(prices.max(waste));
+        }
+        for it in prospects {
+            let unchanged_since = it.surplus_since.unwrap_or(self.now).min(it.candidate.quiet_since);
+            it.lasting_hours = self.outlook(it.candidate).lasting_hours(self.now.duration_since(unchanged_since));
         }
     }
 
@@ -158,7 +153,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     fn due_at(&self, it: &Prospect<'_, 'a>) -> Timestamp {
-        it.due_at(self.outlook(it.candidate).wait)
+        it.due_at(self.outlook(it.candidate).wait())
     }
 
     /// Whether nothing but its wait and the budgets keeps the node's pods from being moved.

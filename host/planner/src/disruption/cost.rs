@@ -3,16 +3,15 @@
 use tenon_model::{Consolidation, Pod, Shape, after, keys};
 
 use super::candidate::Candidate;
-use super::knob::knob;
 use super::pass::Pass;
 use super::prospect::{LEAST_DOLLARS, Prospect};
-use crate::accounts::cost_weight;
+use crate::accounts::{cost_weight, weight_of};
 
 /// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
 const BALANCE: f64 = 0.5;
 /// These evictions count as so many of an ordinary replica.
 const LONE_REPLICA: f64 = 2.0;
-const MOVED_LATELY: f64 = 3.0;
+const MOVED_LATELY: f64 = 1.5;
 /// On a node whose move has failed lately, they may be for nothing.
 const FAILED_LATELY: f64 = 3.0;
 /// A priority with this many more digits adds one eviction.
@@ -29,7 +28,7 @@ pub(super) fn eviction_cost(shape: &Shape) -> f64 {
 /// What a move of the group must save an hour, if its replacements cost so much.
 pub(super) fn least_savings(group: &[&Prospect<'_, '_>], replacements: f64) -> f64 {
     let shortest = group.iter().map(|it| it.lasting_hours).fold(f64::INFINITY, f64::min);
-    let repayment = group.iter().map(|it| it.repayment).sum::<f64>() + replacements * OVERLAP / shortest;
+    let repayment = group.iter().map(|it| it.repayment()).sum::<f64>() + replacements * OVERLAP / shortest;
     repayment.max(group.iter().map(|it| it.floor).sum()).max(LEAST_DOLLARS)
 }
 
@@ -49,7 +48,7 @@ impl<'a> Pass<'_, 'a> {
             let by_priority = 1.0 + f64::from(pod.shape.priority.max(1)).log10() / DIGITS_OF_PRIORITY;
             let standing = self.workload_counts.of_pod(pod);
             let lone = if standing.is_alone && !loses_its_work(&pod.shape) { LONE_REPLICA } else { 1.0 };
-            let moved = if standing.was_moved { knob("moved", MOVED_LATELY) } else { 1.0 };
+            let moved = if standing.was_moved { MOVED_LATELY } else { 1.0 };
             eviction_cost(&pod.shape) * by_priority * lone * moved
         };
         let has_failed = candidate
@@ -66,6 +65,12 @@ impl<'a> Pass<'_, 'a> {
         let losing = pods.iter().filter(|pod| loses_its_work(&pod.shape) && eviction_cost(&pod.shape) > 0.0);
         let work: f64 = losing.map(|pod| cost_weight(&pod.shape) * hours(pod).max(0.0)).sum();
         if work == 0.0 { 0.0 } else { price * work / pods.iter().map(|pod| cost_weight(&pod.shape)).sum::<f64>() }
+    }
+
+    /// The share of the node's allocatable resources, weighed by price, that its pods do not request.
+    pub(super) fn unused_share(&self, candidate: &Candidate<'a>) -> f64 {
+        let requested: f64 = self.pods_of(candidate).iter().map(|pod| cost_weight(&pod.shape)).sum();
+        (1.0 - requested / weight_of(&candidate.node.allocatable)).max(0.0)
     }
 
     /// What the node's pool requires a move of it to save.

@@ -3,8 +3,6 @@
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Peak, PoolHistory, after};
 
-use super::knob::knob;
-
 /// One peak is kept for each span of this length.
 pub(super) const SPAN: SignedDuration = SignedDuration::from_mins(10);
 /// The load of the last half hour is compared with that of the hour before.
@@ -36,8 +34,7 @@ pub(super) fn note_load(history: &mut PoolHistory, load: f64, now: Timestamp) {
 pub(super) fn is_rising(history: &PoolHistory, now: Timestamp) -> bool {
     let (earlier, recent) = history.peaks.split_at(history.peaks.partition_point(|it| it.since <= after(now, -RECENT)));
     let highest = |peaks: &[Peak]| peaks.iter().map(|it| it.load).fold(0.0, f64::max);
-    highest(recent) > highest(earlier) * (1.0 + knob("rise", LEAST_RISE))
-        && history.load >= highest(recent) * knob("near", NEAR)
+    highest(recent) > highest(earlier) * (1.0 + LEAST_RISE) && history.load >= highest(recent) * NEAR
 }
 
 /// Records the share of the bill that the pool could do without, and returns the highest of the last minutes. So a pool

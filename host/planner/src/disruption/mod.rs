@@ -19,7 +19,6 @@ mod departures;
 mod drift;
 mod estimate;
 mod held_savings;
-mod knob;
 mod load;
 mod look_ahead;
 mod outlook;
@@ -53,6 +52,7 @@ use self::pod_budgets::PodBudgets;
 pub use self::urgency::Urgency;
 pub use self::workload_counts::MOVED_LATELY;
 use self::workload_counts::WorkloadCounts;
+use crate::bill::Tariff;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
 
@@ -90,7 +90,7 @@ pub(crate) fn disrupt<'a>(
     let mut destinations = Mask::from_fn(nodes.len(), takes_pods);
     plan.required.iter().for_each(|(name, _)| destinations.remove(row_of[name.as_str()]));
 
-    let input = index.input;
+    let (input, tariff) = (index.input, Tariff::new(&index.offerings.pool_offerings));
     let workload_counts = WorkloadCounts::new(input, now);
     let (budgets, pod_budgets) = (Budgets::new(input, now), PodBudgets::new(input, &workload_counts));
     // A freeze on upgrades must not stop scale-down.
@@ -107,6 +107,7 @@ pub(crate) fn disrupt<'a>(
         plan,
         workload_counts,
         outlooks,
+        tariff,
         budgets,
         pod_budgets,
         destinations,

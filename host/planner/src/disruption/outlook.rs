@@ -6,18 +6,21 @@ use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{NodeName, NodePoolName, Plan, PodId, PoolHistories, PoolHistory, Reason, after, is_headroom};
 
-use super::knob::knob;
 use super::{load, promises};
 use crate::accounts::cost_weight;
 use crate::index::PlanIndex;
 
-/// In hours. A node that has been quiet for longer is expected to stay so for as long again.
-const WHILE_RISING: f64 = 0.5;
-const USUAL: f64 = 4.0;
-const LONGEST: f64 = 48.0;
-/// A pool with no more surplus than the first share of its bill waits longest, and from the second on not at all.
-const SURPLUS: [f64; 2] = [0.05, 0.2];
-pub(super) const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
+/// For how many hours a saving is counted on. Room that is spare while the load rises is soon needed. A large surplus
+/// takes the load long to fill again, and one that has outlasted half a day is no passing dip.
+const WHILE_RISING: f64 = 0.75;
+const USUAL: f64 = 2.5;
+const WITH_A_LARGE_SURPLUS: f64 = 8.0;
+const ONCE_LASTING: f64 = 48.0;
+const LASTING_AFTER: SignedDuration = SignedDuration::from_hours(12);
+/// Shares of a pool's bill. With a surplus up to the first its nodes wait longest, and from the second on not at all.
+const SMALL_SURPLUS: f64 = 0.05;
+const LARGE_SURPLUS: f64 = 0.2;
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(20);
 /// Waits are whole multiples of it, so that the time that users are told seldom changes.
 const WAIT_STEP: SignedDuration = SignedDuration::from_mins(5);
 
@@ -29,28 +32,33 @@ pub(super) struct Outlook {
     pub is_rising: bool,
     /// For the nodes that are not on their way out.
     pub bill: f64,
-    pub wait: SignedDuration,
+    /// The share of the bill that the pool could lately have done without.
+    pub surplus: f64,
 }
 
 impl Outlook {
-    /// For how many hours the saving from a node that has been quiet for so long can be counted on.
-    pub fn lasting_hours(&self, quiet: SignedDuration) -> f64 {
-        let quiet_hours = quiet.as_secs_f64() / 3600.0;
+    /// For how many hours a node's saving can be counted on, if it has been quiet or surplus for so long.
+    pub fn lasting_hours(&self, unchanged: SignedDuration) -> f64 {
         let hours = if self.is_rising {
-            knob("hr", WHILE_RISING)
+            WHILE_RISING
+        } else if unchanged >= LASTING_AFTER {
+            ONCE_LASTING
+        } else if self.surplus >= LARGE_SURPLUS {
+            WITH_A_LARGE_SURPLUS
         } else {
-            (quiet_hours * knob("quiet", 1.0)).clamp(knob("h", USUAL), LONGEST)
+            USUAL
         };
-        hours * promises::trust(&self.history.promises)
+        (hours * promises::trust(&self.history.promises)).max(f64::MIN_POSITIVE)
     }
 
     /// `dollars` an hour are what the pool could do without.
     pub fn note_surplus(&mut self, dollars: f64) {
-        let share = load::note_surplus(&mut self.history, dollars / self.bill.max(f64::MIN_POSITIVE));
-        let patience = ((knob("s1", SURPLUS[1]) - share) / (knob("s1", SURPLUS[1]) - knob("s0", SURPLUS[0])))
-            .clamp(0.0, 1.0)
-            * knob("wait", 1.0);
-        self.wait = WAIT_STEP * (patience * LONGEST_WAIT.div_duration_f64(WAIT_STEP)).ceil() as i32;
+        self.surplus = load::note_surplus(&mut self.history, dollars / self.bill.max(f64::MIN_POSITIVE));
+    }
+
+    pub fn wait(&self) -> SignedDuration {
+        let patience = ((LARGE_SURPLUS - self.surplus) / (LARGE_SURPLUS - SMALL_SURPLUS)).clamp(0.0, 1.0);
+        WAIT_STEP * (patience * LONGEST_WAIT.div_duration_f64(WAIT_STEP)).ceil() as i32
     }
 }
 
@@ -71,7 +79,7 @@ impl<'a> Outlooks<'a> {
             load::note_load(&mut history, load, now);
             promises::check(&mut history.promises, bill, load, now);
             let is_rising = load::is_rising(&history, now);
-            (pool, Outlook { history, is_new: known.is_none(), is_rising, bill, wait: SignedDuration::ZERO })
+            (pool, Outlook { history, is_new: known.is_none(), is_rising, bill, surplus: 0.0 })
         };
         Self(input.pool_offerings.iter().map(|offered| outlook(&offered.pool.name)).collect())
     }

@@ -12,6 +12,7 @@ use super::outlook::{Outlook, Outlooks};
 use super::pod_budgets::PodBudgets;
 use super::workload_counts::WorkloadCounts;
 use crate::accounts::dollars;
+use crate::bill::Tariff;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
 
@@ -23,6 +24,7 @@ pub(super) struct Pass<'p, 'a> {
     pub plan: &'p mut Plan,
     pub workload_counts: WorkloadCounts<'a>,
     pub outlooks: Outlooks<'a>,
+    pub tariff: Tariff,
     pub budgets: Budgets<'a>,
     pub pod_budgets: PodBudgets<'a>,
     /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was

@@ -37,5 +37,5 @@ pub(super) fn make(it: &mut Promises, savings_per_hour: f64) {
 /// sixteenth.
 pub(super) fn trust(it: &Promises) -> f64 {
     let broken_moves = if it.promised > 0.0 { it.moves * (it.broken / it.promised).min(1.0) } else { 0.0 };
-    (1.0 - broken_moves / (it.moves + 1.0)).powf(super::knob::knob("trust", 2.0))
+    (1.0 - broken_moves / (it.moves + 1.0)).powi(2)
 }

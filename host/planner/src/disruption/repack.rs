@@ -3,8 +3,6 @@
 use jiff::SignedDuration;
 use tenon_model::{after, keys};
 
-use super::knob::knob;
-use super::outlook::LONGEST_WAIT;
 use super::pass::Pass;
 use super::prospect::{LEAST_DOLLARS, Prospect, candidates};
 use super::worth::Purchases;
@@ -14,7 +12,7 @@ const MOST_PODS: usize = 1_000;
 /// Spare room, and pods that suit each other, can save this share of a node's price beyond its own waste.
 const LUCK: f64 = 0.2;
 /// A node that has not changed is tried again after this, since the nodes around it may have.
-const SEARCH_AGAIN_AFTER: SignedDuration = LONGEST_WAIT;
+const SEARCH_AGAIN_AFTER: SignedDuration = SignedDuration::from_hours(1);
 
 type Queue<'q, 'c, 'a> = Vec<&'q Prospect<'c, 'a>>;
 
@@ -22,13 +20,10 @@ impl<'a> Pass<'_, 'a> {
     /// Tries the most waste for each eviction first.
     pub(super) fn repack(&mut self, prospects: &[Prospect<'_, 'a>]) {
         let is_hopeful = |it: &&Prospect<'_, 'a>| {
-            let waits_out_a_rise = self.outlook(it.candidate).is_rising
-                && it.candidate.pool.disruption.eviction_cost > 0.0
-                && knob("risebuy", 0.0) == 0.0;
-            !it.is_surplus
-                && !waits_out_a_rise
-                && it.waste + knob("luck", LUCK) * it.price >= it.repayment
-                && self.may_start(it, &[])
+            let waits_out_a_rise =
+                self.outlook(it.candidate).is_rising && it.candidate.pool.disruption.eviction_cost > 0.0;
+            let could_repay = it.waste + LUCK * it.price >= it.repayment();
+            !it.is_surplus && !waits_out_a_rise && could_repay && self.may_start(it, &[])
         };
         let mut queue: Queue<'_, '_, 'a> = prospects.iter().filter(is_hopeful).collect();
         queue.sort_by(|a, b| (a.waste / a.hurt).total_cmp(&(b.waste / b.hurt)));

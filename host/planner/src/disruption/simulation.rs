@@ -7,6 +7,7 @@ use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::pass::Pass;
 use crate::accounts::dollars;
+use crate::bill::Usage;
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
 
 /// What a run of the packer costs beyond its pods, in the units of the pass's effort.
@@ -21,7 +22,7 @@ pub(super) struct Simulation<'c, 'a> {
     /// Positions in `PlanIndex::pods`, in ascending order.
     pub pods: Vec<u32>,
     pub outcome: Outcome,
-    /// The price of the nodes less that of their replacements, if the nodes go.
+    /// What the bill falls by, if the nodes go.
     pub savings_per_hour: f64,
 }
 
@@ -56,7 +57,9 @@ impl<'a> Pass<'_, 'a> {
         nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
         let scope = Scope { nodes: self.index.existing.rows.intern(destinations), moving: true, ..scope };
         let outcome = self.provision(&pods, scope);
-        let savings_per_hour = nodes.iter().map(|it| self.price(it)).sum::<f64>() - outcome.cost(self.index);
+        let removed = nodes.iter().map(|it| Usage::of_node(it.node, self.price(it)));
+        let added = outcome.launches.iter().map(|it| it.usage(self.index));
+        let savings_per_hour = self.tariff.savings_per_hour(removed, added);
         Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }
     }
 

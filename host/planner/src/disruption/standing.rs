@@ -2,72 +2,96 @@
 //! follow these empty whole nodes with no eviction.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use tenon_model::{NodeName, NodePoolName, Standing, keys};
 use tenon_pack::Mask;
 
 use super::candidate::Candidate;
-use super::knob::knob;
 use super::pass::Pass;
 use super::prospect::Prospect;
 use crate::index::{PlanIndex, PodGroup};
 
 /// Where the bands of the order end, as shares of the zone's price. Each has a deletion cost of its own, and the pods
 /// of the nodes after them get none.
-const BANDS: [f64; 6] = [0.04, 0.1, 0.18, 0.3, 0.45, 0.65];
+const BANDS: [f64; 6] = [0.05, 0.12, 0.22, 0.38, 0.56, 0.8];
 /// A node keeps its band until it is this far outside it, since a change rewrites each of its pods.
 const SLACK: f64 = 0.03;
 /// For the nodes that are surplus or must go.
 const FIRST_TO_GO: i32 = -(BANDS.len() as i32) - 1;
+/// New pods also avoid the nodes at the head of the order that are as idle as this, so that they drain.
+const TOO_IDLE: f64 = 0.15;
+/// Those must be within this share of their zone's price, so that a small zone keeps its replicas spread.
+const AVOIDED_SHARE: f64 = 0.35;
+/// Idleness below this share hardly tells nodes apart.
+const USUAL_IDLENESS: f64 = 0.1;
 
-fn deletion_cost(share_before: f64) -> i32 {
-    -(BANDS.iter().filter(|&&end| share_before < end * knob("bands", 1.0)).count() as i32)
+/// A node, and the shares of its zone's price that go before it and with it.
+struct Place<'p, 'c, 'a> {
+    prospect: &'p Prospect<'c, 'a>,
+    shares: Range<f64>,
+}
+
+impl Place<'_, '_, '_> {
+    /// `kept` is the cost that it has now.
+    fn deletion_cost(&self, kept: i32) -> i32 {
+        let at = |share: f64| -(BANDS.iter().filter(|&&end| share < end).count() as i32);
+        let share = self.shares.start;
+        match self.prospect.is_surplus {
+            true => FIRST_TO_GO,
+            false if (at(share - SLACK)..=at(share + SLACK)).contains(&kept) => kept,
+            false => at(share),
+        }
+    }
+
+    fn should_drain(&self) -> bool {
+        let it = self.prospect;
+        let is_idle = it.blocked.is_none() && it.idle_share > TOO_IDLE && self.shares.end <= AVOIDED_SHARE;
+        it.candidate.pool.disruption.steering && (it.is_surplus || is_idle)
+    }
+}
+
+/// Idle nodes with few pods go first. Each zone and capacity type has its own order, so that they stay balanced.
+fn places<'p, 'c, 'a>(prospects: &'p [Prospect<'c, 'a>]) -> Vec<Place<'p, 'c, 'a>> {
+    let mut zones = BTreeMap::<_, Vec<&Prospect<'c, 'a>>>::new();
+    for it in prospects {
+        let node = it.candidate.node;
+        let zone = (&it.candidate.pool.name, node.label(keys::ZONE), node.label(keys::CAPACITY_TYPE));
+        zones.entry(zone).or_default().push(it);
+    }
+    let dispensability = |it: &Prospect<'_, '_>| (USUAL_IDLENESS + it.idle_share) / it.hurt.sqrt();
+    let mut places = Vec::with_capacity(prospects.len());
+    for mut order in zones.into_values() {
+        order.sort_by(|a, b| b.is_surplus.cmp(&a.is_surplus).then(dispensability(b).total_cmp(&dispensability(a))));
+        let (total, mut start) = (order.iter().map(|it| it.price).sum::<f64>().max(f64::MIN_POSITIVE), 0.0);
+        for prospect in order {
+            let end = start + prospect.price / total;
+            places.push(Place { prospect, shares: start..end });
+            start = end;
+        }
+    }
+    places
 }
 
 impl<'a> Pass<'_, 'a> {
-    /// Gives each pool's history its nodes' new standings.
+    /// Gives each pool's history its nodes' new standings. The `required` nodes must go in any case.
     pub(super) fn rank_nodes(&mut self, prospects: &[Prospect<'_, 'a>], required: &[&Candidate<'a>]) {
         let mut standings = self.lasting_standings();
         for it in required.iter().filter(|it| it.pool.disruption.steering) {
             let standing = Standing { deletion_cost: FIRST_TO_GO, ..Standing::default() };
             standings.entry(&it.pool.name).or_default().insert(it.node.name.clone(), standing);
         }
-        let avoided = self.avoided(prospects);
-        let mut zones = BTreeMap::<_, Vec<&Prospect<'_, 'a>>>::new();
-        for it in prospects {
-            let node = it.candidate.node;
-            let place = (&it.candidate.pool.name, node.label(keys::ZONE), node.label(keys::CAPACITY_TYPE));
-            zones.entry(place).or_default().push(it);
-        }
-        for ((pool, ..), mut order) in zones {
-            let mode = knob("order", 0.0) as i32;
-            let key = |it: &Prospect<'_, 'a>| match mode {
-                0 => it.price_per_eviction(),
-                1 => it.waste / it.price.max(1e-9),
-                2 => it.candidate.node.created_at.map_or(0.0, |at| at.as_second() as f64),
-                3 => -it.price,
-                4 => it.price_per_eviction() * (0.05 + it.waste / it.price.max(1e-9)),
-                _ => -it.hurt,
+        let places = places(prospects);
+        let avoided = self.avoided(&places);
+        for place in places {
+            let &Prospect { candidate, surplus_since, .. } = place.prospect;
+            let cost = place.deletion_cost(self.standing(candidate).deletion_cost);
+            let standing = Standing {
+                deletion_cost: if candidate.pool.disruption.steering { cost } else { 0 },
+                surplus_since,
+                is_avoided: avoided.contains(candidate.row),
             };
-            order.sort_by(|a, b| b.is_surplus.cmp(&a.is_surplus).then(key(b).total_cmp(&key(a))));
-            let (total, mut before) = (order.iter().map(|it| it.price).sum::<f64>().max(f64::MIN_POSITIVE), 0.0);
-            for it in order {
-                let share = before / total;
-                before += it.price;
-                let kept = self.standing(it.candidate).deletion_cost;
-                let cost = match it.is_surplus {
-                    true => FIRST_TO_GO,
-                    false if (deletion_cost(share - SLACK)..=deletion_cost(share + SLACK)).contains(&kept) => kept,
-                    false => deletion_cost(share),
-                };
-                let steers = it.candidate.pool.disruption.steering;
-                let standing = Standing {
-                    deletion_cost: if steers && knob("costs", 1.0) > 0.0 { cost } else { 0 },
-                    surplus_since: it.surplus_since,
-                    is_avoided: avoided.contains(it.candidate.row) && knob("taints", 1.0) > 0.0,
-                };
-                standings.entry(pool).or_default().insert(it.candidate.node.name.clone(), standing);
-            }
+            standings.entry(&candidate.pool.name).or_default().insert(candidate.node.name.clone(), standing);
         }
         for (pool, outlook) in &mut self.outlooks.0 {
             let mut nodes = standings.remove(pool).unwrap_or_default();
@@ -89,12 +113,11 @@ impl<'a> Pass<'_, 'a> {
         standings
     }
 
-    /// The surplus nodes, but for those that a soft rule needs.
-    fn avoided(&self, prospects: &[Prospect<'_, 'a>]) -> Mask {
+    /// The nodes that should drain, but for those that a soft rule needs.
+    fn avoided(&self, places: &[Place<'_, '_, 'a>]) -> Mask {
         let mut avoided = Mask::none(self.index.existing.nodes.len());
-        let surplus = prospects.iter().filter(|it| it.is_surplus && it.candidate.pool.disruption.steering);
-        surplus.for_each(|it| avoided.insert(it.candidate.row));
-        for group in (0..self.index.groups.len() as u32).take_while(|_| !prospects.is_empty()) {
+        places.iter().filter(|it| it.should_drain()).for_each(|it| avoided.insert(it.prospect.candidate.row));
+        for group in 0..self.index.groups.len() as u32 {
             if let Some(row) = needed_by(self.index, group, &avoided) {
                 avoided.remove(row);
             }

@@ -31,13 +31,13 @@ impl<'a> Pass<'_, 'a> {
         let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, purchases) else { return false };
         let (savings, mut needless) = (simulation.savings_per_hour, 0.0);
         let adds_little = |prospect: &&&Prospect<'_, '_>| {
-            needless += prospect.waste - prospect.repayment;
+            needless += prospect.waste - prospect.repayment();
             needless <= savings * (1.0 - ENOUGH_OF_THE_SAVING)
         };
         let kept = group.len() - group[1..].iter().rev().take_while(adds_little).count();
         if kept < group.len() {
             self.abandon(simulation);
-            let spared: f64 = group[kept..].iter().map(|it| it.repayment).sum();
+            let spared: f64 = group[kept..].iter().map(|it| it.repayment()).sum();
             let mut smaller = group[..kept].to_vec();
             simulation = match self.simulate_saving(&mut smaller, savings * ENOUGH_OF_THE_SAVING - spared, purchases) {
                 Some(simulation) => {

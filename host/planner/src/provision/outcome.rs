@@ -8,6 +8,7 @@ use super::audits::audits;
 use super::launches::NewNode;
 use super::reasons;
 use super::undo_log::UndoLog;
+use crate::bill::Usage;
 use crate::index::PlanIndex;
 
 pub(crate) struct Outcome {
@@ -43,6 +44,17 @@ impl<'a> Namer<'a> {
 }
 
 impl NewNode {
+    pub fn usage<'i>(&self, index: &'i PlanIndex<'_>) -> Usage<'i> {
+        let listing = &index.offerings.rows.table;
+        let offering = listing.offering(self.offering);
+        Usage {
+            instance_type: &listing.node_type(self.offering).instance.name,
+            zone: listing.variant(self.offering).offered.zone(offering).map(|zone| &**zone),
+            capacity_type: offering.capacity_type.as_str(),
+            price_per_hour: offering.price,
+        }
+    }
+
     pub fn launch(&self, index: &PlanIndex<'_>, namer: &mut Namer<'_>) -> Launch {
         let listing = &index.offerings.rows.table;
         let (variant, offering) = (listing.variant(self.offering), listing.offering(self.offering));

@@ -15,9 +15,17 @@ pub(crate) struct Scope {
     /// The search gives up, with no pod placed, if the new nodes are sure to cost more.
     pub ceiling: Option<f64>,
     pub effort: Effort,
+    /// Whether a small premium is paid for nodes that can later be emptied one by one.
+    pub limits_size: bool,
 }
 
 impl Scope {
-    pub const PENDING: Self =
-        Self { nodes: MaskId::ALL, moving: false, pod_preferences: true, ceiling: None, effort: Effort::Full };
+    pub const PENDING: Self = Self {
+        nodes: MaskId::ALL,
+        moving: false,
+        pod_preferences: true,
+        ceiling: None,
+        effort: Effort::Full,
+        limits_size: true,
+    };
 }

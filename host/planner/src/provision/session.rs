@@ -1,6 +1,6 @@
 //! One search: schedules pods and packs them, and rations the limits when they do not stretch to all.
 
-use tenon_pack::{ConflictCounter, Packer};
+use tenon_pack::{ConflictCounter, Packer, SizeLimit};
 
 use super::choice::{Stock, allowed, choose};
 use super::outcome::Outcome;
@@ -15,6 +15,23 @@ const SPLIT: ConflictCounter = ConflictCounter { counter: u32::MAX, adds: 1, cap
 
 /// What a plan may cost more, to keep pods that seldom may move from pinning the nodes of others.
 const COHORT_PREMIUM: f64 = 0.03;
+
+/// A node should cost no more than this share of the fleet, or than the price after it if that is more.
+const LARGEST_SHARE: f64 = 0.04;
+const MODEST_PRICE: f64 = 0.8;
+/// What smaller nodes may cost more.
+const SIZE_PREMIUM: f64 = 0.02;
+
+/// `None` if no node would be emptied anyway.
+fn size_limit(index: &PlanIndex<'_>) -> Option<SizeLimit> {
+    let mut pools = index.offerings.pool_offerings.iter().map(|offered| &offered.pool);
+    pools.any(|pool| pool.disruption.consolidate_after.is_some()).then(|| SizeLimit {
+        fleet_price: index.existing.nodes.iter().map(|it| it.price).sum(),
+        share: LARGEST_SHARE,
+        least_price: MODEST_PRICE,
+        premium: SIZE_PREMIUM,
+    })
+}
 
 pub(super) struct Session<'i, 'a> {
     index: &'i mut PlanIndex<'a>,
@@ -38,6 +55,7 @@ impl<'i, 'a> Session<'i, 'a> {
         let limits = index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium);
         let packer = Packer::new(index.offerings.columns.clone(), index.offerings.quotas.clone())
             .with_effort(scope.effort)
+            .with_size_limit(size_limit(index).filter(|_| scope.limits_size))
             .with_premium(limits.fold(COHORT_PREMIUM, f64::min));
         Self { index, scheduler: Scheduler::new(scope), packer, items: Vec::new(), is_too_dear: false }
     }

@@ -160,7 +160,7 @@ impl Ideal {
             .pods(on_them.filter(|pod| pod.shape.is_node_owned()).collect(), wanted.iter().collect())
             .offerings(world.cloud.pool_offerings.values().map(Arc::clone).collect())
             .build();
-        let plan = self.offering_cache.plan_launches(&input, policies, world.now, self.options);
+        let plan = self.offering_cache.plan_cheapest(&input, policies, world.now, self.options);
 
         let unplaced = plan.unschedulable.iter().filter(|it| !is_headroom(&it.pod)).count();
         self.most_unplaced = self.most_unplaced.max(unplaced);
