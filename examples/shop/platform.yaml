@@ -22,8 +22,6 @@ spec:
   limits: {cpu: "1000"}
   disruption:
     consolidateAfter: 1m
-    # The teams' hours never overlap, so a node that they share is drained in stages.
-    maxStaged: 50%
 ---
 apiVersion: apps/v1
 kind: DaemonSet

@@ -229,8 +229,8 @@ fn a_drain_that_waits_for_a_budget_or_for_hours_counts_under_them() {
     let hours = team_policy("night", "{module: 'builtin:maintenance-window', config: {allow: ['11:00-12:00']}}");
     let teams = [pods("a", 1, "100m").namespace("night"), pods("b", 1, "1500m"), hours];
     let staged = explained([pool("default", "m5.large"), upgrade()].into_iter().chain(teams));
-    // For ten hours, the old node runs beside the new one, and is nearly empty.
-    assert_near(&staged["aboveIdeal"]["teamsHours"], 9.5 * LARGE, 0.05);
+    // For the four hours before its last pod may go, the old node runs beside the new one, and is nearly empty.
+    assert_near(&staged["aboveIdeal"]["teamsHours"], 0.95 * 4.0 * LARGE, 0.05);
     assert_eq!(staged["holds"][0]["team"], "night");
 
     let slow = pods("web", 4, "100m").container("readinessProbe: {initialDelaySeconds: 600}");

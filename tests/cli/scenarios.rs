@@ -199,9 +199,8 @@ fn a_spot_interruption_during_a_staged_drain_is_drawn_as_one() {
     let events = "[{after: 1h, upgrade: default}, {after: 3h, fault: SpotInterruption, hosting: db/app}]";
     let manifests = [
         open_pool("default").require(CAPACITY, "In", "spot").require(TYPE, "In", "m5.large"),
-        pods("app", 1, "500m").namespace("db"),
+        pods("app", 1, "500m").namespace("db").annotations("tenon.dev/maintenance: '04:30-05:30'"),
         pods("app", 1, "500m").namespace("web"),
-        sundays_only("db"),
         scenario(&format!("{{spotLifetime: Never, events: {events}}}")),
     ];
     let text = run(&["simulate", "-f", "-", "--report", report.to_str().unwrap()], &stream(manifests)).success();

@@ -23,8 +23,10 @@ fn a_policy_that_refuses_every_type_pins_no_node() {
 }
 
 #[test]
-fn moves_that_only_use_up_the_headroom_end() {
-    assert!(evictions("headroom-and-an-hourly-job") <= 12);
+fn moved_pods_do_not_use_up_the_headroom() {
+    let week = play("headroom-and-an-hourly-job");
+    let number = |key: &str| week[key].as_f64().unwrap();
+    assert!(number("evictions") <= 12.0 && number("cost") < number("idealCost") * 1.2, "{week}");
 }
 
 #[test]

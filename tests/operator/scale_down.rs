@@ -33,8 +33,11 @@ fn a_shrunken_app_moves_to_a_smaller_node_and_an_empty_node_goes() {
 
 #[test]
 fn a_move_whose_replacement_fails_is_undone() {
-    let mut cluster = Cluster::start();
-    cluster.put([pool("big", "m5.4xlarge").with("spec.disruption", "consolidateAfter: 0s"), pods("web", 1, "1")]);
+    let mut cluster = Cluster::bare();
+    // At this price the move pays, but not a second try.
+    let big_pool = pool("big", "m5.4xlarge").with("spec.disruption", "{consolidateAfter: 0s, evictionCost: 1}");
+    cluster.put([big_pool, pods("web", 1, "1")]);
+    cluster.run(&[]);
     let before = cluster.await_running("web", 1);
 
     cluster.run(&["--sim-boot-time", "1h"]);
@@ -46,7 +49,6 @@ fn a_move_whose_replacement_fails_is_undone() {
 
     cluster.await_event("DisruptionCalledOff", name(&replacement));
     cluster.await_any("nodes", "the node to open", |node| !is_closed(node));
-    cluster.await_hold("a move that failed");
     assert_eq!(cluster.homes("web"), before);
 }
 

@@ -129,8 +129,11 @@ fn settle(plan_input: &PlanInput<'_>) {
     println!("| Damping | $/hour | Above a fresh plan | Evictions | Per $/hour saved | Last move, minutes |");
     println!("|---|---|---|---|---|---|");
 
-    for (name, is_damped) in [("Default", true), ("Off (`minSavings: 0%`)", false)] {
-        let rules = with_rules(plan_input, |rules| rules.min_savings *= f64::from(is_damped));
+    for (name, is_damped) in [("Default", true), ("Off (`minSavings: 0%`, `evictionCost: 0`)", false)] {
+        let rules = with_rules(plan_input, |rules| {
+            rules.min_savings *= f64::from(is_damped);
+            rules.eviction_cost *= f64::from(is_damped);
+        });
         let (mut fleet, mut minute, mut last_move, mut cost) = (halved.clone(), 0, 0, before);
         while minute < last_move + QUIET_MINUTES {
             minute += 1;
@@ -141,6 +144,7 @@ fn settle(plan_input: &PlanInput<'_>) {
                 fleet.carry_out(&rules, disruption, now);
                 last_move = minute;
             }
+            fleet.history.pools = plan.history.unwrap_or_default();
         }
         let (evictions, excess) = (fleet.history.recent_evictions.len(), 100.0 * (cost / fresh - 1.0));
         let per_dollar = evictions as f64 / (before - cost);

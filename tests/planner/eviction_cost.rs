@@ -134,13 +134,15 @@ fn a_saving_counts_for_less_while_the_load_rises() {
 }
 
 #[test]
-fn a_move_that_saved_nothing_raises_the_bar_for_the_next() {
-    let cluster = [vec![thrifty(M5), member("n")], replicas(4, "450m", "n").into_iter().map(recent).collect()].concat();
-    let mut reviews = Reviews::default();
-    assert_eq!(reviews.at(0, &cluster).disrupted(), ["n"]);
-    // The bill is as before.
-    assert!(reviews.at(5, &cluster).disruptions.is_empty());
-    assert_eq!(Reviews::default().at(5, &cluster).disrupted(), ["n"]);
+fn moves_that_saved_nothing_raise_the_bar_for_the_next() {
+    // The cluster is the same at each review, as if kube-scheduler had undone the move.
+    let moves = |pods: usize| {
+        let node = replicas(pods, "300m", "n").into_iter().map(recent).collect();
+        let (cluster, mut reviews) = ([vec![thrifty(M5), member("n")], node].concat(), Reviews::default());
+        [0, 1, 2, 3].map(|minute| reviews.at(minute, &cluster).disruptions.len())
+    };
+    assert_eq!(moves(6), [1, 0, 0, 0]);
+    assert_eq!(moves(2), [1, 1, 0, 0]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import Json
-from .manifests import as_list
+from .manifests import as_list, with_spec
 from .measure import capture, catalog_flag
 
 
@@ -21,8 +21,11 @@ class Tenon:
         return answer
 
     def fresh_cost(self, items: Iterable[Json]) -> float:
-        """Dollars an hour for these workloads in a cluster that is bought anew."""
-        return float(self.ask("plan", items)["costPerHour"]["after"])
+        """Dollars an hour for these workloads in the cheapest cluster that can be bought anew."""
+        # A pool that never consolidates pays no premium for nodes that are easy to empty.
+        never = {"consolidateAfter": "Never"}
+        fixed = [with_spec(item, disruption=never) if item["kind"] == "NodePool" else item for item in items]
+        return float(self.ask("plan", fixed)["costPerHour"]["after"])
 
     def instant_flag(self, subcommand: str) -> list[str]:
         """The first release has no such flag, and its simulated nodes are always instant."""

@@ -1,4 +1,4 @@
-# Moved pods land on the headroom's empty node, which is bought again. No move here saves anything.
+# If moved pods land on the headroom's empty node, that is bought again, and the move saves nothing.
 apiVersion: tenon.dev/v1
 kind: EC2NodeClass
 metadata: {name: default}

@@ -73,14 +73,17 @@ impl<'a> Pass<'_, 'a> {
         let prospect = |(candidate, refusals): (&'c Candidate<'a>, Vec<Refusal>)| {
             let (price, hurt) = (self.price(candidate), self.hurt(candidate));
             let worth = repacked_price(self.index, candidate, &mut shortlists).min(price);
+            let (lost_work, eviction_cost) =
+                (self.lost_work(candidate, worth), candidate.pool.disruption.eviction_cost);
+            let work_as_evictions = if eviction_cost > 0.0 { lost_work / eviction_cost } else { 0.0 };
             let unpriced = || Some(Blocked::node(self.unpriced.clone()?, None));
             Prospect {
                 candidate,
                 price,
                 waste: price - worth,
                 idle_share: self.unused_share(candidate).max((price - worth) / price.max(LEAST_DOLLARS)),
-                hurt: hurt.max(LEAST_HURT),
-                cost: hurt * candidate.pool.disruption.eviction_cost + self.lost_work(candidate, worth),
+                hurt: (hurt + work_as_evictions).max(LEAST_HURT),
+                cost: hurt * eviction_cost + lost_work,
                 lasting_hours: f64::MIN_POSITIVE,
                 floor: self.floor(candidate),
                 blocked: self.blocker(candidate, &refusals).or_else(unpriced),

@@ -1,5 +1,6 @@
 //! What a move costs, and so how much it must save.
 
+use jiff::Timestamp;
 use tenon_model::{Consolidation, Pod, Shape, after, keys};
 
 use super::candidate::Candidate;
@@ -56,6 +57,13 @@ impl<'a> Pass<'_, 'a> {
             .move_failed_at
             .is_some_and(|at| self.now < after(at, super::workload_counts::MOVED_LATELY));
         self.pods_of(candidate).iter().map(of_pod).sum::<f64>() * if has_failed { FAILED_LATELY } else { 1.0 }
+    }
+
+    /// When the evictions and failed moves so far will all have ceased to make moves dearer.
+    pub(super) fn hurt_ends_at(&self, candidates: &[&Candidate<'a>]) -> Option<Timestamp> {
+        let evicted_at = self.index.input.history.recent_evictions.last().map(|it| it.at);
+        let latest = candidates.iter().filter_map(|it| it.managed.move_failed_at).chain(evicted_at).max()?;
+        Some(after(latest, super::workload_counts::MOVED_LATELY)).filter(|&at| self.now < at && !candidates.is_empty())
     }
 
     /// In dollars, what it would cost to do again the work that the node's pods would lose. They are worth `price` an hour.

@@ -124,6 +124,7 @@ pub(crate) fn disrupt<'a>(
     let prospects = pass.consolidate(&consolidations);
     pass.rank_nodes(&prospects, &required);
     pass.review_by(pass.outlooks.review_at(now));
+    pass.review_by(pass.hurt_ends_at(&consolidations));
     pass.reconcile_held_savings(&consolidations);
     pass.plan.is_partial = pass.effort <= 0;
     pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));

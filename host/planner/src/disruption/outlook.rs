@@ -17,6 +17,8 @@ const USUAL: f64 = 2.5;
 const WITH_A_LARGE_SURPLUS: f64 = 8.0;
 const ONCE_LASTING: f64 = 48.0;
 const LASTING_AFTER: SignedDuration = SignedDuration::from_hours(12);
+/// Below this, as after two moves that saved nothing, it is not the load that ends the pool's savings.
+const LEAST_TRUST: f64 = 0.2;
 /// Shares of a pool's bill. With a surplus up to the first its nodes wait longest, and from the second on not at all.
 const SMALL_SURPLUS: f64 = 0.05;
 const LARGE_SURPLUS: f64 = 0.2;
@@ -29,7 +31,7 @@ pub(super) struct Outlook {
     pub history: PoolHistory,
     /// No earlier review has seen the pool.
     pub is_new: bool,
-    pub is_rising: bool,
+    is_rising: bool,
     /// For the nodes that are not on their way out.
     pub bill: f64,
     /// The share of the bill that the pool could lately have done without.
@@ -39,8 +41,11 @@ pub(super) struct Outlook {
 impl Outlook {
     /// For how many hours a node's saving can be counted on, if it has been quiet or surplus for so long.
     pub fn lasting_hours(&self, unchanged: SignedDuration) -> f64 {
+        let trust = promises::trust(&self.history.promises);
         let hours = if self.is_rising {
             WHILE_RISING
+        } else if trust < LEAST_TRUST {
+            USUAL
         } else if unchanged >= LASTING_AFTER {
             ONCE_LASTING
         } else if self.surplus >= LARGE_SURPLUS {
@@ -48,7 +53,7 @@ impl Outlook {
         } else {
             USUAL
         };
-        (hours * promises::trust(&self.history.promises)).max(f64::MIN_POSITIVE)
+        (hours * trust).max(f64::MIN_POSITIVE)
     }
 
     /// `dollars` an hour are what the pool could do without.

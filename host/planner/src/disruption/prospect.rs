@@ -20,9 +20,9 @@ pub(super) struct Prospect<'c, 'a> {
     pub waste: f64,
     /// The share of its price that buys its pods nothing. It includes room that no other type would save.
     pub idle_share: f64,
-    /// Its evictions, with that of an ordinary replica as one.
+    /// Its evictions and the work that they would lose, with the eviction of an ordinary replica as one.
     pub hurt: f64,
-    /// In dollars, those evictions and the work that they would lose.
+    /// The same in dollars.
     pub cost: f64,
     /// For how many hours a saving can be counted on. It is known once the pool's surplus is.
     pub lasting_hours: f64,

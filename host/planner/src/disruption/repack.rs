@@ -20,10 +20,8 @@ impl<'a> Pass<'_, 'a> {
     /// Tries the most waste for each eviction first.
     pub(super) fn repack(&mut self, prospects: &[Prospect<'_, 'a>]) {
         let is_hopeful = |it: &&Prospect<'_, 'a>| {
-            let waits_out_a_rise =
-                self.outlook(it.candidate).is_rising && it.candidate.pool.disruption.eviction_cost > 0.0;
             let could_repay = it.waste + LUCK * it.price >= it.repayment();
-            !it.is_surplus && !waits_out_a_rise && could_repay && self.may_start(it, &[])
+            !it.is_surplus && could_repay && self.may_start(it, &[])
         };
         let mut queue: Queue<'_, '_, 'a> = prospects.iter().filter(is_hopeful).collect();
         queue.sort_by(|a, b| (a.waste / a.hurt).total_cmp(&(b.waste / b.hurt)));

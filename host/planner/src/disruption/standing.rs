@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tenon_model::{NodeName, NodePoolName, Standing, keys};
+use ahash::AHashSet;
+use tenon_model::{NodeName, NodePoolName, Standing, is_headroom, keys};
 use tenon_pack::Mask;
 
 use super::candidate::Candidate;
@@ -19,8 +20,10 @@ const BANDS: [f64; 6] = [0.05, 0.12, 0.22, 0.38, 0.56, 0.8];
 const SLACK: f64 = 0.03;
 /// For the nodes that are surplus or must go.
 const FIRST_TO_GO: i32 = -(BANDS.len() as i32) - 1;
-/// New pods also avoid the nodes at the head of the order that are as idle as this, so that they drain.
+/// New pods also avoid the idle nodes at the head of the order, so that they drain. Such a node's idle share is above the
+/// first, and above that of its zone by the second.
 const TOO_IDLE: f64 = 0.15;
+const IDLER_BY: f64 = 0.05;
 /// Those must be within this share of their zone's price, so that a small zone keeps its replicas spread.
 const AVOIDED_SHARE: f64 = 0.35;
 /// Idleness below this share hardly tells nodes apart.
@@ -30,6 +33,7 @@ const USUAL_IDLENESS: f64 = 0.1;
 struct Place<'p, 'c, 'a> {
     prospect: &'p Prospect<'c, 'a>,
     shares: Range<f64>,
+    is_idle: bool,
 }
 
 impl Place<'_, '_, '_> {
@@ -46,8 +50,7 @@ impl Place<'_, '_, '_> {
 
     fn should_drain(&self) -> bool {
         let it = self.prospect;
-        let is_idle = it.blocked.is_none() && it.idle_share > TOO_IDLE && self.shares.end <= AVOIDED_SHARE;
-        it.candidate.pool.disruption.steering && (it.is_surplus || is_idle)
+        it.is_surplus || (self.is_idle && it.blocked.is_none() && self.shares.end <= AVOIDED_SHARE)
     }
 }
 
@@ -64,9 +67,11 @@ fn places<'p, 'c, 'a>(prospects: &'p [Prospect<'c, 'a>]) -> Vec<Place<'p, 'c, 'a
     for mut order in zones.into_values() {
         order.sort_by(|a, b| b.is_surplus.cmp(&a.is_surplus).then(dispensability(b).total_cmp(&dispensability(a))));
         let (total, mut start) = (order.iter().map(|it| it.price).sum::<f64>().max(f64::MIN_POSITIVE), 0.0);
+        let zones_idle_share = order.iter().map(|it| it.idle_share * it.price).sum::<f64>() / total;
         for prospect in order {
+            let is_idle = prospect.idle_share > TOO_IDLE.max(zones_idle_share + IDLER_BY);
             let end = start + prospect.price / total;
-            places.push(Place { prospect, shares: start..end });
+            places.push(Place { prospect, shares: start..end, is_idle });
             start = end;
         }
     }
@@ -113,10 +118,19 @@ impl<'a> Pass<'_, 'a> {
         standings
     }
 
-    /// The nodes that should drain, but for those that a soft rule needs.
+    /// The nodes that should drain or stay empty, but for those that a soft rule needs.
     fn avoided(&self, places: &[Place<'_, '_, 'a>]) -> Mask {
         let mut avoided = Mask::none(self.index.existing.nodes.len());
-        places.iter().filter(|it| it.should_drain()).for_each(|it| avoided.insert(it.prospect.candidate.row));
+        // kube-scheduler likes the emptiest node best, so it would use up headroom while others have room.
+        let headroom = self.plan.placements.iter().filter(|it| is_headroom(&it.pod));
+        let with_headroom: AHashSet<&str> = headroom.map(|it| it.node.as_str()).collect();
+        for place in places {
+            let it = place.prospect.candidate;
+            let is_for_headroom = it.is_empty && with_headroom.contains(it.node.name.as_str());
+            if it.pool.disruption.steering && (place.should_drain() || is_for_headroom) {
+                avoided.insert(it.row);
+            }
+        }
         for group in 0..self.index.groups.len() as u32 {
             if let Some(row) = needed_by(self.index, group, &avoided) {
                 avoided.remove(row);

@@ -22,6 +22,11 @@ const MODEST_PRICE: f64 = 0.8;
 /// What smaller nodes may cost more.
 const SIZE_PREMIUM: f64 = 0.02;
 
+/// `premium`, or the least `maxPremium` of any pool if that is less.
+fn allowed_premium(index: &PlanIndex<'_>, premium: f64) -> f64 {
+    index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium).fold(premium, f64::min)
+}
+
 /// `None` if no node would be emptied anyway.
 fn size_limit(index: &PlanIndex<'_>) -> Option<SizeLimit> {
     let mut pools = index.offerings.pool_offerings.iter().map(|offered| &offered.pool);
@@ -29,7 +34,7 @@ fn size_limit(index: &PlanIndex<'_>) -> Option<SizeLimit> {
         fleet_price: index.existing.nodes.iter().map(|it| it.price).sum(),
         share: LARGEST_SHARE,
         least_price: MODEST_PRICE,
-        premium: SIZE_PREMIUM,
+        premium: allowed_premium(index, SIZE_PREMIUM),
     })
 }
 
@@ -52,11 +57,10 @@ struct Leftover {
 
 impl<'i, 'a> Session<'i, 'a> {
     pub fn new(index: &'i mut PlanIndex<'a>, scope: Scope) -> Self {
-        let limits = index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium);
         let packer = Packer::new(index.offerings.columns.clone(), index.offerings.quotas.clone())
             .with_effort(scope.effort)
             .with_size_limit(size_limit(index).filter(|_| scope.limits_size))
-            .with_premium(limits.fold(COHORT_PREMIUM, f64::min));
+            .with_premium(allowed_premium(index, COHORT_PREMIUM));
         Self { index, scheduler: Scheduler::new(scope), packer, items: Vec::new(), is_too_dear: false }
     }
 
