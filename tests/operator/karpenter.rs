@@ -80,9 +80,8 @@ fn a_handover_keeps_to_teams_hours_and_can_be_paused() {
     assert_eq!(remaining(&cluster), 1, "a handover that cannot start is not over");
 
     cluster.put([theirs().limits("cpu: 0")]);
+    cluster.await_moved("web", 1, &old);
     cluster.await_hold("maintenance-window");
-    // It would be paid for twice until the node can end.
-    assert_eq!(cluster.homes("web").into_values().collect::<Vec<_>>(), ["old"]);
     assert!(taints(&cluster, "old").contains("tenon.dev/handover"));
 
     let ours = |more: &str| m5_pool().with("spec.handover", &format!("{{from: default, {more}}}"));

@@ -17,6 +17,9 @@ fn await_pairs(cluster: &Cluster, count: usize) {
     });
 }
 
+/// These are no writes, or no steps of a launch or a move.
+const NO_STEPS: [&str; 7] = ["PoolStatus", "SaveHistory", "MarkPod", "Launch", "Terminate", "ListPods", "FindNode"];
+
 /// The operator's log has a line for each command that has ended. It is killed at the first write of each run.
 /// Returns the verbs of the runs' writes, of which a run has several only if they went out together.
 fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) -> bool) -> BTreeSet<String> {
@@ -28,10 +31,7 @@ fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) ->
         let writes = || -> Vec<String> {
             let log = log();
             let verbs = log[start..].lines().filter_map(|line| line.split_once("executed verb=")?.1.split(' ').next());
-            verbs
-                .filter(|verb| !["PoolStatus", "Launch", "Terminate", "ListPods", "FindNode"].contains(verb))
-                .map(String::from)
-                .collect()
+            verbs.filter(|verb| !NO_STEPS.contains(verb)).map(String::from).collect()
         };
         let operator = cluster.replica("tenon", &[]);
         // A look at the cluster takes as long as several writes, so it must not hold up the kill.

@@ -55,6 +55,13 @@ fn no_pod_waits_for_its_last_chance_before_max_hold() {
 }
 
 #[test]
+fn no_pod_waits_for_one_that_has_no_window_in_sight() {
+    let always_busy = running("busy", "1", "n").annotations("tenon.dev/do-not-disrupt-during: '00:00-24:00'");
+    let plan = plan([changed("{}"), member("n"), always_busy, running("free", "1", "n").namespace("free")]);
+    assert_eq!(moved(&plan), ["free"]);
+}
+
+#[test]
 fn no_pod_waits_on_a_node_that_has_a_deadline() {
     let deadline = "spec: {nodeSelector: {}, pace: 10%, deadline: '2026-01-30T00:00:00Z'}";
     let deadline = object("tenon.dev/v1", "NodeDeadline", "fix", deadline);

@@ -62,7 +62,9 @@ fn of_node(
 
     // A deadline is for urgent fixes, and no pod can leave outside the hours of the node's own pods.
     let may_wait = candidate.urgency.deadline.is_none() && candidate.guards.is_empty();
-    let end = last.map(|&(_, at)| at).filter(|_| may_wait);
+    // A hold with no opening in sight is usually lifted before `maxHold` ends it, at no known time.
+    let is_open_ended = |pod: u32| hours_of(pod).is_some_and(|hours| hours.since(now).next().is_none());
+    let end = last.filter(|&&(pod, _)| may_wait && !is_open_ended(pod)).map(|&(_, at)| at);
     let departure = |&(pod, first): &(u32, Timestamp)| {
         let later = hours_of(pod).zip(end).and_then(|(hours, end)| last_chance(hours.since(first), end, holds_end));
         (pod, later.unwrap_or(first))
