@@ -83,7 +83,7 @@ fn an_unreadable_node_keeps_its_instance_offers_no_room_and_is_left_alone() {
         let manifest = member("odd").with("spec.providerID", "'aws:///i-1'").with(path, nonsense);
         let reading = Reader::default().read_watched(manifest.to_string().parse().unwrap());
         let Some(Object::Plain(Change::Node(_, Some(node)))) = reading.object else { panic!("{path}: no Node") };
-        assert!(reading.fault.is_some() && node.do_not_disrupt().is_some(), "{path}");
+        assert!(reading.fault.is_some() && node.do_not_disrupt(tenon_model::Reason::Drifted).is_some(), "{path}");
         assert_eq!((node.provider_id, node.allocatable.get("cpu")), (Some("aws:///i-1".into()), 0));
     }
 }

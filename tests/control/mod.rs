@@ -9,4 +9,5 @@ mod pending;
 mod scenes;
 mod startup;
 mod story;
+mod tenants;
 mod upgrades;

@@ -25,8 +25,7 @@ fn spec() -> MachineSpec {
 
 fn pod(name: &str, owner: &str, requests: (&str, i64)) -> PodRecord {
     let shape = Shape { owner: Some(owner.into()), requests: [requests].into_iter().collect(), ..Shape::default() };
-    let pod =
-        Pod { id: name.into(), shape: Arc::new(shape), node: None, started_at: None, ready: false, terminating: false };
+    let pod = Pod::pending(name.into(), Arc::new(shape));
     PodRecord {
         pod,
         uid: name.into(),

@@ -61,6 +61,8 @@ fn pending_pods_get_the_operators_answers_if_one_runs_and_the_user_may_read_them
     ]);
     let reader = cluster.kubeconfig_of(NAMESPACE, "reader");
     await_output(&reader, &explain_picky, &["You may not get decisions.tenon.dev", BLIND]);
+    let warnings = finish(tenon().arg("snapshot").env("KUBECONFIG", &reader), "").stderr;
+    assert!(warnings.contains("you may not list CSIDriver, CSIStorageCapacity, ReplicaSet"), "{warnings}");
 
     // One that is killed leaves its decision behind, and one that is stopped does not.
     cluster.stop();

@@ -15,6 +15,8 @@ mod scale_down;
 mod stalls;
 mod stamps;
 mod steering;
+mod tenants;
 mod trial;
 mod uninstall;
+mod validations;
 mod webhook;

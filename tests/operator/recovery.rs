@@ -72,7 +72,9 @@ fn a_launch_and_a_replacement_survive_a_kill_after_every_write() {
         assert!(!homes.is_empty(), "the budget is broken");
         homes.len() == 2 && claims.iter().all(|it| !old.contains(name(it)))
     });
-    assert!(["Evict", "DeleteClaim", "DeleteNode"].iter().all(|verb| verbs.contains(*verb)), "{verbs:?}");
+    // A kill can fall between a write and its line in the log. Only a claim that was deleted is released.
+    let is_claim_deleted = verbs.contains("DeleteClaim") || verbs.contains("ReleaseClaim");
+    assert!(is_claim_deleted && verbs.contains("Evict") && verbs.contains("DeleteNode"), "{verbs:?}");
     assert_eq!(seen.len(), 2);
     await_pairs(&cluster, 1);
 }

@@ -36,6 +36,6 @@ fn a_fixed_pool_buys_nodes_that_hold_its_daemons_and_meet_min_values() {
     assert_eq!(fixed(m5_pool(), "3").launched(), ["m5.xlarge"; 2]);
     let varied = fixed(m5_pool().min_values(TYPE, 3), "100m");
     assert!(varied.launches.len() == 2 && varied.launches.iter().all(|it| it.alternatives.len() >= 2));
-    let impossible = serde_json::json!(fixed(m5_pool(), "64"));
+    let impossible = serde_json::json!(fixed(m5_pool().min_values(TYPE, 4), "3"));
     assert_eq!((&impossible["launches"], &impossible["shortfalls"][0]["nodes"]), (&serde_json::json!([]), &2.into()));
 }

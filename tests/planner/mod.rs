@@ -14,4 +14,7 @@ mod replacement;
 mod replicas;
 mod resources;
 mod selection;
+mod storage;
+mod successors;
+mod tenants;
 mod upgrades;

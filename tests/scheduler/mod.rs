@@ -4,6 +4,9 @@
 //! witness order, each preferring its planned node. That preference is the only score, so a pod lands
 //! elsewhere only if one of kube-scheduler's filters refuses the plan.
 
+mod evictions;
+mod volumes;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -27,6 +30,18 @@ fn kube_scheduler_accepts_the_plans_for_generated_clusters() {
     }
     assert!(judged > 0);
     println!("kube-scheduler accepted {judged} placements");
+}
+
+#[test]
+fn kube_scheduler_accepts_the_plan_for_pods_that_follow_a_volume() {
+    let pair = |name| manifests::pod(name, "1").labels("app: pair").namespace("default").near(manifests::ZONE, "pair");
+    let [volume, claim] = manifests::volume("data", manifests::C);
+    let volume =
+        volume.with("spec", "{accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {volumeHandle: v}}");
+    let claim = claim.with("spec", "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}");
+    let objects = [manifests::m5_pool(), volume, claim, pair("api"), pair("db").claim("data")];
+    let objects = objects.map(|it| it.to_string().parse().unwrap());
+    assert_eq!(judge(&ControlPlane::without_controllers(), &objects, |_| ()), (2, Vec::new()));
 }
 
 #[test]

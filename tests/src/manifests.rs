@@ -25,11 +25,12 @@ impl fmt::Display for Manifest {
     }
 }
 
+/// It is read as a field of text, so that a node can be called `n` or `y`.
 #[track_caller]
 fn parse(text: &str) -> Value {
-    tenon_manifests::read_document(Source::from_text("snippet", text))
-        .unwrap_or_else(|error| panic!("{error}: {text}"))
-        .0
+    let document = format!("values:\n  {}", text.replace('\n', "\n  "));
+    let read = tenon_manifests::read_document::<Value>(Source::from_text("snippet", document));
+    read.unwrap_or_else(|error| panic!("{error}: {text}")).0["values"].take()
 }
 
 /// Maps are merged, lists are joined, and anything else is replaced.
@@ -150,6 +151,39 @@ pub fn volume(name: &str, zone: &str) -> [Manifest; 2] {
     let volume = object("v1", "PersistentVolume", name, "spec: {csi: {driver: ebs.csi.aws.com}}");
     let claim = object("v1", "PersistentVolumeClaim", name, &format!("spec: {{volumeName: {name}}}"));
     [volume.with("spec.nodeAffinity.required", &reach), claim]
+}
+
+/// A StorageClass that waits for a claim's pod.
+pub fn storage_class(name: &str, provisioner: &str) -> Manifest {
+    let fields = format!("{{provisioner: {provisioner}, volumeBindingMode: WaitForFirstConsumer}}");
+    object("storage.k8s.io/v1", "StorageClass", name, &fields)
+}
+
+pub fn unbound_claim(name: &str, class: &str, size: &str) -> Manifest {
+    let spec = format!(
+        "{{storageClassName: {class}, accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {size}}}}}}}"
+    );
+    object("v1", "PersistentVolumeClaim", name, "{}").with("spec", &spec)
+}
+
+/// A PersistentVolume with no claim, which the nodes with one label reach.
+pub fn free_volume(name: &str, class: &str, size: &str, (key, value): (&str, &str)) -> Manifest {
+    let spec = format!("{{storageClassName: {class}, accessModes: [ReadWriteOnce], capacity: {{storage: {size}}}}}");
+    let reach = format!("nodeSelectorTerms: [{{matchExpressions: [{}]}}]", expression(key, "In", value));
+    let volume = object("v1", "PersistentVolume", name, "spec: {local: {path: /mnt/disk}}").with("spec", &spec);
+    volume.with("spec.nodeAffinity.required", &reach)
+}
+
+/// A StorageClass whose CSI driver publishes its capacity, and that driver.
+pub fn tracked_class(name: &str) -> [Manifest; 2] {
+    let driver = format!("{name}.example.com");
+    [storage_class(name, &driver), object("storage.k8s.io/v1", "CSIDriver", &driver, "spec: {storageCapacity: true}")]
+}
+
+pub fn storage_capacity(class: &str, size: &str, (key, value): (&str, &str)) -> Manifest {
+    let fields =
+        format!("{{storageClassName: {class}, capacity: {size}, nodeTopology: {{matchLabels: {{{key}: {value}}}}}}}");
+    object("storage.k8s.io/v1", "CSIStorageCapacity", &format!("{class}-{value}"), &fields)
 }
 
 pub fn attach_limit(node: &str, count: u32) -> Manifest {

@@ -81,6 +81,13 @@ spec:
                           nullable: true
                           type: string
                       type: object
+                      x-kubernetes-validations:
+                      - message: give both a schedule and a duration, or neither
+                        rule: has(self.schedule) == has(self.duration)
+                      - message: timeZone needs a schedule
+                        rule: has(self.schedule) || !has(self.timeZone)
+                      - message: the duration must be above zero; write one such as 8h
+                        rule: "!has(self.duration) || self.duration != 'Never' && duration(self.duration) > duration('0s')"
                     maxItems: 50
                     nullable: true
                     type: array
@@ -219,6 +226,13 @@ spec:
                         additionalProperties:
                           type: string
                         type: object
+                        x-kubernetes-validations:
+                        - message: Tenon sets the label kubernetes.io/hostname; remove it
+                          rule: "!('kubernetes.io/hostname' in self)"
+                        - message: Tenon sets the label tenon.dev/nodepool; remove it
+                          rule: "!('tenon.dev/nodepool' in self)"
+                        - message: Tenon sets the label karpenter.sh/nodepool; remove it
+                          rule: "!('karpenter.sh/nodepool' in self)"
                     type: object
                   spec:
                     properties:
@@ -284,6 +298,35 @@ spec:
                           - key
                           - operator
                           type: object
+                          x-kubernetes-validations:
+                          - message: Tenon sets this label itself; remove the requirement
+                            rule: "!(self.key in ['kubernetes.io/hostname', 'tenon.dev/nodepool', 'karpenter.sh/nodepool'])"
+                          - message: no offering has this label; correct the key, or remove the requirement
+                            rule: "!(self.key.startsWith('karpenter.k8s.aws/') || self.key.startsWith('karpenter.sh/') || self.key.startsWith('topology.k8s.aws/')) || self.operator in ['NotIn', 'DoesNotExist'] || self.key in ['karpenter.k8s.aws/instance-category', 'karpenter.k8s.aws/instance-generation', 'karpenter.k8s.aws/instance-family', 'karpenter.k8s.aws/instance-size', 'karpenter.k8s.aws/instance-cpu', 'karpenter.k8s.aws/instance-cpu-manufacturer', 'karpenter.k8s.aws/instance-memory', 'karpenter.k8s.aws/instance-ebs-bandwidth', 'karpenter.k8s.aws/instance-network-bandwidth', 'karpenter.k8s.aws/instance-local-nvme', 'karpenter.k8s.aws/instance-gpu-name', 'karpenter.k8s.aws/instance-gpu-manufacturer', 'karpenter.k8s.aws/instance-gpu-count', 'karpenter.k8s.aws/instance-gpu-memory', 'karpenter.k8s.aws/instance-accelerator-name', 'karpenter.k8s.aws/instance-accelerator-manufacturer', 'karpenter.k8s.aws/instance-accelerator-count', 'karpenter.k8s.aws/instance-hypervisor', 'karpenter.k8s.aws/instance-capability-flex', 'karpenter.k8s.aws/instance-tenancy', 'karpenter.sh/capacity-type']"
+                          - message: >-
+                              a value of karpenter.sh/capacity-type is unknown; use on-demand or spot or
+                              reserved
+                            rule: >-
+                              self.key != 'karpenter.sh/capacity-type' || !has(self.values) ||
+                              (size(self.values) <= 0 || self.values[0] in ['on-demand', 'spot', 'reserved']) &&
+                              (size(self.values) <= 1 || self.values[1] in ['on-demand', 'spot', 'reserved']) &&
+                              (size(self.values) <= 2 || self.values[2] in ['on-demand', 'spot', 'reserved']) &&
+                              (size(self.values) <= 3 || self.values[3] in ['on-demand', 'spot', 'reserved'])
+                          - message: a value of kubernetes.io/arch is unknown; use amd64 or arm64
+                            rule: >-
+                              self.key != 'kubernetes.io/arch' || !has(self.values) || (size(self.values) <=
+                              0 || self.values[0] in ['amd64', 'arm64']) && (size(self.values) <= 1 ||
+                              self.values[1] in ['amd64', 'arm64']) && (size(self.values) <= 2 || self.values[2] in
+                              ['amd64', 'arm64']) && (size(self.values) <= 3 || self.values[3] in ['amd64',
+                              'arm64'])
+                          - message: minValues is more than the values listed; lower it or list more
+                            rule: "!has(self.minValues) || self.operator != 'In' || !has(self.values) || self.minValues <= size(self.values)"
+                          - message: the operator In needs at least one value
+                            rule: "self.operator != 'In' || (has(self.values) ? size(self.values) : 0) > 0"
+                          - message: Exists and DoesNotExist take no values; remove them, or use In or NotIn
+                            rule: "!(self.operator in ['Exists', 'DoesNotExist']) || (has(self.values) ? size(self.values) : 0) == 0"
+                          - message: a comparison needs one whole number; write values such as ["4"]
+                            rule: "!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || (has(self.values) ? size(self.values) : 0) == 1 && type(int(self.values[0])) == int"
                         maxItems: 100
                         type: array
                       startupTaints:
@@ -359,6 +402,11 @@ spec:
             required:
             - template
             type: object
+            x-kubernetes-validations:
+            - message: Fargate has no nodes without pods; remove replicas
+              rule: "!has(self.replicas) || self.template.spec.nodeClassRef.kind != 'FargateNodeClass'"
+            - message: a pool with replicas may limit only nodes
+              rule: "!has(self.replicas) || !has(self.limits) || size(self.limits) == ('nodes' in self.limits ? 1 : 0)"
           status:
             nullable: true
             properties:
@@ -652,6 +700,11 @@ spec:
                       type: string
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: write memory.available as a quantity or a percentage, such as 500Mi or 5%
+                      rule: "!('memory.available' in self) || self['memory.available'].matches('^[\\\\s0-9.eE+-]+([a-zA-Z]|[KMGTPE]i|%)?\\\\s*$')"
+                    - message: write nodefs.available as a quantity or a percentage, such as 500Mi or 5%
+                      rule: "!('nodefs.available' in self) || self['nodefs.available'].matches('^[\\\\s0-9.eE+-]+([a-zA-Z]|[KMGTPE]i|%)?\\\\s*$')"
                   evictionMaxPodGracePeriod:
                     format: int32
                     nullable: true
@@ -1125,6 +1178,11 @@ spec:
                       type: string
                     nullable: true
                     type: object
+                    x-kubernetes-validations:
+                    - message: write memory.available as a quantity or a percentage, such as 500Mi or 5%
+                      rule: "!('memory.available' in self) || self['memory.available'].matches('^[\\\\s0-9.eE+-]+([a-zA-Z]|[KMGTPE]i|%)?\\\\s*$')"
+                    - message: write nodefs.available as a quantity or a percentage, such as 500Mi or 5%
+                      rule: "!('nodefs.available' in self) || self['nodefs.available'].matches('^[\\\\s0-9.eE+-]+([a-zA-Z]|[KMGTPE]i|%)?\\\\s*$')"
                   evictionMaxPodGracePeriod:
                     format: int32
                     nullable: true
@@ -1210,6 +1268,9 @@ spec:
                 type: array
               outpostARN:
                 type: string
+                x-kubernetes-validations:
+                - message: this is no Outpost's ARN; write arn:aws:outposts:REGION:ACCOUNT:outpost/op-ID
+                  rule: self.contains(':outpost/')
               placementGroupSelector:
                 nullable: true
                 properties:
@@ -1231,6 +1292,9 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: number
+                x-kubernetes-validations:
+                - message: write less than a million dollars
+                  rule: self < 1000000.0
               role:
                 description: The nodes' IAM role. Give this or instanceProfile.
                 nullable: true
@@ -2100,6 +2164,13 @@ spec:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: the operator In needs at least one value
+                        rule: "self.operator != 'In' || (has(self.values) ? size(self.values) : 0) > 0"
+                      - message: Exists and DoesNotExist take no values; remove them, or use In or NotIn
+                        rule: "!(self.operator in ['Exists', 'DoesNotExist']) || (has(self.values) ? size(self.values) : 0) == 0"
+                      - message: a comparison needs one whole number; write values such as ["4"]
+                        rule: "!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || (has(self.values) ? size(self.values) : 0) == 1 && type(int(self.values[0])) == int"
                     type: array
                   matchLabels:
                     additionalProperties:
@@ -2302,6 +2373,13 @@ spec:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: the operator In needs at least one value
+                        rule: "self.operator != 'In' || (has(self.values) ? size(self.values) : 0) > 0"
+                      - message: Exists and DoesNotExist take no values; remove them, or use In or NotIn
+                        rule: "!(self.operator in ['Exists', 'DoesNotExist']) || (has(self.values) ? size(self.values) : 0) == 0"
+                      - message: a comparison needs one whole number; write values such as ["4"]
+                        rule: "!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || (has(self.values) ? size(self.values) : 0) == 1 && type(int(self.values[0])) == int"
                     type: array
                   matchLabels:
                     additionalProperties:
@@ -2352,6 +2430,13 @@ spec:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: the operator In needs at least one value
+                        rule: "self.operator != 'In' || (has(self.values) ? size(self.values) : 0) > 0"
+                      - message: Exists and DoesNotExist take no values; remove them, or use In or NotIn
+                        rule: "!(self.operator in ['Exists', 'DoesNotExist']) || (has(self.values) ? size(self.values) : 0) == 0"
+                      - message: a comparison needs one whole number; write values such as ["4"]
+                        rule: "!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || (has(self.values) ? size(self.values) : 0) == 1 && type(int(self.values[0])) == int"
                     type: array
                   matchLabels:
                     additionalProperties:
@@ -2533,6 +2618,13 @@ spec:
                       - key
                       - operator
                       type: object
+                      x-kubernetes-validations:
+                      - message: the operator In needs at least one value
+                        rule: "self.operator != 'In' || (has(self.values) ? size(self.values) : 0) > 0"
+                      - message: Exists and DoesNotExist take no values; remove them, or use In or NotIn
+                        rule: "!(self.operator in ['Exists', 'DoesNotExist']) || (has(self.values) ? size(self.values) : 0) == 0"
+                      - message: a comparison needs one whole number; write values such as ["4"]
+                        rule: "!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || (has(self.values) ? size(self.values) : 0) == 1 && type(int(self.values[0])) == int"
                     type: array
                   matchLabels:
                     additionalProperties:

@@ -13,11 +13,13 @@ metadata: {name: tenon}
 rules:
   # What decisions read. ConfigMaps hold policies' modules.
   - apiGroups: [""]
-    resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, configmaps]
+    resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, replicationcontrollers, configmaps]
     verbs: [get, list, watch]
-  - {apiGroups: [apps], resources: [daemonsets], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
-  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csinodes, volumeattachments], verbs: [get, list, watch]}
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [get, list, watch]
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
   - {apiGroups: [tenon.dev], resources: ["*"], verbs: [get, list, watch]}

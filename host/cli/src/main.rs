@@ -1,7 +1,8 @@
 //! The `tenon` command. It wires wasmtime and the cloud in behind the model's traits.
 
-#[cfg(feature = "aws")]
+#[cfg_attr(not(feature = "aws"), path = "without_aws.rs")]
 mod aws;
+mod catalog;
 mod dry_run;
 mod explain;
 mod failure;
@@ -48,7 +49,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Drain or release Tenon's nodes, stop the operator, and clear its finalizers, taints, deletion costs and webhooks
     Uninstall(uninstall::Args),
-    #[cfg(feature = "aws")]
+    /// List the region's instance types and prices, or write the CSV that --catalog reads
+    Catalog(catalog::Args),
     #[command(flatten)]
     Aws(aws::Command),
     /// Convert Karpenter's resources, of any version, to Tenon's
@@ -72,7 +74,7 @@ fn main() -> ExitCode {
         Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
         Command::Run(args) => run::run(*args),
         Command::Uninstall(args) => uninstall::run(args),
-        #[cfg(feature = "aws")]
+        Command::Catalog(args) => catalog::run(&args),
         Command::Aws(command) => aws::run(command),
         Command::Migrate(args) => migrate::run(&args),
         Command::Policy(command) => policy::run(command),

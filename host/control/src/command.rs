@@ -232,6 +232,8 @@ pub struct Event {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     Pod(PodId),
+    /// As `namespace/name`.
+    DaemonSet(Text),
     Node(NodeName),
     NodeClaim(NodeClaimName),
     /// As [`PolicyId`](tenon_model::PolicyId) prints it.

@@ -81,7 +81,7 @@ impl Control {
             .unroutable(&unroutable)
             .build();
         input.circumstances.extend(refusals.circumstances());
-        let of_displaced = plan_input::circumstances(&displaced, &self.claims, &self.disruptions, &state.cluster);
+        let of_displaced = plan_input::circumstances(&displaced, &self.claims, &self.disruptions, state);
         input.circumstances.extend(of_displaced);
         let deferred = self.karpenter.pods_left_to_it(&input, state, &mut self.effects, now);
         input.pending.retain(|pod| !deferred.contains_key(&pod.id));

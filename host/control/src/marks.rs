@@ -197,7 +197,8 @@ impl<'a> Grounds<'a> {
 
     /// A pod with hours of its own is never marked, which saves two writes a day.
     fn may_mark(&self, pod: &Pod) -> bool {
-        matches!(pod.shape.owner_kind(), Some("Deployment" | "ReplicaSet"))
+        pod.shape.is_in_a_replica_set()
+            && !pod.shape.is_unsafe_to_evict()
             && !pod.shape.is_detached()
             && !has_a_say(pod, self.now)
     }
@@ -205,7 +206,10 @@ impl<'a> Grounds<'a> {
     /// With the question to put to the policies. A node that is being drained keeps the marks that it has.
     fn cost_of_node(&self, it: &'a PodRecord) -> Option<(i32, Disturbed<'a>)> {
         let (cluster, node) = (&self.state.cluster, it.pod.node.as_ref()?);
-        let home = self.claims.of_node(node, cluster).filter(|_| cluster.nodes[node].do_not_disrupt().is_none())?;
+        let home = self
+            .claims
+            .of_node(node, cluster)
+            .filter(|_| cluster.nodes[node].do_not_disrupt(Reason::Underutilized).is_none())?;
         let standing = self.pools.get(&home.claim.pool).and_then(|pool| pool.nodes.get(node));
         let ranked = standing.map(|it| it.deletion_cost).filter(|cost| *cost != 0);
         let cost = if home.is_emptying() { it.mark.cost() } else { ranked };

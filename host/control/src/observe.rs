@@ -32,7 +32,7 @@ impl Control {
         match &change {
             Change::Pool(name, None) => self.reports.forget(&Key::PoolStatus(name.clone())),
             Change::PodBudget(id, budget)
-                if budget.as_ref().is_none_or(|it| it.allowance != Allowance::Reported(0)) =>
+                if budget.as_ref().is_none_or(|it| it.allowance != Allowance::Reported(0) || it.is_met) =>
             {
                 self.effects.outbox.retry_evictions(id.split('/').next().unwrap_or_default(), now);
             }
@@ -47,7 +47,10 @@ impl Control {
         }
         let bears_on_plans = !matches!(change, Change::VolumeAttachment(..));
         let bears_on_offerings = matches!(change, Change::Pool(..) | Change::Class(..));
-        let is_churn = matches!(change, Change::PodBudget(..) | Change::AttachLimits(..));
+        let is_churn = matches!(
+            change,
+            Change::PodBudget(..) | Change::AttachLimits(..) | Change::StorageCapacity(..) | Change::Template(..)
+        );
         if !state.resources.apply(change) || !bears_on_plans {
             return;
         }
@@ -66,7 +69,10 @@ impl Control {
             it.filter(|it| cluster.is_provisionable(it)).map(|it| (it.uid.clone(), it.pod.shape.clone()))
         };
         if need(new).is_some_and(|new| Some(new) != need(old)) {
-            self.effects.timetable.add_demand(now);
+            match cluster.is_flooding(id.namespace()) {
+                true => self.effects.timetable.add_flood(now),
+                false => self.effects.timetable.add_demand(now),
+            }
         }
         let is_tried = |it: &PodRecord| it.pod.node.is_some() || it.unschedulable;
         if let Some(new) = new.filter(|new| is_tried(new) && !old.is_some_and(is_tried)) {

@@ -7,7 +7,7 @@ use tenon_model::{Circumstances, LiveNodeClaim, NodeClaim, NodeName, Pod, PodId,
 
 use crate::disruption::Disruptions;
 use crate::nodeclaim::{NodeClaimState, NodeClaims};
-use crate::state::Cluster;
+use crate::state::{Cluster, State};
 use crate::steering::Steering;
 
 /// The pods that a drain is about to evict, without their nodes. The planner sees them as pending, so it
@@ -33,12 +33,12 @@ pub(crate) fn circumstances<'a>(
     displaced: &'a [Pod],
     claims: &NodeClaims,
     disruptions: &Disruptions,
-    cluster: &Cluster,
+    State { cluster, resources, .. }: &State,
 ) -> impl Iterator<Item = (&'a PodId, Circumstances)> {
     displaced.iter().filter_map(|pod| {
         let home = cluster.pods[&pod.id].pod.node.as_ref().and_then(|node| claims.of_node(node, cluster));
         let is_overdue = home.is_some_and(|it| disruptions.is_overdue(&it.claim.name));
-        Some((&pod.id, Circumstances::of_move(pod, is_overdue)?))
+        Some((&pod.id, Circumstances::of_move(&pod.shape, &resources.templates, is_overdue)?))
     })
 }
 

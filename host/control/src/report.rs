@@ -157,7 +157,8 @@ fn shortfall(pool: &Pool, plan: &Plan) -> Option<Problem> {
     Some(Problem { reason: "ReplicasMissing", message })
 }
 
-/// Raises the Events for pods that get no node of Tenon's, and for what audited policies would have changed.
+/// Raises the Events for pods that get no node of Tenon's, for DaemonSets that fit none, and for what audited
+/// policies would have changed.
 pub(crate) fn raise_plan_events(
     plan: &Plan,
     deferred: &BTreeMap<PodId, NodePoolName>,
@@ -168,6 +169,10 @@ pub(crate) fn raise_plan_events(
     let is_pending = |pod: &PodId| !is_headroom(pod) && steering.reservations.destination(pod).is_none();
     for it in plan.unschedulable.iter().filter(|it| is_pending(&it.pod)) {
         effects.outbox.raise(Event::warning(Subject::Pod(it.pod.clone()), "NoNode", it.reason.to_string()), now);
+    }
+    for it in &plan.unfit_daemon_sets {
+        let event = Event::warning(Subject::DaemonSet(it.daemon_set.clone()), "FitsNoNode", it.reason.to_string());
+        effects.outbox.raise(event, now);
     }
     for it in &plan.audits {
         effects.outbox.raise(Event::normal(Subject::Policy(it.policy.clone()), "Audit", it.finding.to_string()), now);

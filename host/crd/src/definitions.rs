@@ -29,6 +29,10 @@ pub fn definitions() -> String {
     let document = |definition| {
         let mut value = serde_json::to_value(definition).expect("a definition is plain data");
         make_structural(&mut value);
+        let kind = value["spec"]["names"]["kind"].as_str().unwrap_or_default().to_owned();
+        if let Some(spec) = value.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/spec") {
+            crate::validations::add(&kind, spec);
+        }
         format!("---\n{}", serde_saphyr::to_string(&value).expect("JSON is valid YAML"))
     };
     definitions.iter().map(document).collect()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_k8s::{FieldError, ResourceList, StringMap, Word, equalities, labels, resources};
+use tenon_k8s::{FieldError, ResourceList, StringMap, Word, equalities, labels, limits, resources};
 use tenon_model::{Pod, Requirement, SchedulingConstraints, Selector, Shape, Toleration, headroom_pods, keys};
 
 const MOST_REPLICAS: u32 = 10_000;
@@ -58,11 +58,15 @@ impl HeadroomSpec {
             value: it.value.as_ref().map(|value| value.0.as_str().into()),
             effect: None,
         };
-        let constraints = SchedulingConstraints {
+        let mut constraints = SchedulingConstraints {
             node_selector: equalities(&self.node_selector),
             tolerations: self.tolerations.iter().map(tolerate).collect(),
             ..SchedulingConstraints::default()
         };
+        let too_many = limits::has_too_many_resources([&self.requests].into_iter());
+        if let Some(why) = limits::drop_excess(&mut constraints).or(too_many.then_some(limits::TOO_MANY_RESOURCES)) {
+            return Err(FieldError::new("spec", format!("{why}; list fewer")));
+        }
         let shape = Shape { labels: labels(&self.labels), ..shape(namespace, &self.requests, constraints) };
         Ok(headroom_pods(name, shape, checked(self.replicas, "spec.replicas")?))
     }

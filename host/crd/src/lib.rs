@@ -22,6 +22,7 @@ mod pool;
 mod scrub;
 mod stamp;
 mod template;
+mod validations;
 mod watched;
 
 pub use self::class::{

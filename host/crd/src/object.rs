@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 use tenon_k8s::{
-    Admission, ClaimManifest, ClassManifest, CsiNodeManifest, Draft, FieldError, Interner, LimitRange, Meta,
-    NodeManifest, PodBudgetManifest, PodManifest, PodObject, PriorityClass, RuntimeClass, VolumeManifest, Workload,
-    WorkloadManifest, typed,
+    Admission, CapacityManifest, ClaimManifest, ClassManifest, CsiNodeManifest, Draft, FieldError, Interner,
+    LimitRange, Meta, NodeManifest, PodBudgetManifest, PodManifest, PodObject, PriorityClass, RuntimeClass, StringMap,
+    VolumeManifest, Workload, WorkloadManifest, is_replicated, typed,
 };
 use tenon_model::{
     Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Shape, Text, VolumeAttachment, did_you_mean,
@@ -114,6 +114,12 @@ impl Reader {
             ("storage.k8s.io", "CSINode") => {
                 Object::Plain(Change::AttachLimits(name()?.into(), Some(typed::<CsiNodeManifest>(value)?.read())))
             }
+            ("storage.k8s.io", "CSIDriver") => {
+                Object::Plain(Change::CsiDriver(name()?, Some(value["spec"]["storageCapacity"] == true)))
+            }
+            ("storage.k8s.io", "CSIStorageCapacity") => {
+                Object::Plain(Change::StorageCapacity(metadata()?.id(), Some(typed::<CapacityManifest>(value)?.read())))
+            }
             ("storage.k8s.io", "VolumeAttachment") => {
                 let text = |value: &Value| value.as_str().map(Text::from);
                 let (node, volume) = (&value["spec"]["nodeName"], &value["spec"]["source"]["persistentVolumeName"]);
@@ -127,11 +133,14 @@ impl Reader {
             ("apps", "DaemonSet") => {
                 Object::Daemon(metadata()?.id(), typed::<WorkloadManifest>(value)?.draft(kind, interner))
             }
-            ("apps", "Deployment" | "ReplicaSet" | "StatefulSet") | ("batch", "Job") => {
+            ("", "ReplicationController") => {
+                Object::Workload(typed::<WorkloadManifest<StringMap>>(value)?.read(kind, interner)?)
+            }
+            _ if is_replicated(group, kind) || (group, kind) == ("batch", "Job") => {
                 Object::Workload(typed::<WorkloadManifest>(value)?.read(kind, interner)?)
             }
             ("", "LimitRange") => {
-                admission.limit_ranges.insert(metadata()?.id(), typed::<LimitRange>(value)?);
+                admission.limit_ranges.insert(metadata()?.id(), typed::<LimitRange>(value)?.checked()?);
                 Object::Admission
             }
             ("scheduling.k8s.io", "PriorityClass") => {
@@ -161,12 +170,19 @@ impl Reader {
             Object::Plain(change) => Some(change),
             Object::Pod(pod) => Some(Change::Pod(pod.id.clone(), self.record(pod))),
             Object::Daemon(id, draft) => Some(Change::Daemon(id, Some(self.daemon(&draft)))),
-            Object::Workload(_) | Object::Policy(_) | Object::Admission => None,
+            Object::Workload(workload) => Some(self.template(&workload)),
+            Object::Policy(_) | Object::Admission => None,
         }
     }
 
     fn record(&mut self, PodObject { id, draft, state }: PodObject) -> Option<PodRecord> {
         state.counts().then(|| state.record(id, self.interner.shape(self.admission.admit(&draft))))
+    }
+
+    /// One with no replicas, such as an old revision's ReplicaSet, replaces no pod.
+    pub fn template(&self, workload: &Workload) -> Change {
+        let requests = (workload.replicas > 0).then(|| self.admission.admit(&workload.draft).requests);
+        Change::Template(workload.template_id(), requests)
     }
 
     pub fn daemon(&self, draft: &Draft) -> Arc<Shape> {

@@ -4,6 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tenon_k8s::limits::check_selectors;
 use tenon_k8s::{FieldError, LabelSelector};
 use tenon_model::{PolicyId, PolicySpec, Selector};
 
@@ -44,11 +45,14 @@ macro_rules! policy_kind {
 
         impl $name {
             fn read_shared(&self, id: PolicyId) -> Result<PolicySpec, FieldError> {
+                let pod_selector = self.pod_selector.as_ref().map(LabelSelector::selector).unwrap_or_default();
+                check_selectors([&pod_selector].into_iter())
+                    .map_err(|why| FieldError::new("spec.podSelector", format!("{why}; shorten them")))?;
                 Ok(PolicySpec {
                     id,
                     module: self.module.parse().map_err(|message: String| FieldError::new("spec.module", message))?,
                     config: Value::Object(self.config.clone()).to_string().into(),
-                    pod_selector: self.pod_selector.as_ref().map(LabelSelector::selector).unwrap_or_default(),
+                    pod_selector,
                     namespace_selector: Selector::default(),
                     pools: Vec::new(),
                     ignore_failure: matches!(self.failure_policy, Some(FailurePolicy::Ignore)),

@@ -145,8 +145,11 @@ impl NodePoolSpec {
     }
 }
 
+/// The labels that Tenon sets itself.
+pub(crate) const RESERVED_LABELS: [&str; 3] = [keys::HOSTNAME, keys::POOL, keys::KARPENTER_POOL];
+
 fn is_reserved(key: &str) -> bool {
-    [keys::HOSTNAME, keys::POOL, keys::KARPENTER_POOL].contains(&key)
+    RESERVED_LABELS.contains(&key)
 }
 
 fn check_requirement(expression: &Expression) -> Result<(), (&'static str, String)> {

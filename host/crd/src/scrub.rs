@@ -12,9 +12,11 @@ const CONTAINER: &str = "name resources ports restartPolicy securityContext.priv
 const POD_SPEC: &str = "resources overhead nodeName nodeSelector affinity tolerations topologySpreadConstraints \
     hostNetwork priority priorityClassName runtimeClassName schedulerName terminationGracePeriodSeconds \
     schedulingGates.name resourceClaims.name volumes.name volumes.persistentVolumeClaim.claimName \
-    volumes.ephemeral.volumeClaimTemplate.spec.storageClassName volumes.hostPath.type";
+    volumes.ephemeral.volumeClaimTemplate.spec.storageClassName \
+    volumes.ephemeral.volumeClaimTemplate.spec.resources volumes.hostPath.type";
 const POD_STATUS: &str = "phase startTime nominatedNodeName conditions.type conditions.status conditions.reason";
 const CONTAINER_STATUS: &str = "name resources allocatedResources";
+const VOLUME: &str = "storageClassName accessModes volumeMode";
 const REDACTED: &str = "redacted:";
 
 /// Annotations are where tools leave copies of manifests, so only those that Tenon reads are kept,
@@ -35,16 +37,29 @@ pub fn scrub(object: &Value, keeps_annotations: bool) -> Value {
         "DaemonSet" => {
             pod_spec("spec.template.spec") + "spec.template.metadata.labels spec.template.metadata.annotations"
         }
+        "ReplicaSet" | "StatefulSet" | "ReplicationController" => {
+            let containers = ["containers", "initContainers"].map(|list| within(list, "resources restartPolicy"));
+            let sizes = containers.concat() + "resources overhead runtimeClassName";
+            within("spec.template.spec", &sizes) + "spec.replicas"
+        }
         "Node" => "spec.providerID spec.taints spec.unschedulable status.capacity status.allocatable \
             status.conditions.type status.conditions.status status.conditions.lastTransitionTime"
             .into(),
-        "PersistentVolumeClaim" => "spec.volumeName spec.storageClassName status.phase".into(),
-        "PersistentVolume" => "spec.csi.driver spec.awsElasticBlockStore.fsType spec.nodeAffinity".into(),
+        "PersistentVolumeClaim" => within("spec", VOLUME) + "spec.volumeName spec.resources spec.selector status.phase",
+        "PersistentVolume" => {
+            let own = "csi.driver awsElasticBlockStore.fsType nodeAffinity capacity claimRef.namespace claimRef.name";
+            within("spec", VOLUME) + &within("spec", own) + "status.phase"
+        }
+        "CSIDriver" => "spec.storageCapacity".into(),
+        "CSIStorageCapacity" => "storageClassName nodeTopology capacity maximumVolumeSize".into(),
         "StorageClass" => "provisioner volumeBindingMode allowedTopologies".into(),
         "VolumeAttachment" => "spec.nodeName spec.source.persistentVolumeName".into(),
         "PriorityClass" => "value globalDefault".into(),
         "RuntimeClass" => "overhead scheduling".into(),
-        "PodDisruptionBudget" => "spec status.observedGeneration status.disruptionsAllowed status.expectedPods".into(),
+        "PodDisruptionBudget" => {
+            within("status", "observedGeneration disruptionsAllowed expectedPods currentHealthy desiredHealthy")
+                + "spec"
+        }
         "NodeClaim" => "spec status".into(),
         kind if kind.ends_with("NodeClass") && object["apiVersion"] == "tenon.dev/v1" => "spec status".into(),
         "ConfigMap" => "binaryData".into(),
@@ -75,7 +90,7 @@ fn is_read(annotation: &str) -> bool {
     let domain = annotation.split('/').next().unwrap_or_default();
     domain.ends_with("karpenter.sh")
         || domain == "tenon.dev"
-        || annotation == keys::DELETION_COST
+        || [keys::DELETION_COST, keys::SAFE_TO_EVICT.0, keys::SCALE_DOWN_DISABLED.0].contains(&annotation)
         || annotation.ends_with("/is-default-class")
 }
 

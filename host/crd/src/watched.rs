@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 use tenon_k8s::FieldError;
-use tenon_model::{Change, ClassRef, LauncherKind, Text, keys};
+use tenon_model::{Change, ClassRef, LauncherKind, Templates, Text, keys};
 
 use crate::object::{Object, Reader};
 
@@ -17,7 +17,11 @@ impl Reader {
     pub fn read_watched(&mut self, mut value: Value) -> Reading {
         tenon_k8s::drop_nulls(&mut value);
         match self.read(&value) {
-            Ok(object) => Reading { object, fault: None },
+            Ok(object) => {
+                let excess = if let Some(Object::Daemon(_, draft)) = &object { draft.excess } else { None };
+                let fault = |why| FieldError::new("spec.template.spec", format!("{why}, so no room is kept for it"));
+                Reading { object, fault: excess.map(fault) }
+            }
             Err(fault) => {
                 let object = fallbacks(&value).iter().find_map(|fallback| self.read(fallback).ok()?);
                 Reading { object, fault: Some(fault) }
@@ -42,6 +46,12 @@ impl Reader {
             "PersistentVolume" => Change::Volume(id, None),
             "StorageClass" => Change::StorageClass(id, None),
             "CSINode" => Change::AttachLimits(id.into(), None),
+            "CSIDriver" => Change::CsiDriver(id, None),
+            "CSIStorageCapacity" => Change::StorageCapacity(id, None),
+            "ReplicaSet" | "StatefulSet" | "ReplicationController" => {
+                let (namespace, name) = id.split_once('/')?;
+                Change::Template(Templates::id(namespace, &format!("{kind}/{name}")), None)
+            }
             "VolumeAttachment" => Change::VolumeAttachment(id, None),
             "PodDisruptionBudget" => Change::PodBudget(id, None),
             "NodeDeadline" => Change::Deadline(id, None),

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use tenon_model::{Labels, Resources, SchedulingConstraints, Shape, Text, keys};
 
 use crate::constraints::TolerationSpec;
+use crate::error::FieldError;
+use crate::limits;
 use crate::scalars::{ResourceList, StringMap, resources};
 use crate::selectors::equalities;
 
@@ -24,6 +26,8 @@ pub struct Draft {
     pub(crate) extras: Option<Box<Extras>>,
     /// Whether an API server has already applied its defaults.
     pub(crate) admitted: bool,
+    /// The limit of Tenon's that it passes, if any. It then gets no node.
+    pub excess: Option<&'static str>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -104,6 +108,16 @@ struct RuntimeOverhead {
 struct RuntimeScheduling {
     node_selector: StringMap,
     tolerations: Vec<TolerationSpec>,
+}
+
+impl LimitRange {
+    pub fn checked(self) -> Result<Self, FieldError> {
+        let lists = self.spec.limits.iter().flat_map(|it| [&it.default_request, &it.default, &it.max, &it.min]);
+        match limits::has_too_many_resources(lists) {
+            true => Err(FieldError::new("spec.limits", format!("{}; name fewer", limits::TOO_MANY_RESOURCES))),
+            false => Ok(self),
+        }
+    }
 }
 
 impl Admission {

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use tenon_model::{Allowance, PodBudget, Selector};
 
 use crate::error::FieldError;
+use crate::limits::check_selectors;
 use crate::meta::Meta;
 use crate::scalars::Portion;
 use crate::selectors::LabelSelector;
@@ -32,6 +33,8 @@ struct PodBudgetStatus {
     observed_generation: i64,
     disruptions_allowed: Option<u32>,
     expected_pods: Option<u32>,
+    current_healthy: u32,
+    desired_healthy: u32,
 }
 
 impl PodBudgetManifest {
@@ -56,8 +59,12 @@ impl PodBudgetManifest {
             (Some(allowed), ..) => Allowance::Reported(allowed),
             (None, ..) => stated.unwrap_or(Allowance::Reported(0)),
         };
+        let selector = spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector);
+        check_selectors([&selector].into_iter())
+            .map_err(|why| FieldError::new("spec.selector", format!("{why}; shorten them")))?;
         Ok(PodBudget {
-            selector: spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector),
+            selector,
+            is_met: status.desired_healthy > 0 && status.current_healthy >= status.desired_healthy,
             allowance,
             spares_only_ready: spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
         })

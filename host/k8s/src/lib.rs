@@ -4,6 +4,7 @@ mod admission;
 mod budget;
 mod constraints;
 mod error;
+pub mod limits;
 mod meta;
 mod node;
 mod pod;
@@ -23,5 +24,7 @@ pub use scalars::{
     parse_percent, resource_list, resources, string_map,
 };
 pub use selectors::{Expression, LabelSelector, TaintSpec, equalities};
-pub use storage::{ClaimManifest, ClassManifest, CsiNodeManifest, VolumeManifest};
-pub use workloads::{IDENTITY_LABELS, MOST_PODS, Workload, WorkloadManifest, missing_pods, with_identity};
+pub use storage::{CapacityManifest, ClaimManifest, ClassManifest, CsiNodeManifest, VolumeManifest};
+pub use workloads::{
+    IDENTITY_LABELS, MOST_PODS, Workload, WorkloadManifest, is_replicated, missing_pods, with_identity,
+};

@@ -47,7 +47,7 @@ impl Meta {
         [self.namespace(), "/", &self.name].concat().into()
     }
 
-    /// The controller as `KIND/NAME`. A Deployment names its ReplicaSets after their template's hash.
+    /// The controller as `KIND/NAME`. A Deployment or a Rollout names its ReplicaSets after their template's hash.
     pub fn owner(&self) -> Option<String> {
         // This comes first, since the ReplicaSet takes a moment to let go of a detached pod.
         let former = self.annotations.get(tenon_model::keys::DETACHED_FROM);
@@ -57,11 +57,12 @@ impl Meta {
         let owner = self.owner_references.iter().min_by_key(|owner| !owner.controller);
         // Any other reference is only for garbage collection, and nothing would replace the pod.
         let owner = owner.filter(|it| it.controller || ["DaemonSet", "Node"].contains(&&*it.kind))?;
-        let hash = self.labels.get("pod-template-hash").filter(|_| owner.kind == "ReplicaSet");
-        Some(match hash.and_then(|hash| owner.name.strip_suffix(&*hash.0)?.strip_suffix('-')) {
-            Some(deployment) => format!("Deployment/{deployment}"),
-            None => format!("{}/{}", owner.kind, owner.name),
-        })
+        let maker = |(kind, label): (&str, &str)| {
+            let hash = self.labels.get(label).filter(|_| owner.kind == "ReplicaSet")?;
+            Some(format!("{kind}/{}", owner.name.strip_suffix(&*hash.0)?.strip_suffix('-')?))
+        };
+        let maker = tenon_model::keys::REPLICA_SET_OWNERS.into_iter().find_map(maker);
+        Some(maker.unwrap_or_else(|| format!("{}/{}", owner.kind, owner.name)))
     }
 }
 

@@ -1,15 +1,17 @@
 //! Pods and pod templates.
 
+use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tenon_model::{
-    Effect, HostPort, Mark, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Shape, Text,
-    Toleration, Volume,
+    Effect, HostPort, Mark, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Selector, Shape,
+    Text, Toleration, Volume,
 };
 
 use crate::admission::{Container, Draft, Extras, Role};
 use crate::constraints::{Affinity, Owner, SpreadConstraint, TolerationSpec};
+use crate::limits;
 use crate::meta::{Interner, Meta};
 use crate::scalars::{ResourceList, StringMap, resources};
 use crate::selectors::equalities;
@@ -163,6 +165,7 @@ pub struct PodState {
     pub started_at: Option<Timestamp>,
     pub ready: bool,
     pub terminating: bool,
+    pub is_initializing: bool,
     pub finished: bool,
     pub unschedulable: bool,
     pub scheduler_message: Text,
@@ -188,6 +191,7 @@ impl PodState {
             started_at: self.started_at,
             ready: self.ready,
             terminating: self.terminating,
+            is_initializing: self.is_initializing,
         }
     }
 
@@ -221,16 +225,16 @@ impl PodManifest {
 
         // During a resize, a container holds the larger of what it asks for and what it has.
         let infeasible = condition("PodResizePending").is_some_and(|condition| condition.reason == "Infeasible");
+        let statuses = status.container_statuses.iter().chain(&status.init_container_statuses);
+        let statuses: AHashMap<&str, &ContainerStatus> = statuses.map(|status| (&*status.name, status)).collect();
         for (spec, container) in spec
             .init_containers
             .iter()
             .chain(&spec.containers)
             .zip(&mut draft.containers)
-            .filter(|(_, it)| it.role != Role::Init)
+            .filter(|(_, it)| it.role != Role::Init && draft.excess.is_none())
         {
-            let mut statuses = status.container_statuses.iter().chain(&status.init_container_statuses);
-            let Some(ContainerStatus { resources: Some(actual), allocated_resources, .. }) =
-                statuses.find(|status| status.name == spec.name)
+            let Some(ContainerStatus { resources: Some(actual), allocated_resources, .. }) = statuses.get(&*spec.name)
             else {
                 continue;
             };
@@ -246,6 +250,7 @@ impl PodManifest {
             ready: condition("Ready")
                 .map_or(node.is_some() && status.phase != "Pending", |condition| condition.status == "True"),
             terminating: metadata.deletion_timestamp.is_some(),
+            is_initializing: node.is_some() && status.phase == "Pending",
             finished: matches!(&*status.phase, "Succeeded" | "Failed"),
             unschedulable: refusal.is_some(),
             scheduler_message: interner.text(refusal.map_or("", |condition| &condition.message)),
@@ -262,6 +267,10 @@ impl PodManifest {
 }
 
 impl PodTemplate {
+    pub(crate) fn labels(&self) -> &StringMap {
+        &self.metadata.labels
+    }
+
     /// The pod that the controller `KIND/NAME` would create.
     pub fn draft(&self, namespace: &str, owner: String, interner: &mut Interner) -> Draft {
         self.spec.draft(&self.metadata, namespace, Some(owner), interner)
@@ -274,6 +283,18 @@ impl PodSpec {
         let is_bound = self.node_name.as_deref().is_some_and(|name| !name.is_empty());
         let mut constraints =
             self.constraints(&Owner { namespace: &namespace, labels: &labels, is_bound }, &metadata.name);
+        let has_too_many_resources = limits::has_too_many_resources(self.resource_lists());
+        let excess =
+            limits::drop_excess(&mut constraints).or(has_too_many_resources.then_some(limits::TOO_MANY_RESOURCES));
+        if excess.is_some() {
+            // A DaemonSet is counted on the nodes that it selects.
+            (constraints.unsupported, constraints.node_selector) = (excess, Selector::nothing());
+        }
+        let resources = |list: &ResourceList| -> Resources {
+            let read =
+                list.iter().filter(|(name, _)| !has_too_many_resources || limits::COMMON_RESOURCES.contains(&&***name));
+            read.map(|(name, quantity)| (name, quantity.amount(name))).collect()
+        };
         if owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/")) {
             constraints.tolerations.extend(daemon_tolerations(self.host_network));
             constraints.unsupported = Some("it belongs to a DaemonSet, which waits for one particular node");
@@ -305,7 +326,13 @@ impl PodSpec {
             priority: self.priority,
             extras: (extras != Extras::default()).then(|| Box::new(extras)),
             admitted: false,
+            excess,
         }
+    }
+
+    fn resource_lists(&self) -> impl Iterator<Item = &ResourceList> + Clone {
+        let of_containers = self.init_containers.iter().chain(&self.containers).map(|it| &it.resources);
+        of_containers.chain([&self.resources]).flat_map(|it| [&it.requests, &it.limits]).chain([&self.overhead])
     }
 
     fn constraints(&self, owner: &Owner<'_>, pod_name: &str) -> SchedulingConstraints {
@@ -369,11 +396,8 @@ impl VolumeSpec {
         if let Some(source) = &self.persistent_volume_claim {
             return Some(Volume::Claim(source.claim_name.clone()));
         }
-        let class = self.ephemeral.as_ref()?.volume_claim_template.class();
-        Some(Volume::Template {
-            claim: (!pod_name.is_empty()).then(|| format!("{pod_name}-{}", self.name).into()),
-            class,
-        })
+        let claim = (!pod_name.is_empty()).then(|| format!("{pod_name}-{}", self.name).into());
+        Some(self.ephemeral.as_ref()?.volume_claim_template.as_template(claim))
     }
 }
 

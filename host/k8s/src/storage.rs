@@ -1,18 +1,22 @@
-//! PersistentVolumes, their claims and classes, and CSINodes.
+//! PersistentVolumes, their claims and classes, and what CSI drivers publish.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tenon_model::{AnyOf, Condition, PersistentVolume, Requirement, Selector, StorageClass, Text, VolumeClaim, keys};
+use tenon_model::{
+    AnyOf, Condition, PersistentVolume, Requirement, Selector, StorageCapacity, StorageClass, Text, Volume,
+    VolumeClaim, VolumeTraits, keys,
+};
 
 use crate::meta::Meta;
-use crate::selectors::NodeSelector;
+use crate::scalars::{Quantity, labels};
+use crate::selectors::{LabelSelector, NodeSelector};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ClaimManifest {
     pub metadata: Meta,
     spec: ClaimSpec,
-    status: ClaimStatus,
+    status: Status,
 }
 
 #[derive(Default, Deserialize)]
@@ -20,11 +24,32 @@ pub struct ClaimManifest {
 struct ClaimSpec {
     volume_name: Option<Text>,
     storage_class_name: Option<Text>,
+    resources: ClaimResources,
+    access_modes: Vec<Text>,
+    volume_mode: String,
+    selector: LabelSelector,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct ClaimStatus {
+struct ClaimResources {
+    requests: Size,
+}
+
+#[derive(Default, Deserialize)]
+struct Size {
+    storage: Option<Quantity>,
+}
+
+impl Size {
+    fn bytes(&self) -> i64 {
+        self.storage.as_ref().map_or(0, |it| it.amount("storage"))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status {
     phase: String,
 }
 
@@ -33,9 +58,21 @@ impl ClaimManifest {
         self.spec.storage_class_name.clone()
     }
 
+    /// The volume of a pod that gets a claim made from this one.
+    pub fn as_template(&self, claim: Option<Text>) -> Volume {
+        Volume::Template { claim, class: self.class(), bytes: self.spec.resources.requests.bytes() }
+    }
+
     pub fn read(self) -> VolumeClaim {
-        let unusable = self.status.phase == "Lost" || self.metadata.deletion_timestamp.is_some();
-        VolumeClaim { class: self.class(), volume: self.spec.volume_name.filter(|name| !name.is_empty()), unusable }
+        let Self { metadata, spec, status } = self;
+        let (bytes, is_block) = (spec.resources.requests.bytes(), spec.volume_mode == "Block");
+        VolumeClaim {
+            class: spec.storage_class_name,
+            volume: spec.volume_name.filter(|name| !name.is_empty()),
+            unusable: status.phase == "Lost" || metadata.deletion_timestamp.is_some(),
+            traits: VolumeTraits { bytes, access_modes: spec.access_modes, is_block },
+            selector: spec.selector.selector(),
+        }
     }
 }
 
@@ -44,6 +81,7 @@ impl ClaimManifest {
 pub struct VolumeManifest {
     metadata: Meta,
     spec: VolumeSpec,
+    status: Status,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,6 +90,11 @@ struct VolumeSpec {
     csi: Option<Csi>,
     aws_elastic_block_store: Option<IgnoredAny>,
     node_affinity: VolumeAffinity,
+    storage_class_name: Option<Text>,
+    capacity: Size,
+    access_modes: Vec<Text>,
+    volume_mode: String,
+    claim_ref: Option<Meta>,
 }
 
 #[derive(Deserialize)]
@@ -74,9 +117,17 @@ impl VolumeManifest {
             Some(AnyOf(vec![Selector(vec![Requirement { key: keys::ZONE.into(), condition }])]))
         };
         let node_affinity = self.spec.node_affinity.required.as_ref().map(NodeSelector::terms).or_else(labelled);
-        let driver =
-            self.spec.csi.map(|csi| csi.driver).or(self.spec.aws_elastic_block_store.map(|_| keys::EBS_DRIVER.into()));
-        PersistentVolume { driver, node_affinity }
+        let Self { metadata, spec, status } = self;
+        let (bytes, is_block) = (spec.capacity.bytes(), spec.volume_mode == "Block");
+        PersistentVolume {
+            driver: spec.csi.map(|csi| csi.driver).or(spec.aws_elastic_block_store.map(|_| keys::EBS_DRIVER.into())),
+            node_affinity,
+            class: spec.storage_class_name,
+            traits: VolumeTraits { bytes, access_modes: spec.access_modes, is_block },
+            labels: labels(&metadata.labels),
+            claim: spec.claim_ref.map(|claim| claim.id()),
+            unusable: matches!(&*status.phase, "Released" | "Failed") || metadata.deletion_timestamp.is_some(),
+        }
     }
 }
 
@@ -155,5 +206,24 @@ impl CsiNodeManifest {
             .into_iter()
             .filter_map(|driver| Some((driver.name, i64::from(driver.allocatable?.count?))))
             .collect()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CapacityManifest {
+    storage_class_name: Text,
+    node_topology: Option<LabelSelector>,
+    capacity: Option<Quantity>,
+    maximum_volume_size: Option<Quantity>,
+}
+
+impl CapacityManifest {
+    pub fn read(self) -> StorageCapacity {
+        StorageCapacity {
+            class: self.storage_class_name,
+            nodes: self.node_topology.as_ref().map_or_else(Selector::nothing, LabelSelector::selector),
+            bytes: Size { storage: self.maximum_volume_size.or(self.capacity) }.bytes(),
+        }
     }
 }

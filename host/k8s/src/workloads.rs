@@ -1,13 +1,13 @@
-//! Deployments, ReplicaSets, StatefulSets and Jobs, which stand for the pods that the input lacks.
+//! Deployments, StatefulSets, Jobs and their like, which stand for the pods that the input lacks.
 
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 use serde::Deserialize;
-use tenon_model::{Pod, Selector, Shape, Text, Volume};
+use tenon_model::{Pod, Selector, Shape, Templates, Text, Volume};
 
 use crate::error::FieldError;
-use crate::{Admission, ClaimManifest, Draft, Interner, LabelSelector, Meta, PodTemplate};
+use crate::{Admission, ClaimManifest, Draft, Interner, LabelSelector, Meta, PodTemplate, StringMap, equalities};
 
 /// Far above any cluster, and low enough to plan in seconds.
 pub const MOST_PODS: u64 = 2_000_000;
@@ -15,19 +15,30 @@ pub const MOST_PODS: u64 = 2_000_000;
 /// The labels that tell a StatefulSet's pods apart: by name, and by ordinal.
 pub const IDENTITY_LABELS: [&str; 2] = ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"];
 
+/// Whether objects of this API group and kind keep a number of pods of one template running.
+pub fn is_replicated(group: &str, kind: &str) -> bool {
+    matches!(
+        (group, kind),
+        ("apps", "Deployment" | "ReplicaSet" | "StatefulSet")
+            | ("", "ReplicationController")
+            | ("argoproj.io", "Rollout")
+    )
+}
+
+/// A ReplicationController's selector is a [`StringMap`].
 #[derive(Deserialize)]
-pub struct WorkloadManifest {
+pub struct WorkloadManifest<S = LabelSelector> {
     metadata: Meta,
-    spec: WorkloadSpec,
+    spec: WorkloadSpec<S>,
     #[serde(default)]
     status: JobStatus,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct WorkloadSpec {
+struct WorkloadSpec<S> {
     template: PodTemplate,
-    selector: Option<LabelSelector>,
+    selector: Option<S>,
     replicas: Option<u32>,
     #[serde(default)]
     volume_claim_templates: Vec<ClaimManifest>,
@@ -65,17 +76,34 @@ pub struct Workload {
     parent: Option<String>,
     selector: Selector,
     pub replicas: u32,
+    /// Whether its manifest leaves the replicas to an autoscaler.
+    pub omits_replicas: bool,
     first_ordinal: u32,
-    /// A StatefulSet's claim templates: each one's name and class.
-    claims: Vec<(String, Option<Text>)>,
+    /// A StatefulSet's claim templates: each one's name, and its volume.
+    claims: Vec<(String, Volume)>,
+}
+
+impl WorkloadManifest<StringMap> {
+    /// With no selector, a ReplicationController selects its template's labels.
+    pub fn read(self, kind: &str, interner: &mut Interner) -> Result<Workload, FieldError> {
+        let selector = equalities(self.spec.selector.as_ref().unwrap_or(self.spec.template.labels()));
+        self.with_selector(selector, kind, interner)
+    }
 }
 
 impl WorkloadManifest {
+    pub fn read(self, kind: &str, interner: &mut Interner) -> Result<Workload, FieldError> {
+        let selector = self.spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector);
+        self.with_selector(selector, kind, interner)
+    }
+}
+
+impl<S> WorkloadManifest<S> {
     pub fn draft(&self, kind: &str, interner: &mut Interner) -> Draft {
         self.spec.template.draft(self.metadata.namespace(), format!("{kind}/{}", self.metadata.name), interner)
     }
 
-    pub fn read(self, kind: &str, interner: &mut Interner) -> Result<Workload, FieldError> {
+    fn with_selector(self, selector: Selector, kind: &str, interner: &mut Interner) -> Result<Workload, FieldError> {
         let (draft, spec) = (self.draft(kind, interner), &self.spec);
         let replicas = if kind == "Job" { self.running_job_pods() } else { spec.replicas.unwrap_or(1) };
         if u64::from(replicas) > MOST_PODS {
@@ -87,13 +115,14 @@ impl WorkloadManifest {
         Ok(Workload {
             draft,
             parent: self.metadata.owner(),
-            selector: spec.selector.as_ref().map_or_else(Selector::nothing, LabelSelector::selector),
+            selector,
+            omits_replicas: kind != "Job" && spec.replicas.is_none(),
             replicas: if self.metadata.deletion_timestamp.is_some() { 0 } else { replicas },
             first_ordinal: spec.ordinals.start,
             claims: spec
                 .volume_claim_templates
                 .iter()
-                .map(|claim| (claim.metadata.name.clone(), claim.class()))
+                .map(|claim| (claim.metadata.name.clone(), claim.as_template(None)))
                 .collect(),
             name: self.metadata.name,
         })
@@ -145,7 +174,7 @@ pub fn missing_pods(
         match lineage.rfind(|owner| owners.contains(&(namespace, owner))) {
             Some(owner) => *owned.entry((namespace, owner)).or_default() += count,
             // Pods written by hand often name no owner, or one that the input lacks.
-            None if matches!(shape.owner_kind(), None | Some("ReplicaSet" | "Deployment")) => {
+            None if shape.owner.is_none() || shape.is_in_a_replica_set() => {
                 strays.entry(namespace).or_default().push((shape, *count))
             }
             None => {}
@@ -186,14 +215,7 @@ pub fn missing_pods(
                 }
             }
             let shape = workload.member(&shape, &id[namespace.len() + 1..], *ordinal - 1);
-            pods.push(Pod {
-                id: id.as_str().into(),
-                shape,
-                node: None,
-                started_at: None,
-                ready: false,
-                terminating: false,
-            });
+            pods.push(Pod::pending(id.as_str().into(), shape));
         }
     }
     pods
@@ -206,6 +228,11 @@ pub fn with_identity(template: &Shape, pod_name: &str, ordinal: u64) -> Shape {
 }
 
 impl Workload {
+    /// Its key among the [`Templates`].
+    pub fn template_id(&self) -> Text {
+        Templates::id(&self.draft.namespace, self.draft.owner.as_deref().unwrap_or_default())
+    }
+
     fn is_stateful(&self) -> bool {
         self.draft.owner.as_deref().is_some_and(|owner| owner.starts_with("StatefulSet/"))
     }
@@ -215,9 +242,12 @@ impl Workload {
             return template.clone();
         }
         let mut shape = with_identity(template, pod_name, ordinal);
-        let volume = |(name, class): &(String, Option<Text>)| Volume::Template {
-            claim: Some(format!("{name}-{pod_name}").into()),
-            class: class.clone(),
+        let volume = |(name, template): &(String, Volume)| {
+            let mut volume = template.clone();
+            if let Volume::Template { claim, .. } = &mut volume {
+                *claim = Some(format!("{name}-{pod_name}").into());
+            }
+            volume
         };
         if !self.claims.is_empty() {
             Arc::make_mut(&mut shape.constraints).volumes.extend(self.claims.iter().map(volume));

@@ -8,19 +8,24 @@ use ahash::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use tenon_crd::{Object, Reader};
-use tenon_k8s::{Draft, FieldError, MOST_PODS, PodState, Workload, missing_pods};
+use tenon_k8s::{Draft, FieldError, PodState, missing_pods};
 use tenon_migrate::RemarkKind;
 use tenon_model::{
-    Catalog, Change, ClassRef, ClusterResources, Condition, History, LauncherKind, ManagedNode, Node, NodeClaim,
-    NodeClaimName, NodeName, Pod, PodId, PolicyId, PolicySpec, Pool, Requirement, Selector, Shape, Site, Text, keys,
+    Catalog, Change, ClusterResources, History, ManagedNode, Node, NodeClaim, NodeClaimName, NodeName, Pod, PodId,
+    PolicyId, PolicySpec, Pool, Shape, Text, keys,
 };
 use tenon_scenario::{Scenario, Workloads};
 
+use crate::assume;
 use crate::cluster::Cluster;
 use crate::error::InputError;
-use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap};
+use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap, suggest_kustomize};
+use crate::files::uncounted::Uncounted;
 use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
-use crate::simulation::{Kept, Library, PodSettings, Swap, id_of, read_scenario, settle_run_times};
+use crate::simulation::{
+    Kept, Library, PodSettings, Swap, autoscaler, check_size, id_of, read_scenario, settle_run_times,
+};
+use crate::workloads::{StatedWorkloads, borrowed_template};
 
 /// Parsed objects. Of two with one name the later wins, as with `kubectl apply`.
 pub struct Input {
@@ -40,8 +45,12 @@ pub struct Input {
     drafts: IndexSet<Draft, RandomState>,
     pods: IndexMap<PodId, (u32, PodState), RandomState>,
     daemons: BTreeMap<Text, Draft>,
-    workloads: IndexMap<(String, Text), Workload, RandomState>,
-    replicas: u64,
+    workloads: StatedWorkloads,
+    /// The Rollouts whose template is that of a workload which has not been read.
+    borrowers: Vec<(Value, Origin)>,
+    uncounted: Uncounted,
+    /// How many objects have been given a name from their `generateName`.
+    generated_names: u32,
     claims: BTreeMap<NodeClaimName, NodeClaim>,
     traps: PodTraps,
     scenario: Option<(Value, Origin)>,
@@ -66,7 +75,9 @@ impl Input {
             pods,
             daemons,
             workloads,
-            replicas: 0,
+            borrowers: Vec::new(),
+            uncounted: Uncounted::default(),
+            generated_names: 0,
             taken_at: None,
             scenario: None,
             kept: Kept::default(),
@@ -82,25 +93,60 @@ impl Input {
     pub fn read_paths(&mut self, paths: &[PathBuf]) -> Result<(), InputError> {
         let mut batch = Batch::default();
         for_each_source(paths, |source, in_folder| self.read_source(source, in_folder, &mut batch))?;
+        self.add_borrowers()?;
         self.add_converted(batch)
     }
 
     pub fn read(&mut self, source: Source) -> Result<(), InputError> {
         let mut batch = Batch::default();
         self.read_source(source, false, &mut batch)?;
+        self.add_borrowers()?;
         self.add_converted(batch)
     }
 
     fn read_source(&mut self, source: Source, in_folder: bool, batch: &mut Batch) -> Result<(), InputError> {
-        let warning = read_objects(source, in_folder, &mut |value, origin| match batch.offer(value, origin) {
-            Some(value) => {
-                self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &error))?;
-                self.kept.offer(value, origin);
-                Ok(())
+        let warnings = read_objects(source, in_folder, &mut |mut value, origin| {
+            self.generate_name(&mut value);
+            match batch.offer(value, origin) {
+                Some(value) if borrowed_template(&value).is_some() => self.borrowers.push((value, origin.clone())),
+                Some(value) => self.add_and_keep(value, origin)?,
+                None => {}
             }
-            None => Ok(()),
+            Ok(())
         })?;
-        self.warnings.extend(warning);
+        self.warnings.extend(warnings);
+        Ok(())
+    }
+
+    /// Where the API server would add random letters, a number keeps plans the same.
+    fn generate_name(&mut self, value: &mut Value) {
+        let metadata = &value["metadata"];
+        let prefix = metadata["generateName"].as_str().filter(|_| metadata["name"].as_str().is_none_or(str::is_empty));
+        if let Some(name) = prefix.map(|prefix| format!("{prefix}{:05}", self.generated_names + 1)) {
+            self.generated_names += 1;
+            value["metadata"]["name"] = name.into();
+        }
+    }
+
+    fn add_and_keep(&mut self, value: Value, origin: &Origin) -> Result<(), InputError> {
+        self.add(&value, origin).map_err(|error| origin.error(&subject(&value), &suggest_kustomize(error)))?;
+        // A snapshot has no more of a workload than the size of its pods.
+        if !self.is_from_a_cluster(origin) || value["spec"].get("template").is_none() {
+            self.kept.offer(value, origin);
+        }
+        Ok(())
+    }
+
+    fn add_borrowers(&mut self) -> Result<(), InputError> {
+        for (mut value, origin) in std::mem::take(&mut self.borrowers) {
+            match borrowed_template(&value).and_then(|(kind, id)| self.kept.get(kind, id)) {
+                Some(lender) => {
+                    value["spec"]["template"] = lender["spec"]["template"].clone();
+                    self.add_and_keep(value, &origin)?;
+                }
+                None => self.borrowers.push((value, origin)),
+            }
+        }
         Ok(())
     }
 
@@ -117,7 +163,7 @@ impl Input {
                         false => self.warnings.push(origin.warning(&subject(&value), &field, &message)),
                     }
                 }
-                Err(fault) => return Err(batch.error(fault.source, &fault.error)),
+                Err(fault) => return Err(batch.error(fault.source, &suggest_kustomize(fault.error))),
             }
         };
         let lost = migration.remarks.iter().filter(|remark| remark.kind == RemarkKind::Lost);
@@ -161,18 +207,19 @@ impl Input {
                 let draft = self.intern(pod.draft, value, origin);
                 self.pods.insert(pod.id, (draft, pod.state)).is_some()
             }
-            Some(Object::Workload(workload)) => {
-                self.replicas += u64::from(workload.replicas);
-                if self.replicas > MOST_PODS {
-                    return Err(FieldError::new(
-                        "spec.replicas",
-                        format!("the workloads add up to more than {MOST_PODS} pods; plan fewer at once"),
-                    ));
-                }
-                self.traps.inspect(&workload.draft, value, origin, &self.catalog);
-                self.workloads.insert((value["kind"].to_string(), id()), workload).is_some()
+            Some(Object::Workload(workload)) if self.is_from_a_cluster(origin) => {
+                self.resources.apply(self.reader.template(&workload));
+                false
             }
-            Some(Object::Daemon(id, draft)) => self.daemons.insert(id, draft).is_some(),
+            Some(Object::Workload(workload)) => {
+                self.traps.inspect(&workload.draft, value, origin, &self.catalog);
+                self.workloads.add(workload)?
+            }
+            Some(Object::Daemon(id, draft)) => {
+                let excess = draft.excess.map(|why| format!("{why}, so no room is kept for it"));
+                self.warnings.extend(excess.map(|message| origin.warning(&subject(value), "", &message)));
+                self.daemons.insert(id, draft).is_some()
+            }
             Some(Object::Policy(spec)) => self.policies.insert(spec.id.clone(), (spec, origin.clone())).is_some(),
             Some(Object::Plain(Change::Node(name, Some(node)))) => self.nodes.insert(name, node).is_some(),
             Some(Object::Plain(Change::NodeClaim(name, Some(claim)))) => self.claims.insert(name, *claim).is_some(),
@@ -184,7 +231,7 @@ impl Input {
                     checked => checked?,
                 }
                 let foreign = foreign_zones(&self.catalog, &change);
-                self.warnings.extend(foreign.map(|trap| origin.warning(&subject(value), "status.subnets", &trap)));
+                self.warnings.extend(foreign.map(|it| origin.warning(&subject(value), &it.field, &it.message)));
                 let repeated = matches!(&change, Change::Pool(name, _) if self.resources.pools.contains_key(name));
                 self.resources.apply(change);
                 repeated
@@ -193,8 +240,12 @@ impl Input {
                 self.config_maps.insert(id(), value["binaryData"].clone()).is_some()
             }
             Some(Object::Admission) => false,
+            None if autoscaler::is_autoscaler(value) => self.workloads.add_autoscaler(value).map(|()| false)?,
             None => {
-                self.warnings.extend(skipped_trap(value).map(|trap| origin.warning(&subject(value), "", &trap)));
+                match skipped_trap(value) {
+                    Some(trap) => self.warnings.push(origin.warning(&subject(value), "", &trap)),
+                    None => self.uncounted.offer(value),
+                }
                 false
             }
         };
@@ -245,10 +296,21 @@ impl Input {
         self.drafts.iter().any(states_hours)
     }
 
+    /// The same as [`cluster`](Self::cluster), where CronJobs will run.
+    pub fn cluster_to_simulate(&mut self) -> Cluster {
+        self.uncounted.forget("CronJob");
+        self.cluster()
+    }
+
     /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
     pub fn cluster(&mut self) -> Cluster {
         let mut resources = std::mem::take(&mut self.resources);
-        self.complete(&mut resources);
+        assume::pools_and_classes(&mut resources, &mut self.warnings);
+        if self.snapshot.is_none() {
+            assume::storage_classes(&mut resources.storage, &mut self.warnings);
+        }
+        self.borrowers.drain(..).for_each(|(value, _)| self.uncounted.add(&value));
+        self.warnings.extend(self.uncounted.take_warning());
         self.warnings.extend(self.traps.warnings(|key| {
             let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);
             self.nodes.values().any(|node| node.labels.get(key).is_some())
@@ -257,6 +319,8 @@ impl Input {
         for (id, draft) in &self.daemons {
             resources.apply(Change::Daemon(id.clone(), Some(self.reader.daemon(draft))));
         }
+        let workloads = self.workloads.settled();
+        workloads.iter().for_each(|workload| _ = resources.apply(self.reader.template(workload)));
         let admission = &*self.reader.admission();
         let mut shapes: Vec<(Arc<Shape>, u32)> =
             self.drafts.iter().map(|draft| (Arc::new(admission.admit(draft)), 0)).collect();
@@ -266,7 +330,6 @@ impl Input {
             *live += u32::from(!state.terminating);
             pods.push(state.pod(id.clone(), shape.clone()));
         }
-        let workloads: Vec<&Workload> = self.workloads.values().collect();
         pods.append(&mut missing_pods(&workloads, &shapes, |id| self.pods.contains_key(id), admission));
 
         self.bind_preempting(&mut pods);
@@ -325,6 +388,10 @@ impl Input {
             let warning = |it: &FieldError| origin.warning(&subject(value), &it.field, &it.message);
             self.warnings.extend(library.warnings.iter().map(warning));
         }
+        check_size(&scenario, workloads).map_err(|message| match &self.scenario {
+            Some((value, origin)) => origin.error(&subject(value), &FieldError::new("", message)),
+            None => InputError { file: "(the input)".into(), line: None, message },
+        })?;
         self.warnings.extend(settle_run_times(&mut scenario, workloads));
         Ok((scenario, swaps))
     }
@@ -336,48 +403,5 @@ impl Input {
             Swap::PolicyDeleted(id) => drop(self.policies.remove(&id)),
             Swap::ConfigMap(id, data) => drop(tenon_model::put(&mut self.config_maps, id, data)),
         }
-    }
-
-    /// Supplies the pool and the classes that the input leaves out, and says so.
-    fn complete(&mut self, resources: &mut ClusterResources) {
-        if resources.pools.is_empty() {
-            self.warnings.push("no NodePool was given, so the default is used: on-demand amd64 types of the categories c, m, r, g and p, from generation 3".into());
-            resources.apply(Change::Pool("default".into(), Some(default_pool())));
-            resources.classes.entry(default_pool().class).or_default();
-        }
-        for pool in resources.pools.values() {
-            let (name, class) = (&pool.name, &pool.class.name);
-            match resources.classes.get(&pool.class).map(|class| &class.site) {
-                None if pool.class.launcher == LauncherKind::Ec2 => {
-                    self.warnings.push(format!("NodePool {name}: the EC2NodeClass {class} was not given, so nodes are sized as AL2023 with default settings"));
-                    resources.classes.insert(pool.class.clone(), Arc::default());
-                }
-                None => self
-                    .warnings
-                    .push(format!("NodePool {name} launches nothing: its node class {class} was not given")),
-                Some(Site::Outpost { slots, .. }) if slots.is_empty() => self
-                    .warnings
-                    .push(format!("NodePool {name} launches nothing: the OutpostNodeClass {class} lists no slots")),
-                Some(_) => {}
-            }
-        }
-    }
-}
-
-fn default_pool() -> Pool {
-    let requirements = vec![
-        Requirement::equals(keys::CAPACITY_TYPE, keys::ON_DEMAND),
-        Requirement::equals(keys::ARCH, "amd64"),
-        Requirement {
-            key: "karpenter.k8s.aws/instance-category".into(),
-            condition: Condition::In(["c", "m", "r", "g", "p"].map(Text::from).into()),
-        },
-        Requirement { key: "karpenter.k8s.aws/instance-generation".into(), condition: Condition::Gt(2) },
-    ];
-    Pool {
-        name: "default".into(),
-        class: ClassRef { launcher: LauncherKind::Ec2, name: "default".into() },
-        requirements: Selector(requirements),
-        ..Pool::default()
     }
 }

@@ -1,5 +1,6 @@
 //! Reads what users keep in files: manifests, scenarios, traces and catalogs. An error names the file and the line.
 
+mod assume;
 mod catalog;
 mod cluster;
 mod difference;
@@ -9,6 +10,7 @@ mod input;
 mod sheet;
 mod simulation;
 mod trace;
+mod workloads;
 
 pub use crate::cluster::Cluster;
 pub use crate::files::{Origin, Source, read_document};

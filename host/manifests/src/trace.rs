@@ -23,6 +23,14 @@ pub fn read_trace(source: &Source) -> Result<Vec<(When, Action)>, InputError> {
         if name.contains('/') || namespace.contains('/') {
             return Err(format!("{id:?} has a slash in its name or namespace; remove it"));
         }
+        let is_allowed = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || letter == '-';
+        if !namespace.chars().all(is_allowed) || namespace.starts_with('-') || namespace.ends_with('-') {
+            let meant = namespace.to_lowercase().replace(|letter| !is_allowed(letter), "-");
+            return Err(format!(
+                "{namespace:?} is no namespace, as those have only lower-case letters, digits and inner hyphens; write {:?}",
+                meant.trim_matches('-')
+            ));
+        }
         if ["total", "totals", "sum", "grand total"].contains(&name.to_lowercase().trim_end_matches(':')) {
             return Err(format!("{name} looks like a row of sums; remove it, or rename the pod"));
         }

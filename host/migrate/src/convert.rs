@@ -8,7 +8,7 @@ use tenon_model::{Catalog, did_you_mean};
 use crate::remarks::{Remark, Remarks};
 use crate::resource::{Generation, Resource};
 use crate::settings::Settings;
-use crate::{class, iam, link, namesakes, overlay, pool, provisioner, template};
+use crate::{auto_mode, class, iam, link, namesakes, overlay, pool, provisioner, template};
 
 pub(crate) const KARPENTER_GROUPS: [&str; 2] = ["karpenter.sh", "karpenter.k8s.aws"];
 
@@ -42,6 +42,7 @@ pub fn is_relevant(value: &Value) -> bool {
     match (group(value), kind(value)) {
         (crd::GROUP, "NodePool" | "EC2NodeClass") => value["apiVersion"] == "tenon.dev/v1",
         ("autoscaling.x-k8s.io", "CapacityBuffer") => true,
+        (auto_mode::GROUP, "NodeClass") => true,
         (_, "ConfigMap") => Settings::is_held_by(value),
         // These record what is running. They configure nothing.
         (_, "NodeClaim" | "Machine") => false,
@@ -71,6 +72,10 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
                 }
                 _ if objects[source + 1..].iter().any(|later| succeeds(later, &value)) => {
                     remarks.note("", "left out, as Tenon's own resource of this name follows");
+                    return Ok(());
+                }
+                "NodeClass" if group(&value) == auto_mode::GROUP => {
+                    classes.push(auto_mode::convert_class(&value, remarks)?);
                     return Ok(());
                 }
                 _ => {}
@@ -108,7 +113,7 @@ pub(crate) fn succeeds(later: &Value, earlier: &Value) -> bool {
 fn converted_kind(value: &Value) -> &str {
     match kind(value) {
         "Provisioner" => "NodePool",
-        "AWSNodeTemplate" => "EC2NodeClass",
+        "AWSNodeTemplate" | "NodeClass" => "EC2NodeClass",
         other => other,
     }
 }

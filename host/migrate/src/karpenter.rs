@@ -5,6 +5,7 @@ use tenon_crd::{Object, Reader};
 use tenon_k8s::FieldError;
 use tenon_model::{Catalog, Change, ClusterResources};
 
+use crate::auto_mode;
 use crate::convert::migrate;
 
 /// The pools that are ready, with their classes, and what was wrong with any of them, by index.
@@ -24,6 +25,9 @@ pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResourc
     let classes: Vec<Value> = objects.iter().filter(|it| !is_pool(it)).filter(is_readable).cloned().collect();
     let (mut resources, mut faults) = (ClusterResources::default(), Vec::new());
     for (index, pool) in objects.iter().enumerate().filter(|(_, it)| is_pool(it) && !is_unready(it)) {
+        // Auto Mode's nodes have labels that those of the converted pool lack.
+        let is_auto_mode = pool["spec"]["template"]["spec"]["nodeClassRef"]["group"] == auto_mode::GROUP;
+        let pool = if is_auto_mode { &serving_every_pod(pool) } else { pool };
         let converted = migrate(&[std::slice::from_ref(pool), &classes].concat(), catalog).or_else(|fault| {
             faults.push((index, fault.error));
             migrate(&[serving_every_pod(pool)], catalog)

@@ -3,6 +3,7 @@
 //! Each resource is converted and checked on its own. Then pools are linked to their classes, since
 //! older pools hold settings that now belong to the class, and overlays are merged into policies.
 
+mod auto_mode;
 mod class;
 mod convert;
 mod edit;

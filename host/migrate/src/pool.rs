@@ -4,10 +4,10 @@ use serde_json::Value;
 use tenon_crd as crd;
 use tenon_k8s::{Expression, FieldError, typed};
 
-use crate::class;
 use crate::edit::{adopt, put, put_default, take};
 use crate::remarks::Remarks;
 use crate::resource::{Generation, Moves, Resource, source_field};
+use crate::{auto_mode, class};
 
 /// Karpenter's labels that no offering of Tenon's has.
 pub const MISSING_LABELS: [&str; 12] = [
@@ -48,6 +48,7 @@ pub(super) fn convert(original: &Value, generation: Generation, remarks: &mut Re
         Generation::Beta => (upgrade_beta(&mut value, remarks)?, BETA_MOVES),
         _ => (annotated_kubelet(original, remarks)?, Moves::default()),
     };
+    auto_mode::convert_pool(&mut value, remarks);
     if value.pointer("/spec/template/spec/nodeClassRef").is_some() {
         put(&mut value, "/spec/template/spec/nodeClassRef/group", crd::GROUP);
     }

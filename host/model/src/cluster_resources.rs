@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::{
     Catalog, ClassRef, Deadline, DisruptionControls, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim,
     NodeClaimName, NodeClass, NodeName, NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool,
-    PoolOfferings, Shape, Storage, StorageClass, Text, VolumeClaim,
+    PoolOfferings, Resources, Shape, Storage, StorageCapacity, StorageClass, Templates, Text, VolumeClaim,
 };
 
 /// An object's key with its new value, or with `None` when it is gone.
@@ -23,7 +23,12 @@ pub enum Change {
     Volume(Text, Option<PersistentVolume>),
     StorageClass(Text, Option<StorageClass>),
     AttachLimits(NodeName, Option<Vec<(Text, i64)>>),
+    /// A CSIDriver, and whether it publishes its capacity.
+    CsiDriver(Text, Option<bool>),
+    StorageCapacity(Text, Option<StorageCapacity>),
     VolumeAttachment(Text, Option<VolumeAttachment>),
+    /// The requests of a workload's pod template, by [`Templates::id`].
+    Template(Text, Option<Resources>),
     PodBudget(Text, Option<PodBudget>),
     Deadline(Text, Option<Deadline>),
     Pause(Text, Option<Pause>),
@@ -45,6 +50,7 @@ pub struct ClusterResources {
     pub unreadable_pools: BTreeMap<NodePoolName, String>,
     pub classes: BTreeMap<ClassRef, Arc<NodeClass>>,
     pub daemons: BTreeMap<Text, Arc<Shape>>,
+    pub templates: Templates,
     pub namespaces: NamespaceLabels,
     pub storage: Storage,
     pub attachments: BTreeMap<Text, VolumeAttachment>,
@@ -76,6 +82,9 @@ impl ClusterResources {
             Change::Volume(name, volume) => put(&mut self.storage.volumes, name, volume),
             Change::StorageClass(name, class) => put(&mut self.storage.classes, name, class),
             Change::AttachLimits(node, limits) => put(&mut self.storage.attach_limits, node, limits),
+            Change::CsiDriver(name, tracks) => put(&mut self.storage.tracks_capacity, name, tracks),
+            Change::StorageCapacity(id, capacity) => put(&mut self.storage.capacities, id, capacity),
+            Change::Template(id, requests) => put(&mut self.templates.0, id, requests),
             Change::VolumeAttachment(name, attachment) => put(&mut self.attachments, name, attachment),
             Change::PodBudget(id, budget) => put(&mut self.controls.pod_budgets, id, budget),
             Change::Deadline(name, deadline) => put(&mut self.controls.deadlines, name, deadline),
@@ -100,6 +109,9 @@ impl ClusterResources {
             each(&storage.volumes, |name, it| Change::Volume(name, Some(it.clone()))),
             each(&storage.classes, |name, it| Change::StorageClass(name, Some(it.clone()))),
             each(&storage.attach_limits, |node, it| Change::AttachLimits(node, Some(it.clone()))),
+            each(&storage.tracks_capacity, |name, it| Change::CsiDriver(name, Some(*it))),
+            each(&storage.capacities, |id, it| Change::StorageCapacity(id, Some(it.clone()))),
+            each(&self.templates.0, |id, it| Change::Template(id, Some(it.clone()))),
             each(&self.attachments, |name, it| Change::VolumeAttachment(name, Some(it.clone()))),
             each(&controls.pod_budgets, |id, it| Change::PodBudget(id, Some(it.clone()))),
             each(&controls.deadlines, |name, it| Change::Deadline(name, Some(it.clone()))),

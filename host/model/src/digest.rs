@@ -174,7 +174,7 @@ impl Writer {
                 self.variant(0);
                 self.text(name);
             }
-            Volume::Template { claim, class } => {
+            Volume::Template { claim, class, bytes: _ } => {
                 self.variant(1);
                 self.optional_text(claim.as_deref());
                 self.optional_text(class.as_deref());
@@ -226,7 +226,10 @@ mod tests {
             .map(rule)
             .into(),
             host_ports: vec![HostPort { address: Some("10.0.0.1".into()), protocol: "TCP".into(), port: 80 }],
-            volumes: vec![Volume::Claim("data".into()), Volume::Template { claim: None, class: Some("gp3".into()) }],
+            volumes: vec![
+                Volume::Claim("data".into()),
+                Volume::Template { claim: None, class: Some("gp3".into()), bytes: 1 },
+            ],
             unfit_for_fargate: Some("one reason"),
             unsupported: Some("another"),
         };

@@ -93,6 +93,8 @@ pub struct PodBudget {
     pub allowance: Allowance,
     /// Whether pods that are not ready may go whatever the allowance.
     pub spares_only_ready: bool,
+    /// Whether its status reports all the ready pods that it asks for. The others may then go too.
+    pub is_met: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

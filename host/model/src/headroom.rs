@@ -10,14 +10,7 @@ const MARK: &str = "/headroom:";
 /// They rank below every real pod, so a limit or spare room goes to those first.
 pub fn headroom_pods(name: &str, shape: Shape, count: u32) -> Vec<Pod> {
     let shape = Arc::new(Shape { priority: i32::MIN, ..shape });
-    let pod = |index| Pod {
-        id: format!("{}{MARK}{name}-{index}", shape.namespace).into(),
-        shape: shape.clone(),
-        node: None,
-        started_at: None,
-        ready: false,
-        terminating: false,
-    };
+    let pod = |index| Pod::pending(format!("{}{MARK}{name}-{index}", shape.namespace).into(), shape.clone());
     (0..count).map(pod).collect()
 }
 

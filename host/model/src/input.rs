@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::join::join;
 use crate::{
     Catalog, ClusterResources, DisruptionControls, DisruptionRules, History, LiveNodeClaim, NamespaceLabels, Node,
-    NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Shape, Storage,
+    NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Shape, Storage, Templates,
     UnavailableOfferings, WorkloadRevision, keys,
 };
 
@@ -38,6 +38,7 @@ pub struct PlanInput<'a> {
     pub circumstances: BTreeMap<&'a PodId, Circumstances>,
     /// The pod that each DaemonSet would add to a new node.
     pub daemons: Vec<&'a Shape>,
+    pub pod_templates: &'a Templates,
     pub storage: &'a Storage,
     pub namespaces: &'a NamespaceLabels,
     pub controls: &'a DisruptionControls,
@@ -53,6 +54,8 @@ pub struct PlanInput<'a> {
 pub struct Circumstances {
     /// It is to move, and has ephemeral volumes that its successor will not inherit.
     pub renews_volumes: bool,
+    /// It is to move, and its successor will request more than it does.
+    pub grows: bool,
     /// Its node's holds have ended, so its team's policies may not leave it without a place.
     pub is_overdue: bool,
     /// kube-scheduler has refused it every node that is older than this.
@@ -63,9 +66,10 @@ pub struct Circumstances {
 
 impl Circumstances {
     /// For a pod that leaves its node. `None` if its shape says it all.
-    pub fn of_move(pod: &Pod, is_overdue: bool) -> Option<Self> {
-        let renews_volumes = pod.shape.constraints.volumes.iter().any(|volume| volume.ends_with_its_pod());
-        (renews_volumes || is_overdue).then_some(Self { renews_volumes, is_overdue, ..Self::default() })
+    pub fn of_move(shape: &Shape, templates: &Templates, is_overdue: bool) -> Option<Self> {
+        let renews_volumes = shape.constraints.volumes.iter().any(|volume| volume.ends_with_its_pod());
+        let it = Self { renews_volumes, grows: templates.of_successor(shape).is_some(), is_overdue, ..Self::default() };
+        (it != Self::default()).then_some(it)
     }
 }
 
@@ -189,6 +193,7 @@ impl<'a> PlanInputBuilder<'a> {
             pending,
             circumstances: BTreeMap::new(),
             daemons: resources.daemons.values().map(|shape| &**shape).collect(),
+            pod_templates: &resources.templates,
             storage: &resources.storage,
             namespaces: &resources.namespaces,
             controls: &resources.controls,

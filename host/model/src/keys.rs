@@ -59,6 +59,9 @@ pub const DO_NOT_DISRUPT: [&str; 4] = [
     "karpenter.sh/do-not-evict",
     "karpenter.sh/do-not-consolidate",
 ];
+/// Cluster Autoscaler's annotations for a pod and for a node, each with the value that holds off scale-down.
+pub const SAFE_TO_EVICT: (&str, &str) = ("cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
+pub const SCALE_DOWN_DISABLED: (&str, &str) = ("cluster-autoscaler.kubernetes.io/scale-down-disabled", "true");
 /// The annotations that `maintenance-window` reads for every pod.
 pub const HOURS: [&str; 4] = [
     "tenon.dev/do-not-disrupt-during",
@@ -77,6 +80,10 @@ pub const DETACHED_FROM: &str = "tenon.dev/detached-from";
 pub const DETACHED_HASH: &str = "tenon.dev/detached-template-hash";
 pub const TEMPLATE_HASH: &str = "pod-template-hash";
 pub const REVISION_HASH: &str = "controller-revision-hash";
+/// Argo Rollouts' name for `TEMPLATE_HASH`.
+pub const ROLLOUT_HASH: &str = "rollouts-pod-template-hash";
+/// The kinds that make a ReplicaSet for each revision, with the label that ends its name.
+pub const REPLICA_SET_OWNERS: [(&str, &str); 2] = [("Deployment", TEMPLATE_HASH), ("Rollout", ROLLOUT_HASH)];
 
 pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
@@ -88,6 +95,8 @@ pub const NODES: &str = "nodes";
 /// Followed by a CSI driver's name, this is the resource that stands for its attachment slots.
 pub const ATTACHMENTS_PREFIX: &str = "attachable-volumes-csi-";
 pub const EBS_DRIVER: &str = "ebs.csi.aws.com";
+/// The provisioner of a StorageClass whose volumes somebody else makes.
+pub const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
 /// Deprecated labels, each with the label whose value it repeats.
 pub const ALIASES: [(&str, &str); 6] = [

@@ -37,6 +37,7 @@ mod spelling;
 mod stamp;
 mod storage;
 mod taint;
+mod templates;
 mod text;
 mod unavailable;
 
@@ -68,7 +69,7 @@ pub use node_claim::{
 pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
 pub use openings::{Forecast, Openings};
-pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, Unschedulable};
+pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, UnfitDaemonSet, Unschedulable};
 pub use pod::{
     CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,
     TopologyConstraintKind, Volume,
@@ -86,7 +87,11 @@ pub use resources::{GIB, MIB, Resources, quantity_text};
 pub use route::{Route, WorkloadRevision};
 pub use spelling::did_you_mean;
 pub use stamp::{FieldDigests, IMAGE_TERMS, Stamp, changed_fields};
-pub use storage::{Attachment, PersistentVolume, Storage, StorageClass, VolumeClaim};
+pub use storage::{
+    Attachment, PersistentVolume, Storage, StorageCapacity, StorageClass, VolumeClaim, VolumeDemand, VolumeSupply,
+    VolumeTraits,
+};
 pub use taint::{Effect, Taint, Toleration};
-pub use text::Text;
+pub use templates::Templates;
+pub use text::{Text, abridged};
 pub use unavailable::UnavailableOfferings;

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Deadline, Labels, NodeName, NodePoolName, ProviderId, Resources, ShapeHash, Taint, Text, keys};
+use crate::{Deadline, Labels, NodeName, NodePoolName, ProviderId, Reason, Resources, ShapeHash, Taint, Text, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
@@ -79,9 +79,11 @@ impl Node {
         if key == keys::NODE_NAME { Some(self.name.as_str()) } else { self.labels.get(key) }
     }
 
-    /// The annotation that protects the node, if it has one.
-    pub fn do_not_disrupt(&self) -> Option<&'static str> {
-        keys::DO_NOT_DISRUPT.into_iter().find(|key| self.annotations.get(key) == Some("true"))
+    /// The annotation that protects the node from a disruption for this reason, if it has one.
+    pub fn do_not_disrupt(&self, reason: Reason) -> Option<&'static str> {
+        let from_scale_down = reason.is_consolidation().then_some(keys::SCALE_DOWN_DISABLED);
+        let mut known = keys::DO_NOT_DISRUPT.into_iter().map(|key| (key, "true")).chain(from_scale_down);
+        known.find(|&(key, value)| self.annotations.get(key) == Some(value)).map(|(key, _)| key)
     }
 
     pub fn has_taint(&self, key: &str) -> bool {

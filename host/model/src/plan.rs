@@ -16,6 +16,8 @@ pub struct Plan {
     pub held: Vec<Held>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shortfalls: Vec<Shortfall>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfit_daemon_sets: Vec<UnfitDaemonSet>,
     pub audits: Vec<Audit>,
     pub cost_per_hour: CostPerHour,
     /// What is really paid, with the capacity that is billed whether or not it is used.
@@ -113,6 +115,16 @@ pub struct Disruption {
 pub struct Shortfall {
     pub node_pool: NodePoolName,
     pub nodes: u32,
+    pub reason: Text,
+}
+
+/// A DaemonSet that fits none of the nodes that it selects in a pool. The pool is planned without it.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UnfitDaemonSet {
+    /// As `namespace/name`.
+    pub daemon_set: Text,
+    pub node_pool: NodePoolName,
     pub reason: Text,
 }
 

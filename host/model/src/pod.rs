@@ -17,9 +17,15 @@ pub struct Pod {
     pub started_at: Option<Timestamp>,
     pub ready: bool,
     pub terminating: bool,
+    /// It has a node, and is still in the phase `Pending`. No PodDisruptionBudget protects such a pod.
+    pub is_initializing: bool,
 }
 
 impl Pod {
+    pub fn pending(id: PodId, shape: Arc<Shape>) -> Self {
+        Self { id, shape, node: None, started_at: None, ready: false, terminating: false, is_initializing: false }
+    }
+
     /// Whether kube-scheduler is ending pods for it, among `others` on the node that it is nominated for.
     pub fn is_preempting<'a>(&self, mut others: impl Iterator<Item = &'a Self>) -> bool {
         self.node.is_none() && others.any(|other| other.terminating && other.shape.priority < self.shape.priority)
@@ -47,7 +53,7 @@ pub struct PodRecord {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub namespace: Text,
-    /// The controller, as `KIND/NAME`. A ReplicaSet that a Deployment made gives the Deployment.
+    /// The controller, as `KIND/NAME`. A ReplicaSet that a Deployment or a Rollout made gives that.
     pub owner: Option<Text>,
     pub labels: Labels,
     pub annotations: Labels,
@@ -75,7 +81,22 @@ impl Shape {
 
     /// Whether its controller replaces it at no cost. A Job would count its deletion as a failure.
     pub fn is_replicated(&self) -> bool {
-        matches!(self.owner_kind(), Some("Deployment" | "ReplicaSet" | "StatefulSet" | "ReplicationController"))
+        self.is_in_a_replica_set() || matches!(self.owner_kind(), Some("StatefulSet" | "ReplicationController"))
+    }
+
+    pub fn is_in_a_replica_set(&self) -> bool {
+        matches!(self.owner_kind(), Some("Deployment" | "Rollout" | "ReplicaSet"))
+    }
+
+    /// The hash that tells its workload's revisions apart.
+    pub fn revision(&self) -> Option<&Text> {
+        [keys::TEMPLATE_HASH, keys::REVISION_HASH, keys::ROLLOUT_HASH].iter().find_map(|key| self.labels.text(key))
+    }
+
+    /// Whether it keeps its node from a scale-down, as it would under Cluster Autoscaler.
+    pub fn is_unsafe_to_evict(&self) -> bool {
+        let (key, value) = keys::SAFE_TO_EVICT;
+        self.annotations.get(key) == Some(value) && !self.is_node_owned()
     }
 
     pub fn is_on_fargate(&self) -> bool {
@@ -118,6 +139,12 @@ pub struct SchedulingConstraints {
 impl SchedulingConstraints {
     pub fn has_preferences(&self) -> bool {
         !self.node_preferences.is_empty() || self.topology_constraints.iter().any(|rule| rule.weight.is_some())
+    }
+
+    /// Its node selector, and each term of its node affinity, required or preferred.
+    pub fn node_terms(&self) -> impl Iterator<Item = &Selector> + Clone {
+        let required = self.node_affinity.iter().flat_map(|terms| &terms.0);
+        required.chain(self.node_preferences.iter().map(|(_, term)| term)).chain([&self.node_selector])
     }
 
     /// Whether the node selector and the required node affinity hold for these labels.
@@ -183,7 +210,7 @@ pub enum Volume {
     /// A PersistentVolumeClaim in the pod's namespace.
     Claim(Text),
     /// A claim made from a template for this pod alone. If the one named `claim` exists, it is used.
-    Template { claim: Option<Text>, class: Option<Text> },
+    Template { claim: Option<Text>, class: Option<Text>, bytes: i64 },
 }
 
 impl Volume {
@@ -195,7 +222,7 @@ impl Volume {
     pub fn of_successor(&self) -> Self {
         match self {
             Self::Claim(_) => self.clone(),
-            Self::Template { class, .. } => Self::Template { claim: None, class: class.clone() },
+            Self::Template { class, bytes, .. } => Self::Template { claim: None, class: class.clone(), bytes: *bytes },
         }
     }
 }

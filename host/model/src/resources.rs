@@ -32,6 +32,11 @@ impl Resources {
         self.0.iter().find(|(held, _)| &**held == name).map(|&(_, amount)| amount)
     }
 
+    /// Whether it has more of any resource than `other`.
+    pub fn exceeds(&self, other: &Self) -> bool {
+        self.iter().any(|(name, amount)| amount > other.get(name))
+    }
+
     pub fn set(&mut self, name: &str, amount: i64) {
         *self.slot(name) = amount;
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{NodePoolName, Shape, Text, keys};
+use crate::{NodePoolName, Shape, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct WorkloadRevision {
@@ -16,9 +16,8 @@ pub struct WorkloadRevision {
 impl WorkloadRevision {
     /// `None` unless deleting the pod brings another like it, and costs its owner nothing.
     pub fn of(shape: &Shape) -> Option<Self> {
-        let revision = [keys::TEMPLATE_HASH, keys::REVISION_HASH].iter().find_map(|key| shape.labels.text(key));
         let owner = shape.owner.clone().filter(|_| shape.is_replicated())?;
-        Some(Self { namespace: shape.namespace.clone(), owner, revision: revision.cloned() })
+        Some(Self { namespace: shape.namespace.clone(), owner, revision: shape.revision().cloned() })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{AnyOf, NodeName, Text, Volume};
+use crate::{AnyOf, Labels, NodeName, Selector, Text, Volume, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Storage {
@@ -12,6 +12,10 @@ pub struct Storage {
     pub classes: BTreeMap<Text, StorageClass>,
     /// From CSINodes: for each node, how many volumes each driver can attach.
     pub attach_limits: BTreeMap<NodeName, Vec<(Text, i64)>>,
+    /// From CSIDrivers: whether each publishes its capacity.
+    pub tracks_capacity: BTreeMap<Text, bool>,
+    /// By `namespace/name`.
+    pub capacities: BTreeMap<Text, StorageCapacity>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,12 +24,30 @@ pub struct VolumeClaim {
     /// `None` asks for the default class.
     pub class: Option<Text>,
     pub unusable: bool,
+    pub traits: VolumeTraits,
+    /// The labels that a volume must have.
+    pub selector: Selector,
+}
+
+/// What a claim asks for, or what a volume has.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VolumeTraits {
+    pub bytes: i64,
+    pub access_modes: Vec<Text>,
+    pub is_block: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PersistentVolume {
     pub driver: Option<Text>,
     pub node_affinity: Option<AnyOf>,
+    pub class: Option<Text>,
+    pub traits: VolumeTraits,
+    pub labels: Labels,
+    /// The claim that it is bound to or kept for, as `namespace/name`.
+    pub claim: Option<Text>,
+    /// It is released, has failed, or is being deleted.
+    pub unusable: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,13 +58,65 @@ pub struct StorageClass {
     pub node_affinity: Option<AnyOf>,
 }
 
-/// What one of a pod's volumes asks of a node.
+/// A CSIStorageCapacity: the largest volume of a class that can be made for some nodes.
 #[derive(Clone, Debug, PartialEq)]
+pub struct StorageCapacity {
+    pub class: Text,
+    pub nodes: Selector,
+    pub bytes: i64,
+}
+
+/// What one of a pod's volumes asks of a node.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attachment<'a> {
     /// The claim's `namespace/name`, if it exists yet.
     pub claim: Option<&'a Text>,
     pub driver: Option<&'a Text>,
     pub node_affinity: Option<&'a AnyOf>,
+    /// Set if the claim is unbound, and its class cannot supply a volume everywhere.
+    pub demand: Option<VolumeDemand<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct VolumeDemand<'a> {
+    pub class: &'a Text,
+    pub supply: VolumeSupply,
+    pub bytes: i64,
+    /// With its `namespace/name`.
+    pub claim: Option<(&'a Text, &'a VolumeClaim)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VolumeSupply {
+    /// The class provisions nothing, so a free PersistentVolume must exist.
+    Static,
+    /// A CSIStorageCapacity must say that there is room for it.
+    Tracked,
+}
+
+impl VolumeDemand<'_> {
+    /// Whether kube-scheduler could bind the claim to this volume, on a node that reaches it.
+    pub fn is_met_by(&self, volume: &PersistentVolume) -> bool {
+        let has = &volume.traits;
+        let suits = |(_, claim): (_, &VolumeClaim)| {
+            claim.traits.is_block == has.is_block
+                && claim.traits.access_modes.iter().all(|mode| has.access_modes.contains(mode))
+                && claim.selector.matches(&volume.labels)
+        };
+        let is_free = volume.claim.as_ref().is_none_or(|holder| self.claim.is_some_and(|(id, _)| id == holder));
+        volume.class.as_ref() == Some(self.class)
+            && is_free
+            && !volume.unusable
+            && has.bytes >= self.bytes
+            && self.claim.is_none_or(suits)
+    }
+}
+
+impl StorageClass {
+    /// What a class that the manifests leave out is taken to be.
+    pub fn assumed(is_default: bool) -> Self {
+        Self { driver: keys::EBS_DRIVER.into(), is_default, waits_for_pod: true, node_affinity: None }
+    }
 }
 
 impl Storage {
@@ -53,41 +127,59 @@ impl Storage {
             Volume::Claim(name) => {
                 find(name).ok_or_else(|| format!("its PersistentVolumeClaim {name} does not exist"))?
             }
-            Volume::Template { claim, class } => match claim.as_ref().and_then(find) {
+            Volume::Template { claim, class, bytes } => match claim.as_ref().and_then(find) {
                 Some(found) => found,
-                None => return self.unbound(None, class.as_ref(), true),
+                // Manifests often leave out the cluster's classes; the claim does not exist yet either.
+                None => {
+                    return Ok(self.class(class.as_ref()).map(|it| self.unbound(it, *bytes, None)).unwrap_or_default());
+                }
             },
         };
         if claim.unusable {
             return Err(format!("its PersistentVolumeClaim {id} is lost or being deleted"));
         }
-        let Some(name) = &claim.volume else { return self.unbound(Some(id), claim.class.as_ref(), false) };
-        let volume =
-            self.volumes.get(name).ok_or_else(|| format!("the PersistentVolume {name} of {id} does not exist"))?;
-        Ok(Attachment { claim: Some(id), driver: volume.driver.as_ref(), node_affinity: volume.node_affinity.as_ref() })
+        if let Some(name) = &claim.volume {
+            let volume =
+                self.volumes.get(name).ok_or_else(|| format!("the PersistentVolume {name} of {id} does not exist"))?;
+            let (driver, node_affinity) = (volume.driver.as_ref(), volume.node_affinity.as_ref());
+            return Ok(Attachment { claim: Some(id), driver, node_affinity, demand: None });
+        }
+        let why = match (self.class(claim.class.as_ref()), claim.class.as_deref()) {
+            (Some(class), _) if class.1.waits_for_pod => {
+                return Ok(self.unbound(class, claim.traits.bytes, Some((id, claim))));
+            }
+            (Some(_), _) | (None, Some("")) => "is not bound yet".into(),
+            (None, Some(name)) => format!("asks for the StorageClass {name}, which does not exist"),
+            (None, None) => "names no StorageClass, and none is the default".into(),
+        };
+        Err(format!("its PersistentVolumeClaim {id} {why}"))
+    }
+
+    /// The class of that name, or else the default one.
+    pub fn class(&self, name: Option<&Text>) -> Option<(&Text, &StorageClass)> {
+        match name {
+            Some(name) => self.classes.get_key_value(name),
+            None => self.classes.iter().find(|(_, class)| class.is_default),
+        }
     }
 
     fn unbound<'a>(
         &'a self,
-        claim: Option<&'a Text>,
-        class: Option<&Text>,
-        planned: bool,
-    ) -> Result<Attachment<'a>, String> {
-        let found = match class {
-            Some(name) => self.classes.get(name),
-            None => self.classes.values().find(|class| class.is_default),
+        (name, class): (&'a Text, &'a StorageClass),
+        bytes: i64,
+        claim: Option<(&'a Text, &'a VolumeClaim)>,
+    ) -> Attachment<'a> {
+        let supply = match &*class.driver {
+            keys::NO_PROVISIONER => Some(VolumeSupply::Static),
+            driver => (class.waits_for_pod && self.tracks_capacity.get(driver) == Some(&true))
+                .then_some(VolumeSupply::Tracked),
         };
-        match found {
-            Some(class) if class.waits_for_pod || planned => {
-                Ok(Attachment { claim, driver: Some(&class.driver), node_affinity: class.node_affinity.as_ref() })
-            }
-            // Manifests often leave out the cluster's classes; the claim does not exist yet either.
-            None if planned => Ok(Attachment { claim, driver: None, node_affinity: None }),
-            Some(_) => Err(format!("its PersistentVolumeClaim {} is not bound yet", claim.map_or("", |id| id))),
-            None => Err(format!(
-                "its PersistentVolumeClaim {} is unbound and has no StorageClass",
-                claim.map_or("", |id| id)
-            )),
+        Attachment {
+            claim: claim.map(|(id, _)| id),
+            driver: Some(&class.driver),
+            // `allowedTopologies` only says where volumes are made.
+            node_affinity: class.node_affinity.as_ref().filter(|_| supply != Some(VolumeSupply::Static)),
+            demand: supply.map(|supply| VolumeDemand { class: name, supply, bytes, claim }),
         }
     }
 }

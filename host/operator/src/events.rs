@@ -60,6 +60,7 @@ impl Events {
     pub fn raise(&self, Event { subject, warning, reason, message }: Event) {
         let (kind, id) = match subject {
             Subject::Pod(id) => (Kind::POD, id.to_text()),
+            Subject::DaemonSet(id) => (Kind::DAEMON_SET, id),
             Subject::Node(name) => (Kind::NODE, name.to_text()),
             Subject::NodeClaim(name) => (Kind::NODE_CLAIM, name.to_text()),
             Subject::Policy(policy) => {

@@ -56,7 +56,7 @@ impl Kind {
         kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses"),
     ];
 
-    pub const CLUSTER: [Self; 18] = [
+    pub const CLUSTER: [Self; 23] = [
         Self::POD,
         Self::NODE,
         Self::NODE_CLAIM,
@@ -75,7 +75,17 @@ impl Kind {
         kind("storage.k8s.io/v1", "StorageClass", "storageclasses"),
         Self::CSI_NODE,
         Self::VOLUME_ATTACHMENT,
+        kind("storage.k8s.io/v1", "CSIDriver", "csidrivers"),
+        kind("storage.k8s.io/v1", "CSIStorageCapacity", "csistoragecapacities"),
+        kind("apps/v1", "ReplicaSet", "replicasets"),
+        kind("apps/v1", "StatefulSet", "statefulsets"),
+        kind("v1", "ReplicationController", "replicationcontrollers"),
     ];
+
+    /// A plan without it is only less exact.
+    pub fn is_optional(&self) -> bool {
+        matches!(self.name, "CSIDriver" | "CSIStorageCapacity" | "ReplicaSet" | "StatefulSet" | "ReplicationController")
+    }
 
     /// The newest version of each first.
     pub const KARPENTER: [Self; 7] = [

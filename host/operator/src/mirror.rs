@@ -25,6 +25,7 @@ pub struct Mirror {
     /// As JSON, with the annotations that only a policy might read. Tenon's pools sort after Karpenter's,
     /// so of two with one name a plan uses Tenon's.
     objects: BTreeMap<(&'static str, &'static str, Text), String>,
+    forbidden: Vec<&'static str>,
 }
 
 impl Mirror {
@@ -37,25 +38,38 @@ impl Mirror {
             None => operators_namespace(&client).await.unwrap_or(own_namespace),
         };
         let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES].concat();
-        let kinds = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
-        for kind in &kinds {
+        let served = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
+        let (mut kinds, mut forbidden) = (Vec::new(), Vec::new());
+        for kind in served {
             // A watch would retry a refusal for ever.
-            let listed = kind.api(&client, None).list_metadata(&ListParams::default().limit(1)).await;
-            listed
-                .map_err(|error| anyhow::anyhow!("{}; you need get, list and watch on it", kind::in_words(&error)))?;
+            match kind.api(&client, None).list_metadata(&ListParams::default().limit(1)).await {
+                Ok(_) => kinds.push(kind),
+                Err(kube::Error::Api(status)) if status.code == 403 && kind.is_optional() => forbidden.push(kind.name),
+                Err(error) => anyhow::bail!("{}; you need get, list and watch on it", kind::in_words(&error)),
+            }
         }
         let watches = stream::select_all(kinds.iter().map(|&kind| watch::all(&client, kind)));
-        let mut mirror = Self { client, namespace, watches, objects: BTreeMap::new() };
+        let mut mirror = Self { client, namespace, watches, objects: BTreeMap::new(), forbidden };
         for _ in &kinds {
             while !mirror.take_next().await {}
         }
         Ok(mirror)
     }
 
+    /// Says what the copy lacks, if anything.
+    pub fn warning(&self) -> Option<String> {
+        let effect = "so the plan may overlook a larger pod template or a full storage driver";
+        (!self.forbidden.is_empty()).then(|| format!("you may not list {}, {effect}", self.forbidden.join(", ")))
+    }
+
     /// Says whether it was the end of a first listing.
     async fn take_next(&mut self) -> bool {
         let Some((kind, watched)) = self.watches.next().await else { return std::future::pending().await };
         match watched {
+            // A Deployment keeps ten of these, and they replace no pod.
+            Watched::Applied(id, it) if kind.name == "ReplicaSet" && it["spec"]["replicas"] == 0 => {
+                drop(self.objects.remove(&(kind.api_version, kind.name, id)))
+            }
             Watched::Applied(id, it) => {
                 drop(self.objects.insert((kind.api_version, kind.name, id), scrub(&it, true).to_string()))
             }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 use tenon_model::{
-    HostPort, Launch, Node, NodeName, Plan, PlanInput, Pod, Pool, PoolOfferings, Requirement, SchedulingConstraints,
-    Selector, Shape, Shortfall, Text, Toleration, headroom_pods, keys,
+    HostPort, Launch, Node, NodeName, Plan, PlanInput, Pod, Pool, PoolOfferings, Reason, Requirement,
+    SchedulingConstraints, Selector, Shape, Shortfall, Text, Toleration, headroom_pods, keys,
 };
 
 use crate::index::{MaskId, PlanIndex};
@@ -23,7 +23,12 @@ pub(crate) fn surplus<'a>(input: &'a PlanInput<'_>, pool: &Pool, goes: impl Fn(&
         homes.for_each(|node| *reschedulable.entry(node).or_default() += 1);
         nodes.sort_by_key(|node| {
             let is_new = node.managed.as_ref().is_none_or(|it| it.drifted_since.is_none());
-            (node.do_not_disrupt().is_some(), is_new, reschedulable.get(&node.name).copied(), &node.name)
+            (
+                node.do_not_disrupt(Reason::Underutilized).is_some(),
+                is_new,
+                reschedulable.get(&node.name).copied(),
+                &node.name,
+            )
         });
     }
     nodes.truncate(count);

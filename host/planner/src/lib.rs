@@ -76,12 +76,26 @@ impl OfferingCache {
 }
 
 /// What each of a pod's constraints leaves of the offerings.
-pub fn funnel(input: &PlanInput<'_>, policies: &dyn Policies, pod: &Pod, options: Options) -> Vec<Narrowing> {
+pub fn funnel(
+    input: &PlanInput<'_>,
+    policies: &dyn Policies,
+    pod: &Pod,
+    now: Timestamp,
+    options: Options,
+) -> Vec<Narrowing> {
     let pool_offerings: Vec<Arc<PoolOfferings>> =
         input.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
     let pods = Placeable::pending(input, &[pod]);
     provision::funnel(
-        &mut PlanIndex::new(input, &pool_offerings, &pods, &[], policies, &mut OfferingCache::default(), options),
+        &mut PlanIndex::new(
+            input,
+            &pool_offerings,
+            &pods,
+            &[],
+            policies,
+            &mut OfferingCache::default(),
+            (now, options),
+        ),
         0,
     )
 }
@@ -109,8 +123,9 @@ fn decide(
     let mut first_stand_in = pods.pods.len() as u32;
     top_ups.iter().flat_map(|it| &it.stand_ins).for_each(|pod| pods.push(pod, None));
     let mut index =
-        PlanIndex::new(input, &pool_offerings, &pods, &candidates.required, policies, offering_cache, options);
+        PlanIndex::new(input, &pool_offerings, &pods, &candidates.required, policies, offering_cache, (now, options));
     index.find_kin(policies, now);
+    plan.unfit_daemon_sets = index.unfit_daemon_sets();
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
     provision::provision(&mut index, &pending, scope).write(&mut index, &mut namer, &mut plan);

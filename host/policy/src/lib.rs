@@ -26,4 +26,4 @@ pub use call::{Answer, Call, Hook, LogLine, Question};
 pub use sandbox::{COMPILE_COMMAND, Module, Sandbox, compile_stdin, digest, wrap_go_module};
 pub use set::{PolicySet, Report, Runner, RunnerOptions};
 pub use settings::Refusal;
-pub use version::Version;
+pub use version::{NotLoaded, Version};

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
+use crate::call::Hook;
 use crate::limits;
 use crate::wit::Description;
 
@@ -13,15 +14,18 @@ pub struct Refusal {
     /// The field of the resource that is at fault, such as `spec.config.allow`.
     pub field: String,
     pub message: String,
+    /// The module's hooks, if only its config is at fault.
+    pub hooks: Option<Vec<Hook>>,
 }
 
 impl Refusal {
     pub fn module(message: impl Into<String>) -> Self {
-        Self { field: "spec.module".into(), message: message.into() }
+        Self { field: "spec.module".into(), message: message.into(), hooks: None }
     }
 
     fn config(setting: &str, message: String) -> Self {
-        Self { field: format!("spec.config.{}", limits::one_line(setting)).trim_end_matches('.').into(), message }
+        let field = format!("spec.config.{}", limits::one_line(setting)).trim_end_matches('.').into();
+        Self { field, message, hooks: None }
     }
 
     /// A module's own complaint, placed at the setting that it starts with, if any.

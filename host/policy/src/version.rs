@@ -26,6 +26,24 @@ pub struct Version {
     memory: Mutex<Memory>,
 }
 
+/// Why a policy has no live version. It then fails at each hook that it may have.
+#[derive(Clone, Debug)]
+pub struct NotLoaded {
+    pub why: Text,
+    /// Known if the module has loaded, and only its config was refused.
+    pub hooks: Option<Vec<Hook>>,
+}
+
+impl NotLoaded {
+    pub fn because(why: impl Into<Text>) -> Self {
+        Self { why: why.into(), hooks: None }
+    }
+
+    pub(crate) fn may_have(&self, hook: Hook) -> bool {
+        self.hooks.as_ref().is_none_or(|hooks| hooks.contains(&hook))
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Known {
     PoolSelection(Arc<PoolSelection>),
@@ -56,7 +74,7 @@ impl Version {
         if id.namespace.is_some() && module.hooks == [Hook::Pricing] {
             return Err(Refusal::module("it only sets prices, which a TeamPolicy may not; use it in a PlatformPolicy"));
         }
-        module.check_config(&config)?;
+        module.check_config(&config).map_err(|refusal| Refusal { hooks: Some(module.hooks.to_vec()), ..refusal })?;
         let answers = LruCache::unbounded_with_hasher(ahash::RandomState::new());
         Ok(Self {
             id,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use tenon_model::{Condition, Requirement, Shape, keys};
 
 pub fn revision_key(shape: &Shape) -> &'static str {
-    if shape.owner_kind() == Some("Deployment") { keys::TEMPLATE_HASH } else { keys::REVISION_HASH }
+    let own = keys::REPLICA_SET_OWNERS.into_iter().find(|(kind, _)| shape.owner_kind() == Some(kind));
+    own.map_or(keys::REVISION_HASH, |(_, label)| label)
 }
 
 /// The shape with another revision's label. Its rules follow, where `matchLabelKeys` has put the label in them.

@@ -25,9 +25,8 @@ struct Counts {
 }
 
 struct Status {
-    healthy: i64,
-    desired: i64,
     allowed: u32,
+    is_met: bool,
 }
 
 /// A workload's replicas, or `None` if it has no `scale` subresource.
@@ -93,7 +92,8 @@ impl Budgets {
         let changed = std::mem::take(&mut self.changed);
         let report = |name: &Text| {
             let spec = self.specs.get(name)?.clone();
-            Some(PodBudget { allowance: Allowance::Reported(self.status(name, scales).allowed), ..spec })
+            let Status { allowed, is_met } = self.status(name, scales);
+            Some(PodBudget { allowance: Allowance::Reported(allowed), is_met, ..spec })
         };
         changed.into_iter().map(|name| (name.clone(), report(&name))).collect()
     }
@@ -111,7 +111,7 @@ impl Budgets {
             Allowance::Reported(most) => (scale(), (scale() - i64::from(most)).max(0)),
         };
         let allowed = if expected > 0 { (healthy - desired).max(0) as u32 } else { 0 };
-        Status { healthy: *healthy, desired, allowed }
+        Status { allowed, is_met: desired > 0 && *healthy >= desired }
     }
 
     /// The budget for whose sake the Eviction API refuses a running pod, and the reason.
@@ -121,8 +121,8 @@ impl Budgets {
         if budgets.next().is_some() {
             return Some((name, "is not the pod's only one, which the Eviction API does not support"));
         }
-        let Status { healthy, desired, allowed } = self.status(name, scales);
-        let is_spare = !pod.ready && (spec.spares_only_ready || (healthy >= desired && desired > 0));
+        let Status { allowed, is_met } = self.status(name, scales);
+        let is_spare = !pod.ready && (spec.spares_only_ready || is_met);
         (!is_spare && allowed == 0).then_some((name, "allows no eviction"))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Change, Effect, Node, NodeName, PodId, Shape, Text};
+use tenon_model::{Change, Effect, Node, NodeName, Pod, PodId, Shape, Text};
 
 use crate::facts::Facts;
-use crate::pods::{Ending, pending};
+use crate::pods::Ending;
 use crate::scheduler::tolerates;
 use crate::world::World;
 
@@ -57,7 +57,7 @@ impl World {
             let id = PodId::from(format!("{daemon}-{:x}x", self.serial()));
             let revision = self.daemons.revisions.get(&daemon).copied().unwrap_or(0);
             self.create_pod(
-                pending(id.clone(), shape),
+                Pod::pending(id.clone(), shape),
                 Facts { pinned: Some(name.clone()), revision, ..Facts::default() },
             );
             pods.insert(daemon, id);

@@ -1,7 +1,5 @@
 //! A pod's way from its creation, through the scheduler, to its end.
 
-use std::sync::Arc;
-
 use jiff::SignedDuration;
 use tenon_model::{Mark, NodeName, Pod, PodId, PodRecord, Shape, Text, after, keys};
 
@@ -26,10 +24,6 @@ pub(crate) enum Ending {
     Lost,
     /// The kubelet has refused or evicted it.
     Failed,
-}
-
-pub(crate) fn pending(id: PodId, shape: Arc<Shape>) -> Pod {
-    Pod { id, shape, node: None, started_at: None, ready: false, terminating: false }
 }
 
 impl World {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Labels, NodeName, Pod, PodId, Shape, Text, after};
+use tenon_model::{Change, Labels, NodeName, Pod, PodId, Shape, Templates, Text, after};
 use tenon_scenario::{Autoscaler, Profile, Workload, WorkloadKind};
 
 use crate::agenda::Happening;
 use crate::facts::{Facts, WorkloadId};
-use crate::pods::{Ending, pending};
+use crate::pods::Ending;
 use crate::workloads::{Controller, Kind, Member, Order, Revision, SYNC_PERIOD, Scaler};
 use crate::world::World;
 
@@ -32,6 +32,9 @@ impl World {
         if let WorkloadKind::Pod(node) = &workload.kind {
             return self.apply_pod(workload, node.clone());
         }
+        let Shape { namespace, owner, requests, .. } = &*workload.template;
+        let template = Templates::id(namespace, owner.as_deref().unwrap_or_default());
+        self.put_resource(Change::Template(template, Some(requests.clone())));
         let Some(id) = self.find_workload(workload.template.owner_kind().unwrap_or_default(), &workload.name) else {
             self.add_workload(workload);
             return;
@@ -58,7 +61,7 @@ impl World {
         };
         let started_at = node.as_ref().map(|_| self.now);
         self.ledger.note_arrivals(&template.namespace, 1);
-        self.create_pod(Pod { node, started_at, ..pending(id, template.clone()) }, facts);
+        self.create_pod(Pod { node, started_at, ..Pod::pending(id, template.clone()) }, facts);
     }
 
     pub(crate) fn edit_workload(&mut self, id: WorkloadId, edit: impl FnOnce(&mut Controller)) {
@@ -142,7 +145,7 @@ impl World {
             return self.plan(SignedDuration::from_mins(1), Happening::Reconcile(workload));
         }
         let facts = Facts { workload: Some(workload), revision: number, lifecycle, ..Facts::default() };
-        self.create_pod(pending(id, shape), facts);
+        self.create_pod(Pod::pending(id, shape), facts);
     }
 
     fn start_job(&mut self, parent: WorkloadId, scheduled: Timestamp) {

@@ -10,6 +10,7 @@ use tenon_model::{
 };
 
 use crate::agenda::Happening;
+use crate::scheduler::free_volumes;
 use crate::world::World;
 
 /// How long the controller waits for a silent kubelet to unmount a volume.
@@ -23,8 +24,7 @@ impl World {
         }
         let claim = VolumeClaim { class, ..VolumeClaim::default() };
         if self.class_of(&claim).is_none() {
-            let (driver, is_default) = (keys::EBS_DRIVER.into(), claim.class.is_none());
-            let class = StorageClass { driver, is_default, waits_for_pod: true, node_affinity: None };
+            let class = StorageClass::assumed(claim.class.is_none());
             let name = claim.class.clone().unwrap_or_else(|| "(default)".into());
             self.put_resource(Change::StorageClass(name, Some(class)));
         }
@@ -33,14 +33,16 @@ impl World {
     }
 
     fn class_of(&self, claim: &VolumeClaim) -> Option<&StorageClass> {
-        let classes = &self.resources.storage.classes;
-        claim.class.as_ref().map_or_else(|| classes.values().find(|class| class.is_default), |name| classes.get(name))
+        self.resources.storage.class(claim.class.as_ref()).map(|(_, class)| class)
     }
 
     /// If the claim's class does not wait for a pod, its volume goes to any zone in which there may be nodes.
     pub(crate) fn provision_at_once(&mut self, id: &Text) {
         let unbound = self.resources.storage.claims.get(id).filter(|claim| claim.volume.is_none());
         let Some(class) = unbound.and_then(|claim| self.class_of(claim)).filter(|it| !it.waits_for_pod) else { return };
+        if &*class.driver == keys::NO_PROVISIONER {
+            return;
+        }
         let admits = |selector: &Selector, zone: &Text| {
             selector.0.iter().all(|it| keys::canonical(&it.key) != keys::ZONE || it.admits(Some(zone)))
         };
@@ -60,7 +62,12 @@ impl World {
         let zone = zone.filter(|_| &*driver == keys::EBS_DRIVER);
         let node_affinity = zone.map(|zone| AnyOf(vec![Selector(vec![Requirement::equals(keys::ZONE, zone)])]));
         let name = Text::from(format!("pvc-{:x}", self.serial()));
-        self.put_resource(Change::Volume(name.clone(), Some(PersistentVolume { driver: Some(driver), node_affinity })));
+        self.bind_volume(id, name, PersistentVolume { driver: Some(driver), node_affinity, ..Default::default() });
+    }
+
+    fn bind_volume(&mut self, id: &Text, name: Text, volume: PersistentVolume) {
+        let claim = self.resources.storage.claims[id].clone();
+        self.put_resource(Change::Volume(name.clone(), Some(PersistentVolume { claim: Some(id.clone()), ..volume })));
         self.put_resource(Change::VolumeClaim(id.clone(), Some(VolumeClaim { volume: Some(name), ..claim })));
     }
 
@@ -74,6 +81,15 @@ impl World {
     /// Hands a bound pod to its kubelet, unless one of its volumes is still on another node.
     pub(crate) fn start_once_attached(&mut self, id: &PodId) {
         let Pod { shape, node: Some(node), ready, terminating, .. } = self.pods[id].pod.clone() else { return };
+        let storage = &self.resources.storage;
+        let wanted: Vec<_> =
+            shape.constraints.volumes.iter().flat_map(|it| storage.attachment(&shape.namespace, it)).collect();
+        let free = self.nodes.get(&node).and_then(|node| free_volumes(&wanted, node, storage)).unwrap_or_default();
+        let bindings = free.into_iter().filter_map(|(claim, name)| Some((claim?.clone(), name.clone())));
+        for (claim, name) in bindings.collect::<Vec<_>>() {
+            let volume = self.resources.storage.volumes[&name].clone();
+            self.bind_volume(&claim, name, volume);
+        }
         let unbound = self.claims_of(&shape).filter(|(_, claim)| claim.volume.is_none());
         for claim in unbound.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             self.provision(&claim, self.nodes.get(&node).and_then(|node| node.labels.text(keys::ZONE).cloned()));

@@ -269,7 +269,12 @@ impl World {
         }
         match change {
             Change::Pool(..) | Change::Class(..) => self.list_offerings(),
-            Change::VolumeClaim(..) | Change::Volume(..) | Change::StorageClass(..) | Change::AttachLimits(..) => {
+            Change::VolumeClaim(..)
+            | Change::Volume(..)
+            | Change::StorageClass(..)
+            | Change::AttachLimits(..)
+            | Change::CsiDriver(..)
+            | Change::StorageCapacity(..) => {
                 self.scheduler.note_storage();
             }
             _ => {}

@@ -49,7 +49,10 @@ impl Scene {
             on_report: Box::new(move |report| sink.lock().unwrap().push(report)),
         };
         adjust(&mut options);
-        let versions = input.policies.values().map(|(spec, _)| (spec.clone(), version(spec)));
+        let versions = input
+            .policies
+            .values()
+            .map(|(spec, _)| (spec.clone(), version(spec).map_err(tenon_policy::NotLoaded::because)));
         let runner = Runner::new(options);
         let policies = PolicySet::new(versions, runner.clone()).with_hours(hours(&runner, reports.clone()));
         Self { cluster: input.cluster(), policies, runner, reports }

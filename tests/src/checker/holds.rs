@@ -27,7 +27,11 @@ fn annotations(departure: &Departure<'_>, now: Timestamp) -> Verdict {
     let node = departure.node;
     let is_marked = keys::DO_NOT_DISRUPT.iter().any(|key| node.annotations.get(key) == Some("true"));
     require!(!is_marked || departure.reason == Reason::Expired, Annotation, "{} is marked", node.name);
-    let marked = departure.evicted.iter().find(|pod| is_protected(pod, now)).map(|pod| &pod.id);
+    let is_scale_down = matches!(departure.reason, Reason::Empty | Reason::Underutilized);
+    let (key, value) = keys::SCALE_DOWN_DISABLED;
+    require!(!is_scale_down || node.annotations.get(key) != Some(value), Annotation, "{} has {key}", node.name);
+    let is_held = |pod: &Pod| is_protected(pod, now) || (is_scale_down && pod.shape.is_unsafe_to_evict());
+    let marked = departure.evicted.iter().find(|pod| is_held(pod)).map(|pod| &pod.id);
     require!(marked.is_none() || departure.ends_by_force(), Annotation, "{marked:?} is marked");
     Ok(())
 }

@@ -52,7 +52,7 @@ impl<'a> Host<'a> {
             host.finish_starting(plan_input, node);
         }
         if !on_fargate {
-            host.receive_daemons(plan_input);
+            host.receive_daemons(plan_input, &[]);
         }
         host
     }
@@ -74,7 +74,7 @@ impl<'a> Host<'a> {
         };
         match &offered.class.site {
             Site::Fargate { namespaces } => host.fargate_namespaces = Some(namespaces),
-            _ => host.receive_daemons(plan_input),
+            _ => host.receive_daemons(plan_input, &offered.node_types),
         }
         Ok(host)
     }
@@ -98,16 +98,23 @@ impl<'a> Host<'a> {
         }
     }
 
-    fn receive_daemons(&mut self, plan_input: &PlanInput<'a>) {
+    fn receive_daemons(&mut self, plan_input: &PlanInput<'a>, others: &[NodeType]) {
         for &shape in &plan_input.daemons {
             let is_its =
                 |guest: &Guest<'_>| guest.shape.owner == shape.owner && guest.shape.namespace == shape.namespace;
-            if meets_node_affinity(shape, self) && untolerated(shape, self).is_none() && !self.guests.iter().any(is_its)
-            {
+            let is_selected = meets_node_affinity(shape, self) && untolerated(shape, self).is_none();
+            if is_selected && !self.guests.iter().any(is_its) && !stays_pending(shape, &self.allocatable, others) {
                 self.guests.push(Guest { pod: None, shape });
             }
         }
     }
+}
+
+/// A launch may be too small for a DaemonSet's pod only if the `others` that it could have been are too.
+fn stays_pending(daemon: &Shape, allocatable: &Resources, others: &[NodeType]) -> bool {
+    let is_too_small =
+        |room: &Resources| daemon.requests.iter().any(|(name, amount)| (1..amount).contains(&room.get(name)));
+    is_too_small(allocatable) && others.iter().all(|it| is_too_small(&it.allocatable))
 }
 
 /// The labels, with those of `defaults` that they lack.

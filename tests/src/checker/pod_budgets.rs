@@ -11,7 +11,11 @@ pub(super) fn check(input: &PlanInput<'_>, plan: &Plan, now: Timestamp) -> Verdi
         let is_forced = departure.is_repair()
             || departure.ends_by_force()
             || departure.missed.is_some_and(|deadline| deadline.overrides_pod_budgets);
-        for pod in departure.evicted.iter().filter(|pod| !pod.shape.is_node_owned() && !surges(input, pod)) {
+        for pod in departure
+            .evicted
+            .iter()
+            .filter(|pod| !pod.shape.is_node_owned() && !pod.is_initializing && !surges(input, pod))
+        {
             let budgets: Vec<&Text> = input.controls.pod_budgets.keys().filter(|id| covers(input, id, pod)).collect();
             require!(is_forced || budgets.len() < 2, PodBudget, "{} has the overlapping budgets {budgets:?}", pod.id);
             let Some(&id) = budgets.first().filter(|_| pod.ready) else { continue };

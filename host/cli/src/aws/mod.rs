@@ -1,7 +1,6 @@
 //! The commands that talk to AWS, and the operator's flags for it.
 
 mod account;
-mod catalog;
 mod doctor;
 mod iam;
 mod outpost;
@@ -9,6 +8,7 @@ mod outpost;
 use std::time::Duration;
 
 use tenon_aws::{Aws, Options};
+use tenon_cloud::{Cloud, LiveCatalog};
 use tenon_operator::CloudOptions;
 
 pub use self::account::AccountArgs;
@@ -17,8 +17,6 @@ use crate::waiting::interval;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// List the region's instance types and prices, or write the CSV that --catalog reads
-    Catalog(catalog::Args),
     /// Print the least IAM policy for the operator
     Iam(iam::Args),
     /// Check the cluster and the AWS account, and name what is missing
@@ -30,11 +28,16 @@ pub enum Command {
 
 pub fn run(command: Command) -> Result<(), Failure> {
     match command {
-        Command::Catalog(args) => catalog::run(&args),
         Command::Iam(args) => iam::run(args),
         Command::Doctor(args) => doctor::run(&args),
         Command::Outpost(command) => outpost::run(command),
     }
+}
+
+pub fn catalog(region: Option<String>) -> Result<LiveCatalog, Failure> {
+    account::with_aws(Options { region, ..Options::default() }, async |aws| {
+        aws.catalog().await.map_err(|why| format!("{why}. With no account at hand, use --embedded"))
+    })
 }
 
 #[derive(clap::Args)]

@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         let pod = pods()
             .find(|pod| pod.id.as_str() == id)
             .ok_or_else(|| unknown(pods().map(|pod| pod.id.as_str()).collect()))?;
-        let funnel = tenon_planner::funnel(&plan_input, &policies, pod, options);
+        let funnel = tenon_planner::funnel(&plan_input, &policies, pod, now, options);
         sentences(&pod::explain(pod, &funnel, setting)) + "\n" + &pod::funnel_table(&funnel)
     } else {
         let node =

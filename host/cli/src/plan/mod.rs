@@ -119,6 +119,9 @@ fn decide(args: &Args, input: Input, blind_spots: Option<String>, started: Insta
 
 impl Document<'_> {
     fn print(&self, format: Format) -> Result<(), Failure> {
+        for it in &self.plan.unfit_daemon_sets {
+            output::note("warning", &format!("DaemonSet {}: {}", it.daemon_set, it.reason));
+        }
         let solve_ms = self.decision.is_none().then_some(self.timings.solve_ms);
         match format {
             Format::Table => output::print(&table::render(self.plan, self.accounts, self.notes, solve_ms)),

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use tenon_k8s::FieldError;
 use tenon_manifests::{Input, Origin};
 use tenon_model::{ModuleSource, Pod, PolicySpec};
-use tenon_policy::{Hours, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
+use tenon_policy::{Hours, NotLoaded, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
 use super::flags::PlanningArgs;
 use crate::failure::Failure;
@@ -37,9 +37,9 @@ pub fn load(
     for (spec, origin) in input.policies.values() {
         let version = match version(&sandbox, input, spec, origin, allowed) {
             Ok(version) => Ok(Arc::new(version)),
-            Err(Refusal { field, message }) if input.is_from_a_cluster(origin) => {
+            Err(Refusal { field, message, hooks }) if input.is_from_a_cluster(origin) => {
                 output::note("warning", &format!("{}: {field}: {message}", spec.id));
-                Err(message.into())
+                Err(NotLoaded { why: message.into(), hooks })
             }
             Err(it) => return Err(origin.error(&spec.id.to_string(), &FieldError::new(it.field, it.message)).into()),
         };

@@ -47,7 +47,11 @@ pub fn moment(text: &str) -> Result<Timestamp, String> {
 }
 
 pub fn take_snapshot(namespace: Option<String>) -> Result<String, Failure> {
-    let take = async { Mirror::connect(namespace).await?.snapshot().await };
+    let take = async {
+        let mirror = Mirror::connect(namespace).await?;
+        mirror.warning().inspect(|warning| eprintln!("warning: {warning}"));
+        mirror.snapshot().await
+    };
     block_on(async { take.await.map_err(|error| format!("{error:#}")) }).map_err(Failure::Other)
 }
 

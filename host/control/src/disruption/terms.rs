@@ -65,7 +65,7 @@ impl Terms {
         let of_node = |by, until| Some(Blocked { by, until, pod: None });
         let halt = if let Some((name, pause)) = controls.pause(now).filter(|_| !overrules(BlockerKind::Pause)) {
             of_node(Blocker::Pause(name.clone()), pause.until)
-        } else if let Some(key) = node.do_not_disrupt().filter(|_| !overrules(BlockerKind::NodeAnnotation)) {
+        } else if let Some(key) = node.do_not_disrupt(reason).filter(|_| !overrules(BlockerKind::NodeAnnotation)) {
             of_node(Blocker::NodeAnnotation { key }, None)
         } else {
             firm.next().filter(|_| needs_every_pod).map(|(_, hold)| hold.clone())

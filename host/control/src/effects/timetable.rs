@@ -54,6 +54,7 @@ pub(crate) struct Timetable {
 struct Batch {
     opened_at: Timestamp,
     closes_at: Timestamp,
+    /// Without the pods of a flood.
     size: i32,
 }
 
@@ -76,6 +77,14 @@ impl Timetable {
         let wait = (FIRST_WAIT + WAIT_PER_POD * batch.size).min(LONGEST_WAIT);
         batch.closes_at = after(now, wait).min(after(batch.opened_at, LONGEST_BATCH));
         batch.size = batch.size.saturating_add(1);
+    }
+
+    /// The same for a pod of a namespace that has thousands waiting. Nobody else waits for more of those.
+    pub fn add_flood(&mut self, now: Timestamp) {
+        let batch = self.batch.get_or_insert(Batch { opened_at: now, closes_at: now, size: 0 });
+        if batch.size == 0 {
+            batch.closes_at = after(now, LONGEST_WAIT).min(after(batch.opened_at, LONGEST_BATCH));
+        }
     }
 
     /// A drain needs its pods' destinations. Repeating this does not put the decision off.

@@ -1,10 +1,14 @@
 //! The pods and nodes as the watches last showed them, indexed for the controller's questions.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{Mark, Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, keys};
+use tenon_model::{Mark, Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, Text, keys};
+
+/// A namespace with more pods than this that lack a node is served after the others.
+const FLOOD: u32 = 1_000;
 
 #[derive(Default)]
 pub(crate) struct Cluster {
@@ -22,6 +26,8 @@ pub(crate) struct Cluster {
     pub costed: BTreeSet<PodId>,
     /// The pods with a node, by that node.
     pub bound: Index<NodeName>,
+    /// By namespace.
+    unbound_counts: AHashMap<Text, u32>,
     /// By node and shape digest.
     reschedulable_counts: AHashMap<(NodeName, ShapeHash), u32>,
     /// Nothing stops several Nodes from having one provider ID.
@@ -71,15 +77,13 @@ impl Cluster {
         let pod = &it.pod;
         match &pod.node {
             Some(node) => self.bound.set(node.clone(), it, present),
-            None => self.unbound.set(pod.shape.digest(), it, present),
+            None => {
+                self.unbound.set(pod.shape.digest(), it, present);
+                tally(&mut self.unbound_counts, pod.shape.namespace.clone(), present);
+            }
         }
         if let Some(node) = pod.node.clone().filter(|_| is_reschedulable(pod)) {
-            let key = (node, pod.shape.digest());
-            match (self.reschedulable_counts.remove(&key).unwrap_or(0), present) {
-                (count, true) => drop(self.reschedulable_counts.insert(key, count + 1)),
-                (count @ 2.., false) => drop(self.reschedulable_counts.insert(key, count - 1)),
-                _ => {}
-            }
+            tally(&mut self.reschedulable_counts, (node, pod.shape.digest()), present);
         }
         let is_routed = pod.shape.labels.get(keys::ROUTED_PROFILE).is_some();
         let sets = [
@@ -135,6 +139,10 @@ impl Cluster {
         self.reschedulable_counts.get(&(node.clone(), shape)).copied().unwrap_or(0)
     }
 
+    pub fn is_flooding(&self, namespace: &str) -> bool {
+        self.unbound_counts.get(namespace).is_some_and(|count| *count > FLOOD)
+    }
+
     /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
     pub fn is_provisionable(&self, it: &PodRecord) -> bool {
         it.unschedulable
@@ -147,6 +155,15 @@ impl Cluster {
     /// The node on which kube-scheduler is making room for the pod.
     pub fn preempted_node<'a>(&self, it: &'a PodRecord) -> Option<&'a NodeName> {
         it.nominated.as_ref().filter(|node| it.pod.is_preempting(self.bound_pods(node).map(|other| &other.pod)))
+    }
+}
+
+/// Counts one in or out. A count of zero is not kept.
+fn tally<K: Hash + Eq>(counts: &mut AHashMap<K, u32>, key: K, present: bool) {
+    match (counts.remove(&key).unwrap_or(0), present) {
+        (count, true) => drop(counts.insert(key, count + 1)),
+        (count @ 2.., false) => drop(counts.insert(key, count - 1)),
+        _ => {}
     }
 }
 

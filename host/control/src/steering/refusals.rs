@@ -1,5 +1,5 @@
-//! Pods that plans find room for, and that kube-scheduler does not bind. It has a rule that Tenon lacks, such as
-//! storage capacity.
+//! Pods that plans find room for, and that kube-scheduler does not bind. It has a rule that Tenon lacks, or the
+//! node did not bring the volumes that Tenon expected.
 //!
 //! Such a pod gets a new node. If kube-scheduler refuses that too, further ones are bought ever more rarely.
 

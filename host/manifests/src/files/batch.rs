@@ -100,7 +100,7 @@ fn migrate_all(
 ) -> Result<MigratedFiles, InputError> {
     let (mut batch, mut skipped, mut report) = (Batch::default(), BTreeMap::new(), MigratedFiles::default());
     sources(&mut |source, in_folder| {
-        let warning = read_objects(source, in_folder, &mut |value, origin| {
+        let warnings = read_objects(source, in_folder, &mut |value, origin| {
             let Some(other) = batch.offer(value, origin) else { return Ok(()) };
             let Some(kind) = other["kind"].as_str().filter(|_| other["apiVersion"].is_string()) else {
                 let message = "this is not a Kubernetes object; give it an apiVersion and a kind";
@@ -109,7 +109,7 @@ fn migrate_all(
             *skipped.entry(kind.to_owned()).or_insert(0_usize) += 1;
             Ok(())
         })?;
-        report.warnings.extend(warning);
+        report.warnings.extend(warnings);
         Ok(())
     })?;
     if batch.values.is_empty() {

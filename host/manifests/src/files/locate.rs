@@ -1,6 +1,6 @@
 //! Finds a field's line. It parses the text again, so that only errors pay for positions.
 
-use saphyr_parser::{Event, Parser};
+use granit_parser::{Event, Parser, options};
 
 enum Level {
     /// The path to the map, and the key whose value comes next.
@@ -12,7 +12,9 @@ enum Level {
 pub(super) fn line_of(text: &str, document: usize, path: &str) -> usize {
     let wanted = format!(".{}.", path.replace('[', ".[").trim_matches('.').replace("..", "."));
     let (mut documents, mut levels, mut best) = (0, Vec::new(), (0, 1));
-    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+    for (event, span) in
+        Parser::new_from_str_with_options(text, options! { emit_comments: false }).map_while(Result::ok)
+    {
         let here = match (&event, levels.last_mut()) {
             (Event::DocumentEnd, _) if documents == document => break,
             (Event::DocumentEnd, _) => {
@@ -20,7 +22,7 @@ pub(super) fn line_of(text: &str, document: usize, path: &str) -> usize {
                 continue;
             }
             _ if documents < document => continue,
-            (Event::StreamStart | Event::DocumentStart(_), _) => continue,
+            (Event::StreamStart | Event::DocumentStart(..), _) => continue,
             (Event::MappingEnd | Event::SequenceEnd, _) => {
                 levels.pop();
                 continue;

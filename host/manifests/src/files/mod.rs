@@ -5,8 +5,10 @@ mod locate;
 mod objects;
 mod origin;
 mod placeholder;
+mod scalar;
 mod source;
 pub(crate) mod traps;
+pub(crate) mod uncounted;
 mod yaml;
 
 pub(crate) use self::batch::Batch;

@@ -8,14 +8,14 @@ use tenon_k8s::{FieldError, drop_nulls, typed};
 
 use super::origin::Origin;
 use super::source::Source;
-use super::yaml;
+use super::yaml::{self, RepeatedKey};
 use crate::error::InputError;
 
-/// Returns a warning if the source had nothing to read, or something was skipped.
-pub(crate) fn read_objects(source: Source, in_folder: bool, sink: &mut Sink<'_>) -> Result<Option<String>, InputError> {
+/// Returns warnings, such as that the source had nothing to read, or that something was skipped.
+pub(crate) fn read_objects(source: Source, in_folder: bool, sink: &mut Sink<'_>) -> Result<Vec<String>, InputError> {
     let (source, mut remark) = (Arc::new(source), Some("it holds no objects"));
     let mut skipped = None;
-    for_each_object(&source, &mut |value, origin| {
+    let repeated = for_each_object(&source, &mut |value, origin| {
         remark = None;
         // Folders also hold charts' values, kustomizations and the like.
         if in_folder && value.get("kind").is_none() && value.get("metadata").is_none() {
@@ -24,13 +24,18 @@ pub(crate) fn read_objects(source: Source, in_folder: bool, sink: &mut Sink<'_>)
         }
         sink(value, origin)
     })?;
-    Ok(remark.or(skipped).map(|remark| format!("{}: {remark}", source.name)))
+    let warning = |RepeatedKey { line, key }: RepeatedKey| {
+        format!("{}:{line}: the key {key:?} appears twice; the later value is used", source.name)
+    };
+    let mut warnings: Vec<String> = repeated.into_iter().map(warning).collect();
+    warnings.extend(remark.or(skipped).map(|remark| format!("{}: {remark}", source.name)));
+    Ok(warnings)
 }
 
 pub(super) type Sink<'a> = dyn FnMut(Value, &Origin) -> Result<(), InputError> + 'a;
 
 /// Hands each object of the source to `sink`, one at a time, with lists opened and nulls dropped.
-pub(super) fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Result<(), InputError> {
+pub(super) fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Result<Vec<RepeatedKey>, InputError> {
     let whole =
         |document| Origin { source: source.clone(), bytes: 0..source.text.len(), document, prefix: String::new() };
     // What is not JSON after all may be YAML in flow style.
@@ -40,7 +45,7 @@ pub(super) fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Resu
         .starts_with(['{', '['])
         .then(|| serde_json::Deserializer::from_str(&source.text).into_iter().collect());
     if let Some::<Result<Vec<&RawValue>, _>>(Ok(documents)) = as_json {
-        return documents.into_iter().try_for_each(|document| open_json(source, document, sink));
+        return documents.into_iter().try_for_each(|document| open_json(source, document, sink)).map(|()| Vec::new());
     }
     yaml::parse(source, true, &mut |document, item, value| match item {
         Some(index) => open_list(value, &whole(document).item(index), sink),
@@ -52,10 +57,14 @@ pub(super) fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Resu
 pub fn read_document<T: serde::de::DeserializeOwned>(source: Source) -> Result<(T, Origin), InputError> {
     let source = Arc::new(source);
     let mut documents = Vec::new();
-    yaml::parse(&source, false, &mut |document, _, value| {
+    let repeated = yaml::parse(&source, false, &mut |document, _, value| {
         documents.extend((!value.is_null()).then_some((document, value)));
         Ok(())
     })?;
+    // Such a file never passes through kubectl, so a repeated key can be refused.
+    if let Some(RepeatedKey { line, key }) = repeated.first() {
+        return Err(source.error(*line, format!("the key {key:?} appears twice; remove one")));
+    }
     let [(document, value)] = &documents[..] else {
         return Err(source.error(1, format!("it holds {} documents; write one", documents.len())));
     };

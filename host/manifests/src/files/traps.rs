@@ -6,7 +6,7 @@ use tenon_k8s::{Draft, FieldError};
 use tenon_migrate::MISSING_LABELS;
 use tenon_model::{
     Catalog, Change, Condition, INSTANCE_LABELS, LauncherKind, NodeClass, PROVISIONER_LABEL, Requirement, Site, Text,
-    did_you_mean, keys,
+    did_you_mean, keys, region_of,
 };
 
 use super::origin::{Origin, subject};
@@ -29,6 +29,9 @@ pub(crate) struct PodTraps {
 
 impl PodTraps {
     pub fn inspect(&mut self, draft: &Draft, value: &Value, origin: &Origin, catalog: &Catalog) {
+        if let Some(why) = draft.excess {
+            return self.found.push((None, origin.warning(&subject(value), "", &format!("{why}, so it gets no node"))));
+        }
         let mut found = Vec::new();
         let mut is_new = |set: &'static str, name: &str| {
             let seen = self.seen.entry(set).or_default();
@@ -40,9 +43,7 @@ impl PodTraps {
         }
 
         let constraints = &draft.constraints;
-        let terms = constraints.node_affinity.iter().flat_map(|terms| &terms.0);
-        let selectors = terms.chain(constraints.node_preferences.iter().map(|(_, term)| term));
-        let requirements = selectors.chain([&constraints.node_selector]).flat_map(|selector| &selector.0);
+        let requirements = constraints.node_terms().flat_map(|selector| &selector.0);
         let topology_keys = constraints.topology_constraints.iter().map(|rule| &rule.topology_key);
         for key in requirements.clone().map(|it| &it.key).chain(topology_keys).filter(|key| is_new("label", key)) {
             found.extend(label_trap(key).map(|message| (Some(key.clone()), message)));
@@ -114,12 +115,39 @@ fn value_trap(key: &str, value: &str, catalog: &Catalog) -> Option<String> {
         (_, keys::CAPACITY_TYPE) => among(&tenon_model::CAPACITY_TYPES),
         // Charts often list every architecture that their image is built for.
         (_, keys::ARCH) if matches!(value, "x86_64" | "x64" | "aarch64") => among(&["amd64", "arm64"]),
-        (_, keys::INSTANCE_TYPE) if catalog.get(value).is_none() => {
-            did_you_mean(value, catalog.types.iter().map(|it| &*it.name))
-        }
+        (_, keys::INSTANCE_TYPE) if catalog.get(value).is_none() => similar_type(value, catalog),
+        (_, keys::ZONE) if is_foreign(value, catalog) => Some(another_catalog(catalog)),
         _ => None,
     };
     Some(format!("no new node has {key}={value}{}", remedy?))
+}
+
+/// A type of a known size is more likely to be new or regional than misspelt, unless its family is a near miss.
+fn similar_type(name: &str, catalog: &Catalog) -> Option<String> {
+    let names = catalog.types.iter().map(|it| &*it.name);
+    let (family, size) = name.split_once('.').unwrap_or_default();
+    let of_size = names.clone().filter_map(|it| it.split_once('.').filter(|it| it.1 == size)).map(|it| it.0);
+    let families: Vec<&str> = of_size.collect();
+    let is_near = families.is_empty() || did_you_mean(family, families).is_some();
+    did_you_mean(name, names).filter(|_| is_near)
+}
+
+fn region(catalog: &Catalog) -> &str {
+    catalog.types.iter().find_map(|it| it.zones.first()).map_or("no region", |zone| region_of(zone))
+}
+
+/// Whether the text looks like a zone, and is of another region than the catalog's.
+fn is_foreign(zone: &str, catalog: &Catalog) -> bool {
+    zone.matches('-').count() >= 2
+        && zone.contains(|it: char| it.is_ascii_digit())
+        && region_of(zone) != region(catalog)
+}
+
+fn another_catalog(catalog: &Catalog) -> String {
+    format!(
+        "; the catalog is {}'s, so for another region or a newer type give --catalog the output of `tenon catalog -o csv`",
+        region(catalog)
+    )
 }
 
 fn annotation_trap(key: &str) -> Option<String> {
@@ -174,6 +202,9 @@ pub(crate) fn skipped_trap(value: &Value) -> Option<String> {
         "NodePool" | "Provisioner" | "NodeOverlay" => "karpenter.sh",
         "EC2NodeClass" | "AWSNodeTemplate" => "karpenter.k8s.aws",
         "TeamPolicy" | "PlatformPolicy" | "OutpostNodeClass" | "FargateNodeClass" => tenon_crd::GROUP,
+        "Kustomization" if value["apiVersion"].as_str()?.starts_with("kustomize.config") => {
+            return Some("its patches and other changes are not applied; give the output of `kustomize build`".into());
+        }
         "Job" => "batch",
         "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => "apps",
         _ => return None,
@@ -186,8 +217,7 @@ pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result
         if catalog.get(name).is_some() {
             return Ok(());
         }
-        let remedy = did_you_mean(name, catalog.types.iter().map(|it| &*it.name))
-            .unwrap_or_else(|| "; correct it, or pass a --catalog that has it".into());
+        let remedy = similar_type(name, catalog).unwrap_or_else(|| another_catalog(catalog));
         Err(FieldError::new(field, format!("the catalog has no instance type {name:?}{remedy}")))
     };
     match change {
@@ -208,14 +238,32 @@ pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result
     }
 }
 
-/// A class of another region than the catalog's can launch nothing.
-pub(crate) fn foreign_zones(catalog: &Catalog, change: &Change) -> Option<String> {
-    let Change::Class(_, Some(NodeClass { site: Site::Region, resolved: Some(resolved), .. })) = change else {
-        return None;
+/// A class or a pool of another region than the catalog's can launch nothing.
+pub(crate) fn foreign_zones(catalog: &Catalog, change: &Change) -> Option<FieldError> {
+    let (field, zones): (&str, Vec<&Text>) = match change {
+        Change::Class(_, Some(NodeClass { site: Site::Region, resolved: Some(resolved), .. })) => {
+            ("status.subnets", resolved.subnets.iter().map(|(_, zone)| zone).collect())
+        }
+        Change::Pool(_, Some(pool)) if pool.class.launcher == LauncherKind::Ec2 => {
+            let listed = pool.requirements.0.iter().filter_map(|it| match &it.condition {
+                Condition::In(zones) if keys::canonical(&it.key) == keys::ZONE => Some(zones),
+                _ => None,
+            });
+            ("spec.template.spec.requirements", listed.flatten().collect())
+        }
+        _ => return None,
     };
-    let (_, zone) = resolved.subnets.first()?;
-    let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| resolved.has_zone(zone));
-    (!is_known).then(|| {
-        format!("the catalog has none of its zones, such as {zone}; give --catalog the output of `tenon catalog`")
-    })
+    let example = zones.first().filter(|zone| placeholder::find(zone).is_none())?;
+    let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| zones.contains(&zone));
+    let message = || format!("the catalog has none of its zones, such as {example}{}", another_catalog(catalog));
+    (!is_known).then(|| FieldError::new(field, message()))
+}
+
+/// An object that lacks what every whole one has is most often a patch.
+pub(crate) fn suggest_kustomize(mut error: FieldError) -> FieldError {
+    let lacks = |field: &&str| error.message.starts_with(&format!("the field {field} is missing"));
+    if ["spec", "template", "containers", "scaleTargetRef"].iter().any(lacks) {
+        error.message += ", or if this is a Kustomize patch, give the output of `kustomize build`";
+    }
+    error
 }

@@ -1,18 +1,30 @@
 //! Builds JSON values from the YAML parser's events, within limits, and one list item at a time.
 
-use ahash::AHashMap;
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use ahash::{AHashMap, AHashSet};
+use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag, options};
 use serde_json::{Map, Value};
 
+use super::scalar::{self, Field};
 use super::source::Source;
 use crate::error::InputError;
 
 const MOST_DEPTH: usize = 100;
-/// Aliases may copy this much in all, counting a value as its text plus 32 bytes.
-const MOST_COPIED_BYTES: usize = 256 << 20;
+/// Aliases may copy this much memory in all, and more in proportion to the file's size.
+const MOST_COPIED_BYTES: usize = 128 << 20;
+const COPIED_PER_BYTE: usize = 64;
+/// What a value, a key and a map take in memory, beside their text. A map allocates room for 11 entries at a time.
+const VALUE_BYTES: usize = 64;
+const KEY_BYTES: usize = 96;
+const MAP_BYTES: usize = 640;
 
 /// Takes a document's number, the index of an item that is handed over early, and the value.
 type Emit<'a> = dyn FnMut(usize, Option<usize>, Value) -> Result<(), InputError> + 'a;
+
+/// A key that a map has twice, with different values.
+pub(super) struct RepeatedKey {
+    pub line: usize,
+    pub key: String,
+}
 
 struct Builder<'a, 'e> {
     source: &'a Source,
@@ -27,12 +39,17 @@ struct Builder<'a, 'e> {
     built: usize,
     copied: usize,
     deepest: usize,
+    repeated: Vec<RepeatedKey>,
 }
 
 /// With `stream_items`, objects in a document's top-level `items` are emitted as they end, and are
 /// null in the document itself.
-pub(super) fn parse<'e>(source: &Source, stream_items: bool, emit: &'e mut Emit<'e>) -> Result<(), InputError> {
-    let parser = Parser::new_from_str(&source.text);
+pub(super) fn parse<'e>(
+    source: &Source,
+    stream_items: bool,
+    emit: &'e mut Emit<'e>,
+) -> Result<Vec<RepeatedKey>, InputError> {
+    let parser = Parser::new_from_str_with_options(&source.text, options! { emit_comments: false });
     let mut builder = Builder {
         source,
         parser,
@@ -44,13 +61,14 @@ pub(super) fn parse<'e>(source: &Source, stream_items: bool, emit: &'e mut Emit<
         built: 0,
         copied: 0,
         deepest: 0,
+        repeated: Vec::new(),
     };
     loop {
         match builder.next()? {
-            Event::StreamEnd => return Ok(()),
-            Event::DocumentStart(_) => {
+            Event::StreamEnd => return Ok(builder.repeated),
+            Event::DocumentStart(..) => {
                 let first = builder.next()?;
-                let value = builder.value(first, 0, false)?;
+                let value = builder.value(first, 0, Field::Unknown, false)?;
                 (builder.emit)(builder.document, None, value)?;
                 builder.anchors.clear();
                 builder.document += 1;
@@ -96,18 +114,20 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn value(&mut self, event: Event<'a>, depth: usize, is_items: bool) -> Result<Value, InputError> {
+    fn value(&mut self, event: Event<'a>, depth: usize, field: Field, is_items: bool) -> Result<Value, InputError> {
         let (built_before, deepest_before) = (self.built, std::mem::take(&mut self.deepest));
         self.note_depth(depth)?;
-        self.built += 32;
+        self.built += VALUE_BYTES;
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 self.built += text.len();
-                let is_text = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
-                (if is_text { Value::String(text.into_owned()) } else { plain_scalar(text.into_owned()) }, anchor)
+                let is_typed = |tag: &Tag| matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"));
+                let is_text = tag.as_deref().map_or(style != ScalarStyle::Plain, |tag| !is_typed(tag));
+                let text = text.into_owned();
+                (if is_text { Value::String(text) } else { scalar::resolve(text, field) }, anchor)
             }
-            Event::SequenceStart(anchor, _) => (self.sequence(depth, is_items && anchor == 0)?, anchor),
-            Event::MappingStart(anchor, _) => (self.mapping(depth)?, anchor),
+            Event::SequenceStart(_, anchor, _) => (self.sequence(depth, field, is_items && anchor == 0)?, anchor),
+            Event::MappingStart(_, anchor, _) => (self.mapping(depth, field)?, anchor),
             Event::Alias(anchor) => {
                 let Some(&(_, size, height)) = self.anchors.get(&anchor) else {
                     return self
@@ -130,19 +150,21 @@ impl<'a> Builder<'a, '_> {
 
     fn copy(&mut self, size: usize) -> Result<(), InputError> {
         self.copied += size;
-        if self.copied > MOST_COPIED_BYTES {
-            self.fault("aliases expand to more than 256 MiB; use fewer aliases of aliases")
+        if self.copied > MOST_COPIED_BYTES + COPIED_PER_BYTE * self.source.text.len() {
+            self.fault(
+                "aliases expand to more than 128 MiB, plus 64 times the file's size; use fewer aliases of aliases",
+            )
         } else {
             Ok(())
         }
     }
 
-    fn sequence(&mut self, depth: usize, is_items: bool) -> Result<Value, InputError> {
+    fn sequence(&mut self, depth: usize, field: Field, is_items: bool) -> Result<Value, InputError> {
         let mut items = Vec::new();
         loop {
             let mut item = match self.next()? {
                 Event::SequenceEnd => return Ok(Value::Array(items)),
-                event => self.value(event, depth + 1, false)?,
+                event => self.value(event, depth + 1, field, false)?,
             };
             if is_items && item.get("kind").is_some() && item.get("apiVersion").is_some() {
                 (self.emit)(self.document, Some(items.len()), item.take())?;
@@ -151,47 +173,57 @@ impl<'a> Builder<'a, '_> {
         }
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Value, InputError> {
-        let (mut fields, mut merged) = (Map::new(), Vec::new());
+    /// As in kubectl, a later value of a key wins, and so does a merge over the keys before it.
+    fn mapping(&mut self, depth: usize, field: Field) -> Result<Value, InputError> {
+        let (mut fields, mut merged) = (Map::new(), AHashSet::new());
+        self.built += MAP_BYTES;
         loop {
-            let (key, merges) = match self.next()? {
+            let event = self.next()?;
+            let (line, merges) = (self.line, event.scalar() == Some(("<<", ScalarStyle::Plain)));
+            let key = match event {
                 Event::MappingEnd => break,
-                Event::Scalar(key, style, ..) => (key.to_string(), style == ScalarStyle::Plain && key == "<<"),
-                _ => return self.fault("a key must be plain text; if this is a template, render it first"),
+                event => self.key(event, depth + 1)?,
             };
-            if fields.contains_key(&key) {
+            // A whole object would be lost.
+            if depth == 0 && key == "kind" && fields.contains_key(&key) && !merged.contains(&key) {
                 return self.fault(format!("the key {key:?} appears twice; remove one, or put --- between objects"));
             }
-            self.built += key.len();
-            let event = self.next()?;
-            match self.value(event, depth + 1, self.stream_items && depth == 0 && key == "items")? {
-                Value::Array(maps) if merges => merged.extend(maps),
-                value if merges => merged.push(value),
-                value => drop(fields.insert(key, value)),
+            let (event, is_items) = (self.next()?, self.stream_items && depth == 0 && key == "items");
+            let value = self.value(event, depth + 1, field.within(&key), is_items)?;
+            if merges {
+                let entries = self.entries_to_merge(value)?;
+                merged.extend(entries.keys().cloned());
+                fields.extend(entries);
+                continue;
             }
-        }
-        for defaults in merged {
-            let Value::Object(defaults) = defaults else {
-                return self.fault("<< merges maps; give it an alias of one");
-            };
-            for (key, value) in defaults {
-                fields.entry(key).or_insert(value);
+            let is_repeated = !merged.remove(&key) && fields.get(&key).is_some_and(|earlier| *earlier != value);
+            if is_repeated {
+                self.repeated.push(RepeatedKey { line, key: key.clone() });
             }
+            fields.insert(key, value);
         }
         fields.retain(|_, value| !value.is_null());
         Ok(Value::Object(fields))
     }
-}
 
-fn plain_scalar(text: String) -> Value {
-    match &*text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" => Value::Bool(true),
-        "false" | "False" | "FALSE" => Value::Bool(false),
-        // JSON's grammar leaves an account number with leading zeros as text.
-        _ if text.starts_with(|first: char| first.is_ascii_digit() || first == '-') => {
-            text.parse().map_or(Value::String(text), Value::Number)
+    fn key(&mut self, event: Event<'a>, depth: usize) -> Result<String, InputError> {
+        self.built += KEY_BYTES - VALUE_BYTES;
+        let is_scalar = matches!(event, Event::Scalar(..) | Event::Alias(_));
+        match is_scalar.then(|| self.value(event, depth, Field::Unknown, false)).transpose()? {
+            Some(Value::String(key)) => Ok(key),
+            Some(key @ (Value::Bool(_) | Value::Number(_))) => Ok(key.to_string()),
+            _ => self.fault("a key must be plain text; if this is a template, render it first"),
         }
-        _ => Value::String(text),
+    }
+
+    /// Of several maps, the first wins.
+    fn entries_to_merge(&self, value: Value) -> Result<Map<String, Value>, InputError> {
+        let maps = if let Value::Array(maps) = value { maps } else { vec![value] };
+        let mut entries = Map::new();
+        for map in maps.into_iter().rev() {
+            let Value::Object(map) = map else { return self.fault("<< merges maps; give it an alias of one") };
+            entries.extend(map);
+        }
+        Ok(entries)
     }
 }

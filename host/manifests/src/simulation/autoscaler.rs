@@ -25,6 +25,7 @@ struct Spec {
 
 #[derive(Deserialize)]
 struct Target {
+    kind: Option<String>,
     name: String,
 }
 
@@ -65,8 +66,16 @@ enum Unit {
     Percent,
 }
 
-pub(super) fn is_autoscaler(value: &Value) -> bool {
+pub(crate) fn is_autoscaler(value: &Value) -> bool {
     value["kind"] == "HorizontalPodAutoscaler"
+}
+
+/// Its namespace, its target as `KIND/NAME`, and the replicas that it starts that with.
+pub(crate) fn floor(value: &Value) -> Result<(String, String, u32), FieldError> {
+    let Manifest { metadata, spec } = typed(value)?;
+    let Target { kind, name } = spec.scale_target_ref;
+    let target = format!("{}/{name}", kind.as_deref().unwrap_or("Deployment"));
+    Ok((metadata.namespace().into(), target, spec.min_replicas.unwrap_or(1).max(1)))
 }
 
 pub(super) fn read(value: &Value) -> Result<Autoscaler, FieldError> {

@@ -8,7 +8,7 @@ use jiff::tz::{TimeZone, TimeZoneDatabase};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenon_crd::{Object, Reader};
-use tenon_k8s::{ClaimManifest, FieldError, MOST_PODS, Meta, Word, typed};
+use tenon_k8s::{ClaimManifest, FieldError, MOST_PODS, Meta, Word, is_replicated, typed};
 use tenon_model::{Portion, Recurrence, keys};
 use tenon_scenario::{
     ConcurrencyPolicy, CronJobSpec, DeploymentSpec, JobSpec, StatefulSetSpec, Strategy, Workload, WorkloadKind,
@@ -136,11 +136,9 @@ pub(super) fn time_zone(name: Option<&str>) -> Result<TimeZone, FieldError> {
 }
 
 pub(super) fn is_workload(value: &Value) -> bool {
-    let group = value["apiVersion"].as_str().and_then(|it| it.split('/').next());
-    matches!(
-        (group, value["kind"].as_str()),
-        (Some("apps"), Some("Deployment" | "ReplicaSet" | "StatefulSet")) | (Some("batch"), Some("Job" | "CronJob"))
-    )
+    let group = value["apiVersion"].as_str().and_then(|it| it.split_once('/')).map_or("", |(group, _)| group);
+    let kind = value["kind"].as_str().unwrap_or_default();
+    is_replicated(group, kind) || matches!((group, kind), ("batch", "Job" | "CronJob"))
 }
 
 /// `meek_classes` are the PriorityClasses that never preempt.
@@ -160,6 +158,7 @@ pub(super) fn read(
     let mut labelled = value.clone();
     let key = match value["kind"].as_str() {
         Some("Deployment") => Some(keys::TEMPLATE_HASH),
+        Some("Rollout") => Some(keys::ROLLOUT_HASH),
         Some("StatefulSet") => Some(keys::REVISION_HASH),
         _ => None,
     };

@@ -48,7 +48,8 @@ pub(super) struct Reference {
     namespace: Option<Text>,
 }
 
-const WORKLOADS: [&str; 5] = ["Deployment", "ReplicaSet", "StatefulSet", "Job", "CronJob"];
+const WORKLOADS: [&str; 7] =
+    ["Deployment", "Rollout", "ReplicationController", "ReplicaSet", "StatefulSet", "Job", "CronJob"];
 const NAMESPACED: [&str; 9] = [
     "Pod",
     "DaemonSet",

@@ -53,6 +53,10 @@ impl Kept {
         }
     }
 
+    pub fn get(&self, kind: &str, id: Text) -> Option<&Value> {
+        self.manifests.get(&(Value::from(kind).to_string(), id)).map(|(value, _)| value)
+    }
+
     /// `settings` gives those of a pod that the input has as such.
     pub fn workloads<'a>(
         &self,
@@ -74,8 +78,8 @@ impl Kept {
                 stated.insert((template.namespace.clone(), template.owner.clone().unwrap_or_default()), it);
             }
         }
-        // A Deployment stands for its ReplicaSets.
-        let is_subsumed = |it: &Stated| it.parent.as_ref().is_some_and(|parent| parent.1.starts_with("Deployment/"));
+        // A Deployment or a Rollout stands for its ReplicaSets.
+        let is_subsumed = |it: &Stated| it.workload.template.owner_kind() == Some("ReplicaSet");
         let parents: AHashMap<OwnerKey, OwnerKey> = (stated.iter().filter(|(_, it)| is_subsumed(it)))
             .filter_map(|(key, it)| Some((key.clone(), it.parent.clone().filter(|it| stated.contains_key(it))?)))
             .collect();
@@ -127,7 +131,7 @@ fn owner_of(
         return known.clone();
     }
     // Pods written by hand often name no owner, or one that the input lacks.
-    let is_stray = matches!(shape.owner_kind(), None | Some("ReplicaSet" | "Deployment"));
+    let is_stray = shape.owner.is_none() || shape.is_in_a_replica_set();
     let mut adopters = stated.iter().take_while(|_| is_stray);
     let adopter = adopters.find(|(key, it)| key.0 == shape.namespace && it.selector.matches(&shape.labels));
     adopter.map_or(own, |(key, _)| key.clone())

@@ -18,7 +18,7 @@ use serde_json::Value;
 use tenon_crd::Reader;
 use tenon_model::Text;
 use tenon_policy::sources::FolderWatch;
-use tenon_policy::{Hours, PolicySet, Report, Runner, RunnerOptions, Sandbox, limits};
+use tenon_policy::{Hours, NotLoaded, PolicySet, Report, Runner, RunnerOptions, Sandbox, limits};
 use tokio::sync::{Mutex, mpsc, watch as latest};
 
 use self::fetch::Sources;
@@ -178,7 +178,7 @@ impl Roster {
             return false;
         }
         self.remove(&id);
-        let standing = (wanted.spec.clone(), Err("it is still loading".into()));
+        let standing = (wanted.spec.clone(), Err(NotLoaded::because("it is still loading")));
         let turn = self.turns.entry(wanted.spec.id.namespace.clone()).or_default().clone();
         let (wanted, watched) = latest::channel(wanted);
         let supervisor = Supervisor::new(self.shared.clone(), turn, watched);

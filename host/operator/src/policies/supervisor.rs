@@ -9,7 +9,7 @@ use kube::Client;
 use serde_json::{Value, json};
 use tenon_crd::{LiveVersion, PolicyStatus, Reader};
 use tenon_model::{ModuleSource, NodePoolName, PolicySpec};
-use tenon_policy::{Module, PolicySet, Refusal, Sandbox, Version, sources};
+use tenon_policy::{Module, NotLoaded, PolicySet, Refusal, Sandbox, Version, sources};
 use tokio::sync::{Mutex, mpsc, watch as latest};
 
 use super::fetch::Sources;
@@ -60,7 +60,7 @@ struct Live {
 struct Refused {
     spec: Value,
     digest: String,
-    why: String,
+    refusal: Refusal,
     at: Instant,
 }
 
@@ -77,11 +77,10 @@ impl Supervisor {
             loop {
                 let problem = self.settle(&wanted).await.err();
                 if let Some(why) = problem.as_ref().filter(|_| self.live.is_none()) {
-                    drop(
-                        self.shared
-                            .announce
-                            .send((wanted.uid().into(), (wanted.spec.clone(), Err(why.as_str().into())))),
-                    );
+                    let refused = self.refused.as_ref().filter(|it| it.spec == wanted.object["spec"]);
+                    let not_loaded =
+                        NotLoaded { why: why.as_str().into(), hooks: refused.and_then(|it| it.refusal.hooks.clone()) };
+                    drop(self.shared.announce.send((wanted.uid().into(), (wanted.spec.clone(), Err(not_loaded)))));
                 }
                 let mut term = self.shared.term.clone();
                 let is_leading = term.is_current();
@@ -154,7 +153,7 @@ impl Supervisor {
         let digest =
             bytes.as_ref().map_or_else(|| known.unwrap_or_default().into(), |it| tenon_policy::digest(it).to_string());
         if let Some(refused) = refused.filter(|it| it.digest == digest) {
-            return Err(refused.why.clone());
+            return Err(refused.refusal.to_string());
         }
         let Some(bytes) = bytes.filter(|_| live.as_ref() != Some(&digest)) else { return Ok(()) };
         match self.build(spec, bytes.clone()).await {
@@ -163,14 +162,15 @@ impl Supervisor {
                 self.switch(Live { wanted: wanted.clone(), version, unsaved: Some(bytes) });
                 Ok(())
             }
-            Err(why) => {
-                self.refused = Some(Refused { spec: written.clone(), digest, why: why.clone(), at: Instant::now() });
+            Err(refusal) => {
+                let why = refusal.to_string();
+                self.refused = Some(Refused { spec: written.clone(), digest, refusal, at: Instant::now() });
                 Err(why)
             }
         }
     }
 
-    async fn build(&self, spec: &PolicySpec, bytes: Arc<[u8]>) -> Result<Arc<Version>, String> {
+    async fn build(&self, spec: &PolicySpec, bytes: Arc<[u8]>) -> Result<Arc<Version>, Refusal> {
         let (shared, spec, has_fallback) = (self.shared.clone(), spec.clone(), self.live.is_some());
         let turn = self.turn.clone().lock_owned().await;
         let build = move || {
@@ -189,8 +189,7 @@ impl Supervisor {
             }
             Ok(Arc::new(version))
         };
-        let built: Result<_, Refusal> = tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?;
-        built.map_err(|refusal| format!("{}: {}", refusal.field, refusal.message))
+        tokio::task::spawn_blocking(build).await.map_err(|error| Refusal::module(error.to_string()))?
     }
 
     fn switch(&mut self, live: Live) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tenon_crd::{Object, Reader};
 use tenon_model::{PolicyId, PolicySpec, Text};
-use tenon_policy::Version;
+use tenon_policy::{NotLoaded, Version};
 
 use crate::kind::Kind;
 
@@ -21,7 +21,7 @@ pub(super) struct Wanted {
 }
 
 /// The version that is live, or why there is none.
-pub(super) type Standing = (PolicySpec, Result<Arc<Version>, Text>);
+pub(super) type Standing = (PolicySpec, Result<Arc<Version>, NotLoaded>);
 
 impl Wanted {
     pub fn read(reader: &mut Reader, object: Value) -> Result<Self, String> {

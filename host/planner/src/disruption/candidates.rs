@@ -1,10 +1,12 @@
 //! Finds the nodes that might go, and why.
 
+use std::sync::Arc;
+
 use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{
     BlockerKind, Circumstances, Consolidation, Node, NodeName, NodePoolName, PlanInput, Pod, Pool, PoolOfferings,
-    Reason, Text, TopologyConstraint, TopologyConstraintKind, after, keys,
+    Reason, Shape, Text, TopologyConstraint, TopologyConstraintKind, after, keys,
 };
 
 use super::blocker::{Checkpoint, is_overruled};
@@ -25,6 +27,8 @@ pub(crate) struct Candidates<'a> {
     pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
     pub(super) is_review: bool,
+    /// By shape, and by whether the pod's node is overdue.
+    of_moves: AHashMap<(*const Shape, bool), Option<Circumstances>>,
 }
 
 impl<'a> Candidates<'a> {
@@ -38,6 +42,7 @@ impl<'a> Candidates<'a> {
             unsettled: Vec::new(),
             review_at: None,
             is_review: false,
+            of_moves: AHashMap::new(),
         }
     }
 
@@ -93,7 +98,7 @@ impl<'a> Candidates<'a> {
         if !nodes.is_empty() {
             nodes.sort_by_key(|candidate| &candidate.node.name);
             let bound_pods = bound_pods(input, &nodes);
-            nodes.into_iter().zip(bound_pods).for_each(|(candidate, pods)| found.add(candidate, pods, now));
+            nodes.into_iter().zip(bound_pods).for_each(|(candidate, pods)| found.add(candidate, pods, input, now));
         }
         found
     }
@@ -124,7 +129,7 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    fn add(&mut self, mut candidate: Candidate<'a>, bound_pods: Vec<&'a Pod>, now: Timestamp) {
+    fn add(&mut self, mut candidate: Candidate<'a>, bound_pods: Vec<&'a Pod>, input: &PlanInput<'_>, now: Timestamp) {
         let (node_owned, movable): (Vec<&Pod>, Vec<&Pod>) =
             bound_pods.iter().partition(|pod| pod.shape.is_node_owned());
         let (rules, managed) = (&candidate.pool.disruption, candidate.managed);
@@ -154,7 +159,10 @@ impl<'a> Candidates<'a> {
         let first = self.pods.pods.len() as u32;
         let is_overdue = is_overruled(BlockerKind::Policy, &candidate.urgency, Checkpoint::Plan, now);
         for &pod in &movable {
-            let mut circumstances = Circumstances::of_move(pod, is_overdue);
+            let mut circumstances = *self
+                .of_moves
+                .entry((Arc::as_ptr(&pod.shape), is_overdue))
+                .or_insert_with(|| Circumstances::of_move(&pod.shape, input.pod_templates, is_overdue));
             if is_consolidation && has_its_preferences(pod, candidate.node, &movable) {
                 circumstances.get_or_insert_default().keeps_preferences = true;
             }

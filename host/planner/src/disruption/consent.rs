@@ -30,6 +30,14 @@ pub(super) fn do_not_disrupt(pod: &Pod, now: Timestamp) -> Option<(&'static str,
     })
 }
 
+/// The same, with the annotation that only holds off scale-down.
+fn protection(pod: &Pod, reason: Reason, now: Timestamp) -> Option<(&'static str, Option<Timestamp>)> {
+    match reason.is_consolidation() && pod.shape.is_unsafe_to_evict() {
+        true => Some((keys::SAFE_TO_EVICT.0, None)),
+        false => do_not_disrupt(pod, now),
+    }
+}
+
 /// Whether a DaemonSet's pod or a static pod is asked before its node goes.
 pub fn has_a_say(pod: &Pod, now: Timestamp) -> bool {
     pod.shape.has_hours() || do_not_disrupt(pod, now).is_some()
@@ -49,8 +57,8 @@ pub(super) fn holds(
     audits: &mut Vec<Audit>,
 ) -> Vec<Option<Blocked>> {
     let annotated = |(pod, _, urgency): &Question<'_>| {
-        let (key, until) =
-            do_not_disrupt(pod, now).filter(|_| !is_overruled(BlockerKind::PodAnnotation, urgency, checkpoint, now))?;
+        let (key, until) = protection(pod, urgency.reason, now)
+            .filter(|_| !is_overruled(BlockerKind::PodAnnotation, urgency, checkpoint, now))?;
         let until = until.into_iter().chain(urgency.deadline.map(|deadline| deadline.at)).min();
         Some(Blocked::pod(pod, Blocker::PodAnnotation { key, pod: pod.id.clone() }, until))
     };
@@ -122,7 +130,7 @@ impl<'a> Pass<'_, 'a> {
         let deadline = urgency.deadline.map(|deadline| deadline.at);
         let found = [
             pause.map(|(name, pause)| Blocked::node(Blocker::Pause(name.clone()), pause.until)),
-            node.do_not_disrupt().map(|key| Blocked::node(Blocker::NodeAnnotation { key }, deadline)),
+            node.do_not_disrupt(urgency.reason).map(|key| Blocked::node(Blocker::NodeAnnotation { key }, deadline)),
         ];
         found.into_iter().flatten().find(|blocked| !self.overrules(candidate, blocked.by.kind()))
     }

@@ -11,6 +11,8 @@ pub(super) struct PodBudgets<'a> {
     budgets: Vec<(&'a Text, &'a PodBudget)>,
     /// Whether each allows an eviction, or will once a pod that is starting is ready.
     is_open: Vec<bool>,
+    /// Whether each lets the pods go that are not ready.
+    frees_unready: Vec<bool>,
     covering: AHashMap<*const Shape, SmallVec<[usize; 1]>>,
 }
 
@@ -35,16 +37,18 @@ impl<'a> PodBudgets<'a> {
                 }
             }
         }
-        let mut is_open = Vec::new();
+        let (mut is_open, mut frees_unready) = (Vec::new(), Vec::new());
         for (((_, budget), [live, ready]), is_starting) in budgets.iter().zip(counts).zip(has_starting_pods) {
-            let allowed = match budget.allowance {
-                Allowance::Reported(allowed) => allowed,
-                Allowance::MinAvailable(least) => ready.saturating_sub(least.of(live as usize) as u32),
-                Allowance::MaxUnavailable(most) => (most.of(live as usize) as u32).saturating_sub(live - ready),
+            let with_desired = |desired: u32| (ready.saturating_sub(desired), desired > 0 && ready >= desired);
+            let (allowed, is_met) = match budget.allowance {
+                Allowance::Reported(allowed) => (allowed, budget.is_met),
+                Allowance::MinAvailable(least) => with_desired(least.of(live as usize) as u32),
+                Allowance::MaxUnavailable(most) => with_desired(live.saturating_sub(most.of(live as usize) as u32)),
             };
             is_open.push(allowed > 0 || is_starting);
+            frees_unready.push(is_met || budget.spares_only_ready);
         }
-        Self { budgets, is_open, covering }
+        Self { budgets, is_open, frees_unready, covering }
     }
 
     fn covering(&self, pod: &Pod) -> &[usize] {
@@ -54,8 +58,9 @@ impl<'a> PodBudgets<'a> {
     /// What keeps a pod out of a drain that evicts at the budgets' pace.
     pub fn standing_refusal(&self, pod: &Pod) -> Option<Blocked> {
         let by = match *self.covering(pod) {
+            _ if pod.is_initializing => return None,
             [] => return None,
-            [index] if (!pod.ready && self.budgets[index].1.spares_only_ready) || self.is_open[index] => return None,
+            [index] if (!pod.ready && self.frees_unready[index]) || self.is_open[index] => return None,
             [index] => Blocker::Pdb(self.budgets[index].0.clone()),
             [first, second, ..] => {
                 Blocker::OverlappingPdbs(self.budgets[first].0.clone(), self.budgets[second].0.clone())

@@ -1,24 +1,25 @@
 //! Sets room aside for a node's pods on other nodes. It is far quicker than a simulation, and a little less exact.
 
+use std::sync::Arc;
+
 use ahash::AHashMap;
 use tenon_model::keys;
 use tenon_pack::Mask;
 
 use super::candidate::Candidate;
-use crate::index::{PlanIndex, PodGroup};
+use crate::index::{Column, PlanIndex, PodGroup};
 
 /// The room that is set aside. It is taken out of the index until it is given back.
 #[must_use]
 pub(super) struct Room {
     /// By row, the groups of the pods that would come.
     arrivals: AHashMap<usize, Vec<u32>>,
-    /// By row, a number for its zone.
-    zones: Vec<u32>,
+    zones: Arc<Column>,
 }
 
 impl Room {
     pub fn new(index: &mut PlanIndex<'_>) -> Self {
-        Self { arrivals: AHashMap::new(), zones: index.existing.rows.column(&keys::ZONE.into()).rows.clone() }
+        Self { arrivals: AHashMap::new(), zones: index.existing.rows.column(&keys::ZONE.into()) }
     }
 
     pub fn is_destination(&self, row: usize) -> bool {
@@ -91,7 +92,7 @@ impl Room {
             let node = &index.existing.nodes[row];
             row != home
                 && suitable.contains(row)
-                && (set.terms.wide_rules.is_empty() || self.zones[row] == self.zones[home])
+                && (set.terms.wide_rules.is_empty() || self.zones.value_of(row) == self.zones.value_of(home))
                 && (conflicts.is_empty() || node.conflicts.admits(conflicts) > siblings(row))
                 && index.selections(group).accepts(node.offering)
         })

@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Blocker, PlanInput, Pod, Shape, after, keys};
+use tenon_model::{Blocker, PlanInput, Pod, Shape, after};
 
 use super::blocker::Blocked;
 use crate::grouping::distinct;
@@ -72,8 +72,7 @@ impl<'a> WorkloadCounts<'a> {
             let Some(workload) = workload_of(count.shape).map(|key| workloads.entry(key).or_default()) else {
                 continue;
             };
-            let labels = &count.shape.labels;
-            if let Some(revision) = labels.get(keys::TEMPLATE_HASH).or_else(|| labels.get(keys::REVISION_HASH)) {
+            if let Some(revision) = count.shape.revision().map(|it| &**it) {
                 workload.has_several_revisions |= *workload.revision.get_or_insert(revision) != revision;
             }
             workload.live += count.live;

@@ -49,7 +49,7 @@ impl OfferingCache {
                 && is_current(&it.offerings)
         });
         // With no pod to place, only the pools are of interest.
-        let variants = if examples.is_empty() { Vec::new() } else { variants(pool_offerings, examples) };
+        let variants = if examples.is_empty() { Vec::new() } else { variants(input, pool_offerings, examples) };
         let suits = |it: &Kept| {
             let kept = &it.offerings.rows.table.variants;
             it.dimensions == *dimensions

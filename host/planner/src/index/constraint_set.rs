@@ -4,11 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use tenon_model::{
-    AnyOf, Attachment, Circumstances, Effect, PlanInput, Requirement, Shape, Taint, Text, TopologyConstraintKind, keys,
+    AnyOf, Attachment, Circumstances, Effect, PlanInput, Requirement, Shape, Taint, Text, TopologyConstraintKind,
+    VolumeDemand, VolumeSupply, abridged, keys, quantity_text,
 };
 
 use super::rows::{Labelled, MaskId, Rows};
-use super::{Dimensions, ExistingNodes, OfferingIndex, TopologyTerms};
+use super::volumes::{FreeVolumes, Places, Want};
+use super::{Dimensions, OfferingIndex, TopologyTerms};
 
 pub(crate) struct ConstraintSet<'a> {
     pub terms: TopologyTerms<'a>,
@@ -22,6 +24,18 @@ pub(crate) struct ConstraintSet<'a> {
     pub preferred_nodes: MaskId,
     /// The dimension of each of its volumes.
     pub attachments: Vec<usize>,
+    /// Its claims that each take one of the free volumes.
+    pub wants: Vec<Want<'a>>,
+    /// The offerings that pass each constraint which is not a matter of labels.
+    supplied: Vec<(MaskId, Filter<'a>)>,
+}
+
+/// What a [`ConstraintSet`] is made from.
+pub(super) struct Kind<'a> {
+    pub shape: &'a Shape,
+    pub circumstances: Circumstances,
+    /// A resource that it requests, and that no offering or node has.
+    pub lacking: Option<Text>,
 }
 
 /// Equal for shapes that share a [`ConstraintSet`].
@@ -30,8 +44,12 @@ pub(super) fn identity(shape: &Shape) -> (&str, usize, *const tenon_model::Sched
 }
 
 /// One reason for which offerings are ruled out.
+#[derive(Clone)]
 pub(crate) enum Filter<'a> {
     Impossible(String),
+    /// A resource that no offering or node has.
+    Resource(Text),
+    VolumeSupply(VolumeDemand<'a>),
     NodeSelector(&'a Requirement),
     NodeAffinity(&'a AnyOf),
     Taint(Taint),
@@ -45,8 +63,21 @@ impl fmt::Display for Filter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Impossible(why) => f.write_str(why),
-            Self::NodeSelector(requirement) => write!(f, "no offering meets its node selector {requirement}"),
-            Self::NodeAffinity(terms) => write!(f, "no offering meets its node affinity {terms}"),
+            Self::Resource(name) => write!(f, "it needs {name}, which no offering or node has"),
+            Self::VolumeSupply(VolumeDemand { class, supply: VolumeSupply::Static, .. }) => {
+                write!(
+                    f,
+                    "its StorageClass {class} provisions nothing, and no offering reaches a free volume or has a spare disk"
+                )
+            }
+            Self::VolumeSupply(VolumeDemand { class, bytes, .. }) => {
+                let size = quantity_text(keys::MEMORY, *bytes);
+                write!(f, "its StorageClass {class} has no capacity for a volume of {size} on any offering")
+            }
+            Self::NodeSelector(requirement) => {
+                write!(f, "no offering meets its node selector {}", abridged(requirement))
+            }
+            Self::NodeAffinity(terms) => write!(f, "no offering meets its node affinity {}", abridged(terms)),
             Self::Taint(taint) => write!(f, "it does not tolerate the taint {taint}"),
             Self::Volume(node_affinity) => write!(f, "no offering can reach its volume, which needs {node_affinity}"),
             Self::TopologyKey(key) => write!(f, "no offering has the label {key}, which its spread or affinity needs"),
@@ -57,24 +88,38 @@ impl fmt::Display for Filter<'_> {
 }
 
 impl<'a> ConstraintSet<'a> {
-    pub fn new(
-        shape: &'a Shape,
-        circumstances: Circumstances,
+    pub(super) fn new(
+        Kind { shape, circumstances, lacking }: Kind<'a>,
         terms: TopologyTerms<'a>,
         input: &PlanInput<'a>,
         dimensions: &Dimensions,
-        offerings: &mut OfferingIndex,
-        existing: &mut ExistingNodes<'_>,
+        volumes: &mut FreeVolumes<'a>,
+        places: &mut Places<'_, 'a>,
     ) -> Self {
-        let masks: Vec<MaskId> =
-            filters(shape, circumstances, &terms, input, offerings).into_iter().map(|(mask, _)| mask).collect();
-        let allowed = offerings.rows.all_of(masks);
+        let (mut supplied, mut supplied_nodes, mut wants) = (Vec::new(), Vec::new(), Vec::new());
+        if let Some(name) = lacking {
+            supplied.push((places.offerings.rows.not(MaskId::ALL), Filter::Resource(name)));
+            supplied_nodes.push(places.existing.rows.not(MaskId::ALL));
+        }
+        let mut demands: Vec<_> = attachments(shape, circumstances, input).filter_map(|it| it.ok()?.demand).collect();
+        demands.sort_by_key(|it| it.bytes);
+        for demand in demands {
+            let (reach, want) = volumes.look_up(demand, places);
+            supplied.push((reach.offerings, Filter::VolumeSupply(demand)));
+            supplied_nodes.push(reach.nodes);
+            wants.extend(want);
+        }
+
+        let Places { offerings, existing, .. } = places;
+        let filters = filters(shape, circumstances, &terms, input, offerings);
+        let allowed = offerings.rows.all_of(filters.iter().chain(&supplied).map(|(mask, _)| *mask));
         let masks: Vec<MaskId> =
             label_filters(shape, circumstances, input, &mut existing.rows).into_iter().map(|(mask, _)| mask).collect();
         let untried = circumstances.refused_at.map(|at| {
             existing.rows.select(|_, row| existing.nodes[row].node.created_at.is_some_and(|created| created >= at))
         });
-        let nodes = existing.rows.all_of(masks.into_iter().chain([existing.usable]).chain(untried));
+        let nodes =
+            existing.rows.all_of(masks.into_iter().chain(supplied_nodes).chain([existing.usable]).chain(untried));
 
         let mut preferences = preferences(shape, &mut offerings.rows);
         preferences.extend(terms.daemon_filters.iter().filter(|(_, weight)| weight.is_some()).map(|&(mask, _)| mask));
@@ -84,12 +129,31 @@ impl<'a> ConstraintSet<'a> {
 
         let attached = attachments(shape, circumstances, input).filter_map(Result::ok);
         let attachments = attached.filter_map(|attachment| dimensions.of_driver(attachment.driver?)).collect();
-        Self { terms, circumstances, offerings: allowed, nodes, preferences, preferred_nodes, attachments }
+        Self {
+            terms,
+            circumstances,
+            offerings: allowed,
+            nodes,
+            preferences,
+            preferred_nodes,
+            attachments,
+            wants,
+            supplied,
+        }
+    }
+
+    /// Each hard constraint of a shape that has this set, with the offerings that pass it.
+    pub(super) fn filters(
+        &self,
+        shape: &'a Shape,
+        input: &PlanInput<'a>,
+        offerings: &mut OfferingIndex,
+    ) -> Vec<(MaskId, Filter<'a>)> {
+        [filters(shape, self.circumstances, &self.terms, input, offerings), self.supplied.clone()].concat()
     }
 }
 
-/// Each hard constraint of the shape, with the offerings that pass it.
-pub(super) fn filters<'a>(
+fn filters<'a>(
     shape: &'a Shape,
     circumstances: Circumstances,
     terms: &TopologyTerms<'_>,

@@ -1,6 +1,12 @@
-//! Gives each resource that the pods need a position in a vector.
+//! Gives each resource that the pods need a position in a vector. One that no offering or node has gets none, since
+//! anyone can make up names.
 
-use tenon_model::{Resources, Shape, Storage, Text, keys};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ahash::AHashSet;
+use tenon_model::{PlanInput, PoolOfferings, Resources, Shape, Text, keys};
 use tenon_pack::Amounts;
 
 /// The room of a node that sets no limit. Sums of it cannot overflow.
@@ -18,16 +24,28 @@ impl Dimensions {
     pub const MEMORY: usize = 1;
     pub const PODS: usize = 2;
 
-    pub fn new(shapes: &[&Shape], examples: &[&Shape], storage: &Storage) -> Self {
-        let mut resources: Vec<Text> = [keys::CPU, keys::MEMORY, keys::PODS].map(Text::from).into();
-        for (name, amount) in shapes.iter().flat_map(|shape| shape.requests.iter()) {
-            if amount > 0 && !resources.contains(name) {
-                resources.push(name.clone());
-            }
-        }
-        resources[3..].sort();
-        let attachments = examples.iter().flat_map(|shape| {
-            shape.constraints.volumes.iter().filter_map(|volume| storage.attachment(&shape.namespace, volume).ok())
+    /// `requests` are those of the pods to place, and `shapes` their shapes.
+    pub fn new<'r>(
+        requests: impl Iterator<Item = &'r Resources>,
+        shapes: &[&Shape],
+        input: &PlanInput<'r>,
+        pool_offerings: &[Arc<PoolOfferings>],
+    ) -> Self {
+        const BASICS: [&str; 3] = [keys::CPU, keys::MEMORY, keys::PODS];
+        let offered = LazyCell::new(|| -> AHashSet<&Text> {
+            let of_types = pool_offerings.iter().flat_map(|it| it.node_types.iter()).map(|it| &it.allocatable);
+            let all = of_types.chain(input.nodes.iter().map(|node| &node.allocatable)).flat_map(Resources::iter);
+            all.filter(|(name, amount)| *amount > 0 && !BASICS.contains(&&***name)).map(|(name, _)| name).collect()
+        });
+        let asked = requests.chain(input.daemons.iter().map(|daemon| &daemon.requests)).flat_map(Resources::iter);
+        let others: BTreeSet<&Text> = asked
+            .filter(|(name, amount)| *amount > 0 && !BASICS.contains(&&***name) && offered.contains(name))
+            .map(|(name, _)| name)
+            .collect();
+        let resources = BASICS.map(Text::from).into_iter().chain(others.into_iter().cloned()).collect();
+        let attachments = shapes.iter().flat_map(|shape| {
+            let volumes = shape.constraints.volumes.iter();
+            volumes.filter_map(|volume| input.storage.attachment(&shape.namespace, volume).ok())
         });
         let mut drivers: Vec<Text> = attachments.filter_map(|attachment| attachment.driver.cloned()).collect();
         drivers.sort();
@@ -37,6 +55,11 @@ impl Dimensions {
 
     pub fn len(&self) -> usize {
         self.resources.len() + self.drivers.len()
+    }
+
+    /// One of the requested resources that no offering or node has.
+    pub fn lacking(&self, requests: &Resources) -> Option<Text> {
+        requests.iter().find(|(name, amount)| *amount > 0 && !self.resources.contains(name)).map(|it| it.0.clone())
     }
 
     /// With no attachments.

@@ -4,6 +4,7 @@ use ahash::AHashSet;
 use tenon_model::{Catalog, Node, PlanInput, Pod, PoolOfferings, Shape, Site, Taint, Text, keys};
 use tenon_pack::{Amounts, Columns, ConflictCounters, Simd};
 
+use super::daemons;
 use super::dimensions::{Dimensions, UNLIMITED};
 use super::offerings::OfferingIndex;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
@@ -59,8 +60,8 @@ impl Labelled for NodeTable<'_> {
                 _ => node.labels.text(key).cloned(),
             }
         };
-        let rows = self.0.iter().map(|(node, _)| builder.value(value(node))).collect();
-        builder.finish(rows)
+        let rows: Vec<u32> = self.0.iter().map(|(node, _)| builder.value(value(node))).collect();
+        builder.finish(rows.into_iter())
     }
 
     fn taints(&self, row: usize) -> &[Taint] {
@@ -100,21 +101,26 @@ impl<'a> ExistingNodes<'a> {
 
         let mut rows =
             Rows::new(NodeTable(nodes.iter().map(|it| (it.node, lasting_taints(it.node, offerings))).collect()));
-        for (daemon, shape) in input.daemons.iter().zip(first_daemon as u32..) {
+        let mut whole: Vec<Amounts> = nodes.iter().map(|it| it.room(input, offerings, dimensions)).collect();
+        for (position, daemon) in input.daemons.iter().enumerate() {
+            let shape = first_daemon + position;
             let is_its: Vec<bool> =
                 shapes.iter().map(|shape| shape.owner == daemon.owner && shape.namespace == daemon.namespace).collect();
             let open = rows.open_to(&daemon.constraints);
             for row in rows.mask(open).iter() {
-                let bound_pods = &mut nodes[row].bound_pods;
-                if !bound_pods.iter().any(|bound_pod| is_its[bound_pod.shape as usize]) {
-                    bound_pods.push(BoundPod { pod: None, shape });
+                let ExistingNode { bound_pods, offering, .. } = &mut nodes[row];
+                let is_unfit = || {
+                    offering.is_some_and(|(pool_index, _)| offerings.unfit_daemons.contains(&(position, pool_index)))
+                        || !daemons::fits_alone(&needs[shape], &whole[row])
+                };
+                if !bound_pods.iter().any(|bound_pod| is_its[bound_pod.shape as usize]) && !is_unfit() {
+                    bound_pods.push(BoundPod { pod: None, shape: shape as u32 });
                 }
             }
         }
 
         let mut free = Columns::new(simd, dimensions.len());
-        for it in &nodes {
-            let mut room = it.room(input, offerings, dimensions);
+        for (it, room) in nodes.iter().zip(&mut whole) {
             for bound_pod in &it.bound_pods {
                 room.iter_mut()
                     .zip(&needs[bound_pod.shape as usize])
@@ -122,7 +128,7 @@ impl<'a> ExistingNodes<'a> {
             }
             // An overdrawn resource only keeps off the pods that ask for it.
             room.iter_mut().for_each(|room| *room = (*room).max(0));
-            free.push(&room);
+            free.push(room);
         }
         let usable = rows.select(|_, row| {
             let node = nodes[row].node;

@@ -5,6 +5,7 @@
 
 mod cache;
 mod constraint_set;
+mod daemons;
 mod dimensions;
 mod existing;
 mod hours;
@@ -15,23 +16,31 @@ mod rows;
 mod selections;
 mod topology;
 mod variants;
+mod volumes;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Circumstances, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Shape};
+use tenon_model::{
+    Circumstances, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Resources, Shape, UnfitDaemonSet,
+};
 use tenon_pack::{Amounts, Kin};
 
 pub use self::cache::OfferingCache;
+use self::constraint_set::Kind;
 pub(crate) use self::constraint_set::{ConstraintSet, Filter};
 pub(crate) use self::dimensions::Dimensions;
 pub(crate) use self::existing::ExistingNodes;
 pub(crate) use self::hours::openings;
 pub(crate) use self::offerings::OfferingIndex;
 pub(crate) use self::placeable::Placeable;
-pub(crate) use self::rows::MaskId;
+pub(crate) use self::rows::{Column, MaskId};
 pub(crate) use self::selections::Selections;
 pub(crate) use self::topology::{CellCache, Cells, Domains, Rule, Topology, TopologyTerms};
+pub(crate) use self::variants::why_left_out;
+use self::volumes::Places;
+pub(crate) use self::volumes::{FreeVolumes, Picks, Reach};
 use crate::grouping::distinct;
 use crate::options::Options;
 
@@ -50,6 +59,7 @@ pub(crate) struct PlanIndex<'a> {
     /// The offerings that are not sold out.
     pub available: MaskId,
     pub existing: ExistingNodes<'a>,
+    pub volumes: FreeVolumes<'a>,
     pub topology: Topology<'a>,
     pub cells: CellCache,
 }
@@ -71,27 +81,38 @@ impl<'a> PlanIndex<'a> {
         required: &[(NodeName, Reason)],
         policies: &dyn Policies,
         offering_cache: &'a mut OfferingCache,
-        options: Options,
+        (now, options): (Timestamp, Options),
     ) -> Self {
         let pods = &placeable.pods[..];
         let kinds = pods.iter().enumerate().map(|(position, pod)| (&*pod.shape, placeable.circumstances(position)));
         let (kinds, group_of) = distinct(kinds, |&(shape, circumstances)| (std::ptr::from_ref(shape), circumstances));
-        let (set_kinds, constraint_set_of) = distinct(kinds.iter().copied(), |&(shape, circumstances)| {
-            (constraint_set::identity(shape), input.why_unroutable(shape), circumstances)
-        });
-        let shapes_of =
-            |kinds: &[(&'a Shape, _)]| -> Vec<&'a Shape> { kinds.iter().map(|(shape, _)| *shape).collect() };
-        let (shapes, examples) = (shapes_of(&kinds), shapes_of(&set_kinds));
+        let shapes: Vec<&'a Shape> = kinds.iter().map(|(shape, _)| *shape).collect();
+        let requests_of = |&(shape, circumstances): &(&'a Shape, Option<&Circumstances>)| {
+            let grown = circumstances.filter(|it| it.grows).and_then(|_| input.pod_templates.of_successor(shape));
+            grown.map_or(Cow::Borrowed(&shape.requests), Cow::Owned)
+        };
+        let requests: Vec<Cow<'a, Resources>> = kinds.iter().map(requests_of).collect();
+        let dimensions = Dimensions::new(requests.iter().map(AsRef::as_ref), &shapes, input, pool_offerings);
 
-        let dimensions = Dimensions::new(&shapes, &examples, input.storage);
+        let set_kinds = kinds.iter().zip(&requests).map(|(&(shape, circumstances), requests)| Kind {
+            shape,
+            circumstances: circumstances.copied().unwrap_or_default(),
+            lacking: dimensions.lacking(requests),
+        });
+        let (set_kinds, constraint_set_of) = distinct(set_kinds, |it| {
+            (constraint_set::identity(it.shape), input.why_unroutable(it.shape), it.circumstances, it.lacking.clone())
+        });
+        let examples: Vec<&'a Shape> = set_kinds.iter().map(|it| it.shape).collect();
+
         let offerings = offering_cache.open(input, pool_offerings, &examples, required, &dimensions, options.simd);
         let mut existing = ExistingNodes::new(input, offerings, &dimensions, options.simd);
         let (topology, terms) = Topology::new(input, &examples, offerings, &mut existing);
         let available = offerings.available(input.unavailable);
-        let constraint_set = |((shape, circumstances), terms): ((_, Option<&Circumstances>), _)| {
-            let circumstances = circumstances.copied().unwrap_or_default();
-            let mut set = ConstraintSet::new(shape, circumstances, terms, input, &dimensions, offerings, &mut existing);
-            set.offerings = offerings.rows.and(set.offerings, available);
+        let mut volumes = FreeVolumes::default();
+        let mut places = Places { storage: input.storage, offerings, existing: &mut existing, now };
+        let constraint_set = |(kind, terms)| {
+            let mut set = ConstraintSet::new(kind, terms, input, &dimensions, &mut volumes, &mut places);
+            set.offerings = places.offerings.rows.and(set.offerings, available);
             set
         };
         let constraint_sets: Vec<ConstraintSet<'a>> = set_kinds.into_iter().zip(terms).map(constraint_set).collect();
@@ -105,7 +126,7 @@ impl<'a> PlanIndex<'a> {
         }
 
         let group = |(position, (shape, constraint_set)): (usize, (&'a Shape, u32))| {
-            let mut need = dimensions.amounts(&shape.requests);
+            let mut need = dimensions.amounts(&requests[position]);
             constraint_sets[constraint_set as usize].attachments.iter().for_each(|&dimension| need[dimension] += 1);
             let selections = selections_of.get(position).copied().unwrap_or(0);
             PodGroup { shape, need, kin: Kin::default(), constraint_set, selections }
@@ -122,6 +143,7 @@ impl<'a> PlanIndex<'a> {
             offerings,
             available,
             existing,
+            volumes,
             topology,
             cells: CellCache::default(),
         }
@@ -144,8 +166,19 @@ impl<'a> PlanIndex<'a> {
     /// Each hard constraint of the group, with the offerings that pass it.
     pub fn filters(&mut self, group: u32) -> Vec<(MaskId, Filter<'a>)> {
         let PodGroup { shape, constraint_set, .. } = self.groups[group as usize];
-        let ConstraintSet { terms, circumstances, .. } = &self.constraint_sets[constraint_set as usize];
-        constraint_set::filters(shape, *circumstances, terms, self.input, self.offerings)
+        self.constraint_sets[constraint_set as usize].filters(shape, self.input, self.offerings)
+    }
+
+    pub fn unfit_daemon_sets(&self) -> Vec<UnfitDaemonSet> {
+        let unfit = |&(daemon, pool_index): &(usize, usize)| {
+            daemons::unfit(self.input.daemons[daemon], &self.offerings.pool_offerings[pool_index].pool)
+        };
+        self.offerings.unfit_daemons.iter().map(unfit).collect()
+    }
+
+    /// The free volumes that a pod of the group would take on an existing node. `None` if that has too few.
+    pub fn volumes_on(&self, group: u32, row: usize) -> Option<Picks<'a>> {
+        self.volumes.pick(&self.constraint_set(group).wants, |it| self.existing.rows.mask(it.nodes).contains(row))
     }
 
     /// Leaves an overdue group to the platform's policies alone, and says whether that changes anything.

@@ -8,8 +8,9 @@ use ahash::AHashMap;
 use tenon_model::{
     CapacityType, LauncherKind, NodeType, Offering, Pool, PoolOfferings, Shape, Taint, Text, UnavailableOfferings, keys,
 };
-use tenon_pack::{Amounts, Charge, Offerings, Quotas, Simd};
+use tenon_pack::{Amounts, Charge, Mask, Offerings, Quotas, Simd};
 
+use super::daemons;
 use super::dimensions::{Dimensions, UNLIMITED};
 use super::limits::Limits;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
@@ -29,6 +30,8 @@ pub(crate) struct OfferingIndex {
     pub weights: Vec<MaskId>,
     /// The offerings on which each of the input's daemons runs.
     pub daemons: Vec<MaskId>,
+    /// The daemons that a pool is planned without, as positions of the daemon and of the pool.
+    pub unfit_daemons: Vec<(usize, usize)>,
     pub fargate: MaskId,
     /// The offerings of each [`Listing::substitute_key`] that has been asked for.
     substitutes: AHashMap<(usize, u16, CapacityType), MaskId>,
@@ -100,7 +103,7 @@ impl Labelled for Listing {
             let (values, ids) = &by_variant[self.variant_index(row)];
             ids[values.position(self.offering(row))]
         };
-        builder.finish((0..self.len()).map(value).collect())
+        builder.finish((0..self.len()).map(value))
     }
 
     fn taints(&self, row: usize) -> &[Taint] {
@@ -131,13 +134,11 @@ impl OfferingIndex {
 
         let fargate = rows.select(|listing, row| listing.pool(row).class.launcher == LauncherKind::Fargate);
         let nodes = rows.not(fargate);
-        let runs_on = |daemon: &&Shape| {
+        let selected_by = |daemon: &&Shape| {
             let open = rows.open_to(&daemon.constraints);
             rows.and(open, nodes)
         };
-        let daemons: Vec<MaskId> = daemon_shapes.iter().map(runs_on).collect();
-        let daemon_needs: Vec<Amounts> =
-            daemon_shapes.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
+        let selected: Vec<MaskId> = daemon_shapes.iter().map(selected_by).collect();
 
         let sized = |offered: &Arc<PoolOfferings>| -> Vec<_> {
             let slots = |node_type: &NodeType, driver: &str| {
@@ -152,16 +153,32 @@ impl OfferingIndex {
             offered.node_types.iter().map(size).collect()
         };
         let node_types: Vec<Vec<_>> = pool_offerings.iter().map(sized).collect();
-        let offering = |(row, &(price, ..)): (usize, &(u64, u32, u32))| {
-            let (mut room, mut charges) =
-                node_types[rows.table.variant(row).pool_index][rows.table.offering(row).node_type as usize].clone();
-            charges.extend(limits.reservation(&rows.table.variant(row).offered, rows.table.offering(row)));
-            for (_, need) in daemons.iter().zip(&daemon_needs).filter(|(mask, _)| rows.mask(**mask).contains(row)) {
-                room.iter_mut().zip(need).for_each(|(room, need)| *room = room.saturating_sub(*need));
+        let listing = &rows.table;
+        let size = |row: usize| &node_types[listing.variant(row).pool_index][listing.offering(row).node_type as usize];
+        let mut room: Vec<Amounts> = (0..listing.len()).map(|row| size(row).0.clone()).collect();
+
+        let needs: Vec<Amounts> = daemon_shapes.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
+        let mut pools = vec![Mask::none(listing.len()); pool_offerings.len()];
+        (0..listing.len()).for_each(|row| pools[listing.variant(row).pool_index].insert(row));
+        let mut runs_on: Vec<Mask> = selected.iter().map(|mask| Mask::clone(rows.mask(*mask))).collect();
+        let mut unfit_daemons = Vec::new();
+        for daemon in daemons::in_order_of_claim(daemon_shapes, &needs) {
+            for (pool_index, pool) in pools.iter().enumerate() {
+                let in_pool = runs_on[daemon].and(pool);
+                if !in_pool.is_empty() && !daemons::make_room(&needs[daemon], &in_pool, |row| &size(row).0, &mut room) {
+                    runs_on[daemon].subtract(pool);
+                    unfit_daemons.push((daemon, pool_index));
+                }
             }
-            tenon_pack::Offering { price: f64::from_bits(price), room, charges }
+        }
+
+        let offering = |(row, room): (usize, Amounts)| {
+            let mut charges = size(row).1.clone();
+            charges.extend(limits.reservation(&listing.variant(row).offered, listing.offering(row)));
+            tenon_pack::Offering { price: f64::from_bits(priced[row].0), room, charges }
         };
-        let columns = Arc::new(Offerings::new(simd, dimensions.len(), priced.iter().enumerate().map(offering)));
+        let columns = Arc::new(Offerings::new(simd, dimensions.len(), room.into_iter().enumerate().map(offering)));
+        let daemons = runs_on.into_iter().map(|mask| rows.intern(mask)).collect();
 
         let mut weights: Vec<Reverse<u32>> =
             pool_offerings.iter().map(|offered| Reverse(offered.pool.weight)).collect();
@@ -179,6 +196,7 @@ impl OfferingIndex {
             limits: Limits::default(),
             weights,
             daemons,
+            unfit_daemons,
             fargate,
             substitutes: AHashMap::new(),
         };

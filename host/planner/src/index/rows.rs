@@ -17,8 +17,15 @@ impl MaskId {
 /// One label's value in every row.
 pub(crate) struct Column {
     pub values: Vec<Option<Text>>,
-    /// For each row, an index into `values`.
-    pub rows: Vec<u32>,
+    /// For each row, an index into `values`. Empty if they all have the same, as for a label that none has.
+    rows: Vec<u32>,
+}
+
+impl Column {
+    /// The position of the row's value in `values`.
+    pub fn value_of(&self, row: usize) -> u32 {
+        self.rows.get(row).copied().unwrap_or(0)
+    }
 }
 
 #[derive(Default)]
@@ -29,7 +36,8 @@ impl ColumnBuilder {
         self.0.insert_full(value).0 as u32
     }
 
-    pub fn finish(self, rows: Vec<u32>) -> Column {
+    pub fn finish(self, rows: impl Iterator<Item = u32>) -> Column {
+        let rows = if self.0.len() > 1 { rows.collect() } else { Vec::new() };
         Column { values: self.0.into_iter().collect(), rows }
     }
 }
@@ -126,7 +134,11 @@ impl<T: Labelled> Rows<T> {
         }
         let column = self.column(&requirement.key);
         let admitted: Vec<bool> = column.values.iter().map(|value| requirement.admits(value.as_deref())).collect();
-        let mask = self.select(|_, row| admitted[column.rows[row] as usize]);
+        let mask = match admitted[..] {
+            [true] => MaskId::ALL,
+            [false] => self.not(MaskId::ALL),
+            _ => self.select(|_, row| admitted[column.value_of(row) as usize]),
+        };
         self.requirements.insert(requirement.clone(), mask);
         mask
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use tenon_pack::Mask;
 
 use super::min_values;
-use crate::index::{Cells, Domains, MaskId, PlanIndex};
+use crate::index::{Cells, Domains, MaskId, Picks, PlanIndex, Reach};
 
 /// Which offerings are on the table.
 #[derive(Clone, Copy)]
@@ -39,8 +39,10 @@ pub(super) fn cells(index: &mut PlanIndex<'_>, group: u32) -> Cells {
         }
         let mut cells = IndexMap::<Domains, Mask, RandomState>::default();
         for row in offerings.rows.mask(allowed).iter() {
-            let domains =
-                topology_keys.iter().map(|&key| topology.topology_keys[key as usize].of_offering[row]).collect();
+            let domains = topology_keys
+                .iter()
+                .map(|&key| topology.topology_keys[key as usize].offerings.domain_of(row))
+                .collect();
             cells.entry(domains).or_insert_with(|| Mask::none(offerings.columns.len())).insert(row);
         }
         cells.into_iter().map(|(domains, mask)| (domains, offerings.rows.intern(mask))).collect()
@@ -51,6 +53,22 @@ pub(super) fn cells(index: &mut PlanIndex<'_>, group: u32) -> Cells {
 pub(super) fn allowed(index: &mut PlanIndex<'_>, group: u32) -> MaskId {
     let (by_constraints, by_policies) = (index.constraint_set(group).offerings, index.selections(group).allowed);
     index.offerings.rows.and(by_constraints, by_policies)
+}
+
+/// The free volumes that a pod would take on a new node, and the offerings that reach them. `None` if too few are left.
+pub(super) fn free_volumes<'a>(index: &mut PlanIndex<'a>, group: u32) -> Option<(Picks<'a>, MaskId)> {
+    if index.constraint_set(group).wants.is_empty() {
+        return Some((Picks::new(), MaskId::ALL));
+    }
+    let mut left = allowed(index, group);
+    let PlanIndex { groups, constraint_sets, offerings, volumes, .. } = index;
+    let group = &groups[group as usize];
+    let narrow = |reach: Reach| {
+        let both = offerings.rows.and(left, reach.offerings);
+        offerings.cheapest(both, &group.need).map(|_| left = both).is_some()
+    };
+    let picks = volumes.pick(&constraint_sets[group.constraint_set as usize].wants, narrow)?;
+    Some((picks, left))
 }
 
 /// The offerings that price would decide among for a pod on its own, limits aside.

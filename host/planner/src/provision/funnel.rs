@@ -1,7 +1,7 @@
 //! How a pod's constraints narrow all offerings down, step by step.
 
 use serde::Serialize;
-use tenon_model::Text;
+use tenon_model::{Text, abridged};
 
 use super::{choice, min_values};
 use crate::index::{Filter, MaskId, PlanIndex};
@@ -76,8 +76,14 @@ fn describe(filter: &Filter<'_>) -> (String, &'static str) {
     let relabel = "change it, or let a pool offer such nodes";
     match filter {
         Filter::Impossible(why) => (format!("the fact that {why}"), "correct the pod or its volume claim"),
-        Filter::NodeSelector(requirement) => (format!("its node selector {requirement}"), relabel),
-        Filter::NodeAffinity(terms) => (format!("its node affinity {terms}"), relabel),
+        Filter::Resource(name) => {
+            (format!("its request for {name}"), "correct the name, or let a pool offer such types")
+        }
+        Filter::VolumeSupply(demand) => {
+            (format!("its claim on the StorageClass {}", demand.class), "add volumes or capacity, or claim less")
+        }
+        Filter::NodeSelector(requirement) => (format!("its node selector {}", abridged(requirement)), relabel),
+        Filter::NodeAffinity(terms) => (format!("its node affinity {}", abridged(terms)), relabel),
         Filter::Taint(taint) => (format!("the taint {taint}"), "add a toleration, or a pool without the taint"),
         Filter::Volume(node_affinity) => {
             (format!("its volume, which needs {node_affinity}"), "let a pool offer the volume's zone")

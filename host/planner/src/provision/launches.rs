@@ -44,7 +44,7 @@ pub(super) fn settle(
     gaps: &BTreeSet<(u32, u32)>,
 ) -> Settlement {
     let in_gap = |index: &PlanIndex<'_>, row: usize, &(key, domain): &(u32, u32)| {
-        index.topology.topology_keys[key as usize].of_offering[row] == domain
+        index.topology.topology_keys[key as usize].offerings.domain_of(row) == domain
     };
     let clear = match gaps.is_empty() {
         true => MaskId::ALL,
@@ -203,7 +203,7 @@ fn alternatives(
         columns.room().fitting(&load.need, index.offerings.rows.mask(candidates), 0).filter(|&row| row != chosen),
     ) {
         let needed =
-            wanted.iter().any(|(column, least, seen)| seen.len() < *least && !seen.contains(&column.rows[row]));
+            wanted.iter().any(|(column, least, seen)| seen.len() < *least && !seen.contains(&column.value_of(row)));
         let price = columns.price(row);
         let welcome = listed.len() <= LEAST_ALTERNATIVES
             || (listed.len() <= MOST_ALTERNATIVES && price <= columns.price(chosen) * DEAREST_ALTERNATIVE);
@@ -215,7 +215,7 @@ fn alternatives(
             || (suitable && share.affords(columns.charges(row), own))
             || (needed && slack.affords(columns.charges(row), own))
         {
-            wanted.iter_mut().for_each(|(column, _, seen)| seen.extend([column.rows[row]]));
+            wanted.iter_mut().for_each(|(column, _, seen)| seen.extend([column.value_of(row)]));
             listed.push(row);
         }
     }

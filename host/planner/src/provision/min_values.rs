@@ -39,7 +39,7 @@ pub(super) fn with_few_substitutes(
                 values
                     .entry(scope(row))
                     .or_default()
-                    .extend(column.values[column.rows[row] as usize].as_ref().map(|_| column.rows[row]))
+                    .extend(column.values[column.value_of(row) as usize].as_ref().map(|_| column.value_of(row)))
             });
             // A label that the pool leaves open has its values listed in the pool, not in the offerings.
             let open = offered.open_requirements().any(|requirement| requirement.key == *key);

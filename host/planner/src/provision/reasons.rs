@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{PlanInput, TopologyConstraint, TopologyConstraintKind};
+use tenon_model::{PlanInput, TopologyConstraint, TopologyConstraintKind, abridged};
 use tenon_pack::Mask;
 
+use super::choice::free_volumes;
 use super::min_values;
-use crate::index::{Filter, MaskId, OfferingIndex, PlanIndex};
+use crate::index::{Filter, MaskId, OfferingIndex, PlanIndex, why_left_out};
 
 /// A longer list would not be read.
 const MOST_CAUSES: usize = 4;
@@ -56,7 +57,9 @@ fn cause_in_pool(
     for (depth, (mask, filter)) in filters.iter().enumerate() {
         left = offerings.rows.and(left, *mask);
         if offerings.rows.mask(left).is_empty() {
-            return (1 + depth, filter.to_string());
+            let is_by_label = matches!(filter, Filter::NodeSelector(_) | Filter::NodeAffinity(_));
+            let left_out = why_left_out(&offerings.rows.table.variants, pool_index, groups[group as usize].shape);
+            return (1 + depth, left_out.filter(|_| is_by_label).unwrap_or_else(|| filter.to_string()));
         }
     }
     let depth = filters.len();
@@ -125,7 +128,12 @@ fn cause_in_pool(
         );
     }
     let otherwise = || "the pool's limits and minValues leave no launch for it".into();
-    (depth + 5, with_shortage(topology_cause(index, group).or(limit).unwrap_or_else(otherwise)))
+    let lacks_volumes =
+        free_volumes(index, group).is_none().then(|| "too few free volumes are left for its claims".into());
+    (
+        depth + 5,
+        with_shortage(lacks_volumes.or_else(|| topology_cause(index, group)).or(limit).unwrap_or_else(otherwise)),
+    )
 }
 
 /// Names the cheapest of some offerings that are sold out. `None` if there are none.
@@ -149,7 +157,7 @@ fn topology_cause(index: &PlanIndex<'_>, group: u32) -> Option<String> {
     let required = terms.wide_rules.iter().chain(&terms.node_affinities).filter(|rule| rule.source.weight.is_none());
     let rules: Vec<String> = required.map(|rule| describe(rule.source)).collect();
     match (rules.is_empty(), terms.memberships.is_empty()) {
-        (false, _) => Some(format!("no domain with room meets its {}", rules.join(" and its "))),
+        (false, _) => Some(format!("no domain with room meets its {}", abridged(rules.join(" and its ")))),
         (true, false) => Some("other pods' anti-affinity excludes it from every domain that it could use".into()),
         (true, true) => None,
     }

@@ -2,7 +2,7 @@
 
 use tenon_pack::ConflictCounters;
 
-use crate::index::{Domains, PlanIndex};
+use crate::index::{Domains, Picks, PlanIndex};
 
 #[derive(Default)]
 pub(crate) struct UndoLog {
@@ -14,6 +14,8 @@ struct Step {
     domains: Domains,
     /// The existing node that took the pod, and its conflict counters before, if the pod changed them.
     node: Option<(u32, Option<Box<ConflictCounters>>)>,
+    /// The free volumes that it took.
+    volumes: Vec<usize>,
 }
 
 impl UndoLog {
@@ -23,6 +25,7 @@ impl UndoLog {
 
     /// Puts a pod on an existing node.
     pub fn place(&mut self, index: &mut PlanIndex<'_>, pod: u32, row: usize) {
+        let volumes = take(index, &index.volumes_on(index.group_of[pod as usize], row).unwrap_or_default());
         let group = &index.groups[index.group_of[pod as usize] as usize];
         let terms = &index.constraint_sets[group.constraint_set as usize].terms;
         let domains = index.topology.domains_of_node(terms, row);
@@ -31,19 +34,20 @@ impl UndoLog {
         let conflicts = &mut index.existing.nodes[row].conflicts;
         let before = (!terms.conflicts.is_empty()).then(|| Box::new(conflicts.clone()));
         conflicts.add(&terms.conflicts, 1);
-        self.steps.push(Step { pod, domains, node: Some((row as u32, before)) });
+        self.steps.push(Step { pod, domains, node: Some((row as u32, before)), volumes });
     }
 
     /// Promises a pod a new node in these domains.
-    pub fn pin(&mut self, index: &mut PlanIndex<'_>, pod: u32, domains: &Domains) {
+    pub fn pin<'a>(&mut self, index: &mut PlanIndex<'a>, pod: u32, domains: &Domains, volumes: &Picks<'a>) {
         let constraint_set = index.groups[index.group_of[pod as usize] as usize].constraint_set;
         index.topology.count(&index.constraint_sets[constraint_set as usize].terms, domains, false, 1);
-        self.steps.push(Step { pod, domains: domains.clone(), node: None });
+        self.steps.push(Step { pod, domains: domains.clone(), node: None, volumes: take(index, volumes) });
     }
 
     /// Takes back all but the first `len` steps.
     pub fn rewind(&mut self, index: &mut PlanIndex<'_>, len: usize) {
-        for Step { pod, domains, node } in self.steps.drain(len..).rev() {
+        for Step { pod, domains, node, volumes } in self.steps.drain(len..).rev() {
+            volumes.into_iter().for_each(|volume| index.volumes.give_back(volume));
             let group = &index.groups[index.group_of[pod as usize] as usize];
             index.topology.count(&index.constraint_sets[group.constraint_set as usize].terms, &domains, false, -1);
             if let Some((row, before)) = node {
@@ -63,4 +67,9 @@ impl UndoLog {
     pub fn placed(&self) -> impl Iterator<Item = (u32, usize)> + '_ {
         self.steps.iter().filter_map(|step| Some((step.pod, step.node.as_ref()?.0 as usize)))
     }
+}
+
+fn take<'a>(index: &mut PlanIndex<'a>, picks: &Picks<'a>) -> Vec<usize> {
+    index.volumes.take(picks);
+    picks.iter().map(|(volume, _)| *volume).collect()
 }

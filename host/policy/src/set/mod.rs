@@ -20,7 +20,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::runner::{Report, Runner, RunnerOptions};
 use crate::call::Hook;
-use crate::{Version, limits};
+use crate::{NotLoaded, Version, limits};
 
 /// On a Namespace, the value `Audit` overrides the mode of its TeamPolicies.
 const MODE_LABEL: &str = "tenon.dev/policy-mode";
@@ -36,14 +36,13 @@ pub struct PolicySet {
 #[derive(Clone)]
 struct Entry {
     spec: PolicySpec,
-    /// The error says why no version is live.
-    version: Result<Arc<Version>, Text>,
+    version: Result<Arc<Version>, NotLoaded>,
 }
 
 impl PolicySet {
     /// A policy with no version, and the reason for that, holds its pods back as a failing one does.
     pub fn new(
-        policies: impl IntoIterator<Item = (PolicySpec, Result<Arc<Version>, Text>)>,
+        policies: impl IntoIterator<Item = (PolicySpec, Result<Arc<Version>, NotLoaded>)>,
         runner: Arc<Runner>,
     ) -> Self {
         let mut entries = BTreeMap::<Option<Text>, Vec<Entry>>::new();
@@ -53,7 +52,7 @@ impl PolicySet {
         for (namespace, entries) in &mut entries {
             entries.sort_by(|a, b| a.spec.id.cmp(&b.spec.id));
             for entry in entries.iter_mut().skip(limits::POLICIES_PER_NAMESPACE).filter(|_| namespace.is_some()) {
-                entry.version = Err(Self::too_many().into());
+                entry.version = Err(NotLoaded::because(Self::too_many()));
             }
         }
         Self { entries, runner, hours: None }
@@ -79,7 +78,7 @@ impl PolicySet {
         let candidates =
             [None, Some(shape.namespace.clone())].into_iter().filter_map(|team| self.entries.get(&team)).flatten();
         candidates.filter(move |Entry { spec, version }| {
-            version.as_ref().map_or(true, |version| version.has(hook))
+            version.as_ref().map_or_else(|it| it.may_have(hook), |version| version.has(hook))
                 && spec.pod_selector.matches(&shape.labels)
                 && spec.namespace_selector.matches_by(|key| namespaces.get(&shape.namespace, key))
         })
@@ -110,7 +109,7 @@ impl Entry {
     fn failure(&self, subject: &Text) -> Option<Text> {
         match &self.version {
             Ok(version) => version.rest(subject).map(|rest| rest.message),
-            Err(reason) => Some(reason.clone()),
+            Err(not_loaded) => Some(not_loaded.why.clone()),
         }
     }
 

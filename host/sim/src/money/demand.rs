@@ -8,7 +8,6 @@ use tenon_model::{Pod, PodId, Shape, keys};
 use tenon_planner::cost_weight;
 
 use crate::facts::WorkloadId;
-use crate::pods::pending;
 use crate::workloads::{Controller, Kind};
 use crate::world::World;
 
@@ -53,7 +52,7 @@ impl Demand {
         let all = self.by_workload.values().flat_map(|(wanted, _)| wanted);
         let shapes = all.flat_map(|(shape, count)| std::iter::repeat_n(shape, *count as usize));
         let pod = |(index, shape): (usize, &Arc<Shape>)| {
-            pending(PodId::from(format!("{}/pod-{index}", shape.namespace)), shape.clone())
+            Pod::pending(PodId::from(format!("{}/pod-{index}", shape.namespace)), shape.clone())
         };
         shapes.enumerate().map(pod).collect()
     }
@@ -94,7 +93,8 @@ fn wanted_by(controller: &Controller, world: &World) -> Vec<Replicas> {
 }
 
 fn digest(shape: &Shape) -> u64 {
-    const INCIDENTAL: [&str; 4] = [keys::TEMPLATE_HASH, keys::REVISION_HASH, keys::ZONE, keys::REGION];
+    const INCIDENTAL: [&str; 5] =
+        [keys::TEMPLATE_HASH, keys::ROLLOUT_HASH, keys::REVISION_HASH, keys::ZONE, keys::REGION];
     let mut hasher = DefaultHasher::new();
     (&shape.namespace, &shape.annotations, &shape.requests, shape.priority, &shape.constraints).hash(&mut hasher);
     shape.labels.iter().filter(|(key, _)| !INCIDENTAL.contains(&&***key)).for_each(|label| label.hash(&mut hasher));

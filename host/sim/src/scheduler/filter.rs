@@ -3,11 +3,12 @@
 
 use std::cell::OnceCell;
 
-use tenon_model::{AnyOf, Attachment, ClusterResources, HostPort, Node, PodId, Shape, Text};
+use tenon_model::{Attachment, ClusterResources, HostPort, Node, PodId, Shape, Text};
 
 use super::cache::{BASICS, Basics, Cache, Guest, Host, basics};
 use super::cause::{Cause, tolerates};
 use super::topology::{Imagined, Topology};
+use super::volume_binding::{free_volumes, has_capacity, reaches};
 
 pub(super) struct Filter<'a> {
     cache: &'a Cache,
@@ -109,7 +110,9 @@ impl<'a> Filter<'a> {
                 return Err(Cause::VolumeLimit);
             }
         }
-        let reaches = |terms: &AnyOf| terms.0.iter().any(|term| term.matches_by(|key| node.label(key)));
-        if self.volumes.iter().all(|it| it.node_affinity.is_none_or(reaches)) { Ok(()) } else { Err(Cause::Volume) }
+        let can_bind = self.volumes.iter().all(|it| reaches(node, it.node_affinity))
+            && free_volumes(&self.volumes, node, storage).is_some()
+            && has_capacity(&self.volumes, node, storage);
+        if can_bind { Ok(()) } else { Err(Cause::Volume) }
     }
 }

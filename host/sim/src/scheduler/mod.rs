@@ -9,6 +9,7 @@ mod preemption;
 mod queue;
 mod score;
 mod topology;
+mod volume_binding;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub(crate) use self::cause::{Causes, tolerates};
 use self::filter::Filter;
 pub(crate) use self::preemption::Preemption;
 use self::queue::Queue;
+pub(crate) use self::volume_binding::free_volumes;
 use crate::facts::Facts;
 
 pub(crate) struct Scheduler {

@@ -85,8 +85,8 @@ fn default_spreads<'a>(cache: &'a Cache, shape: &Shape) -> Vec<SoftSpread<'a>> {
     if !shape.is_replicated() {
         return Vec::new();
     }
-    let hash = shape.labels.get(keys::TEMPLATE_HASH);
-    let is_sibling = |it: &&Cohort| it.shape.owner == shape.owner && it.shape.labels.get(keys::TEMPLATE_HASH) == hash;
+    let hash = shape.revision().filter(|_| shape.is_in_a_replica_set());
+    let is_sibling = |it: &&Cohort| it.shape.owner == shape.owner && (hash.is_none() || it.shape.revision() == hash);
     let neighbours = cache.cohorts.get(&shape.namespace).into_iter().flat_map(|cohorts| cohorts.values());
     let cohorts: Vec<&Cohort> = neighbours.filter(is_sibling).collect();
     let spread = |(key, max_skew)| SoftSpread {

@@ -35,7 +35,11 @@ impl StatefulSet {
         let id = PodId::from(format!("{name}-{ordinal}"));
         let mut shape = with_identity(&revision.shape, id.name(), ordinal.into());
         for (claim, class) in self.claims_of(&id) {
-            Arc::make_mut(&mut shape.constraints).volumes.push(Volume::Template { claim: Some(claim), class });
+            Arc::make_mut(&mut shape.constraints).volumes.push(Volume::Template {
+                claim: Some(claim),
+                class,
+                bytes: 0,
+            });
         }
         shape
     }

@@ -1,15 +1,17 @@
 //! Finds the counters that the pods to place need, and counts the pods that are already running.
 
+use std::sync::Arc;
+
 use ahash::{AHashMap, RandomState};
 use indexmap::IndexSet;
 use tenon_model::{
     HostPort, PlanInput, SchedulingConstraints, Shape, Text, TopologyConstraint, TopologyConstraintKind, keys,
 };
-use tenon_pack::{ConflictCounter, ConflictCounters};
+use tenon_pack::{ConflictCounter, ConflictCounters, Mask};
 
 use super::matchers::{Matcher, Matchers};
-use super::{Counter, NO_DOMAIN, Rule, Topology, TopologyKey, TopologyTerms};
-use crate::index::rows::{Labelled, MaskId, Rows};
+use super::{Counter, Division, NO_DOMAIN, Rule, Topology, TopologyKey, TopologyTerms};
+use crate::index::rows::{Column, Labelled, MaskId, Rows};
 use crate::index::{ExistingNodes, OfferingIndex};
 
 /// A label, with the offerings and the nodes that take part.
@@ -251,24 +253,16 @@ fn topology_key(
     existing: &mut ExistingNodes<'_>,
 ) -> TopologyKey {
     let mut domains = IndexSet::<Text, RandomState>::default();
-    let mut divide = |column: &crate::index::rows::Column, counted: &tenon_pack::Mask| -> Vec<u32> {
-        let ids: Vec<u32> = column
-            .values
-            .iter()
-            .map(|value| value.clone().map_or(NO_DOMAIN, |value| domains.insert_full(value).0 as u32))
-            .collect();
-        column
-            .rows
-            .iter()
-            .enumerate()
-            .map(|(row, &value)| if counted.contains(row) { ids[value as usize] } else { NO_DOMAIN })
-            .collect()
+    let mut divide = |column: Arc<Column>, counted: &Arc<Mask>| {
+        let domain = |value: &Option<Text>| value.clone().map_or(NO_DOMAIN, |it| domains.insert_full(it).0 as u32);
+        Division { domains: column.values.iter().map(domain).collect(), column, counted: counted.clone() }
     };
-    let of_offering = divide(&offerings.rows.column(key), offerings.rows.mask(counted));
-    let of_node = divide(&existing.rows.column(key), existing.rows.mask(nodes));
+    let of_offerings = divide(offerings.rows.column(key), offerings.rows.mask(counted));
+    let of_nodes = divide(existing.rows.column(key), existing.rows.mask(nodes));
     let mut nodes = vec![0; domains.len()];
-    of_node.iter().filter(|&&domain| domain != NO_DOMAIN).for_each(|&domain| nodes[domain as usize] += 1);
-    TopologyKey { of_offering, of_node, nodes }
+    let occupied = (0..existing.nodes.len()).map(|row| of_nodes.domain_of(row));
+    occupied.filter(|&domain| domain != NO_DOMAIN).for_each(|domain| nodes[domain as usize] += 1);
+    TopologyKey { offerings: of_offerings, existing: of_nodes, nodes }
 }
 
 /// Accounts for the DaemonSet pods that a new node will have before any other.

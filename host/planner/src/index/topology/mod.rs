@@ -8,13 +8,14 @@ mod build;
 mod matchers;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ahash::AHashMap;
 use smallvec::SmallVec;
 use tenon_model::{TopologyConstraint, TopologyConstraintKind};
-use tenon_pack::ConflictCounters;
+use tenon_pack::{ConflictCounters, Mask};
 
-use super::rows::MaskId;
+use super::rows::{Column, MaskId};
 
 pub(crate) const NO_DOMAIN: u32 = u32::MAX;
 
@@ -36,10 +37,24 @@ pub(crate) struct Topology<'a> {
 /// A division of nodes into domains by one label. A node that lacks the label, or that a spread rule
 /// leaves out, is in none.
 pub(crate) struct TopologyKey {
-    pub of_offering: Vec<u32>,
-    pub of_node: Vec<u32>,
+    pub offerings: Division,
+    pub existing: Division,
     /// How many nodes each domain has, or is expected to get.
     pub nodes: Vec<u32>,
+}
+
+/// The domain of each row, of the offerings or of the nodes.
+pub(crate) struct Division {
+    column: Arc<Column>,
+    counted: Arc<Mask>,
+    /// For each of the column's values.
+    domains: Vec<u32>,
+}
+
+impl Division {
+    pub fn domain_of(&self, row: usize) -> u32 {
+        if self.counted.contains(row) { self.domains[self.column.value_of(row) as usize] } else { NO_DOMAIN }
+    }
 }
 
 /// The pods that one rule matches.
@@ -110,13 +125,18 @@ impl Topology<'_> {
     }
 
     pub fn domains_of_node(&self, terms: &TopologyTerms<'_>, row: usize) -> Domains {
-        terms.topology_keys.iter().map(|&key| self.topology_keys[key as usize].of_node[row]).collect()
+        terms.topology_keys.iter().map(|&key| self.topology_keys[key as usize].existing.domain_of(row)).collect()
     }
 
     /// Whether a pod with required affinity may go first: nothing matches yet, but it would itself.
     pub fn may_seed(&self, terms: &TopologyTerms<'_>) -> bool {
         let mut required = terms.wide_rules.iter().chain(&terms.node_affinities).filter(|rule| rule.attracts());
         required.all(|rule| rule.counts_self && self.counters[rule.counter as usize].total == 0)
+    }
+
+    /// Whether the domain has a pod that the counter counts.
+    pub fn has_member(&self, counter: u32, domain: u32) -> bool {
+        self.counters[counter as usize].members.get(domain as usize).is_some_and(|count| *count > 0)
     }
 
     /// For each wide rule, the count that its skew is measured from. `fields` lists the domains to compare.

@@ -2,6 +2,7 @@
 //! or on the domains and offerings of a new one.
 
 mod bundles;
+mod followers;
 mod reservations;
 
 use ahash::AHashMap;
@@ -9,7 +10,8 @@ use smallvec::SmallVec;
 use tenon_model::TopologyConstraintKind;
 use tenon_pack::{ConflictCounters, Load};
 
-use super::choice::{Choice, Stock, cells, choose};
+use self::followers::Followers;
+use super::choice::{Choice, Stock, cells, choose, free_volumes};
 use super::pack_item::{ItemPods, PackItem, SizedItem};
 use super::scope::Scope;
 use super::undo_log::UndoLog;
@@ -21,6 +23,7 @@ pub(super) struct Scheduler {
     pub undo_log: UndoLog,
     /// The `(topology key, domain)` pairs that some required spread took to have no nodes, now or after this plan.
     pub gaps: std::collections::BTreeSet<(u32, u32)>,
+    followers: Followers,
 }
 
 /// The result of one call of [`Scheduler::schedule`].
@@ -46,11 +49,12 @@ type Cursors = [usize; 2];
 
 impl Scheduler {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, undo_log: UndoLog::default(), gaps: Default::default() }
+        Self { scope, undo_log: UndoLog::default(), gaps: Default::default(), followers: Followers::default() }
     }
 
     pub fn schedule(&mut self, index: &mut PlanIndex<'_>, queue: &[u32], stock: Stock) -> Scheduled {
         let mut scheduled = Scheduled::default();
+        self.followers = Followers::new(index, queue, self.scope);
         let mut waiting = queue.to_vec();
         loop {
             let mut rest = &waiting[..];
@@ -94,12 +98,16 @@ impl Scheduler {
                 run = rest;
                 continue;
             }
-            let openings = openings.get_or_insert_with(|| self.openings(index, group, stock));
+            let Some((volumes, reach)) = free_volumes(index, group) else { break };
+            // Each pod's volumes may be somewhere else.
+            let takes_volumes = !index.constraint_set(group).wants.is_empty();
+            openings.take_if(|_| takes_volumes);
+            let openings = openings.get_or_insert_with(|| self.openings(index, group, reach, stock));
             let terms = &index.constraint_set(group).terms;
-            let (entangled, shares_a_node) = (terms.is_entangled(), terms.shares_a_node());
+            let (entangled, shares_a_node) = (terms.is_entangled() || takes_volumes, terms.shares_a_node());
             if shares_a_node {
                 let Some(domains) = self.bundle(index, pod, openings, &floors, scheduled) else { break };
-                self.undo_log.pin(index, pod, &domains);
+                self.undo_log.pin(index, pod, &domains, &volumes);
                 run = rest;
                 continue;
             }
@@ -119,7 +127,7 @@ impl Scheduler {
                 pods.extend_from_slice(taken);
             }
             if entangled {
-                self.undo_log.pin(index, pod, &opening.domains);
+                self.undo_log.pin(index, pod, &opening.domains, &volumes);
             }
             run = rest;
         }
@@ -130,10 +138,17 @@ impl Scheduler {
         if self.scope.pod_preferences { &terms.preferred_conflicts } else { &terms.conflicts }
     }
 
-    fn openings(&mut self, index: &mut PlanIndex<'_>, group: u32, stock: Stock) -> SmallVec<[Opening; 3]> {
+    fn openings(
+        &mut self,
+        index: &mut PlanIndex<'_>,
+        group: u32,
+        within: MaskId,
+        stock: Stock,
+    ) -> SmallVec<[Opening; 3]> {
         let cells = cells(index, group);
         let opening = |(domains, mask): &(Domains, MaskId)| {
-            Some(Opening { domains: domains.clone(), choice: choose(index, group, *mask, stock)?, item_index: None })
+            let mask = index.offerings.rows.and(*mask, within);
+            Some(Opening { domains: domains.clone(), choice: choose(index, group, mask, stock)?, item_index: None })
         };
         cells.iter().filter_map(opening).collect()
     }
@@ -152,6 +167,7 @@ impl Scheduler {
             // Ties go to a different domain for each constraint set, so that no zone gets every odd pod.
             Some((
                 (
+                    self.followers.stranded_by(index, terms, domains),
                     penalty,
                     choice.concessions,
                     choice.price,
@@ -227,6 +243,7 @@ impl Scheduler {
                 let governed = self.scope.moving || node.node.is_in_flight();
                 if node.conflicts.admits(conflicts) == 0
                     || (governed && !index.selections(group).accepts(node.offering))
+                    || index.volumes_on(group, row).is_none()
                 {
                     return false;
                 }

@@ -36,6 +36,7 @@ impl Scheduler {
                             .iter()
                             .all(|&mask| index.existing.rows.mask(mask).contains(row))
                             && index.existing.free.holds(row, &index.groups[group as usize].need)
+                            && index.volumes_on(group, row).is_some()
                             && judge_node(index, terms, &terms.conflicts, &floors, row).is_some()
                     };
                     let Some(position) = reservations.iter().position(usable) else { break };

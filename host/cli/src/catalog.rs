@@ -1,11 +1,10 @@
 //! `tenon catalog`.
 
-use tenon_cloud::{Cloud, LiveCatalog};
+use tenon_cloud::LiveCatalog;
 use tenon_model::InstanceType;
 
-use super::account::with_aws;
 use crate::failure::Failure;
-use crate::output;
+use crate::{aws, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,12 +25,9 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let options = tenon_aws::Options { region: args.region.clone(), ..Default::default() };
     let LiveCatalog { catalog, fallbacks } = match args.embedded {
         true => LiveCatalog { catalog: tenon_manifests::embedded_catalog(), fallbacks: Vec::new() },
-        false => with_aws(options, async |aws| {
-            aws.catalog().await.map_err(|why| format!("{why}. With no account at hand, use --embedded"))
-        })?,
+        false => aws::catalog(args.region.clone())?,
     };
     fallbacks.iter().for_each(|fallback| output::note("warning", fallback));
     let header = ["TYPE", "ARCH", "VCPU", "MEMORY GIB", "GPUS", "ZONES", "ON-DEMAND $/H", "LOWEST SPOT $/H"];

@@ -1,0 +1,40 @@
+//! The largest cluster that can be simulated.
+
+use ahash::AHashMap;
+use tenon_model::Text;
+use tenon_scenario::{Action, Scenario, Workloads};
+
+/// Kubernetes supports 150,000. Each takes a few kilobytes.
+const MOST_PODS: u64 = 200_000;
+
+/// Adds up the most that each workload asks for at any time.
+pub(crate) fn check_size(scenario: &Scenario, workloads: &Workloads) -> Result<(), String> {
+    let mut peaks = AHashMap::<&Text, u64>::new();
+    let mut raise = |name, replicas: u32| {
+        let peak = peaks.entry(name).or_default();
+        *peak = u64::from(replicas).max(*peak);
+    };
+    let mut autoscalers: Vec<_> = workloads.autoscalers.iter().collect();
+    workloads.all.iter().for_each(|it| raise(&it.name, it.replicas.unwrap_or(1)));
+    for (_, action) in &scenario.events {
+        match action {
+            Action::Scale(name, replicas) => raise(name, *replicas),
+            Action::ApplyWorkload(it) => raise(&it.name, it.replicas.unwrap_or(1)),
+            Action::ApplyAutoscaler(it) => autoscalers.push(it),
+            _ => {}
+        }
+    }
+    for it in autoscalers {
+        let curve = scenario.profiles.get(&it.target).and_then(|profile| profile.load.as_ref());
+        let load = curve.iter().flat_map(|curve| &curve.points).map(|(_, replicas)| *replicas).fold(0.0, f64::max);
+        raise(&it.target, (load.ceil() as u32).clamp(it.min_replicas, it.max_replicas));
+    }
+    let pods: u64 = peaks.values().sum();
+    match peaks.iter().max_by_key(|&(name, peak)| (peak, name)) {
+        Some((name, peak)) if pods > MOST_PODS => Err(format!(
+            "at their peaks the workloads have {pods} pods, {peak} of them in {name}, and at most {MOST_PODS} can be \
+             simulated; ask for fewer"
+        )),
+        _ => Ok(()),
+    }
+}
