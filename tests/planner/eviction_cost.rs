@@ -146,6 +146,20 @@ fn moves_that_saved_nothing_raise_the_bar_for_the_next() {
 }
 
 #[test]
+fn moves_that_saved_nothing_do_not_count_once_the_load_is_far_lower() {
+    let moves_after_a_fall_to = |cpu: &str| {
+        let cluster = |cpu| {
+            let pods = replicas(6, cpu, "n").into_iter().map(recent).collect();
+            [vec![thrifty(M5), member("n")], pods].concat()
+        };
+        let mut reviews = Reviews::default();
+        assert_eq!([0, 1].map(|minute| reviews.at(minute, &cluster("300m")).disruptions.len()), [1, 0]);
+        reviews.at(2, &cluster(cpu)).disruptions.len()
+    };
+    assert_eq!((moves_after_a_fall_to("270m"), moves_after_a_fall_to("150m")), (0, 1));
+}
+
+#[test]
 fn a_move_that_a_small_surplus_does_not_repay_is_made_once_that_has_lasted() {
     let started = |minute: i64| {
         let pods = replicas(10, "180m", "n").into_iter();

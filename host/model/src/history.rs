@@ -58,6 +58,8 @@ pub struct Promises {
     pub expected_bill: f64,
     pub moves: f64,
     pub promised: f64,
+    /// The pool's load when the promises were made, as a mean weighted by their amounts.
+    pub promised_at_load: f64,
     /// The part of that which is recent enough to be broken.
     pub open: f64,
     pub broken: f64,

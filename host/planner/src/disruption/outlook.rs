@@ -108,7 +108,7 @@ impl<'a> Outlooks<'a> {
             if let Some(outlook) =
                 self.0.get_mut(members[&it.nodes[0]].0).filter(|_| it.reason == Reason::Underutilized)
             {
-                promises::make(&mut outlook.history.promises, it.savings_per_hour);
+                promises::make(&mut outlook.history.promises, it.savings_per_hour, outlook.history.load);
             }
         }
         // A pool that cannot launch, as just after a restart, is not judged while it has nodes.

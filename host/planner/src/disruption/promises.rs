@@ -12,9 +12,14 @@ const ANSWERABLE_FOR: SignedDuration = SignedDuration::from_mins(15);
 const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(2);
 /// A load within this share of the one at which promises were broken would break them again.
 const SAME_LOAD: f64 = 0.02;
+/// Promises say nothing about a load that is lower by this share than the one at which they were made.
+const NEW_LOW: f64 = 0.2;
 
 /// Counts what the bill has gained since the last review against the promises that are still open.
 pub(super) fn check(it: &mut Promises, bill: f64, load: f64, now: Timestamp) {
+    if load < it.promised_at_load * (1.0 - NEW_LOW) {
+        *it = Promises::default();
+    }
     let elapsed = it.checked_at.replace(now).map_or(0.0, |at| now.duration_since(at).as_secs_f64().max(0.0));
     let left_after = |half_life: SignedDuration| 0.5_f64.powf(elapsed / half_life.as_secs_f64());
     it.open *= left_after(ANSWERABLE_FOR);
@@ -29,7 +34,9 @@ pub(super) fn check(it: &mut Promises, bill: f64, load: f64, now: Timestamp) {
     it.expected_bill = bill;
 }
 
-pub(super) fn make(it: &mut Promises, savings_per_hour: f64) {
+pub(super) fn make(it: &mut Promises, savings_per_hour: f64, load: f64) {
+    let weight = savings_per_hour / (it.promised + savings_per_hour).max(f64::MIN_POSITIVE);
+    it.promised_at_load += (load - it.promised_at_load) * weight;
     (it.moves, it.promised, it.open) = (it.moves + 1.0, it.promised + savings_per_hour, it.open + savings_per_hour);
 }
 
