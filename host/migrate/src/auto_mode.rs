@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 use tenon_k8s::FieldError;
 
-use crate::edit::{adopt, put, put_default, take};
-use crate::pool::REQUIREMENTS;
+use crate::edit::{REQUIREMENTS, adopt, put, put_default, take};
 use crate::remarks::Remarks;
 use crate::resource::Resource;
 

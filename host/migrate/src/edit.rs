@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 
 use crate::remarks::Remarks;
 
+/// Where a NodePool has its requirements.
+pub(super) const REQUIREMENTS: &str = "/spec/template/spec/requirements";
+
 /// A resource of an old version, read as strictly as Tenon's own.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tenon_crd as crd;
 use tenon_k8s::{Expression, FieldError, typed};
 
-use crate::edit::{adopt, put, put_default, take};
+use crate::edit::{REQUIREMENTS, adopt, put, put_default, take};
 use crate::remarks::Remarks;
 use crate::resource::{Generation, Moves, Resource, source_field};
 use crate::{auto_mode, class};
@@ -28,7 +28,6 @@ pub const MISSING_LABELS: [&str; 12] = [
 /// Karpenter 1.0 kept the kubelet settings of a v1beta1 pool here.
 const KUBELET_ANNOTATION: &str = "compatibility.karpenter.sh/v1beta1-kubelet-conversion";
 const BETA_MOVES: Moves = &[("spec.template.spec.expireAfter", "spec.disruption.expireAfter")];
-pub(super) const REQUIREMENTS: &str = "/spec/template/spec/requirements";
 
 /// A pool, with what it held that belongs in its class.
 pub(super) struct Pool {

@@ -6,8 +6,8 @@ use tenon_crd as crd;
 use tenon_k8s::{FieldError, typed};
 use tenon_model::keys;
 
-use crate::edit::{Manifest, adopt, put, put_default};
-use crate::pool::{self, Pool, REQUIREMENTS};
+use crate::edit::{Manifest, REQUIREMENTS, adopt, put, put_default};
+use crate::pool::{self, Pool};
 use crate::remarks::Remarks;
 use crate::resource::{Generation, Moves};
 use crate::settings::Settings;
