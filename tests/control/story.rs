@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Event, Step};
 use tenon_model::{Catalog, Change, Node, NodeClaim, NodeName, Pod, Text};
-use tenon_sim::{Fate, Link, Summary, World};
+use tenon_sim::{Fate, Link, Summary, Traffic, World};
 use tenon_tests::manifests::*;
 use tenon_tests::simulation;
 
@@ -51,6 +51,9 @@ pub struct Story<'a> {
     relay: Relay<'a>,
     crashes_after: Option<Trigger<'a>>,
     is_dying: bool,
+    /// How long the API server takes for each command, one after the other, and when it is next free.
+    write_time: SignedDuration,
+    busy_until: Timestamp,
     record: Record,
 }
 
@@ -79,6 +82,8 @@ impl<'a> Story<'a> {
             relay: Box::new(|change, _| vec![change]),
             crashes_after: None,
             is_dying: false,
+            write_time: SignedDuration::ZERO,
+            busy_until: START,
             record: Record::default(),
         }
     }
@@ -95,6 +100,10 @@ impl<'a> Story<'a> {
     /// Changes what the controller's watches show.
     pub fn relay(self, relay: impl FnMut(Change, Timestamp) -> Vec<Change> + 'a) -> Self {
         Self { relay: Box::new(relay), ..self }
+    }
+
+    pub fn writes_per_second(self, rate: i32) -> Self {
+        Self { write_time: SignedDuration::from_secs(1) / rate, ..self }
     }
 
     /// The controller dies once, just after the first such command has taken effect.
@@ -114,6 +123,12 @@ impl<'a> Story<'a> {
 }
 
 impl Link for Story<'_> {
+    fn delay(&mut self, what: Traffic<'_>, now: Timestamp) -> SignedDuration {
+        let Traffic::Command(_) = what else { return SignedDuration::ZERO };
+        self.busy_until = self.busy_until.max(now) + self.write_time;
+        self.busy_until.duration_since(now)
+    }
+
     fn relay(&mut self, change: Change, now: Timestamp) -> Vec<Change> {
         match &change {
             Change::Node(_, Some(node)) => self.record.node_versions.push((now, node.clone())),

@@ -26,6 +26,19 @@ fn a_teams_pods_are_planned_for_at_once_while_anothers_keep_coming() {
 }
 
 #[test]
+fn a_teams_node_does_not_queue_behind_the_writes_for_a_flood() {
+    let pool = |name: &str, size: &str| open_pool(name).require(TYPE, "In", size).require(CAPACITY, "In", "on-demand");
+    let crowd = pods("crowd", 1_500, "1").namespace("flood").spec("nodeSelector: {karpenter.sh/nodepool: small}");
+    let story = Story::new([pool("small", "m5.large"), pool("large", "m5.4xlarge"), crowd, pods("web", 0, "3")]);
+    let story = story.with("duration: 90s").writes_per_second(20);
+    let record = story.event("after: 5s, scale: default/web, replicas: 10").play();
+    let is_for_web = |it: &Command| matches!(it, Command::Launch(claim) if claim.pool.as_str() == "large");
+    let (at, _) = record.commands.iter().find(|(_, it)| is_for_web(it)).unwrap();
+    assert!(*at <= minute(0) + SignedDuration::from_secs(10), "{at}");
+    assert!(record.times("CreateClaim").len() > 400, "the flood still gets its nodes");
+}
+
+#[test]
 fn a_pod_takes_a_free_volume_and_the_next_gets_no_node() {
     let volumes = [storage_class("old", "kubernetes.io/no-provisioner"), free_volume("disk", "old", "1Gi", (ZONE, A))];
     let claims = "[{metadata: {name: data}, spec: {storageClassName: old}}]";

@@ -27,7 +27,7 @@ pub fn run(planning: &PlanningArgs, sources: &SourceArgs, sandbox: &SandboxArgs)
     let failure = |error: &dyn std::fmt::Display| Failure::Other(format!("{error:#}"));
     let runtime = tokio::runtime::Runtime::new().map_err(|error| failure(&error))?;
     let mut mirror = runtime.block_on(Mirror::connect(sources.namespace.clone())).map_err(|error| failure(&error))?;
-    mirror.warning().inspect(|warning| eprintln!("warning: {warning}"));
+    mirror.warning().inspect(|warning| crate::output::note("warning", warning));
     let (catalog, mut last, mut loaded) = (planning.catalog()?, Vec::new(), None::<Loaded>);
     loop {
         let snapshot = runtime.block_on(mirror.snapshot()).map_err(|error| failure(&error))?;

@@ -101,7 +101,7 @@ impl Control {
         let next_tick = if self.is_busy() { self.claims.next_tick() } else { Timestamp::MAX };
         let looks = [next_tick, self.steering.next_look(), self.marks.next_look(), self.archive.due_at];
         Step {
-            commands: std::mem::take(&mut self.effects.outbox.commands),
+            commands: self.take_commands(decision.is_some()),
             events: std::mem::take(&mut self.effects.outbox.events),
             decision,
             nominations: self.steering.take_nominations(),

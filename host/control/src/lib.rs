@@ -20,6 +20,7 @@ mod decision;
 mod disruption;
 mod effects;
 mod fargate;
+mod flood;
 mod karpenter;
 mod marks;
 mod nodeclaim;

@@ -184,6 +184,7 @@ impl Control {
     /// Every command must be acknowledged, or its like is never sent again.
     pub fn acknowledge(&mut self, key: &Key, outcome: Outcome, now: Timestamp) {
         let Self { claims, effects, .. } = self;
+        effects.backlog.acknowledge(key);
         let Some(command) = effects.outbox.acknowledge(key, &outcome, now) else { return };
         // The command's claim, or one that has the name of the command's node, can take its next step.
         let namesake = NodeClaimName::from(key.object());

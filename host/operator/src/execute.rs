@@ -1,7 +1,7 @@
 //! Carries out the controller's commands.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use kube::Client;
@@ -37,8 +37,6 @@ struct Shared<L> {
     writes: Semaphore,
     /// There is one for each pending pod, so they queue apart from the writes that bring nodes.
     nominations: Semaphore,
-    /// A nomination first queues within its namespace, so that one team's thousands are not all ahead of another's.
-    nominations_by_namespace: Mutex<HashMap<String, Weak<Semaphore>>>,
     /// The resource version that this run's last write gave each NodeClaim. It saves a read before the next.
     versions: Mutex<HashMap<NodeClaimName, String>>,
     signal: mpsc::UnboundedSender<Signal>,
@@ -54,7 +52,6 @@ impl<L: Launcher> Executor<L> {
             cloud,
             writes,
             nominations,
-            nominations_by_namespace: Mutex::default(),
             versions: Mutex::default(),
             signal,
         }))
@@ -74,22 +71,8 @@ impl<L: Launcher> Executor<L> {
 }
 
 impl<L: Launcher> Shared<L> {
-    async fn queue_of(&self, namespace: &str) -> Arc<Semaphore> {
-        let mut queues = self.nominations_by_namespace.lock().await;
-        queues.get(namespace).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let queue = Arc::new(Semaphore::new(CONCURRENT_WRITES));
-            queues.retain(|_, queue| queue.strong_count() > 0);
-            queues.insert(namespace.into(), Arc::downgrade(&queue));
-            queue
-        })
-    }
-
     async fn execute(&self, command: Command) -> Outcome {
         let key = command.key();
-        let _turn_in_namespace = match &key {
-            Key::Nominate(pod) => Some(self.queue_of(pod.namespace()).await.acquire_owned().await),
-            _ => None,
-        };
         // The cloud paces its own calls, and a slow one must not hold up any other.
         let _turn = match key {
             Key::Launch(_) | Key::Terminate(_) | Key::FindInstance(_) => None,

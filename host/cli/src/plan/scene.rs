@@ -49,7 +49,7 @@ pub fn moment(text: &str) -> Result<Timestamp, String> {
 pub fn take_snapshot(namespace: Option<String>) -> Result<String, Failure> {
     let take = async {
         let mirror = Mirror::connect(namespace).await?;
-        mirror.warning().inspect(|warning| eprintln!("warning: {warning}"));
+        mirror.warning().inspect(|warning| crate::output::note("warning", warning));
         mirror.snapshot().await
     };
     block_on(async { take.await.map_err(|error| format!("{error:#}")) }).map_err(Failure::Other)

@@ -1,5 +1,6 @@
 //! All that a component can ask for: commands and Events, a decision, another look at a NodeClaim, and random names.
 
+mod backlog;
 mod outbox;
 mod timetable;
 
@@ -7,12 +8,14 @@ use std::collections::BTreeSet;
 
 use tenon_model::NodeClaimName;
 
+use self::backlog::Backlog;
 use self::outbox::Outbox;
 pub use self::timetable::Scope;
 use self::timetable::Timetable;
 
 pub(crate) struct Effects {
     pub outbox: Outbox,
+    pub backlog: Backlog,
     pub timetable: Timetable,
     /// The claims to reconcile in the next step.
     pub touched: BTreeSet<NodeClaimName>,
@@ -22,7 +25,13 @@ pub(crate) struct Effects {
 impl Effects {
     pub fn new(seed: u64) -> Self {
         let random = fastrand::Rng::with_seed(seed);
-        Self { outbox: Outbox::default(), timetable: Timetable::new(), touched: BTreeSet::new(), random }
+        Self {
+            outbox: Outbox::default(),
+            backlog: Backlog::default(),
+            timetable: Timetable::new(),
+            touched: BTreeSet::new(),
+            random,
+        }
     }
 
     pub fn touch(&mut self, claim: &NodeClaimName) {

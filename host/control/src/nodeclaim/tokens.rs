@@ -40,7 +40,7 @@ pub(super) fn share_tokens(claims: &mut [NodeClaim]) {
 }
 
 impl NodeClaims {
-    pub(super) fn with_token(&self, token: &LaunchToken) -> impl Iterator<Item = &NodeClaimState> {
+    pub fn with_token(&self, token: &LaunchToken) -> impl Iterator<Item = &NodeClaimState> {
         self.by_token.get(token).into_iter().flatten().map(|name| &self[name])
     }
 

@@ -143,6 +143,12 @@ impl Cluster {
         self.unbound_counts.get(namespace).is_some_and(|count| *count > FLOOD)
     }
 
+    /// Whether pods of these shapes lack a node, and every one of them is of a flood.
+    pub fn are_all_of_floods<'a>(&self, shapes: impl Iterator<Item = &'a ShapeHash>) -> bool {
+        let mut waiting = shapes.filter_map(|shape| self.unbound.get(shape).next()).peekable();
+        waiting.peek().is_some() && waiting.all(|it| self.is_flooding(it.pod.id.namespace()))
+    }
+
     /// Whether the pod needs room that kube-scheduler has not found, nor is making by preemption.
     pub fn is_provisionable(&self, it: &PodRecord) -> bool {
         it.unschedulable

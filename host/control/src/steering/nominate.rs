@@ -68,26 +68,19 @@ fn vacancies(node: &NodeName, shape: ShapeHash, count: u32, cluster: &Cluster) -
     rules.filter_map(skew).fold(count.saturating_sub(cluster.count(node, shape)), u32::min)
 }
 
-/// The shapes that the node has room reserved for and that have pods waiting, but for those of a flood.
-pub(super) fn ordinary_shapes<'a>(
+/// The shapes for which the node has room that no pod is nominated to, while some pod is left to nominate.
+pub(super) fn unsettled_shapes<'a>(
     reserved: &'a Reserved,
+    node: &'a Node,
     cluster: &'a Cluster,
-) -> impl Iterator<Item = (&'a ShapeHash, &'a u32)> {
-    let is_ordinary = |it: &PodRecord| !cluster.is_flooding(it.pod.id.namespace());
-    reserved.counts.iter().filter(move |(shape, _)| waiting(**shape, cluster).next().is_some_and(is_ordinary))
-}
-
-/// Whether a pod is nominated for all the room that the node has for these shapes, or no pod is left to nominate.
-pub(super) fn are_nominations_settled<'a>(
-    mut counts: impl Iterator<Item = (&'a ShapeHash, &'a u32)>,
-    node: &Node,
-    cluster: &Cluster,
-    effects: &Effects,
-) -> bool {
+    effects: &'a Effects,
+) -> impl Iterator<Item = &'a ShapeHash> {
     let is_dealt_with =
         |it: &PodRecord| it.nominated.is_some() || effects.outbox.keeps_failing(&Key::Nominate(it.pod.id.clone()));
-    counts.all(|(&shape, &count)| {
-        let nominated = waiting(shape, cluster).filter(|it| it.nominated.as_ref() == Some(&node.name)).count();
-        nominated as u32 >= vacancies(&node.name, shape, count, cluster) || waiting(shape, cluster).all(is_dealt_with)
-    })
+    let is_settled = move |shape: ShapeHash, count: u32| {
+        let nominees = waiting(shape, cluster).filter(|it| it.nominated.as_ref() == Some(&node.name));
+        nominees.count() as u32 >= vacancies(&node.name, shape, count, cluster)
+            || waiting(shape, cluster).all(is_dealt_with)
+    };
+    reserved.counts.iter().filter(move |(shape, count)| !is_settled(**shape, **count)).map(|(shape, _)| shape)
 }

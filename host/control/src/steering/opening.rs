@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Node, NodeClaimName, after, keys};
 
-use super::nominate::{are_nominations_settled, nominate_pods, ordinary_shapes};
+use super::nominate::{nominate_pods, unsettled_shapes};
 use super::reservations::Reservations;
 use crate::command::{Command, NodeEdit};
 use crate::effects::Effects;
@@ -77,19 +77,19 @@ impl Opening {
             if group.since < now && !effects.outbox.is_nominating() {
                 group.written_at.get_or_insert(now);
             }
-            let members: Vec<_> = due.iter().filter(|(name, _)| group.claims.contains(*name)).collect();
-            let is_settled = |(name, node): &&(&NodeClaimName, &Node)| {
-                are_nominations_settled(reservations.on(name).counts.iter(), node, cluster, effects)
-            };
-            let is_time = group.written_at.is_some_and(|at| now >= after(at, SETTLING))
-                || now >= after(group.since, NOMINATION_TIMEOUT)
-                || members.iter().all(is_settled);
             // A flood's nominations can take a minute to write, and other teams' nodes do not wait for them.
-            let ordinary = |name| ordinary_shapes(reservations.on(name), cluster);
-            if members.iter().all(|(name, node)| are_nominations_settled(ordinary(name), node, cluster, effects)) {
-                let early = members.iter().filter(|(name, _)| ordinary(name).next().is_some());
-                self.released.extend(early.map(|(name, _)| (*name).clone()));
+            let members = due.iter().filter(|(name, _)| group.claims.contains(*name));
+            let (for_floods, others): (Vec<_>, Vec<_>) =
+                members.partition(|(name, _)| cluster.are_all_of_floods(reservations.on(name).counts.keys()));
+            let unsettled = |&(name, node): &(_, _)| unsettled_shapes(reservations.on(name), node, cluster, effects);
+            let mut awaited = others.iter().copied().flat_map(unsettled).peekable();
+            let is_settled = awaited.peek().is_none() && for_floods.iter().all(|it| unsettled(it).next().is_none());
+            if awaited.peek().is_none() || cluster.are_all_of_floods(awaited) {
+                self.released.extend(others.iter().map(|(name, _)| (*name).clone()));
             }
+            let is_time = is_settled
+                || group.written_at.is_some_and(|at| now >= after(at, SETTLING))
+                || now >= after(group.since, NOMINATION_TIMEOUT);
             self.released.extend(self.group.take_if(|_| is_time).into_iter().flat_map(|group| group.claims));
         }
 

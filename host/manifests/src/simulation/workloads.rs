@@ -79,8 +79,8 @@ impl Kept {
             }
         }
         // A Deployment or a Rollout stands for its ReplicaSets.
-        let is_subsumed = |it: &Stated| it.workload.template.owner_kind() == Some("ReplicaSet");
-        let parents: AHashMap<OwnerKey, OwnerKey> = (stated.iter().filter(|(_, it)| is_subsumed(it)))
+        let is_replica_set = |it: &Stated| it.workload.template.owner_kind() == Some("ReplicaSet");
+        let parents: AHashMap<OwnerKey, OwnerKey> = (stated.iter().filter(|(_, it)| is_replica_set(it)))
             .filter_map(|(key, it)| Some((key.clone(), it.parent.clone().filter(|it| stated.contains_key(it))?)))
             .collect();
         stated.retain(|key, _| !parents.contains_key(key));

@@ -34,9 +34,10 @@ pub(super) fn variants(
         if !is_complete {
             let (combined, most) = (choices.len(), most_variants(offered));
             for labels in in_turns(input, examples).flat_map(|shape| own_choices(&open, shape)) {
-                if choices.len() < most {
-                    choices.insert(labels);
+                if choices.len() >= most {
+                    break;
                 }
+                choices.insert(labels);
             }
             // In an order that does not depend on the pods', so that the next decision can keep the index.
             let own: BTreeSet<Labels> = choices.split_off(combined).into_iter().collect();

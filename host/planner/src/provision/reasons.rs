@@ -58,8 +58,8 @@ fn cause_in_pool(
         left = offerings.rows.and(left, *mask);
         if offerings.rows.mask(left).is_empty() {
             let is_by_label = matches!(filter, Filter::NodeSelector(_) | Filter::NodeAffinity(_));
-            let left_out = why_left_out(&offerings.rows.table.variants, pool_index, groups[group as usize].shape);
-            return (1 + depth, left_out.filter(|_| is_by_label).unwrap_or_else(|| filter.to_string()));
+            let left_out = || why_left_out(&offerings.rows.table.variants, pool_index, groups[group as usize].shape);
+            return (1 + depth, is_by_label.then(left_out).flatten().unwrap_or_else(|| filter.to_string()));
         }
     }
     let depth = filters.len();
