@@ -17,12 +17,14 @@ webhook:
   fargate: false
   # Holds pods to their instance filter, in namespaces labelled tenon.dev/enforce-instances=true.
   instances: false
-# Build it from deploy/Dockerfile.
+# Build it with deploy/build-image, or from deploy/Dockerfile.
 image: tenon:0.1.0
 # One leads, and the others stand by with their policies compiled.
 replicas: 2
 # The registries that oci:// policies may come from. With any, the operator may read Secrets, for imagePullSecrets.
 policyRegistries: []
+# Those of them in ECR that the operator's own role pulls from.
+ecrRegistries: []
 # Further flags of `tenon run`.
 extraArgs: []
 resources:
@@ -30,6 +32,49 @@ resources:
 nodeSelector: {}
 tolerations:
   - {key: CriticalAddonsOnly, operator: Exists}
-# These need the Prometheus operator's resources.
+# Keeps the operator's Lease and its writes out of the API server's queue for workloads.
+flowSchemas: true
+# These need the Prometheus operator's resources. The first may also be {enabled: true, additionalLabels: {}}.
 serviceMonitor: false
 prometheusRule: false
+
+# The rest have the names and meanings of Karpenter's chart. Where one repeats a value above, it wins if it is set.
+settings:
+  clusterName: ""
+  interruptionQueue: ""
+  # With all four, EKS is not asked. The last two are Tenon's own.
+  clusterEndpoint: ""
+  clusterCABundle: ""
+  clusterServiceCIDR: ""
+  clusterVersion: ""
+  # Uses the embedded on-demand prices, and never asks for the price list.
+  isolatedVPC: false
+  disableDryRun: false
+controller:
+  image: {repository: "", tag: "", digest: ""}
+  resources: {}
+  # Such as HTTPS_PROXY and NO_PROXY, or SSL_CERT_FILE for a private certificate authority.
+  env: []
+  envFrom: []
+  extraVolumeMounts: []
+extraVolumes: []
+logLevel: info
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+# For the Deployment, its pods and the ServiceMonitor.
+additionalLabels: {}
+podLabels: {}
+podAnnotations: {}
+serviceAccount:
+  annotations: {}
+podDisruptionBudget:
+  maxUnavailable: 1
+priorityClassName: system-cluster-critical
+# The VPC's resolver, since CoreDNS may be waiting for a node.
+dnsPolicy: Default
+dnsConfig: {}
+# For a network plugin whose pods the API server cannot reach.
+hostNetwork: false
+# Each kind that is given replaces the chart's own: off autoscaled nodes, and one replica to a node.
+affinity: {}
+topologySpreadConstraints: []

@@ -17,6 +17,7 @@ pub const NETWORK: &str = "subnetSelectorTerms: [{tags: {cluster: shop}}]";
 
 pub struct Account {
     port: u16,
+    policy: Value,
     _proxy: Server,
     folder: TempDir,
 }
@@ -33,10 +34,11 @@ impl Account {
             .arg(folder.path())
             .args(kubeconfig);
         let proxy = Server::start(python.envs(seclusion()), &folder.path().join("proxy.log")).showing(30);
-        let account = Self { port, _proxy: proxy, folder };
-        let policy =
-            iam(&["--launchers", launchers, "--cluster-name=shop", "--node-roles=node", "--interruption-queue=shop"]);
-        account.set(json!({ "policy": policy }));
+        let scope =
+            ["--cluster-name=shop", "--node-roles=node", "--interruption-queue=shop", "--ecr-repositories=policies"];
+        let policy = iam(&[&["--launchers", launchers][..], &scope].concat());
+        let account = Self { port, policy, _proxy: proxy, folder };
+        account.set(json!({ "policy": account.policy }));
         account
     }
 
@@ -57,6 +59,21 @@ impl Account {
 
     pub fn state(&self) -> Value {
         self.request("GET /_state", &Value::Null)
+    }
+
+    /// Has a simulator of IAM judge every request that the operator has made, and `more`. See `judge.mjs`.
+    pub fn judge(&self, more: &[Value]) -> Value {
+        let needs = [self.state()["needs"].as_array().unwrap(), more].concat();
+        let question = json!({ "policy": self.policy, "needs": needs });
+        finish(Command::new("node").arg(repository().join("tests/aws/judge.mjs")), &question.to_string())
+            .success()
+            .parse()
+            .unwrap()
+    }
+
+    /// The launch template that an instance was made from.
+    pub fn template_of(&self, instance: &Value) -> Value {
+        self.state()["templates"][text(&instance["template"])].take()
     }
 
     /// All that were ever launched, oldest first.
@@ -116,6 +133,7 @@ impl Drop for Account {
     fn drop(&mut self) {
         if !std::thread::panicking() {
             assert_eq!(self.state()["violations"], json!([]), "the operator did what its policy or AWS does not allow");
+            assert_eq!(self.judge(&[])["denied"], json!([]), "the policy's resources or conditions deny these");
         }
     }
 }
@@ -137,6 +155,14 @@ pub fn iam(arguments: &[&str]) -> Value {
         command.arg("--pod-execution-roles=pods");
     }
     finish(&mut command, "").success().parse().unwrap()
+}
+
+/// `expected` has some of the fields of a request, and null for those that must be absent.
+#[track_caller]
+pub fn assert_fields(request: &Value, expected: Value) {
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(request[key], *value, "{key} in {request:#}");
+    }
 }
 
 pub fn instance_class(kind: &str, name: &str) -> Manifest {
@@ -185,7 +211,12 @@ impl Site {
     }
 
     pub fn start(launchers: &str) -> Self {
+        Self::start_in(launchers, json!({}))
+    }
+
+    pub fn start_in(launchers: &str, weather: Value) -> Self {
         let mut site = Self::bare(launchers, "");
+        site.aws.set(weather);
         site.run(&[]);
         site
     }

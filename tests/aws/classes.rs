@@ -80,6 +80,7 @@ fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
         r#"cluster-name = "shop""#,
         r#"own = "yes""#,
         "max-pods = 21",
+        r#"cluster-dns-ip = "172.20.0.10""#,
         r#"team = [":NoSchedule"]"#,
     ] {
         assert!(text(&rocket["UserData"]).contains(words), "{words} in {rocket}");
@@ -99,7 +100,8 @@ fn a_class_that_cannot_launch_says_why() {
         ("amiFamily: Custom, amiSelectorTerms: [{name: none}]".into(), "no image matches"),
         ("amiFamily: Custom, amiSelectorTerms: [{owner: self}]".into(), "a term of spec.amiSelectorTerms is empty"),
         (r#"amiSelectorTerms: [{alias: bottlerocket@latest}], userData: "a = 1\necho""#.into(), "see its line 2"),
-        (format!("{al2023}, placementGroupSelector: {{name: near}}"), "spec.placementGroupSelector is not supported"),
+        (format!("{al2023}, placementGroupSelector: {{name: near}}"), "no placement group matches"),
+        (format!("{al2023}, networkInterfaces: [{{deviceIndex: 1}}]"), "add one with networkCardIndex 0"),
         (format!("{al2023}, tags: {{karpenter.sh/nodepool: a}}"), "spec.tags has karpenter.sh/nodepool"),
         (format!("{al2023}, instanceProfile: node"), "either spec.role or spec.instanceProfile"),
         (format!("{al2023}, role: nobody"), "iam:AddRoleToInstanceProfile failed"),
@@ -123,7 +125,7 @@ fn a_class_that_cannot_launch_says_why() {
 }
 
 #[test]
-fn a_node_drifts_when_its_image_its_subnet_or_its_security_groups_change() {
+fn a_node_drifts_when_its_image_its_subnet_its_security_groups_or_the_clusters_authority_change() {
     let site = Site::start("ec2");
     site.put([
         instance_class("EC2NodeClass", "default"),
@@ -152,5 +154,8 @@ fn a_node_drifts_when_its_image_its_subnet_or_its_security_groups_change() {
     let group = json!({ "GroupName": "more", "Description": "more", "TagSpecifications": tags });
     replaced_after(&|| drop(site.aws.call("ec2", "create_security_group", group.clone())));
     assert_eq!(site.claims()[0]["status"]["securityGroupIDs"].as_array().unwrap().len(), 2);
-    assert_eq!(site.aws.instances().len(), 4);
+    let rotated =
+        replaced_after(&|| site.aws.set(json!({ "cluster": { "certificateAuthority": { "data": "bmV3" } } })));
+    assert!(text(&site.aws.template_of(&rotated)["UserData"]).contains(r#""certificateAuthority":"bmV3""#));
+    assert_eq!(site.aws.instances().len(), 5);
 }

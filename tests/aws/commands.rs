@@ -25,6 +25,7 @@ fn the_discovered_catalog_agrees_with_the_embedded_one_and_plan_reads_it() {
             network_mbps: if embedded.network_mbps < 100_000 { embedded.network_mbps } else { live.network_mbps },
             spot_supported: live.spot_supported,
             spot_prices: live.spot_prices.clone(),
+            dedicated_price: (!embedded.bare_metal).then_some(embedded.on_demand_price * 2.0 * 1.25),
             ..(**embedded).clone()
         };
         assert_eq!(**live, priced);
@@ -64,14 +65,20 @@ fn called_actions(folder: &Path, actions: &mut BTreeSet<String>) {
 fn the_policy_has_every_action_that_the_operator_calls_and_no_other() {
     let mut called = BTreeSet::new();
     called_actions(&repository().join("host/aws/src"), &mut called);
-    let of_set_up_commands =
-        ["ec2:CreateSubnet", "ec2:DescribeVpcs", "iam:SimulatePrincipalPolicy", "outposts:GetOutpost"];
+    let of_set_up_commands = [
+        "ec2:CreateSubnet",
+        "ec2:DescribeVpcs",
+        "eks:ListAccessEntries",
+        "eks:ListAddons",
+        "iam:SimulatePrincipalPolicy",
+        "outposts:GetOutpost",
+    ];
     called.retain(|action| !of_set_up_commands.contains(&&**action));
     let implied = [
         "ec2:CreateTags",
-        "ec2:RunInstances",
+        "ecr:BatchGetImage",
+        "ecr:GetDownloadUrlForLayer",
         "eks:TagResource",
-        "iam:GetRole",
         "iam:PassRole",
         "iam:TagInstanceProfile",
     ];
@@ -81,6 +88,7 @@ fn the_policy_has_every_action_that_the_operator_calls_and_no_other() {
         "--launchers=ec2,outpost,fargate",
         "--node-roles=node",
         "--interruption-queue=shop",
+        "--ecr-repositories=policies",
     ]);
     let granted = policy["Statement"].as_array().unwrap().iter().flat_map(|it| it["Action"].as_array().unwrap());
     assert_eq!(granted.map(|action| action.as_str().unwrap().to_owned()).collect::<BTreeSet<_>>(), called);
@@ -154,11 +162,17 @@ fn doctor_names_each_missing_thing_and_changes_nothing() {
             "{level} {words} in\n{report}"
         );
     };
-    has(&doctor().success(), "ok", "the role has every permission");
-    site.aws.set(json!({ "denied": ["pricing:GetProducts"] }));
+    let report = doctor().success();
+    has(&report, "ok", "the role has every permission");
+    has(&report, "ok", "has an access entry");
+    has(&report, "warning", "--addon-name eks-pod-identity-agent");
+    has(&report, "warning", "--aws-service-name spot.amazonaws.com");
+    let old_mode = json!({ "accessConfig": { "authenticationMode": "CONFIG_MAP" } });
+    site.aws.set(json!({ "denied": ["pricing:GetProducts"], "cluster": old_mode }));
     site.put([pods("coredns", 0, "1").namespace("kube-system").annotations("eks.amazonaws.com/compute-type: ec2")]);
     let report = doctor().success();
     has(&report, "warning", "lacks pricing:GetProducts");
+    has(&report, "warning", "authenticationMode=API_AND_CONFIG_MAP");
     has(&report, "warning", "CoreDNS is kept off Fargate");
     let fix = report.split('\'').find(|part| part.starts_with("[{")).unwrap();
     site.kubectl(&["-n", "kube-system", "patch", "deployment", "coredns", "--type=json", "-p", fix]);

@@ -35,7 +35,7 @@ fn pods_get_instances_in_one_call_which_are_replaced_when_interrupted_and_end_wh
     assert_eq!(site.claims()[0]["spec"]["pricePerHour"], 0.043);
     let [fleet] = &site.aws.calls(FLEET)[..] else { panic!("{:?}", site.aws.calls(FLEET)) };
     assert_eq!(fleet["TargetCapacitySpecification.TotalTargetCapacity"], "3");
-    assert_eq!(fleet["SpotOptions.AllocationStrategy"], "capacity-optimized-prioritized");
+    assert_eq!(fleet["SpotOptions.AllocationStrategy"], "price-capacity-optimized");
     assert_eq!(fleet["LaunchTemplateConfigs.1.Overrides.2.InstanceType"], "m5.large");
     assert!(!fleet.to_string().contains("karpenter"), "{fleet}");
     assert!(site.list("nodes").iter().all(|it| it["metadata"]["labels"]["node-role.kubernetes.io/web"] == ""));
@@ -57,6 +57,7 @@ fn pods_get_instances_in_one_call_which_are_replaced_when_interrupted_and_end_wh
     let affected = json!([{ "entityValue": first[1]["id"] }]);
     let health = json!({ "service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": affected });
     site.aws.notify("aws.health", "AWS Health Event", health);
+    site.await_event("SpotRebalanceRecommendation", "");
     site.await_moved("web", 3, &ids(&first[..2]));
     let second = site.await_tidy(3);
     assert_eq!(second[0]["id"], first[2]["id"]);
@@ -174,16 +175,25 @@ fn each_refusal_gets_its_own_reaction() {
             "{shortages}: {newest}"
         );
     }
+    site.await_event("LaunchedAlternative", "chose m5.large at $0.0480 an hour. The plan had m5a.large at $0.0430");
     site.await_event("NoCapacity", "Service Quotas");
     site.await_event("NoCapacity", "create-service-linked-role");
 
-    site.aws.set(json!({ "shortages": [{ "code": "InvalidParameterValue" }] }));
+    site.aws.set(json!({ "shortages": [{ "code": "ProfileUnknown" }] }));
     let count = add_a_pod(&site);
     site.await_event("NoCapacity", "iamInstanceProfile");
     for name in site.aws.state()["templates"].as_object().unwrap().keys() {
         site.aws.call("ec2", "delete_launch_template", json!({ "LaunchTemplateName": name }));
     }
     site.aws.set(json!({ "shortages": [] }));
+    site.await_running("web", count);
+
+    site.aws.set(json!({ "shortages": [{ "code": "InvalidParameterValue" }] }));
+    let (before, count) = (site.aws.calls(FLEET).len(), add_a_pod(&site));
+    site.await_ready("nodepools", "default", Some("ec2:CreateFleet failed with InvalidParameterValue"));
+    assert_eq!(site.aws.calls(FLEET).len(), before + 1);
+    site.aws.set(json!({ "shortages": [] }));
+    site.put([regional_class().spec("ipPrefixCount: 0")]);
     site.await_running("web", count);
 
     site.aws.set(json!({ "denied": [FLEET] }));

@@ -9,7 +9,7 @@ use tenon_tests::process::{holds, wait_for};
 
 use super::account::{NETWORK, Site, thrifty};
 
-fn class(namespaces: &str) -> Manifest {
+pub fn class(namespaces: &str) -> Manifest {
     let [class, _] = fargate(namespaces);
     class.spec(NETWORK).spec("podExecutionRoleARN: 'arn:aws:iam::123456789012:role/pods'")
 }
@@ -82,6 +82,13 @@ fn small_pods_go_to_fargate_if_their_controller_replaces_them_and_their_policy_a
     site.put([pods("choosy", 1, "100m").select("tenon.dev/nodepool", "serverless")]);
     site.await_event("NoNode", "a label that Fargate's nodes lack");
     site.kubectl(&["delete", "pod/bare", "pod/forged", "deployment/choosy"]);
+    let firewall =
+        object("networking.k8s.io/v1", "NetworkPolicy", "deny", "spec: {podSelector: {matchLabels: {app: guarded}}}");
+    site.put([firewall]);
+    site.await_tidy(0);
+    site.put([pods("guarded", 1, "100m")]);
+    assert_eq!(on_fargate(&site, "guarded", 1), 0);
+    site.put([pods("guarded", 0, "100m")]);
     site.await_tidy(0);
     site.put([team_policy("default", "{module: 'builtin:instance-filter', config: {launchers: [ec2]}}")]);
     site.await_event("Loaded", "");

@@ -14,9 +14,7 @@ fn rack_pool() -> Manifest {
 }
 
 fn start(weather: serde_json::Value) -> Site {
-    let mut site = Site::bare("ec2,outpost", "");
-    site.aws.set(weather);
-    site.run(&[]);
+    let site = Site::start_in("ec2,outpost", weather);
     site.put([instance_class("OutpostNodeClass", "rack").spec(&format!("outpostARN: '{OUTPOST}'")), rack_pool()]);
     site.await_ready("nodepools", "rack", None);
     site

@@ -64,11 +64,37 @@ fn old_files_and_migrated_ones_give_the_same_plan_and_migrating_again_changes_no
 }
 
 #[test]
-fn an_overlay_becomes_a_pricing_policy() {
+fn an_overlay_keeps_its_fields() {
     let spec = format!("spec: {{requirements: [{}], priceAdjustment: '-50%'}}", expression(TYPE, "In", "m5.large"));
     let input = stream([m5_pool(), object("karpenter.sh/v1alpha1", "NodeOverlay", "deal", &spec)]);
-    assert_eq!(migrate(&input).0[1]["spec"]["module"], "builtin:pricing");
+    assert_eq!(migrate(&input).0[1]["spec"]["priceAdjustment"], "-50%");
     assert_eq!(plan(&(input + &stream([pod("a", "1")])))["launches"][0]["pricePerHour"], 0.048);
+}
+
+#[test]
+fn a_capacity_buffer_becomes_a_headroom_with_its_workloads_shape() {
+    let buffer =
+        |spec: &str| object("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "spare", "{}").with("spec", spec);
+    let web = pods("web", 10, "1500m").select(ZONE, B);
+    let of_web = "scalableRef: {apiGroup: apps, kind: Deployment, name: web}";
+    for (size, replicas) in
+        [("percentage: 21", 3), ("replicas: 5, percentage: 21", 5), ("replicas: 5, limits: {cpu: 4}", 2)]
+    {
+        let headroom = migrate(&stream([buffer(&format!("{{{of_web}, {size}}}")), web.clone()])).0.remove(0);
+        assert_eq!(
+            (&headroom["spec"]["replicas"], &headroom["spec"]["nodeSelector"]),
+            (&json!(replicas), &json!({ ZONE: B }))
+        );
+    }
+    let template = object(
+        "v1",
+        "PodTemplate",
+        "big",
+        "template: {spec: {containers: [{name: a, resources: {requests: {cpu: 3}}}]}}",
+    );
+    let by_template = buffer("{podTemplateRef: {name: big}, replicas: 1}");
+    assert_eq!(plan(&stream([m5_pool(), by_template.clone(), template]))["launches"][0]["instanceType"], "m5.xlarge");
+    assert_has(&migrate(&stream([by_template])).1, &["warning: ", "add the PodTemplate default/big"]);
 }
 
 #[test]

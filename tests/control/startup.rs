@@ -1,6 +1,7 @@
 //! From a node's joining until its pods land.
 
 use jiff::{SignedDuration, Timestamp};
+use tenon_control::Command;
 use tenon_model::{Node, NodeName, keys};
 use tenon_tests::manifests::*;
 
@@ -90,4 +91,20 @@ fn a_replacement_that_stalls_with_a_pod_on_it_does_not_keep_its_move_for_ever() 
     let record = story.event("after: 25m, scale: default/web, replicas: 1").play();
     record.assert_said("DisruptionCalledOff", &["its replacement", "failed"]);
     assert!(!record.nodes.contains_key(record.first_node()) && record.pods.iter().all(|pod| pod.ready));
+}
+
+#[test]
+fn a_class_whose_nodes_never_join_is_tried_one_node_at_a_time_until_one_does() {
+    let story = Story::new([xlarge_pool(), pods("web", 0, "3")]).with("duration: 4h");
+    let story = story
+        .event("after: 1m, upgrade: default, fault: NeverJoins")
+        .event("after: 2m, scale: default/web, replicas: 30");
+    let record = story.event("after: 3h, upgrade: default").play();
+    let created = record.times("CreateClaim");
+    let between = |from, to| created.iter().filter(|at| (minute(from)..minute(to)).contains(at)).count();
+    assert_eq!(between(0, 17), 30);
+    assert!((2..=4).contains(&between(17, 77)), "{created:?}");
+    let says_why = |(_, it): &(_, Command)| matches!(it, Command::PoolStatus(_, report) if report.failed_starts.as_ref().is_some_and(|why| why.contains("has not joined")));
+    assert!(record.commands.iter().any(says_why));
+    assert!(record.pods.len() == 30 && record.pods.iter().all(|pod| pod.ready));
 }

@@ -25,6 +25,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Mutex;
 
+use jiff::SignedDuration;
 use tenon_model::{NoPolicies, Policies};
 use tenon_tests::generator::seeds;
 
@@ -38,6 +39,7 @@ use crate::planner::fixture;
 
 /// One seed in so many runs the built-in policies in WebAssembly.
 const WASM_SHARE: u64 = 20;
+const LONG_RUN: SignedDuration = SignedDuration::from_hours(40);
 
 fn policies(seed: u64, is_picky: bool, bug: Option<Bug>) -> Box<dyn Policies> {
     match bug {
@@ -47,8 +49,20 @@ fn policies(seed: u64, is_picky: bool, bug: Option<Bug>) -> Box<dyn Policies> {
     }
 }
 
+/// A move may be put off for hours, until a broken promise has faded or its node has long been quiet. So a cluster that
+/// has not come to rest is played again for longer, and must have by then.
 fn breaches(seed: u64, bug: Option<Bug>, is_verbose: bool) -> Vec<(Breach, String)> {
-    let (cluster, failing) = (RandomCluster::new(seed), &Cell::new(None));
+    let found = play(RandomCluster::new(seed), seed, bug, is_verbose);
+    if found.iter().all(|(breach, _)| *breach != Breach::Churn) {
+        return found;
+    }
+    let mut cluster = RandomCluster::new(seed);
+    cluster.scenario.duration = Some(LONG_RUN);
+    play(cluster, seed, bug, is_verbose)
+}
+
+fn play(cluster: RandomCluster, seed: u64, bug: Option<Bug>, is_verbose: bool) -> Vec<(Breach, String)> {
+    let failing = &Cell::new(None);
     if is_verbose {
         cluster.manifests.iter().for_each(|manifest| eprintln!("{manifest}"));
         cluster.scenario.events.iter().for_each(|event| eprintln!("{event:?}"));

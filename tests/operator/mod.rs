@@ -1,8 +1,10 @@
 //! `tenon run` with the simulated cloud, on a real control plane.
 
 mod capacity;
+mod chart;
 // Tests start in alphabetical order, and one of these waits minutes for the clock, so they should stay early.
 mod drift;
+mod image;
 mod karpenter;
 mod live;
 mod node_life;

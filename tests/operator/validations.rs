@@ -24,6 +24,8 @@ fn pools() -> Vec<Manifest> {
         (CAPACITY, "In", "spot, ondemand"),
         (ARCH, "NotIn", "x86_64"),
         (ARCH, "In", "arm64"),
+        ("topology.k8s.aws/zone-id", "In", "use1-az1"),
+        ("karpenter.k8s.aws/placement-group-partition", "In", "'1'"),
     ];
     let budgets = [
         "{nodes: '0', schedule: '@daily', duration: 1h, timeZone: Europe/Paris}",
@@ -57,7 +59,17 @@ fn others() -> Vec<Manifest> {
     let [rack, _] = outpost("{}");
     let racks = [rack.clone(), rack.clone().with("spec.outpostARN", "op-1"), rack.with("spec.pricePerHour", "2000000")];
     let thresholds = ["500Mi", "5%", "1e9", "1G", "500MB", "half"].map(threshold);
-    [&racks[..], &thresholds, &["", "web"].map(policy)].concat()
+    let overlays = [
+        "price: '0.5'",
+        "price: cheap",
+        "priceAdjustment: '+5%'",
+        "priceAdjustment: '5%'",
+        "price: '1', priceAdjustment: '-1'",
+        "capacity: {cpu: 1}",
+        "capacity: {hugepages-2Mi: 1Gi}",
+    ];
+    let overlays = overlays.map(|spec| object("tenon.dev/v1", "NodeOverlay", "deal", &format!("spec: {{{spec}}}")));
+    [&racks[..], &overlays, &thresholds, &["", "web"].map(policy)].concat()
 }
 
 #[test]

@@ -54,6 +54,7 @@ locals {
       detail-type = [
         "EC2 Spot Instance Interruption Warning",
         "EC2 Capacity Reservation Instance Interruption Warning",
+        "EC2 Instance Rebalance Recommendation",
         "EC2 Instance State-change Notification",
       ]
     })

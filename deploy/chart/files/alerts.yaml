@@ -41,6 +41,10 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Decisions take over five seconds. Give the operator more CPU."}
+      - alert: TenonNodesDoNotStart
+        expr: max by (class) (tenon_failed_starts) >= 2
+        labels: {severity: critical}
+        annotations: {summary: "Nodes of class {{ $labels.class }} do not start. Its NodePools' conditions say why."}
       - alert: TenonPricesNotLive
         expr: max(tenon_price_fallbacks) > 0
         for: 1h

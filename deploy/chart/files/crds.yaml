@@ -302,7 +302,7 @@ spec:
                           - message: Tenon sets this label itself; remove the requirement
                             rule: "!(self.key in ['kubernetes.io/hostname', 'tenon.dev/nodepool', 'karpenter.sh/nodepool'])"
                           - message: no offering has this label; correct the key, or remove the requirement
-                            rule: "!(self.key.startsWith('karpenter.k8s.aws/') || self.key.startsWith('karpenter.sh/') || self.key.startsWith('topology.k8s.aws/')) || self.operator in ['NotIn', 'DoesNotExist'] || self.key in ['karpenter.k8s.aws/instance-category', 'karpenter.k8s.aws/instance-generation', 'karpenter.k8s.aws/instance-family', 'karpenter.k8s.aws/instance-size', 'karpenter.k8s.aws/instance-cpu', 'karpenter.k8s.aws/instance-cpu-manufacturer', 'karpenter.k8s.aws/instance-memory', 'karpenter.k8s.aws/instance-ebs-bandwidth', 'karpenter.k8s.aws/instance-network-bandwidth', 'karpenter.k8s.aws/instance-local-nvme', 'karpenter.k8s.aws/instance-gpu-name', 'karpenter.k8s.aws/instance-gpu-manufacturer', 'karpenter.k8s.aws/instance-gpu-count', 'karpenter.k8s.aws/instance-gpu-memory', 'karpenter.k8s.aws/instance-accelerator-name', 'karpenter.k8s.aws/instance-accelerator-manufacturer', 'karpenter.k8s.aws/instance-accelerator-count', 'karpenter.k8s.aws/instance-hypervisor', 'karpenter.k8s.aws/instance-capability-flex', 'karpenter.k8s.aws/instance-tenancy', 'karpenter.sh/capacity-type']"
+                            rule: "!(self.key.startsWith('karpenter.k8s.aws/') || self.key.startsWith('karpenter.sh/') || self.key.startsWith('topology.k8s.aws/')) || self.operator in ['NotIn', 'DoesNotExist'] || self.key in ['karpenter.k8s.aws/instance-category', 'karpenter.k8s.aws/instance-generation', 'karpenter.k8s.aws/instance-family', 'karpenter.k8s.aws/instance-size', 'karpenter.k8s.aws/instance-cpu', 'karpenter.k8s.aws/instance-cpu-manufacturer', 'karpenter.k8s.aws/instance-memory', 'karpenter.k8s.aws/instance-ebs-bandwidth', 'karpenter.k8s.aws/instance-network-bandwidth', 'karpenter.k8s.aws/instance-local-nvme', 'karpenter.k8s.aws/instance-gpu-name', 'karpenter.k8s.aws/instance-gpu-manufacturer', 'karpenter.k8s.aws/instance-gpu-count', 'karpenter.k8s.aws/instance-gpu-memory', 'karpenter.k8s.aws/instance-accelerator-name', 'karpenter.k8s.aws/instance-accelerator-manufacturer', 'karpenter.k8s.aws/instance-accelerator-count', 'karpenter.k8s.aws/instance-hypervisor', 'karpenter.k8s.aws/instance-capability-flex', 'karpenter.k8s.aws/instance-cpu-sustained-clock-speed-mhz', 'karpenter.k8s.aws/instance-encryption-in-transit-supported', 'karpenter.k8s.aws/nitro-sandbox', 'karpenter.k8s.aws/instance-tenancy', 'topology.k8s.aws/zone-id', 'karpenter.k8s.aws/placement-group-id', 'karpenter.k8s.aws/capacity-reservation-id', 'karpenter.k8s.aws/capacity-reservation-type', 'karpenter.k8s.aws/capacity-reservation-interruptible', 'karpenter.sh/capacity-type', 'karpenter.k8s.aws/placement-group-partition']"
                           - message: >-
                               a value of karpenter.sh/capacity-type is unknown; use on-demand or spot or
                               reserved
@@ -779,6 +779,7 @@ spec:
                       nullable: true
                       type: integer
                     interfaceType:
+                      description: interface, or efa-only for an EFA device that takes no address.
                       nullable: true
                       type: string
                     networkCardIndex:
@@ -803,6 +804,12 @@ spec:
                     nullable: true
                     type: object
                 type: object
+              reservedENIs:
+                description: "Interfaces that give pods no addresses: one for custom networking, and one for pods' security groups."
+                format: int64
+                minimum: 0.0
+                nullable: true
+                type: integer
               role:
                 description: The nodes' IAM role. Give this or instanceProfile.
                 nullable: true
@@ -847,6 +854,15 @@ spec:
               userData:
                 nullable: true
                 type: string
+              vmMemoryOverheadPercent:
+                description: >-
+                  The share of memory that plans expect a node to lack, until one reports its
+                  own. The default is 0.075.
+                format: double
+                maximum: 0.9
+                minimum: 0.0
+                nullable: true
+                type: number
             type: object
           status:
             nullable: true
@@ -879,10 +895,27 @@ spec:
               capacityReservations:
                 items:
                   properties:
+                    available:
+                      default: 0
+                      description: Those that are free.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    capacityBlock:
+                      type: boolean
+                    dedicated:
+                      type: boolean
+                    drainAt:
+                      description: When its nodes are drained, if EC2 ends their instances with it.
+                      format: date-time
+                      nullable: true
+                      type: string
                     id:
                       type: string
                     instanceType:
                       type: string
+                    interruptible:
+                      type: boolean
                     slots:
                       description: The instances that are free, and those that are Tenon's.
                       format: int64
@@ -897,6 +930,25 @@ spec:
                   - zone
                   type: object
                 type: array
+              cluster:
+                description: What nodes are told of the cluster.
+                nullable: true
+                properties:
+                  certificateAuthority:
+                    default: ""
+                    description: In base64.
+                    type: string
+                  endpoint:
+                    default: ""
+                    type: string
+                  localID:
+                    description: For a cluster whose control plane is on an Outpost.
+                    nullable: true
+                    type: string
+                  serviceCIDR:
+                    default: ""
+                    type: string
+                type: object
               conditions:
                 description: Ready, and one for each thing that it depends on.
                 items:
@@ -925,6 +977,11 @@ spec:
                   - type
                   type: object
                 type: array
+              endedCapacityReservations:
+                description: Those that have ended, and whose instances run on as on-demand ones.
+                items:
+                  type: string
+                type: array
               fargateProfile:
                 description: The Fargate profile that takes new pods.
                 nullable: true
@@ -932,6 +989,25 @@ spec:
               instanceProfile:
                 nullable: true
                 type: string
+              placementGroup:
+                nullable: true
+                properties:
+                  arn:
+                    type: string
+                  id:
+                    type: string
+                  strategy:
+                    description: cluster, partition or spread.
+                    type: string
+                  zone:
+                    description: "For a cluster group: the zone of its instances, if it has any."
+                    nullable: true
+                    type: string
+                required:
+                - arn
+                - id
+                - strategy
+                type: object
               securityGroups:
                 items:
                   properties:
@@ -943,6 +1019,11 @@ spec:
                   required:
                   - id
                   type: object
+                type: array
+              shiftedZones:
+                description: The zones that a zonal shift has moved traffic away from.
+                items:
+                  type: string
                 type: array
               slots:
                 additionalProperties:
@@ -958,11 +1039,19 @@ spec:
                       type: string
                     zone:
                       type: string
+                    zoneID:
+                      nullable: true
+                      type: string
                   required:
                   - id
                   - zone
                   type: object
                 type: array
+              unusableCapacityReservations:
+                additionalProperties:
+                  type: string
+                description: Why each of the other reservations that the terms select cannot be used.
+                type: object
             type: object
         required:
         - spec
@@ -1257,6 +1346,7 @@ spec:
                       nullable: true
                       type: integer
                     interfaceType:
+                      description: interface, or efa-only for an EFA device that takes no address.
                       nullable: true
                       type: string
                     networkCardIndex:
@@ -1295,6 +1385,12 @@ spec:
                 x-kubernetes-validations:
                 - message: write less than a million dollars
                   rule: self < 1000000.0
+              reservedENIs:
+                description: "Interfaces that give pods no addresses: one for custom networking, and one for pods' security groups."
+                format: int64
+                minimum: 0.0
+                nullable: true
+                type: integer
               role:
                 description: The nodes' IAM role. Give this or instanceProfile.
                 nullable: true
@@ -1346,6 +1442,15 @@ spec:
               userData:
                 nullable: true
                 type: string
+              vmMemoryOverheadPercent:
+                description: >-
+                  The share of memory that plans expect a node to lack, until one reports its
+                  own. The default is 0.075.
+                format: double
+                maximum: 0.9
+                minimum: 0.0
+                nullable: true
+                type: number
               zone:
                 description: >-
                   The zone that the Outpost is anchored to. In a cluster, its subnets' zone is
@@ -1386,10 +1491,27 @@ spec:
               capacityReservations:
                 items:
                   properties:
+                    available:
+                      default: 0
+                      description: Those that are free.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    capacityBlock:
+                      type: boolean
+                    dedicated:
+                      type: boolean
+                    drainAt:
+                      description: When its nodes are drained, if EC2 ends their instances with it.
+                      format: date-time
+                      nullable: true
+                      type: string
                     id:
                       type: string
                     instanceType:
                       type: string
+                    interruptible:
+                      type: boolean
                     slots:
                       description: The instances that are free, and those that are Tenon's.
                       format: int64
@@ -1404,6 +1526,25 @@ spec:
                   - zone
                   type: object
                 type: array
+              cluster:
+                description: What nodes are told of the cluster.
+                nullable: true
+                properties:
+                  certificateAuthority:
+                    default: ""
+                    description: In base64.
+                    type: string
+                  endpoint:
+                    default: ""
+                    type: string
+                  localID:
+                    description: For a cluster whose control plane is on an Outpost.
+                    nullable: true
+                    type: string
+                  serviceCIDR:
+                    default: ""
+                    type: string
+                type: object
               conditions:
                 description: Ready, and one for each thing that it depends on.
                 items:
@@ -1432,6 +1573,11 @@ spec:
                   - type
                   type: object
                 type: array
+              endedCapacityReservations:
+                description: Those that have ended, and whose instances run on as on-demand ones.
+                items:
+                  type: string
+                type: array
               fargateProfile:
                 description: The Fargate profile that takes new pods.
                 nullable: true
@@ -1439,6 +1585,25 @@ spec:
               instanceProfile:
                 nullable: true
                 type: string
+              placementGroup:
+                nullable: true
+                properties:
+                  arn:
+                    type: string
+                  id:
+                    type: string
+                  strategy:
+                    description: cluster, partition or spread.
+                    type: string
+                  zone:
+                    description: "For a cluster group: the zone of its instances, if it has any."
+                    nullable: true
+                    type: string
+                required:
+                - arn
+                - id
+                - strategy
+                type: object
               securityGroups:
                 items:
                   properties:
@@ -1450,6 +1615,11 @@ spec:
                   required:
                   - id
                   type: object
+                type: array
+              shiftedZones:
+                description: The zones that a zonal shift has moved traffic away from.
+                items:
+                  type: string
                 type: array
               slots:
                 additionalProperties:
@@ -1465,11 +1635,19 @@ spec:
                       type: string
                     zone:
                       type: string
+                    zoneID:
+                      nullable: true
+                      type: string
                   required:
                   - id
                   - zone
                   type: object
                 type: array
+              unusableCapacityReservations:
+                additionalProperties:
+                  type: string
+                description: Why each of the other reservations that the terms select cannot be used.
+                type: object
             type: object
         required:
         - spec
@@ -1572,10 +1750,27 @@ spec:
               capacityReservations:
                 items:
                   properties:
+                    available:
+                      default: 0
+                      description: Those that are free.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    capacityBlock:
+                      type: boolean
+                    dedicated:
+                      type: boolean
+                    drainAt:
+                      description: When its nodes are drained, if EC2 ends their instances with it.
+                      format: date-time
+                      nullable: true
+                      type: string
                     id:
                       type: string
                     instanceType:
                       type: string
+                    interruptible:
+                      type: boolean
                     slots:
                       description: The instances that are free, and those that are Tenon's.
                       format: int64
@@ -1590,6 +1785,25 @@ spec:
                   - zone
                   type: object
                 type: array
+              cluster:
+                description: What nodes are told of the cluster.
+                nullable: true
+                properties:
+                  certificateAuthority:
+                    default: ""
+                    description: In base64.
+                    type: string
+                  endpoint:
+                    default: ""
+                    type: string
+                  localID:
+                    description: For a cluster whose control plane is on an Outpost.
+                    nullable: true
+                    type: string
+                  serviceCIDR:
+                    default: ""
+                    type: string
+                type: object
               conditions:
                 description: Ready, and one for each thing that it depends on.
                 items:
@@ -1618,6 +1832,11 @@ spec:
                   - type
                   type: object
                 type: array
+              endedCapacityReservations:
+                description: Those that have ended, and whose instances run on as on-demand ones.
+                items:
+                  type: string
+                type: array
               fargateProfile:
                 description: The Fargate profile that takes new pods.
                 nullable: true
@@ -1625,6 +1844,25 @@ spec:
               instanceProfile:
                 nullable: true
                 type: string
+              placementGroup:
+                nullable: true
+                properties:
+                  arn:
+                    type: string
+                  id:
+                    type: string
+                  strategy:
+                    description: cluster, partition or spread.
+                    type: string
+                  zone:
+                    description: "For a cluster group: the zone of its instances, if it has any."
+                    nullable: true
+                    type: string
+                required:
+                - arn
+                - id
+                - strategy
+                type: object
               securityGroups:
                 items:
                   properties:
@@ -1636,6 +1874,11 @@ spec:
                   required:
                   - id
                   type: object
+                type: array
+              shiftedZones:
+                description: The zones that a zonal shift has moved traffic away from.
+                items:
+                  type: string
                 type: array
               slots:
                 additionalProperties:
@@ -1651,11 +1894,19 @@ spec:
                       type: string
                     zone:
                       type: string
+                    zoneID:
+                      nullable: true
+                      type: string
                   required:
                   - id
                   - zone
                   type: object
                 type: array
+              unusableCapacityReservations:
+                additionalProperties:
+                  type: string
+                description: Why each of the other reservations that the terms select cannot be used.
+                type: object
             type: object
         required:
         - spec
@@ -1877,6 +2128,10 @@ spec:
             nullable: true
             properties:
               capacityReservationID:
+                nullable: true
+                type: string
+              certificateAuthority:
+                description: A digest of the certificate authority that the node trusts.
                 nullable: true
                 type: string
               conditions:
@@ -2799,6 +3054,134 @@ spec:
         required:
         - spec
         title: Headroom
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodeoverlays.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: NodeOverlay
+    plural: nodeoverlays
+    shortNames:
+    - tov
+    singular: nodeoverlay
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.weight
+      name: Weight
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Changes the price that plans give some offerings, or adds resources to them. It
+          changes no node.
+        properties:
+          spec:
+            description: >-
+              Changes the price that plans give some offerings, or adds resources to them. It
+              changes no node.
+            properties:
+              capacity:
+                additionalProperties:
+                  pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                  x-kubernetes-int-or-string: true
+                description: Extended resources and huge pages that the nodes will report.
+                type: object
+                x-kubernetes-validations:
+                - message: an overlay cannot change cpu
+                  rule: "!('cpu' in self)"
+                - message: an overlay cannot change memory
+                  rule: "!('memory' in self)"
+                - message: an overlay cannot change ephemeral-storage
+                  rule: "!('ephemeral-storage' in self)"
+                - message: an overlay cannot change pods
+                  rule: "!('pods' in self)"
+              price:
+                description: Dollars per hour, in place of the offering's price.
+                nullable: true
+                type: string
+                x-kubernetes-validations:
+                - message: write dollars, such as "0.5"
+                  rule: self.matches('^ *[+]?[0-9.eE+-]+ *$')
+              priceAdjustment:
+                description: "Dollars or a percentage, with a sign: +0.05 or -10%."
+                nullable: true
+                type: string
+                x-kubernetes-validations:
+                - message: write a signed amount or percentage, such as "+0.05" or "-10%"
+                  rule: self.matches('^ *[+-][0-9.eE+-]+ *%? *$')
+              requirements:
+                description: The labels that an offering must have. With none, all are selected.
+                items:
+                  description: A condition on one label.
+                  properties:
+                    key:
+                      type: string
+                    minValues:
+                      description: "In a NodePool: how many distinct values of this label a launch's candidates must span."
+                      format: int64
+                      maximum: 50.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                    operator:
+                      enum:
+                      - In
+                      - NotIn
+                      - Exists
+                      - DoesNotExist
+                      - Gt
+                      - Lt
+                      - Gte
+                      - Lte
+                      type: string
+                    values:
+                      description: >-
+                        At least one for In and NotIn, one whole number for a comparison, and otherwise
+                        none.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - key
+                  - operator
+                  type: object
+                  x-kubernetes-validations:
+                  - message: the operator In needs at least one value
+                    rule: "self.operator != 'In' || (has(self.values) ? size(self.values) : 0) > 0"
+                  - message: Exists and DoesNotExist take no values; remove them, or use In or NotIn
+                    rule: "!(self.operator in ['Exists', 'DoesNotExist']) || (has(self.values) ? size(self.values) : 0) == 0"
+                  - message: a comparison needs one whole number; write values such as ["4"]
+                    rule: "!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || (has(self.values) ? size(self.values) : 0) == 1 && type(int(self.values[0])) == int"
+                type: array
+              weight:
+                description: >-
+                  Where overlays set the same thing, the highest weight wins, and then the later
+                  name.
+                format: int64
+                maximum: 10000.0
+                minimum: 0.0
+                nullable: true
+                type: integer
+            type: object
+            x-kubernetes-validations:
+            - message: give price or priceAdjustment, not both
+              rule: "!has(self.price) || !has(self.priceAdjustment)"
+        required:
+        - spec
+        title: NodeOverlay
         type: object
     served: true
     storage: true

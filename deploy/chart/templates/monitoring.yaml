@@ -4,11 +4,15 @@ metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}, labels: {ap
 spec:
   selector: {app.kubernetes.io/name: tenon}
   ports: [{name: http, port: 8080}, {name: webhook, port: 443, targetPort: webhook}]
-{{- if .Values.serviceMonitor }}
+{{- $monitor := ternary .Values.serviceMonitor (dict "enabled" .Values.serviceMonitor) (kindIs "map" .Values.serviceMonitor) }}
+{{- if $monitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
-metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
+metadata:
+  name: tenon
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{ merge (dict) ($monitor.additionalLabels | default dict) .Values.additionalLabels | toJson }}
 spec:
   selector: {matchLabels: {app.kubernetes.io/name: tenon}}
   endpoints: [{port: http}]

@@ -3,9 +3,8 @@ kind: ServiceAccount
 metadata:
   name: tenon
   namespace: {{ .Release.Namespace | quote }}
-  {{- with .Values.roleArn }}
-  annotations: {eks.amazonaws.com/role-arn: {{ quote . }}}
-  {{- end }}
+  {{- $role := ternary (dict) (dict "eks.amazonaws.com/role-arn" .Values.roleArn) (empty .Values.roleArn) }}
+  annotations: {{ merge (dict) .Values.serviceAccount.annotations $role | toJson }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -20,6 +19,7 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [get, list, watch]
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
   - {apiGroups: [tenon.dev], resources: ["*"], verbs: [get, list, watch]}

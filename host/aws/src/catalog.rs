@@ -1,6 +1,6 @@
 //! The region's instance types, and the zones that offer each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use aws_sdk_ec2::types::{InstanceTypeInfo, LocationType, UsageClassType};
@@ -16,11 +16,13 @@ impl Aws {
         let (types, zones, (prices, fallbacks)) =
             tokio::join!(types, self.offerings(LocationType::AvailabilityZone, None), self.refresh_prices());
         let (types, mut zones) = (types.called("ec2:DescribeInstanceTypes")?, zones?);
+        let embedded = tenon_manifests::embedded_catalog();
         let priced = |info: &InstanceTypeInfo| {
-            let instance = instance_type(info)?;
+            let instance = instance_type(info, &embedded)?;
             Some(Arc::new(InstanceType {
                 zones: zones.remove(&*instance.name)?,
                 on_demand_price: *prices.on_demand.get(&*instance.name)?,
+                dedicated_price: prices.dedicated.get(&*instance.name).copied(),
                 spot_prices: prices.spot_of(&instance),
                 spot_supported: instance.spot_supported && prices.may_have_spot(&instance.name),
                 ..instance
@@ -64,16 +66,15 @@ fn count(number: Option<i32>) -> u32 {
     number.and_then(|number| u32::try_from(number).ok()).unwrap_or(0)
 }
 
-/// `None` for a type that cannot be a Linux node, or that has only a fraction of a GPU.
-fn instance_type(info: &InstanceTypeInfo) -> Option<InstanceType> {
+/// `None` for a type that cannot be a Linux node.
+fn instance_type(info: &InstanceTypeInfo, embedded: &Catalog) -> Option<InstanceType> {
     let (processor, network) = (info.processor_info()?, info.network_info()?);
     let architecture = processor.supported_architectures().iter().find_map(|it| architecture(it.as_str()))?;
     let card =
         network.network_cards().iter().find(|it| it.network_card_index() == network.default_network_card_index());
     let gpu = info.gpu_info().and_then(|info| info.gpus().first());
-    if gpu.is_some_and(|gpu| count(gpu.count()) == 0) {
-        return None;
-    }
+    let has_fractional_gpu = gpu.is_some_and(|gpu| count(gpu.count()) == 0);
+    let gpu_count = gpu.and_then(|it| if has_fractional_gpu { it.logical_gpu_count() } else { it.count() });
     let devices = |number, maker, name| Devices { count: count(number), manufacturer: word(maker), name: word(name) };
     let neuron = info.neuron_info().and_then(|info| info.neuron_devices().first());
     let inference = info.inference_accelerator_info().and_then(|info| info.accelerators().first());
@@ -84,13 +85,38 @@ fn instance_type(info: &InstanceTypeInfo) -> Option<InstanceType> {
     let stated: Option<f64> =
         network.network_performance().and_then(|words| words.strip_suffix(" Gigabit")?.parse().ok());
     let ebs = info.ebs_info().and_then(|info| info.ebs_optimized_info());
+    let name = info.instance_type()?.as_str();
+    let strategies = info
+        .placement_group_info()
+        .iter()
+        .flat_map(|it| it.supported_strategies())
+        .map(|it| it.as_str().into())
+        .collect();
     Some(InstanceType {
-        name: info.instance_type()?.as_str().into(),
+        name: name.into(),
+        has_fractional_gpu,
+        // No API gives these.
+        branch_interfaces: embedded.get(name).map_or(0, |it| it.branch_interfaces),
+        efa_interfaces: count(network.efa_info().and_then(|it| it.maximum_efa_interfaces())),
+        network_cards: network.network_cards().len() as u32,
+        ebs_attachments: count(info.ebs_info().and_then(|it| it.maximum_ebs_attachments())),
+        shares_attachments: info
+            .ebs_info()
+            .and_then(|it| it.attachment_limit_type())
+            .is_some_and(|it| it.as_str() == "shared"),
+        clock_mhz: (processor.sustained_clock_speed_in_ghz().unwrap_or(0.0) * 1000.0).round() as u32,
+        encrypts_in_transit: network.encryption_in_transit_supported() == Some(true),
+        has_nitro_enclaves: info.nitro_enclaves_support().is_some_and(|it| it.as_str() == "supported"),
+        has_nested_virtualization: processor
+            .supported_features()
+            .iter()
+            .any(|it| it.as_str() == "nested-virtualization"),
+        placement_strategies: BTreeSet::into_iter(strategies).collect(),
         architecture: architecture.into(),
         cpu_millis: count(info.v_cpu_info()?.default_v_cpus()).checked_mul(1000)?,
         cpu_manufacturer: word(processor.manufacturer()),
         memory_mib: info.memory_info()?.size_in_mib()?.try_into().ok()?,
-        gpus: gpu.map(|it| devices(it.count(), it.manufacturer(), it.name())).unwrap_or_default(),
+        gpus: gpu.map(|it| devices(gpu_count, it.manufacturer(), it.name())).unwrap_or_default(),
         gpu_memory_mib: count(gpu.and_then(|gpu| gpu.memory_info()?.size_in_mib())),
         accelerators: neuron
             .map(|it| devices(it.count(), Some("aws"), it.name()))

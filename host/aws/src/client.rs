@@ -1,11 +1,13 @@
 //! The SDK's clients for one account and region. Most other files add methods to `Aws`.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use aws_config::retry::RetryConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region};
+use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::Provider;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use tenon_model::Catalog;
@@ -29,18 +31,38 @@ pub struct Options {
     pub queue: Option<String>,
     /// How long EC2 may take to list a new instance.
     pub settle_time: Duration,
+    pub stated: StatedCluster,
+    /// The price list cannot be reached.
+    pub is_isolated: bool,
+    pub skips_dry_runs: bool,
 }
+
+/// Each takes the place of what EKS says. With all four, EKS is not asked.
+#[derive(Clone, Debug, Default)]
+pub struct StatedCluster {
+    pub endpoint: Option<String>,
+    pub authority: Option<String>,
+    pub service_range: Option<String>,
+    pub version: Option<String>,
+}
+
+/// A user and a password.
+type Login = (String, String);
 
 pub struct Aws {
     pub(crate) options: Options,
     pub(crate) region: String,
     pub(crate) ec2: aws_sdk_ec2::Client,
+    pub(crate) ecr: aws_sdk_ecr::Client,
     pub(crate) eks: aws_sdk_eks::Client,
     pub(crate) iam: aws_sdk_iam::Client,
     pub(crate) outposts: aws_sdk_outposts::Client,
     pub(crate) pricing: aws_sdk_pricing::Client,
     pub(crate) sqs: aws_sdk_sqs::Client,
     pub(crate) ssm: aws_sdk_ssm::Client,
+    pub(crate) zonal_shift: aws_sdk_arczonalshift::Client,
+    /// For ECR, by region.
+    pub(crate) logins: Mutex<BTreeMap<String, (Instant, Login)>>,
     pub(crate) cluster: Cache,
     pub(crate) catalog: Mutex<Arc<Catalog>>,
     pub(crate) prices: Mutex<Prices>,
@@ -54,10 +76,15 @@ pub struct Aws {
 }
 
 impl Aws {
-    /// Takes credentials and endpoints from the SDK's usual places. It calls nothing yet.
+    /// Takes credentials, endpoints and proxies from the SDK's usual places. It calls nothing yet.
     pub async fn new(options: Options) -> Result<Self, String> {
-        let http =
-            aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https();
+        let http = aws_smithy_http_client::Builder::new().build_with_connector_fn(|settings, components| {
+            let mut connector = aws_smithy_http_client::Connector::builder().proxy_config(ProxyConfig::from_env());
+            connector
+                .set_connector_settings(settings.cloned())
+                .set_sleep_impl(components.and_then(|it| it.sleep_impl()));
+            connector.tls_provider(Provider::Rustls(CryptoMode::Ring)).build()
+        });
         let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(5));
         let mut loader = aws_config::defaults(BehaviorVersion::latest())
             .http_client(http)
@@ -75,12 +102,15 @@ impl Aws {
             region,
             terminations: Terminations::start(ec2.clone()),
             ec2,
+            ecr: aws_sdk_ecr::Client::new(&config),
             eks: aws_sdk_eks::Client::new(&config),
             iam: aws_sdk_iam::Client::new(&config),
             outposts: aws_sdk_outposts::Client::new(&config),
             pricing: aws_sdk_pricing::Client::from_conf(pricing.build()),
             sqs: aws_sdk_sqs::Client::new(&config),
             ssm: aws_sdk_ssm::Client::new(&config),
+            zonal_shift: aws_sdk_arczonalshift::Client::new(&config),
+            logins: Default::default(),
             cluster: Default::default(),
             catalog: Default::default(),
             prices: Default::default(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_cloud::{Class, Cloud, CloudNotice, Kept, Launcher, Listed, LiveCatalog};
+use tenon_cloud::{Class, Cloud, CloudNotice, InstanceStatuses, Kept, Launcher, Listed, LiveCatalog};
 use tenon_crd::NodeClassStatus;
 use tenon_model::{Catalog, Launched, NodeClaim, ProviderId};
 
@@ -37,12 +37,28 @@ impl Cloud for Aws {
         Ok(self.resolve_class(class, class::Purpose::Launching).await?)
     }
 
+    fn restore(&self, class: &Class, status: NodeClassStatus) {
+        self.restore_class(class, status);
+    }
+
     async fn doubts(&self) {
         self.classes.doubted.notified().await;
     }
 
     async fn instances(&self) -> Result<Vec<Listed>, String> {
         Ok(self.own_instances(None).await?.iter().filter_map(instances::listed).collect())
+    }
+
+    async fn failed_instances(&self) -> Result<Vec<(String, String)>, String> {
+        Ok(self.failures().await?)
+    }
+
+    async fn statuses(&self) -> Result<InstanceStatuses, String> {
+        Ok(self.instance_statuses().await?)
+    }
+
+    async fn registry_login(&self, host: &str) -> Result<(String, String), String> {
+        Ok(self.log_in_to(host).await?)
     }
 
     async fn collect(&self, leaked: &[ProviderId], kept: &Kept) -> Result<(), String> {

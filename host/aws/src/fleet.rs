@@ -7,13 +7,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use aws_sdk_ec2::operation::create_fleet::CreateFleetOutput;
+use futures::future::try_join_all;
 use jiff::SignedDuration;
-use tenon_model::{LaunchRequest, Launched, NodeClaim, Text, UNAVAILABLE_FOR, UnavailableOffering, keys};
+use tenon_crd::ReservationStatus;
+use tenon_model::{LaunchRequest, Launched, NodeClaim, NodeType, Text, UNAVAILABLE_FOR, UnavailableOffering, keys};
 
+use crate::class::reservations::is_about_to_end;
 use crate::client::Aws;
 use crate::common::lock;
 use crate::fault::{Called, Fault};
-use crate::order::{Order, count};
+use crate::order::{Choice, Order, count};
 use crate::reaction::{Reaction, react};
 use crate::state::classes::Resolved;
 use crate::state::fleets::Attempt;
@@ -23,6 +26,8 @@ use crate::template::Template;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Keeps a launch that fails at once from being planned again at once.
 const PAUSE: SignedDuration = SignedDuration::from_secs(5);
+/// EC2's limit for one fleet.
+const MOST_TEMPLATES: usize = 50;
 
 fn refused(avoided: UnavailableOffering, why: String) -> Launched {
     Launched { instances: Vec::new(), unavailable: vec![avoided], why }
@@ -30,6 +35,20 @@ fn refused(avoided: UnavailableOffering, why: String) -> Launched {
 
 fn subnets_in<'a>(class: &'a Resolved, request: &LaunchRequest) -> impl Iterator<Item = &'a str> {
     class.status.subnets.iter().filter(|it| Some(&*it.zone) == request.zone.as_deref()).map(|subnet| &*subnet.id)
+}
+
+/// The one that the plan named, unless it is about to end.
+fn reservation_for<'a>(class: &'a Resolved, request: &LaunchRequest) -> Option<&'a ReservationStatus> {
+    let id = request.labels.get(keys::RESERVATION_ID)?;
+    class.status.capacity_reservations.iter().find(|it| it.id == id && !is_about_to_end(it.drain_at))
+}
+
+/// An error that every choice has met, and that is not about capacity.
+fn fault_of_the_class<'a>(order: &Order, request: &LaunchRequest, errors: &'a [(Text, Fault)]) -> Option<&'a Fault> {
+    let (name, first) = errors.first()?;
+    let has_met_it = |choice: &Text| errors.iter().any(|(name, it)| name == choice && it.code == first.code);
+    (react(&first.code, &first.message, name, request).is_none() && order.instance_types().all(has_met_it))
+        .then_some(first)
 }
 
 fn unavailable_zone(request: &LaunchRequest) -> UnavailableOffering {
@@ -72,7 +91,7 @@ impl Aws {
         let reaction = |fault: &Fault| react(&fault.code, &fault.message, "", request);
         let mut sent = self.send(&order, claim).await;
         if sent.as_ref().is_err_and(|fault| reaction(fault) == Some(Reaction::RecreateTemplate)) {
-            self.templates.forget(&order.template.name);
+            self.forget_templates(&order);
             sent = self.send(&order, claim).await;
         }
         let fault = match sent {
@@ -95,42 +114,52 @@ impl Aws {
             }
             None => Ok(Launched { instances: earlier, ..self.refuse_class(request, fault.to_string()) }),
             Some(_) => {
-                let errors: Vec<_> = order.choices.iter().map(|(name, _)| (name.clone(), fault.clone())).collect();
+                let errors: Vec<_> = order.instance_types().map(|name| (name.clone(), fault.clone())).collect();
                 Ok(Launched { instances: earlier, ..self.weigh(&order, request, &errors) })
             }
         }
     }
 
-    fn order(&self, class: Arc<Resolved>, claim: &NodeClaim) -> Result<Order, Launched> {
-        let request = &claim.request;
+    pub(crate) fn order(&self, class: Arc<Resolved>, claim: &NodeClaim) -> Result<Order, Launched> {
+        let (request, catalog) = (&claim.request, lock(&self.catalog).clone());
         let is_reserved = &*request.capacity_type == keys::RESERVED;
+        let reservation =
+            is_reserved.then(|| reservation_for(&class, request).ok_or_else(|| Launched::sold_out(request)));
+        let reservation = reservation.transpose()?.cloned();
+        let (mut choices, mut templates, mut spot_prices) = (Vec::new(), Vec::<Template>::new(), Vec::new());
         // A template names one reservation, and a reservation has one type.
-        let types = request.instance_types.iter().take(if is_reserved { 1 } else { usize::MAX });
-        let choices: Vec<(Text, Text)> =
-            types.filter_map(|name| Some((name.clone(), self.image_for(&class, name)?))).collect();
-        let (first, _) = choices.first().ok_or_else(|| Launched::sold_out(request))?;
-        let reservations = class.status.capacity_reservations.iter();
-        let reservations =
-            reservations.filter(|it| it.instance_type == **first && Some(&*it.zone) == request.zone.as_deref());
-        let reservation = is_reserved.then(|| self.classes.take_room(reservations.map(|it| &*it.id), count(request)));
-        let reservation = reservation.map(|found| found.ok_or_else(|| Launched::sold_out(request))).transpose()?;
+        for name in request.instance_types.iter().take(if is_reserved { 1 } else { usize::MAX }) {
+            let Some((instance, image)) = catalog.get(name).and_then(|it| Some((it, class.image_for(it)?))) else {
+                continue;
+            };
+            let template =
+                Template::new(&class, claim, &NodeType::new(instance.clone(), &class.sizing), reservation.as_ref());
+            let template = template.map_err(|fault| self.refuse_class(request, fault.to_string()))?;
+            let position = templates.iter().position(|known| known.name == template.name).unwrap_or(templates.len());
+            if position < MOST_TEMPLATES {
+                templates.extend((position == templates.len()).then_some(template));
+                choices.push(Choice { instance_type: name.clone(), image, template: position });
+                spot_prices.push(instance.spot_price(request.zone.as_deref().unwrap_or_default()));
+            }
+        }
+        if choices.is_empty() {
+            return Err(Launched::sold_out(request));
+        }
         let subnet = self.classes.take_room(subnets_in(&class, request), count(request));
         let subnet = subnet
             .ok_or_else(|| refused(unavailable_zone(request), "No subnet in its zone has addresses left.".into()))?;
-        let template =
-            Template::new(&class, claim, reservation).map_err(|fault| self.refuse_class(request, fault.to_string()))?;
-        Ok(Order { template, subnet: subnet.into(), reservation: reservation.map(String::from), choices, class })
-    }
-
-    fn image_for(&self, class: &Resolved, instance_type: &str) -> Option<Text> {
-        let instance = lock(&self.catalog).get(instance_type)?.clone();
-        class.status.amis.iter().map(|status| status.image()).find(|image| image.suits(&instance)).map(|image| image.id)
+        let is_by_spot_price = &*request.capacity_type == keys::SPOT && spot_prices.is_sorted();
+        Ok(Order { templates, subnet: subnet.into(), reservation, choices, is_by_spot_price, class })
     }
 
     async fn send(&self, order: &Order, claim: &NodeClaim) -> Result<CreateFleetOutput, Fault> {
-        self.ensure_template(&order.template).await?;
+        try_join_all(order.templates.iter().map(|template| self.ensure_template(template))).await?;
         self.fleets.pace.acquire_one().await;
         order.request(&self.ec2, claim).send().await.called("ec2:CreateFleet")
+    }
+
+    fn forget_templates(&self, order: &Order) {
+        order.templates.iter().for_each(|template| self.templates.forget(&template.name));
     }
 
     /// A reply may have both instances and errors.
@@ -140,12 +169,15 @@ impl Aws {
             let (code, message) = (error.error_code().unwrap_or_default(), error.error_message().unwrap_or_default());
             let fault = Fault { action: "ec2:CreateFleet", code: code.into(), ..Fault::lasting(message) };
             let named = error.launch_template_and_overrides().and_then(|it| it.overrides()?.instance_type());
-            let concerned = order.choices.iter().filter(|(name, _)| named.is_none_or(|it| it.as_str() == &**name));
-            errors.extend(concerned.map(|(name, _)| (name.clone(), fault.clone())));
+            let concerned = order.instance_types().filter(|name| named.is_none_or(|it| it.as_str() == &***name));
+            errors.extend(concerned.map(|name| (name.clone(), fault.clone())));
         }
         let instances = order.instances(reply, request);
         if !instances.is_empty() {
             self.classes.with(&request.class, |state| state.profile_missed_since = None);
+        }
+        if let Some(fault) = fault_of_the_class(order, request, &errors).filter(|_| instances.is_empty()) {
+            return self.refuse_class(request, fault.to_string());
         }
         match errors.is_empty() && instances.len() <= request.others as usize {
             true => Launched { instances, ..Launched::sold_out(request) },
@@ -176,7 +208,7 @@ impl Aws {
                         .then(|| unavailable_zone(request))
                 }
                 Some(Reaction::RecreateTemplate) => {
-                    self.templates.forget(&order.template.name);
+                    self.forget_templates(order);
                     Some(UnavailableOffering::of_class(PAUSE))
                 }
                 Some(Reaction::AwaitProfile) => {
@@ -189,7 +221,7 @@ impl Aws {
                     Some(UnavailableOffering::of_class(PAUSE))
                 }
                 Some(Reaction::Repeat | Reaction::FindEarlier) => Some(UnavailableOffering::of_class(PAUSE)),
-                Some(Reaction::RefuseClass) if order.choices.iter().all(|(name, _)| is_refused(name)) => {
+                Some(Reaction::RefuseClass) if order.instance_types().all(is_refused) => {
                     self.refuse_class(request, fault.to_string()).unavailable.pop()
                 }
                 // An organisation may forbid some types alone.

@@ -15,10 +15,14 @@ pub struct Scope {
     pub node_roles: Vec<String>,
     pub pod_execution_roles: Vec<String>,
     pub queue: Option<String>,
+    /// The starts of the names of the ECR repositories that hold policies.
+    pub repositories: Vec<String>,
 }
 
 /// The actions without which launches go on.
-pub(crate) const OPTIONAL: [&str; 5] = [
+pub(crate) const OPTIONAL: [&str; 7] = [
+    "arc-zonal-shift:GetManagedResource",
+    "ec2:DescribeInstanceStatus",
     "pricing:GetProducts",
     "ec2:DescribeSpotPriceHistory",
     "ec2:DescribeRouteTables",
@@ -51,6 +55,7 @@ pub fn policy(scope: &Scope) -> Value {
     };
     let looking = [
         "ec2:DescribeInstances",
+        "ec2:DescribeInstanceStatus",
         "ec2:DescribeInstanceTypes",
         "ec2:DescribeInstanceTypeOfferings",
         "ec2:DescribeLaunchTemplates",
@@ -62,11 +67,25 @@ pub fn policy(scope: &Scope) -> Value {
     if uses(LauncherKind::Ec2) || uses(LauncherKind::Outpost) {
         let launching = ["ec2:CreateFleet", "ec2:RunInstances"];
         let made = ec2(&["fleet", "instance", "volume", "network-interface", "launch-template"]);
-        let used =
-            ec2(&["image", "snapshot", "subnet", "security-group", "capacity-reservation", "spot-instances-request"]);
-        let looking = ["ec2:DescribeCapacityReservations", "ec2:DescribeImages", "ec2:DescribeSecurityGroups"];
+        let used = ec2(&[
+            "image",
+            "snapshot",
+            "subnet",
+            "security-group",
+            "capacity-reservation",
+            "placement-group",
+            "spot-instances-request",
+        ]);
+        let looking = [
+            "ec2:DescribeCapacityReservations",
+            "ec2:DescribeImages",
+            "ec2:DescribePlacementGroups",
+            "ec2:DescribeSecurityGroups",
+        ];
         allow("LookUpClasses", &looking, &anything, &in_region);
         allow("ReadCluster", &["eks:DescribeCluster"], &own_cluster, &always);
+        let of_cluster = json!({ "StringLike": { "arc-zonal-shift:ResourceIdentifier": own_cluster[0] } });
+        allow("ReadZonalShifts", &["arc-zonal-shift:GetManagedResource"], &anything, &of_cluster);
         allow(
             "ReadImages",
             &["ssm:GetParameter"],
@@ -97,6 +116,12 @@ pub fn policy(scope: &Scope) -> Value {
     if let Some(queue) = &scope.queue {
         let queue = [format!("arn:{partition}:sqs:{region}:{account}:{queue}")];
         allow("ReadInterruptions", &["sqs:GetQueueUrl", "sqs:ReceiveMessage", "sqs:DeleteMessage"], &queue, &always);
+    }
+    if !scope.repositories.is_empty() {
+        let under = |name: &String| format!("arn:{partition}:ecr:*:*:repository/{}/*", name.trim_matches('/'));
+        allow("LogInToRegistry", &["ecr:GetAuthorizationToken"], &anything, &always);
+        let repositories: Vec<String> = scope.repositories.iter().map(under).collect();
+        allow("PullPolicies", &["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"], &repositories, &always);
     }
     if uses(LauncherKind::Outpost) {
         allow("CountSlots", &["outposts:ListAssets", "outposts:ListAssetInstances"], &anything, &in_region);

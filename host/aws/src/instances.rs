@@ -22,7 +22,7 @@ pub(crate) fn listed(it: &ec2::Instance) -> Option<Listed> {
     Some(Listed {
         provider_id: provider_id(it.placement()?.availability_zone()?, it.instance_id()?),
         token: tags::value(it.tags(), tags::TOKEN)?.into(),
-        launched_at: Timestamp::from_second(it.launch_time()?.secs()).ok()?,
+        launched_at: crate::common::timestamp(it.launch_time()?)?,
     })
 }
 
@@ -36,6 +36,7 @@ fn instance(it: &ec2::Instance) -> Option<Instance> {
         subnet: it.subnet_id().map(Text::from),
         security_groups,
         reservation: tags::value(it.tags(), tags::RESERVATION).map(Text::from),
+        authority: None,
     };
     Some(Instance {
         provider_id,
@@ -51,13 +52,14 @@ impl Aws {
         self.instances_in(&["pending", "running", "shutting-down", "stopping", "stopped"], token).await
     }
 
-    async fn instances_in(&self, states: &[&str], token: Option<&str>) -> Result<Vec<ec2::Instance>, Fault> {
-        let states: Vec<String> = states.iter().map(ToString::to_string).collect();
-        let mut filters = vec![
-            tags::tag_filter(tags::CLUSTER, &self.options.cluster),
-            Filter::builder().name("instance-state-name").set_values(Some(states)).build(),
-        ];
+    pub(crate) async fn instances_in(&self, states: &[&str], token: Option<&str>) -> Result<Vec<ec2::Instance>, Fault> {
+        let mut filters =
+            vec![tags::tag_filter(tags::CLUSTER, &self.options.cluster), tags::any_of("instance-state-name", states)];
         filters.extend(token.map(|token| tags::tag_filter(tags::TOKEN, token)));
+        self.describe_instances(filters).await
+    }
+
+    pub(crate) async fn describe_instances(&self, filters: Vec<Filter>) -> Result<Vec<ec2::Instance>, Fault> {
         let pages = self.ec2.describe_instances().set_filters(Some(filters)).into_paginator().page_size(1000);
         let groups = pages.items().send().try_collect().await.called("ec2:DescribeInstances")?;
         Ok(groups.into_iter().flat_map(|group| group.instances.unwrap_or_default()).collect())

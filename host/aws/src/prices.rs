@@ -15,14 +15,14 @@ use crate::state::prices::Prices;
 impl Aws {
     /// Also says which prices are not live.
     pub(crate) async fn refresh_prices(&self) -> (Prices, Vec<String>) {
-        let (on_demand, spot) = tokio::join!(self.on_demand_prices(), self.spot_prices());
+        let (on_demand, spot) = tokio::join!(self.price_list(), self.spot_prices());
         let (mut known, mut fallbacks) = (lock(&self.prices), Vec::new());
         let mut fall_back = |kind: &str, fault: Fault, is_first: bool, first: String| {
             let stand_in = if is_first { first } else { "the last that were had".into() };
             fallbacks.push(format!("{kind} prices are {stand_in}, as {fault}"));
         };
         match on_demand {
-            Ok(prices) => known.on_demand = prices,
+            Ok(prices) => (known.on_demand, known.dedicated) = (prices.on_demand, prices.dedicated),
             Err(fault) => {
                 fall_back("on-demand", fault, known.on_demand.is_empty(), "the embedded ones of us-east-1".into())
             }
@@ -42,30 +42,38 @@ impl Aws {
         (prices, fallbacks)
     }
 
-    pub(crate) async fn on_demand_prices(&self) -> Result<BTreeMap<String, f64>, Fault> {
-        let mut prices = BTreeMap::new();
-        for (family, tenancy) in [("Compute Instance", "Shared"), ("Compute Instance (bare metal)", "Dedicated")] {
-            let terms = [
-                ("regionCode", &*self.region),
-                ("productFamily", family),
-                ("tenancy", tenancy),
-                ("operatingSystem", "Linux"),
-                ("preInstalledSw", "NA"),
-                ("capacitystatus", "Used"),
-                ("marketoption", "OnDemand"),
-            ];
-            let filter =
-                |(field, value)| Filter::builder().r#type(FilterType::TermMatch).field(field).value(value).build();
-            let request = self.pricing.get_products().service_code("AmazonEC2");
-            let pages = request.set_filters(Some(terms.into_iter().flat_map(filter).collect())).into_paginator();
-            let products = pages.items().send().try_collect().await.called("pricing:GetProducts")?;
-            prices.extend(products.iter().filter_map(|product| list_price(product)));
+    /// Empty in an isolated VPC, where the embedded prices are what the user has asked for.
+    async fn price_list(&self) -> Result<Prices, Fault> {
+        if self.options.is_isolated {
+            return Ok(Prices::default());
         }
-        if prices.is_empty() {
-            Err(Fault::lasting(format!("the price list has none for {}", self.region)))
-        } else {
-            Ok(prices)
+        let (mut on_demand, dedicated, metal) = tokio::try_join!(
+            self.list_prices("Compute Instance", "Shared"),
+            self.list_prices("Compute Instance", "Dedicated"),
+            self.list_prices("Compute Instance (bare metal)", "Dedicated"),
+        )?;
+        on_demand.extend(metal);
+        if on_demand.is_empty() {
+            return Err(Fault::lasting(format!("the price list has none for {}", self.region)));
         }
+        Ok(Prices { on_demand, dedicated, ..Prices::default() })
+    }
+
+    async fn list_prices(&self, family: &str, tenancy: &str) -> Result<BTreeMap<String, f64>, Fault> {
+        let terms = [
+            ("regionCode", &*self.region),
+            ("productFamily", family),
+            ("tenancy", tenancy),
+            ("operatingSystem", "Linux"),
+            ("preInstalledSw", "NA"),
+            ("capacitystatus", "Used"),
+            ("marketoption", "OnDemand"),
+        ];
+        let filter = |(field, value)| Filter::builder().r#type(FilterType::TermMatch).field(field).value(value).build();
+        let request = self.pricing.get_products().service_code("AmazonEC2");
+        let pages = request.set_filters(Some(terms.into_iter().flat_map(filter).collect())).into_paginator();
+        let products = pages.items().send().try_collect().await.called("pricing:GetProducts")?;
+        Ok(products.iter().filter_map(|product| list_price(product)).collect())
     }
 
     pub(crate) async fn spot_prices(&self) -> Result<BTreeMap<String, BTreeMap<Text, f64>>, Fault> {

@@ -6,6 +6,9 @@ use tenon_cloud::{CloudNotice, NoticeKind};
 use crate::client::Aws;
 use crate::fault::{Called, Fault};
 
+const STATE_CHANGE: &str = "EC2 Instance State-change Notification";
+const REBALANCE: &str = "EC2 Instance Rebalance Recommendation";
+
 impl Aws {
     pub(crate) async fn queue_url(&self, name: &str) -> Result<&String, Fault> {
         let look_up = async || {
@@ -43,8 +46,11 @@ impl Aws {
 /// Maintenance whose start cannot be read is taken to start now.
 fn kind_of(event: &Value) -> NoticeKind {
     let detail = &event["detail"];
-    if event["source"] != "aws.health" {
-        return NoticeKind::Interruption;
+    match event["detail-type"].as_str() {
+        Some(STATE_CHANGE) => return NoticeKind::Ended,
+        Some(REBALANCE) => return NoticeKind::Rebalance,
+        _ if event["source"] != "aws.health" => return NoticeKind::Interruption,
+        _ => {}
     }
     let maintenance =
         |start| NoticeKind::Maintenance { event: detail["eventArn"].as_str().unwrap_or_default().into(), start };
@@ -56,15 +62,18 @@ fn kind_of(event: &Value) -> NoticeKind {
     start.map_or(NoticeKind::Interruption, |start| maintenance(Some(start.timestamp())))
 }
 
-/// A rebalance recommendation is only advice, and dooms none.
 fn instances_concerned(event: &Value) -> Vec<String> {
     let detail = &event["detail"];
     let ids = match (event["source"].as_str(), event["detail-type"].as_str()) {
         (
             Some("aws.ec2"),
-            Some("EC2 Spot Instance Interruption Warning" | "EC2 Capacity Reservation Instance Interruption Warning"),
+            Some(
+                "EC2 Spot Instance Interruption Warning"
+                | "EC2 Capacity Reservation Instance Interruption Warning"
+                | REBALANCE,
+            ),
         ) => vec![&detail["instance-id"]],
-        (Some("aws.ec2"), Some("EC2 Instance State-change Notification"))
+        (Some("aws.ec2"), Some(STATE_CHANGE))
             if ["stopping", "stopped", "shutting-down", "terminated"].iter().any(|state| detail["state"] == *state) =>
         {
             vec![&detail["instance-id"]]

@@ -20,20 +20,34 @@ pub(crate) enum Reaction {
 
 /// `None` for a code that is not known here.
 pub(crate) fn react(code: &str, message: &str, instance_type: &str, request: &LaunchRequest) -> Option<Reaction> {
-    let offering = UnavailableOffering::of(instance_type, request);
+    // A shortage on a placement group's hardware, or on dedicated hardware, says nothing of other classes.
+    let is_of_class = request.labels.get(keys::PLACEMENT_GROUP).is_some()
+        || request.labels.get(keys::TENANCY) == Some(keys::DEDICATED);
+    let offering = UnavailableOffering { is_of_class, ..UnavailableOffering::of(instance_type, request) };
     let everywhere = UnavailableOffering { zone: None, ..offering.clone() };
     let hour = SignedDuration::from_hours(1);
     let raise = "The account's quota is reached; raise it in Service Quotas.";
     Some(match code {
+        _ if message.contains("limit of instances in this spread placement group") => Reaction::Avoid(
+            UnavailableOffering { instance_type: None, capacity_type: None, ..offering },
+            "A spread placement group holds seven instances in each zone.",
+        ),
         "InsufficientInstanceCapacity"
+        | "InsufficientCapacity"
+        | "InsufficientHostCapacity"
+        | "InsufficientVolumeCapacity"
         | "UnfulfillableCapacity"
         | "InsufficientCapacityOnOutpost"
         | "SpotMaxPriceTooLow" => Reaction::Avoid(offering, ""),
-        "Unsupported" => Reaction::Avoid(UnavailableOffering { lasts: hour, ..offering }, ""),
+        "Unsupported" | "InvalidFleetConfiguration" => {
+            Reaction::Avoid(UnavailableOffering { lasts: hour, ..offering }, "")
+        }
         "ReservationCapacityExceeded" => {
             Reaction::Avoid(UnavailableOffering { lasts: SignedDuration::from_mins(1), ..offering }, "")
         }
-        "VcpuLimitExceeded" | "MaxSpotInstanceCountExceeded" => Reaction::Avoid(everywhere, raise),
+        "VcpuLimitExceeded" | "InstanceLimitExceeded" | "MaxSpotInstanceCountExceeded" => {
+            Reaction::Avoid(everywhere, raise)
+        }
         "MaxFleetCountExceeded" => Reaction::Avoid(UnavailableOffering { instance_type: None, ..everywhere }, raise),
         "AuthFailure.ServiceLinkedRoleCreationNotPermitted" => Reaction::Avoid(
             UnavailableOffering {

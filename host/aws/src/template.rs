@@ -3,12 +3,13 @@
 use aws_sdk_ec2::types::*;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
-use tenon_crd::{AmiFamily, BlockDevice, Ebs, default_block_devices};
-use tenon_model::{GIB, NodeClaim};
+use tenon_crd::{AmiFamily, BlockDevice, Ebs, ReservationStatus, default_block_devices};
+use tenon_model::{GIB, NodeClaim, NodeType, keys};
 
 use crate::class::Family;
-use crate::common::digest;
+use crate::common::{digest, number};
 use crate::fault::Fault;
+use crate::interfaces::{interfaces, slots};
 use crate::state::classes::Resolved;
 use crate::tags;
 use crate::user_data::{self, Identity};
@@ -20,36 +21,75 @@ pub(crate) struct Template {
 }
 
 impl Template {
-    pub fn new(class: &Resolved, claim: &NodeClaim, reservation: Option<&str>) -> Result<Self, Fault> {
-        let Resolved { spec, status, cluster, .. } = class;
-        let user_data = user_data::render(class.family, spec, cluster, &Identity::of(claim))?;
-        let (devices, tags) = (devices(class), tags::owned(&cluster.name, &claim.request.class.name, &spec.tags));
-        let contents =
-            json!([spec, status.security_groups, status.instance_profile, devices, reservation, user_data, tags]);
-        let target = |id| CapacityReservationTarget::builder().capacity_reservation_id(id).build();
-        let reserving = |id| {
-            LaunchTemplateCapacityReservationSpecificationRequest::builder()
-                .capacity_reservation_target(target(id))
-                .build()
-        };
+    pub fn new(
+        class: &Resolved,
+        claim: &NodeClaim,
+        node_type: &NodeType,
+        reservation: Option<&ReservationStatus>,
+    ) -> Result<Self, Fault> {
+        let Resolved { spec, status, cluster, cluster_name, .. } = class;
+        let needs = |resource: &str| claim.awaited_resources.iter().any(|it| &**it == resource);
+        let identity = Identity::of(claim, node_type.capacity.get(keys::PODS));
+        let user_data = user_data::render(class.family, spec, (cluster_name, cluster), &identity)?;
+        let tags = tags::owned(cluster_name, &claim.request.class.name, &spec.tags);
         let profile =
             LaunchTemplateIamInstanceProfileSpecificationRequest::builder().set_name(status.instance_profile.clone());
+        let nesting =
+            spec.cpu_options.as_ref().and_then(|it| it.nested_virtualization.as_deref()).filter(|it| *it == "enabled");
+        let cpu_options =
+            nesting.map(|it| LaunchTemplateCpuOptionsRequest::builder().nested_virtualization(it.into()).build());
+        let enclaves =
+            needs(keys::NITRO_SANDBOX).then(|| LaunchTemplateEnclaveOptionsRequest::builder().enabled(true).build());
         let data = RequestLaunchTemplateData::builder()
             .iam_instance_profile(profile.build())
-            .set_block_device_mappings(Some(devices.iter().map(mapping).collect()))
-            .network_interfaces(interface(class))
+            .set_block_device_mappings(Some(devices(class).iter().map(mapping).collect()))
+            .set_network_interfaces(Some(interfaces(class, &slots(class, &node_type.instance, needs(keys::EFA)))))
+            .tag_specifications(interface_tags(&tags))
             .metadata_options(metadata_options(class))
             .monitoring(
                 LaunchTemplatesMonitoringRequest::builder().enabled(spec.detailed_monitoring == Some(true)).build(),
             )
+            .set_placement(placement(class, claim))
+            .set_cpu_options(cpu_options)
+            .set_enclave_options(enclaves)
             .set_capacity_reservation_specification(reservation.map(reserving))
-            .set_user_data(Some(BASE64_STANDARD.encode(&user_data)).filter(|text| !text.is_empty()));
-        Ok(Self { name: format!("tenon-{}", digest(&contents, 32)), data: data.build(), tags })
+            .set_instance_market_options(reservation.and_then(market))
+            .set_user_data(Some(BASE64_STANDARD.encode(&user_data)).filter(|text| !text.is_empty()))
+            .build();
+        // The SDK leaves secrets such as user data out of that text.
+        let contents = json!([format!("{data:?}"), user_data, tags]);
+        Ok(Self { name: format!("tenon-{}", digest(&contents, 32)), data, tags })
     }
 }
 
-fn number(value: Option<u32>) -> Option<i32> {
-    value.map(|value| i32::try_from(value).unwrap_or(i32::MAX))
+/// The policy lets only a tagged interface be made.
+fn interface_tags(tags: &tags::Tags) -> LaunchTemplateTagSpecificationRequest {
+    let tags = tags::specification(ResourceType::NetworkInterface, tags);
+    LaunchTemplateTagSpecificationRequest::builder().set_resource_type(tags.resource_type).set_tags(tags.tags).build()
+}
+
+fn placement(class: &Resolved, claim: &NodeClaim) -> Option<LaunchTemplatePlacementRequest> {
+    let (labels, group) = (&claim.request.labels, class.status.placement_group.as_ref());
+    let is_dedicated = labels.get(keys::TENANCY) == Some(keys::DEDICATED);
+    let placement = LaunchTemplatePlacementRequest::builder()
+        .set_tenancy(is_dedicated.then_some(Tenancy::Dedicated))
+        .set_group_id(group.map(|it| it.id.clone()))
+        .set_partition_number(labels.get(keys::PARTITION).and_then(|it| it.parse().ok()));
+    (is_dedicated || group.is_some()).then(|| placement.build())
+}
+
+fn reserving(reservation: &ReservationStatus) -> LaunchTemplateCapacityReservationSpecificationRequest {
+    let target = CapacityReservationTarget::builder().capacity_reservation_id(&reservation.id);
+    LaunchTemplateCapacityReservationSpecificationRequest::builder().capacity_reservation_target(target.build()).build()
+}
+
+fn market(reservation: &ReservationStatus) -> Option<LaunchTemplateInstanceMarketOptionsRequest> {
+    let kind = match (reservation.capacity_block, reservation.interruptible) {
+        (true, _) => MarketType::CapacityBlock,
+        (_, true) => MarketType::InterruptibleCapacityReservation,
+        _ => return None,
+    };
+    Some(LaunchTemplateInstanceMarketOptionsRequest::builder().market_type(kind).build())
 }
 
 /// The class's, or its family's.
@@ -85,28 +125,6 @@ fn mapping(device: &BlockDevice) -> LaunchTemplateBlockDeviceMappingRequest {
     };
     let mapping = LaunchTemplateBlockDeviceMappingRequest::builder().set_device_name(device.device_name.clone());
     mapping.set_ebs(device.ebs.as_ref().map(volume)).build()
-}
-
-fn interface(
-    Resolved { spec, status, cluster, .. }: &Resolved,
-) -> LaunchTemplateInstanceNetworkInterfaceSpecificationRequest {
-    let tracking = spec.connection_tracking.as_ref().map(|it| {
-        ConnectionTrackingSpecificationRequest::builder()
-            .set_tcp_established_timeout(number(it.tcp_established_timeout))
-            .set_udp_stream_timeout(number(it.udp_stream_timeout))
-            .set_udp_timeout(number(it.udp_timeout))
-            .build()
-    });
-    let prefixes = number(spec.ip_prefix_count).filter(|count| *count > 0);
-    let interface = LaunchTemplateInstanceNetworkInterfaceSpecificationRequest::builder()
-        .device_index(0)
-        .set_groups(Some(status.security_groups.iter().map(|group| group.id.clone()).collect()))
-        .set_associate_public_ip_address(spec.associate_public_ip_address)
-        .set_connection_tracking_specification(tracking);
-    match cluster.is_ipv6 {
-        true => interface.ipv6_address_count(1).primary_ipv6(true).set_ipv6_prefix_count(prefixes).build(),
-        false => interface.set_ipv4_prefix_count(prefixes).build(),
-    }
 }
 
 fn metadata_options(class: &Resolved) -> LaunchTemplateInstanceMetadataOptionsRequest {

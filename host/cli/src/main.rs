@@ -13,6 +13,7 @@ mod policy;
 mod run;
 mod sandbox;
 mod simulate;
+mod smoke_test;
 mod uninstall;
 mod waiting;
 
@@ -47,6 +48,8 @@ enum Command {
     },
     /// Run the operator against the cluster of the current kubeconfig
     Run(Box<run::Args>),
+    /// Have the running operator launch one node, run a pod on it and drain it, and report each step
+    SmokeTest(smoke_test::Args),
     /// Drain or release Tenon's nodes, stop the operator, and clear its finalizers, taints, deletion costs and webhooks
     Uninstall(uninstall::Args),
     /// List the region's instance types and prices, or write the CSV that --catalog reads
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args),
         Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
         Command::Run(args) => run::run(*args),
+        Command::SmokeTest(args) => smoke_test::run(args),
         Command::Uninstall(args) => uninstall::run(args),
         Command::Catalog(args) => catalog::run(&args),
         Command::Aws(command) => aws::run(command),

@@ -15,7 +15,7 @@ pub struct Args {
     /// Read them from the cluster of the current kubeconfig
     #[arg(long, conflicts_with = "paths")]
     live: bool,
-    /// The instance types that pools and overlays are matched with [default: the embedded catalog of us-east-1]
+    /// The instance types that pools are matched with [default: the embedded catalog of us-east-1]
     #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
     catalog: Option<PathBuf>,
 }

@@ -26,6 +26,10 @@ pub struct Args {
     dry_run: bool,
     #[command(flatten)]
     sources: SourceArgs,
+    /// Of the policy registries, those in ECR that the operator's role pulls from. A team's repositories must be under
+    /// its namespace's name there
+    #[arg(long, env = "TENON_ECR_REGISTRIES", value_name = "HOSTS", value_delimiter = ',')]
+    ecr_registries: Vec<String>,
     /// How often to look for moved tags, and to retry modules that could not be fetched
     #[arg(long, env = "TENON_POLICY_POLL", value_name = "DURATION", value_parser = interval, default_value = "1m")]
     policy_poll: Duration,
@@ -177,6 +181,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
             sandbox: args.sandbox.sandbox()?,
             folder: args.sources.policy_dir,
             registries: args.sources.policy_registries,
+            role_registries: args.ecr_registries,
+            registry_login: None,
             poll: args.policy_poll,
             record_dir: args.record_dir,
             critical_namespaces: args.planning.critical_namespaces(),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use docker_credential::DockerCredential;
 use tenon_policy::sources::oci::Artifact;
 use tenon_policy::{Sandbox, SandboxOptions, limits};
 
@@ -53,10 +54,11 @@ impl SandboxArgs {
 /// A registry reference, with the credentials of the user's `docker login`.
 pub fn artifact(reference: &str) -> Result<Artifact, String> {
     let mut artifact = Artifact::new(reference)?;
-    let folder =
-        std::env::var_os("DOCKER_CONFIG").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".docker")));
-    if let Some(Ok(config)) = folder.map(|folder| std::fs::read(folder.join("config.json"))) {
-        artifact.log_in(&config);
+    // A keychain that has nothing for the registry fails too, and a public module needs no login.
+    if let Ok(DockerCredential::UsernamePassword(user, password)) =
+        docker_credential::get_credential(artifact.registry())
+    {
+        artifact.log_in_as(user, password);
     }
     Ok(artifact)
 }

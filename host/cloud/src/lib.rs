@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tenon_crd::{EC2NodeClassSpec, FargateNodeClassSpec, NodeClassStatus, Object, OutpostNodeClassSpec, Reader};
 use tenon_k8s::{FieldError, typed};
-use tenon_model::{Catalog, ClassRef, LaunchToken, Launched, LauncherKind, NodeClaim, ProviderId, Text};
+use tenon_model::{Catalog, ClassRef, Impairment, LaunchToken, Launched, LauncherKind, NodeClaim, ProviderId, Text};
 
 pub trait Launcher: Send + Sync + 'static {
     /// Starts the instances of the claim's token, or returns those that the token already started.
@@ -33,11 +33,22 @@ pub trait Cloud: Launcher {
     /// Looks up what a class names, and makes what it needs. Launches go by the last answer.
     fn resolve(&self, class: &Class) -> impl Future<Output = Result<NodeClassStatus, String>> + Send;
 
+    /// Launches go by a status that an earlier run stored, until the class has been resolved.
+    fn restore(&self, class: &Class, status: NodeClassStatus);
+
     /// Returns when a launch has shown that some class's status is out of date.
     fn doubts(&self) -> impl Future<Output = ()> + Send;
 
     /// The instances that Tenon launched for this cluster, and that have not ended.
     fn instances(&self) -> impl Future<Output = Result<Vec<Listed>, String>> + Send;
+
+    /// The IDs of those that have lately ended by a fault, each with the reason.
+    fn failed_instances(&self) -> impl Future<Output = Result<Vec<(String, String)>, String>> + Send;
+
+    fn statuses(&self) -> impl Future<Output = Result<InstanceStatuses, String>> + Send;
+
+    /// A user and a password with which the operator's own role may pull from a registry.
+    fn registry_login(&self, host: &str) -> impl Future<Output = Result<(String, String), String>> + Send;
 
     /// Ends the leaked instances, and removes whatever else is Tenon's and unused.
     fn collect(&self, leaked: &[ProviderId], kept: &Kept) -> impl Future<Output = Result<(), String>> + Send;
@@ -60,6 +71,14 @@ pub struct Listed {
     pub launched_at: Timestamp,
 }
 
+/// Of any of the account's instances.
+#[derive(Default)]
+pub struct InstanceStatuses {
+    pub impaired: Vec<Impairment>,
+    /// Maintenance that no notice announces, by instance ID.
+    pub events: Vec<(String, NoticeKind)>,
+}
+
 /// What collection must leave.
 pub struct Kept {
     pub classes: BTreeSet<ClassRef>,
@@ -67,7 +86,7 @@ pub struct Kept {
 }
 
 pub struct CloudNotice {
-    /// The IDs of the instances concerned. Advice names none.
+    /// The IDs of the instances concerned.
     pub instances: Vec<String>,
     pub kind: NoticeKind,
     pub receipt: String,
@@ -77,6 +96,10 @@ pub struct CloudNotice {
 pub enum NoticeKind {
     /// The cloud takes them back now.
     Interruption,
+    /// They are stopping, or have ended.
+    Ended,
+    /// They are likelier to be taken back.
+    Rebalance,
     /// `start` is `None` if the event is called off. A later notice of the same event replaces this one.
     Maintenance { event: String, start: Option<Timestamp> },
 }

@@ -88,6 +88,8 @@ pub struct PoolReport {
     pub held: u32,
     /// Why the pool cannot launch.
     pub problem: Option<Problem>,
+    /// Set while the nodes of its class do not start.
+    pub failed_starts: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
     Assignment, Disruption, Launch, LauncherKind, Node, NodeClaimName, NodeName, NodePoolName, Plan, PlanInput, Pod,
-    PodId, Policies, after, is_headroom,
+    PodId, Policies, UnavailableOfferings, after, is_headroom,
 };
 use tenon_planner::Accounts;
 
@@ -23,6 +23,7 @@ const RETRY: SignedDuration = SignedDuration::from_secs(30);
 struct Planned {
     plan: Plan,
     accounts: Option<Accounts>,
+    unavailable: UnavailableOfferings,
     pending: usize,
     nodes: Vec<Node>,
     node_claims: BTreeMap<NodeName, NodeClaimName>,
@@ -40,11 +41,24 @@ impl Control {
         self.keep_history(&planned);
         self.report(&planned, scope, now);
         self.schedule_next(&planned, scope, now);
-        let Planned { plan, accounts, pending, deferred, .. } = planned;
+        let Planned { plan, accounts, pending, deferred, unavailable, .. } = planned;
         let pool_offerings = self.state.offerings.listed().to_vec();
         let refused = self.steering.refusals.count();
-        let unavailable = self.state.offerings.unavailable.clone();
-        Decision { unavailable, plan, at: now, scope, pending, deferred, refused, skipped, accounts, pool_offerings }
+        let failed_starts =
+            self.claims.failed_starts.failing_classes().map(|(class, it)| (class.clone(), it.count)).collect();
+        Decision {
+            unavailable,
+            failed_starts,
+            plan,
+            at: now,
+            scope,
+            pending,
+            deferred,
+            refused,
+            skipped,
+            accounts,
+            pool_offerings,
+        }
     }
 
     /// Brings up to date all that the plan's input is made from.
@@ -53,6 +67,7 @@ impl Control {
             self.karpenter.adopt_nodes(&mut self.claims, &self.state, &mut self.effects, now);
         }
         self.claims.call_last_for_maintenance(&mut self.effects, now);
+        self.claims.follow_reservations(&self.state, &mut self.effects, now);
         self.steering.refusals.notice(&self.state.cluster, &mut self.effects, now);
         let (disruptions, mut cx) = self.disrupting(policies, now);
         disruptions.call_off_torn_moves(&mut cx);
@@ -65,6 +80,8 @@ impl Control {
         let state = &mut self.state;
         let estimates = state.offerings.estimates(&state.resources, &state.options);
         let history = self.disruptions.history(&state.cluster, self.effects.timetable.edited_at);
+        let mut unavailable = state.offerings.unavailable.clone();
+        self.claims.bar_failing(&mut unavailable, now);
         let unroutable = self.routes.unroutable();
         let displaced = plan_input::displaced_pods(&self.claims, &self.disruptions, &state.cluster);
         let (preempting, refusals) = (plan_input::preempting_pods(&state.cluster), &self.steering.refusals);
@@ -76,7 +93,7 @@ impl Control {
             .node_claims(plan_input::node_claims(&self.claims, &self.steering, &self.disruptions, now))
             .pods(bound, pending)
             .estimates(estimates)
-            .unavailable(&state.offerings.unavailable)
+            .unavailable(&unavailable)
             .history(&history)
             .unroutable(&unroutable)
             .build();
@@ -98,7 +115,7 @@ impl Control {
         let pending = pending.len();
         state.offerings.learn_from(&nodes, &state.resources);
         state.offerings.set_listed(pool_offerings);
-        Planned { plan, accounts, pending, nodes, node_claims, displaced, deferred }
+        Planned { plan, accounts, unavailable, pending, nodes, node_claims, displaced, deferred }
     }
 
     /// Starts the plan's launches and disruptions, and returns those that it leaves.
@@ -109,11 +126,12 @@ impl Control {
 
         let (disruptions, mut cx) = self.disrupting(policies, now);
         let staying = disruptions.call_off_costly_moves(plan, displaced, node_claims, &mut cx);
+        let mut wanted: Vec<&Launch> =
+            plan.launches.iter().filter(|launch| !launch.pods.iter().any(|pod| staying.contains(pod))).collect();
         // What was planned around pods that now stay is planned again next time.
-        let (moves, skipped_moves) =
-            plan.disruptions.split_at(if staying.is_empty() { plan.disruptions.len() } else { 0 });
-        let wanted = plan.launches.iter().filter(|launch| !launch.pods.iter().any(|pod| staying.contains(pod)));
-        let (routed, launches): (Vec<&Launch>, Vec<&Launch>) = wanted
+        let moves = if staying.is_empty() { &plan.disruptions[..] } else { &[] };
+        let (moves, skipped_moves) = plan.disruptions.split_at(self.try_failing_classes_once(&mut wanted, moves, now));
+        let (routed, launches): (Vec<&Launch>, Vec<&Launch>) = (wanted.into_iter())
             .chain(moves.iter().flat_map(|it| &it.replacements))
             .partition(|launch| launch.launcher == LauncherKind::Fargate);
 
@@ -136,6 +154,26 @@ impl Control {
         self.steering.refusals.note_plan(plan, &self.claims, &self.state.cluster, &mut self.effects, now);
         self.routes.open(&routed, &mut self.steering, &self.state, &mut self.effects, now);
         skipped
+    }
+
+    /// A class whose nodes do not start gets one launch, or one move. Returns how many of the moves may begin.
+    fn try_failing_classes_once(&mut self, launches: &mut Vec<&Launch>, moves: &[Disruption], now: Timestamp) -> usize {
+        let failing_class = |launch: &Launch| {
+            let class = &self.state.resources.pools.get(&launch.node_pool)?.class;
+            self.claims.failed_starts.of_class(class).map(|_| class)
+        };
+        let (mut tried, planned) = (BTreeSet::new(), launches.len());
+        launches.retain(|launch| failing_class(launch).is_none_or(|class| tried.insert(class)));
+        if launches.len() < planned {
+            // Other pools may serve the rest.
+            self.effects.timetable.add_demand(now);
+            return 0;
+        }
+        let is_first_try = |it: &&Disruption| {
+            let classes: BTreeSet<_> = it.replacements.iter().filter_map(failing_class).collect();
+            classes.into_iter().all(|class| tried.insert(class))
+        };
+        moves.iter().take_while(is_first_try).count()
     }
 
     /// Returns the claims that must be initialised before the move's pods are evicted: its new nodes, and any other
@@ -178,7 +216,7 @@ impl Control {
         reports.note_pools(plan, nodes, node_claims, claims, &self.karpenter, state);
     }
 
-    fn schedule_next(&mut self, Planned { plan, deferred, .. }: &Planned, scope: Scope, now: Timestamp) {
+    fn schedule_next(&mut self, Planned { plan, deferred, unavailable, .. }: &Planned, scope: Scope, now: Timestamp) {
         let timetable = &mut self.effects.timetable;
         let lacks_headroom = plan.unschedulable.iter().any(|it| is_headroom(&it.pod));
         if scope == Scope::Review {
@@ -187,8 +225,7 @@ impl Control {
         }
         let are_pods_waiting = !deferred.is_empty() || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
         let retry = are_pods_waiting.then(|| after(now, RETRY));
-        let moments =
-            [plan.review_at, retry, self.karpenter.next_timeout(now), self.state.offerings.unavailable.next_end()];
+        let moments = [plan.review_at, retry, self.karpenter.next_timeout(now), unavailable.next_end()];
         // A moment that has passed would spin.
         for moment in moments.into_iter().flatten().filter(|moment| *moment > now) {
             timetable.review_by(moment);

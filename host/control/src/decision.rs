@@ -20,6 +20,8 @@ pub struct Decision {
     /// How many pods kube-scheduler has not bound, though there was room for them.
     pub refused: usize,
     pub unavailable: tenon_model::UnavailableOfferings,
+    /// The classes whose nodes do not start, each with how many tries in a row have failed.
+    pub failed_starts: Vec<(tenon_model::ClassRef, u32)>,
     pub skipped: Vec<Skipped>,
     /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,
@@ -37,8 +39,8 @@ impl Decision {
 /// A part of a plan that the controller has not taken up. A later plan decides again.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Skipped {
-    /// It was sized for pods that now stay, or its pool no longer has its offering.
+    /// It was sized for pods that now stay, its pool no longer has its offering, or its class is failing.
     Launch(PlanNodeName),
-    /// It counted on a move that has just been called off.
+    /// It counted on a move that has just been called off, or on a launch that is left.
     Disruption(Vec<NodeName>),
 }

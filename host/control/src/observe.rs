@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Allowance, Catalog, Change, ClusterResources, LaunchToken, Launched, Node, NodeClaimName, NodeName, NodePoolName,
-    Pod, PodId, PodRecord, ProviderId, keys,
+    Allowance, Catalog, Change, ClusterResources, Impairment, LaunchToken, Launched, Node, NodeClaimName, NodeClass,
+    NodeName, NodePoolName, Pod, PodId, PodRecord, ProviderId, keys,
 };
 
 use crate::command::{Command, Event, Key, Outcome, Subject};
@@ -31,6 +31,11 @@ impl Control {
         let state = &mut self.state;
         match &change {
             Change::Pool(name, None) => self.reports.forget(&Key::PoolStatus(name.clone())),
+            Change::Pool(name, Some(pool))
+                if state.resources.pools.get(name).is_some_and(|it| it.digest != pool.digest) =>
+            {
+                self.claims.failed_starts.forget(&pool.class);
+            }
             Change::PodBudget(id, budget)
                 if budget.as_ref().is_none_or(|it| it.allowance != Allowance::Reported(0) || it.is_met) =>
             {
@@ -41,15 +46,23 @@ impl Control {
                 if known != class.as_ref().map(|class| class.digest) {
                     state.offerings.unavailable.forget(name);
                 }
+                let images = |class: &NodeClass| (class.digest, class.resolved.as_ref().map(|it| it.images.clone()));
+                if state.resources.classes.get(name).map(|known| images(known)) != class.as_ref().map(images) {
+                    self.claims.failed_starts.forget(name);
+                }
             }
             Change::Deadline(name, None) => self.reports.forget(&Key::DeadlineStatus(name.clone())),
             _ => {}
         }
         let bears_on_plans = !matches!(change, Change::VolumeAttachment(..));
-        let bears_on_offerings = matches!(change, Change::Pool(..) | Change::Class(..));
+        let bears_on_offerings = matches!(change, Change::Pool(..) | Change::Class(..) | Change::Overlay(..));
         let is_churn = matches!(
             change,
-            Change::PodBudget(..) | Change::AttachLimits(..) | Change::StorageCapacity(..) | Change::Template(..)
+            Change::PodBudget(..)
+                | Change::AttachLimits(..)
+                | Change::StorageCapacity(..)
+                | Change::Template(..)
+                | Change::NetworkPolicy(..)
         );
         if !state.resources.apply(change) || !bears_on_plans {
             return;
@@ -161,6 +174,26 @@ impl Control {
         self.claims.interrupt(id, &mut self.state.offerings.unavailable, &mut self.effects, now)
     }
 
+    /// An instance is stopping or has ended. `why` is the cloud's reason, if that was a fault. `id` and the answer are
+    /// as for [`interrupt`](Self::interrupt).
+    pub fn note_instance_end(&mut self, id: &str, why: Option<&str>, now: Timestamp) -> bool {
+        self.claims.note_end(id, why, &mut self.state.offerings.unavailable, &mut self.effects, now)
+    }
+
+    /// Whether the instance's node is yet to start.
+    pub fn is_starting(&self, id: &str) -> bool {
+        self.claims.is_instance_starting(id)
+    }
+
+    pub fn recommend_rebalance(&mut self, id: &str, now: Timestamp) {
+        self.claims.recommend_rebalance(id, &mut self.effects, now);
+    }
+
+    /// These are all the instances that fail a status check now. Their nodes are repaired like other unhealthy ones.
+    pub fn note_impairments(&mut self, impairments: &[Impairment], now: Timestamp) {
+        self.claims.note_impairments(impairments, &mut self.effects, now);
+    }
+
     /// The cloud has scheduled or moved a maintenance `event`, or with `None` has called it off. `id` and the answer are
     /// as for [`interrupt`](Self::interrupt).
     pub fn schedule_maintenance(&mut self, id: &str, event: &str, start: Option<Timestamp>, now: Timestamp) -> bool {
@@ -176,7 +209,7 @@ impl Control {
         now: Timestamp,
     ) -> Vec<ProviderId> {
         for lost in self.claims.lost_instances(listed, settled, &self.state.cluster) {
-            self.interrupt(lost.as_str(), now);
+            self.note_instance_end(lost.as_str(), None, now);
         }
         self.claims.leaked_instances(listed, &self.state.cluster)
     }

@@ -88,6 +88,7 @@ pub(crate) fn node_claims<'a>(
             expects_node: it.may_have_instance(),
             is_leaving: it.counts_as_leaving(),
             reservations: counts.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
+            impairment: it.impairment.clone(),
             inherited: it.is_inherited,
             last_pod_event: it.last_pod_event,
             expecting_until: reserved.expecting_until,

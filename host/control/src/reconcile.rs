@@ -71,8 +71,10 @@ fn reconcile_ready(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut
     let cluster = &cx.state.cluster;
     let it = &cx.claims[name];
     // A restarted kubelet brings a deleted Node back, closed and without its labels or finalizer.
-    let has_rejoined =
-        |node: &Node| node.has_taint(keys::UNREGISTERED_TAINT) && node.labels.get(keys::REGISTERED[0]).is_none();
+    let has_rejoined = |node: &Node| {
+        keys::UNREGISTERED_TAINTS.iter().any(|key| node.has_taint(key))
+            && node.labels.get(keys::REGISTERED[0]).is_none()
+    };
     let must_end = match it.node(cluster) {
         Some(node) if !node.deleting && !has_rejoined(node) => {
             cx.steering.reservations.reconcile(it, cluster, cx.effects, cx.now);

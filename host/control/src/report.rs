@@ -93,7 +93,13 @@ impl Reports {
     ) {
         let blank = |pool: &Pool| {
             let problem = problem(pool, nodes, karpenter, state).or_else(|| shortfall(pool, plan));
-            (pool.name.clone(), PoolReport { problem, ..PoolReport::default() })
+            let failed_starts = claims.failed_starts.of_class(&pool.class).map(|streak| {
+                format!(
+                    "Nodes of class {} do not start, so Tenon tries one at a time. Failed tries in a row: {}. {}",
+                    pool.class.name, streak.count, streak.why
+                )
+            });
+            (pool.name.clone(), PoolReport { problem, failed_starts, ..PoolReport::default() })
         };
         let mut reports: BTreeMap<NodePoolName, PoolReport> =
             state.resources.pools.values().map(|pool| blank(pool)).collect();

@@ -8,6 +8,7 @@ use crate::decision::Decision;
 use crate::disruption_controls::{DisruptionPause, NodeDeadline};
 use crate::headroom::Headroom;
 use crate::node_claim::NodeClaim;
+use crate::overlay::NodeOverlay;
 use crate::policy::{PlatformPolicy, TeamPolicy};
 use crate::pool::NodePool;
 
@@ -24,6 +25,7 @@ pub fn definitions() -> String {
         NodeDeadline::crd(),
         DisruptionPause::crd(),
         Headroom::crd(),
+        NodeOverlay::crd(),
         Decision::crd(),
     ];
     let document = |definition| {

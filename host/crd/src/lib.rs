@@ -15,8 +15,10 @@ mod disruption_controls;
 mod disruption_status;
 mod headroom;
 mod history;
+mod interfaces;
 mod node_claim;
 mod object;
+mod overlay;
 mod policy;
 mod pool;
 mod scrub;
@@ -31,7 +33,8 @@ pub use self::class::{
     SelectorTerm, default_block_devices,
 };
 pub use self::class_status::{
-    ImageStatus, ImageVariant, NodeClassStatus, ReservationStatus, SecurityGroupStatus, SubnetStatus,
+    ClusterStatus, ImageStatus, ImageVariant, NodeClassStatus, PlacementGroupStatus, ReservationStatus,
+    SecurityGroupStatus, SubnetStatus,
 };
 pub use self::common::{GROUP, Moment, StatusCondition};
 pub use self::decision::{Decision, DecisionSpec};
@@ -43,8 +46,10 @@ pub use self::disruption_controls::{
 pub use self::disruption_status::{DepartureStatus, HoldStatus};
 pub use self::headroom::{Headroom, HeadroomSpec, HeadroomToleration, PoolHeadroom};
 pub use self::history::{is_later_history, read_history, write_history};
+pub use self::interfaces::{NetworkInterface, check_interfaces};
 pub use self::node_claim::{NodeClaim, NodeClaimSpec, NodeClaimStatus, SeatsSpec};
 pub use self::object::{Object, Reader};
+pub use self::overlay::{NodeOverlay, NodeOverlaySpec};
 pub use self::policy::{
     FailurePolicy, LiveVersion, Mode, PlatformPolicy, PlatformPolicySpec, PolicyStatus, SecretName, TeamPolicy,
     TeamPolicySpec,

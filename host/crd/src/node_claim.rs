@@ -101,6 +101,9 @@ pub struct NodeClaimStatus {
     pub security_group_ids: Vec<String>,
     #[serde(rename = "capacityReservationID", skip_serializing_if = "Option::is_none")]
     pub capacity_reservation_id: Option<String>,
+    /// A digest of the certificate authority that the node trusts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certificate_authority: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_name: Option<String>,
     /// Launched, Registered, Initialized and Ready.
@@ -187,6 +190,7 @@ impl NodeClaimStatus {
             subnet_id: launch_config.subnet.as_ref().map(Text::to_string),
             security_group_ids: launch_config.security_groups.iter().map(Text::to_string).collect(),
             capacity_reservation_id: launch_config.reservation.as_ref().map(Text::to_string),
+            certificate_authority: launch_config.authority.as_ref().map(Text::to_string),
             provider_id: status.instance.as_ref().map(|instance| instance.provider_id.to_string()),
             instance_type: status.instance.as_ref().map(|instance| instance.instance_type.to_string()),
             node_name: status.node.as_ref().map(NodeName::to_string),
@@ -213,6 +217,7 @@ impl NodeClaimStatus {
                 subnet: self.subnet_id.as_deref().map(Text::from),
                 security_groups: self.security_group_ids.iter().map(|id| id.as_str().into()).collect(),
                 reservation: self.capacity_reservation_id.as_deref().map(Text::from),
+                authority: self.certificate_authority.as_deref().map(Text::from),
             }),
         };
         model::NodeClaimStatus {

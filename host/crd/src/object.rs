@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use tenon_k8s::{
     Admission, CapacityManifest, ClaimManifest, ClassManifest, CsiNodeManifest, Draft, FieldError, Interner,
-    LimitRange, Meta, NodeManifest, PodBudgetManifest, PodManifest, PodObject, PriorityClass, RuntimeClass, StringMap,
-    VolumeManifest, Workload, WorkloadManifest, is_replicated, typed,
+    LabelSelector, LimitRange, Meta, NodeManifest, PodBudgetManifest, PodManifest, PodObject, PriorityClass,
+    RuntimeClass, StringMap, VolumeManifest, Workload, WorkloadManifest, is_replicated, typed,
 };
 use tenon_model::{
     Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Shape, Text, VolumeAttachment, did_you_mean,
@@ -17,7 +17,8 @@ use crate::common::GROUP;
 use crate::stamp::class_digest;
 use crate::{
     DisruptionPauseSpec, EC2NodeClassSpec, FargateNodeClassSpec, HeadroomSpec, NodeClaimSpec, NodeClaimStatus,
-    NodeClassStatus, NodeDeadlineSpec, NodePoolSpec, OutpostNodeClassSpec, PlatformPolicySpec, TeamPolicySpec,
+    NodeClassStatus, NodeDeadlineSpec, NodeOverlaySpec, NodePoolSpec, OutpostNodeClassSpec, PlatformPolicySpec,
+    TeamPolicySpec,
 };
 
 /// An object that bears on scheduling.
@@ -47,6 +48,18 @@ struct Named {
     metadata: Meta,
 }
 
+#[derive(Deserialize)]
+struct NetworkPolicy {
+    #[serde(default)]
+    spec: NetworkPolicySpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NetworkPolicySpec {
+    pod_selector: LabelSelector,
+}
+
 /// Unknown top-level fields are mostly a block that has lost its indentation.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -60,7 +73,8 @@ struct Custom<Spec, Status = serde::de::IgnoredAny> {
     status: Option<Status>,
 }
 
-const CUSTOM_KINDS: [&str; 11] = [
+const CUSTOM_KINDS: [&str; 12] = [
+    "NodeOverlay",
     "Headroom",
     "NodePool",
     "EC2NodeClass",
@@ -129,6 +143,10 @@ impl Reader {
             }
             ("policy", "PodDisruptionBudget") => {
                 Object::Plain(Change::PodBudget(metadata()?.id(), Some(typed::<PodBudgetManifest>(value)?.read()?)))
+            }
+            ("networking.k8s.io", "NetworkPolicy") => {
+                let pods = typed::<NetworkPolicy>(value)?.spec.pod_selector.selector();
+                Object::Plain(Change::NetworkPolicy(metadata()?.id(), Some(pods)))
             }
             ("apps", "DaemonSet") => {
                 Object::Daemon(metadata()?.id(), typed::<WorkloadManifest>(value)?.draft(kind, interner))
@@ -210,7 +228,7 @@ fn unknown_kind<const N: usize>(kind: &str, known: [&str; N]) -> FieldError {
 }
 
 fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Option<Object>, FieldError> {
-    // Karpenter's own claims and overlays are not Tenon's to read.
+    // Karpenter's own claims are not Tenon's to read, and its overlays are converted first.
     if group != GROUP && matches!(kind, "NodeClaim" | "Machine" | "NodeOverlay") {
         return Ok(None);
     }
@@ -262,6 +280,10 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
         "Headroom" => {
             let Custom::<HeadroomSpec> { metadata, spec, .. } = typed(value)?;
             Object::Plain(Change::Headroom(metadata.id(), Some(spec.read(metadata.namespace(), &metadata.name)?)))
+        }
+        "NodeOverlay" => {
+            let Custom::<NodeOverlaySpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Overlay(metadata.name.as_str().into(), Some(spec.read()?)))
         }
         "DisruptionPause" => {
             let Custom::<DisruptionPauseSpec> { metadata, spec, .. } = typed(value)?;

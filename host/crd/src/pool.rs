@@ -158,7 +158,12 @@ fn check_requirement(expression: &Expression) -> Result<(), (&'static str, Strin
         return Err(("key", format!("Tenon sets {key} itself; remove the requirement")));
     }
     let requirement = expression.requirement();
-    if !is_offering_label(key) && keys::canonical(key) != keys::OS {
+    let are_partitions = |values: &[tenon_model::Text]| values.iter().all(|it| matches!(it.parse(), Ok(1..=7_u8)));
+    let lists_partitions = matches!(&requirement.condition, Condition::In(values) if are_partitions(values));
+    if key == keys::PARTITION && !lists_partitions && !requirement.admits(None) {
+        return Err(("values", "use the operator In, and list the partitions to use, from 1 to 7".into()));
+    }
+    if !is_offering_label(key) && keys::canonical(key) != keys::OS && key != keys::PARTITION {
         let well_known = INSTANCE_LABELS.iter().map(|(key, _)| *key).chain([
             keys::ZONE,
             keys::REGION,

@@ -8,7 +8,7 @@ use tenon_model::keys;
 const METADATA: &str = "apiVersion kind metadata.name metadata.namespace metadata.uid metadata.generation \
     metadata.labels metadata.annotations metadata.creationTimestamp metadata.deletionTimestamp metadata.ownerReferences";
 const CONTAINER: &str = "name resources ports restartPolicy securityContext.privileged \
-    securityContext.allowPrivilegeEscalation";
+    securityContext.allowPrivilegeEscalation securityContext.capabilities.add";
 const POD_SPEC: &str = "resources overhead nodeName nodeSelector affinity tolerations topologySpreadConstraints \
     hostNetwork priority priorityClassName runtimeClassName schedulerName terminationGracePeriodSeconds \
     schedulingGates.name resourceClaims.name volumes.name volumes.persistentVolumeClaim.claimName \
@@ -50,6 +50,7 @@ pub fn scrub(object: &Value, keeps_annotations: bool) -> Value {
             let own = "csi.driver awsElasticBlockStore.fsType nodeAffinity capacity claimRef.namespace claimRef.name";
             within("spec", VOLUME) + &within("spec", own) + "status.phase"
         }
+        "NetworkPolicy" => "spec.podSelector".into(),
         "CSIDriver" => "spec.storageCapacity".into(),
         "CSIStorageCapacity" => "storageClassName nodeTopology capacity maximumVolumeSize".into(),
         "StorageClass" => "provisioner volumeBindingMode allowedTopologies".into(),
@@ -79,6 +80,9 @@ pub fn scrub(object: &Value, keeps_annotations: bool) -> Value {
                 is_read(key) || (keeps_annotations && is_pods && !key.ends_with("last-applied-configuration"))
             });
         }
+    }
+    if let Some(Value::Object(cluster)) = kept.pointer_mut("/status/cluster") {
+        cluster.remove("endpoint");
     }
     for pointer in ["/spec", "/spec/provider"] {
         kept.pointer_mut(pointer).into_iter().for_each(redact_user_data);

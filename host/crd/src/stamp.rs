@@ -14,7 +14,7 @@ use tenon_model::{FieldDigests, IMAGE_TERMS, Stamp, template_digest};
 const VERSION: u32 = 2;
 
 /// The fields of a class that a running node depends on. Each setting under `kubelet` counts apart.
-const CLASS_FIELDS: [&str; 18] = [
+const CLASS_FIELDS: [&str; 19] = [
     "amiFamily",
     IMAGE_TERMS,
     "associatePublicIPAddress",
@@ -30,6 +30,7 @@ const CLASS_FIELDS: [&str; 18] = [
     "networkInterfaces",
     "outpostARN",
     "placementGroupSelector",
+    "reservedENIs",
     "role",
     "tags",
     "userData",
@@ -109,7 +110,7 @@ mod tests {
 
     #[test]
     fn every_field_of_a_class_is_known_to_drift_its_nodes_or_not() {
-        let never_hashed = ["ipPrefixCount", "slots", "pricePerHour"];
+        let never_hashed = ["ipPrefixCount", "slots", "pricePerHour", "vmMemoryOverheadPercent"];
         let schemas = [
             schemars::schema_for!(crate::EC2NodeClassSpec),
             schemars::schema_for!(crate::OutpostNodeClassSpec),

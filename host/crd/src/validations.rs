@@ -22,6 +22,7 @@ pub(crate) fn add(kind: &str, spec: &mut Value) {
             require(field(spec, "outpostARN"), "self.contains(':outpost/')", arn);
             require(field(spec, "pricePerHour"), "self < 1000000.0", "write less than a million dollars");
         }
+        "NodeOverlay" => overlay(spec),
         // Only Tenon writes these.
         "NodeClaim" | "Decision" => return,
         _ => {}
@@ -89,7 +90,7 @@ fn requirement(schema: &mut Value) {
     let is_fact = "self.key.startsWith('karpenter.k8s.aws/') || self.key.startsWith('karpenter.sh/') \
         || self.key.startsWith('topology.k8s.aws/')";
     let known = INSTANCE_LABELS.iter().map(|(key, _)| *key).filter(|key| keys::is_set_by_aws(key));
-    let known = list(known.chain([keys::CAPACITY_TYPE]));
+    let known = list(known.chain(keys::RESOLVED_LABELS).chain([keys::CAPACITY_TYPE, keys::PARTITION]));
     let rule = format!("!({is_fact}) || self.operator in ['NotIn', 'DoesNotExist'] || self.key in {known}");
     require(schema, &rule, "no offering has this label; correct the key, or remove the requirement");
 
@@ -103,6 +104,16 @@ fn requirement(schema: &mut Value) {
     let rule =
         "!has(self.minValues) || self.operator != 'In' || !has(self.values) || self.minValues <= size(self.values)";
     require(schema, rule, "minValues is more than the values listed; lower it or list more");
+}
+
+fn overlay(spec: &mut Value) {
+    require(spec, "!has(self.price) || !has(self.priceAdjustment)", "give price or priceAdjustment, not both");
+    require(field(spec, "price"), "self.matches('^ *[+]?[0-9.eE+-]+ *$')", "write dollars, such as \"0.5\"");
+    let signed = "write a signed amount or percentage, such as \"+0.05\" or \"-10%\"";
+    require(field(spec, "priceAdjustment"), "self.matches('^ *[+-][0-9.eE+-]+ *%? *$')", signed);
+    for name in crate::overlay::STANDARD_RESOURCES {
+        require(field(spec, "capacity"), &format!("!('{name}' in self)"), &format!("an overlay cannot change {name}"));
+    }
 }
 
 fn kubelet(spec: &mut Value) {

@@ -57,6 +57,8 @@ impl Reader {
             "NodeDeadline" => Change::Deadline(id, None),
             "DisruptionPause" => Change::Pause(id, None),
             "Headroom" => Change::Headroom(id, None),
+            "NodeOverlay" => Change::Overlay(id, None),
+            "NetworkPolicy" => Change::NetworkPolicy(id, None),
             _ => {
                 let admission = self.admission();
                 match kind {
@@ -110,7 +112,7 @@ fn fallbacks(value: &Value) -> Vec<Value> {
         Some("PodDisruptionBudget") => {
             [&spec["selector"], &json!({})].map(|selector| with_spec(json!({ "selector": selector }))).into()
         }
-        Some("DisruptionPause") => vec![with_spec(json!({}))],
+        Some("DisruptionPause" | "NetworkPolicy") => vec![with_spec(json!({}))],
         // The reader reports the fault, so the stand-in module is never loaded. The rest says whose pods wait.
         Some("TeamPolicy" | "PlatformPolicy") if spec.is_object() => {
             spec["module"] = json!("builtin:instance-filter");

@@ -101,6 +101,13 @@ struct Security {
     privileged: bool,
     #[serde(rename = "allowPrivilegeEscalation")]
     escalates: bool,
+    capabilities: Capabilities,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Capabilities {
+    add: Vec<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -283,6 +290,7 @@ impl PodSpec {
         let is_bound = self.node_name.as_deref().is_some_and(|name| !name.is_empty());
         let mut constraints =
             self.constraints(&Owner { namespace: &namespace, labels: &labels, is_bound }, &metadata.name);
+        constraints.breaks_on_fargate = self.why_broken_on_fargate(metadata);
         let has_too_many_resources = limits::has_too_many_resources(self.resource_lists());
         let excess =
             limits::drop_excess(&mut constraints).or(has_too_many_resources.then_some(limits::TOO_MANY_RESOURCES));
@@ -372,6 +380,19 @@ impl PodSpec {
             (self.scheduler_name.as_deref() == Some("fargate-scheduler"), tenon_model::CLAIMED_BY_FARGATE),
         ]);
         constraints
+    }
+
+    fn why_broken_on_fargate(&self, metadata: &Meta) -> Option<&'static str> {
+        let mut containers = self.containers.iter().chain(&self.init_containers);
+        if metadata.annotations.get(tenon_model::keys::FARGATE).is_some_and(|it| it.0.eq_ignore_ascii_case("false")) {
+            Some("its annotation tenon.dev/fargate says so")
+        } else if self.volumes.iter().any(|volume| volume.name == "eks-pod-identity-token") {
+            Some("it gets its credentials from EKS Pod Identity")
+        } else {
+            containers
+                .any(|it| !it.security_context.capabilities.add.is_empty())
+                .then_some("it adds Linux capabilities")
+        }
     }
 
     fn host_ports(&self) -> Vec<HostPort> {

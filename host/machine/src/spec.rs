@@ -34,8 +34,9 @@ pub fn is_network_plugin(shape: &Shape) -> bool {
     shape.owner.as_deref().and_then(|owner| owner.strip_prefix("DaemonSet/")).is_some_and(|name| NAMES.contains(&name))
 }
 
+/// The VPC's resources are there from the start, as every node has some.
 pub(crate) fn is_device(resource: &str) -> bool {
-    resource.contains('/')
+    resource.contains('/') && !resource.starts_with("vpc.amazonaws.com/")
 }
 
 pub(crate) const STORAGE_ZONE: &str = "topology.ebs.csi.aws.com/zone";

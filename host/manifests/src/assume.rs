@@ -65,3 +65,16 @@ fn default_pool() -> Pool {
         ..Pool::default()
     }
 }
+
+/// A warning for each requirement that only a class's status could check.
+pub(crate) fn unresolved_labels(resources: &ClusterResources) -> Vec<String> {
+    let is_unresolved = |class| resources.classes.get(class).is_some_and(|it| it.resolved.is_none());
+    let mut warnings = Vec::new();
+    for pool in resources.pools.values().filter(|pool| is_unresolved(&pool.class)) {
+        let unknown = pool.requirements.0.iter().filter(|it| tenon_model::keys::RESOLVED_LABELS.contains(&&*it.key));
+        warnings.extend(unknown.map(|it| {
+            format!("NodePool {} is planned without `{it}`, as only AWS knows that label; plan a snapshot", pool.name)
+        }));
+    }
+    warnings
+}

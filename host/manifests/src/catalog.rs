@@ -1,6 +1,6 @@
 //! The catalog's CSV, as Tenon ships it or as a spreadsheet saves it.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use ahash::AHashSet;
 use tenon_model::{Catalog, Devices, InstanceType, Text};
@@ -12,11 +12,15 @@ use crate::sheet::{Row, for_each_row};
 const REQUIRED: [&str; 8] =
     ["name", "arch", "vcpu", "memory_mib", "enis", "ipv4_per_eni", "zones", "on_demand_usd_per_hour"];
 
+const DEDICATED_PRICE: &str = "dedicated_usd_per_hour";
 const SPOT_PRICES: &str = "spot_usd_per_hour";
+
+/// Between the words of one cell.
+const SEPARATORS: [char; 5] = [' ', ',', ';', '\u{A0}', '\n'];
 
 type Column = (&'static str, fn(&InstanceType) -> String);
 
-const COLUMNS: [Column; 24] = [
+const COLUMNS: [Column; 25] = [
     ("name", |it| it.name.to_string()),
     ("arch", |it| it.architecture.to_string()),
     ("vcpu", |it| (it.cpu_millis / 1000).to_string()),
@@ -40,22 +44,43 @@ const COLUMNS: [Column; 24] = [
     ("spot_supported", |it| it.spot_supported.to_string()),
     ("zones", |it| it.zones.join(" ")),
     ("on_demand_usd_per_hour", |it| it.on_demand_price.to_string()),
+    (DEDICATED_PRICE, |it| it.dedicated_price.map(|price| price.to_string()).unwrap_or_default()),
     (SPOT_PRICES, |it| {
         it.spot_prices.iter().map(|(zone, price)| format!("{zone}={price}")).collect::<Vec<_>>().join(" ")
     }),
 ];
 
+/// A catalog that lacks one of these takes it from the embedded one.
+const INHERITED_COLUMNS: [Column; 11] = [
+    ("fractional_gpu", |it| it.has_fractional_gpu.to_string()),
+    ("branch_enis", |it| it.branch_interfaces.to_string()),
+    ("efa_interfaces", |it| it.efa_interfaces.to_string()),
+    ("network_cards", |it| it.network_cards.to_string()),
+    ("ebs_attachments", |it| it.ebs_attachments.to_string()),
+    ("shared_attachments", |it| it.shares_attachments.to_string()),
+    ("clock_mhz", |it| it.clock_mhz.to_string()),
+    ("encryption_in_transit", |it| it.encrypts_in_transit.to_string()),
+    ("nitro_enclaves", |it| it.has_nitro_enclaves.to_string()),
+    ("nested_virtualization", |it| it.has_nested_virtualization.to_string()),
+    ("placement_strategies", |it| it.placement_strategies.join(" ")),
+];
+
+static EMBEDDED: LazyLock<Catalog> = LazyLock::new(|| {
+    let source = Source::from_text("(the embedded catalog)", include_str!("../data/ec2-us-east-1.csv"));
+    read_catalog(&source).expect("the embedded catalog is tested")
+});
+
 pub fn write_catalog(catalog: &Catalog, out: impl std::io::Write) -> std::io::Result<()> {
     let mut sheet = csv::Writer::from_writer(out);
-    sheet.write_record(COLUMNS.map(|(name, _)| name))?;
-    catalog.types.iter().try_for_each(|instance| sheet.write_record(COLUMNS.map(|(_, cell)| cell(instance))))?;
+    let columns = || COLUMNS.iter().chain(&INHERITED_COLUMNS);
+    sheet.write_record(columns().map(|(name, _)| name))?;
+    catalog.types.iter().try_for_each(|instance| sheet.write_record(columns().map(|(_, cell)| cell(instance))))?;
     sheet.flush()
 }
 
 /// The instance types and on-demand prices of us-east-1.
 pub fn embedded_catalog() -> Catalog {
-    read_catalog(&Source::from_text("(the embedded catalog)", include_str!("../data/ec2-us-east-1.csv")))
-        .expect("the embedded catalog is tested")
+    EMBEDDED.clone()
 }
 
 pub fn read_catalog(source: &Source) -> Result<Catalog, InputError> {
@@ -85,19 +110,32 @@ impl Entry<'_> {
             other => return Err(format!("arch: {other:?} is unknown; write amd64 or arm64")),
         };
         let zones = self.row.cell("zones").to_lowercase();
-        let mut zones: Vec<Text> = zones
-            .split([' ', ',', ';', '\u{A0}', '\n'])
-            .filter(|zone| !zone.is_empty())
-            .map(|zone| self.intern(zone))
-            .collect();
+        let mut zones: Vec<Text> =
+            zones.split(SEPARATORS).filter(|zone| !zone.is_empty()).map(|zone| self.intern(zone)).collect();
         let is_zone = |zone: &str| zone.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
         if let Some(odd) = zones.iter().find(|zone| !is_zone(zone)) {
             return Err(format!("zones: {odd:?} is no zone; write names such as us-east-1a, with spaces between"));
         }
         zones.sort();
         zones.dedup();
+        let name: Text = self.row.cell("name").to_lowercase().into();
+        let is_whole = INHERITED_COLUMNS.iter().all(|(column, _)| self.row.has(column));
+        let known = if is_whole { Arc::default() } else { EMBEDDED.get(&name).cloned().unwrap_or_default() };
+        let is_dedicated = !self.row.cell(DEDICATED_PRICE).is_empty();
         Ok(InstanceType {
-            name: self.row.cell("name").to_lowercase().into(),
+            name,
+            has_fractional_gpu: self.flag_or("fractional_gpu", known.has_fractional_gpu)?,
+            branch_interfaces: self.count_or("branch_enis", known.branch_interfaces)?,
+            efa_interfaces: self.count_or("efa_interfaces", known.efa_interfaces)?,
+            network_cards: self.count_or("network_cards", known.network_cards)?,
+            ebs_attachments: self.count_or("ebs_attachments", known.ebs_attachments)?,
+            shares_attachments: self.flag_or("shared_attachments", known.shares_attachments)?,
+            clock_mhz: self.count_or("clock_mhz", known.clock_mhz)?,
+            encrypts_in_transit: self.flag_or("encryption_in_transit", known.encrypts_in_transit)?,
+            has_nitro_enclaves: self.flag_or("nitro_enclaves", known.has_nitro_enclaves)?,
+            has_nested_virtualization: self.flag_or("nested_virtualization", known.has_nested_virtualization)?,
+            placement_strategies: self.placement_strategies(&known)?,
+            dedicated_price: is_dedicated.then(|| self.price(DEDICATED_PRICE)).transpose()?,
             architecture,
             cpu_millis: self.row.count("vcpu")?.checked_mul(1000).ok_or("vcpu: too many; write the number of vCPUs")?,
             cpu_manufacturer: self.word("cpu_manufacturer"),
@@ -118,6 +156,27 @@ impl Entry<'_> {
             on_demand_price: self.price("on_demand_usd_per_hour")?,
             spot_prices: self.spot_prices()?,
         })
+    }
+
+    fn count_or(&self, column: &str, absent: u32) -> Result<u32, String> {
+        if self.row.has(column) { self.row.count(column) } else { Ok(absent) }
+    }
+
+    fn flag_or(&self, column: &str, absent: bool) -> Result<bool, String> {
+        if self.row.has(column) { self.flag(column) } else { Ok(absent) }
+    }
+
+    fn placement_strategies(&mut self, known: &InstanceType) -> Result<Vec<Text>, String> {
+        const COLUMN: &str = "placement_strategies";
+        if !self.row.has(COLUMN) {
+            return Ok(known.placement_strategies.clone());
+        }
+        let cell = self.row.cell(COLUMN).to_lowercase();
+        let strategy = |word: &str| match word {
+            "cluster" | "partition" | "spread" => Ok(self.intern(word)),
+            _ => Err(format!("{COLUMN}: {word:?} is unknown; write cluster, partition or spread, with spaces between")),
+        };
+        cell.split(SEPARATORS).filter(|word| !word.is_empty()).map(strategy).collect()
     }
 
     fn spot_prices(&mut self) -> Result<Vec<(Text, f64)>, String> {

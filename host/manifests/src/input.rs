@@ -153,7 +153,7 @@ impl Input {
     /// Pools and classes go the way that `tenon migrate` takes them, so a plan shows what migrating would give.
     fn add_converted(&mut self, mut batch: Batch) -> Result<(), InputError> {
         let migration = loop {
-            match batch.try_convert(&self.catalog) {
+            match batch.try_convert() {
                 Ok(migration) => break migration,
                 Err(fault) if self.is_from_a_cluster(batch.origin(fault.source)) => {
                     let (value, origin) = batch.remove(fault.source);
@@ -310,6 +310,7 @@ impl Input {
             assume::storage_classes(&mut resources.storage, &mut self.warnings);
         }
         self.borrowers.drain(..).for_each(|(value, _)| self.uncounted.add(&value));
+        self.warnings.extend(assume::unresolved_labels(&resources));
         self.warnings.extend(self.uncounted.take_warning());
         self.warnings.extend(self.traps.warnings(|key| {
             let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);

@@ -84,6 +84,10 @@ fn find_header(text: &str, required: &[&str]) -> Option<(usize, u8, Vec<String>)
 
 impl<'a> Row<'a> {
     /// Empty if the column is absent.
+    pub fn has(&self, column: &str) -> bool {
+        self.header.iter().any(|name| name == column)
+    }
+
     pub fn cell(&self, column: &str) -> &'a str {
         let index = self.header.iter().position(|name| name == column);
         index.and_then(|index| self.record.get(index)).unwrap_or_default().trim()

@@ -3,12 +3,13 @@
 use serde_json::Value;
 use tenon_crd as crd;
 use tenon_k8s::FieldError;
-use tenon_model::{Catalog, did_you_mean};
+use tenon_model::did_you_mean;
 
+use crate::edit::adopt;
 use crate::remarks::{Remark, Remarks};
 use crate::resource::{Generation, Resource};
 use crate::settings::Settings;
-use crate::{auto_mode, class, iam, link, namesakes, overlay, pool, provisioner, template};
+use crate::{auto_mode, capacity_buffer, class, iam, link, namesakes, pool, provisioner, template};
 
 pub(crate) const KARPENTER_GROUPS: [&str; 2] = ["karpenter.sh", "karpenter.k8s.aws"];
 
@@ -22,7 +23,7 @@ pub(crate) const KINDS: [(&str, &[&str]); 5] = [
 ];
 
 pub struct Migration {
-    /// Classes, then pools, then policies. Each is one that Tenon accepts.
+    /// Classes, then pools, then the rest. Each is one that Tenon accepts.
     pub resources: Vec<Resource>,
     /// In the order of the objects that they are about.
     pub remarks: Vec<Remark>,
@@ -40,7 +41,7 @@ pub struct Fault {
 /// names with the converted ones.
 pub fn is_relevant(value: &Value) -> bool {
     match (group(value), kind(value)) {
-        (crd::GROUP, "NodePool" | "EC2NodeClass") => value["apiVersion"] == "tenon.dev/v1",
+        (crd::GROUP, "NodePool" | "EC2NodeClass" | "NodeOverlay") => value["apiVersion"] == "tenon.dev/v1",
         ("autoscaling.x-k8s.io", "CapacityBuffer") => true,
         (auto_mode::GROUP, "NodeClass") => true,
         (_, "ConfigMap") => Settings::is_held_by(value),
@@ -50,15 +51,15 @@ pub fn is_relevant(value: &Value) -> bool {
     }
 }
 
-/// Converts the relevant objects. The catalog tells which instance types an overlay selects.
-pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault> {
+/// Converts the relevant objects. `buffer_targets` are the objects that CapacityBuffers may refer to.
+pub fn migrate(objects: &[Value], buffer_targets: &[Value]) -> Result<Migration, Fault> {
     let mut remarks = Remarks::default();
     let mut settings = Settings::default();
     for (source, value) in objects.iter().enumerate().filter(|(_, value)| Settings::is_held_by(value)) {
         settings = Settings::read(value, remarks.about(source)).map_err(|error| Fault { source, error })?;
     }
 
-    let (mut pools, mut classes, mut overlays, mut oldest) = (Vec::new(), Vec::new(), Vec::new(), Generation::Tenon);
+    let (mut pools, mut classes, mut others, mut oldest) = (Vec::new(), Vec::new(), Vec::new(), Generation::Tenon);
     let mut templates = Vec::new();
     for (source, value) in objects.iter().enumerate().filter(|(_, value)| is_relevant(value)) {
         let (remarks, mut value) = (remarks.about(source), value.clone());
@@ -67,7 +68,7 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
             match kind(&value) {
                 "ConfigMap" => return Ok(()),
                 "CapacityBuffer" => {
-                    remarks.lost("", "it is not converted; write a Headroom in its namespace instead");
+                    others.extend(capacity_buffer::convert(&value, buffer_targets, remarks)?);
                     return Ok(());
                 }
                 _ if objects[source + 1..].iter().any(|later| succeeds(later, &value)) => {
@@ -87,7 +88,7 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
                 "Provisioner" => pools.push(provisioner::convert(&value, &settings, remarks)?),
                 "EC2NodeClass" => classes.push(class::convert(&value, generation, remarks)?),
                 "AWSNodeTemplate" => templates.push(template::convert(&value, &settings, remarks)?),
-                _ => overlays.push(overlay::read(&value, catalog, remarks)?),
+                _ => others.push(Resource::new(adopt(&value, "NodeOverlay", remarks), source, &[]).checked()?),
             }
             Ok(())
         };
@@ -98,8 +99,7 @@ pub fn migrate(objects: &[Value], catalog: &Catalog) -> Result<Migration, Fault>
     classes.extend(templates);
     classes.sort_by_key(|class| class.source);
     let (mut resources, pools) = link::link(classes, pools, &mut remarks);
-    let policies = overlay::policies(overlays, &pools, &mut remarks);
-    resources.extend(pools.into_iter().chain(policies));
+    resources.extend(pools.into_iter().chain(others));
     Ok(Migration { resources, remarks: remarks.finish(), iam_changes: iam::changes(oldest) })
 }
 

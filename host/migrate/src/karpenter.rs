@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tenon_crd::{Object, Reader};
 use tenon_k8s::FieldError;
-use tenon_model::{Catalog, Change, ClusterResources};
+use tenon_model::{Change, ClusterResources};
 
 use crate::auto_mode;
 use crate::convert::migrate;
@@ -12,7 +12,7 @@ use crate::convert::migrate;
 ///
 /// A pool that cannot be read is taken to serve every pod, within its limits, since a second node for
 /// a pod is harder to notice than none.
-pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResources, Vec<(usize, FieldError)>) {
+pub fn karpenters_pools(objects: &[Value]) -> (ClusterResources, Vec<(usize, FieldError)>) {
     let is_pool = |object: &Value| matches!(object["kind"].as_str(), Some("NodePool" | "Provisioner"));
     let is_unready = |pool: &Value| {
         pool["status"]["conditions"]
@@ -21,16 +21,16 @@ pub fn karpenters_pools(objects: &[Value], catalog: &Catalog) -> (ClusterResourc
             .flatten()
             .any(|it| it["type"] == "Ready" && it["status"] == "False")
     };
-    let is_readable = |object: &&Value| migrate(std::slice::from_ref(object), catalog).is_ok();
+    let is_readable = |object: &&Value| migrate(std::slice::from_ref(object), &[]).is_ok();
     let classes: Vec<Value> = objects.iter().filter(|it| !is_pool(it)).filter(is_readable).cloned().collect();
     let (mut resources, mut faults) = (ClusterResources::default(), Vec::new());
     for (index, pool) in objects.iter().enumerate().filter(|(_, it)| is_pool(it) && !is_unready(it)) {
         // Auto Mode's nodes have labels that those of the converted pool lack.
         let is_auto_mode = pool["spec"]["template"]["spec"]["nodeClassRef"]["group"] == auto_mode::GROUP;
         let pool = if is_auto_mode { &serving_every_pod(pool) } else { pool };
-        let converted = migrate(&[std::slice::from_ref(pool), &classes].concat(), catalog).or_else(|fault| {
+        let converted = migrate(&[std::slice::from_ref(pool), &classes].concat(), &[]).or_else(|fault| {
             faults.push((index, fault.error));
-            migrate(&[serving_every_pod(pool)], catalog)
+            migrate(&[serving_every_pod(pool)], &[])
         });
         for resource in converted.into_iter().flat_map(|migration| migration.resources) {
             if let Ok(Some(Object::Plain(change))) = Reader::default().read(&resource.value) {

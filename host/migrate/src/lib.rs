@@ -1,9 +1,10 @@
 //! From Karpenter's resources of any version to Tenon's. It works on JSON values and does no I/O.
 //!
 //! Each resource is converted and checked on its own. Then pools are linked to their classes, since
-//! older pools hold settings that now belong to the class, and overlays are merged into policies.
+//! older pools hold settings that now belong to the class.
 
 mod auto_mode;
+mod capacity_buffer;
 mod class;
 mod convert;
 mod edit;
@@ -11,7 +12,6 @@ mod iam;
 mod karpenter;
 mod link;
 mod namesakes;
-mod overlay;
 mod pool;
 mod provisioner;
 mod remarks;
@@ -19,6 +19,7 @@ mod resource;
 mod settings;
 mod template;
 
+pub use self::capacity_buffer::is_buffer_target;
 pub use self::convert::{Fault, Migration, is_relevant, migrate};
 pub use self::karpenter::karpenters_pools;
 pub use self::pool::MISSING_LABELS;

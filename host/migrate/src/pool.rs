@@ -10,20 +10,8 @@ use crate::resource::{Generation, Moves, Resource, source_field};
 use crate::{auto_mode, class};
 
 /// Karpenter's labels that no offering of Tenon's has.
-pub const MISSING_LABELS: [&str; 12] = [
-    "karpenter.k8s.aws/capacity-reservation-id",
-    "karpenter.k8s.aws/capacity-reservation-interruptible",
-    "karpenter.k8s.aws/capacity-reservation-type",
-    "karpenter.k8s.aws/ec2nodeclass",
-    "karpenter.k8s.aws/instance-cpu-sustained-clock-speed-mhz",
-    "karpenter.k8s.aws/instance-encryption-in-transit-supported",
-    "karpenter.k8s.aws/instance-pods",
-    "karpenter.k8s.aws/nitro-sandbox",
-    "karpenter.k8s.aws/placement-group-id",
-    "karpenter.k8s.aws/placement-group-partition",
-    "node.kubernetes.io/windows-build",
-    "topology.k8s.aws/zone-id",
-];
+pub const MISSING_LABELS: [&str; 3] =
+    ["karpenter.k8s.aws/ec2nodeclass", "karpenter.k8s.aws/instance-pods", "node.kubernetes.io/windows-build"];
 
 /// Karpenter 1.0 kept the kubelet settings of a v1beta1 pool here.
 const KUBELET_ANNOTATION: &str = "compatibility.karpenter.sh/v1beta1-kubelet-conversion";

@@ -11,6 +11,8 @@ use crate::remarks::Remarks;
 pub(super) struct Settings {
     pub instance_profile: Option<String>,
     pub tags: Map<String, Value>,
+    pub reserved_enis: Option<u32>,
+    pub memory_overhead: Option<f64>,
     pub drift: bool,
     /// Whether nodes held 110 pods, however few addresses their interfaces had.
     pub fixed_pod_density: bool,
@@ -41,12 +43,15 @@ impl Settings {
                 }
                 ("featureGates.driftEnabled", enabled) => settings.drift = enabled == "true",
                 ("aws.enableENILimitedPodDensity", limited) => settings.fixed_pod_density = limited == "false",
-                // Tenon does what these defaults did.
-                ("aws.vmMemoryOverheadPercent", "0.075")
-                | ("aws.reservedENIs", "0")
-                | ("aws.enablePodENI", "false") => {}
-                ("aws.vmMemoryOverheadPercent" | "aws.reservedENIs" | "aws.enablePodENI", _) => {
-                    remarks.lost(&field, "Tenon has no such setting, and sizes nodes as Karpenter's default does")
+                // Tenon does what these defaults did, and always offers pod ENIs.
+                ("aws.vmMemoryOverheadPercent", "0.075") | ("aws.reservedENIs", "0") | ("aws.enablePodENI", _) => {}
+                ("aws.reservedENIs", count) => {
+                    settings.reserved_enis =
+                        Some(count.parse().map_err(|_| FieldError::new(field, "write a whole number"))?)
+                }
+                ("aws.vmMemoryOverheadPercent", share) => {
+                    let fault = |_| FieldError::new(field, "write a share, such as 0.075");
+                    settings.memory_overhead = Some(share.parse().map_err(fault)?)
                 }
                 _ => match key.strip_prefix("aws.tags.") {
                     Some(tag) => drop(settings.tags.insert(tag.into(), text.into())),

@@ -89,6 +89,8 @@ fn class_spec(old: Spec, at: &str, settings: &Settings, remarks: &mut Remarks) -
         "blockDeviceMappings": old.block_device_mappings,
         "detailedMonitoring": old.detailed_monitoring,
         "context": old.context,
+        "reservedENIs": settings.reserved_enis,
+        "vmMemoryOverheadPercent": settings.memory_overhead,
     });
     tenon_k8s::drop_nulls(&mut spec);
     class::keep_old_defaults(&mut spec, at, remarks);

@@ -48,6 +48,8 @@ pub enum Blocker {
         percent: usize,
     },
     OutpostUnreachable(NodePoolName),
+    /// Traffic has been shifted away from this zone.
+    ZonalShift(Text),
     Rollout {
         namespace: Text,
         owner: Text,
@@ -75,7 +77,7 @@ pub enum BlockerKind {
 impl Blocker {
     /// Whether it means that no node is to be touched, not even closed to new pods.
     pub fn stops_all_disruption(&self) -> bool {
-        matches!(self, Self::Pause(_) | Self::OutpostUnreachable(_) | Self::RepairLimit { .. })
+        matches!(self, Self::Pause(_) | Self::OutpostUnreachable(_) | Self::ZonalShift(_) | Self::RepairLimit { .. })
     }
 
     /// Whether Tenon waits of its own accord, so that the pod's team could do nothing about it.
@@ -96,6 +98,7 @@ impl Blocker {
             | Self::MaxStaged(_)
             | Self::RepairLimit { .. }
             | Self::OutpostUnreachable(_)
+            | Self::ZonalShift(_)
             | Self::Rollout { .. }
             | Self::Wait
             | Self::Told(_) => BlockerKind::Final,
@@ -135,6 +138,7 @@ impl fmt::Display for Blocker {
             Self::OutpostUnreachable(pool) => {
                 write!(f, "no node of pool {pool}'s Outpost being Ready, as when its link is down")
             }
+            Self::ZonalShift(zone) => write!(f, "the zonal shift away from {zone}"),
             Self::Rollout { namespace, owner } => write!(f, "the rollout of {owner} in {namespace}"),
             Self::Wait => write!(f, "the wait for it to empty or fill with no eviction"),
             Self::Told(text) => f.write_str(text),

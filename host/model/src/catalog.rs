@@ -7,6 +7,8 @@ use crate::{Text, keys};
 
 /// The share of the on-demand price that spot is taken to cost when no live prices are known.
 pub const OFFLINE_SPOT_SHARE: f64 = 0.4;
+/// The share that dedicated tenancy is taken to add when no live price is known.
+pub const DEDICATED_PREMIUM: f64 = 0.1;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Catalog {
@@ -30,6 +32,8 @@ pub struct InstanceType {
     pub gpus: Devices,
     /// Per GPU.
     pub gpu_memory_mib: u32,
+    /// Its GPU is a slice of a card.
+    pub has_fractional_gpu: bool,
     pub accelerators: Devices,
     pub local_nvme_gb: u32,
     pub hypervisor: Text,
@@ -39,9 +43,24 @@ pub struct InstanceType {
     pub ebs_mbps: u32,
     pub network_interfaces: u32,
     pub addresses_per_interface: u32,
+    /// How many of its pods can have security groups of their own.
+    pub branch_interfaces: u32,
+    pub efa_interfaces: u32,
+    pub network_cards: u32,
+    /// With the root volume. 0 if unknown.
+    pub ebs_attachments: u32,
+    /// Whether each network interface after the first takes one of those.
+    pub shares_attachments: bool,
+    pub clock_mhz: u32,
+    pub encrypts_in_transit: bool,
+    pub has_nitro_enclaves: bool,
+    pub has_nested_virtualization: bool,
+    /// Of placement groups.
+    pub placement_strategies: Vec<Text>,
     pub spot_supported: bool,
     pub zones: Vec<Text>,
     pub on_demand_price: f64,
+    pub dedicated_price: Option<f64>,
     /// By zone. Empty when no live prices are known.
     pub spot_prices: Vec<(Text, f64)>,
 }
@@ -63,8 +82,12 @@ fn number(value: u32) -> Option<Cow<'static, str>> {
     (value > 0).then(|| value.to_string().into())
 }
 
+fn flag(holds: bool) -> Option<Cow<'static, str>> {
+    word(if holds { "true" } else { "false" })
+}
+
 /// Each label that follows from the instance type, with how to read its value.
-pub const INSTANCE_LABELS: [(&str, Describe); 22] = [
+pub const INSTANCE_LABELS: [(&str, Describe); 25] = [
     (keys::INSTANCE_TYPE, |it| word(&it.name)),
     (keys::ARCH, |it| word(&it.architecture)),
     ("karpenter.k8s.aws/instance-category", |it| word(it.category())),
@@ -85,10 +108,11 @@ pub const INSTANCE_LABELS: [(&str, Describe); 22] = [
     ("karpenter.k8s.aws/instance-accelerator-manufacturer", |it| word(&it.accelerators.manufacturer)),
     ("karpenter.k8s.aws/instance-accelerator-count", |it| number(it.accelerators.count)),
     ("karpenter.k8s.aws/instance-hypervisor", |it| word(&it.hypervisor)),
-    ("karpenter.k8s.aws/instance-capability-flex", |it| {
-        word(if it.family().ends_with("-flex") { "true" } else { "false" })
-    }),
-    ("karpenter.k8s.aws/instance-tenancy", |_| word("default")),
+    ("karpenter.k8s.aws/instance-capability-flex", |it| flag(it.family().ends_with("-flex"))),
+    ("karpenter.k8s.aws/instance-cpu-sustained-clock-speed-mhz", |it| number(it.clock_mhz)),
+    ("karpenter.k8s.aws/instance-encryption-in-transit-supported", |it| flag(it.encrypts_in_transit)),
+    ("karpenter.k8s.aws/nitro-sandbox", |it| flag(it.has_nitro_enclaves)),
+    (keys::TENANCY, |_| word("default")),
 ];
 
 impl InstanceType {
@@ -119,6 +143,13 @@ impl InstanceType {
             return self.spot_supported.then(|| self.offline_price(keys::SPOT));
         }
         self.spot_prices.iter().find(|(known, _)| &**known == zone).map(|(_, price)| *price)
+    }
+
+    /// `None` for a burstable type with no known price, as most of those cannot be dedicated.
+    pub fn price_when_dedicated(&self) -> Option<f64> {
+        let premium = if self.bare_metal { 0.0 } else { DEDICATED_PREMIUM };
+        let estimate = (self.on_demand_price * (1.0 + premium) * 1e6).round() / 1e6;
+        self.dedicated_price.or((!self.burstable).then_some(estimate))
     }
 
     /// For a node whose offering its pool does not have now, as when it is sold out.

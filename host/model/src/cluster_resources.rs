@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::{
     Catalog, ClassRef, Deadline, DisruptionControls, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim,
-    NodeClaimName, NodeClass, NodeName, NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool,
-    PoolOfferings, Resources, Shape, Storage, StorageCapacity, StorageClass, Templates, Text, VolumeClaim,
+    NodeClaimName, NodeClass, NodeName, NodeOverlay, NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId,
+    PodRecord, Pool, PoolOfferings, Resources, Selector, Shape, Storage, StorageCapacity, StorageClass, Templates,
+    Text, VolumeClaim,
 };
 
 /// An object's key with its new value, or with `None` when it is gone.
@@ -33,6 +34,9 @@ pub enum Change {
     Deadline(Text, Option<Deadline>),
     Pause(Text, Option<Pause>),
     Headroom(Text, Option<Vec<Pod>>),
+    Overlay(Text, Option<NodeOverlay>),
+    /// The pods that a NetworkPolicy selects.
+    NetworkPolicy(Text, Option<Selector>),
 }
 
 /// A PersistentVolume that is attached to a node.
@@ -56,6 +60,9 @@ pub struct ClusterResources {
     pub attachments: BTreeMap<Text, VolumeAttachment>,
     pub controls: DisruptionControls,
     pub headroom: BTreeMap<Text, Vec<Pod>>,
+    pub overlays: BTreeMap<Text, NodeOverlay>,
+    /// By `namespace/name`.
+    pub network_policies: BTreeMap<Text, Selector>,
 }
 
 /// Stores or removes a value, and says whether that changed anything.
@@ -90,6 +97,8 @@ impl ClusterResources {
             Change::Deadline(name, deadline) => put(&mut self.controls.deadlines, name, deadline),
             Change::Pause(name, pause) => put(&mut self.controls.pauses, name, pause),
             Change::Headroom(id, pods) => put(&mut self.headroom, id, pods),
+            Change::Overlay(name, overlay) => put(&mut self.overlays, name, overlay),
+            Change::NetworkPolicy(id, pods) => put(&mut self.network_policies, id, pods),
             Change::Pod(..) | Change::Node(..) | Change::NodeClaim(..) => false,
         }
     }
@@ -117,6 +126,8 @@ impl ClusterResources {
             each(&controls.deadlines, |name, it| Change::Deadline(name, Some(it.clone()))),
             each(&controls.pauses, |name, it| Change::Pause(name, Some(it.clone()))),
             each(&self.headroom, |id, it| Change::Headroom(id, Some(it.clone()))),
+            each(&self.overlays, |name, it| Change::Overlay(name, Some(it.clone()))),
+            each(&self.network_policies, |id, it| Change::NetworkPolicy(id, Some(it.clone()))),
         ]
         .concat()
     }
@@ -125,7 +136,7 @@ impl ClusterResources {
     pub fn pool_offerings(&self, catalog: &Catalog) -> Vec<Arc<PoolOfferings>> {
         let offered =
             |pool: &Arc<Pool>| Some(PoolOfferings::new(pool.clone(), self.classes.get(&pool.class)?.clone(), catalog));
-        self.pools.values().filter_map(offered).map(Arc::new).collect()
+        self.pools.values().filter_map(offered).map(|it| Arc::new(it.overlaid(&self.overlays))).collect()
     }
 
     /// Corrects the offerings' memory by what `nodes` of the same class report. A rack that is cut off offers nothing.

@@ -88,6 +88,7 @@ impl Writer {
             host_ports,
             volumes,
             unfit_for_fargate,
+            breaks_on_fargate: _,
             unsupported,
         } = constraints;
         self.selector(node_selector);
@@ -231,6 +232,7 @@ mod tests {
                 Volume::Template { claim: None, class: Some("gp3".into()), bytes: 1 },
             ],
             unfit_for_fargate: Some("one reason"),
+            breaks_on_fargate: None,
             unsupported: Some("another"),
         };
         Shape {

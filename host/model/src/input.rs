@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use crate::join::join;
 use crate::{
     Catalog, ClusterResources, DisruptionControls, DisruptionRules, History, LiveNodeClaim, NamespaceLabels, Node,
-    NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Shape, Storage, Templates,
-    UnavailableOfferings, WorkloadRevision, keys,
+    NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Selector, Shape, Storage,
+    Templates, Text, UnavailableOfferings, WorkloadRevision, keys,
 };
 
 static NO_HISTORY: History = History { recent_evictions: Vec::new(), pools: BTreeMap::new(), edited_at: None };
@@ -41,6 +41,8 @@ pub struct PlanInput<'a> {
     pub pod_templates: &'a Templates,
     pub storage: &'a Storage,
     pub namespaces: &'a NamespaceLabels,
+    /// The pods that each selects, by `namespace/name`.
+    pub network_policies: &'a BTreeMap<Text, Selector>,
     pub controls: &'a DisruptionControls,
     pub history: &'a History,
     /// What a node that is launched now would record as its template.
@@ -93,6 +95,12 @@ impl<'a> PlanInput<'a> {
     pub fn live_nodes(&self, pool: &Pool) -> Vec<&Node> {
         let is_live = |node: &&Node| !node.deleting && node.managed.as_ref().is_some_and(|it| it.pool == pool.name);
         self.nodes.iter().filter(is_live).collect()
+    }
+
+    pub fn is_under_a_network_policy(&self, shape: &Shape) -> bool {
+        let prefix = Text::from(format!("{}/", shape.namespace));
+        let mut own = self.network_policies.range(prefix.clone()..).take_while(|(id, _)| id.starts_with(&*prefix));
+        own.any(|(_, pods)| pods.matches(&shape.labels))
     }
 
     /// Why the controller cannot get such a pod to Fargate.
@@ -196,6 +204,7 @@ impl<'a> PlanInputBuilder<'a> {
             pod_templates: &resources.templates,
             storage: &resources.storage,
             namespaces: &resources.namespaces,
+            network_policies: &resources.network_policies,
             controls: &resources.controls,
             history,
             templates: resources.pools.values().filter_map(template).collect(),

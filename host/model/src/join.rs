@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::{
     Effect, ManagedNode, Node, NodeClaim, NodeClaimName, NodeName, PoolOfferings, ProviderId, Reservation,
-    STARTUP_TIMEOUT, Taint, after, keys,
+    STARTUP_TIMEOUT, Taint, UnhealthyCondition, after, keys,
 };
 
 /// What only the running controller knows of a NodeClaim.
@@ -18,6 +18,8 @@ pub struct LiveNodeClaim {
     pub expects_node: bool,
     /// Whether its pods are leaving, or a restart might find that they are.
     pub is_leaving: bool,
+    /// Set while its instance fails a status check.
+    pub impairment: Option<UnhealthyCondition>,
     /// This and the rest are the [`ManagedNode`]'s fields of the same names.
     pub inherited: bool,
     pub reservations: Vec<Reservation>,
@@ -97,6 +99,7 @@ fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
     let LiveNodeClaim { is_leaving, inherited, reservations, last_pod_event, expecting_until, move_failed_at, .. } =
         live;
     let stored = claim.managed();
+    node.unhealthy = node.unhealthy.take().into_iter().chain(live.impairment).min_by_key(|it| it.repair_at);
     if claim.status.registered_at.is_none() {
         let missing = claim.request.labels.iter().filter(|(key, _)| node.labels.get(key).is_none());
         node.labels = node.labels.with(missing.map(|(key, value)| (key.clone(), value.clone())));

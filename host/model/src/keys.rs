@@ -13,6 +13,21 @@ pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 pub const REGISTERED: [&str; 2] = ["tenon.dev/registered", "karpenter.sh/registered"];
 pub const INITIALIZED: [&str; 2] = ["tenon.dev/initialized", "karpenter.sh/initialized"];
 pub const OUTPOST: &str = "tenon.dev/outpost";
+pub const TENANCY: &str = "karpenter.k8s.aws/instance-tenancy";
+pub const ZONE_ID: &str = "topology.k8s.aws/zone-id";
+pub const PLACEMENT_GROUP: &str = "karpenter.k8s.aws/placement-group-id";
+pub const PARTITION: &str = "karpenter.k8s.aws/placement-group-partition";
+pub const RESERVATION_ID: &str = "karpenter.k8s.aws/capacity-reservation-id";
+pub const RESERVATION_TYPE: &str = "karpenter.k8s.aws/capacity-reservation-type";
+pub const RESERVATION_INTERRUPTIBLE: &str = "karpenter.k8s.aws/capacity-reservation-interruptible";
+pub const RESERVATION_LABELS: [&str; 3] = [RESERVATION_ID, RESERVATION_TYPE, RESERVATION_INTERRUPTIBLE];
+/// The labels whose values come from a class's status.
+pub const RESOLVED_LABELS: [&str; 5] =
+    [ZONE_ID, PLACEMENT_GROUP, RESERVATION_ID, RESERVATION_TYPE, RESERVATION_INTERRUPTIBLE];
+/// With the value `"true"`, a node does not get its pool's taints when it joins.
+pub const DO_NOT_SYNC_TAINTS: &str = "karpenter.sh/do-not-sync-taints";
+/// The EBS driver gives it to a rack's nodes, and requires it for a rack's volumes.
+pub const EBS_OUTPOST: &str = "topology.ebs.csi.aws.com/outpost-id";
 pub const COMPUTE_TYPE: &str = "eks.amazonaws.com/compute-type";
 pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 /// Stands for a node's name in a selector's `matchFields`. No label may start with a dot.
@@ -21,6 +36,7 @@ pub const NODE_NAME: &str = ".metadata.name";
 pub const ON_DEMAND: &str = "on-demand";
 pub const SPOT: &str = "spot";
 pub const RESERVED: &str = "reserved";
+pub const DEDICATED: &str = "dedicated";
 
 /// On a pod that is routed to Fargate: the profile, which selects it by this label, and the pool.
 pub const ROUTED_PROFILE: &str = "tenon.dev/fargate-profile";
@@ -30,6 +46,8 @@ pub const FARGATE_PROFILE: &str = "eks.amazonaws.com/fargate-profile";
 
 /// Nodes boot with this taint, which keeps pods off until Tenon has labelled them.
 pub const UNREGISTERED_TAINT: &str = "tenon.dev/unregistered";
+/// That taint, and the one that user data written for Karpenter has in its place.
+pub const UNREGISTERED_TAINTS: [&str; 2] = [UNREGISTERED_TAINT, "karpenter.sh/unregistered"];
 /// Keeps new pods off a node that is being drained.
 pub const DRAINING_TAINT: &str = "tenon.dev/draining";
 /// Load balancers drop a node with this taint, so it comes only with the last evictions.
@@ -75,6 +93,8 @@ pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
 pub const DELETION_COST_WRITTEN: &str = "tenon.dev/pod-deletion-cost";
 /// With the value `"true"`, a Deployment's only pod is not evicted until its successor is ready.
 pub const SURGE: &str = "tenon.dev/surge";
+/// With the value `"false"`, a pod is never routed to Fargate.
+pub const FARGATE: &str = "tenon.dev/fargate";
 /// On a pod that waits for its successor: its owner, and the `TEMPLATE_HASH` that it had.
 pub const DETACHED_FROM: &str = "tenon.dev/detached-from";
 pub const DETACHED_HASH: &str = "tenon.dev/detached-template-hash";
@@ -90,6 +110,10 @@ pub const MEMORY: &str = "memory";
 pub const PODS: &str = "pods";
 pub const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
 pub const NVIDIA_GPU: &str = "nvidia.com/gpu";
+pub const POD_ENI: &str = "vpc.amazonaws.com/pod-eni";
+pub const EFA: &str = "vpc.amazonaws.com/efa";
+pub const NITRO_SANDBOX: &str = "eks.amazonaws.com/nitro-sandbox";
+pub const HUGE_PAGES_PREFIX: &str = "hugepages-";
 /// The name under which a pool's limits count its nodes.
 pub const NODES: &str = "nodes";
 /// Followed by a CSI driver's name, this is the resource that stands for its attachment slots.
@@ -121,16 +145,15 @@ pub fn is_set_by_binding(key: &str) -> bool {
 
 /// Whether the label states a fact about the instance, so that no launch may choose its value.
 pub fn is_set_by_aws(key: &str) -> bool {
-    ["karpenter.k8s.aws/", "topology.k8s.aws/", "node.kubernetes.io/windows-build"]
-        .iter()
-        .any(|prefix| key.starts_with(prefix))
+    let prefixes = ["karpenter.k8s.aws/", "topology.k8s.aws/", "node.kubernetes.io/windows-build"];
+    key != PARTITION && prefixes.iter().any(|prefix| key.starts_with(prefix))
 }
 
 /// Whether a taint only says that a node is still starting, and will go without anyone's help.
 pub fn is_boot_taint(key: &str) -> bool {
     const KEYS: [&str; 5] = [
         UNREGISTERED_TAINT,
-        "karpenter.sh/unregistered",
+        UNREGISTERED_TAINTS[1],
         NOT_READY_TAINT,
         UNREACHABLE_TAINT,
         "node.cloudprovider.kubernetes.io/uninitialized",

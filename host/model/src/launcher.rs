@@ -1,6 +1,6 @@
 //! What a cloud answers when it is asked to launch.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{Instance, LaunchRequest, Text};
 
@@ -54,4 +54,13 @@ impl UnavailableOffering {
     pub fn of_class(lasts: SignedDuration) -> Self {
         Self { instance_type: None, zone: None, capacity_type: None, is_of_class: true, lasts }
     }
+}
+
+/// An instance that fails one of the cloud's status checks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Impairment {
+    /// Its ID.
+    pub instance: String,
+    pub check: &'static str,
+    pub since: Option<Timestamp>,
 }

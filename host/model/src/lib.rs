@@ -23,10 +23,12 @@ mod node_claim;
 mod node_type;
 mod offerings;
 mod openings;
+mod overlay;
 mod plan;
 mod pod;
 mod policy;
 mod pool;
+mod prerequisites;
 mod reason;
 mod recurrence;
 mod requirement;
@@ -42,7 +44,9 @@ mod text;
 mod unavailable;
 
 pub use blocker::{Blocker, BlockerKind};
-pub use catalog::{Catalog, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of};
+pub use catalog::{
+    Catalog, DEDICATED_PREMIUM, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of,
+};
 pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, put};
 pub use digest::template_digest;
 pub use disruption::{
@@ -60,7 +64,7 @@ pub use input::{Circumstances, PlanInput, PlanInputBuilder};
 pub use join::LiveNodeClaim;
 pub use karpenter::{PROVISIONER_LABEL, is_started_by_karpenter, karpenters_pool};
 pub use labels::{Labels, NamespaceLabels};
-pub use launcher::{Launched, UNAVAILABLE_FOR, UnavailableOffering};
+pub use launcher::{Impairment, Launched, UNAVAILABLE_FOR, UnavailableOffering};
 pub use mark::Mark;
 pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};
 pub use node_claim::{
@@ -69,6 +73,7 @@ pub use node_claim::{
 pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
 pub use openings::{Forecast, Openings};
+pub use overlay::{NodeOverlay, PriceChange};
 pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, UnfitDaemonSet, Unschedulable};
 pub use pod::{
     CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,
@@ -79,10 +84,13 @@ pub use policy::{
     PoolSelection, PoolSelections, Priced, PricedNode, Proposal,
 };
 pub use pool::{ClassRef, LauncherKind, NodeClass, Pool, Site};
+pub use prerequisites::Prerequisites;
 pub use reason::Reason;
 pub use recurrence::{Recurrence, WindowState, after};
 pub use requirement::{AnyOf, Condition, Requirement, Selector};
-pub use resolved_class::{CapacityReservation, Hardware, Image, LaunchConfig, ResolvedNodeClass};
+pub use resolved_class::{
+    CapacityReservation, Hardware, Image, LaunchConfig, PlacementGroup, ReservationKind, ResolvedNodeClass,
+};
 pub use resources::{GIB, MIB, Resources, quantity_text};
 pub use route::{Route, WorkloadRevision};
 pub use spelling::did_you_mean;

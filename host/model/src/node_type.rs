@@ -21,6 +21,14 @@ pub struct Sizing {
     pub uses_instance_store: bool,
     /// The EBS volumes that the class attaches at launch.
     pub volumes: u32,
+    /// The network interfaces that the class attaches at launch, after the first.
+    pub further_interfaces: u32,
+    /// The interfaces of the first network card that give pods no addresses.
+    pub reserved_interfaces: u32,
+    /// `None` if the class lists no interfaces, so that a node gets all that its type has when its pods ask.
+    pub efa_interfaces: Option<u32>,
+    /// The share of a type's memory that the hypervisor and the kernel keep, in millionths.
+    pub memory_overhead: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +67,10 @@ impl Default for Sizing {
             disk_bytes: 20 * GIB,
             uses_instance_store: false,
             volumes: 1,
+            further_interfaces: 0,
+            reserved_interfaces: 0,
+            efa_interfaces: None,
+            memory_overhead: 75_000,
         }
     }
 }
@@ -76,23 +88,21 @@ pub struct NodeType {
 impl NodeType {
     pub fn new(instance: Arc<InstanceType>, sizing: &Sizing) -> Self {
         let cpu = i64::from(instance.cpu_millis);
-        let interface_pods =
-            i64::from(instance.network_interfaces) * (i64::from(instance.addresses_per_interface) - 1).max(0) + 2;
-        let pods = pod_limit(sizing, cpu, interface_pods);
-        let memory = usable_memory_mib(&instance) * MIB;
+        let pods = pod_limit(sizing, cpu, interface_pods(&instance, sizing.reserved_interfaces));
+        let memory = usable_memory_mib(&instance, sizing) * MIB;
         let local_disk = i64::from(instance.local_nvme_gb) * 1_000_000_000;
         let disk = if sizing.uses_instance_store && local_disk > 0 { local_disk } else { sizing.disk_bytes };
         let mut capacity: Resources =
             [(keys::CPU, cpu), (keys::EPHEMERAL_STORAGE, disk), (keys::MEMORY, memory), (keys::PODS, pods)]
                 .into_iter()
                 .collect();
-        devices(&instance).for_each(|(name, count)| capacity.set(name, count));
+        devices(&instance, sizing).for_each(|(name, count)| capacity.set(name, count));
 
         // Amazon Linux reserves by the interface limit even when maxPods is set.
         let reserving_pods = if matches!(sizing.image_family, ImageFamily::Bottlerocket | ImageFamily::Windows) {
             pods
         } else {
-            interface_pods
+            interface_pods(&instance, 0)
         };
         let kept = |name: &str, default: i64, eviction: i64| {
             let reserved = sizing.kube_reserved.stated(name).unwrap_or(default);
@@ -164,21 +174,27 @@ impl NodeType {
     }
 }
 
+/// Each interface keeps one address, and two pods use the host's network.
+fn interface_pods(instance: &InstanceType, reserved: u32) -> i64 {
+    match instance.network_interfaces.saturating_sub(reserved) {
+        0 if reserved > 0 => 0,
+        usable => i64::from(usable) * i64::from(instance.addresses_per_interface.saturating_sub(1)) + 2,
+    }
+}
+
 fn pod_limit(sizing: &Sizing, cpu_millis: i64, interface_pods: i64) -> i64 {
     let default = if sizing.image_family == ImageFamily::Windows { 110 } else { interface_pods };
     let pods = sizing.max_pods.map_or(default, i64::from);
     match sizing.pods_per_core {
-        Some(per_core @ 1..) if sizing.image_family != ImageFamily::Bottlerocket => {
-            pods.min(i64::from(per_core) * cpu_millis / 1000)
-        }
+        Some(per_core @ 1..) => pods.min(i64::from(per_core) * cpu_millis / 1000),
         _ => pods,
     }
 }
 
-/// The hypervisor and kernel keep about 7.5%, and Graviton a further 64 MiB.
-fn usable_memory_mib(instance: &InstanceType) -> i64 {
+/// Graviton keeps a further 64 MiB.
+fn usable_memory_mib(instance: &InstanceType, sizing: &Sizing) -> i64 {
     let memory = (i64::from(instance.memory_mib) - if &*instance.architecture == "arm64" { 64 } else { 0 }).max(0);
-    memory - (memory * 75 + 999) / 1000
+    memory - (memory * sizing.memory_overhead + 999_999) / 1_000_000
 }
 
 /// 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
@@ -188,7 +204,7 @@ fn reserved_cpu_millis(cpu: i64) -> i64 {
 }
 
 /// The extended resources that the type's device plugins advertise.
-fn devices(instance: &InstanceType) -> impl Iterator<Item = (&'static str, i64)> {
+fn devices(instance: &InstanceType, sizing: &Sizing) -> impl Iterator<Item = (&'static str, i64)> {
     let (gpus, accelerators) = (i64::from(instance.gpus.count), i64::from(instance.accelerators.count));
     let gpu = match &*instance.gpus.manufacturer {
         "amd" => "amd.com/gpu",
@@ -204,19 +220,15 @@ fn devices(instance: &InstanceType) -> impl Iterator<Item = (&'static str, i64)>
     };
     [(gpu, gpus), ("aws.amazon.com/neuron", neurons), ("aws.amazon.com/neuroncore", neurons * cores_each)]
         .into_iter()
+        .chain([(keys::POD_ENI, instance.branch_interfaces.into())])
+        .chain([(keys::EFA, sizing.efa_interfaces.unwrap_or(instance.efa_interfaces).into())])
         .filter(|&(name, count)| count > 0 && !name.is_empty())
 }
 
-/// A low estimate. Up to generation 6, Nitro's 28 slots are shared with interfaces, GPUs and local
-/// disks; later types have at least 32 for volumes alone.
 fn volume_slots(instance: &InstanceType, sizing: &Sizing) -> i64 {
-    let slots = if &*instance.hypervisor == "xen" {
-        40
-    } else if instance.generation() >= 7 {
-        32
-    } else {
-        let local_disks = if instance.local_nvme_gb > 0 { 2 } else { 0 };
-        27 - i64::from(instance.gpus.count) - i64::from(instance.accelerators.count) - local_disks
-    };
-    (slots - i64::from(sizing.volumes)).max(1)
+    // What most Nitro types have.
+    const USUAL: u32 = 27;
+    let slots = if instance.ebs_attachments == 0 { USUAL } else { instance.ebs_attachments };
+    let interfaces = if instance.shares_attachments { sizing.further_interfaces } else { 0 };
+    slots.saturating_sub(sizing.volumes).saturating_sub(interfaces).into()
 }

@@ -132,6 +132,8 @@ pub struct SchedulingConstraints {
     pub volumes: Vec<Volume>,
     /// Something in the spec that Fargate refuses, such as a privileged container.
     pub unfit_for_fargate: Option<&'static str>,
+    /// Something that would not work there, such as Pod Identity.
+    pub breaks_on_fargate: Option<&'static str>,
     /// Why no new node can be planned for the pod, such as its use of dynamic resource allocation.
     pub unsupported: Option<&'static str>,
 }

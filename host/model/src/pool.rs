@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DisruptionRules, FieldDigests, IMAGE_TERMS, Labels, Node, NodePoolName, Pod, ResolvedNodeClass, Resources,
-    Selector, Sizing, Taint, Text, keys,
+    DisruptionRules, FieldDigests, IMAGE_TERMS, Labels, Node, NodePoolName, Pod, Prerequisites, ResolvedNodeClass,
+    Resources, Selector, Sizing, Taint, Text, keys,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, Serialize)]
@@ -65,6 +65,12 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// Whether its requirements rule out shared hardware.
+    pub fn is_dedicated(&self) -> bool {
+        let admits = |value| self.requirements.0.iter().all(|it| &*it.key != keys::TENANCY || it.admits(Some(value)));
+        !admits("default") && admits(keys::DEDICATED)
+    }
+
     /// A limit of zero is how a pool is stopped without deleting its nodes.
     pub fn is_active(&self) -> bool {
         [keys::CPU, keys::MEMORY, keys::NODES].iter().all(|resource| self.limits.stated(resource) != Some(0))
@@ -74,6 +80,7 @@ impl Pool {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeClass {
     pub sizing: Sizing,
+    pub prerequisites: Prerequisites,
     pub site: Site,
     /// `None` where no cloud has been asked.
     pub resolved: Option<ResolvedNodeClass>,
@@ -100,6 +107,8 @@ pub enum Site {
     Outpost {
         id: Text,
         zone: Option<Text>,
+        /// Those that the EBS driver gives its nodes.
+        volume_labels: Labels,
         /// How many nodes of each type the rack holds.
         slots: Vec<(Text, u32)>,
         price_per_hour: f64,

@@ -1,6 +1,8 @@
 //! What the cloud has for a node class, as the class's status records it.
 
-use crate::{InstanceType, Text};
+use jiff::Timestamp;
+
+use crate::{InstanceType, Text, keys};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ResolvedNodeClass {
@@ -11,7 +13,17 @@ pub struct ResolvedNodeClass {
     /// IDs, in order.
     pub security_groups: Vec<Text>,
     pub images: Vec<Image>,
+    /// Zones, each with its ID.
+    pub zone_ids: Vec<(Text, Text)>,
+    /// The zones that a zonal shift has moved traffic away from.
+    pub shifted_zones: Vec<Text>,
     pub reservations: Vec<CapacityReservation>,
+    /// The reservations that have ended, and whose instances run on as on-demand ones.
+    pub ended_reservations: Vec<Text>,
+    pub placement_group: Option<PlacementGroup>,
+    pub is_ipv6: bool,
+    /// A digest of the cluster's certificate authority.
+    pub authority: Option<Text>,
     /// The Fargate profile that takes the class's pods.
     pub profile: Option<Text>,
 }
@@ -50,6 +62,48 @@ pub struct CapacityReservation {
     pub zone: Text,
     /// The instances that are free, and those that are Tenon's.
     pub slots: u32,
+    /// Those that are free.
+    pub available: u32,
+    pub kind: ReservationKind,
+    pub is_dedicated: bool,
+    /// When its nodes must be drained, if EC2 ends their instances with it.
+    pub drain_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReservationKind {
+    Default,
+    Interruptible,
+    CapacityBlock,
+}
+
+impl CapacityReservation {
+    /// The value of one of the [`keys::RESERVATION_LABELS`] on its nodes.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        Some(match (key, self.kind) {
+            (keys::RESERVATION_ID, _) => &self.id,
+            (keys::RESERVATION_TYPE, ReservationKind::CapacityBlock) => "capacity-block",
+            (keys::RESERVATION_TYPE, _) => "default",
+            (keys::RESERVATION_INTERRUPTIBLE, ReservationKind::Interruptible) => "true",
+            (keys::RESERVATION_INTERRUPTIBLE, _) => "false",
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlacementGroup {
+    pub id: Text,
+    pub strategy: Text,
+    /// For a cluster group: the zone of its instances, if it has any.
+    pub zone: Option<Text>,
+}
+
+impl PlacementGroup {
+    pub const CLUSTER: &str = "cluster";
+    pub const SPREAD: &str = "spread";
+    /// In each zone of a spread group.
+    pub const MOST_SPREAD_INSTANCES: i64 = 7;
 }
 
 /// What an instance was launched with. What is unknown is absent.
@@ -60,6 +114,8 @@ pub struct LaunchConfig {
     /// In order.
     pub security_groups: Vec<Text>,
     pub reservation: Option<Text>,
+    /// A digest of the certificate authority that its kubelet trusts.
+    pub authority: Option<Text>,
 }
 
 impl ResolvedNodeClass {
@@ -68,7 +124,15 @@ impl ResolvedNodeClass {
     }
 
     pub fn has_zone(&self, zone: &str) -> bool {
-        self.subnets.iter().any(|(_, known)| &**known == zone)
+        self.subnets.iter().any(|(_, known)| &**known == zone) && !self.is_shifted(zone)
+    }
+
+    pub fn is_shifted(&self, zone: &str) -> bool {
+        self.shifted_zones.iter().any(|shifted| &**shifted == zone)
+    }
+
+    pub fn zone_id(&self, zone: &str) -> Option<&str> {
+        self.zone_ids.iter().find(|(known, _)| &**known == zone).map(|(_, id)| &**id)
     }
 
     /// The part that a launch now would have otherwise. Finding nothing is a fault of the class, and no drift.
@@ -77,10 +141,12 @@ impl ResolvedNodeClass {
             found.len() > 0 && had.is_some_and(|had| found.all(|id| id != had))
         }
         let groups = [&self.security_groups, &launch_config.security_groups];
-        let is_reserved = |id: &Text| self.reservations.iter().any(|it| it.id == *id);
+        let is_reserved =
+            |id: &Text| self.reservations.iter().any(|it| it.id == *id) || self.ended_reservations.contains(id);
         let parts = [
             ("image", lacks(launch_config.image.as_ref(), self.images.iter().map(|image| &image.id))),
             ("subnet", lacks(launch_config.subnet.as_ref(), self.subnets.iter().map(|(id, _)| id))),
+            ("certificate authority", lacks(launch_config.authority.as_ref(), self.authority.iter())),
             ("security groups", groups.iter().all(|ids| !ids.is_empty()) && groups[0] != groups[1]),
             (
                 "reservation",

@@ -16,8 +16,8 @@ pub struct Resources(SmallVec<[(Text, i64); 3]>);
 
 /// The common names are shared, which saves an allocation per pod and resource.
 fn resource_name(name: &str) -> Text {
-    static COMMON: LazyLock<[Text; 5]> = LazyLock::new(|| {
-        [keys::CPU, keys::MEMORY, keys::PODS, keys::EPHEMERAL_STORAGE, keys::NVIDIA_GPU].map(Text::from)
+    static COMMON: LazyLock<[Text; 6]> = LazyLock::new(|| {
+        [keys::CPU, keys::MEMORY, keys::PODS, keys::EPHEMERAL_STORAGE, keys::NVIDIA_GPU, keys::POD_ENI].map(Text::from)
     });
     COMMON.iter().find(|common| &***common == name).cloned().unwrap_or_else(|| name.into())
 }

@@ -73,6 +73,8 @@ pub struct Attachment<'a> {
     pub claim: Option<&'a Text>,
     pub driver: Option<&'a Text>,
     pub node_affinity: Option<&'a AnyOf>,
+    /// It is an EBS volume in the region, which no Outpost can attach.
+    pub is_regional: bool,
     /// Set if the claim is unbound, and its class cannot supply a volume everywhere.
     pub demand: Option<VolumeDemand<'a>>,
 }
@@ -142,7 +144,10 @@ impl Storage {
             let volume =
                 self.volumes.get(name).ok_or_else(|| format!("the PersistentVolume {name} of {id} does not exist"))?;
             let (driver, node_affinity) = (volume.driver.as_ref(), volume.node_affinity.as_ref());
-            return Ok(Attachment { claim: Some(id), driver, node_affinity, demand: None });
+            let mut required = node_affinity.iter().flat_map(|terms| &terms.0).flat_map(|term| &term.0);
+            let is_regional =
+                driver.is_some_and(|it| &**it == keys::EBS_DRIVER) && required.all(|it| &*it.key != keys::EBS_OUTPOST);
+            return Ok(Attachment { claim: Some(id), driver, node_affinity, is_regional, demand: None });
         }
         let why = match (self.class(claim.class.as_ref()), claim.class.as_deref()) {
             (Some(class), _) if class.1.waits_for_pod => {
@@ -179,6 +184,7 @@ impl Storage {
             driver: Some(&class.driver),
             // `allowedTopologies` only says where volumes are made.
             node_affinity: class.node_affinity.as_ref().filter(|_| supply != Some(VolumeSupply::Static)),
+            is_regional: false,
             demand: supply.map(|supply| VolumeDemand { class: name, supply, bytes, claim }),
         }
     }

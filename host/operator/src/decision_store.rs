@@ -132,6 +132,7 @@ mod tests {
             refused: 0,
             deferred,
             unavailable,
+            failed_starts: Vec::new(),
             skipped,
             accounts: None,
             pool_offerings,

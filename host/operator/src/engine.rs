@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tenon_cloud::Launcher;
 use tenon_control::{Control, Decision, Scope};
 use tenon_crd::Reader;
-use tenon_model::{Catalog, Text};
+use tenon_model::Text;
 use tenon_policy::PolicySet;
 use tokio::sync::{mpsc, watch as latest};
 
@@ -36,7 +36,6 @@ pub(crate) struct Feeds {
 
 pub(crate) struct Engine<L> {
     control: Control,
-    catalog: Arc<Catalog>,
     reader: Reader,
     karpenter: BTreeMap<(&'static str, Text), (Kind, Value)>,
     policies: Option<Arc<PolicySet>>,
@@ -49,16 +48,14 @@ pub(crate) struct Engine<L> {
 impl<L: Launcher> Engine<L> {
     pub fn new(
         control: Control,
-        catalog: Arc<Catalog>,
-        karpenter_kinds: usize,
+        optional_kinds: usize,
         executor: Executor<L>,
         events: Events,
         decisions: latest::Sender<Decisions>,
     ) -> Self {
-        let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len() + karpenter_kinds;
+        let unsynced = Kind::ADMISSION.len() + Kind::CLUSTER.len() + optional_kinds;
         Self {
             control,
-            catalog,
             karpenter: BTreeMap::new(),
             reader: Reader::default(),
             policies: None,
@@ -82,8 +79,8 @@ impl<L: Launcher> Engine<L> {
                     self.control.change_policies(Timestamp::now());
                 }
                 Ok(()) = catalogs.changed() => {
-                    self.catalog = catalogs.borrow_and_update().clone().unwrap_or_default();
-                    self.control.change_catalog(self.catalog.clone(), Timestamp::now());
+                    let catalog = catalogs.borrow_and_update().clone().unwrap_or_default();
+                    self.control.change_catalog(catalog, Timestamp::now());
                 }
                 () = tokio::time::sleep(sleep) => {}
             }
@@ -124,7 +121,9 @@ impl<L: Launcher> Engine<L> {
                         let why = reading.fault.map(|fault| fault.to_string()).unwrap_or_default();
                         return self.control.observe_unreadable_pool(id.into(), why, Timestamp::now());
                     }
-                    None if kind.name.ends_with("NodeClass") => self.reader.read_deletion(kind.name, id),
+                    None if kind.name.ends_with("NodeClass") || kind.name == "NodeOverlay" => {
+                        self.reader.read_deletion(kind.name, id)
+                    }
                     None => None,
                 }
             }
@@ -145,7 +144,7 @@ impl<L: Launcher> Engine<L> {
             return;
         }
         let (kinds, objects): (Vec<Kind>, Vec<Value>) = self.karpenter.values().cloned().unzip();
-        let (pools, faults) = tenon_migrate::karpenters_pools(&objects, &self.catalog);
+        let (pools, faults) = tenon_migrate::karpenters_pools(&objects);
         for (index, fault) in faults {
             let name = objects[index]["metadata"]["name"].as_str().unwrap_or_default().into();
             self.events.warn(

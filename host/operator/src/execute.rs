@@ -274,9 +274,17 @@ impl<L: Launcher> Shared<L> {
 
 /// `known` is the status that the pool has now.
 fn pool_status(report: PoolReport, known: &Value) -> NodePoolStatus {
-    let PoolReport { nodes, resources, remaining, moving, staged, held, problem } = report;
+    let PoolReport { nodes, resources, remaining, moving, staged, held, problem, failed_starts } = report;
     let (reason, message) = problem.as_ref().map_or(("Ready", ""), |it| (it.reason, &it.message));
     let ready = condition(known, "Ready", problem.is_none(), reason, message);
+    let reason = if failed_starts.is_some() { "NodesDoNotStart" } else { "NoFailedStart" };
+    let message = failed_starts.as_deref().unwrap_or_default();
+    let registration = condition(known, "NodeRegistrationHealthy", failed_starts.is_none(), reason, message);
     let rollout = RolloutStatus { remaining, moving, staged, held };
-    NodePoolStatus { nodes, resources: tenon_k8s::resource_list(&resources), rollout, conditions: vec![ready] }
+    NodePoolStatus {
+        nodes,
+        resources: tenon_k8s::resource_list(&resources),
+        rollout,
+        conditions: vec![ready, registration],
+    }
 }

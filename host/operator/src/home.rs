@@ -25,12 +25,13 @@ pub(crate) async fn connect(namespace: Option<String>) -> anyhow::Result<(Client
     Ok((Client::try_from(config).context("cannot use the kubeconfig")?, namespace))
 }
 
-/// Like kubectl, Tenon reaches a cluster on this machine directly, unless the kubeconfig itself names a proxy.
+/// Like kubectl, Tenon reaches a cluster on this machine or in `NO_PROXY` directly, unless the kubeconfig itself names a proxy.
 fn is_proxied_by_accident(config: &Config) -> bool {
     let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback());
     let is_from = |variable| std::env::var(variable).is_ok_and(|url| url.parse().ok() == config.proxy_url);
-    is_local && ["HTTPS_PROXY", "https_proxy"].into_iter().any(is_from)
+    let is_exempt = hyper_util::client::proxy::matcher::Matcher::from_env().intercept(&config.cluster_url).is_none();
+    (is_local || is_exempt) && ["HTTPS_PROXY", "https_proxy"].into_iter().any(is_from)
 }
 
 /// Each with what to tell the user.

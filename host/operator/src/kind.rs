@@ -41,6 +41,9 @@ impl Kind {
     pub const TEAM_POLICY: Self = kind(TENON, "TeamPolicy", "teampolicies");
     pub const PLATFORM_POLICY: Self = kind(TENON, "PlatformPolicy", "platformpolicies");
 
+    /// A cluster whose CRDs are those of the first release lacks it.
+    pub const OVERLAY: Self = kind(TENON, "NodeOverlay", "nodeoverlays");
+
     pub const POLICIES: [Self; 2] = [Self::TEAM_POLICY, Self::PLATFORM_POLICY];
 
     pub const CLASSES: [(Self, LauncherKind); 3] = [
@@ -56,7 +59,7 @@ impl Kind {
         kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses"),
     ];
 
-    pub const CLUSTER: [Self; 23] = [
+    pub const CLUSTER: [Self; 24] = [
         Self::POD,
         Self::NODE,
         Self::NODE_CLAIM,
@@ -80,11 +83,29 @@ impl Kind {
         kind("apps/v1", "ReplicaSet", "replicasets"),
         kind("apps/v1", "StatefulSet", "statefulsets"),
         kind("v1", "ReplicationController", "replicationcontrollers"),
+        kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
+    ];
+
+    pub const CAPACITY_BUFFER: Self = kind("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "capacitybuffers");
+    /// What a CapacityBuffer may refer to.
+    pub const BUFFER_TARGETS: [Self; 4] = [
+        kind("v1", "PodTemplate", "podtemplates"),
+        Self::DEPLOYMENT,
+        kind("apps/v1", "ReplicaSet", "replicasets"),
+        kind("apps/v1", "StatefulSet", "statefulsets"),
     ];
 
     /// A plan without it is only less exact.
     pub fn is_optional(&self) -> bool {
-        matches!(self.name, "CSIDriver" | "CSIStorageCapacity" | "ReplicaSet" | "StatefulSet" | "ReplicationController")
+        matches!(
+            self.name,
+            "CSIDriver"
+                | "CSIStorageCapacity"
+                | "ReplicaSet"
+                | "StatefulSet"
+                | "ReplicationController"
+                | "NetworkPolicy"
+        )
     }
 
     /// The newest version of each first.

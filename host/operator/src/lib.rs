@@ -21,6 +21,7 @@ mod mirror;
 mod packing;
 mod policies;
 mod sim;
+mod smoke_test;
 mod uninstall;
 mod watch;
 mod webhook;
@@ -52,6 +53,7 @@ pub use crate::mirror::{Mirror, karpenters_resources};
 pub use crate::policies::PolicyOptions;
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
+pub use crate::smoke_test::SmokeTest;
 pub use crate::uninstall::Uninstall;
 
 const NO_ANSWER: &str = "the API server does not answer";
@@ -75,11 +77,16 @@ pub struct Options {
 pub async fn run_on<C: Cloud>(
     (cloud, cloud_options): (C, CloudOptions),
     catalog: Option<Catalog>,
-    options: Options,
+    mut options: Options,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
     let (cloud, (publish, catalogs)) = (Arc::new(cloud), latest::channel(None));
     health::spawn_finite("reads the catalog", cloud::follow_catalog(cloud.clone(), catalog, publish));
+    let lender = cloud.clone();
+    options.policies.registry_login = Some(Arc::new(move |registry| {
+        let cloud = lender.clone();
+        Box::pin(async move { cloud.registry_login(&registry).await })
+    }));
     let start = |home: &Home, controller: &Controller, _| {
         cloud::start_tasks(&cloud, cloud_options, home, controller);
         cloud.clone()
@@ -146,17 +153,18 @@ async fn run<L: Launcher>(
         let pools = HEALTH.waiting(NO_ANSWER, history::load(&client, &namespace)).await?;
         health::spawn("stores the last decision", decision_store::keep(home.clone(), decisions.clone()));
         let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
-        let karpenter = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
+        let mut optional = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
+        optional.extend(HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::OVERLAY])).await?);
         let catalog = HEALTH
             .waiting("the cloud has given no catalog", catalogs.wait_for(Option::is_some))
             .await?
             .clone()
             .unwrap_or_default();
-        let control = Control::new(catalog.clone(), options.control, fastrand::u64(..), evictions, pools);
+        let control = Control::new(catalog, options.control, fastrand::u64(..), evictions, pools);
         let executor = Executor::new(home, cloud, signal);
-        let engine = Engine::new(control, catalog, karpenter.len(), executor, events, publish_decisions);
+        let engine = Engine::new(control, optional.len(), executor, events, publish_decisions);
         let feeds =
-            Feeds { watched: watch::cluster(client.clone(), karpenter), signals, catalogs, policies: live_policies };
+            Feeds { watched: watch::cluster(client.clone(), optional), signals, catalogs, policies: live_policies };
         // Decisions take long enough to starve other tasks, so they have a thread of their own.
         let runtime = tokio::runtime::Handle::current();
         let engine = tokio::task::spawn_blocking(move || runtime.block_on(engine.run(feeds)));

@@ -44,6 +44,7 @@ pub(crate) struct Metrics {
     pods_not_scheduled: Gauge,
     pods_left_to_karpenter: Gauge,
     nodes_held: Gauge,
+    failed_starts: Labelled<Gauge>,
     pool_nodes: Labelled<Gauge>,
     pool_cost: Labelled<Dollars>,
     team_cost: Labelled<Dollars>,
@@ -62,7 +63,7 @@ impl Metrics {
             || Labelled::<Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.002, 4.0, 8)));
         // A counter that first appears at 1 shows no increase.
         let cloud_failures = Labelled::<Counter>::default();
-        for task in ["Catalog", "Classes", "Collect", "Interruptions"] {
+        for task in ["Catalog", "Classes", "Collect", "Interruptions", "StatusChecks"] {
             drop(cloud_failures.get_or_create(&vec![("task", task.into())]));
         }
         Self {
@@ -105,6 +106,12 @@ impl Metrics {
                 Gauge::default(),
             ),
             nodes_held: add(&mut all, "nodes_held", "Nodes that should go but may not", Gauge::default()),
+            failed_starts: add(
+                &mut all,
+                "failed_starts",
+                "Tries in a row in which a class's node did not start",
+                Family::default(),
+            ),
             pool_nodes: add(&mut all, "pool_nodes", "A pool's nodes", Family::default()),
             pool_cost: add(&mut all, "pool_dollars_per_hour", "A pool's cost", Family::default()),
             team_cost: add(&mut all, "team_dollars_per_hour", "A team's share of its nodes' cost", Family::default()),
@@ -125,6 +132,11 @@ impl Metrics {
         self.pods_unschedulable.set(decision.unschedulable().count() as i64);
         self.pods_not_scheduled.set(decision.refused as i64);
         self.pods_left_to_karpenter.set(decision.deferred.len() as i64);
+        self.failed_starts.clear();
+        for (class, count) in &decision.failed_starts {
+            let labels = vec![("launcher", class.launcher.to_string()), ("class", class.name.to_string())];
+            self.failed_starts.get_or_create(&labels).set((*count).into());
+        }
     }
 
     /// Only a review knows what is held, and what pools and teams cost.

@@ -37,7 +37,7 @@ impl Mirror {
             Some(stated) => stated,
             None => operators_namespace(&client).await.unwrap_or(own_namespace),
         };
-        let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES].concat();
+        let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES, &[Kind::OVERLAY]].concat();
         let served = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
         let (mut kinds, mut forbidden) = (Vec::new(), Vec::new());
         for kind in served {
@@ -58,7 +58,7 @@ impl Mirror {
 
     /// Says what the copy lacks, if anything.
     pub fn warning(&self) -> Option<String> {
-        let effect = "so the plan may overlook a larger pod template or a full storage driver";
+        let effect = "so the plan may overlook a larger pod template, a full storage driver or a NetworkPolicy";
         (!self.forbidden.is_empty()).then(|| format!("you may not list {}, {effect}", self.forbidden.join(", ")))
     }
 
@@ -160,5 +160,21 @@ pub async fn karpenters_resources() -> anyhow::Result<String> {
             items.extend(list.into_iter().map(|object| watch::json(kind, object)));
         }
     }
+    for kind in kind::served(&client, &[Kind::CAPACITY_BUFFER]).await? {
+        for buffer in crate::doctor::list(&client, kind).await? {
+            items.extend(target_of(&client, &buffer).await?);
+            items.push(buffer);
+        }
+    }
     Ok(serde_json::to_string_pretty(&json!({ "apiVersion": "v1", "kind": "List", "items": items }))?)
+}
+
+/// The object whose pods a CapacityBuffer keeps room for.
+async fn target_of(client: &Client, buffer: &Value) -> anyhow::Result<Option<Value>> {
+    let reference = buffer["spec"].get("scalableRef").unwrap_or(&buffer["spec"]["podTemplateRef"]);
+    let kind =
+        Kind::BUFFER_TARGETS.into_iter().find(|it| it.name == reference["kind"].as_str().unwrap_or("PodTemplate"));
+    let Some((kind, name)) = kind.zip(reference["name"].as_str()) else { return Ok(None) };
+    let found = kind.api(client, buffer["metadata"]["namespace"].as_str()).get_opt(name).await;
+    Ok(found.with_context(|| format!("cannot read the {} {name}", kind.name))?.map(|it| watch::json(kind, it)))
 }

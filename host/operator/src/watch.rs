@@ -238,7 +238,7 @@ fn id(object: &DynamicObject) -> Text {
 }
 
 /// Everything that the controller needs, with [`Kind::ADMISSION`] listed before the rest.
-pub(crate) fn cluster(client: Client, karpenter: Vec<Kind>) -> mpsc::Receiver<(Kind, Watched)> {
+pub(crate) fn cluster(client: Client, optional: Vec<Kind>) -> mpsc::Receiver<(Kind, Watched)> {
     let (sender, receiver) = mpsc::channel(BACKLOG);
     let mut watches = stream::select_all(Kind::ADMISSION.map(|kind| vital(&client, kind)));
     health::spawn("watches the cluster", async move {
@@ -247,7 +247,7 @@ pub(crate) fn cluster(client: Client, karpenter: Vec<Kind>) -> mpsc::Receiver<(K
             if matches!(item.1, Watched::Synced) {
                 synced += 1;
                 if synced == Kind::ADMISSION.len() {
-                    watches.extend(Kind::CLUSTER.iter().chain(&karpenter).map(|&kind| vital(&client, kind)));
+                    watches.extend(Kind::CLUSTER.iter().chain(&optional).map(|&kind| vital(&client, kind)));
                 }
             }
             if sender.send(item).await.is_err() {

@@ -60,7 +60,7 @@ impl Tariff {
         let (mut reservations, mut seen) = (Vec::new(), BTreeSet::new());
         for offered in pool_offerings {
             for reservation in offered.class.resolved.iter().flat_map(|resolved| &resolved.reservations) {
-                let CapacityReservation { id, instance_type, zone, slots } = reservation.clone();
+                let CapacityReservation { id, instance_type, zone, slots, .. } = reservation.clone();
                 if let Some(slot_price) = slot_price(offered, reservation).filter(|_| seen.insert(id)) {
                     reservations.push(Reserved { instance_type, zone, slots, slot_price });
                 }

@@ -42,7 +42,7 @@ pub const SLOW_CALLS: usize = 8;
 
 /// A Python policy compiles to 40 MB.
 pub const COMPILED_BYTES: usize = 256 << 20;
-pub const COMPILE_MEMORY_BYTES: u64 = 2 << 30;
+const COMPILE_MEMORY_BYTES: u64 = 2 << 30;
 pub const COMPILE_TIME: Duration = Duration::from_secs(120);
 
 pub const POLICIES_PER_NAMESPACE: usize = 16;
@@ -52,6 +52,14 @@ pub const NAMESPACE_TIME_PER_MINUTE: Duration = Duration::from_secs(10);
 pub const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
 /// A platform policy rests for all namespaces once this many begin to fail with no success between.
 pub const FAILING_NAMESPACES: u32 = 3;
+
+/// What one compilation may use. Past a container's limit the kernel would end the operator too, so two compilations
+/// leave it a quarter of that.
+pub(crate) fn compile_memory_bytes() -> u64 {
+    let files = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    let limit = files.iter().find_map(|file| std::fs::read_to_string(file).ok()?.trim().parse::<u64>().ok());
+    limit.map_or(COMPILE_MEMORY_BYTES, |limit| COMPILE_MEMORY_BYTES.min(limit / 8 * 3))
+}
 
 /// A guest's words, made safe for one line of a log or an Event.
 pub(crate) fn one_line(text: &str) -> String {

@@ -18,8 +18,10 @@ from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
 import ec2
+import model
 import services
 from account import Account, Refusal
+from needs import needs_of
 from nodes import Nodes
 
 ROUTES = [
@@ -28,6 +30,9 @@ ROUTES = [
     ("POST", "/clusters/[^/]+/fargate-profiles", "CreateFargateProfile"),
     ("GET", "/clusters/[^/]+/fargate-profiles/[^/]+", "DescribeFargateProfile"),
     ("DELETE", "/clusters/[^/]+/fargate-profiles/[^/]+", "DeleteFargateProfile"),
+    ("GET", "/clusters/[^/]+/access-entries", "ListAccessEntries"),
+    ("GET", "/clusters/[^/]+/addons", "ListAddons"),
+    ("GET", "/managedresources/.+", "GetManagedResource"),
     ("GET", "/outposts/.+/assets", "ListAssets"),
     ("GET", "/outposts/.+/assetInstances", "ListAssetInstances"),
     ("GET", "/outposts/.+", "GetOutpost"),
@@ -58,8 +63,14 @@ def answer(account, request):
     handler = (ec2.HANDLERS if service == "ec2" else services.HANDLERS).get(name, Account.forward)
     try:
         with account.lock:
-            account.calls.append({"action": action, "form": request.form.to_dict()})
+            is_dry_run = request.form.get("DryRun") == "true"
+            account.calls.append({"action": action + " (dry run)" * is_dry_run, "form": request.form.to_dict()})
+            account.violations += model.check(request.form.to_dict()) if service == "ec2" else []
             account.authorize(key, action)
+            for need in needs_of(account, service, name, request) if key != "admin" else []:
+                account.needs += [] if need in account.needs else [need]
+            if is_dry_run:
+                raise Refusal("DryRunOperation", status=412)
             fault = account.next_fault(action)
             if fault not in (None, "lose", "hang"):
                 raise Refusal(fault, status=503 if fault == "RequestLimitExceeded" else 400)
@@ -89,6 +100,7 @@ def control(account, request):
 def main(port, folder, kubeconfig=None):
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     account = Account()
+    model.ec2()
     if kubeconfig:
         threading.Thread(target=Nodes(account, Path(kubeconfig), Path(folder)).run, daemon=True).start()
 

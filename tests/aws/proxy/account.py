@@ -1,6 +1,7 @@
 """One account in moto, with a cluster, its network and an Outpost."""
 
 import functools
+import json
 import threading
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
@@ -10,7 +11,9 @@ import requests
 from moto.server import ThreadedMotoServer
 from werkzeug import Response
 
+ACCOUNT = "123456789012"
 CLUSTER = "shop"
+CLUSTER_ARN = f"arn:aws:eks:us-east-1:{ACCOUNT}:cluster/{CLUSTER}"
 OUTPOST = "arn:aws:outposts:us-east-1:123456789012:outpost/op-0123456789abcdef0"
 
 
@@ -48,8 +51,20 @@ class Weather:
     slots: dict = field(default_factory=lambda: {"m5.large": 2})
     others_on_rack: list = field(default_factory=list)
     link_is_down: bool = False
-    # By ID: the type, the zone and the count.
+    # By ID: the type, the zone, the count, and optionally more fields as EC2 names them.
     reservations: dict = field(default_factory=dict)
+    # Each one's strategy, by name.
+    placement_groups: dict = field(default_factory=dict)
+    # By instance: the failed checks "system" and "instance", "since" when, and a list under "event".
+    statuses: dict = field(default_factory=dict)
+    # Fields of DescribeCluster's answer.
+    cluster: dict = field(default_factory=dict)
+    # The IDs of the zones that a zonal shift avoids.
+    shifted: list = field(default_factory=list)
+    # As USER:PASSWORD.
+    registry_login: str = "AWS:none"
+    # The StateReason with which every new instance ends at once.
+    dies_at_boot: str | None = None
     nodes_join: bool = True
     fargate_claims: bool = True
     fargate_starts: bool = True
@@ -65,6 +80,7 @@ class Account:
         self.calls, self.violations = [], []
         self.instances, self.fleets, self.templates, self.profiles, self.cache = {}, {}, {}, {}, {}
         self.subnets, self.rack_subnets = {}, set()
+        self.needs, self.profile_tags = [], {}
         self.build()
 
     def connect(self, service):
@@ -140,6 +156,28 @@ class Account:
     def running(self):
         return [it for it in self.instances.values() if it["running"]]
 
+    def fail(self, name, code):
+        """The notice of it gives no reason."""
+        self.client("ec2").terminate_instances(InstanceIds=[name])
+        self.instances[name] |= {"running": False, "failure": code}
+        detail = {"instance-id": name, "state": "terminated"}
+        event = {"source": "aws.ec2", "detail-type": "EC2 Instance State-change Notification", "detail": detail}
+        self.client("sqs").send_message(QueueUrl=self.queue, MessageBody=json.dumps(event), DelaySeconds=1)
+
+    def reservation(self, name):
+        instance_type, zone, count, *more = self.weather.reservations[name]
+        return {
+            "capacityReservationId": name,
+            "instanceType": instance_type,
+            "availabilityZone": zone,
+            "availableInstanceCount": count - sum(it["reservation"] == name for it in self.running()),
+            "instancePlatform": "Linux/UNIX",
+            "tenancy": "default",
+            "reservationType": "default",
+            "interruptible": "false",
+            **dict(*more),
+        }
+
     def state(self):
-        shown = ["calls", "violations", "instances", "templates", "profiles", "subnets", "queue"]
+        shown = ["calls", "needs", "violations", "instances", "templates", "profiles", "subnets", "queue"]
         return {name: getattr(self, name) for name in shown}

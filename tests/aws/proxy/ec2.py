@@ -1,38 +1,13 @@
-"""What moto's EC2 lacks: client tokens, fleet errors, paging, late visibility, prices, Outposts and reservations."""
+"""What moto's EC2 lacks: paging, late visibility, prices, Outposts, reservations, placement and status checks."""
 
-import base64
 import re
 import time
 from xml.etree import ElementTree
 
-from werkzeug import Response
-
-from account import OUTPOST, Refusal
+from account import ACCOUNT, OUTPOST, Refusal
+from fleets import create_fleet, create_template
+from query import page, respond, xml
 from services import price
-
-# So small that every list has several pages.
-PAGE = 2
-
-
-def xml(value):
-    if isinstance(value, dict):
-        return "".join(f"<{key}>{xml(inner)}</{key}>" for key, inner in value.items())
-    if isinstance(value, list):
-        return "".join(f"<item>{xml(item)}</item>" for item in value)
-    return str(value)
-
-
-def respond(request, fields):
-    return Response(xml({f"{request.form['Action']}Response": fields}))
-
-
-def page(request, name, items):
-    start, size = (
-        int(request.form.get("NextToken", 0)),
-        PAGE if len(items) < 20 else int(request.form.get("MaxResults", 20)),
-    )
-    more = {"nextToken": start + size} if start + size < len(items) else {}
-    return respond(request, {name: items[start : start + size], **more})
 
 
 def items_of(account, request, name, **more):
@@ -97,29 +72,14 @@ def subnets(account, request):
 
 
 def create_subnet(account, request):
-    reply = account.forward(request) if request.form.get("DryRun") != "true" else None
-    if reply is None:
-        raise Refusal("DryRunOperation", status=412)
+    reply = account.forward(request)
     if request.form.get("OutpostArn") == OUTPOST:
         account.rack_subnets.update(re.findall(r"<subnetId>(.*?)</subnetId>", reply.get_data(as_text=True)))
     return reply
 
 
 def reservations(account, request):
-    def described(name, instance_type, zone, count):
-        free = count - sum(it["reservation"] == name for it in account.running())
-        return {
-            "capacityReservationId": name,
-            "instanceType": instance_type,
-            "availabilityZone": zone,
-            "availableInstanceCount": free,
-        }
-
-    return page(
-        request,
-        "capacityReservationSet",
-        [described(name, *it) for name, it in account.weather.reservations.items()],
-    )
+    return page(request, "capacityReservationSet", list(map(account.reservation, account.weather.reservations)))
 
 
 def is_hidden(account, name):
@@ -130,11 +90,17 @@ def instances(account, request):
     def is_shown(item):
         return not any(is_hidden(account, name) for name in re.findall(r"<instanceId>(.*?)</instanceId>", item))
 
-    return page(
-        request,
-        "reservationSet",
-        list(filter(is_shown, items_of(account, request, "reservationSet"))),
-    )
+    def with_reason(item):
+        code = account.instances.get(re.search(r"<instanceId>(.*?)<", item)[1], {}).get("failure")
+        reason = xml({"stateReason": {"code": code, "message": f"{code}: Client error on launch"}})
+        return re.sub("<stateReason>.*?</stateReason>", reason, item, flags=re.S) if code else item
+
+    if group := filters_of(request.form).get("placement-group-name"):
+        zones = [it["zone"] for it in account.running() if it["group"] == f"pg-{group}"]
+        members = [{"instancesSet": [{"placement": {"availabilityZone": zone}}]} for zone in zones]
+        return page(request, "reservationSet", members)
+    shown = filter(is_shown, items_of(account, request, "reservationSet"))
+    return page(request, "reservationSet", list(map(with_reason, shown)))
 
 
 def terminate(account, request):
@@ -147,95 +113,34 @@ def terminate(account, request):
     return reply
 
 
-def create_template(account, request):
-    reply = account.forward(request)
-    data = {key.removeprefix("LaunchTemplateData."): value for key, value in request.form.items()}
-    data["UserData"] = base64.b64decode(data.get("UserData", "")).decode()
-    account.templates[request.form["LaunchTemplateName"]] = data
-    return reply
+def filters_of(form):
+    names = {key.removesuffix("Name"): value for key, value in form.items() if re.fullmatch(r"Filter\.\d+\.Name", key)}
+    return {name: form[f"{prefix}Value.1"] for prefix, name in names.items()}
 
 
-def obstacle(account, choice):
-    """The error code for one more such instance."""
-    weather = account.weather
-    for shortage in weather.shortages:
-        if all(choice[key] == value for key, value in shortage.items() if key != "code"):
-            return shortage["code"]
-    alike = [it for it in account.running() if it["type"] == choice["type"]]
-    if (
-        choice["reservation"]
-        and sum(it["reservation"] == choice["reservation"] for it in alike)
-        >= weather.reservations[choice["reservation"]][2]
-    ):
-        return "ReservationCapacityExceeded"
-    used = sum(it["on_rack"] for it in alike) + weather.others_on_rack.count(choice["type"])
-    if choice["on_rack"] and (weather.link_is_down or used >= weather.slots.get(choice["type"], 0)):
-        return "InsufficientInstanceCapacity"
-    return None
+def placement_groups(account, request):
+    def described(name, strategy):
+        arn = f"arn:aws:ec2:us-east-1:{ACCOUNT}:placement-group/{name}"
+        return {"groupName": name, "groupId": f"pg-{name}", "groupArn": arn, "strategy": strategy, "state": "available"}
+
+    wanted = filters_of(request.form).get("group-name") or request.form["GroupId.1"].removeprefix("pg-")
+    groups = [described(*it) for it in account.weather.placement_groups.items() if it[0] == wanted]
+    return respond(request, {"placementGroupSet": groups})
 
 
-def choices(account, form):
-    name = form["LaunchTemplateConfigs.1.LaunchTemplateSpecification.LaunchTemplateName"]
-    if name not in [
-        it["LaunchTemplateName"] for it in account.client("ec2").describe_launch_templates()["LaunchTemplates"]
-    ]:
-        raise Refusal("InvalidLaunchTemplateName.NotFoundException")
-    prefixes = [key.removesuffix("Priority") for key in form if key.endswith(".Priority")]
-    for prefix in sorted(prefixes, key=lambda prefix: float(form[f"{prefix}Priority"])):
-        fields = {
-            "type": "InstanceType",
-            "zone": "AvailabilityZone",
-            "subnet": "SubnetId",
-            "image": "ImageId",
+def statuses(account, request):
+    """Filters with different names must all match."""
+
+    def described(name, facts):
+        details = [{"name": "reachability", "status": "failed", "impairedSince": facts.get("since", "")}]
+        checks = {
+            f"{it}Status": {"status": "impaired", "details": details} for it in ("system", "instance") if it in facts
         }
-        yield {
-            **{key: form[prefix + field] for key, field in fields.items()},
-            "template": name,
-            "lifecycle": form["TargetCapacitySpecification.DefaultTargetCapacityType"],
-            "on_rack": form[f"{prefix}SubnetId"] in account.rack_subnets,
-            "reservation": account.templates[name].get(
-                "CapacityReservationSpecification.CapacityReservationTarget.CapacityReservationId"
-            ),
-        }
+        return {"instanceId": name, **checks, "eventsSet": facts.get("event", [])}
 
-
-def start(account, request, choice):
-    """moto always takes the first override, so it is given only the chosen one."""
-    form = {key: value for key, value in request.form.items() if ".Overrides." not in key}
-    form["TargetCapacitySpecification.TotalTargetCapacity"] = 1
-    for key, field in [("type", "InstanceType"), ("subnet", "SubnetId"), ("image", "ImageId")]:
-        form[f"LaunchTemplateConfigs.1.Overrides.1.{field}"] = choice[key]
-    reply = account.forward(request, form).get_data(as_text=True)
-    name = re.search(r"\bi-[0-9a-f]+", reply).group()
-    account.instances[name] = {
-        **choice,
-        "id": name,
-        "token": request.form["ClientToken"],
-        "at": time.time(),
-        "running": True,
-    }
-    return name
-
-
-def create_fleet(account, request):
-    form = request.form.to_dict()
-    if form["ClientToken"] in account.fleets:
-        first, fields = account.fleets[form["ClientToken"]]
-        if first != form:
-            raise Refusal("IdempotentParameterMismatch")
-        return respond(request, fields)
-    wanted, started, errors = int(form["TargetCapacitySpecification.TotalTargetCapacity"]), [], []
-    for choice in choices(account, form):
-        while len(started) < wanted and not (code := obstacle(account, choice)):
-            started.append({"instanceIds": [start(account, request, choice)], "instanceType": choice["type"]})
-        if len(started) < wanted:
-            failed = {"overrides": {"instanceType": choice["type"], "availabilityZone": choice["zone"]}}
-            message = (
-                "Value for parameter iamInstanceProfile.name is invalid" if code == "InvalidParameterValue" else "none"
-            )
-            errors.append({"launchTemplateAndOverrides": failed, "errorCode": code, "errorMessage": message})
-    account.fleets[form["ClientToken"]] = (form, {"fleetInstanceSet": started, "errorSet": errors})
-    return create_fleet(account, request)
+    wanted = [re.split("[-.]", name)[0] for name in filters_of(request.form)]
+    found = [described(*it) for it in account.weather.statuses.items() if all(part in it[1] for part in wanted)]
+    return page(request, "instanceStatusSet", found)
 
 
 HANDLERS = {
@@ -245,9 +150,11 @@ HANDLERS = {
     "DescribeCapacityReservations": reservations,
     "DescribeImages": paged("imagesSet"),
     "DescribeInstances": instances,
+    "DescribeInstanceStatus": statuses,
     "DescribeInstanceTypeOfferings": offerings,
     "DescribeInstanceTypes": instance_types,
     "DescribeLaunchTemplates": paged("launchTemplates"),
+    "DescribePlacementGroups": placement_groups,
     "DescribeSecurityGroups": paged("securityGroupInfo"),
     "DescribeSpotPriceHistory": spot_prices,
     "DescribeSubnets": subnets,

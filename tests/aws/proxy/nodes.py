@@ -35,7 +35,8 @@ def identity(user_data):
         pairs = kubelet["flags"][0].removeprefix("--node-labels=").split(",")
         return dict(pair.split("=") for pair in pairs), kubelet["config"]["registerWithTaints"]
     if user_data.startswith("#!"):
-        return {}, []
+        # As Karpenter requires of a Custom class.
+        return {}, [{"key": "karpenter.sh/unregistered", "effect": "NoExecute"}]
     settings = tomllib.loads(user_data)["settings"]["kubernetes"]
     taints = [(key, *it.split(":")) for key, all_of in settings["node-taints"].items() for it in all_of]
     return settings["node-labels"], [{"key": key, "value": value, "effect": effect} for key, value, effect in taints]
@@ -124,7 +125,8 @@ class Nodes:
         self.joined.add(name)
 
     def boot(self, instance):
-        labels, taints = identity(self.account.templates[instance["template"]]["UserData"])
+        template = self.account.templates[instance["template"]]
+        labels, taints = identity(template["UserData"])
         labels |= {
             "node.kubernetes.io/instance-type": instance["type"],
             "topology.kubernetes.io/zone": instance["zone"],
@@ -138,6 +140,9 @@ class Nodes:
         room |= {
             "nvidia.com/gpu": size["gpu_count"],
             "aws.amazon.com/neuron": size["accelerator_count"],
+            "vpc.amazonaws.com/pod-eni": size["branch_enis"],
+            "vpc.amazonaws.com/efa": str(sum(it in ("efa", "efa-only") for it in template.values())),
+            "eks.amazonaws.com/nitro-sandbox": str(int("EnclaveOptions.Enabled" in template)),
         }
         self.join(instance["id"], f"aws:///{instance['zone']}/{instance['id']}", labels, taints, room)
 

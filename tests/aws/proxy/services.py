@@ -1,5 +1,6 @@
-"""What moto lacks outside EC2: images' parameters, prices, Outposts, Fargate profiles' stages and IAM's simulator."""
+"""What moto lacks outside EC2: parameters, prices, Outposts, Fargate's stages, zonal shift and IAM's simulator."""
 
+import base64
 import csv
 import functools
 import json
@@ -46,7 +47,7 @@ def parameter(account, request):
 
 def products(account, request):
     def product(name):
-        rates = {"priceDimensions": {"rate": {"pricePerUnit": {"USD": str(price(name))}}}}
+        rates = {"priceDimensions": {"rate": {"pricePerUnit": {"USD": str(price(name) * premium)}}}}
         return json.dumps(
             {
                 "product": {"attributes": {"instanceType": name}},
@@ -56,6 +57,7 @@ def products(account, request):
 
     query = json.loads(request.data)
     is_metal = str(any("bare metal" in it["Value"] for it in query["Filters"])).lower()
+    premium = 1.25 if is_metal == "false" and any(it["Value"] == "Dedicated" for it in query["Filters"]) else 1
     names = [name for name in account.weather.types or catalog() if catalog()[name]["bare_metal"] == is_metal]
     start = int(query.get("NextToken", 0))
     more = {"NextToken": str(start + 100)} if start + 100 < len(names) else {}
@@ -87,7 +89,31 @@ def cluster(account, request):
         return reply
     described = json.loads(reply.data)
     described["cluster"]["resourcesVpcConfig"]["vpcId"] = account.vpc
+    described["cluster"] |= account.weather.cluster
     return respond(described)
+
+
+def zonal_shifts(account, _):
+    def shift(zone, status):
+        times = {"startTime": time.time(), "expiryTime": time.time() + 3600}
+        return {
+            "zonalShiftId": zone,
+            "resourceIdentifier": "",
+            "comment": "",
+            "awayFrom": zone,
+            "appliedStatus": status,
+            **times,
+        }
+
+    overruled = [shift(f"use1-az{number}", "NOT_APPLIED") for number in range(1, 7)]
+    return respond(
+        {"appliedWeights": {}, "zonalShifts": [shift(it, "APPLIED") for it in account.weather.shifted] + overruled}
+    )
+
+
+def registry_token(account, _):
+    token = base64.b64encode(account.weather.registry_login.encode()).decode()
+    return respond({"authorizationData": [{"authorizationToken": token}]})
 
 
 def is_active(profile):
@@ -120,6 +146,8 @@ def simulate(account, request):
         decision = "allowed" if account.permits(action) else "implicitDeny"
         return f"<member><EvalActionName>{action}</EvalActionName><EvalDecision>{decision}</EvalDecision></member>"
 
+    if "ActionNames.member.2" in request.form:
+        raise Refusal("InvalidInput", "the actions require different authorization information")
     results = "".join(result(value) for key, value in request.form.items() if key.startswith("ActionNames."))
     name = "SimulatePrincipalPolicy"
     return Response(
@@ -132,9 +160,13 @@ HANDLERS = {
     "DeleteFargateProfile": delete_profile,
     "DescribeCluster": cluster,
     "DescribeFargateProfile": describe_profile,
+    "GetAuthorizationToken": registry_token,
+    "GetManagedResource": zonal_shifts,
     "GetOutpost": lambda *_: respond({"Outpost": {"OutpostArn": OUTPOST, "AvailabilityZone": "us-east-1a"}}),
     "GetParameter": parameter,
     "GetProducts": products,
+    "ListAccessEntries": lambda *_: respond({"accessEntries": ["arn:aws:iam::123456789012:role/node"]}),
+    "ListAddons": lambda *_: respond({"addons": ["vpc-cni"]}),
     "ListAssetInstances": asset_instances,
     "ListAssets": assets,
     "SimulatePrincipalPolicy": simulate,

@@ -1,9 +1,11 @@
 //! From a node class's spec to its status, and to all that a launch needs of it.
 
+mod dry_run;
 mod images;
 pub(crate) mod network;
+mod placement;
 mod profile;
-mod reservations;
+pub(crate) mod reservations;
 pub(crate) mod support;
 
 use std::sync::Arc;
@@ -61,6 +63,27 @@ impl Aws {
         }
     }
 
+    pub(crate) fn restore_class(&self, class: &Class, status: NodeClassStatus) {
+        let resolved = match &class.spec {
+            ClassSpec::Region(spec) => self.resolved(spec, false, status),
+            ClassSpec::Outpost(_, spec) => self.resolved(spec, true, status),
+            ClassSpec::Fargate(_) => None,
+        };
+        self.classes.with(&class.name, |state| state.resolved = state.resolved.take().or(resolved));
+    }
+
+    fn resolved(&self, spec: &EC2NodeClassSpec, is_on_outpost: bool, status: NodeClassStatus) -> Option<Arc<Resolved>> {
+        Some(Arc::new(Resolved {
+            spec: spec.clone(),
+            family: support::check(spec, is_on_outpost).ok()?,
+            sizing: spec.sizing().ok()?,
+            cluster_name: self.options.cluster.clone(),
+            cluster: status.cluster.clone()?,
+            is_on_outpost,
+            status,
+        }))
+    }
+
     async fn resolve_instances(
         &self,
         name: &ClassRef,
@@ -76,10 +99,12 @@ impl Aws {
         });
         let (mut list, mut status) = (Checklist::default(), NodeClassStatus::default());
         let cluster = list.check("ClusterFound", self.cluster().await)?;
+        status.cluster = cluster.as_ref().map(|it| it.for_nodes.clone());
         let valid = support::check(spec, rack.is_some()).and_then(|family| {
-            user_data::render(family, spec, &cluster.clone().unwrap_or_default(), &Identity::default()).map(|_| family)
+            let (cluster, identity) = (status.cluster.clone().unwrap_or_default(), Identity::default());
+            user_data::render(family, spec, (&self.options.cluster, &cluster), &identity)
         });
-        let family = valid.as_ref().ok().copied();
+        let is_valid = valid.is_ok();
         list.check("ValidationSucceeded", valid.and(refusal.map_or(Ok(()), |(why, _)| Err(Fault::lasting(why)))))?;
 
         let outpost = rack.map(|rack| &*rack.outpost_arn);
@@ -87,19 +112,30 @@ impl Aws {
         status.subnets = list.check("SubnetsReady", subnets)?.iter().flatten().filter_map(network::status).collect();
         let groups = self.security_groups(&spec.security_group_selector_terms).await;
         status.security_groups = list.check("SecurityGroupsReady", groups)?.unwrap_or_default();
-        let reservations = self.reservations(&spec.capacity_reservation_selector_terms).await;
-        status.capacity_reservations = list.check("CapacityReservationsReady", reservations)?.unwrap_or_default();
+        if let Some(term) = &spec.placement_group_selector {
+            status.placement_group = list.check("PlacementGroupReady", self.placement_group(term).await)?;
+        }
+        let reservations = self.find_reservations(&spec.capacity_reservation_selector_terms, &mut status).await;
+        list.check("CapacityReservationsReady", reservations)?;
         if let Some(rack) = rack {
             status.slots = list.check("SlotsReady", self.slots(rack, &status.subnets).await)?.unwrap_or_default();
         }
-        if let Some((cluster, family)) = cluster.as_ref().zip(family) {
+        if let Some(cluster) = cluster.as_ref().filter(|_| is_valid) {
             let images = self.images(&spec.ami_selector_terms, &cluster.version).await;
             status.amis = list.check("AMIsReady", images)?.unwrap_or_default();
             status.instance_profile = list.check("InstanceProfileReady", self.instance_profile(spec, purpose).await)?;
-            if list.0.iter().all(|condition| condition.status == "True") {
-                let (spec, cluster, status) = (spec.clone(), cluster.clone(), status.clone());
-                let resolved = Resolved { spec, family, cluster, is_on_outpost: rack.is_some(), status };
-                self.classes.with(name, |state| state.resolved = Some(Arc::new(resolved)));
+            // A shift leaves an Outpost alone.
+            if rack.is_none() {
+                status.shifted_zones = self.shifted_zones(cluster, &status.subnets).await?;
+            }
+        }
+        let is_whole = list.0.iter().all(|condition| condition.status == "True");
+        if let Some(resolved) = self.resolved(spec, rack.is_some(), status.clone()).filter(|_| is_whole) {
+            let has_passed = self.classes.with(name, |state| state.has_passed_dry_run);
+            let needs_dry_run = purpose == Purpose::Launching && !self.options.skips_dry_runs && !has_passed;
+            let tried = if needs_dry_run { self.dry_run(name, &resolved).await } else { Ok(()) };
+            if list.check("LaunchPermitted", tried)?.is_some() {
+                self.classes.with(name, |state| (state.resolved, state.has_passed_dry_run) = (Some(resolved), true));
             }
         }
         Ok(NodeClassStatus { conditions: list.finish(), ..status })

@@ -14,7 +14,11 @@ pub(super) fn empty_term(field: &str) -> Fault {
 }
 
 pub(crate) fn status(subnet: &Subnet) -> Option<SubnetStatus> {
-    Some(SubnetStatus { id: subnet.subnet_id()?.into(), zone: subnet.availability_zone()?.into() })
+    Some(SubnetStatus {
+        id: subnet.subnet_id()?.into(),
+        zone: subnet.availability_zone()?.into(),
+        zone_id: subnet.availability_zone_id.clone(),
+    })
 }
 
 /// By ID, since a shared Outpost's ARN names its owner's account.

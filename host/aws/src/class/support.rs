@@ -1,6 +1,6 @@
 //! What a class may ask for. Anything else is named, and keeps the class from being ready.
 
-use tenon_crd::{AmiFamily, EC2NodeClassSpec};
+use tenon_crd::{AmiFamily, EC2NodeClassSpec, check_interfaces};
 
 use crate::fault::Fault;
 use crate::tags;
@@ -17,16 +17,8 @@ pub(crate) enum Family {
 
 pub(super) fn check(spec: &EC2NodeClassSpec, is_on_outpost: bool) -> Result<Family, Fault> {
     let family = family(spec).map_err(Fault::lasting)?;
-    let is_nested = spec.cpu_options.as_ref().and_then(|it| it.nested_virtualization.as_deref()) == Some("enabled");
     let is_reserving = !spec.capacity_reservation_selector_terms.is_empty();
     let unsupported = [
-        ("spec.placementGroupSelector", spec.placement_group_selector.is_some()),
-        ("spec.networkInterfaces", !spec.network_interfaces.is_empty()),
-        ("spec.cpuOptions.nestedVirtualization", is_nested),
-        (
-            "spec.kubelet.podsPerCore on Bottlerocket",
-            family == Family::Bottlerocket && spec.kubelet.pods_per_core.is_some(),
-        ),
         ("spec.capacityReservationSelectorTerms on an Outpost", is_on_outpost && is_reserving),
         ("name in spec.subnetSelectorTerms", spec.subnet_selector_terms.iter().any(|term| term.name.is_some())),
     ];
@@ -35,6 +27,15 @@ pub(super) fn check(spec: &EC2NodeClassSpec, is_on_outpost: bool) -> Result<Fami
         .filter(|(_, is_set)| *is_set)
         .map(|(what, _)| format!("{what} is not supported; remove it"))
         .collect();
+    faults.extend(check_interfaces(&spec.network_interfaces).err().map(|it| it.to_string()));
+    if spec.associate_public_ip_address == Some(true)
+        && spec.network_interfaces.iter().filter(|it| !it.is_efa_only()).count() > 1
+    {
+        faults.push(
+            "EC2 gives no public address to an instance with several interfaces; remove spec.associatePublicIPAddress"
+                .into(),
+        );
+    }
     let reserved = spec.tags.keys().filter(|key| tags::is_reserved(key));
     faults.extend(reserved.map(|key| format!("spec.tags has {key}, which marks who owns an instance; remove it")));
     faults.extend((spec.tags.len() > MOST_TAGS).then(|| format!("spec.tags has too many; keep {MOST_TAGS} at most")));

@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use tenon_crd::{EC2NodeClassSpec, NodeClassStatus};
-use tenon_model::{ClassRef, UNAVAILABLE_FOR};
+use tenon_crd::{ClusterStatus, EC2NodeClassSpec, NodeClassStatus};
+use tenon_model::{ClassRef, InstanceType, Sizing, Text, UNAVAILABLE_FOR};
 
-use super::cluster::Cluster;
 use crate::class::support::Family;
 use crate::common::lock;
 
@@ -19,15 +18,23 @@ pub(crate) const REFUSAL_LASTS: Duration = Duration::from_secs(300);
 pub(crate) struct Resolved {
     pub spec: EC2NodeClassSpec,
     pub family: Family,
-    pub cluster: Arc<Cluster>,
+    pub sizing: Sizing,
+    pub cluster_name: String,
+    pub cluster: ClusterStatus,
     pub is_on_outpost: bool,
     pub status: NodeClassStatus,
+}
+
+impl Resolved {
+    pub fn image_for(&self, instance: &InstanceType) -> Option<Text> {
+        self.status.amis.iter().map(|status| status.image()).find(|image| image.suits(instance)).map(|image| image.id)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Classes {
     pub states: Mutex<BTreeMap<ClassRef, State>>,
-    /// By subnet or reservation: the addresses or instances left, less those launched since it was looked up.
+    /// By subnet: the addresses left, less one for each launch since it was looked up.
     pub room: Mutex<BTreeMap<String, i32>>,
     /// The subnets that a launch found full, with when.
     pub full: Mutex<BTreeMap<String, Instant>>,
@@ -40,6 +47,8 @@ pub(crate) struct State {
     pub resolved: Option<Arc<Resolved>>,
     /// The Fargate profile that its spec calls for.
     pub profile: Option<String>,
+    /// Whether EC2 has said that it would launch this spec.
+    pub has_passed_dry_run: bool,
     pub refusal: Option<(String, Instant)>,
     /// Since when launches have not found its instance profile.
     pub profile_missed_since: Option<Instant>,
@@ -67,7 +76,7 @@ impl Classes {
         lock(&self.full).insert(subnet.into(), Instant::now());
     }
 
-    /// Takes `count` from the subnet or reservation that has the most room.
+    /// Takes `count` from the subnet that has the most room.
     pub fn take_room<'a>(&self, ids: impl Iterator<Item = &'a str>, count: i32) -> Option<&'a str> {
         let (mut room, mut full) = (lock(&self.room), lock(&self.full));
         full.retain(|_, since| since.elapsed() < UNAVAILABLE_FOR.unsigned_abs());

@@ -3,18 +3,17 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use tenon_crd::ClusterStatus;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cluster {
     pub name: String,
     pub version: String,
-    pub endpoint: String,
-    /// In base64.
-    pub authority: String,
-    pub service_range: String,
-    pub is_ipv6: bool,
+    pub for_nodes: ClusterStatus,
     pub vpc: Option<String>,
-    /// For a cluster whose control plane is on an Outpost.
-    pub local_id: Option<String>,
+    /// Its ARN, if zonal shift is enabled for it.
+    pub shiftable_arn: Option<String>,
+    pub authentication_mode: Option<String>,
 }
 
 pub(crate) type Cache = tokio::sync::Mutex<Option<(Instant, Arc<Cluster>)>>;

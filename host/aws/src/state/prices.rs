@@ -8,6 +8,7 @@ use tenon_model::{InstanceType, Text};
 #[derive(Clone, Default)]
 pub(crate) struct Prices {
     pub on_demand: BTreeMap<String, f64>,
+    pub dedicated: BTreeMap<String, f64>,
     /// And by zone.
     pub spot: BTreeMap<String, BTreeMap<Text, f64>>,
 }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use ipnet::{IpAdd, IpNet};
 use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 use toml::{Table, Value};
 
+use super::Cluster;
 use super::identity::Identity;
-use crate::state::cluster::Cluster;
 
-pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Identity) -> Result<String, String> {
+pub(super) fn render(
+    spec: &EC2NodeClassSpec,
+    (name, cluster): Cluster<'_>,
+    identity: &Identity,
+) -> Result<String, String> {
     let text = spec.user_data.as_deref().unwrap_or_default();
     let mut document: Table = text.parse().map_err(|error: toml::de::Error| {
         let line = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().matches('\n').count() + 1;
@@ -20,14 +25,16 @@ pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Iden
         taints.entry(&taint.key).or_default().push(format!("{}:{}", taint.value, taint.effect));
     }
     let kubelet = &spec.kubelet;
+    let stated = document.get("settings").and_then(|it| it.get("kubernetes")?.get("cluster-dns-ip"));
+    let derived = dns_address(&cluster.service_cidr).filter(|_| stated.is_none());
     let mut kubernetes = json!({
-        "cluster-name": cluster.name,
+        "cluster-name": name,
         "api-server": cluster.endpoint,
-        "cluster-certificate": cluster.authority,
-        "cluster-dns-ip": kubelet.cluster_dns,
+        "cluster-certificate": cluster.certificate_authority,
+        "cluster-dns-ip": kubelet.cluster_dns.as_ref().map_or_else(|| json!(derived), |stated| json!(stated)),
         "node-labels": identity.labels,
         "node-taints": taints,
-        "max-pods": kubelet.max_pods,
+        "max-pods": identity.max_pods,
         "kube-reserved": kubelet.kube_reserved,
         "system-reserved": kubelet.system_reserved,
         "eviction-hard": kubelet.eviction_hard,
@@ -50,6 +57,14 @@ pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Iden
     let unwritable = |error: toml::ser::Error| format!("cannot be joined with Tenon's settings: {error}");
     overlay(&mut document, Table::try_from(json!({ "settings": settings })).map_err(unwritable)?);
     toml::to_string(&document).map_err(unwritable)
+}
+
+/// EKS gives CoreDNS the tenth address of the Services' range. Left to itself, Bottlerocket would guess.
+fn dns_address(service_range: &str) -> Option<String> {
+    Some(match service_range.parse().ok()? {
+        IpNet::V4(range) => range.network().saturating_add(10).to_string(),
+        IpNet::V6(range) => range.network().saturating_add(10).to_string(),
+    })
 }
 
 fn overlay(under: &mut Table, over: Table) {

@@ -1,22 +1,24 @@
-//! The labels and taints that a node registers with.
+//! What a node registers with.
 
 use std::collections::BTreeMap;
 
 use tenon_model::{Effect, NodeClaim, Taint, is_offering_label, keys};
 
-/// The labels and taints that the kubelet registers with.
 #[derive(Default)]
 pub(crate) struct Identity {
     pub labels: BTreeMap<String, String>,
     pub taints: Vec<Taint>,
+    /// As the plan has it.
+    pub max_pods: i64,
 }
 
 impl Identity {
-    /// The operator sets the other labels when the node joins, so one template serves every instance type.
-    pub fn of(NodeClaim { request, startup_taints, .. }: &NodeClaim) -> Self {
+    /// The operator sets the other labels when the node joins, so one template serves many instance types.
+    pub fn of(NodeClaim { request, startup_taints, .. }: &NodeClaim, max_pods: i64) -> Self {
         let own = request.labels.iter().filter(|(key, value)| !is_offering_label(key) && kubelet_may_set(key, value));
         let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
         Self {
+            max_pods,
             labels: own.map(|(key, value)| (key.to_string(), value.to_string())).collect(),
             taints: request.taints.iter().chain(startup_taints).chain([&closed]).cloned().collect(),
         }

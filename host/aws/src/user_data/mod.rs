@@ -4,19 +4,21 @@ mod bottlerocket;
 mod identity;
 mod nodeadm;
 
-use tenon_crd::EC2NodeClassSpec;
+use tenon_crd::{ClusterStatus, EC2NodeClassSpec};
 
 pub(crate) use self::identity::Identity;
 use crate::class::Family;
 use crate::fault::Fault;
-use crate::state::cluster::Cluster;
 
 const MOST_BYTES: usize = 16 * 1024;
+
+/// Its name, and the rest.
+type Cluster<'a> = (&'a str, &'a ClusterStatus);
 
 pub(crate) fn render(
     family: Family,
     spec: &EC2NodeClassSpec,
-    cluster: &Cluster,
+    cluster: Cluster<'_>,
     identity: &Identity,
 ) -> Result<String, Fault> {
     let text = match family {

@@ -3,13 +3,13 @@
 use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 
+use super::Cluster;
 use super::identity::Identity;
 use crate::common::digest;
-use crate::state::cluster::Cluster;
 
 const NODE_CONFIG: &str = "application/node.eks.aws";
 
-pub(super) fn render(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Identity) -> Result<String, String> {
+pub(super) fn render(spec: &EC2NodeClassSpec, cluster: Cluster<'_>, identity: &Identity) -> Result<String, String> {
     let mut parts = users_parts(spec.user_data.as_deref().unwrap_or_default().trim_start())?;
     parts.push(part(NODE_CONFIG, &node_config(spec, cluster, identity)));
     // No text holds its own digest.
@@ -42,16 +42,17 @@ fn users_parts(text: &str) -> Result<Vec<String>, String> {
 }
 
 /// As JSON, which is YAML too.
-fn node_config(spec: &EC2NodeClassSpec, cluster: &Cluster, identity: &Identity) -> String {
+fn node_config(spec: &EC2NodeClassSpec, (name, cluster): Cluster<'_>, identity: &Identity) -> String {
     let mut kubelet = json!(spec.kubelet);
+    kubelet["maxPods"] = identity.max_pods.into();
     kubelet["registerWithTaints"] = json!(identity.taints);
     let labels: Vec<String> = identity.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let mut settings = json!({
         "cluster": {
-            "name": cluster.name,
+            "name": name,
             "apiServerEndpoint": cluster.endpoint,
-            "certificateAuthority": cluster.authority,
-            "cidr": cluster.service_range,
+            "certificateAuthority": cluster.certificate_authority,
+            "cidr": cluster.service_cidr,
         },
         "kubelet": { "config": kubelet, "flags": [format!("--node-labels={}", labels.join(","))] },
     });

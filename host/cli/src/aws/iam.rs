@@ -25,6 +25,9 @@ pub struct Args {
     /// The roles that Fargate profiles may be given. Required for fargate
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pod_execution_roles: Vec<String>,
+    /// The ECR repositories under these names may be pulled from, for --ecr-registries
+    #[arg(long, value_name = "PATHS", value_delimiter = ',')]
+    ecr_repositories: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -59,6 +62,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         node_roles: args.node_roles,
         pod_execution_roles: args.pod_execution_roles,
         queue: options.queue,
+        repositories: args.ecr_repositories,
     };
     output::print(&format!("{:#}\n", policy(&scope)))
 }

@@ -1,19 +1,22 @@
 //! What the cloud says of instances: that it takes one back, and which ones it has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Ending, LaunchToken, NodeClaim, NodeClaimName, NodeClaimStatus, ProviderId, UnavailableOffering,
-    UnavailableOfferings, after, keys, put,
+    Ending, Impairment, LaunchToken, NodeClaim, NodeClaimName, NodeClaimStatus, ProviderId, UnavailableOffering,
+    UnavailableOfferings, UnhealthyCondition, after, keys, put,
 };
 
 use super::{NodeClaimState, NodeClaims};
+use crate::command::{Event, Subject};
 use crate::effects::Effects;
 use crate::state::Cluster;
 
 /// If a node is still there this long before its maintenance, such as under a DisruptionPause, that is an interruption.
 const LAST_CALL: SignedDuration = SignedDuration::from_mins(10);
+/// A status check that has failed for this long is no passing fault.
+const IMPAIRMENT_TOLERATED: SignedDuration = SignedDuration::from_mins(2);
 
 impl NodeClaims {
     /// The claim that a notice is about, unless the notice changes nothing for it.
@@ -48,7 +51,67 @@ impl NodeClaims {
         self.is_saved(&name, |status| status.ending)
     }
 
-    fn give_up_instance(&mut self, name: &NodeClaimName, why: &str, effects: &mut Effects, now: Timestamp) {
+    pub fn is_instance_starting(&self, id: &str) -> bool {
+        self.concerned_by(id).is_some_and(|name| self[&name].is_starting())
+    }
+
+    /// See [`Control::note_instance_end`](crate::Control::note_instance_end).
+    pub fn note_end(
+        &mut self,
+        id: &str,
+        why: Option<&str>,
+        unavailable: &mut UnavailableOfferings,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) -> bool {
+        let Some(name) = self.concerned_by(id) else { return true };
+        let it = &self[&name];
+        let may_be_reclaimed = why.is_none() && &*it.claim.request.capacity_type == keys::SPOT;
+        if it.is_interrupted() || may_be_reclaimed {
+            return self.interrupt(id, unavailable, effects, now);
+        }
+        let why = why.map(|why| format!(": {}", why.trim_end_matches('.'))).unwrap_or_default();
+        if it.is_starting() {
+            let message = format!("The instance ended before its node had started{why}.");
+            self.note_failed_start(&name, &message, now);
+            self.edit(&name).claim.status.ending = Some(Ending::Interrupted);
+            self.abandon(&name, "InstanceFailed", message, effects, now);
+        } else {
+            self.give_up_instance(&name, &format!("The instance is stopping or has ended{why}."), effects, now);
+        }
+        self.is_saved(&name, |status| status.ending)
+    }
+
+    pub fn recommend_rebalance(&self, id: &str, effects: &mut Effects, now: Timestamp) {
+        let Some(name) = self.concerned_by(id) else { return };
+        let message = "EC2 says that this spot instance is likelier to be interrupted. The node stays.".into();
+        effects.outbox.raise(Event::normal(Subject::NodeClaim(name), "SpotRebalanceRecommendation", message), now);
+    }
+
+    /// See [`Control::note_impairments`](crate::Control::note_impairments).
+    pub fn note_impairments(&mut self, impairments: &[Impairment], effects: &mut Effects, now: Timestamp) {
+        let own: BTreeMap<NodeClaimName, &Impairment> =
+            impairments.iter().filter_map(|it| Some((self.concerned_by(&it.instance)?, it))).collect();
+        for (name, state) in &mut self.by_name {
+            let found = own.get(name);
+            if found.is_some() == state.impairment.is_some() {
+                continue;
+            }
+            state.impairment = found.map(|it| UnhealthyCondition {
+                condition: it.check.into(),
+                repair_at: after(it.since.unwrap_or(now), IMPAIRMENT_TOLERATED),
+            });
+            effects.timetable.review_soon(now);
+            if let Some(it) = found {
+                let message = format!("The instance fails EC2's {} check. If that lasts, it is replaced.", it.check);
+                effects
+                    .outbox
+                    .raise(Event::warning(Subject::NodeClaim(name.clone()), "StatusCheckFailed", message), now);
+            }
+        }
+    }
+
+    pub(super) fn give_up_instance(&mut self, name: &NodeClaimName, why: &str, effects: &mut Effects, now: Timestamp) {
         self.edit(name).claim.status.ending = Some(Ending::Interrupted);
         self.abandon(name, "Interrupted", why.into(), effects, now);
     }

@@ -69,7 +69,8 @@ fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timesta
         requested.raise_to(&shape.requests);
     }
     let is_from_a_plugin = |name: &str| name.contains('/') && !name.starts_with(keys::ATTACHMENTS_PREFIX);
-    let awaited = requested.iter().filter(|(name, amount)| *amount > 0 && is_from_a_plugin(name));
+    let is_in_doubt = |name: &str| is_from_a_plugin(name) || name.starts_with(keys::HUGE_PAGES_PREFIX);
+    let awaited = requested.iter().filter(|(name, amount)| *amount > 0 && is_in_doubt(name));
 
     let labels = offered.node_labels(offering).with(launch.labels.iter().map(|(k, v)| (k.clone(), v.clone())));
     let is_earned = |key: &str| keys::REGISTERED.contains(&key) || keys::INITIALIZED.contains(&key);

@@ -3,6 +3,7 @@
 //! `phase` says where a claim is. `launch` and `tokens` get it an instance, `startup` makes a node of that, and
 //! `termination` ends both. `status` has the changes that other components ask for, and writes them.
 //! `taints` marks a node that leaves, and `absence` makes sure that what seems gone is.
+//! `instances` and `capacity_reservations` follow the cloud, and `failed_starts` slows a class that does not work.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,6 +11,7 @@ use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{DisruptionId, LaunchToken, NodeClaim, NodeClaimName, NodeName, ProviderId, after};
 
+use self::failed_starts::FailedStarts;
 pub(crate) use self::phase::{Phase, TerminationStep};
 pub(crate) use self::state::NodeClaimState;
 pub(crate) use self::taints::Hints;
@@ -17,6 +19,8 @@ use crate::effects::Effects;
 use crate::state::Cluster;
 
 mod absence;
+mod capacity_reservations;
+mod failed_starts;
 mod instances;
 mod launch;
 mod phase;
@@ -38,6 +42,7 @@ pub(crate) struct NodeClaims {
     by_token: BTreeMap<LaunchToken, BTreeSet<NodeClaimName>>,
     /// The claims to reconcile on every tick.
     active: BTreeSet<NodeClaimName>,
+    pub failed_starts: FailedStarts,
     tick_at: Timestamp,
     ticks: u32,
 }
@@ -57,6 +62,7 @@ impl NodeClaims {
             by_instance: AHashMap::new(),
             by_token: BTreeMap::new(),
             active: BTreeSet::new(),
+            failed_starts: FailedStarts::default(),
             tick_at: Timestamp::MIN,
             ticks: 0,
         }

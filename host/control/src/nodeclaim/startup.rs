@@ -34,6 +34,7 @@ impl NodeClaims {
             self.abandon(name, "NodeDeleted", "The node was deleted while it was starting.".into(), effects, now);
         } else if let Some(lack) = lack.as_ref().filter(|_| !is_in_use) {
             let message = format!("The node is given up after {STARTUP_TIMEOUT:#}: {lack}.");
+            self.note_failed_start(name, &message, now);
             self.abandon(name, "StartupTimedOut", message, effects, now);
         } else if claim.adopted {
             // A restart came before its status was stored. The node is adopted anew.
@@ -43,6 +44,10 @@ impl NodeClaims {
             return false;
         }
         true
+    }
+
+    pub(super) fn note_failed_start(&mut self, name: &NodeClaimName, why: &str, now: Timestamp) {
+        self.failed_starts.note_failure(&self.by_name[name].claim, why, now);
     }
 
     /// `lack` is what a node with pods still lacks after the timeout. The planner then has it replaced.
@@ -77,6 +82,11 @@ impl NodeClaims {
         let status = &mut self.edit(name).claim.status;
         if status.registered_at.is_none() {
             (status.node, status.registered_at) = (Some(node.name.clone()), Some(now));
+            if let Some(message) = describe_alternative(&self[name].claim, state) {
+                effects
+                    .outbox
+                    .raise(Event::normal(Subject::NodeClaim(name.clone()), "LaunchedAlternative", message), now);
+            }
         }
         self.initialize(name, node, state, effects, now)
     }
@@ -111,6 +121,9 @@ impl NodeClaims {
         let message = format!("Node {} is ready for pods.", node.name);
         effects.outbox.raise(Event::normal(Subject::NodeClaim(name.clone()), "Initialized", message), now);
         it.claim.status.initialized_at = Some(now);
+        if self.failed_starts.note_success(&self.by_name[name].claim) {
+            effects.timetable.review_by(now);
+        }
         true
     }
 }
@@ -121,15 +134,16 @@ fn register(claim: &NodeClaim, node: &Node, is_queued: bool, state: &State) -> C
     let labels = labels.iter().filter(|(key, value)| node.labels.text(key) != Some(value));
     let entry = |(key, value): (&Text, &Text)| (key.clone(), Some(value.clone()));
     let queued = is_queued.then(|| Taint::new(keys::QUEUED_TAINT, Effect::PreferNoSchedule));
+    let syncs_taints = node.labels.get(keys::DO_NOT_SYNC_TAINTS) != Some("true");
     // Some network plugins tolerate only `NoSchedule`, and without them the node is never Ready.
-    let closed =
-        node.has_taint(keys::UNREGISTERED_TAINT).then(|| Taint::new(keys::UNREGISTERED_TAINT, Effect::NoSchedule));
+    let is_closed = keys::UNREGISTERED_TAINTS.iter().any(|key| node.has_taint(key));
+    let closed = is_closed.then(|| Taint::new(keys::UNREGISTERED_TAINT, Effect::NoSchedule));
     let edit = NodeEdit {
         labels: labels.map(entry).chain(marks(keys::REGISTERED)).collect(),
         annotations: claim.annotations.iter().map(entry).collect(),
         // Not the startup taints: their agents may have removed them already.
-        add_taints: claim.request.taints.iter().cloned().chain(queued).chain(closed).collect(),
-        remove_taints: vec![keys::UNREGISTERED_TAINT],
+        add_taints: claim.request.taints.iter().filter(|_| syncs_taints).cloned().chain(queued).chain(closed).collect(),
+        remove_taints: keys::UNREGISTERED_TAINTS.into(),
         finalizer: Some(true),
     };
     Command::EditNode(node.name.clone(), edit)
@@ -145,6 +159,17 @@ fn labels_as_launched(NodeClaim { request, status, pool, .. }: &NodeClaim, state
         Some(offered.node_labels(offered.find(launched, request.zone.as_deref(), &request.capacity_type)?))
     });
     request.labels_for(&actual.unwrap_or_default())
+}
+
+/// What was bought beside what was planned, if they differ.
+fn describe_alternative(NodeClaim { request, status, pool, .. }: &NodeClaim, state: &State) -> Option<String> {
+    let (planned, bought) = (request.instance_types.first()?, &status.instance.as_ref()?.instance_type);
+    let offered = state.offerings.of_pool(pool).filter(|_| planned != bought)?;
+    let price = offered.find(bought, request.zone.as_deref(), &request.capacity_type)?.price;
+    Some(format!(
+        "The cloud chose {bought} at ${price:.4} an hour. The plan had {planned} at ${:.4}.",
+        request.price_per_hour
+    ))
 }
 
 fn marks(keys: [&str; 2]) -> Vec<Entry> {

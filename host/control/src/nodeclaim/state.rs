@@ -1,7 +1,9 @@
 //! What the controller knows of one NodeClaim. Only `claim` outlives a restart.
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{DisruptionStatus, Ending, Node, NodeClaim, NodeClaimStatus, PodId, Reservation, Stage, after};
+use tenon_model::{
+    DisruptionStatus, Ending, Node, NodeClaim, NodeClaimStatus, PodId, Reservation, Stage, UnhealthyCondition, after,
+};
 
 use crate::state::Cluster;
 
@@ -19,6 +21,8 @@ pub(crate) struct NodeClaimState {
     pub may_open: bool,
     /// Its node has pods, but has not initialised in time.
     pub is_stalled: bool,
+    /// Set while its instance fails a status check.
+    pub impairment: Option<UnhealthyCondition>,
     /// When a pod last left its node.
     pub last_pod_event: Option<Timestamp>,
     pub(super) sync: StatusSync,
@@ -75,6 +79,7 @@ impl NodeClaimState {
             up_since: None,
             may_open: false,
             is_stalled: false,
+            impairment: None,
             last_pod_event: None,
             sync,
             termination: Termination::default(),

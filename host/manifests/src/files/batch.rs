@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use tenon_crd::{Object, Reader};
 use tenon_k8s::FieldError;
-use tenon_migrate::{Fault, Migration, Remark, RemarkKind, Resource, is_relevant, migrate};
+use tenon_migrate::{Fault, Migration, Remark, RemarkKind, Resource, is_buffer_target, is_relevant, migrate};
 use tenon_model::Catalog;
 
 use super::objects::read_objects;
@@ -19,12 +19,14 @@ use crate::error::InputError;
 pub(crate) struct Batch {
     values: Vec<Value>,
     origins: Vec<Origin>,
+    buffer_targets: Vec<Value>,
 }
 
 impl Batch {
     /// Keeps an object that the conversion needs, and hands any other back.
     pub fn offer(&mut self, value: Value, origin: &Origin) -> Option<Value> {
         if !is_relevant(&value) {
+            self.buffer_targets.extend(is_buffer_target(&value).then(|| value.clone()));
             return Some(value);
         }
         self.values.push(value);
@@ -32,8 +34,8 @@ impl Batch {
         None
     }
 
-    pub fn try_convert(&self, catalog: &Catalog) -> Result<Migration, Fault> {
-        migrate(&self.values, catalog)
+    pub fn try_convert(&self) -> Result<Migration, Fault> {
+        migrate(&self.values, &self.buffer_targets)
     }
 
     pub fn remove(&mut self, source: usize) -> (Value, Origin) {
@@ -116,11 +118,11 @@ fn migrate_all(
         return Err(InputError {
             file: name,
             line: None,
-            message: "there is nothing to migrate; give Karpenter's NodePools, EC2NodeClasses, Provisioners, AWSNodeTemplates or NodeOverlays".into(),
+            message: "there is nothing to migrate; give Karpenter's NodePools, EC2NodeClasses, Provisioners, AWSNodeTemplates, NodeOverlays or CapacityBuffers".into(),
         });
     }
 
-    let migration = batch.try_convert(catalog).map_err(|Fault { source, error }| batch.error(source, &error))?;
+    let migration = batch.try_convert().map_err(|Fault { source, error }| batch.error(source, &error))?;
     for remark in &migration.remarks {
         let list = if remark.kind == RemarkKind::Note { &mut report.notes } else { &mut report.warnings };
         list.push(batch.remark(remark));

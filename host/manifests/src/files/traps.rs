@@ -93,7 +93,8 @@ fn label_trap(key: &str) -> Option<String> {
     let others = [keys::ZONE, keys::REGION, keys::CAPACITY_TYPE, keys::OS, keys::HOSTNAME, keys::KARPENTER_POOL];
     let own =
         [keys::POOL, keys::OUTPOST, keys::COMPUTE_TYPE].into_iter().chain(keys::REGISTERED).chain(keys::INITIALIZED);
-    let known: Vec<&str> = INSTANCE_LABELS.iter().map(|(key, _)| *key).chain(others).chain(own).collect();
+    let known: Vec<&str> =
+        INSTANCE_LABELS.iter().map(|(key, _)| *key).chain(others).chain(own).chain(keys::RESOLVED_LABELS).collect();
     let name = |key: &str| key.rsplit('/').next().unwrap_or(key).to_lowercase().replace(['-', '_'], "");
     let remedy = match key {
         _ if known.contains(&keys::canonical(key)) => return None,

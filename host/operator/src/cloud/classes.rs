@@ -70,7 +70,10 @@ async fn follow(
         home.term.current().await;
         let object = objects.borrow_and_update().clone();
         let status = match Class::read(&object) {
-            Ok(class) => cloud.resolve(&class).await,
+            Ok(class) => {
+                current_status(&object).into_iter().for_each(|status| cloud.restore(&class, status));
+                cloud.resolve(&class).await
+            }
             Err(fault) => {
                 let unreadable = condition(&Value::Null, "Ready", false, "Unreadable", &fault.to_string());
                 Ok(NodeClassStatus { conditions: vec![unreadable], ..NodeClassStatus::default() })
@@ -85,6 +88,13 @@ async fn follow(
         let wait = if is_ready && stored.is_ok() { refresh } else { refresh.min(RETRY) };
         drop(tokio::time::timeout(wait, objects.changed()).await);
     }
+}
+
+/// The stored status, if it says that the class's present spec is ready.
+fn current_status(object: &Value) -> Option<NodeClassStatus> {
+    let status: NodeClassStatus = serde_json::from_value(object["status"].clone()).ok()?;
+    let is_current = |it: &StatusCondition| it.observed_generation == object["metadata"]["generation"].as_i64();
+    status.ready().is_some_and(|ready| ready.status == "True" && is_current(ready)).then_some(status)
 }
 
 async fn store(home: &Home, kind: Kind, object: &Value, mut status: NodeClassStatus) -> kube::Result<()> {

@@ -1,14 +1,14 @@
 //! Keeps a real cloud and the cluster in step: its catalog, the classes' statuses, its notices and its leftovers.
 
 mod classes;
+mod instances;
 mod retry;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::join_all;
 use jiff::Timestamp;
-use tenon_cloud::{Cloud, CloudNotice, Kept, LiveCatalog, NoticeKind};
+use tenon_cloud::{Cloud, Kept, LiveCatalog};
 use tenon_model::Catalog;
 use tokio::sync::watch as latest;
 
@@ -23,7 +23,7 @@ const CATALOG_LASTS: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy)]
 pub struct CloudOptions {
-    /// How often classes are looked up again.
+    /// How often classes and status checks are looked up again.
     pub refresh: Duration,
     /// How long the cloud may take to list a new instance. Leaks are looked for this often.
     pub settle_time: Duration,
@@ -69,7 +69,9 @@ pub(crate) fn start_tasks<C: Cloud>(cloud: &Arc<C>, options: CloudOptions, home:
         "collects leaked instances",
         collect(cloud.clone(), options.settle_time, home.clone(), controller.clone(), classes),
     );
-    health::spawn("reads interruptions", heed_notices(cloud.clone(), home.clone(), controller.clone()));
+    health::spawn("reads interruptions", instances::heed_notices(cloud.clone(), home.clone(), controller.clone()));
+    let statuses = instances::follow_statuses(cloud.clone(), options.refresh, home.clone(), controller.clone());
+    health::spawn("reads status checks", statuses);
 }
 
 async fn collect(
@@ -90,6 +92,7 @@ async fn collect(
                 continue;
             }
         };
+        instances::report_failures(&*cloud, &controller).await;
         let all: Vec<_> = listed.iter().map(|it| (it.provider_id.clone(), it.token.clone())).collect();
         let compared = controller
             .ask(move |control, now| (control.compare_instances(&all, settled, now), control.profiles_in_use()));
@@ -100,38 +103,6 @@ async fn collect(
         METRICS.instances_collected.inc_by(leaked.len() as u64);
         if let Err(why) = cloud.collect(&leaked, &Kept { classes, profiles }).await {
             complain("Collect", &why);
-        }
-    }
-}
-
-async fn heed_notices(cloud: Arc<impl Cloud>, mut home: Home, controller: Controller) {
-    // A notice stays in the queue until what it calls for is stored.
-    let heed = async |notice: &CloudNotice| {
-        for _ in 0..40 {
-            let (instances, kind) = (notice.instances.clone(), notice.kind.clone());
-            let unsaved = controller.ask(move |control, now| {
-                let mut is_saved = |id: &str| match &kind {
-                    NoticeKind::Interruption => control.interrupt(id, now),
-                    NoticeKind::Maintenance { event, start } => control.schedule_maintenance(id, event, *start, now),
-                };
-                instances.iter().filter(|id| !is_saved(id)).count()
-            });
-            if unsaved.await == Some(0) {
-                return cloud.dismiss(notice).await;
-            }
-            tokio::time::sleep(Duration::from_millis(250)).await;
-        }
-        Ok(())
-    };
-    loop {
-        home.term.current().await;
-        let heeded: Result<(), String> = match cloud.notices().await {
-            Ok(notices) => join_all(notices.iter().map(heed)).await.into_iter().collect(),
-            Err(why) => Err(why),
-        };
-        if let Err(why) = heeded {
-            complain("Interruptions", &why);
-            tokio::time::sleep(RETRY).await;
         }
     }
 }

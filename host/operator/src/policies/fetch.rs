@@ -1,8 +1,10 @@
 //! Gets modules from where a policy may take them, and notices when they may have changed.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream, StreamExt};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{Api, Client};
@@ -15,12 +17,17 @@ use crate::watch;
 
 const PULL_SECRET_TYPE: &str = "kubernetes.io/dockerconfigjson";
 
+/// Gives a user and a password for a registry's host.
+pub type RegistryLogin = Arc<dyn Fn(String) -> BoxFuture<'static, Result<(String, String), String>> + Send + Sync>;
+
 pub(super) struct Sources {
     pub client: Client,
     /// The operator's, which stands for a platform policy's.
     pub namespace: String,
     pub folder: Option<PathBuf>,
     pub registries: Vec<String>,
+    pub role_registries: Vec<String>,
+    pub login: Option<RegistryLogin>,
     pub poll: Duration,
     pub files: latest::Receiver<()>,
 }
@@ -39,6 +46,13 @@ impl Sources {
             }
             _ => Ok(()),
         }
+    }
+
+    /// A team may use it only for the repositories under its namespace's name.
+    fn may_use_the_role(&self, spec: &PolicySpec, artifact: &Artifact) -> bool {
+        let team = spec.id.namespace.as_deref().unwrap_or_default();
+        let is_under = |prefix: &String| artifact.is_under(&format!("{}/{team}", prefix.trim_end_matches('/')));
+        spec.pull_secrets.is_empty() && self.role_registries.iter().any(is_under)
     }
 
     /// `None` if a registry says that the module's digest is `known`.
@@ -61,6 +75,10 @@ impl Sources {
             }
             ModuleSource::Oci(reference) => {
                 let mut artifact = Artifact::new(reference)?;
+                if let Some(login) = self.login.as_ref().filter(|_| self.may_use_the_role(spec, &artifact)) {
+                    let (user, password) = login(artifact.registry().into()).await?;
+                    artifact.log_in_as(user, password);
+                }
                 for name in &spec.pull_secrets {
                     let secret = Api::<Secret>::namespaced(self.client.clone(), home).get(name).await;
                     let secret = secret.map_err(|error| kind::in_words(&error))?;

@@ -21,7 +21,7 @@ use tenon_policy::sources::FolderWatch;
 use tenon_policy::{Hours, NotLoaded, PolicySet, Report, Runner, RunnerOptions, Sandbox, limits};
 use tokio::sync::{Mutex, mpsc, watch as latest};
 
-use self::fetch::Sources;
+use self::fetch::{RegistryLogin, Sources};
 use self::store::Store;
 use self::supervisor::{Shared, Supervisor};
 use self::wanted::{Standing, Wanted, address};
@@ -42,6 +42,9 @@ pub struct PolicyOptions {
     pub folder: Option<PathBuf>,
     /// The registries that `oci://` modules may come from.
     pub registries: Vec<String>,
+    /// The repositories that the cloud's login is lent for, by the starts of their names.
+    pub role_registries: Vec<String>,
+    pub registry_login: Option<RegistryLogin>,
     /// How often to look for a moved tag, and to retry a module that could not be had.
     pub poll: Duration,
     pub record_dir: Option<PathBuf>,
@@ -70,7 +73,16 @@ pub(crate) async fn run(
     let (announce, mut standings) = mpsc::unbounded_channel();
     let (folder, registries, poll) = (options.folder, options.registries, options.poll);
     let shared = Arc::new(Shared {
-        sources: Sources { client: client.clone(), namespace: namespace.clone(), folder, registries, poll, files },
+        sources: Sources {
+            client: client.clone(),
+            namespace: namespace.clone(),
+            folder,
+            registries,
+            role_registries: options.role_registries,
+            login: options.registry_login,
+            poll,
+            files,
+        },
         store: Store::new(client.clone(), namespace, term.clone()),
         term,
         sandbox: options.sandbox,

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Blocker, BlockerKind, Budget, Node, NodePoolName, PlanInput, Pool, Portion, Reason, Site, WindowState,
+    Blocker, BlockerKind, Budget, Node, NodeClass, NodePoolName, PlanInput, Pool, Portion, Reason, Text, WindowState,
+    keys,
 };
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
@@ -28,13 +29,14 @@ struct PoolCount<'a> {
     staged: usize,
     unhealthy: usize,
     is_cut_off: bool,
+    shifted_zones: &'a [Text],
     /// The budgets that apply now, each with when it ends.
     active: Vec<(usize, &'a Budget, Option<Timestamp>)>,
 }
 
 impl<'a> Budgets<'a> {
     pub fn new(input: &'a PlanInput<'a>, now: Timestamp) -> Self {
-        let count = |(pool, site): (&'a Pool, &Site)| {
+        let count = |(pool, class): (&'a Pool, Option<&'a NodeClass>)| {
             let is_member =
                 |node: &&Node| node.managed.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
             let count = |holds: fn(&Node) -> bool| input.nodes.iter().filter(is_member).filter(|it| holds(it)).count();
@@ -47,7 +49,8 @@ impl<'a> Budgets<'a> {
                 unavailable: count(|node| node.deleting || !node.ready),
                 staged: count(|node| node.managed.as_ref().is_some_and(|managed| managed.staged)),
                 unhealthy: count(|node| node.unhealthy.is_some()),
-                is_cut_off: site.is_cut_off(input.nodes.iter()),
+                is_cut_off: class.is_some_and(|it| it.site.is_cut_off(input.nodes.iter())),
+                shifted_zones: class.and_then(|it| it.resolved.as_ref()).map_or(&[], |it| &it.shifted_zones),
                 active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
             };
             (&pool.name, counted)
@@ -57,8 +60,8 @@ impl<'a> Budgets<'a> {
             let draining = selected().filter(|node| node.deleting).count();
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
-        let live = input.pool_offerings.iter().map(|offered| (&*offered.pool, &offered.class.site));
-        let deleted = input.deleted_pools.iter().map(|pool| (pool, &Site::Region));
+        let live = input.pool_offerings.iter().map(|offered| (&*offered.pool, Some(&*offered.class)));
+        let deleted = input.deleted_pools.iter().map(|pool| (pool, None));
         Self {
             pools: live.chain(deleted).map(count).collect(),
             paces: input.controls.deadlines.values().map(pace).collect(),
@@ -73,6 +76,9 @@ impl<'a> Budgets<'a> {
         let refuse = |by, until| Err(Blocked::node(by, until));
         if pool.is_cut_off {
             return refuse(Blocker::OutpostUnreachable(name.clone()), None);
+        }
+        if let Some(zone) = candidate.node.labels.text(keys::ZONE).filter(|zone| pool.shifted_zones.contains(zone)) {
+            return refuse(Blocker::ZonalShift(zone.clone()), None);
         }
         if reason == Reason::Unhealthy {
             if pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {

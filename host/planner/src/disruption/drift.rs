@@ -51,7 +51,10 @@ pub fn drift<'a>(
     }
     let part = || class.resolved.as_ref()?.outdated_part(managed?.launch_config.as_ref()?);
     let other_label = || pool.labels.iter().find(|&(key, value)| node.labels.text(key) != Some(value));
-    let unmet = || pool.requirements.0.iter().find(|it| !it.admits(label(input, node, &it.key).as_deref()));
+    // Nothing can work these out for a node that lacks them.
+    let is_unknown = |key: &str| keys::RESOLVED_LABELS.contains(&key) && node.label(key).is_none();
+    let is_unmet = |it: &&Requirement| !it.admits(label(input, node, &it.key).as_deref()) && !is_unknown(&it.key);
+    let unmet = || pool.requirements.0.iter().find(is_unmet);
     (part().map(Drift::LaunchConfig))
         .or_else(|| other_label().map(|(key, _)| Drift::Label(key)))
         .or_else(|| unmet().map(Drift::Requirement))

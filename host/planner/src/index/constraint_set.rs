@@ -54,6 +54,7 @@ pub(crate) enum Filter<'a> {
     NodeAffinity(&'a AnyOf),
     Taint(Taint),
     Volume(&'a AnyOf),
+    RegionalVolume,
     TopologyKey(&'a Text),
     Daemon,
     Fargate(&'static str),
@@ -80,6 +81,7 @@ impl fmt::Display for Filter<'_> {
             Self::NodeAffinity(terms) => write!(f, "no offering meets its node affinity {}", abridged(terms)),
             Self::Taint(taint) => write!(f, "it does not tolerate the taint {taint}"),
             Self::Volume(node_affinity) => write!(f, "no offering can reach its volume, which needs {node_affinity}"),
+            Self::RegionalVolume => f.write_str("its EBS volume is in the region, and an Outpost cannot attach it"),
             Self::TopologyKey(key) => write!(f, "no offering has the label {key}, which its spread or affinity needs"),
             Self::Daemon => f.write_str("a DaemonSet's pod would clash with its host port or anti-affinity"),
             Self::Fargate(what) => write!(f, "Fargate cannot run it: {what}"),
@@ -166,7 +168,7 @@ fn filters<'a>(
     );
     if !offerings.rows.mask(offerings.fargate).is_empty() {
         let elsewhere = offerings.rows.not(offerings.fargate);
-        let why = why_unfit_for_fargate(shape).or(input.why_unroutable(shape));
+        let why = why_unfit_for_fargate(shape, input).or(input.why_unroutable(shape));
         filters.extend(why.map(|what| (elsewhere, Filter::Fargate(what))));
         let covered: Vec<bool> =
             offerings.pool_offerings.iter().map(|it| it.class.site.covers(&shape.namespace)).collect();
@@ -204,6 +206,11 @@ fn label_filters<'a, T: Labelled>(
             .flatten()
             .map(|node_affinity| (rows.matching_any(node_affinity), Filter::Volume(node_affinity))),
     );
+    if attachments(shape, circumstances, input).flatten().any(|it| it.is_regional) {
+        let on_racks = [keys::OUTPOST, keys::EBS_OUTPOST].map(|key| rows.having(&key.into()));
+        let on_racks = rows.any_of(on_racks);
+        filters.extend((!rows.mask(on_racks).is_empty()).then(|| (rows.not(on_racks), Filter::RegionalVolume)));
+    }
     let keyed = constraints
         .topology_constraints
         .iter()
@@ -234,11 +241,15 @@ fn preferences<T: Labelled>(shape: &Shape, rows: &mut Rows<T>) -> Vec<MaskId> {
     [discouraging].into_iter().chain(terms).filter(|&mask| mask != MaskId::ALL).collect()
 }
 
-fn why_unfit_for_fargate(shape: &Shape) -> Option<&'static str> {
+fn why_unfit_for_fargate(shape: &Shape, input: &PlanInput<'_>) -> Option<&'static str> {
     let constraints = &shape.constraints;
     let ruled = constraints.topology_constraints.iter().any(|rule| rule.weight.is_none());
     constraints
         .unfit_for_fargate
+        .or(constraints.breaks_on_fargate)
         .or((!constraints.host_ports.is_empty()).then_some("it has a host port"))
         .or(ruled.then_some("Fargate ignores required affinity and spread"))
+        .or_else(|| {
+            input.is_under_a_network_policy(shape).then_some("a NetworkPolicy selects it, and Fargate enforces none")
+        })
 }

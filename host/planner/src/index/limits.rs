@@ -1,12 +1,12 @@
-//! Pools' limits and sizes, and racks' and reservations' slots, less what existing and in-flight nodes use.
+//! Pools' limits and sizes, and the slots of racks, reservations and spread placement groups, less what existing and in-flight nodes use.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tenon_model::{
-    CapacityReservation, CapacityType, Node, NodeName, NodePoolName, NodeType, Offering, PlanInput, PoolOfferings,
-    Reason, Site, Text, keys,
+    CapacityReservation, CapacityType, Node, NodeName, NodePoolName, NodeType, Offering, PlacementGroup, PlanInput,
+    PoolOfferings, Reason, Site, Text, keys,
 };
 use tenon_pack::Charge;
 
@@ -15,7 +15,8 @@ const REPLICAS: &str = ".replicas";
 
 #[derive(Default)]
 pub(super) struct Limits {
-    /// By pool and resource, by Outpost and instance type, or by zone and reserved instance type.
+    /// By pool and resource, by Outpost and instance type, by zone and reserved instance type, or by placement
+    /// group and zone.
     index: BTreeMap<Text, BTreeMap<Text, usize>>,
     pub left: Vec<i64>,
     pub names: Vec<String>,
@@ -45,7 +46,18 @@ impl Limits {
                     format!("its {replicas} replicas"),
                 );
             }
-            let reservations = || offered.class.resolved.iter().flat_map(|resolved| &resolved.reservations);
+            if let Some(group) = offered.placement_group().filter(|it| &*it.strategy == PlacementGroup::SPREAD) {
+                for zone in &offered.zones {
+                    let is_in_it = |node: &&Node| {
+                        node.label(keys::PLACEMENT_GROUP) == Some(&group.id) && node.label(keys::ZONE) == Some(zone)
+                    };
+                    let (most, used) =
+                        (PlacementGroup::MOST_SPREAD_INSTANCES, input.nodes.iter().filter(is_in_it).count());
+                    let name = format!("the {most} instances that placement group {} may have in {zone}", group.id);
+                    limits.add((&group.id, zone), most - used as i64, name);
+                }
+            }
+            let reservations = || offered.reservations();
             for CapacityReservation { instance_type, zone, .. } in reservations() {
                 let alike = reservations().filter(|it| (&it.instance_type, &it.zone) == (instance_type, zone));
                 let slots: i64 = alike.map(|it| i64::from(it.slots)).sum();
@@ -115,9 +127,14 @@ impl Limits {
         of_pool.chain(of_rack).chain(of_size).filter_map(charge).collect()
     }
 
-    pub fn reservation(&self, offered: &PoolOfferings, offering: &Offering) -> Option<Charge> {
-        let zone = offered.zone(offering).filter(|_| offering.capacity_type == CapacityType::Reserved)?;
-        Some(Charge { quota: self.find((zone, &offered.node_type(offering).instance.name))?, amount: 1 })
+    /// Those that depend on the zone.
+    pub fn zonal_charges(&self, offered: &PoolOfferings, offering: &Offering) -> SmallVec<[Charge; 1]> {
+        let Some(zone) = offered.zone(offering) else { return SmallVec::new() };
+        let of_reservation = (offering.capacity_type == CapacityType::Reserved)
+            .then(|| (&**zone, &*offered.node_type(offering).instance.name));
+        let of_group = offered.placement_group().map(|group| (&*group.id, &**zone));
+        let quotas = of_reservation.into_iter().chain(of_group).filter_map(|key| self.find(key));
+        quotas.map(|quota| Charge { quota, amount: 1 }).collect()
     }
 }
 

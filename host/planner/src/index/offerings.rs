@@ -174,7 +174,7 @@ impl OfferingIndex {
 
         let offering = |(row, room): (usize, Amounts)| {
             let mut charges = size(row).1.clone();
-            charges.extend(limits.reservation(&listing.variant(row).offered, listing.offering(row)));
+            charges.extend(limits.zonal_charges(&listing.variant(row).offered, listing.offering(row)));
             tenon_pack::Offering { price: f64::from_bits(priced[row].0), room, charges }
         };
         let columns = Arc::new(Offerings::new(simd, dimensions.len(), room.into_iter().enumerate().map(offering)));
@@ -236,7 +236,7 @@ impl OfferingIndex {
         self.limits
             .charges(offered, offered.node_type(offering))
             .into_iter()
-            .chain(self.limits.reservation(offered, offering))
+            .chain(self.limits.zonal_charges(offered, offering))
     }
 
     /// Gives the limits what a node has taken from them (1), or takes that again (-1).

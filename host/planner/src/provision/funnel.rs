@@ -88,6 +88,7 @@ fn describe(filter: &Filter<'_>) -> (String, &'static str) {
         Filter::Volume(node_affinity) => {
             (format!("its volume, which needs {node_affinity}"), "let a pool offer the volume's zone")
         }
+        Filter::RegionalVolume => ("its EBS volume, which is in the region".into(), "add a pool in the region"),
         Filter::TopologyKey(key) => (format!("its topology key {key}"), "change the key, or give a pool that label"),
         Filter::Daemon => ("a DaemonSet's host port or anti-affinity".into(), "change the port or the term"),
         Filter::Fargate(what) => (format!("Fargate, as {what}"), "add a pool of EC2 nodes"),

@@ -12,9 +12,9 @@ use crate::index::{MaskId, PlanIndex};
 
 /// With the first choice, this is as many types as an EC2 Fleet request is worth sending.
 const MOST_ALTERNATIVES: usize = 59;
-/// Spot needs about fifteen types to find capacity, so this many are listed whatever they cost.
+/// EC2 takes an on-demand alternative only if all before it are sold out, so this many are listed whatever they cost.
 const LEAST_ALTERNATIVES: usize = 14;
-/// Further ones may cost this multiple of the first choice.
+/// Further ones, and all for spot, may cost this multiple of the first choice.
 const DEAREST_ALTERNATIVE: f64 = 1.5;
 
 /// A node to launch. Offerings are rows of the `OfferingIndex`.
@@ -191,9 +191,9 @@ fn alternatives(
     let (columns, listing) = (&index.offerings.columns, &index.offerings.rows.table);
     let share = Quotas(slack.0.iter().map(|left| left / i64::try_from(launches_left).unwrap_or(i64::MAX)).collect());
     let (own, special) = (columns.charges(chosen), listing.node_type(chosen).instance.is_special());
-    // A spot node that costs more than the first choice would on demand is no bargain.
+    // For spot, EC2 may take any that is listed.
     let ceiling = if listing.offering(chosen).capacity_type == CapacityType::Spot {
-        listing.node_type(chosen).instance.on_demand_price
+        listing.node_type(chosen).instance.on_demand_price.min(columns.price(chosen) * DEAREST_ALTERNATIVE)
     } else {
         f64::MAX
     };

@@ -25,7 +25,7 @@ const CACHE_BYTES: u64 = 2 << 30;
 pub fn compile_stdin() -> Result<(), String> {
     let limit = |amount| Rlimit { current: Some(amount), maximum: Some(amount) };
     // These fail only where the limit is lower already.
-    let _ = setrlimit(Resource::Data, limit(limits::COMPILE_MEMORY_BYTES));
+    let _ = setrlimit(Resource::Data, limit(limits::compile_memory_bytes()));
     let _ = setrlimit(Resource::Core, limit(0));
     // Decisions come before compilation.
     let _ = rustix::process::nice(5);
@@ -123,8 +123,8 @@ fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, Strin
         (Ok(Ok(compiled)), Ok(status)) if status.success() => Ok(compiled),
         (Err(_), _) => Err(format!("it took more than {:?} to compile; make the module smaller", options.compile_time)),
         (_, Ok(status)) if status.code().is_none() => Err(format!(
-            "the compiler was stopped ({status}), most likely at its limit of {} MiB; make the module smaller",
-            limits::COMPILE_MEMORY_BYTES >> 20
+            "the compiler was stopped ({status}), most likely at its limit of {} MiB; make the module smaller, or raise the container's memory limit",
+            limits::compile_memory_bytes() >> 20
         )),
         _ => Err(format!("it is not a valid policy module ({complaint}); rebuild it with `tenon policy build`")),
     }
@@ -132,11 +132,15 @@ fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, Strin
 
 /// `None` when the folder cannot be made, or others could write to it.
 fn cache_entry(engine: &Engine, folder: &Path, digest: &str) -> Option<PathBuf> {
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).ok()?;
-    let metadata = folder.metadata().ok()?;
+    let refuse = |why: &str| tracing::warn!(folder = %folder.display(), why, "compiled policies are not cached");
+    let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| folder.metadata());
+    let metadata = made.inspect_err(|error| refuse(&error.to_string())).ok()?;
     let mut compatibility = Xxh3Default::new();
     engine.precompile_compatibility_hash().hash(&mut compatibility);
     let private = metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0;
+    if !private {
+        refuse("other users can write to the folder; give --cache-dir a subfolder of it");
+    }
     private.then(|| folder.join(format!("{}-{:016x}.cwasm", digest.replace(':', "-"), compatibility.finish())))
 }
 

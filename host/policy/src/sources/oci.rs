@@ -38,14 +38,27 @@ impl Artifact {
 
     /// Each entry is a registry, or a registry and the start of a repository's path, in whole segments.
     pub fn check_allowed(&self, allowed: &[String]) -> Result<(), String> {
-        let place = format!("{}/{}/", self.reference.registry(), self.reference.repository());
-        match allowed.iter().any(|prefix| place.starts_with(&format!("{}/", prefix.trim_end_matches('/')))) {
+        match allowed.iter().any(|prefix| self.is_under(prefix)) {
             true => Ok(()),
             false => Err(format!(
-                "{} is not among the allowed registries; ask the platform team to add it to --policy-registries, the chart's policyRegistries",
-                place.trim_end_matches('/')
+                "{}/{} is not among the allowed registries; ask the platform team to add it to --policy-registries, the chart's policyRegistries",
+                self.registry(),
+                self.reference.repository()
             )),
         }
+    }
+
+    pub fn is_under(&self, prefix: &str) -> bool {
+        let place = format!("{}/{}/", self.registry(), self.reference.repository());
+        place.starts_with(&format!("{}/", prefix.trim_end_matches('/')))
+    }
+
+    pub fn registry(&self) -> &str {
+        self.reference.registry()
+    }
+
+    pub fn log_in_as(&mut self, user: String, password: String) {
+        self.auth = RegistryAuth::Basic(user, password);
     }
 
     /// Takes the credentials for this registry from a Docker `config.json`, if it has them.

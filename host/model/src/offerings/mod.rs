@@ -1,12 +1,14 @@
 //! What one pool can launch: its offerings, and the labels that each would give a node.
 
+mod overlaid;
+
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::{
-    Catalog, Describe, INSTANCE_LABELS, ImageFamily, InstanceType, Labels, Node, NodeClass, NodeType, Pool,
-    Requirement, Site, Text, keys, region_of,
+    CapacityReservation, Catalog, Condition, Describe, INSTANCE_LABELS, ImageFamily, InstanceType, Labels, Node,
+    NodeClass, NodeType, PlacementGroup, Pool, Requirement, Site, Text, keys, region_of,
 };
 
 /// In the order of [`CapacityType`].
@@ -59,6 +61,8 @@ pub enum LabelValues<'a> {
     ByNodeType(Vec<Option<Cow<'a, str>>>),
     ByZone(Vec<Option<Cow<'a, str>>>),
     ByCapacityType,
+    /// The first value is that of the unreserved offerings. The others are those of these node types and zones.
+    ByReservation(Vec<Option<&'a str>>, Vec<(u32, u16)>),
 }
 
 impl LabelValues<'_> {
@@ -68,6 +72,7 @@ impl LabelValues<'_> {
             Self::Fixed(value) => vec![*value],
             Self::ByNodeType(values) | Self::ByZone(values) => values.iter().map(Option::as_deref).collect(),
             Self::ByCapacityType => CAPACITY_TYPES.map(Some).to_vec(),
+            Self::ByReservation(values, _) => values.clone(),
         }
     }
 
@@ -77,6 +82,10 @@ impl LabelValues<'_> {
             Self::ByNodeType(_) => offering.node_type as usize,
             Self::ByZone(_) => usize::from(offering.zone),
             Self::ByCapacityType => offering.capacity_type as usize,
+            Self::ByReservation(..) if offering.capacity_type != CapacityType::Reserved => 0,
+            Self::ByReservation(_, places) => {
+                places.iter().position(|it| *it == (offering.node_type, offering.zone)).map_or(0, |index| index + 1)
+            }
         }
     }
 }
@@ -102,18 +111,17 @@ impl PoolOfferings {
             pool.requirements.0.iter().partition(describing);
         let by_type: Vec<_> =
             by_type.into_iter().filter_map(|requirement| Some((requirement, type_label(&requirement.key)?))).collect();
+        let is_on_fargate = matches!(class.site, Site::Fargate { .. });
         let wanted = |instance: &InstanceType| {
-            let is_on_fargate = matches!(class.site, Site::Fargate { .. });
             by_type.iter().all(|(requirement, read)| requirement.admits(read(instance).as_deref()))
-                && class
-                    .resolved
-                    .as_ref()
-                    .is_none_or(|it| it.problem.is_none() && (is_on_fargate || it.can_launch(instance)))
+                && class.resolved.as_ref().is_none_or(|it| it.problem.is_none())
+                && (is_on_fargate || class.runs_on(instance))
+                && (!instance.has_fractional_gpu || is_named(instance, &pool))
         };
 
         let sized = |instance: &Arc<InstanceType>| NodeType::new(instance.clone(), &class.sizing);
         offered.node_types = match &class.site {
-            Site::Region => catalog.types.iter().filter(|it| wanted(it) && runs_image(it, &class)).map(sized).collect(),
+            Site::Region => catalog.types.iter().filter(|it| wanted(it)).map(sized).collect(),
             Site::Outpost { slots, .. } => {
                 slots.iter().filter_map(|(name, _)| catalog.get(name)).filter(|it| wanted(it)).map(sized).collect()
             }
@@ -124,15 +132,64 @@ impl PoolOfferings {
         offered.node_types.sort_by(|a, b| a.instance.name.cmp(&b.instance.name));
         offered.list_offerings();
         for requirement in others {
-            if offered.is_open(&requirement.key) {
-                continue;
+            // Where no cloud has been asked, nothing is known to rule an offering out.
+            let is_unknown = class.resolved.is_none() && keys::RESOLVED_LABELS.contains(&&*requirement.key);
+            if !is_unknown && !offered.is_open(&requirement.key) {
+                let mut admitted = offered.admitted_by(requirement).into_iter();
+                offered.offerings.retain(|_| admitted.next() == Some(true));
             }
-            let values = offered.label_values(&requirement.key);
-            let admitted: Vec<bool> = values.all().into_iter().map(|value| requirement.admits(value)).collect();
-            offered.offerings =
-                offered.offerings.iter().filter(|offering| admitted[values.position(offering)]).copied().collect();
         }
+        offered.keep_to_the_groups_zone();
         offered.refreshed()
+    }
+
+    /// For each offering, whether it meets the requirement.
+    fn admitted_by(&self, requirement: &Requirement) -> Vec<bool> {
+        let values = self.label_values(&requirement.key);
+        let admitted: Vec<bool> = values.all().into_iter().map(|value| requirement.admits(value)).collect();
+        self.offerings.iter().map(|offering| admitted[values.position(offering)]).collect()
+    }
+
+    /// A cluster placement group has one zone. While it is empty, that is the zone with the most offerings.
+    fn keep_to_the_groups_zone(&mut self) {
+        let Some(group) = self.placement_group().filter(|it| &*it.strategy == PlacementGroup::CLUSTER) else { return };
+        let worth = |&zone: &usize| {
+            let there = || self.offerings.iter().filter(move |it| usize::from(it.zone) == zone);
+            (there().any(|it| it.capacity_type == CapacityType::Reserved), there().count())
+        };
+        let zone = match &group.zone {
+            Some(zone) => self.zones.iter().position(|it| it == zone),
+            None => (0..self.zones.len()).rev().max_by_key(worth),
+        };
+        self.offerings.retain(|it| Some(usize::from(it.zone)) == zone);
+    }
+
+    pub fn placement_group(&self) -> Option<&PlacementGroup> {
+        self.class.resolved.as_ref()?.placement_group.as_ref()
+    }
+
+    /// Those of the class that the pool's nodes may use.
+    pub fn reservations(&self) -> impl Iterator<Item = &CapacityReservation> + Clone {
+        let is_admitted = |it: &&CapacityReservation| {
+            let mut own = self.pool.requirements.0.iter().filter(|it| keys::RESERVATION_LABELS.contains(&&*it.key));
+            it.is_dedicated == self.pool.is_dedicated() && own.all(|rule| rule.admits(it.label(&rule.key)))
+        };
+        self.class.resolved.iter().flat_map(|it| &it.reservations).filter(is_admitted)
+    }
+
+    /// The one that a launch of this type in this zone would go into.
+    fn reservation_for(&self, instance_type: &Text, zone: &Text) -> Option<&CapacityReservation> {
+        let alike = self.reservations().filter(|it| it.instance_type == *instance_type && it.zone == *zone);
+        alike.max_by_key(|it| it.available)
+    }
+
+    fn reservation_of(&self, offering: &Offering) -> Option<&CapacityReservation> {
+        let zone = self.zone(offering).filter(|_| offering.capacity_type == CapacityType::Reserved)?;
+        self.reservation_for(&self.node_type(offering).instance.name, zone)
+    }
+
+    fn zone_id(&self, zone: &str) -> Option<&str> {
+        self.class.resolved.as_ref()?.zone_id(zone)
     }
 
     fn list_offerings(&mut self) {
@@ -144,6 +201,7 @@ impl PoolOfferings {
             Site::Fargate { .. } => (Some(Text::default()), None),
         };
         let resolved = self.class.resolved.as_ref().filter(|_| sole_zone.is_none());
+        let is_dedicated = self.pool.is_dedicated();
         for (node_type, NodeType { instance, .. }) in self.node_types.iter().enumerate() {
             let zones = sole_zone.as_ref().map_or(&instance.zones[..], std::slice::from_ref);
             for name in zones.iter().filter(|zone| resolved.is_none_or(|it| it.has_zone(zone))) {
@@ -151,11 +209,12 @@ impl PoolOfferings {
                     self.zones.push(name.clone());
                     self.zones.len() - 1
                 });
-                let mut reservations = resolved.into_iter().flat_map(|it| &it.reservations);
-                let is_reserved = reservations.any(|it| it.instance_type == instance.name && it.zone == *name);
+                let is_reserved = self.reservation_for(&instance.name, name).is_some();
+                let on_demand =
+                    if is_dedicated { instance.price_when_dedicated() } else { Some(instance.on_demand_price) };
                 let prices = [
-                    (CapacityType::OnDemand, Some(sole_price.unwrap_or(instance.on_demand_price))),
-                    (CapacityType::Spot, instance.spot_price(name).filter(|_| sole_zone.is_none())),
+                    (CapacityType::OnDemand, sole_price.or(on_demand)),
+                    (CapacityType::Spot, instance.spot_price(name).filter(|_| sole_zone.is_none() && !is_dedicated)),
                     (CapacityType::Reserved, is_reserved.then_some(0.0)),
                 ];
                 self.offerings.extend(prices.into_iter().filter_map(|(capacity_type, price)| {
@@ -258,7 +317,16 @@ impl PoolOfferings {
             (_, Some(value), _) => LabelValues::Fixed(Some(value)),
             (keys::ZONE, ..) => by_zone(|zone| zone),
             (keys::REGION, ..) => by_zone(region_of),
+            (keys::ZONE_ID, ..) => {
+                LabelValues::ByZone(self.zones.iter().map(|zone| self.zone_id(zone).map(Cow::from)).collect())
+            }
             (keys::CAPACITY_TYPE, ..) => LabelValues::ByCapacityType,
+            _ if keys::RESERVATION_LABELS.contains(&key) => {
+                let reserved = || self.offerings.iter().filter(|it| it.capacity_type == CapacityType::Reserved);
+                let values = reserved().map(|it| self.reservation_of(it)?.label(key));
+                let places = reserved().map(|it| (it.node_type, it.zone));
+                LabelValues::ByReservation([None].into_iter().chain(values).collect(), places.collect())
+            }
             (.., Some(read)) => {
                 LabelValues::ByNodeType(self.node_types.iter().map(|node_type| read(&node_type.instance)).collect())
             }
@@ -274,8 +342,16 @@ impl PoolOfferings {
             .zone(offering)
             .into_iter()
             .flat_map(|zone| [(keys::ZONE, zone.clone()), (keys::REGION, region_of(zone).into())]);
-        let labels: Labels =
-            described.chain(placed).chain([(keys::CAPACITY_TYPE, offering.capacity_type.as_str().into())]).collect();
+        let zone_id = self.zone(offering).and_then(|zone| Some((keys::ZONE_ID, self.zone_id(zone)?.into())));
+        let reservation = self.reservation_of(offering);
+        let reserved =
+            keys::RESERVATION_LABELS.into_iter().filter_map(|key| Some((key, reservation?.label(key)?.into())));
+        let labels: Labels = described
+            .chain(placed)
+            .chain(zone_id)
+            .chain(reserved)
+            .chain([(keys::CAPACITY_TYPE, offering.capacity_type.as_str().into())])
+            .collect();
         let labels = labels.with(self.labels.iter().map(|(key, value)| (key.clone(), value.clone())));
         labels.with(keys::ALIASES.iter().filter_map(|(alias, key)| Some((*alias, labels.text(key)?.clone()))))
     }
@@ -287,11 +363,18 @@ fn type_label(key: &str) -> Option<Describe> {
 
 /// Whether the label's value comes from the offering rather than from the pool.
 pub fn is_offering_label(key: &str) -> bool {
-    type_label(key).is_some() || [keys::ZONE, keys::REGION, keys::CAPACITY_TYPE].contains(&keys::canonical(key))
+    type_label(key).is_some()
+        || [keys::ZONE, keys::REGION, keys::CAPACITY_TYPE].contains(&keys::canonical(key))
+        || keys::RESOLVED_LABELS.contains(&key)
 }
 
-fn runs_image(instance: &InstanceType, class: &NodeClass) -> bool {
-    class.sizing.image_family != ImageFamily::Windows || (&*instance.architecture == "amd64" && !instance.is_special())
+/// Whether the pool asks for the type by its name or by its family's.
+fn is_named(instance: &InstanceType, pool: &Pool) -> bool {
+    pool.requirements.0.iter().any(|it| match (keys::canonical(&it.key), &it.condition) {
+        (keys::INSTANCE_TYPE, Condition::In(names)) => names.contains(&instance.name),
+        (keys::INSTANCE_FAMILY, Condition::In(names)) => names.iter().any(|name| &**name == instance.family()),
+        _ => false,
+    })
 }
 
 fn shared_labels(pool: &Pool, class: &NodeClass) -> Labels {
@@ -300,8 +383,14 @@ fn shared_labels(pool: &Pool, class: &NodeClass) -> Labels {
     labels.extend(keys::REGISTERED.into_iter().chain(keys::INITIALIZED).map(|key| (key, "true")));
     match &class.site {
         Site::Region => {}
-        Site::Outpost { id, .. } => labels.push((keys::OUTPOST, id)),
+        Site::Outpost { id, volume_labels, .. } => {
+            labels.push((keys::OUTPOST, id));
+            labels.extend(volume_labels.iter().map(|(key, value)| (&**key, &**value)));
+        }
         Site::Fargate { .. } => labels.push((keys::COMPUTE_TYPE, "fargate")),
     }
+    labels.extend(pool.is_dedicated().then_some((keys::TENANCY, keys::DEDICATED)));
+    let group = class.resolved.as_ref().and_then(|it| it.placement_group.as_ref());
+    labels.extend(group.map(|group| (keys::PLACEMENT_GROUP, &*group.id)));
     pool.labels.with(labels)
 }

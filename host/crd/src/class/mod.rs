@@ -6,10 +6,13 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tenon_k8s::{FieldError, Quantity, ResourceList, StringMap, Word, parse_millis, parse_percent, resources};
-use tenon_model::{FieldDigests, GIB, ImageFamily, NodeClass, Site, Sizing, Threshold};
+use tenon_k8s::{FieldError, Quantity, ResourceList, StringMap, Word};
+use tenon_model::{FieldDigests, ImageFamily, NodeClass, Prerequisites, Site, Sizing, keys};
 
-use crate::NodeClassStatus;
+use self::sizing::{millionths, sizing, with_interfaces};
+use crate::{NetworkInterface, NodeClassStatus};
+
+mod sizing;
 
 /// Defines a class with the fields of Karpenter's EC2NodeClass and its own. Serde cannot flatten a
 /// struct and still refuse unknown fields.
@@ -58,12 +61,35 @@ macro_rules! instance_class {
             pub detailed_monitoring: Option<bool>,
             pub context: Option<String>,
             pub cpu_options: Option<CpuOptions>,
+            /// Interfaces that give pods no addresses: one for custom networking, and one for pods' security groups.
+            #[serde(rename = "reservedENIs")]
+            pub reserved_enis: Option<u32>,
+            /// The share of memory that plans expect a node to lack, until one reports its own. The default is 0.075.
+            #[schemars(range(min = 0, max = 0.9))]
+            pub vm_memory_overhead_percent: Option<f64>,
         }
 
         impl $name {
-            fn sizing(&self) -> Result<Sizing, FieldError> {
+            pub fn sizing(&self) -> Result<Sizing, FieldError> {
                 let family = image_family(self.ami_family, &self.ami_selector_terms);
-                sizing(family, &self.kubelet, &self.block_device_mappings, self.instance_store_policy.is_some())
+                let sizing = sizing(family, &self.kubelet, &self.block_device_mappings, self.instance_store_policy.is_some())?;
+                let memory_overhead = self.vm_memory_overhead_percent.map(millionths).transpose()?;
+                let sizing = Sizing { memory_overhead: memory_overhead.unwrap_or(sizing.memory_overhead), ..sizing };
+                Ok(with_interfaces(sizing, &self.network_interfaces, self.reserved_enis.unwrap_or(0)))
+            }
+
+            pub fn prerequisites(&self) -> Prerequisites {
+                let places = || self.network_interfaces.iter().map(NetworkInterface::place);
+                let span = |highest: Option<u32>| highest.map_or(0, |index| index.saturating_add(1));
+                let nesting = self.cpu_options.as_ref().and_then(|it| it.nested_virtualization.as_deref());
+                Prerequisites {
+                    is_al2023: self.ami_family.or_else(|| family_of_alias(&self.ami_selector_terms)) == Some(AmiFamily::AL2023),
+                    has_address_prefixes: self.ip_prefix_count.is_some_and(|count| count > 0),
+                    tracks_connections: self.connection_tracking.is_some(),
+                    has_nested_virtualization: nesting == Some("enabled"),
+                    network_cards: span(places().map(|(card, _)| card).max()),
+                    first_card_interfaces: span(places().filter(|(card, _)| *card == 0).map(|(_, device)| device).max()),
+                }
             }
 
             /// The digests of what its nodes are launched with, however the spec puts it.
@@ -76,6 +102,7 @@ macro_rules! instance_class {
                     block_device_mappings: devices(&self.block_device_mappings),
                     metadata_options: Some(self.metadata_options.clone().unwrap_or_default().or_defaults()),
                     detailed_monitoring: self.detailed_monitoring.or(Some(false)),
+                    reserved_enis: self.reserved_enis.filter(|count| *count > 0),
                     ..self.clone()
                 };
                 let defaults = json!({
@@ -153,7 +180,6 @@ settings!(ReservationTerm {
     instance_match_criteria: String
 });
 settings!(BlockDevice { device_name: String, root_volume: bool, ebs: Ebs });
-settings!(NetworkInterface { network_card_index: u32, device_index: u32, interface_type: String });
 settings!(ConnectionTracking { tcp_established_timeout: u32, udp_stream_timeout: u32, udp_timeout: u32 });
 settings!(CpuOptions { nested_virtualization: String });
 settings!(MetadataOptions {
@@ -213,7 +239,13 @@ pub enum InstanceStorePolicy {
 
 impl EC2NodeClassSpec {
     pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
-        Ok(NodeClass { sizing: self.sizing()?, site: Site::Region, fields: self.fields(false), ..NodeClass::default() })
+        Ok(NodeClass {
+            sizing: self.sizing()?,
+            prerequisites: self.prerequisites(),
+            site: Site::Region,
+            fields: self.fields(false),
+            ..NodeClass::default()
+        })
     }
 }
 
@@ -231,9 +263,21 @@ impl OutpostNodeClassSpec {
             return Err(FieldError::new("spec.pricePerHour", "it is out of range; write dollars, 0 or more"));
         }
         let slots = self.slots.iter().map(|(name, &count)| (name.as_str().into(), count)).collect();
+        let arn_parts = self.outpost_arn.split(':').collect::<Vec<_>>();
+        let of_arn = [("partition", 1), ("region", 3), ("account-id", 4)].into_iter().filter_map(|(name, index)| {
+            Some((format!("topology.{}/{name}", keys::EBS_DRIVER), *arn_parts.get(index)?))
+        });
+        let volume_labels = of_arn.chain([(keys::EBS_OUTPOST.into(), id)]).collect();
         Ok(NodeClass {
             sizing: self.sizing()?,
-            site: Site::Outpost { id: id.into(), zone: self.zone.as_deref().map(Into::into), slots, price_per_hour },
+            prerequisites: self.prerequisites(),
+            site: Site::Outpost {
+                id: id.into(),
+                volume_labels,
+                zone: self.zone.as_deref().map(Into::into),
+                slots,
+                price_per_hour,
+            },
             fields: self.fields(true),
             ..NodeClass::default()
         })
@@ -329,47 +373,4 @@ impl Kubelet {
     pub fn check(&self) -> Result<(), FieldError> {
         sizing(Sizing::default().image_family, self, &[], false).map(drop)
     }
-}
-
-fn sizing(
-    image_family: ImageFamily,
-    kubelet: &Kubelet,
-    devices: &[BlockDevice],
-    uses_instance_store: bool,
-) -> Result<Sizing, FieldError> {
-    let defaults = Sizing::default();
-    let threshold = |signal: &str, default: Threshold| {
-        match kubelet.eviction_hard.as_ref().and_then(|signals| signals.get(signal)) {
-            None => Ok(default),
-            // The kubelet takes 100% to switch a threshold off.
-            Some(Word(text)) if text.ends_with('%') => {
-                parse_percent(text).map(|percent| Threshold::Percent(if percent >= 100.0 { 0.0 } else { percent }))
-            }
-            Some(Word(text)) => parse_millis(text).map(|millis| Threshold::Bytes((millis / 1000) as i64)),
-        }
-        .map_err(|message| FieldError::new(format!("spec.kubelet.evictionHard.{signal}"), message))
-    };
-
-    let (pod_device, default_size, default_volumes) = match image_family {
-        ImageFamily::Bottlerocket => (Some("/dev/xvdb"), 20, 2),
-        ImageFamily::Windows => (Some("/dev/sda1"), 50, 1),
-        ImageFamily::AmazonLinux => (Some("/dev/xvda"), 20, 1),
-        ImageFamily::Custom => (None, 20, 1),
-    };
-    let marked = devices.iter().find(|device| device.root_volume == Some(true));
-    let disk = marked
-        .or_else(|| devices.iter().rfind(|device| pod_device.is_none() || device.device_name.as_deref() == pod_device));
-    let size = disk.and_then(|device| device.ebs.as_ref()?.volume_size.as_ref());
-    Ok(Sizing {
-        image_family,
-        max_pods: kubelet.max_pods,
-        pods_per_core: kubelet.pods_per_core,
-        kube_reserved: kubelet.kube_reserved.as_ref().map(resources).unwrap_or_default(),
-        system_reserved: kubelet.system_reserved.as_ref().map(resources).unwrap_or_default(),
-        memory_eviction: threshold("memory.available", defaults.memory_eviction)?,
-        disk_eviction: threshold("nodefs.available", defaults.disk_eviction)?,
-        disk_bytes: size.map_or(default_size * GIB, |size| size.amount("")),
-        uses_instance_store,
-        volumes: (devices.len() as u32).max(default_volumes),
-    })
 }
