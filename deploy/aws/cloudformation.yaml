@@ -26,6 +26,12 @@ Resources:
         - Fn::Sub: arn:${AWS::Partition}:iam::aws:policy/AmazonEKSWorkerNodePolicy
         - Fn::Sub: arn:${AWS::Partition}:iam::aws:policy/AmazonEKS_CNI_Policy
         - Fn::Sub: arn:${AWS::Partition}:iam::aws:policy/AmazonEC2ContainerRegistryPullOnly
+      Policies:
+        # The VPC CNI's managed policy lacks this, and an IPv6 cluster needs it.
+        - PolicyName: ipv6
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement: [{Effect: Allow, Action: "ec2:AssignIpv6Addresses", Resource: "*"}]
 
   NodeAccess:
     Type: AWS::EKS::AccessEntry

@@ -145,7 +145,7 @@ fn outpost_subnet_makes_one_tagged_subnet_in_a_free_range() {
     assert!(subnet(&[]).contains("exists already"));
     let made = tagged();
     assert_eq!((made.as_array().unwrap().len(), &made[0]["AvailabilityZone"]), (1, &json!(A)));
-    assert_eq!(aws.calls("ec2:CreateSubnet")[1]["OutpostArn"], OUTPOST);
+    assert_eq!(aws.calls("ec2:CreateSubnet")[0]["OutpostArn"], OUTPOST);
 }
 
 #[test]

@@ -88,7 +88,16 @@ fn a_failed_status_check_is_repaired_an_event_needs_no_queue_and_a_shifted_zone_
     assert!(site.await_tidy(3)[1..].iter().all(|it| it["zone"] != second["zone"]));
     site.kubectl(&["delete", "deployment", "web"]);
     site.await_hold("the zonal shift away from");
-    site.aws.set(json!({ "shifted": [] }));
+
+    // While shifts cannot be read, the last one holds and the rest of the class is still looked up.
+    let down = json!({ "arc-zonal-shift:GetManagedResource": vec!["RequestLimitExceeded"; 500] });
+    site.aws.set(json!({ "faults": down, "shifted": [] }));
+    site.put([regional_class().spec("ipPrefixCount: 0")]);
+    let class = site.await_any("ec2nodeclasses.tenon.dev", "the edit", |it| {
+        it["status"]["conditions"][0]["observedGeneration"] == 2
+    });
+    assert_eq!(class["status"]["shiftedZones"], json!([second["zone"]]));
+    site.aws.set(json!({ "faults": {} }));
     site.await_tidy(2);
 }
 
@@ -96,7 +105,8 @@ fn a_failed_status_check_is_repaired_an_event_needs_no_queue_and_a_shifted_zone_
 fn a_dry_run_finds_a_denial_and_a_new_leader_launches_while_iam_ssm_and_eks_are_down() {
     let mut site = Site::start_in("ec2", json!({ "denied": ["ec2:RunInstances"] }));
     site.await_ready("ec2nodeclasses", "default", Some("ec2:RunInstances is not permitted"));
-    site.aws.set(json!({ "denied": [] }));
+    // The organisation may forbid just the type that the dry run names.
+    site.aws.set(json!({ "denied": [], "organization_denies_dry_runs": true }));
     site.await_ready("ec2nodeclasses", "default", None);
     assert!(site.aws.instances().is_empty());
 
@@ -141,4 +151,25 @@ fn a_private_cluster_needs_neither_eks_nor_the_price_list_and_calls_go_through_i
     for action in ["eks:DescribeCluster", "pricing:GetProducts", "ec2:CreateFleet (dry run)"] {
         assert!(site.aws.calls(action).is_empty(), "{action}");
     }
+}
+
+#[test]
+fn a_rejected_gpu_launch_leaves_its_class_ready_and_a_throttled_choice_bars_no_other() {
+    let site =
+        Site::start_in("ec2", json!({ "shortages": [{ "code": "InvalidBlockDeviceMapping", "type": "g4dn.xlarge" }] }));
+    let on_demand = open_pool("default").require(CAPACITY, "In", "on-demand").require(ZONE, "In", A);
+    site.put([on_demand, pods("train", 1, "1").container("resources: {limits: {nvidia.com/gpu: 1}}")]);
+    site.await_event("NoCapacity", "InvalidBlockDeviceMapping");
+
+    site.aws.set(json!({ "shortages": [{ "code": "RequestLimitExceeded" }] }));
+    site.put([pods("web", 1, "1").select("kubernetes.io/arch", "amd64")]);
+    site.await_event("NoCapacity", "RequestLimitExceeded");
+    site.aws.set(json!({ "shortages": [] }));
+    site.await_running("web", 1);
+    let fleets = site.aws.calls("ec2:CreateFleet");
+    let types = |fleet: &Value| -> Vec<Value> {
+        fleet.as_object().unwrap().iter().filter(|it| it.0.ends_with(".InstanceType")).map(|it| it.1.clone()).collect()
+    };
+    assert!(types(&fleets[1]).len() > 1);
+    assert_eq!(types(&fleets[1]), types(&fleets[2]));
 }

@@ -3,7 +3,7 @@
 // Reads {policy, needs} from standard input. Prints the needs that are denied, and the statements that none depends on.
 import { createRequire } from "node:module";
 import { stdin, stdout } from "node:process";
-import { json } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 
 const require = createRequire(`${import.meta.dirname}/../../.tools/iam/`);
 const { runSimulation } = require("@cloud-copilot/iam-simulate");
@@ -29,7 +29,9 @@ async function allows(statements, { action, resource, context }) {
   return response.overallResult === "Allowed";
 }
 
-const { policy, needs } = await json(stdin);
+// The simulator knows no parameter without an account, as AWS's public ones are. So they get a made-up one.
+const question = (await text(stdin)).replaceAll(/(:ssm:[^:"]*):(:parameter)/g, "$1:000000000000$2");
+const { policy, needs } = JSON.parse(question);
 const denied = [];
 const needed = new Set();
 for (const need of needs) {

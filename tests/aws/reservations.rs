@@ -7,6 +7,8 @@ use tenon_tests::manifests::*;
 
 use super::account::{Site, assert_fields, regional_class};
 
+const PREFERENCE: &str = "CapacityReservationSpecification.CapacityReservationPreference";
+
 #[test]
 fn each_kind_is_launched_in_its_own_market_and_its_nodes_are_drained_or_relabelled_at_its_end() {
     let reservations = |block_lasts: i64, has_plain: bool| {
@@ -20,7 +22,7 @@ fn each_kind_is_launched_in_its_own_market_and_its_nodes_are_drained_or_relabell
         if has_plain {
             all["cr-plain"] = json!(["c5.xlarge", B, 1]);
         }
-        json!({ "reservations": all })
+        json!({ "reservations": all, "unpriced": ["m5.large"] })
     };
     let site = Site::start_in("ec2", reservations(600, true));
     let terms = ["block", "lent", "plain", "windows", "dedicated"].map(|it| format!("{{id: cr-{it}}}")).join(", ");
@@ -44,7 +46,10 @@ fn each_kind_is_launched_in_its_own_market_and_its_nodes_are_drained_or_relabell
     ] {
         let (node, is_lent) = (node_in(id), id == "cr-lent");
         let instance = instances.iter().find(|it| it["id"] == name(&node)).unwrap();
-        assert_fields(&site.aws.template_of(instance), json!({ "InstanceMarketOptions.MarketType": market }));
+        assert_fields(
+            &site.aws.template_of(instance),
+            json!({ "InstanceMarketOptions.MarketType": market, PREFERENCE: "capacity-reservations-only" }),
+        );
         let fleet = json!({
             "TargetCapacitySpecification.DefaultTargetCapacityType": capacity,
             "ReservedCapacityOptions.ReservationType.1": is_lent.then_some("interruptible-capacity-reservation"),
@@ -70,6 +75,8 @@ fn each_kind_is_launched_in_its_own_market_and_its_nodes_are_drained_or_relabell
             && labels[CAPACITY] == "on-demand"
             && labels["karpenter.k8s.aws/capacity-reservation-id"].is_null()
     });
-    assert!(site.await_tidy(3)[2]["reservation"].is_null());
+    let successor = site.await_tidy(3).remove(2);
+    assert!(successor["reservation"].is_null() && successor["type"] != "m5.large", "{successor}");
+    assert_fields(&site.aws.template_of(&successor), json!({ PREFERENCE: "none" }));
     assert_eq!(site.aws.instances().len(), 4);
 }

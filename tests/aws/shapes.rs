@@ -48,6 +48,7 @@ fn interfaces_tenancy_and_processor_options_follow_the_class_the_pool_and_the_po
     let shapes = [
         asking(shape("trunk", "reservedENIs: 1", "t3.large, m5.large, m5.xlarge", 1), "vpc.amazonaws.com/pod-eni"),
         asking(shape("efa", "{}", "m5.large, p4d.24xlarge", 1), "vpc.amazonaws.com/efa"),
+        asking(shape("public", "associatePublicIPAddress: true", "p4d.24xlarge", 1), "vpc.amazonaws.com/efa"),
         shape("no-efa", "{}", "c5n.18xlarge", 1),
         shape("listed", &format!("{{{listed}, ipPrefixCount: 1}}"), "m5.large, c5n.18xlarge, p4d.24xlarge", 1),
         requiring(shape("own", "{}", "m5.large", 1), "karpenter.k8s.aws/instance-tenancy", "dedicated"),
@@ -82,6 +83,8 @@ fn interfaces_tenancy_and_processor_options_follow_the_class_the_pool_and_the_po
         });
         assert_fields(&efa, expected);
     }
+    let one = json!({ "NetworkInterface.1.InterfaceType": "efa", "NetworkInterface.2.DeviceIndex": null });
+    assert_fields(&template_for(&site, "public"), one);
     let plain = json!({ "NetworkInterface.1.InterfaceType": "interface", "NetworkInterface.2.DeviceIndex": null, "Placement.Tenancy": null });
     assert_fields(&template_for(&site, "no-efa"), plain);
     let listed = json!({

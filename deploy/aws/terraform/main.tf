@@ -73,6 +73,15 @@ resource "aws_iam_role_policy_attachment" "node" {
   policy_arn = "arn:${local.partition}:iam::aws:policy/${each.key}"
 }
 
+# The VPC CNI's managed policy lacks this, and an IPv6 cluster needs it.
+resource "aws_iam_role_policy" "node_ipv6" {
+  role = aws_iam_role.node.name
+  policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "ec2:AssignIpv6Addresses", Resource = "*" }]
+  })
+}
+
 resource "aws_eks_access_entry" "node" {
   cluster_name  = var.cluster_name
   principal_arn = aws_iam_role.node.arn

@@ -19,9 +19,13 @@ impl Aws {
         let embedded = tenon_manifests::embedded_catalog();
         let priced = |info: &InstanceTypeInfo| {
             let instance = instance_type(info, &embedded)?;
+            let zones = zones.remove(&*instance.name)?;
+            let Some(&on_demand_price) = prices.on_demand.get(&*instance.name) else {
+                return Some(Arc::new(InstanceType { zones, is_unpriced: true, spot_supported: false, ..instance }));
+            };
             Some(Arc::new(InstanceType {
-                zones: zones.remove(&*instance.name)?,
-                on_demand_price: *prices.on_demand.get(&*instance.name)?,
+                zones,
+                on_demand_price,
                 dedicated_price: prices.dedicated.get(&*instance.name).copied(),
                 spot_prices: prices.spot_of(&instance),
                 spot_supported: instance.spot_supported && prices.may_have_spot(&instance.name),
@@ -29,7 +33,7 @@ impl Aws {
             }))
         };
         let mut types: Vec<_> = types.iter().filter_map(priced).collect();
-        if types.is_empty() {
+        if types.iter().all(|it| it.is_unpriced) {
             return Err(Fault::passing(format!("{} offers no instance type that has a price", self.region)));
         }
         types.sort_by(|a, b| a.name.cmp(&b.name));

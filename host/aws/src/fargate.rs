@@ -5,7 +5,7 @@ use aws_sdk_eks::types::{FargateProfile, FargateProfileSelector, FargateProfileS
 use serde_json::json;
 use tenon_cloud::Kept;
 use tenon_crd::{FargateNodeClassSpec, NodeClassStatus, SubnetStatus};
-use tenon_model::{ClassRef, LauncherKind, keys};
+use tenon_model::{ClassRef, LauncherKind, keys, region_of};
 
 use crate::class::{Checklist, Purpose, network};
 use crate::client::Aws;
@@ -43,12 +43,13 @@ impl Aws {
         Ok(NodeClassStatus { conditions: list.finish(), ..status })
     }
 
-    /// Fargate refuses a subnet with a route to an internet gateway.
+    /// Fargate refuses a subnet with a route to an internet gateway, and one in a Local Zone.
     async fn private_subnets(&self, mut subnets: Vec<Subnet>) -> Result<Vec<Subnet>, Fault> {
         let vpc = tags::filter("vpc-id", subnets.first().and_then(|subnet| subnet.vpc_id()).unwrap_or_default());
         let tables = self.ec2.describe_route_tables().filters(vpc).into_paginator().items().send().try_collect().await;
         let tables =
             optional(tables.called("ec2:DescribeRouteTables"), "subnets are taken to be private")?.unwrap_or_default();
+        subnets.retain(|subnet| subnet.availability_zone().is_some_and(|zone| zone.len() == region_of(zone).len() + 1));
         subnets.retain(|subnet| {
             let own =
                 tables.iter().find(|table| table.associations().iter().any(|it| it.subnet_id() == subnet.subnet_id()));
@@ -59,7 +60,11 @@ impl Aws {
                 .flat_map(|table| table.routes())
                 .any(|it| it.gateway_id().is_some_and(|id| id.starts_with("igw-")))
         });
-        let none = || Fault::lasting("only public subnets match spec.subnetSelectorTerms; Fargate needs private ones");
+        let none = || {
+            Fault::lasting(
+                "only public subnets match spec.subnetSelectorTerms; Fargate needs private ones, outside Local Zones",
+            )
+        };
         Some(subnets).filter(|subnets| !subnets.is_empty()).ok_or_else(none)
     }
 

@@ -28,12 +28,19 @@ impl Fault {
     pub fn is_denial(&self) -> bool {
         self.code == "UnauthorizedOperation" || self.code.starts_with("AccessDenied")
     }
+
+    pub fn is_by_organization(&self) -> bool {
+        self.is_denial() && self.message.contains("service control policy")
+    }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.action, &*self.code) {
             ("", _) => f.write_str(&self.message),
+            (action, _) if self.is_by_organization() => {
+                write!(f, "{action} is not permitted by the organisation ({})", self.message)
+            }
             (action, _) if self.is_denial() => {
                 write!(f, "{action} is not permitted; give the role the policy of `tenon iam` ({})", self.message)
             }

@@ -18,14 +18,17 @@ use crate::common::lock;
 use crate::fault::{Called, Fault};
 use crate::order::{Choice, Order, count};
 use crate::reaction::{Reaction, react};
+use crate::rejection::{fault_of_the_class, without_fillers};
 use crate::state::classes::Resolved;
 use crate::state::fleets::Attempt;
-use crate::template::Template;
+use crate::template::{Reserving, Template};
 
 /// How long a class or its instance profile may be missing before a launch is given up.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Keeps a launch that fails at once from being planned again at once.
 const PAUSE: SignedDuration = SignedDuration::from_secs(5);
+/// How long a type is avoided that EC2 rejects while it takes others.
+const FORBIDDEN_FOR: SignedDuration = SignedDuration::from_hours(1);
 /// EC2's limit for one fleet.
 const MOST_TEMPLATES: usize = 50;
 
@@ -41,14 +44,6 @@ fn subnets_in<'a>(class: &'a Resolved, request: &LaunchRequest) -> impl Iterator
 fn reservation_for<'a>(class: &'a Resolved, request: &LaunchRequest) -> Option<&'a ReservationStatus> {
     let id = request.labels.get(keys::RESERVATION_ID)?;
     class.status.capacity_reservations.iter().find(|it| it.id == id && !is_about_to_end(it.drain_at))
-}
-
-/// An error that every choice has met, and that is not about capacity.
-fn fault_of_the_class<'a>(order: &Order, request: &LaunchRequest, errors: &'a [(Text, Fault)]) -> Option<&'a Fault> {
-    let (name, first) = errors.first()?;
-    let has_met_it = |choice: &Text| errors.iter().any(|(name, it)| name == choice && it.code == first.code);
-    (react(&first.code, &first.message, name, request).is_none() && order.instance_types().all(has_met_it))
-        .then_some(first)
 }
 
 fn unavailable_zone(request: &LaunchRequest) -> UnavailableOffering {
@@ -112,8 +107,10 @@ impl Aws {
                 (attempt.is_in_doubt, attempt.active_at) = (true, Instant::now());
                 Err(fault)
             }
-            None => Ok(Launched { instances: earlier, ..self.refuse_class(request, fault.to_string()) }),
-            Some(_) => {
+            None | Some(Reaction::Rejected) if order.is_ordinary => {
+                Ok(Launched { instances: earlier, ..self.refuse_class(request, fault.to_string()) })
+            }
+            _ => {
                 let errors: Vec<_> = order.instance_types().map(|name| (name.clone(), fault.clone())).collect();
                 Ok(Launched { instances: earlier, ..self.weigh(&order, request, &errors) })
             }
@@ -127,13 +124,17 @@ impl Aws {
             is_reserved.then(|| reservation_for(&class, request).ok_or_else(|| Launched::sold_out(request)));
         let reservation = reservation.transpose()?.cloned();
         let (mut choices, mut templates, mut spot_prices) = (Vec::new(), Vec::<Template>::new(), Vec::new());
+        let reserving = match &reservation {
+            Some(reservation) => Reserving::Only(reservation),
+            None if self.classes.any_selects_reservations() => Reserving::Never,
+            None => Reserving::IfOpen,
+        };
         // A template names one reservation, and a reservation has one type.
         for name in request.instance_types.iter().take(if is_reserved { 1 } else { usize::MAX }) {
             let Some((instance, image)) = catalog.get(name).and_then(|it| Some((it, class.image_for(it)?))) else {
                 continue;
             };
-            let template =
-                Template::new(&class, claim, &NodeType::new(instance.clone(), &class.sizing), reservation.as_ref());
+            let template = Template::new(&class, claim, &NodeType::new(instance.clone(), &class.sizing), reserving);
             let template = template.map_err(|fault| self.refuse_class(request, fault.to_string()))?;
             let position = templates.iter().position(|known| known.name == template.name).unwrap_or(templates.len());
             if position < MOST_TEMPLATES {
@@ -149,7 +150,13 @@ impl Aws {
         let subnet = subnet
             .ok_or_else(|| refused(unavailable_zone(request), "No subnet in its zone has addresses left.".into()))?;
         let is_by_spot_price = &*request.capacity_type == keys::SPOT && spot_prices.is_sorted();
-        Ok(Order { templates, subnet: subnet.into(), reservation, choices, is_by_spot_price, class })
+        let is_special = |it: &Choice| catalog.get(&it.instance_type).is_some_and(|it| it.is_special());
+        let needs_hardware = |resource: &Text| [keys::EFA, keys::NITRO_SANDBOX].contains(&&**resource);
+        let is_ordinary = !is_reserved
+            && request.labels.get(keys::TENANCY) != Some(keys::DEDICATED)
+            && !claim.awaited_resources.iter().any(needs_hardware)
+            && !choices.iter().all(is_special);
+        Ok(Order { templates, subnet: subnet.into(), reservation, choices, is_by_spot_price, is_ordinary, class })
     }
 
     async fn send(&self, order: &Order, claim: &NodeClaim) -> Result<CreateFleetOutput, Fault> {
@@ -179,6 +186,7 @@ impl Aws {
         if let Some(fault) = fault_of_the_class(order, request, &errors).filter(|_| instances.is_empty()) {
             return self.refuse_class(request, fault.to_string());
         }
+        let errors = without_fillers(errors, request);
         match errors.is_empty() && instances.len() <= request.others as usize {
             true => Launched { instances, ..Launched::sold_out(request) },
             false => Launched { instances, ..self.weigh(order, request, &errors) },
@@ -189,10 +197,7 @@ impl Aws {
     fn weigh(&self, order: &Order, request: &LaunchRequest, errors: &[(Text, Fault)]) -> Launched {
         let (mut unavailable, mut reasons) = (Vec::new(), BTreeMap::<&str, String>::new());
         let mut advice = BTreeSet::new();
-        let is_refused = |choice: &Text| {
-            let mut own = errors.iter().filter(|(name, _)| name == choice);
-            own.any(|(name, it)| react(&it.code, &it.message, name, request) == Some(Reaction::RefuseClass))
-        };
+        let has_others = order.instance_types().any(|choice| errors.iter().all(|(name, _)| name != choice));
         for (name, fault) in errors {
             reasons.entry(&fault.code).or_insert_with(|| format!("{name}: {fault}"));
             let avoided = match react(&fault.code, &fault.message, name, request) {
@@ -221,13 +226,10 @@ impl Aws {
                     Some(UnavailableOffering::of_class(PAUSE))
                 }
                 Some(Reaction::Repeat | Reaction::FindEarlier) => Some(UnavailableOffering::of_class(PAUSE)),
-                Some(Reaction::RefuseClass) if order.instance_types().all(is_refused) => {
-                    self.refuse_class(request, fault.to_string()).unavailable.pop()
-                }
-                // An organisation may forbid some types alone.
-                Some(Reaction::RefuseClass) => Some(UnavailableOffering {
+                // An organisation may forbid some types alone. If the launch had no other, the cause may be the class's.
+                Some(Reaction::Rejected) => Some(UnavailableOffering {
                     instance_type: Some(name.clone()),
-                    ..UnavailableOffering::of_class(SignedDuration::from_hours(1))
+                    ..UnavailableOffering::of_class(if has_others { FORBIDDEN_FOR } else { UNAVAILABLE_FOR })
                 }),
                 None => Some(UnavailableOffering { is_of_class: true, ..UnavailableOffering::of(name, request) }),
             };

@@ -19,14 +19,13 @@ const EFA_ONLY: &str = "efa-only";
 pub(crate) fn slots(class: &Resolved, instance: &InstanceType, needs_efa: bool) -> Vec<Slot> {
     let listed = class.spec.network_interfaces.iter();
     let listed = listed.map(|it| (it.place().0, it.place().1, if it.is_efa_only() { EFA_ONLY } else { PLAIN }));
-    let count = instance.efa_interfaces;
+    let count = class.sizing.efa_interfaces_of(instance);
     if listed.len() > 0 {
         listed.collect()
     } else if !needs_efa || count == 0 {
         vec![(0, 0, PLAIN)]
     } else {
-        // A type with one card more than it has EFA devices, p6-b300, has none on its first.
-        let first_efa = u32::from(count > 1 && instance.network_cards == count + 1);
+        let first_efa = instance.first_efa_card();
         (0..first_efa + count).map(|card| (card, card.min(1), if card < first_efa { PLAIN } else { EFA })).collect()
     }
 }

@@ -21,6 +21,7 @@ mod prices;
 mod queue;
 mod reaction;
 mod registry;
+mod rejection;
 mod state;
 mod statuses;
 mod tags;

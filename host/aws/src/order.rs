@@ -25,6 +25,8 @@ pub(crate) struct Order {
     pub choices: Vec<Choice>,
     /// Whether nothing but EC2's own spot prices has set that order.
     pub is_by_spot_price: bool,
+    /// Whether it asks for nothing that the class's other launches would not, such as a reservation or a GPU.
+    pub is_ordinary: bool,
 }
 
 pub(crate) struct Choice {

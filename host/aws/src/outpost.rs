@@ -31,6 +31,7 @@ impl Aws {
         &self,
         rack: &OutpostNodeClassSpec,
         subnets: &[SubnetStatus],
+        last: BTreeMap<String, u32>,
     ) -> Result<BTreeMap<String, u32>, Fault> {
         if let Some(subnet) = subnets.iter().find(|subnet| rack.zone.as_ref().is_some_and(|zone| *zone != subnet.zone))
         {
@@ -39,8 +40,11 @@ impl Aws {
         if !rack.slots.is_empty() {
             return Ok(rack.slots.clone());
         }
-        let counted =
-            optional(self.count_slots(&rack.outpost_arn).await, "a full rack shows only when a launch fails")?;
+        let counted = optional(self.count_slots(&rack.outpost_arn).await, "a full rack shows only when a launch fails");
+        let counted = counted.unwrap_or_else(|fault| {
+            tracing::warn!("{fault}; the rack's slots are taken to be as they were");
+            Some(last)
+        });
         let slots = match counted.filter(|slots| !slots.is_empty()) {
             Some(slots) => slots,
             None => {

@@ -15,7 +15,8 @@ pub(crate) enum Reaction {
     FindEarlier,
     /// The same token again.
     Repeat,
-    RefuseClass,
+    /// EC2 will not launch this, however often it is asked.
+    Rejected,
 }
 
 /// `None` for a code that is not known here.
@@ -65,8 +66,8 @@ pub(crate) fn react(code: &str, message: &str, instance_type: &str, request: &La
         "InvalidParameterValue" if message.to_lowercase().contains("instanceprofile") => Reaction::AwaitProfile,
         "IdempotentParameterMismatch" => Reaction::FindEarlier,
         "RequestLimitExceeded" | "InternalError" | "ServiceUnavailable" | "Unavailable" => Reaction::Repeat,
-        "UnauthorizedOperation" | "PendingVerification" | "InvalidUserData.Malformed" => Reaction::RefuseClass,
-        _ if code.starts_with("InvalidAMIID.") => Reaction::RefuseClass,
+        "UnauthorizedOperation" | "PendingVerification" | "InvalidUserData.Malformed" => Reaction::Rejected,
+        _ if code.starts_with("InvalidAMIID.") => Reaction::Rejected,
         _ => return None,
     })
 }

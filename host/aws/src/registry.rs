@@ -12,9 +12,9 @@ use crate::fault::{Called, Fault};
 const REUSED_FOR: Duration = Duration::from_secs(3600);
 
 impl Aws {
-    /// A host such as `ACCOUNT.dkr.ecr.REGION.amazonaws.com` takes the passwords of its own region.
+    /// A host takes the passwords of its own region.
     pub(crate) async fn log_in_to(&self, host: &str) -> Result<(String, String), Fault> {
-        let region = host.split('.').skip_while(|part| !part.starts_with("ecr")).nth(1).unwrap_or(&self.region);
+        let region = region_of(host).unwrap_or(&self.region);
         if let Some((_, login)) = lock(&self.logins).get(region).filter(|(at, _)| at.elapsed() < REUSED_FOR) {
             return Ok(login.clone());
         }
@@ -28,7 +28,25 @@ impl Aws {
     }
 }
 
+fn region_of(host: &str) -> Option<&str> {
+    host.split('.').skip_while(|part| !part.split('-').any(|word| word == "ecr")).nth(1)
+}
+
 fn decode(token: &str) -> Option<(String, String)> {
     let text = String::from_utf8(BASE64_STANDARD.decode(token).ok()?).ok()?;
     text.split_once(':').map(|(user, password)| (user.into(), password.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_form_of_host_names_its_region() {
+        for host in [
+            "1.dkr.ecr.eu-west-1.amazonaws.com",
+            "1.dkr.ecr-fips.eu-west-1.amazonaws.com",
+            "1.dkr-ecr.eu-west-1.on.aws",
+        ] {
+            assert_eq!(super::region_of(host), Some("eu-west-1"), "{host}");
+        }
+    }
 }

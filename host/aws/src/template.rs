@@ -20,12 +20,22 @@ pub(crate) struct Template {
     pub tags: tags::Tags,
 }
 
+/// Which capacity reservations an instance may go into.
+#[derive(Clone, Copy)]
+pub(crate) enum Reserving<'a> {
+    Only(&'a ReservationStatus),
+    /// EC2's default.
+    IfOpen,
+    /// It would take a slot that plans count as free.
+    Never,
+}
+
 impl Template {
     pub fn new(
         class: &Resolved,
         claim: &NodeClaim,
         node_type: &NodeType,
-        reservation: Option<&ReservationStatus>,
+        reserving: Reserving<'_>,
     ) -> Result<Self, Fault> {
         let Resolved { spec, status, cluster, cluster_name, .. } = class;
         let needs = |resource: &str| claim.awaited_resources.iter().any(|it| &**it == resource);
@@ -52,8 +62,8 @@ impl Template {
             .set_placement(placement(class, claim))
             .set_cpu_options(cpu_options)
             .set_enclave_options(enclaves)
-            .set_capacity_reservation_specification(reservation.map(reserving))
-            .set_instance_market_options(reservation.and_then(market))
+            .set_capacity_reservation_specification(reservation_specification(reserving))
+            .set_instance_market_options(market(reserving))
             .set_user_data(Some(BASE64_STANDARD.encode(&user_data)).filter(|text| !text.is_empty()))
             .build();
         // The SDK leaves secrets such as user data out of that text.
@@ -78,12 +88,22 @@ fn placement(class: &Resolved, claim: &NodeClaim) -> Option<LaunchTemplatePlacem
     (is_dedicated || group.is_some()).then(|| placement.build())
 }
 
-fn reserving(reservation: &ReservationStatus) -> LaunchTemplateCapacityReservationSpecificationRequest {
-    let target = CapacityReservationTarget::builder().capacity_reservation_id(&reservation.id);
-    LaunchTemplateCapacityReservationSpecificationRequest::builder().capacity_reservation_target(target.build()).build()
+fn reservation_specification(
+    reserving: Reserving<'_>,
+) -> Option<LaunchTemplateCapacityReservationSpecificationRequest> {
+    let specification = LaunchTemplateCapacityReservationSpecificationRequest::builder();
+    let specification = match reserving {
+        Reserving::IfOpen => return None,
+        Reserving::Never => specification.capacity_reservation_preference(CapacityReservationPreference::None),
+        Reserving::Only(it) => specification
+            .capacity_reservation_preference(CapacityReservationPreference::CapacityReservationsOnly)
+            .capacity_reservation_target(CapacityReservationTarget::builder().capacity_reservation_id(&it.id).build()),
+    };
+    Some(specification.build())
 }
 
-fn market(reservation: &ReservationStatus) -> Option<LaunchTemplateInstanceMarketOptionsRequest> {
+fn market(reserving: Reserving<'_>) -> Option<LaunchTemplateInstanceMarketOptionsRequest> {
+    let Reserving::Only(reservation) = reserving else { return None };
     let kind = match (reservation.capacity_block, reservation.interruptible) {
         (true, _) => MarketType::CapacityBlock,
         (_, true) => MarketType::InterruptibleCapacityReservation,

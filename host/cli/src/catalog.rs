@@ -25,10 +25,11 @@ enum Format {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let LiveCatalog { catalog, fallbacks } = match args.embedded {
+    let LiveCatalog { mut catalog, fallbacks } = match args.embedded {
         true => LiveCatalog { catalog: tenon_manifests::embedded_catalog(), fallbacks: Vec::new() },
         false => aws::catalog(args.region.clone())?,
     };
+    catalog.types.retain(|it| !it.is_unpriced);
     fallbacks.iter().for_each(|fallback| output::note("warning", fallback));
     let header = ["TYPE", "ARCH", "VCPU", "MEMORY GIB", "GPUS", "ZONES", "ON-DEMAND $/H", "LOWEST SPOT $/H"];
     match args.output {

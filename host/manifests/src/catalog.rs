@@ -153,6 +153,7 @@ impl Entry<'_> {
             addresses_per_interface: self.row.count("ipv4_per_eni")?.min(1 << 12),
             spot_supported: self.flag("spot_supported")?,
             zones,
+            is_unpriced: false,
             on_demand_price: self.price("on_demand_usd_per_hour")?,
             spot_prices: self.spot_prices()?,
         })

@@ -59,6 +59,8 @@ pub struct InstanceType {
     pub placement_strategies: Vec<Text>,
     pub spot_supported: bool,
     pub zones: Vec<Text>,
+    /// It has no list price, as a type that is sold only in Capacity Blocks. So only a reservation offers it.
+    pub is_unpriced: bool,
     pub on_demand_price: f64,
     pub dedicated_price: Option<f64>,
     /// By zone. Empty when no live prices are known.
@@ -135,6 +137,11 @@ impl InstanceType {
     /// Whether it has hardware that makes it a poor stand-in for an ordinary type.
     pub fn is_special(&self) -> bool {
         self.bare_metal || self.gpus.count > 0 || self.accelerators.count > 0
+    }
+
+    /// A type with one card more than it has EFA devices, p6-b300, has none on its first.
+    pub fn first_efa_card(&self) -> u32 {
+        u32::from(self.efa_interfaces > 1 && self.network_cards == self.efa_interfaces + 1)
     }
 
     /// `None` where live prices show that the zone has no spot market for it.

@@ -27,6 +27,7 @@ pub struct Sizing {
     pub reserved_interfaces: u32,
     /// `None` if the class lists no interfaces, so that a node gets all that its type has when its pods ask.
     pub efa_interfaces: Option<u32>,
+    pub has_public_address: bool,
     /// The share of a type's memory that the hypervisor and the kernel keep, in millionths.
     pub memory_overhead: i64,
 }
@@ -54,6 +55,14 @@ impl Threshold {
     }
 }
 
+impl Sizing {
+    pub fn efa_interfaces_of(&self, instance: &InstanceType) -> u32 {
+        // EC2 gives a public address only to an instance with one interface.
+        let most = if self.has_public_address { u32::from(instance.first_efa_card() == 0) } else { u32::MAX };
+        self.efa_interfaces.unwrap_or(instance.efa_interfaces.min(most))
+    }
+}
+
 impl Default for Sizing {
     fn default() -> Self {
         Self {
@@ -70,6 +79,7 @@ impl Default for Sizing {
             further_interfaces: 0,
             reserved_interfaces: 0,
             efa_interfaces: None,
+            has_public_address: false,
             memory_overhead: 75_000,
         }
     }
@@ -221,7 +231,7 @@ fn devices(instance: &InstanceType, sizing: &Sizing) -> impl Iterator<Item = (&'
     [(gpu, gpus), ("aws.amazon.com/neuron", neurons), ("aws.amazon.com/neuroncore", neurons * cores_each)]
         .into_iter()
         .chain([(keys::POD_ENI, instance.branch_interfaces.into())])
-        .chain([(keys::EFA, sizing.efa_interfaces.unwrap_or(instance.efa_interfaces).into())])
+        .chain([(keys::EFA, sizing.efa_interfaces_of(instance).into())])
         .filter(|&(name, count)| count > 0 && !name.is_empty())
 }
 

@@ -78,7 +78,7 @@ impl SmokeTest {
         let container = json!({
             "name": "pause",
             "image": self.image,
-            "resources": { "requests": { "cpu": "10m", "memory": "16Mi" }, "limits": { "memory": "16Mi" } },
+            "resources": { "requests": { "cpu": "10m", "memory": "64Mi" }, "limits": { "memory": "64Mi" } },
             "securityContext": { "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } },
         });
         let spec = json!({

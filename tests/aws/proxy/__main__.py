@@ -69,6 +69,8 @@ def answer(account, request):
             account.authorize(key, action)
             for need in needs_of(account, service, name, request) if key != "admin" else []:
                 account.needs += [] if need in account.needs else [need]
+            if is_dry_run and account.weather.organization_denies_dry_runs:
+                raise Refusal("UnauthorizedOperation", "with an explicit deny in a service control policy", 403)
             if is_dry_run:
                 raise Refusal("DryRunOperation", status=412)
             fault = account.next_fault(action)

@@ -47,6 +47,9 @@ class Weather:
             "inf2.xlarge",
         ]
     )
+    # Types that the price list lacks.
+    unpriced: list = field(default_factory=list)
+    organization_denies_dry_runs: bool = False
     release: int = 1
     slots: dict = field(default_factory=lambda: {"m5.large": 2})
     others_on_rack: list = field(default_factory=list)

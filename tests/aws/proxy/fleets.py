@@ -11,6 +11,9 @@ from services import catalog, price
 
 RESERVATION = "CapacityReservationSpecification.CapacityReservationTarget.CapacityReservationId"
 MESSAGES = {"ProfileUnknown": ("InvalidParameterValue", "Value for parameter iamInstanceProfile.name is invalid")}
+FILLER = ("UnfulfillableCapacity", "Failed to fulfill capacity. Please review errors in the response.")
+# After one of these, EC2 tries no further override, and gives each the filler.
+STOPPING = ("InvalidParameterValue", "InvalidBlockDeviceMapping", "RequestLimitExceeded", "InsufficientFreeAddressesInSubnet")
 
 
 def create_template(account, request):
@@ -33,6 +36,8 @@ def mismatch(account, choice):
     if sum(it != "interface" for it in interfaces) > int(size["efa_interfaces"]):
         return True
     if max(cards, default=0) >= int(size["network_cards"]):
+        return True
+    if len(interfaces) > 1 and template.get("NetworkInterface.1.AssociatePublicIpAddress") == "true":
         return True
     if "CpuOptions.NestedVirtualization" in template and size["nested_virtualization"] == "false":
         return True
@@ -124,11 +129,12 @@ def create_fleet(account, request):
         return respond(request, fields)
     wanted, started, errors = int(form["TargetCapacitySpecification.TotalTargetCapacity"]), [], []
     for choice in list(choices(account, form)):
-        while len(started) < wanted and not (code := obstacle(account, choice)):
+        has_stopped = any(it["errorCode"] in STOPPING for it in errors)
+        while len(started) < wanted and not has_stopped and not (code := obstacle(account, choice)):
             started.append({"instanceIds": [start(account, request, choice)], "instanceType": choice["type"]})
         if len(started) < wanted:
             failed = {"overrides": {"instanceType": choice["type"], "availabilityZone": choice["zone"]}}
-            code, message = MESSAGES.get(code, (code, "refused by the test"))
+            code, message = FILLER if has_stopped else MESSAGES.get(code, (code, "refused by the test"))
             errors.append({"launchTemplateAndOverrides": failed, "errorCode": code, "errorMessage": message})
     account.fleets[form["ClientToken"]] = (form, {"fleetInstanceSet": started, "errorSet": errors})
     return create_fleet(account, request)

@@ -59,6 +59,7 @@ def products(account, request):
     is_metal = str(any("bare metal" in it["Value"] for it in query["Filters"])).lower()
     premium = 1.25 if is_metal == "false" and any(it["Value"] == "Dedicated" for it in query["Filters"]) else 1
     names = [name for name in account.weather.types or catalog() if catalog()[name]["bare_metal"] == is_metal]
+    names = [name for name in names if name not in account.weather.unpriced]
     start = int(query.get("NextToken", 0))
     more = {"NextToken": str(start + 100)} if start + 100 < len(names) else {}
     return respond({"PriceList": [product(name) for name in names[start : start + 100]], **more})

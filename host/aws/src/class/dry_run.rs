@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use aws_sdk_ec2::types::{InstanceNetworkInterfaceSpecification, LaunchTemplateSpecification, ResourceType};
+use aws_sdk_ec2::types::{
+    InstanceMetadataOptionsRequest, InstanceNetworkInterfaceSpecification, LaunchTemplateSpecification, ResourceType,
+};
 use tenon_model::{ClassRef, LaunchRequest, NodeClaim, keys};
 
 use crate::client::Aws;
@@ -15,12 +17,16 @@ use crate::tags;
 const NAME: &str = "dry-run";
 
 impl Aws {
-    /// Only a denial counts. The instance type is a guess, which EC2 may refuse for reasons that no pool would meet.
+    /// Only a denial by the role's own policy counts. The instance type is a guess, which EC2 or the organisation may
+    /// refuse for reasons that no pool would meet.
     pub(super) async fn dry_run(&self, name: &ClassRef, class: &Arc<Resolved>) -> Result<(), Fault> {
         let Some(claim) = self.example_claim(name, class) else { return Ok(()) };
         let Ok(order) = self.order(class.clone(), &claim) else { return Ok(()) };
         match self.try_both_calls(&order, &claim).await {
-            Err(fault) if fault.is_denial() => Err(fault),
+            Err(fault) if fault.is_denial() && !fault.is_by_organization() => Err(Fault {
+                message: format!("in a dry run, which --disable-dry-run skips: {}", fault.message),
+                ..fault
+            }),
             _ => Ok(()),
         }
     }
@@ -39,12 +45,17 @@ impl Aws {
             LaunchTemplateSpecification::builder().launch_template_name(&order.templates[choice.template].name);
         let interface = InstanceNetworkInterfaceSpecification::builder().device_index(0).subnet_id(&order.subnet);
         let groups = order.class.status.security_groups.iter().map(|group| group.id.clone());
-        let tagged =
-            [ResourceType::Instance, ResourceType::Volume].map(|kind| tags::specification(kind, &order.tags(claim)));
+        let tagged = [ResourceType::Instance, ResourceType::Volume, ResourceType::NetworkInterface]
+            .map(|kind| tags::specification(kind, &order.tags(claim)));
         let request =
             self.ec2.run_instances().launch_template(template.version("$Latest").build()).min_count(1).max_count(1);
         let request = request.image_id(&*choice.image).instance_type((*choice.instance_type).into());
         let request = request.network_interfaces(interface.set_groups(Some(groups.collect())).build());
+        // A policy that demands IMDSv2 looks only at the request here, and not at the template.
+        let metadata = order.class.spec.metadata_options.clone().unwrap_or_default().or_defaults();
+        let tokens = metadata.http_tokens.as_deref().map(Into::into);
+        let request =
+            request.metadata_options(InstanceMetadataOptionsRequest::builder().set_http_tokens(tokens).build());
         passed(
             request
                 .set_tag_specifications(Some(tagged.into()))
@@ -61,7 +72,7 @@ impl Aws {
         let (catalog, zone) = (lock(&self.catalog).clone(), &*class.status.subnets.first()?.zone);
         let is_offered = |it: &tenon_model::InstanceType| match class.is_on_outpost {
             true => class.status.slots.contains_key(&*it.name),
-            false => it.zones.iter().any(|known| &**known == zone),
+            false => !it.is_unpriced && it.zones.iter().any(|known| &**known == zone),
         };
         let usable = catalog.types.iter().filter(|it| is_offered(it) && class.image_for(it).is_some());
         let rank =

@@ -97,6 +97,8 @@ impl Aws {
             }
             state.refusal.clone().filter(|(_, since)| since.elapsed() < REFUSAL_LASTS)
         });
+        let last =
+            self.classes.with(name, |state| state.resolved.clone()).map(|it| it.status.clone()).unwrap_or_default();
         let (mut list, mut status) = (Checklist::default(), NodeClassStatus::default());
         let cluster = list.check("ClusterFound", self.cluster().await)?;
         status.cluster = cluster.as_ref().map(|it| it.for_nodes.clone());
@@ -118,7 +120,8 @@ impl Aws {
         let reservations = self.find_reservations(&spec.capacity_reservation_selector_terms, &mut status).await;
         list.check("CapacityReservationsReady", reservations)?;
         if let Some(rack) = rack {
-            status.slots = list.check("SlotsReady", self.slots(rack, &status.subnets).await)?.unwrap_or_default();
+            status.slots =
+                list.check("SlotsReady", self.slots(rack, &status.subnets, last.slots).await)?.unwrap_or_default();
         }
         if let Some(cluster) = cluster.as_ref().filter(|_| is_valid) {
             let images = self.images(&spec.ami_selector_terms, &cluster.version).await;
@@ -126,7 +129,7 @@ impl Aws {
             status.instance_profile = list.check("InstanceProfileReady", self.instance_profile(spec, purpose).await)?;
             // A shift leaves an Outpost alone.
             if rack.is_none() {
-                status.shifted_zones = self.shifted_zones(cluster, &status.subnets).await?;
+                status.shifted_zones = self.shifted_zones(cluster, &status.subnets).await.unwrap_or(last.shifted_zones);
             }
         }
         let is_whole = list.0.iter().all(|condition| condition.status == "True");

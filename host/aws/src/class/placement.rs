@@ -36,21 +36,23 @@ impl Aws {
         Ok(members.into_iter().find_map(|it| it.placement?.availability_zone))
     }
 
-    /// Of the subnets' zones.
-    pub(super) async fn shifted_zones(
-        &self,
-        cluster: &Cluster,
-        subnets: &[SubnetStatus],
-    ) -> Result<Vec<String>, Fault> {
-        let Some(arn) = &cluster.shiftable_arn else { return Ok(Vec::new()) };
+    /// Of the subnets' zones. `None` if that cannot be read now.
+    pub(super) async fn shifted_zones(&self, cluster: &Cluster, subnets: &[SubnetStatus]) -> Option<Vec<String>> {
+        let Some(arn) = &cluster.shiftable_arn else { return Some(Vec::new()) };
         let reply = self.zonal_shift.get_managed_resource().resource_identifier(arn).send().await;
-        let reply = optional(reply.called("arc-zonal-shift:GetManagedResource"), "zonal shifts go unseen")?;
-        let Some(resource) = reply else { return Ok(Vec::new()) };
+        let resource = match optional(reply.called("arc-zonal-shift:GetManagedResource"), "zonal shifts go unseen") {
+            Ok(Some(resource)) => resource,
+            Ok(None) => return Some(Vec::new()),
+            Err(fault) => {
+                tracing::warn!("{fault}; zonal shifts are taken to be as they were");
+                return None;
+            }
+        };
         let by_hand = resource.zonal_shifts().iter().filter(|it| *it.applied_status() == AppliedStatus::Applied);
         let by_aws = resource.autoshifts().iter().filter(|it| *it.applied_status() == AutoshiftAppliedStatus::Applied);
         let ids: Vec<&str> = by_hand.map(|it| it.away_from()).chain(by_aws.map(|it| it.away_from())).collect();
         let shifted = subnets.iter().filter(|it| it.zone_id.as_deref().is_some_and(|id| ids.contains(&id)));
         let zones: std::collections::BTreeSet<String> = shifted.map(|it| it.zone.clone()).collect();
-        Ok(zones.into_iter().collect())
+        Some(zones.into_iter().collect())
     }
 }

@@ -61,12 +61,18 @@ fn why_unusable(it: &CapacityReservation, status: &NodeClassStatus) -> Option<St
     let own_group = status.placement_group.as_ref().map(|group| &*group.arn);
     (platform.map(|platform| format!("it is for {platform}, and nodes run Linux/UNIX")))
         .or(it.outpost_arn().map(|_| "it is on an Outpost".into()))
+        .or((is_block(it) && own_group.is_some())
+            .then(|| "a Capacity Block cannot launch into a placement group".into()))
         .or(it.placement_group_arn().filter(|arn| Some(*arn) != own_group).map(place))
+}
+
+fn is_block(it: &CapacityReservation) -> bool {
+    it.reservation_type().is_some_and(|kind| kind.as_str() == "capacity-block")
 }
 
 fn describe(it: &CapacityReservation, used: usize) -> Option<ReservationStatus> {
     let instance_type = it.instance_type()?;
-    let capacity_block = it.reservation_type().is_some_and(|kind| kind.as_str() == "capacity-block");
+    let capacity_block = is_block(it);
     let interruptible = it.interruptible() == Some(true);
     // EC2 begins to end a block's instances this long before the block's own end.
     let is_ultra_server = instance_type.contains("-gb") || instance_type.starts_with("trn2u.");

@@ -59,6 +59,11 @@ impl Classes {
         visit(lock(&self.states).entry(class.clone()).or_default())
     }
 
+    pub fn any_selects_reservations(&self) -> bool {
+        let states = lock(&self.states);
+        states.values().flat_map(|it| &it.resolved).any(|it| !it.spec.capacity_reservation_selector_terms.is_empty())
+    }
+
     pub fn keep_only(&self, classes: &BTreeSet<ClassRef>) {
         lock(&self.states).retain(|class, _| classes.contains(class));
     }

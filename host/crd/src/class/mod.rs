@@ -74,7 +74,9 @@ macro_rules! instance_class {
                 let family = image_family(self.ami_family, &self.ami_selector_terms);
                 let sizing = sizing(family, &self.kubelet, &self.block_device_mappings, self.instance_store_policy.is_some())?;
                 let memory_overhead = self.vm_memory_overhead_percent.map(millionths).transpose()?;
-                let sizing = Sizing { memory_overhead: memory_overhead.unwrap_or(sizing.memory_overhead), ..sizing };
+                let memory_overhead = memory_overhead.unwrap_or(sizing.memory_overhead);
+                let has_public_address = self.associate_public_ip_address == Some(true);
+                let sizing = Sizing { memory_overhead, has_public_address, ..sizing };
                 Ok(with_interfaces(sizing, &self.network_interfaces, self.reserved_enis.unwrap_or(0)))
             }
 

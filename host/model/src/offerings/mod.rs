@@ -213,7 +213,7 @@ impl PoolOfferings {
                 let on_demand =
                     if is_dedicated { instance.price_when_dedicated() } else { Some(instance.on_demand_price) };
                 let prices = [
-                    (CapacityType::OnDemand, sole_price.or(on_demand)),
+                    (CapacityType::OnDemand, sole_price.or(on_demand.filter(|_| !instance.is_unpriced))),
                     (CapacityType::Spot, instance.spot_price(name).filter(|_| sole_zone.is_none() && !is_dedicated)),
                     (CapacityType::Reserved, is_reserved.then_some(0.0)),
                 ];
