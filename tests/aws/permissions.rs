@@ -24,7 +24,7 @@ fn without_any_one_statement_a_request_is_denied_and_a_team_pulls_only_its_own_p
     for (team, words) in [("default", "sha256:"), ("other", "wants other credentials")] {
         let module = registry.push("builtin:instance-filter", &format!("policies/{team}/filter:v1"));
         site.put([team_policy("default", &format!("module: '{module}'")).with("metadata.name", team)]);
-        site.await_any("teampolicies", words, |it: &Value| {
+        site.await_any("teampolicies.tenon.dev", words, |it: &Value| {
             name(it) == team && it["status"].to_string().contains(words)
         });
     }

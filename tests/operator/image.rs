@@ -81,9 +81,9 @@ fn it_runs_with_the_charts_arguments_as_its_own_user_on_a_read_only_root() {
     let policy = team_policy("default", "{module: 'builtin:instance-filter', config: {allow: [m5.xlarge]}}");
     cluster.put([m5_pool(), policy, pods("web", 1, "1")]);
 
-    let starved = start(8);
+    let starved = start(24);
     wait_for("the compiler's limit to follow the container's", || {
-        holds(starved.log().contains("limit of 3 MiB"), starved.log())
+        holds(starved.log().contains("limit of 9 MiB"), starved.log())
     });
     drop(starved);
     let _operator = start(1024);

@@ -87,6 +87,14 @@ fn a_node_whose_pod_has_nowhere_to_go_stays_and_blocks_no_other() {
 }
 
 #[test]
+fn a_node_whose_pod_has_nowhere_to_go_takes_no_place_in_the_budget() {
+    let pinned = ["a", "b"].map(|name| [member(name), running(name, "1", name).select(TYPE, "m5.xlarge")]);
+    let plan = plan(three_nodes().chain(pinned.into_iter().flatten()).chain([changed("budgets: [{nodes: '1'}]")]));
+    assert_eq!(plan.disrupted(), ["x"]);
+    assert!(plan.holder("a").contains("nowhere to go") && plan.holder("y").contains("budgets[0]"));
+}
+
+#[test]
 fn only_a_grace_period_lets_drift_past_an_annotation() {
     let with = |pool: Manifest| {
         plan([pool, member("n"), running("a", "1", "n").annotations("karpenter.sh/do-not-disrupt: 'true'")])

@@ -82,7 +82,8 @@ def obstacle(account, choice):
 
 def choices(account, form):
     """By priority, or without priorities by price."""
-    existing = [it["LaunchTemplateName"] for it in account.client("ec2").describe_launch_templates()["LaunchTemplates"]]
+    templates = account.client("ec2").describe_launch_templates(MaxResults=200)["LaunchTemplates"]
+    existing = [it["LaunchTemplateName"] for it in templates]
     prefixes = [key.removesuffix("InstanceType") for key in form if key.endswith(".InstanceType")]
     for prefix in sorted(prefixes, key=lambda it: float(form.get(f"{it}Priority", price(form[f"{it}InstanceType"])))):
         name = form[prefix.split("Overrides")[0] + "LaunchTemplateSpecification.LaunchTemplateName"]

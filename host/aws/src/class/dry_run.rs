@@ -18,16 +18,16 @@ const NAME: &str = "dry-run";
 
 impl Aws {
     /// Only a denial by the role's own policy counts. The instance type is a guess, which EC2 or the organisation may
-    /// refuse for reasons that no pool would meet.
-    pub(super) async fn dry_run(&self, name: &ClassRef, class: &Arc<Resolved>) -> Result<(), Fault> {
-        let Some(claim) = self.example_claim(name, class) else { return Ok(()) };
-        let Ok(order) = self.order(class.clone(), &claim) else { return Ok(()) };
+    /// refuse for reasons that no pool would meet. Returns whether EC2 has answered.
+    pub(super) async fn dry_run(&self, name: &ClassRef, class: &Arc<Resolved>) -> Result<bool, Fault> {
+        let Some(claim) = self.example_claim(name, class) else { return Ok(false) };
+        let Ok(order) = self.order(class.clone(), &claim) else { return Ok(false) };
         match self.try_both_calls(&order, &claim).await {
             Err(fault) if fault.is_denial() && !fault.is_by_organization() => Err(Fault {
                 message: format!("in a dry run, which --disable-dry-run skips: {}", fault.message),
                 ..fault
             }),
-            _ => Ok(()),
+            tried => Ok(!tried.is_err_and(|fault| fault.may_pass)),
         }
     }
 

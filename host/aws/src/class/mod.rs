@@ -136,9 +136,10 @@ impl Aws {
         if let Some(resolved) = self.resolved(spec, rack.is_some(), status.clone()).filter(|_| is_whole) {
             let has_passed = self.classes.with(name, |state| state.has_passed_dry_run);
             let needs_dry_run = purpose == Purpose::Launching && !self.options.skips_dry_runs && !has_passed;
-            let tried = if needs_dry_run { self.dry_run(name, &resolved).await } else { Ok(()) };
-            if list.check("LaunchPermitted", tried)?.is_some() {
-                self.classes.with(name, |state| (state.resolved, state.has_passed_dry_run) = (Some(resolved), true));
+            let tried = if needs_dry_run { self.dry_run(name, &resolved).await } else { Ok(has_passed) };
+            if let Some(has_passed) = list.check("LaunchPermitted", tried)? {
+                self.classes
+                    .with(name, |state| (state.resolved, state.has_passed_dry_run) = (Some(resolved), has_passed));
             }
         }
         Ok(NodeClassStatus { conditions: list.finish(), ..status })

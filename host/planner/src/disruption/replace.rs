@@ -84,20 +84,39 @@ impl<'a> Pass<'_, 'a> {
         let starting: Vec<usize> = starting.filter(|_| !drains.is_empty()).filter(is_closed).collect();
         starting.iter().for_each(|&row| self.destinations.insert(row));
 
-        let mut fleet = None;
-        let mut group = Vec::new();
-        for drain in &drains {
+        let (mut waiting, mut fleet) = (Vec::from_iter(&drains), None);
+        while !waiting.is_empty() {
+            for (drain, blocked) in self.start_in_turn(std::mem::take(&mut waiting), &drains, &mut fleet) {
+                // The node that had its place in the budget may have found nowhere to go.
+                match self.effort > 0 && self.check_start(drain, &[]).is_ok() {
+                    true => waiting.push(drain),
+                    false => self.hold(drain.candidate, drain.candidate.urgency.reason, blocked, None),
+                }
+            }
+        }
+        self.keep_room_for(&self.upcoming(&drains));
+        starting.iter().for_each(|&row| self.destinations.remove(row));
+    }
+
+    /// Starts the drains in groups, and returns those that may not start.
+    fn start_in_turn<'d, 'c>(
+        &mut self,
+        drains: Vec<&'d Drain<'c, 'a>>,
+        all: &[Drain<'_, 'a>],
+        fleet: &mut Option<Vec<NewNode>>,
+    ) -> Vec<(&'d Drain<'c, 'a>, Blocked)> {
+        let (mut group, mut refused) = (Vec::new(), Vec::new());
+        for drain in drains {
             if !drain.may_join(&group) {
-                self.start(&std::mem::take(&mut group), &drains, &mut fleet);
+                self.start(&std::mem::take(&mut group), all, fleet);
             }
             match self.check_start(drain, &nodes_of(&group)) {
                 Ok(()) => group.push(drain),
-                Err(blocked) => self.hold(drain.candidate, drain.candidate.urgency.reason, blocked, None),
+                Err(blocked) => refused.push((drain, blocked)),
             }
         }
-        self.start(&group, &drains, &mut fleet);
-        self.keep_room_for(&self.upcoming(&drains));
-        starting.iter().for_each(|&row| self.destinations.remove(row));
+        self.start(&group, all, fleet);
+        refused
     }
 
     /// Holds the candidates that cannot start, and returns the others.
