@@ -91,6 +91,19 @@ fn a_placeholder_that_was_not_filled_in() {
 }
 
 #[test]
+fn input_that_is_too_large_is_refused_before_it_fills_the_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::File::create(folder.path().join("sparse.yaml")).unwrap().set_len(5 << 30).unwrap();
+    std::fs::write(folder.path().join("crowd.yaml"), stream([pods("a", 1_900_000, "1")])).unwrap();
+    for (arguments, words) in [("plan -f sparse.yaml", "larger than 4 GiB"), ("simulate -f crowd.yaml", "default/a")] {
+        let mut capped = std::process::Command::new("prlimit");
+        capped.arg(format!("--data={}", 128 << 20)).arg(tenon_tests::binary::tenon_path()).args(arguments.split(' '));
+        let ended = tenon_tests::binary::finish(capped.current_dir(folder.path()), "");
+        assert!(ended.status == Some(2) && ended.stderr.contains(words), "{ended:?}");
+    }
+}
+
+#[test]
 fn input_beyond_the_limits() {
     assert_refused(&stream([pods("a", 2_000_001, "1")]), &["spec.replicas", "2000000"]);
     assert_refused(&format!("a: {}{}", "[".repeat(200), "]".repeat(200)), &["100"]);

@@ -9,7 +9,7 @@ use tenon_sim::{RunningInstance, World};
 
 use super::breach::{Breach, Findings};
 use super::clusters::{CALM, GPU_POOL};
-use super::record::{Record, deadline_of, node_of};
+use super::record::{Record, deadline_of, node_of, selects};
 use super::teams::PICKY;
 
 /// Nothing may be evicted or launched this close to the end.
@@ -70,15 +70,22 @@ fn is_pinned(world: &World, node: &Node) -> bool {
     !is_overridden && tenants(world, node).any(|pod| world.refusing_budget(pod).is_some())
 }
 
+/// A deleted pool's nodes have the default `maxHold` of two weeks, and their pods may have no other pool.
+fn may_stay(world: &World, instance: &RunningInstance, node: &Node) -> bool {
+    !world.resources.pools.contains_key(&instance.pool)
+        && tenants(world, node)
+            .any(|pod| matches!(&*pod.shape.namespace, "never" | PICKY) || pod.shape.requests.get(keys::NVIDIA_GPU) > 0)
+}
+
 /// Whether a deleted Node that cannot be drained takes up the pool's budget.
 fn is_budget_spent(world: &World, instance: &RunningInstance) -> bool {
     let mut members = world.running.values().filter(|it| it.pool == instance.pool).filter_map(|it| node_of(world, it));
-    members.any(|node| node.deleting && is_pinned(world, node))
+    members.any(|node| node.deleting && (is_pinned(world, node) || may_stay(world, instance, node)))
 }
 
 fn check_deadlines(world: &World, findings: &mut Findings) {
     for deadline in world.resources.controls.deadlines.values().filter(|it| it.at + DRAIN_TIME <= world.now) {
-        let late = world.nodes.values().find(|node| deadline.selects(node) && !is_pinned(world, node));
+        let late = world.nodes.values().find(|node| selects(deadline, world, node) && !is_pinned(world, node));
         findings
             .require(world.now, late.is_none(), Breach::MissedDeadline, || format!("{:?}", late.map(|it| &it.name)));
     }
@@ -93,16 +100,11 @@ fn check_instance(world: &World, record: &Record, instance: &RunningInstance, fi
         return;
     }
     let pool = world.resources.pools.get(&instance.pool);
-    // A deleted pool's nodes have the default `maxHold` of two weeks, and their pods may have no other pool.
-    let may_stay = pool.is_none()
-        && tenants(world, node).any(|pod| {
-            matches!(&*pod.shape.namespace, "never" | PICKY) || pod.shape.requests.get(keys::NVIDIA_GPU) > 0
-        });
-    if may_stay {
+    if may_stay(world, instance, node) {
         return;
     }
     require(is_initialized, Breach::BrokenNode);
-    require(record.of(instance).due_since.is_none(), Breach::Outdated);
+    require(!record.of(instance).is_due, Breach::Outdated);
     let keeps_empty_nodes = pool.is_some_and(|pool| pool.disruption.consolidate_after.is_none());
     require(keeps_empty_nodes || tenants(world, node).next().is_some(), Breach::IdleNode);
     let is_tenons = |key: &str| key.starts_with("tenon.dev/") || key == keys::DISRUPTED_TAINT;

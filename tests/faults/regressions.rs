@@ -5,7 +5,7 @@ use std::cell::Cell;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::Command;
 use tenon_machine::{Fault, FaultKind};
-use tenon_model::{Change, NoPolicies, NodeClaim, Text, keys};
+use tenon_model::{Change, Deadline, NoPolicies, NodeClaim, Portion, Selector, Text, keys};
 use tenon_scenario::{Action, Mishap, NodeChoice, Scenario, When};
 use tenon_sim::{Fate, Link, Summary, World};
 use tenon_tests::manifests::*;
@@ -242,4 +242,43 @@ fn consolidation_that_goes_round_in_circles_ends() {
     let summary =
         Script { distort, ..Script::default() }.play(&[pool, pods("web", 2, "500m").apart(HOST, "web")], vec![]);
     assert!(summary.total.evictions > 1, "{summary:?}");
+}
+
+#[test]
+fn a_deadline_selects_a_node_that_was_launched_before_it_and_joined_later() {
+    let deadline = Deadline {
+        name: "fix".into(),
+        nodes: Selector::default(),
+        created_before: Some(START + SignedDuration::from_secs(10)),
+        at: minute(30),
+        pace: Portion::DEFAULT,
+        overrides_pod_budgets: false,
+        audit: false,
+        message: "A fix.".into(),
+    };
+    let events = vec![at(10, Action::Apply(Box::new(Change::Deadline("fix".into(), Some(deadline)))))];
+    let summary = Script::default().play(&[pool("default", "m5.large"), pods("web", 1, "1")], events);
+    assert_eq!(summary.launches, 2);
+}
+
+#[test]
+fn a_deleted_node_that_a_budget_pins_is_still_repaired() {
+    let closed = pod_budget("web", "{maxUnavailable: 0, selector: {matchLabels: {app: web}}}");
+    let broken = Mishap::Fault(FaultKind::KernelNotReady.into());
+    let events = vec![
+        at(600, delete_node_of("web", false)),
+        at(900, Action::Strike(NodeChoice::Hosting("default/web".into(), 1), broken)),
+    ];
+    let summary = Script::default().play(&[pool("default", "m5.large"), pods("web", 1, "1"), closed], events);
+    assert_eq!(summary.total.evictions, 1);
+}
+
+#[test]
+fn a_successor_that_never_comes_keeps_a_deleted_node_only_until_max_hold() {
+    let pool = pool("default", "m5.large").with("spec.disruption", "maxHold: 1h");
+    let web = pods("web", 1, "1").annotations("tenon.dev/surge: 'true'");
+    let watch = &|world: &World| assert!(world.now < minute(90) || world.nodes.values().all(|node| !node.deleting));
+    let events = vec![at(500, sell_out("m5.large", 7200)), at(600, delete_node_of("web", false))];
+    let summary = Script { watch, ..Script::default() }.play(&[pool, web], events);
+    assert_eq!(summary.total.evictions, 1);
 }

@@ -23,7 +23,7 @@ use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped
 use crate::files::uncounted::Uncounted;
 use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
 use crate::simulation::{
-    Kept, Library, PodSettings, Swap, autoscaler, check_size, id_of, read_scenario, settle_run_times,
+    Kept, Library, PodSettings, Swap, autoscaler, check_size, check_stated_size, id_of, read_scenario, settle_run_times,
 };
 use crate::workloads::{StatedWorkloads, borrowed_template};
 
@@ -297,9 +297,10 @@ impl Input {
     }
 
     /// The same as [`cluster`](Self::cluster), where CronJobs will run.
-    pub fn cluster_to_simulate(&mut self) -> Cluster {
+    pub fn cluster_to_simulate(&mut self) -> Result<Cluster, InputError> {
+        check_stated_size(&self.workloads.settled()).map_err(of_whole_input)?;
         self.uncounted.forget("CronJob");
-        self.cluster()
+        Ok(self.cluster())
     }
 
     /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
@@ -391,7 +392,7 @@ impl Input {
         }
         check_size(&scenario, workloads).map_err(|message| match &self.scenario {
             Some((value, origin)) => origin.error(&subject(value), &FieldError::new("", message)),
-            None => InputError { file: "(the input)".into(), line: None, message },
+            None => of_whole_input(message),
         })?;
         self.warnings.extend(settle_run_times(&mut scenario, workloads));
         Ok((scenario, swaps))
@@ -405,4 +406,8 @@ impl Input {
             Swap::ConfigMap(id, data) => drop(tenon_model::put(&mut self.config_maps, id, data)),
         }
     }
+}
+
+fn of_whole_input(message: String) -> InputError {
+    InputError { file: "(the input)".into(), line: None, message }
 }

@@ -56,6 +56,7 @@ pub(crate) fn join(
             },
         };
         claim_of.insert(node.name.clone(), claim.name.clone());
+        node.created_at = claim.birth_of(node);
         // A Node that has been there and is gone takes no more pods, but its instance counts until it has ended.
         let has_vanished = row.is_none() && claim.status.initialized_at.is_some();
         node.deleting |= claim.status.is_moving() || claim.deleted_at.is_some() || has_vanished;

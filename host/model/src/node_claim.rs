@@ -51,6 +51,11 @@ impl NodeClaim {
         (self.status.node.as_ref() != Some(node), node)
     }
 
+    /// A node is as old as its image, though its Node is created later, and again if that is deleted by force.
+    pub fn birth_of(&self, node: &Node) -> Option<Timestamp> {
+        node.created_at.map(|at| at.min(self.created_at))
+    }
+
     /// What the stored NodeClaim alone says of its node.
     pub fn managed(&self) -> ManagedNode {
         ManagedNode {

@@ -26,7 +26,7 @@ pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts
 pub use crate::bill::{Tariff, Usage};
 use crate::disruption::Candidates;
 pub use crate::disruption::{
-    Blocked, Checkpoint, Drift, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled, pod_holds,
+    Blocked, Checkpoint, Drift, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled, may_repair, pod_holds,
 };
 pub use crate::index::OfferingCache;
 use crate::index::{Placeable, PlanIndex};

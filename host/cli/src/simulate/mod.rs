@@ -111,7 +111,7 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
     // Replacing objects is what the changes are for.
     let more: Vec<String> = input.warnings.drain(known..).filter(|it| !it.contains("appears again")).collect();
     input.warnings.extend(more);
-    let cluster = input.cluster_to_simulate();
+    let cluster = input.cluster_to_simulate()?;
     warn(&mut input, warned);
     let mut workloads = input.workloads(&cluster)?;
     let (mut scenario, swaps) = input.scenario(&cluster, &mut workloads)?;

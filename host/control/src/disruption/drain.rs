@@ -17,6 +17,8 @@ use crate::steering::{Destination, Steering};
 const CRITICAL: i32 = 2_000_000_000;
 /// A shorter stall is part of a drain's ordinary pace, and is not written to the NodeClaim.
 const NOTABLE_STALL: SignedDuration = SignedDuration::from_secs(10);
+/// How long a pod still waits for its successor once the node may be held no longer.
+const OVERDUE_SURGE: SignedDuration = SignedDuration::from_mins(5);
 
 impl Disruptions {
     /// Call it before each plan, so that no node is bought for a pod that may not leave.
@@ -195,7 +197,12 @@ impl Disruptions {
         }
         match surge::next_step(it, &cx.state.cluster) {
             Surge::MayEvict => return None,
-            Surge::AwaitSuccessor => {}
+            Surge::AwaitSuccessor => {
+                let is_late = |(_, since)| cx.now >= after(since, OVERDUE_SURGE);
+                if terms.is_overdue && self.drain_of(name).stalled_since.is_some_and(is_late) {
+                    return None;
+                }
+            }
             Surge::Detach(command) => {
                 cx.effects.outbox.send(command, cx.now);
                 self.drain_of(name).has_evicted = true;

@@ -7,7 +7,7 @@ use tenon_model::{
     Blocker, BlockerKind, DisruptionRules, Effect, ManagedNode, Node, Pod, PodId, PodRecord, Policies, Reason, Taint,
     after, keys,
 };
-use tenon_planner::{Blocked, Checkpoint, Urgency, has_a_say, is_overruled, pod_holds};
+use tenon_planner::{Blocked, Checkpoint, Urgency, has_a_say, is_overruled, may_repair, pod_holds};
 
 use super::pace;
 use crate::nodeclaim::NodeClaimState;
@@ -40,12 +40,15 @@ impl Terms {
         let deleted_at = it.is_terminating().then(|| claim.deleted_at.unwrap_or(now));
         // Deleting a node by hand is an order, as drift is.
         let stated = disruption.map(|it| it.reason).filter(|reason| deleted_at.is_none() || !reason.is_consolidation());
-        let reason = stated.unwrap_or(Reason::Drifted);
+        // No move is planned for a deleted node, so its repair begins here.
+        let is_repaired = deleted_at.is_some() && is_due_for_repair(node, state, now);
+        let reason = if is_repaired { Reason::Unhealthy } else { stated.unwrap_or(Reason::Drifted) };
         let since = disruption.and_then(|it| it.draining_since).or(deleted_at).filter(|_| !reason.is_consolidation());
         let forced_at = since.zip(rules.termination_grace_period).map(|(since, period)| after(since, period));
 
         let drifted_since = claim.status.drifted_since.or(deleted_at);
-        let managed = Node { managed: Some(ManagedNode { drifted_since, ..claim.managed() }), ..node.clone() };
+        let managed = Some(ManagedNode { drifted_since, ..claim.managed() });
+        let managed = Node { managed, created_at: claim.birth_of(node), ..node.clone() };
         let has_no_replacement = disruption.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none());
         let urgency = Urgency {
             has_grace_period: forced_at.is_some(),
@@ -125,6 +128,12 @@ impl Terms {
         };
         pod.shape.owner_kind() != Some("Node") && !returns
     }
+}
+
+fn is_due_for_repair(node: &Node, state: &State, now: Timestamp) -> bool {
+    let pool = || state.cluster.nodes.values().filter(|other| other.label(keys::POOL) == node.label(keys::POOL));
+    node.unhealthy.as_ref().is_some_and(|it| it.repair_at <= now)
+        && may_repair(pool().filter(|it| it.unhealthy.is_some()).count(), pool().count())
 }
 
 /// What keeps each of the pods that are to leave where it is.

@@ -26,13 +26,17 @@ impl Source {
         let is_stdin = path == Path::new("-");
         let name = name_of(path);
         let fault = |message: String| InputError { file: name.clone(), line: None, message };
+        let too_large = || fault("it is larger than 4 GiB; split it into several files".into());
+        if !is_stdin && path.metadata().is_ok_and(|it| it.len() > MOST_BYTES) {
+            return Err(too_large());
+        }
         let mut bytes = Vec::new();
         let read = match is_stdin {
             true => std::io::stdin().take(MOST_BYTES + 1).read_to_end(&mut bytes),
             false => std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)),
         };
         if read.map_err(|error| fault(format!("cannot read it ({error}); check the path")))? as u64 > MOST_BYTES {
-            return Err(fault("it is larger than 4 GiB; split it into several files".into()));
+            return Err(too_large());
         }
         let text = decode(bytes).map_err(|line| InputError {
             line,

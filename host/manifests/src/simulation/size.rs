@@ -1,6 +1,9 @@
 //! The largest cluster that can be simulated.
 
+use std::fmt::Display;
+
 use ahash::AHashMap;
+use tenon_k8s::Workload;
 use tenon_model::Text;
 use tenon_scenario::{Action, Scenario, Workloads};
 
@@ -29,6 +32,19 @@ pub(crate) fn check_size(scenario: &Scenario, workloads: &Workloads) -> Result<(
         let load = curve.iter().flat_map(|curve| &curve.points).map(|(_, replicas)| *replicas).fold(0.0, f64::max);
         raise(&it.target, (load.ceil() as u32).clamp(it.min_replicas, it.max_replicas));
     }
+    check_peaks(&peaks)
+}
+
+/// Refuses what it can before any pod is made. A ReplicaSet may stand for a Deployment that is counted already.
+pub(crate) fn check_stated_size(workloads: &[&Workload]) -> Result<(), String> {
+    let stated = |it: &&Workload| {
+        let (kind, name) = it.draft.owner.as_deref()?.split_once('/')?;
+        (kind != "ReplicaSet").then(|| (format!("{}/{name}", it.draft.namespace), u64::from(it.replicas)))
+    };
+    check_peaks(&workloads.iter().filter_map(stated).collect())
+}
+
+fn check_peaks(peaks: &AHashMap<impl Display + Ord, u64>) -> Result<(), String> {
     let pods: u64 = peaks.values().sum();
     match peaks.iter().max_by_key(|&(name, peak)| (peak, name)) {
         Some((name, peak)) if pods > MOST_PODS => Err(format!(

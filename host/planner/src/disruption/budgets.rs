@@ -15,6 +15,11 @@ use super::urgency::Urgency;
 /// Repair stops when more of a pool than this is unhealthy: the cause is then unlikely to be the nodes.
 const MOST_UNHEALTHY_PERCENT: usize = 20;
 
+/// For a pool of so many nodes.
+pub fn may_repair(unhealthy: usize, nodes: usize) -> bool {
+    unhealthy <= (nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100)
+}
+
 pub(super) struct Budgets<'a> {
     pools: BTreeMap<&'a NodePoolName, PoolCount<'a>>,
     /// By deadline: how many more of its nodes may start draining.
@@ -81,7 +86,7 @@ impl<'a> Budgets<'a> {
             return refuse(Blocker::ZonalShift(zone.clone()), None);
         }
         if reason == Reason::Unhealthy {
-            if pool.unhealthy > (pool.nodes * MOST_UNHEALTHY_PERCENT).div_ceil(100) {
+            if !may_repair(pool.unhealthy, pool.nodes) {
                 return refuse(Blocker::RepairLimit { pool: name.clone(), percent: MOST_UNHEALTHY_PERCENT }, None);
             }
         } else if let Some(deadline) = urgency.missed_deadline(self.now) {

@@ -42,6 +42,7 @@ use tenon_pack::Mask;
 
 pub use self::blocker::{Blocked, Checkpoint, is_overruled};
 use self::budgets::Budgets;
+pub use self::budgets::may_repair;
 use self::candidate::Candidate;
 pub(crate) use self::candidates::Candidates;
 pub use self::consent::{Question, has_a_say};
