@@ -7,8 +7,7 @@ use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 use toml::{Table, Value};
 
-use super::Cluster;
-use super::identity::Identity;
+use super::identity::{Cluster, Identity};
 
 pub(super) fn render(
     spec: &EC2NodeClassSpec,

@@ -31,3 +31,6 @@ pub(super) fn kubelet_may_set(key: &str, value: &str) -> bool {
     let is_plain = |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric() || "-_./".contains(it));
     !["kubernetes.io", "k8s.io"].iter().any(|own| domain.ends_with(own)) && is_plain(key) && is_plain(value)
 }
+
+/// Its name, and the rest.
+pub(super) type Cluster<'a> = (&'a str, &'a tenon_crd::ClusterStatus);

@@ -4,16 +4,14 @@ mod bottlerocket;
 mod identity;
 mod nodeadm;
 
-use tenon_crd::{ClusterStatus, EC2NodeClassSpec};
+use tenon_crd::EC2NodeClassSpec;
 
+use self::identity::Cluster;
 pub(crate) use self::identity::Identity;
 use crate::class::Family;
 use crate::fault::Fault;
 
 const MOST_BYTES: usize = 16 * 1024;
-
-/// Its name, and the rest.
-type Cluster<'a> = (&'a str, &'a ClusterStatus);
 
 pub(crate) fn render(
     family: Family,

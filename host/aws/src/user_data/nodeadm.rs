@@ -3,8 +3,7 @@
 use serde_json::json;
 use tenon_crd::EC2NodeClassSpec;
 
-use super::Cluster;
-use super::identity::Identity;
+use super::identity::{Cluster, Identity};
 use crate::common::digest;
 
 const NODE_CONFIG: &str = "application/node.eks.aws";

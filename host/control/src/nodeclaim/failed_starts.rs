@@ -5,8 +5,6 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{ClassRef, NodeClaim, Text, UnavailableOffering, UnavailableOfferings, after};
 
-use super::NodeClaims;
-
 /// After the second failure in a row. It doubles with each further one.
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_mins(1);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(30);
@@ -77,12 +75,15 @@ impl FailedStarts {
     pub fn failing_classes(&self) -> impl Iterator<Item = (&ClassRef, &Streak)> {
         self.0.iter().filter_map(|(class, record)| Some((class, record.of_class.as_ref()?)))
     }
-}
 
-impl NodeClaims {
     /// Adds what may not be launched now: a class or a type during its pause, and a failing class while a node tries it.
-    pub fn bar_failing(&self, unavailable: &mut UnavailableOfferings, now: Timestamp) {
-        for (class, record) in &self.failed_starts.0 {
+    pub(super) fn bar<'a>(
+        &self,
+        starting: impl Iterator<Item = &'a NodeClaim> + Clone,
+        unavailable: &mut UnavailableOfferings,
+        now: Timestamp,
+    ) {
+        for (class, record) in &self.0 {
             let mut bar = |instance_type: Option<&Text>, until: Timestamp| {
                 let whole = UnavailableOffering::of_class(until.duration_since(now));
                 if now < until {
@@ -92,8 +93,7 @@ impl NodeClaims {
             // A type rests for longer than its class, so that the next try is of another.
             record.by_type.iter().for_each(|(name, it)| bar(Some(name), after(it.last_at, it.pause() * 2)));
             let Some(streak) = &record.of_class else { continue };
-            let tries = self.iter().filter(|it| it.is_starting() && !it.is_terminating()).map(|it| &it.claim);
-            let tries = tries.filter(|it| it.request.class == *class && it.created_at >= streak.last_at);
+            let tries = starting.clone().filter(|it| it.request.class == *class && it.created_at >= streak.last_at);
             let ends = tries.map(|it| after(it.created_at, tenon_model::STARTUP_TIMEOUT));
             bar(None, ends.fold(after(streak.last_at, streak.pause()), Timestamp::max));
         }

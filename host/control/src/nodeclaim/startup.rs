@@ -184,3 +184,11 @@ fn awaits_opening(daemon: &Shape, node: &Node) -> bool {
         && repelling.all(|taint| &*taint.key == keys::UNREGISTERED_TAINT)
         && daemon.constraints.selects(|key| node.label(key))
 }
+
+impl NodeClaims {
+    /// Adds what failed starts keep from being launched now.
+    pub fn bar_failing(&self, unavailable: &mut tenon_model::UnavailableOfferings, now: Timestamp) {
+        let starting = self.by_name.values().filter(|it| it.is_starting() && !it.is_terminating());
+        self.failed_starts.bar(starting.map(|it| &it.claim), unavailable, now);
+    }
+}

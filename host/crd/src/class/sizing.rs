@@ -3,7 +3,7 @@
 use tenon_k8s::{FieldError, Word, parse_millis, parse_percent, resources};
 use tenon_model::{GIB, ImageFamily, Sizing, Threshold};
 
-use super::{BlockDevice, Kubelet};
+use super::settings::{BlockDevice, Kubelet};
 use crate::NetworkInterface;
 
 pub(super) fn sizing(

@@ -1,6 +1,7 @@
 //! What one pool can launch: its offerings, and the labels that each would give a node.
 
 mod overlaid;
+mod runnable;
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
