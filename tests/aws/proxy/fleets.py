@@ -13,7 +13,12 @@ RESERVATION = "CapacityReservationSpecification.CapacityReservationTarget.Capaci
 MESSAGES = {"ProfileUnknown": ("InvalidParameterValue", "Value for parameter iamInstanceProfile.name is invalid")}
 FILLER = ("UnfulfillableCapacity", "Failed to fulfill capacity. Please review errors in the response.")
 # After one of these, EC2 tries no further override, and gives each the filler.
-STOPPING = ("InvalidParameterValue", "InvalidBlockDeviceMapping", "RequestLimitExceeded", "InsufficientFreeAddressesInSubnet")
+STOPPING = (
+    "InvalidParameterValue",
+    "InvalidBlockDeviceMapping",
+    "RequestLimitExceeded",
+    "InsufficientFreeAddressesInSubnet",
+)
 
 
 def create_template(account, request):
