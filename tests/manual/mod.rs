@@ -82,7 +82,7 @@ fn the_commands_that_need_a_cluster_work() {
 
 #[test]
 fn the_commands_that_need_aws_have_flags_and_values_that_exist() {
-    let checking = r#"tenon() { command tenon "$@" --help; }; helm() { command helm template "${@:2}"; }; aws() { :; }; docker() { :; }"#;
+    let checking = r#"tenon() { command tenon "$@" --help; }; helm() { command helm template "${@:2}"; }; aws() { :; }; cargo() { :; }; skopeo() { :; }; deploy/build-image() { :; }"#;
     blocks("sh aws").iter().for_each(|block| run(&format!("{checking}\n{block}"), None));
 }
 
@@ -107,7 +107,7 @@ fn each_link_leads_to_a_file_and_a_heading() {
             let path = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
             assert!(path.exists(), "{}: {target}", page.display());
             let slug = |line: &str| {
-                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', '\'', ','], "")
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', '\'', ',', '.'], "")
             };
             let has_it =
                 || std::fs::read_to_string(&path).unwrap().lines().any(|it| it.starts_with('#') && slug(it) == anchor);
