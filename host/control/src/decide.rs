@@ -44,8 +44,8 @@ impl Control {
         let Planned { plan, accounts, pending, deferred, unavailable, .. } = planned;
         let pool_offerings = self.state.offerings.listed().to_vec();
         let refused = self.steering.refusals.count();
-        let failed_starts =
-            self.claims.failed_starts.failing_classes().map(|(class, it)| (class.clone(), it.count)).collect();
+        let failures = |class| self.claims.failed_starts.of_class(class).map_or(0, |it| it.count);
+        let failed_starts = self.state.resources.classes.keys().map(|class| (class.clone(), failures(class))).collect();
         Decision {
             unavailable,
             failed_starts,

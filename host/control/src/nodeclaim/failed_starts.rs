@@ -72,10 +72,6 @@ impl FailedStarts {
         self.0.get(class)?.of_class.as_ref()
     }
 
-    pub fn failing_classes(&self) -> impl Iterator<Item = (&ClassRef, &Streak)> {
-        self.0.iter().filter_map(|(class, record)| Some((class, record.of_class.as_ref()?)))
-    }
-
     /// Adds what may not be launched now: a class or a type during its pause, and a failing class while a node tries it.
     pub(super) fn bar<'a>(
         &self,
