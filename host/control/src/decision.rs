@@ -20,7 +20,7 @@ pub struct Decision {
     /// How many pods kube-scheduler has not bound, though there was room for them.
     pub refused: usize,
     pub unavailable: tenon_model::UnavailableOfferings,
-    /// The classes whose nodes do not start, each with how many tries in a row have failed.
+    /// Each class, with how many of its starts in a row have failed.
     pub failed_starts: Vec<(tenon_model::ClassRef, u32)>,
     pub skipped: Vec<Skipped>,
     /// Only a review has them, and only if the options ask for them.
