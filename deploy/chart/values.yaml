@@ -15,8 +15,8 @@ fargateLogGroup: ""
 webhook:
   # Routes pods to Fargate. A pool with a FargateNodeClass needs it.
   fargate: false
-  # Holds pods to their instance filter, in namespaces labelled tenon.dev/enforce-instances=true.
-  instances: false
+  # Keeps kube-scheduler from putting pods on nodes that their policies refuse. Only namespaces with such a policy use it.
+  instances: true
 # Build it with deploy/build-image, or from deploy/Dockerfile.
 image: tenon:0.1.0
 # One leads, and the others stand by with their policies compiled.
@@ -25,6 +25,8 @@ replicas: 2
 policyRegistries: []
 # Those of them in ECR that the operator's own role pulls from.
 ecrRegistries: []
+# Public keys in PEM, as in cosign.pub. With any, one of them must have signed each oci:// policy.
+policyKeys: ""
 # Further flags of `tenon run`.
 extraArgs: []
 resources:

@@ -173,3 +173,29 @@ fn a_rejected_gpu_launch_leaves_its_class_ready_and_a_throttled_choice_bars_no_o
     assert!(types(&fleets[1]).len() > 1);
     assert_eq!(types(&fleets[1]), types(&fleets[2]));
 }
+
+#[test]
+#[ignore = "it takes 80 minutes"]
+fn a_class_whose_nodes_never_join_launches_at_most_ten_more_in_an_hour_and_says_why() {
+    let sleep_minutes = |minutes| std::thread::sleep(std::time::Duration::from_mins(minutes));
+    let mut site = Site::bare("ec2", "");
+    site.environment.retain(|(name, _)| name != "TENON_AWS_REFRESH");
+    site.aws.set(json!({ "nodes_join": false }));
+    site.put([open_pool("default").require("karpenter.k8s.aws/instance-cpu", "In", "2"), pods("web", 20, "1500m")]);
+    site.await_unschedulable(20);
+    site.run(&[]);
+    sleep_minutes(14);
+    let at_first = site.aws.instances().len();
+    site.await_event("StartupTimedOut", "");
+
+    sleep_minutes(60);
+    let more = site.aws.instances().len() - at_first;
+    let pool = site.await_any("nodepools.tenon.dev", "the reason", |it| {
+        let condition = &it["status"]["conditions"][1];
+        condition["type"] == "NodeRegistrationHealthy" && condition["status"] == "False"
+    });
+    let reason = text(&pool["status"]["conditions"][1]["message"]);
+    println!("{at_first} at first, then {more}, of which {} still run: {reason}", site.aws.running().len());
+    assert!(at_first == 20 && (1..=10).contains(&more) && site.aws.running().len() <= 1);
+    assert!(reason.contains("it has not joined the cluster"), "{reason}");
+}

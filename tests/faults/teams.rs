@@ -42,6 +42,8 @@ fn id(team: &str) -> PolicyId {
 fn ruling(team: &str, pools: &[Arc<PoolOfferings>], tiers: impl Fn(usize) -> Option<Vec<u16>>) -> PoolSelections {
     let selection = |offered: &PoolOfferings| {
         Arc::new(PoolSelection {
+            scores: None,
+            revision: 0,
             policy: id(team),
             audit: false,
             reason: "no".into(),
@@ -77,7 +79,7 @@ impl Policies for NativeRules {
         &self,
         pools: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
-        _: &NamespaceLabels,
+        _: &dyn ClusterFacts,
     ) -> Option<Vec<PoolSelections>> {
         let refusal = || ruling(PICKY, pools, |offerings| Some(vec![PoolSelection::REFUSED; offerings]));
         self.is_picky.then(|| overrule(None, shapes, PICKY, &refusal()))
@@ -88,7 +90,7 @@ impl Policies for NativeRules {
         now: Timestamp,
         _: Reason,
         pods: &[Disturbed<'_>],
-        _: &NamespaceLabels,
+        _: &dyn ClusterFacts,
     ) -> Vec<Objection> {
         let next_window = Timestamp::from_second((now.as_second() / WINDOW_SECONDS + 1) * WINDOW_SECONDS).ok();
         let teams = pods.iter().map(|(pod, _)| &*pod.shape.namespace).enumerate();
@@ -104,6 +106,18 @@ pub struct Fallible<'a> {
 }
 
 impl Policies for Fallible<'_> {
+    fn filters_instances(&self) -> bool {
+        self.policies.filters_instances()
+    }
+
+    fn states_limits(&self) -> bool {
+        self.policies.states_limits()
+    }
+
+    fn eviction_limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
+        self.policies.eviction_limits(namespace, cluster)
+    }
+
     fn price(&self, offered: &Arc<PoolOfferings>) -> Priced {
         self.policies.price(offered)
     }
@@ -112,9 +126,9 @@ impl Policies for Fallible<'_> {
         &self,
         pools: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Option<Vec<PoolSelections>> {
-        let selections = self.policies.select_instances(pools, shapes, namespaces);
+        let selections = self.policies.select_instances(pools, shapes, cluster);
         let Some(team) = self.failing.get() else { return selections };
         Some(overrule(selections, shapes, team, &ruling(team, pools, |_| None)))
     }
@@ -124,9 +138,9 @@ impl Policies for Fallible<'_> {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        let mut objections = self.policies.check_maintenance(now, reason, pods, namespaces);
+        let mut objections = self.policies.check_maintenance(now, reason, pods, cluster);
         let teams = pods.iter().map(|(pod, _)| &*pod.shape.namespace).enumerate();
         let unanswered = teams.filter(|(_, team)| self.failing.get() == Some(team));
         objections.extend(unanswered.map(|(pod, team)| objection(team, pod, None)));
@@ -138,17 +152,17 @@ impl Policies for Fallible<'_> {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Forecast> {
-        self.policies.forecast_maintenance(now, reason, pods, namespaces)
+        self.policies.forecast_maintenance(now, reason, pods, cluster)
     }
 
     fn review_consolidation(
         &self,
         now: Timestamp,
         proposal: &Proposal<'_>,
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        self.policies.review_consolidation(now, proposal, namespaces)
+        self.policies.review_consolidation(now, proposal, cluster)
     }
 }

@@ -103,7 +103,12 @@ impl Fleet {
         for Assignment { pod, node } in &disruption.moves {
             self.bind(pod, names.get(node).unwrap_or(&node.to_node_name()), now);
             let Shape { namespace, owner, .. } = (*self.pods[pod].shape).clone();
-            self.history.recent_evictions.extend(owner.map(|owner| Eviction { namespace, owner, at: now }));
+            self.history.recent_evictions.extend(owner.map(|owner| Eviction {
+                namespace,
+                owner,
+                at: now,
+                shape: None,
+            }));
         }
         self.nodes.retain(|name, _| !disruption.nodes.contains(name));
     }

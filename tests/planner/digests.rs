@@ -41,7 +41,7 @@ fn drift_from(pool: Manifest, edited: Manifest, image: Option<&str>) -> Option<S
     let managed = node.managed.as_mut().unwrap();
     managed.stamp = Some(stamp_of(m5_pool(), class()));
     managed.launch_config = Some(Arc::new(LaunchConfig { image: image.map(Into::into), ..LaunchConfig::default() }));
-    let images = vec![Image { id: "ami-1".into(), architecture: "amd64".into(), hardware: None }];
+    let images = vec![Image { id: "ami-1".into(), architecture: "amd64".into(), hardware: None, created_at: None }];
     Arc::make_mut(&mut offered.class).resolved = image.map(|_| ResolvedNodeClass { images, ..Default::default() });
     tenon_planner::drift(&input, &node, &offered).map(|drift| drift.to_string())
 }

@@ -79,7 +79,8 @@ fn it_costs_more_to_evict_a_pod_that_is_important_alone_lately_moved_or_at_work(
     assert!(is_spared(|node| pod("precious", "1900m").on(node).owned_by("Job").ready(), none));
 
     let evicted = |minute| {
-        let eviction = Eviction { namespace: "default".into(), owner: "ReplicaSet/db".into(), at: minutes(minute) };
+        let eviction =
+            Eviction { namespace: "default".into(), owner: "ReplicaSet/db".into(), at: minutes(minute), shape: None };
         History { recent_evictions: vec![eviction], ..History::default() }
     };
     assert!(is_spared(of_db, &evicted(-11)));

@@ -93,7 +93,7 @@ pub fn policies(input: &Input, reads_hours: bool) -> Box<dyn Policies> {
     let load = |spec: &PolicySpec| {
         let ModuleSource::Builtin(name) = &spec.module else { panic!("{} is not built in", spec.module) };
         let module = sources::built_in(name).and_then(|bytes| SANDBOX.load(bytes)).expect("a built-in policy loads");
-        let version = Version::new(spec.id.clone(), module, spec.config.clone());
+        let version = Version::new(spec.id.clone(), module, spec.config.clone(), Default::default());
         (spec.clone(), Ok(Arc::new(version.unwrap_or_else(|refusal| panic!("{}: {}", spec.id, refusal.message)))))
     };
     let runner = Runner::new(RunnerOptions {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tenon_model::PolicyId;
-use tenon_policy::{Refusal, Sandbox, SandboxOptions, Version, limits, sources};
+use tenon_policy::{Refusal, Sandbox, SandboxOptions, Trial, Version, limits, sources};
 use tenon_tests::binary::{finish, repository};
 
 use super::support::cli::{assert_fails, tenon, text};
@@ -79,18 +79,28 @@ fn limits_hold_while_a_config_is_checked() {
 
 fn version(config: serde_json::Value) -> Result<Version, Refusal> {
     let module = SANDBOX.load(&std::fs::read(guests::built("tests/guests/unruly")).unwrap()).unwrap();
-    Version::new(PolicyId { namespace: Some("shop".into()), name: "unruly".into() }, module, config.to_string().into())
+    Version::new(
+        PolicyId { namespace: Some("shop".into()), name: "unruly".into() },
+        module,
+        config.to_string().into(),
+        Default::default(),
+    )
 }
 
 #[test]
-fn a_trial_finds_a_broken_version() {
-    let offered = Scene::new(&[]).cluster.plan_input().pool_offerings[0].clone();
-    let trial = |misdeed| version(json!({ "misdeed": misdeed })).unwrap().trial(&offered, NOW);
-    assert_eq!(trial("refuse"), Ok(()));
+fn a_trial_finds_a_version_that_breaks_for_a_governed_workload_and_no_other() {
+    let scene = Scene::new(&[web("shop"), deployment("shop", "api")]);
+    let input = scene.cluster.plan_input();
+    let trial = Trial { offered: &input.pool_offerings[0], pods: &input.pending, now: NOW };
+    let failing_for = |owner: &str| version(json!({ "misdeed": "error", "owner": owner })).unwrap();
+    let sound = version(json!({})).unwrap();
+    assert_eq!(trial.run(&version(json!({ "misdeed": "refuse" })).unwrap(), &sound), Ok(()));
     assert_has(
-        &trial("outOfRange").unwrap_err().to_string(),
-        "spec.module: its instances hook failed a trial question",
+        &trial.run(&failing_for("Deployment/web"), &sound).unwrap_err().to_string(),
+        "spec.module: its instances hook failed a trial question about Deployment/web in shop",
     );
+    assert_eq!(trial.run(&failing_for("Deployment/trial"), &sound), Ok(()));
+    assert_eq!(trial.run(&failing_for("Deployment/web"), &failing_for("Deployment/web")), Ok(()));
 }
 
 /// One that can only use what the cache holds.

@@ -40,6 +40,7 @@ fn example_plan() -> Plan {
     let assignment = Assignment { pod: "a/b".into(), node: "n".into() };
     let replacement = Launch { zone: Some("z".into()), pods: vec!["a/b".into()], ..Launch::default() };
     let disruption = Disruption {
+        keeps_nodes: false,
         stranded: Vec::new(),
         reason: Reason::Drifted,
         nodes: vec!["n".into()],

@@ -873,6 +873,11 @@ spec:
                     architecture:
                       description: amd64 or arm64.
                       type: string
+                    createdAt:
+                      description: An RFC 3339 time, such as 2026-01-14T12:00:00Z.
+                      format: date-time
+                      nullable: true
+                      type: string
                     id:
                       type: string
                     rootDevice:
@@ -1469,6 +1474,11 @@ spec:
                     architecture:
                       description: amd64 or arm64.
                       type: string
+                    createdAt:
+                      description: An RFC 3339 time, such as 2026-01-14T12:00:00Z.
+                      format: date-time
+                      nullable: true
+                      type: string
                     id:
                       type: string
                     rootDevice:
@@ -1727,6 +1737,11 @@ spec:
                   properties:
                     architecture:
                       description: amd64 or arm64.
+                      type: string
+                    createdAt:
+                      description: An RFC 3339 time, such as 2026-01-14T12:00:00Z.
+                      format: date-time
+                      nullable: true
                       type: string
                     id:
                       type: string
@@ -2174,6 +2189,9 @@ spec:
                   id:
                     description: The same for all nodes of one move.
                     type: string
+                  keepsNode:
+                    description: Whether the node takes pods again once those have gone.
+                    type: boolean
                   pods:
                     description: The pods that go now. Absent when all go, and the node after them.
                     items:
@@ -2348,6 +2366,19 @@ spec:
                   them.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              dataFrom:
+                description: >-
+                  ConfigMaps whose entries the module is given, in the policy's namespace (the
+                  operator's, for a PlatformPolicy). A later one wins a key.
+                items:
+                  properties:
+                    configMap:
+                      type: string
+                  required:
+                  - configMap
+                  type: object
+                maxItems: 16
+                type: array
               failurePolicy:
                 description: "When the policy fails: Fail, the default, leaves its pods pending or unmoved; Ignore skips it."
                 enum:
@@ -2438,6 +2469,21 @@ spec:
           status:
             nullable: true
             properties:
+              answers:
+                description: Its last answers, for up to 10 workloads and hooks.
+                items:
+                  properties:
+                    at:
+                      description: When the policy first said so.
+                      format: date-time
+                      type: string
+                    text:
+                      type: string
+                  required:
+                  - at
+                  - text
+                  type: object
+                type: array
               conditions:
                 items:
                   properties:
@@ -2465,6 +2511,21 @@ spec:
                   - type
                   type: object
                 type: array
+              failures:
+                description: Its last 10 distinct failures.
+                items:
+                  properties:
+                    at:
+                      description: When the policy first said so.
+                      format: date-time
+                      type: string
+                    text:
+                      type: string
+                  required:
+                  - at
+                  - text
+                  type: object
+                type: array
               live:
                 description: >-
                   The version that answers questions. It is the last that loaded, which may be
@@ -2474,6 +2535,9 @@ spec:
                   config:
                     default: ""
                     description: The config, as JSON.
+                    type: string
+                  data:
+                    description: The SHA-256 of its entries from dataFrom, if it has any.
                     type: string
                   digest:
                     default: ""
@@ -2494,6 +2558,21 @@ spec:
                     default: ""
                     type: string
                 type: object
+              logs:
+                description: The live version's last 20 distinct log lines.
+                items:
+                  properties:
+                    at:
+                      description: When the policy first said so.
+                      format: date-time
+                      type: string
+                    text:
+                      type: string
+                  required:
+                  - at
+                  - text
+                  type: object
+                type: array
             type: object
         required:
         - spec
@@ -2557,6 +2636,19 @@ spec:
                   them.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              dataFrom:
+                description: >-
+                  ConfigMaps whose entries the module is given, in the policy's namespace (the
+                  operator's, for a PlatformPolicy). A later one wins a key.
+                items:
+                  properties:
+                    configMap:
+                      type: string
+                  required:
+                  - configMap
+                  type: object
+                maxItems: 16
+                type: array
               failurePolicy:
                 description: "When the policy fails: Fail, the default, leaves its pods pending or unmoved; Ignore skips it."
                 enum:
@@ -2704,6 +2796,21 @@ spec:
           status:
             nullable: true
             properties:
+              answers:
+                description: Its last answers, for up to 10 workloads and hooks.
+                items:
+                  properties:
+                    at:
+                      description: When the policy first said so.
+                      format: date-time
+                      type: string
+                    text:
+                      type: string
+                  required:
+                  - at
+                  - text
+                  type: object
+                type: array
               conditions:
                 items:
                   properties:
@@ -2731,6 +2838,21 @@ spec:
                   - type
                   type: object
                 type: array
+              failures:
+                description: Its last 10 distinct failures.
+                items:
+                  properties:
+                    at:
+                      description: When the policy first said so.
+                      format: date-time
+                      type: string
+                    text:
+                      type: string
+                  required:
+                  - at
+                  - text
+                  type: object
+                type: array
               live:
                 description: >-
                   The version that answers questions. It is the last that loaded, which may be
@@ -2740,6 +2862,9 @@ spec:
                   config:
                     default: ""
                     description: The config, as JSON.
+                    type: string
+                  data:
+                    description: The SHA-256 of its entries from dataFrom, if it has any.
                     type: string
                   digest:
                     default: ""
@@ -2760,6 +2885,21 @@ spec:
                     default: ""
                     type: string
                 type: object
+              logs:
+                description: The live version's last 20 distinct log lines.
+                items:
+                  properties:
+                    at:
+                      description: When the policy first said so.
+                      format: date-time
+                      type: string
+                    text:
+                      type: string
+                  required:
+                  - at
+                  - text
+                  type: object
+                type: array
             type: object
         required:
         - spec
@@ -3238,3 +3378,56 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: teamqueries.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    kind: TeamQuery
+    plural: teamqueries
+    singular: teamquery
+  scope: Namespaced
+  versions:
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A question about one namespace. The tenon command creates it, waits for the
+          operator's answer, and deletes it.
+        properties:
+          spec:
+            description: >-
+              A question about one namespace. The tenon command creates it, waits for the
+              operator's answer, and deletes it.
+            properties:
+              question:
+                description: >-
+                  In no stable format. Ask with tenon explain, tenon policy try or tenon policy
+                  logs.
+                type: string
+            required:
+            - question
+            type: object
+          status:
+            nullable: true
+            properties:
+              answer:
+                default: ""
+                description: Compressed.
+                type: string
+              error:
+                default: ""
+                description: Why there is no answer.
+                type: string
+            type: object
+        required:
+        - spec
+        title: TeamQuery
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -45,8 +45,20 @@
   "TENON_DISABLE_DRY_RUN" $settings.disableDryRun
   "TENON_POLICY_REGISTRIES" (join "," .Values.policyRegistries)
   "TENON_ECR_REGISTRIES" (join "," .Values.ecrRegistries)
+  "TENON_POLICY_KEYS" (ternary "" "/keys/cosign.pub" (empty .Values.policyKeys))
+  "TENON_FARGATE_WEBHOOK" (ternary "" "off" .Values.webhook.fargate)
   "TENON_LOG_LEVEL" .Values.logLevel
 }}
+{{- $annotations := dict "prometheus.io/scrape" "true" "prometheus.io/port" "8080" }}
+{{- $mounts := prepend $controller.extraVolumeMounts (dict "name" "cache" "mountPath" "/cache") }}
+{{- $volumes := prepend .Values.extraVolumes (dict "name" "cache" "emptyDir" (dict)) }}
+{{- if .Values.policyKeys }}
+{{- /* In an annotation, so that new keys restart the pods. */}}
+{{- $_ := set $annotations "tenon.dev/policy-keys" .Values.policyKeys }}
+{{- $item := dict "path" "cosign.pub" "fieldRef" (dict "fieldPath" "metadata.annotations['tenon.dev/policy-keys']") }}
+{{- $mounts = append $mounts (dict "name" "policy-keys" "mountPath" "/keys" "readOnly" true) }}
+{{- $volumes = append $volumes (dict "name" "policy-keys" "downwardAPI" (dict "items" (list $item))) }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}, labels: {{ toJson .Values.additionalLabels }}}
@@ -57,7 +69,7 @@ spec:
   template:
     metadata:
       labels: {{ merge (dict) $own .Values.podLabels .Values.additionalLabels | toJson }}
-      annotations: {{ merge (dict) .Values.podAnnotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "8080") | toJson }}
+      annotations: {{ merge (dict) .Values.podAnnotations $annotations | toJson }}
     spec:
       dnsPolicy: {{ .Values.dnsPolicy }}
       dnsConfig: {{ toJson .Values.dnsConfig }}
@@ -103,8 +115,8 @@ spec:
           {{- /* Fargate wants limits equal to requests. */}}
           resources: {{ ternary (merge (dict "limits" $resources.requests) $resources) $resources $onFargate | toJson }}
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
-          volumeMounts: {{ prepend $controller.extraVolumeMounts (dict "name" "cache" "mountPath" "/cache") | toJson }}
-      volumes: {{ prepend .Values.extraVolumes (dict "name" "cache" "emptyDir" (dict)) | toJson }}
+          volumeMounts: {{ toJson $mounts }}
+      volumes: {{ toJson $volumes }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

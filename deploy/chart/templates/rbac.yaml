@@ -10,7 +10,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: tenon}
 rules:
-  # What decisions read. ConfigMaps hold policies' modules.
+  # What decisions read. ConfigMaps hold policies' modules and data.
   - apiGroups: [""]
     resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, replicationcontrollers, configmaps]
     verbs: [get, list, watch]
@@ -28,6 +28,8 @@ rules:
   {{- if .Values.policyRegistries }}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   {{- end }}
+  - {apiGroups: [tenon.dev], resources: [teamqueries], verbs: [delete]}
+  - {apiGroups: [tenon.dev], resources: [teamqueries/status], verbs: [patch]}
   # Launching and draining.
   - {apiGroups: [tenon.dev], resources: [nodeclaims, decisions], verbs: [create, patch, delete]}
   - apiGroups: [tenon.dev]
@@ -76,6 +78,15 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: tenon-team
-  labels: {rbac.authorization.k8s.io/aggregate-to-admin: "true"}
+  labels: {rbac.authorization.k8s.io/aggregate-to-admin: "true", rbac.authorization.k8s.io/aggregate-to-edit: "true"}
 rules:
   - {apiGroups: [tenon.dev], resources: [teampolicies], verbs: [get, list, watch, create, update, patch, delete]}
+  - {apiGroups: [tenon.dev], resources: [teamqueries], verbs: [get, list, watch, create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tenon-team-view
+  labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: [tenon.dev], resources: [teampolicies], verbs: [get, list, watch]}

@@ -1,7 +1,8 @@
 {{- if or .Values.webhook.fargate .Values.webhook.instances }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
-# It must sort before AWS's 0500-amazon-eks-fargate-mutation. The operator fills in the caBundle.
+# It must sort before AWS's 0500-amazon-eks-fargate-mutation. The operator fills in the caBundle, and for
+# instances the namespaces that have such a policy.
 metadata: {name: 0400-tenon}
 webhooks:
   {{- range $hook, $enabled := .Values.webhook }}
@@ -12,12 +13,11 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 2
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+    {{- if eq $hook "fargate" }}
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, {{ quote $.Release.Namespace }}]}
-        {{- if eq $hook "instances" }}
-        - {key: tenon.dev/enforce-instances, operator: In, values: ["true"]}
-        {{- end }}
+    {{- end }}
     clientConfig: {service: {name: tenon, namespace: {{ quote $.Release.Namespace }}, port: 443, path: /{{ $hook }}}}
   {{- end }}
   {{- end }}

@@ -48,6 +48,9 @@ pub struct Args {
     /// Serve the mutating webhook here, such as 0.0.0.0:8443. Fargate needs it
     #[arg(long, env = "TENON_WEBHOOK_LISTEN", value_name = "ADDRESS")]
     webhook_listen: Option<std::net::SocketAddr>,
+    /// Whether the API server calls the webhook for routes to Fargate, and not only for policies
+    #[arg(long, env = "TENON_FARGATE_WEBHOOK", value_enum, default_value = "on")]
+    fargate_webhook: Switch,
     /// How long a pod may wait for its Fargate node before its workload falls back to other pools
     #[arg(long, env = "TENON_FARGATE_TIMEOUT", value_name = "DURATION", value_parser = interval, default_value = "5m")]
     fargate_timeout: Duration,
@@ -169,7 +172,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
             awaits_resolution: cloud != Cloud::Sim,
             fargate_timeout: args
                 .webhook_listen
-                .filter(|_| cloud != Cloud::Sim)
+                .filter(|_| cloud != Cloud::Sim && args.fargate_webhook == Switch::On)
                 .and(args.fargate_timeout.try_into().ok()),
         },
         namespace: args.sources.namespace,
@@ -182,6 +185,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
             folder: args.sources.policy_dir,
             registries: args.sources.policy_registries,
             role_registries: args.ecr_registries,
+            keys: args.sources.policy_keys.unwrap_or_default(),
             registry_login: None,
             poll: args.policy_poll,
             record_dir: args.record_dir,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use docker_credential::DockerCredential;
-use tenon_policy::sources::oci::Artifact;
+use tenon_policy::sources::{Keys, oci::Artifact};
 use tenon_policy::{Sandbox, SandboxOptions, limits};
 
 use crate::failure::Failure;
@@ -33,6 +33,13 @@ pub struct SourceArgs {
     /// The registries that a cluster's oci:// modules may come from
     #[arg(long, env = "TENON_POLICY_REGISTRIES", value_name = "HOSTS", value_delimiter = ',')]
     pub policy_registries: Vec<String>,
+    /// A file of cosign's public keys. One of them must then have signed each of a cluster's oci:// modules
+    #[arg(long, env = "TENON_POLICY_KEYS", value_name = "FILE", value_parser = keys)]
+    pub policy_keys: Option<Keys>,
+}
+
+fn keys(path: &str) -> Result<Keys, String> {
+    Keys::from_pem(&std::fs::read(path).map_err(|error| format!("cannot read it: {error}"))?)
 }
 
 impl SandboxArgs {

@@ -18,3 +18,8 @@ pub fn block_on<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, S
         .map_err(|error| error.to_string())?
         .block_on(work)
 }
+
+/// Waits for a call to the kubeconfig's cluster.
+pub fn on_cluster<T>(call: impl Future<Output = anyhow::Result<T>>) -> Result<T, crate::failure::Failure> {
+    block_on(async { call.await.map_err(|error| format!("{error:#}")) }).map_err(crate::failure::Failure::Other)
+}

@@ -97,6 +97,7 @@ impl Control {
             .history(&history)
             .unroutable(&unroutable)
             .build();
+        input.leaving = plan_input::leaving_pods(&self.claims, &self.disruptions, &state.cluster);
         input.circumstances.extend(refusals.circumstances());
         let of_displaced = plan_input::circumstances(&displaced, &self.claims, &self.disruptions, state);
         input.circumstances.extend(of_displaced);
@@ -209,6 +210,7 @@ impl Control {
         report::raise_plan_events(plan, deferred, &self.steering, effects, now);
         if scope == Scope::Review {
             report::note_required(plan, node_claims, claims, state, effects, now);
+            report::note_refused_pods(plan, effects, now);
             report::note_holds(plan, node_claims, claims, effects, now);
             reports.note_deadlines(nodes, state, effects, now);
             effects.outbox.forget_old(now);

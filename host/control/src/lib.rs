@@ -19,6 +19,8 @@ mod decide;
 mod decision;
 mod disruption;
 mod effects;
+mod excerpt;
+mod facts;
 mod fargate;
 mod flood;
 mod karpenter;
@@ -38,5 +40,6 @@ pub use crate::command::{Command, DeadlineReport, Entry, Event, Key, NodeEdit, O
 pub use crate::control::{Control, Step};
 pub use crate::decision::{Decision, Skipped};
 pub use crate::effects::Scope;
+pub use crate::excerpt::Excerpt;
 pub use crate::options::Options;
 pub use crate::steering::Nominations;

@@ -178,9 +178,8 @@ impl<'a> Grounds<'a> {
             costs.push((it, found.map(|(cost, _)| cost)));
         }
         if !questions.is_empty() {
-            let namespaces = &self.state.resources.namespaces;
-            let mut objections =
-                self.policies.preview_maintenance(self.now, Reason::Underutilized, &questions, namespaces);
+            let facts = crate::facts::Facts::new(self.state, Default::default());
+            let mut objections = self.policies.preview_maintenance(self.now, Reason::Underutilized, &questions, &facts);
             objections.retain(|it| !it.audit);
             objections.sort_by_key(|it| !it.is_pending);
             for objection in &objections {

@@ -156,10 +156,20 @@ impl Control {
         self.effects.timetable.note_edit(now);
     }
 
+    /// A policy has answered late, or may be asked again after a failure. Pending pods are planned for at once.
+    pub fn note_answers(&mut self, now: Timestamp) {
+        let cluster = &self.state.cluster;
+        if cluster.unbound.groups().flat_map(|(_, pods)| pods).any(|it| cluster.is_provisionable(it)) {
+            self.effects.timetable.plan_by(now);
+        }
+        self.effects.timetable.review_while_fresh(now);
+    }
+
     /// There are other policies now.
     pub fn change_policies(&mut self, now: Timestamp) {
         self.disruptions.forget_promises();
         self.reconsider(now);
+        self.effects.timetable.review_at_once(now);
     }
 
     pub fn change_catalog(&mut self, catalog: Arc<Catalog>, now: Timestamp) {

@@ -18,7 +18,7 @@ pub(crate) fn displaced_pods(claims: &NodeClaims, disruptions: &Disruptions, clu
         let will_need_room = |pod: &&Pod| {
             it.evicts(&pod.id)
                 && !pod.shape.is_node_owned()
-                && !has_successor(pod)
+                && !pod.has_successor()
                 && !disruptions.is_held(&it.claim.name, &pod.id)
         };
         let node = it.node(cluster).map(|node| &node.name).or_else(|| it.missing_node(cluster));
@@ -48,9 +48,14 @@ pub(crate) fn preempting_pods(cluster: &Cluster) -> Vec<Pod> {
     cluster.unbound.groups().flat_map(|(_, pods)| pods).filter_map(as_bound).collect()
 }
 
-/// A controller replaces a pod as soon as it leaves, or starts to end. A StatefulSet waits until it has ended.
-fn has_successor(pod: &Pod) -> bool {
-    (pod.terminating && pod.shape.owner_kind() != Some("StatefulSet")) || pod.shape.is_detached()
+/// The pods that moves under way have yet to evict.
+pub(crate) fn leaving_pods<'a>(claims: &NodeClaims, disruptions: &Disruptions, cluster: &'a Cluster) -> Vec<&'a Pod> {
+    let mut leaving = Vec::new();
+    for it in claims.iter().filter(|it| it.is_leaving() && !is_given_back(it)) {
+        let pods = it.node(cluster).into_iter().flat_map(|node| cluster.reschedulable(&node.name)).map(|it| &it.pod);
+        leaving.extend(pods.filter(|pod| it.evicts(&pod.id) && !disruptions.is_held(&it.claim.name, &pod.id)));
+    }
+    leaving
 }
 
 fn is_given_back(it: &NodeClaimState) -> bool {

@@ -206,6 +206,7 @@ pub(crate) fn note_required(
         }
     }
     for (node, name) in node_claims {
+        claims.note_drift(name, plan.node_facts.get(node).and_then(|it| it.drift.clone()));
         // A pool that is unreadable, or cannot launch, says nothing about its nodes.
         if reasons.contains_key(node) || state.offerings.of_pool(&claims[name].claim.pool).is_some() {
             claims.note_required(name, reasons.get(node).copied(), effects, now);
@@ -241,5 +242,11 @@ pub(crate) fn note_holds(
             let message = format!("The node had to be gone by {deadline:.0}, but is held by {}.", it.by);
             effects.outbox.raise(Event::warning(Subject::Node(it.node.clone()), "Overdue", message), now);
         }
+    }
+}
+
+pub(crate) fn note_refused_pods(plan: &Plan, effects: &mut Effects, now: Timestamp) {
+    for it in &plan.refused_pods {
+        effects.outbox.raise(Event::warning(Subject::Pod(it.pod.clone()), "NodeRefused", it.account()), now);
     }
 }

@@ -108,6 +108,8 @@ pub struct ImageStatus {
     pub variant: Option<ImageVariant>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub root_device: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Moment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -166,7 +168,12 @@ impl ImageStatus {
             ImageVariant::Nvidia => Hardware::Nvidia,
             ImageVariant::Neuron => Hardware::Neuron,
         });
-        Image { id: self.id.as_str().into(), architecture: self.architecture.as_str().into(), hardware }
+        Image {
+            id: self.id.as_str().into(),
+            architecture: self.architecture.as_str().into(),
+            hardware,
+            created_at: self.created_at.map(|at| at.0),
+        }
     }
 }
 

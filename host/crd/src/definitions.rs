@@ -11,6 +11,7 @@ use crate::node_claim::NodeClaim;
 use crate::overlay::NodeOverlay;
 use crate::policy::{PlatformPolicy, TeamPolicy};
 use crate::pool::NodePool;
+use crate::query::TeamQuery;
 
 /// Every CustomResourceDefinition, as YAML documents.
 pub fn definitions() -> String {
@@ -27,6 +28,7 @@ pub fn definitions() -> String {
         Headroom::crd(),
         NodeOverlay::crd(),
         Decision::crd(),
+        TeamQuery::crd(),
     ];
     let document = |definition| {
         let mut value = serde_json::to_value(definition).expect("a definition is plain data");

@@ -29,6 +29,9 @@ pub struct DepartureStatus {
     /// The pods that go now. Absent when all go, and the node after them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pods: Option<Vec<String>>,
+    /// Whether the node takes pods again once those have gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_node: bool,
     /// Replacing, Evicting, or Staged: closed, and waiting until its remaining pods may go.
     pub stage: String,
     /// When the stage began.
@@ -62,6 +65,7 @@ impl From<&DisruptionStatus> for DepartureStatus {
             reason: disruption.reason.to_string(),
             replacements: disruption.replacements.iter().map(NodeClaimName::to_string).collect(),
             pods: disruption.pods.as_ref().map(|pods| pods.iter().map(PodId::to_string).collect()),
+            keeps_node: disruption.keeps_node,
             stage: disruption.stage.as_str().into(),
             since: Moment(disruption.since),
             draining_since: disruption.draining_since.map(Moment),
@@ -76,6 +80,7 @@ impl From<&DepartureStatus> for DisruptionStatus {
             reason: reason(&status.reason),
             replacements: status.replacements.iter().map(|name| name.as_str().into()).collect(),
             pods: status.pods.as_ref().map(|pods| pods.iter().map(|pod| pod.as_str().into()).collect()),
+            keeps_node: status.keeps_node,
             stage: Stage::ALL.into_iter().find(|stage| stage.as_str() == status.stage).unwrap_or(Stage::Staged),
             since: status.since.0,
             draining_since: status.draining_since.map(|since| since.0),

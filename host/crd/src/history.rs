@@ -38,7 +38,7 @@ pub fn read_history(value: &Value) -> Result<History, FieldError> {
     }
     let Stored { pools, evictions } = typed(value)?;
     let mut recent_evictions: Vec<Eviction> =
-        evictions.into_iter().map(|(namespace, owner, at)| Eviction { namespace, owner, at }).collect();
+        evictions.into_iter().map(|(namespace, owner, at)| Eviction { namespace, owner, at, shape: None }).collect();
     recent_evictions.sort_by_key(|it| it.at);
     Ok(History { recent_evictions, pools, ..History::default() })
 }

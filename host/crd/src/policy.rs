@@ -8,7 +8,7 @@ use tenon_k8s::limits::check_selectors;
 use tenon_k8s::{FieldError, LabelSelector};
 use tenon_model::{PolicyId, PolicySpec, Selector};
 
-use crate::common::StatusCondition;
+use crate::common::{Moment, StatusCondition};
 
 macro_rules! policy_kind {
     ($name:ident, $kind:tt, $short:tt, $doc:tt, [$($scope:tt)*], { $($own:tt)* }) => {
@@ -40,6 +40,10 @@ macro_rules! policy_kind {
             /// Secrets with credentials for an oci:// module, in the policy's namespace (the operator's, for a PlatformPolicy).
             #[serde(default)]
             pub image_pull_secrets: Vec<SecretName>,
+            /// ConfigMaps whose entries the module is given, in the policy's namespace (the operator's, for a PlatformPolicy). A later one wins a key.
+            #[serde(default)]
+            #[schemars(length(max = 16))]
+            pub data_from: Vec<DataSource>,
             $($own)*
         }
 
@@ -48,8 +52,12 @@ macro_rules! policy_kind {
                 let pod_selector = self.pod_selector.as_ref().map(LabelSelector::selector).unwrap_or_default();
                 check_selectors([&pod_selector].into_iter())
                     .map_err(|why| FieldError::new("spec.podSelector", format!("{why}; shorten them")))?;
+                if self.data_from.len() > 16 {
+                    return Err(FieldError::new("spec.dataFrom", "it names more than 16 ConfigMaps; merge some"));
+                }
                 Ok(PolicySpec {
                     id,
+                    data_from: self.data_from.iter().map(|source| source.config_map.as_str().into()).collect(),
                     module: self.module.parse().map_err(|message: String| FieldError::new("spec.module", message))?,
                     config: Value::Object(self.config.clone()).to_string().into(),
                     pod_selector,
@@ -103,12 +111,34 @@ pub struct SecretName {
     pub name: String,
 }
 
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct DataSource {
+    pub config_map: String,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct PolicyNote {
+    /// When the policy first said so.
+    pub at: Moment,
+    pub text: String,
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct PolicyStatus {
     /// The version that answers questions. It is the last that loaded, which may be older than the spec.
     pub live: Option<LiveVersion>,
     pub conditions: Vec<StatusCondition>,
+    /// The live version's last 20 distinct log lines.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub logs: Vec<PolicyNote>,
+    /// Its last answers, for up to 10 workloads and hooks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<PolicyNote>,
+    /// Its last 10 distinct failures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<PolicyNote>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -119,6 +149,9 @@ pub struct LiveVersion {
     pub digest: String,
     /// The config, as JSON.
     pub config: String,
+    /// The SHA-256 of its entries from dataFrom, if it has any.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub data: String,
     /// The name and version that the module declares.
     pub name: String,
     pub version: String,

@@ -63,7 +63,7 @@ pub fn scrub(object: &Value, keeps_annotations: bool) -> Value {
         }
         "NodeClaim" => "spec status".into(),
         kind if kind.ends_with("NodeClass") && object["apiVersion"] == "tenon.dev/v1" => "spec status".into(),
-        "ConfigMap" => "binaryData".into(),
+        "ConfigMap" => "binaryData data".into(),
         "Namespace" => String::new(),
         // Pools, classes, policies and the like, whose specs are all settings.
         _ => "spec".into(),

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tenon_model::{
     Effect, HostPort, Mark, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Selector, Shape,
-    Text, Toleration, Volume,
+    Text, Toleration, Volume, keys,
 };
 
 use crate::admission::{Container, Draft, Extras, Role};
@@ -15,6 +15,9 @@ use crate::limits;
 use crate::meta::{Interner, Meta};
 use crate::scalars::{ResourceList, StringMap, resources};
 use crate::selectors::equalities;
+
+/// The webhook names the family, the type, the capacity type and the zone.
+const MOST_POLICY_LABELS: usize = 4;
 
 #[derive(Deserialize)]
 pub struct PodManifest {
@@ -287,10 +290,18 @@ impl PodTemplate {
 impl PodSpec {
     fn draft(&self, metadata: &Meta, namespace: &str, owner: Option<String>, interner: &mut Interner) -> Draft {
         let (namespace, labels) = (interner.text(namespace), interner.labels(&metadata.labels));
+        let annotations = interner.labels(&metadata.annotations);
         let is_bound = self.node_name.as_deref().is_some_and(|name| !name.is_empty());
         let mut constraints =
             self.constraints(&Owner { namespace: &namespace, labels: &labels, is_bound }, &metadata.name);
         constraints.breaks_on_fargate = self.why_broken_on_fargate(metadata);
+        let added = annotations.get(keys::POLICY_AFFINITY).into_iter().flat_map(|labels| labels.split(','));
+        constraints.policy_labels = added.take(MOST_POLICY_LABELS).map(Text::from).collect();
+        // Its successor gets what its policies say by then.
+        if is_bound && !constraints.policy_labels.is_empty() {
+            constraints.node_affinity = constraints.own_node_affinity().into_owned();
+            constraints.policy_labels.clear();
+        }
         let has_too_many_resources = limits::has_too_many_resources(self.resource_lists());
         let excess =
             limits::drop_excess(&mut constraints).or(has_too_many_resources.then_some(limits::TOO_MANY_RESOURCES));
@@ -328,7 +339,7 @@ impl PodSpec {
             namespace,
             owner: owner.map(|owner| interner.text(&owner)),
             labels,
-            annotations: interner.labels(&metadata.annotations),
+            annotations,
             constraints: interner.constraints(constraints),
             containers: starters.chain(self.containers.iter().map(|spec| container(spec, Role::App))).collect(),
             priority: self.priority,

@@ -31,7 +31,7 @@ use crate::workloads::{StatedWorkloads, borrowed_template};
 pub struct Input {
     pub catalog: Catalog,
     pub policies: BTreeMap<PolicyId, (PolicySpec, Origin)>,
-    /// By `namespace/name`: each ConfigMap's `binaryData`, still in base64.
+    /// By `namespace/name`: each ConfigMap's `data`, and its `binaryData` still in base64.
     pub config_maps: BTreeMap<Text, Value>,
     pub warnings: Vec<String>,
     /// When it was taken, if the input has a cluster's snapshot.
@@ -236,8 +236,8 @@ impl Input {
                 self.resources.apply(change);
                 repeated
             }
-            None if value["kind"] == "ConfigMap" && value.get("binaryData").is_some() => {
-                self.config_maps.insert(id(), value["binaryData"].clone()).is_some()
+            None if value["kind"] == "ConfigMap" => {
+                self.config_maps.insert(id(), crate::simulation::entries_of(value)).is_some()
             }
             Some(Object::Admission) => false,
             None if autoscaler::is_autoscaler(value) => self.workloads.add_autoscaler(value).map(|()| false)?,
@@ -382,7 +382,7 @@ impl Input {
                 reader: &mut self.reader,
                 catalog: &self.catalog,
                 meek_classes: self.kept.meek_classes.clone(),
-                modules: self.policies.iter().map(|(id, (spec, _))| (id.clone(), spec.module.clone())).collect(),
+                policies: self.policies.keys().cloned().collect(),
                 warnings: Vec::new(),
             };
             let read = read_scenario(document, cluster, workloads, &mut library);

@@ -13,7 +13,7 @@ mod trace;
 mod workloads;
 
 pub use crate::cluster::Cluster;
-pub use crate::files::{Origin, Source, read_document};
+pub use crate::files::{Origin, Source, read_document, read_values};
 pub use catalog::{embedded_catalog, read_catalog, write_catalog};
 pub use difference::{ChangedField, Difference, differences};
 pub use error::InputError;

@@ -81,7 +81,8 @@ impl Writer {
     fn constraints(&mut self, constraints: &SchedulingConstraints) {
         let SchedulingConstraints {
             node_selector,
-            node_affinity,
+            node_affinity: _,
+            policy_labels: _,
             node_preferences,
             tolerations,
             topology_constraints,
@@ -92,7 +93,10 @@ impl Writer {
             unsupported,
         } = constraints;
         self.selector(node_selector);
-        self.optional(node_affinity.as_ref(), |out, terms| out.list(terms.0.iter(), Self::selector));
+        // A pod must have its predecessor's digest, whatever its policies have come to refuse.
+        self.optional((*constraints.own_node_affinity()).as_ref(), |out, terms| {
+            out.list(terms.0.iter(), Self::selector)
+        });
         self.list(node_preferences.iter(), |out, (weight, term)| {
             out.bytes(weight.to_le_bytes());
             out.selector(term);
@@ -215,6 +219,7 @@ mod tests {
         let toleration = |effect| Toleration { key: "gpu".into(), value: Some("yes".into()), effect };
         let effects = [None, Some(Effect::NoSchedule), Some(Effect::PreferNoSchedule), Some(Effect::NoExecute)];
         let constraints = SchedulingConstraints {
+            policy_labels: Vec::new(),
             node_selector: selector.clone(),
             node_affinity: Some(AnyOf(vec![selector.clone()])),
             node_preferences: vec![(10, selector.clone())],

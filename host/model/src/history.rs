@@ -1,11 +1,12 @@
 //! What the planner remembers from one review to the next. It survives a restart, and is part of a snapshot.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Node, NodeName, NodePoolName, PodId, PodUid, Text};
+use crate::{Node, NodeName, NodePoolName, PodId, PodUid, Shape, Text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
@@ -35,9 +36,24 @@ pub struct PoolHistory {
     pub promises: Promises,
     /// The nodes that would go first. The others have the default standing.
     pub nodes: BTreeMap<NodeName, Standing>,
+    /// By `namespace/owner`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub corrections: BTreeMap<Text, Correction>,
     /// When a cheaper replacement for each node was last sought in vain. It only saves time, so it is not stored.
     #[serde(skip)]
     pub searched_in_vain: BTreeMap<NodeName, Timestamp>,
+}
+
+/// The moves of one workload's pods off nodes that its policies refuse.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Correction {
+    /// Of the policies that refused. Under others, the pods may be moved afresh.
+    pub revision: Text,
+    pub first_at: Timestamp,
+    pub last_at: Timestamp,
+    /// The successors that kube-scheduler has put on such nodes again. Moving them would be a loop.
+    pub returned: BTreeSet<PodId>,
 }
 
 /// The highest figures from `since` until the next peak's.
@@ -83,8 +99,11 @@ pub struct Standing {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Eviction {
     pub namespace: Text,
+    /// `Pod/NAME` for a pod that has none.
     pub owner: Text,
     pub at: Timestamp,
+    /// It is not stored. Without it, the eviction counts for every policy of its namespace.
+    pub shape: Option<Arc<Shape>>,
 }
 
 /// The evictions as they are stored for the controller's next run.

@@ -34,7 +34,9 @@ pub struct PlanInput<'a> {
     /// The pods that want a node, and those that stand for headroom. Those that a move under way will evict are here
     /// too, and are `ready`.
     pub pending: Vec<&'a Pod>,
-    /// For the few of them that are not planned by their shape alone.
+    /// The pods that moves under way have yet to evict.
+    pub leaving: Vec<&'a Pod>,
+    /// For the few pending pods that are not planned by their shape alone.
     pub circumstances: BTreeMap<&'a PodId, Circumstances>,
     /// The pod that each DaemonSet would add to a new node.
     pub daemons: Vec<&'a Shape>,
@@ -199,6 +201,7 @@ impl<'a> PlanInputBuilder<'a> {
             node_claims,
             bound,
             pending,
+            leaving: Vec::new(),
             circumstances: BTreeMap::new(),
             daemons: resources.daemons.values().map(|shape| &**shape).collect(),
             pod_templates: &resources.templates,

@@ -160,3 +160,6 @@ pub fn is_boot_taint(key: &str) -> bool {
     ];
     KEYS.contains(&key) || key.starts_with("readiness.k8s.io/")
 }
+
+/// On a pod: the labels, separated by commas, for which the webhook has added to its node affinity.
+pub const POLICY_AFFINITY: &str = "tenon.dev/policy-affinity";

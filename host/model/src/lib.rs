@@ -10,6 +10,7 @@ mod catalog;
 mod cluster_resources;
 mod digest;
 mod disruption;
+mod facts;
 mod headroom;
 mod history;
 mod ids;
@@ -27,6 +28,7 @@ mod overlay;
 mod plan;
 mod pod;
 mod policy;
+mod policy_affinity;
 mod pool;
 mod prerequisites;
 mod reason;
@@ -52,7 +54,9 @@ pub use digest::template_digest;
 pub use disruption::{
     Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Pause, PodBudget, Portion,
 };
+pub use facts::{ClusterFacts, DRIFT_CAUSES, DriftFacts, NodeFacts, Replicas};
 pub use headroom::{headroom_pods, is_headroom};
+pub use history::Correction;
 pub use history::{
     Eviction, EvictionLog, History, IntendedEviction, Peak, PoolHistories, PoolHistory, Promises, Standing,
 };
@@ -74,15 +78,17 @@ pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
 pub use openings::{Forecast, Openings};
 pub use overlay::{NodeOverlay, PriceChange};
+pub use plan::RefusedPod;
 pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, UnfitDaemonSet, Unschedulable};
 pub use pod::{
     CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,
     TopologyConstraintKind, Volume,
 };
 pub use policy::{
-    ANSWER_PENDING, Audit, Disturbed, ModuleSource, NoPolicies, Objection, Policies, PolicyId, PolicySpec,
-    PoolSelection, PoolSelections, Priced, PricedNode, Proposal,
+    ANSWER_PENDING, Audit, Disturbed, EvictionLimit, ModuleSource, NoPolicies, Objection, Policies, PolicyData,
+    PolicyId, PolicySpec, PoolSelection, PoolSelections, Priced, PricedNode, Proposal, Score,
 };
+pub use policy_affinity::refused_labels;
 pub use pool::{ClassRef, LauncherKind, NodeClass, Pool, Site};
 pub use prerequisites::Prerequisites;
 pub use reason::Reason;

@@ -184,6 +184,8 @@ pub struct DisruptionStatus {
     pub replacements: Vec<NodeClaimName>,
     /// The pods that go now, when others stay. `None` when all go, and the node after them.
     pub pods: Option<Vec<PodId>>,
+    /// Whether the node takes pods again once those have gone.
+    pub keeps_node: bool,
     pub stage: Stage,
     /// When the stage began.
     pub since: Timestamp,

@@ -18,6 +18,8 @@ pub struct Plan {
     pub shortfalls: Vec<Shortfall>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unfit_daemon_sets: Vec<UnfitDaemonSet>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused_pods: Vec<RefusedPod>,
     pub audits: Vec<Audit>,
     pub cost_per_hour: CostPerHour,
     /// What is really paid, with the capacity that is billed whether or not it is used.
@@ -32,6 +34,9 @@ pub struct Plan {
     /// For each of those that counts as drifted, why.
     #[serde(skip)]
     pub drifts: Vec<(NodeName, Text)>,
+    /// What policies were told of the nodes that pods must leave.
+    #[serde(skip)]
+    pub node_facts: std::collections::BTreeMap<NodeName, crate::NodeFacts>,
     /// The nodes that are not consolidated yet, with when they will have been quiet for long enough.
     #[serde(skip)]
     pub unsettled: Vec<(NodeName, jiff::Timestamp)>,
@@ -107,6 +112,30 @@ pub struct Disruption {
     pub savings_per_hour: f64,
     /// Whether some pods stay until they may go, and the node with them.
     pub staged: bool,
+    /// Whether the others stay for good, since only the pods that a policy refuses there are to leave.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_nodes: bool,
+}
+
+/// A pod that runs on a node that one of its policies refuses.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RefusedPod {
+    pub pod: PodId,
+    pub node: NodeName,
+    pub policy: Text,
+    pub reason: Text,
+    /// Why it is not being moved, if it is not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stays_because: Option<Text>,
+}
+
+impl RefusedPod {
+    /// In sentences about the pod.
+    pub fn account(&self) -> String {
+        let fate = self.stays_because.as_ref().map_or("It is being moved".into(), |why| format!("It stays, as {why}"));
+        format!("{} refuses its node {}: {}. {fate}.", self.policy, self.node, self.reason)
+    }
 }
 
 /// The nodes that a fixed-size pool lacks and cannot launch.

@@ -1,10 +1,13 @@
 //! Pods, reduced to what decisions need. Pods made from one template share a [`Shape`].
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{AnyOf, Labels, Mark, NodeName, PodId, PodUid, Resources, Selector, Text, Toleration, keys};
+use crate::{
+    AnyOf, Condition, Labels, Mark, NodeName, PodId, PodUid, Requirement, Resources, Selector, Text, Toleration, keys,
+};
 
 pub const CLAIMED_BY_FARGATE: &str = "Fargate's scheduler has claimed it";
 
@@ -24,6 +27,11 @@ pub struct Pod {
 impl Pod {
     pub fn pending(id: PodId, shape: Arc<Shape>) -> Self {
         Self { id, shape, node: None, started_at: None, ready: false, terminating: false, is_initializing: false }
+    }
+
+    /// A controller replaces a pod as soon as it leaves, or starts to end. A StatefulSet waits until it has ended.
+    pub fn has_successor(&self) -> bool {
+        (self.terminating && self.shape.owner_kind() != Some("StatefulSet")) || self.shape.is_detached()
     }
 
     /// Whether kube-scheduler is ending pods for it, among `others` on the node that it is nominated for.
@@ -124,6 +132,8 @@ impl Shape {
 pub struct SchedulingConstraints {
     pub node_selector: Selector,
     pub node_affinity: Option<AnyOf>,
+    /// The labels for which Tenon's webhook has added a `NotIn` to each of its terms. Only a pending pod has any.
+    pub policy_labels: Vec<Text>,
     /// Preferred node affinity terms with their weights, heaviest first.
     pub node_preferences: Vec<(u32, Selector)>,
     pub tolerations: Vec<Toleration>,
@@ -139,6 +149,23 @@ pub struct SchedulingConstraints {
 }
 
 impl SchedulingConstraints {
+    /// The node affinity as the pod's owner wrote it, and as its successor will start with.
+    pub fn own_node_affinity(&self) -> Cow<'_, Option<AnyOf>> {
+        if self.policy_labels.is_empty() {
+            return Cow::Borrowed(&self.node_affinity);
+        }
+        let mut affinity = self.node_affinity.clone();
+        for term in affinity.iter_mut().flat_map(|terms| &mut terms.0) {
+            for key in &self.policy_labels {
+                let is_added = |it: &Requirement| it.key == *key && matches!(it.condition, Condition::NotIn(_));
+                if let Some(position) = term.0.iter().rposition(is_added) {
+                    term.0.remove(position);
+                }
+            }
+        }
+        Cow::Owned(affinity.filter(|terms| terms.0.iter().any(|term| !term.0.is_empty())))
+    }
+
     pub fn has_preferences(&self) -> bool {
         !self.node_preferences.is_empty() || self.topology_constraints.iter().any(|rule| rule.weight.is_some())
     }

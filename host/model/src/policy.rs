@@ -1,5 +1,6 @@
 //! Policies: the resources that name them, and the questions that the planner puts to them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Eviction, Forecast, NamespaceLabels, NodeName, NodePoolName, Pod, PoolOfferings, Reason, Selector, Shape, Text,
+    ClusterFacts, Eviction, Forecast, NodeName, NodePoolName, Pod, PoolOfferings, Reason, Selector, Shape, Text,
 };
 
 /// A TeamPolicy or a PlatformPolicy.
@@ -28,7 +29,20 @@ pub struct PolicySpec {
     pub audit: bool,
     /// Secrets, in the policy's namespace, with credentials for an `oci://` module.
     pub pull_secrets: Vec<Text>,
+    /// ConfigMaps, in the policy's namespace. A later one wins a key.
+    pub data_from: Vec<Text>,
 }
+
+impl PolicySpec {
+    pub fn governs(&self, shape: &Shape, cluster: &dyn ClusterFacts) -> bool {
+        self.id.namespace.as_ref().is_none_or(|own| *own == shape.namespace)
+            && self.pod_selector.matches(&shape.labels)
+            && self.namespace_selector.matches_by(|key| cluster.namespaces().get(&shape.namespace, key))
+    }
+}
+
+/// The entries of a policy's `dataFrom` ConfigMaps.
+pub type PolicyData = BTreeMap<String, String>;
 
 /// Platform policies sort first, as they are asked first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -96,6 +110,24 @@ pub struct PoolSelection {
     /// The tier of each of the pool's offerings, lowest preferred. `None` when the policy has not
     /// answered, and its pods must wait.
     pub tiers: Option<Vec<u16>>,
+    /// One for each of the pool's offerings, if the policy gave any.
+    pub scores: Option<Vec<Score>>,
+    /// It changes with the policy's module, config or data.
+    pub revision: u64,
+}
+
+/// What an offering is worth to a workload, as a multiple of what another with the score 1 is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Score(u32);
+
+impl Score {
+    pub fn new(value: f32) -> Option<Self> {
+        (value.is_finite() && value > 0.0).then(|| Self(value.to_bits()))
+    }
+
+    pub fn get(self) -> f64 {
+        f32::from_bits(self.0).into()
+    }
 }
 
 impl PoolSelection {
@@ -123,7 +155,7 @@ pub struct Objection {
 pub const ANSWER_PENDING: &str = "its answer is still being computed";
 
 /// A node in a proposed consolidation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PricedNode {
     /// Empty for a node that is yet to be launched.
     pub name: NodeName,
@@ -143,7 +175,23 @@ pub struct Proposal<'a> {
     pub added: &'a [PricedNode],
     pub savings_per_hour: f64,
     pub pods: &'a [Disturbed<'a>],
+    /// Where each of the pods is to go.
+    pub destinations: &'a [PricedNode],
     pub recent_evictions: &'a [Eviction],
+    /// The pods of other moves, that are approved or under way.
+    pub leaving: &'a [&'a Pod],
+}
+
+/// A policy's limit on the evictions in one namespace.
+#[derive(Clone, Debug)]
+pub struct EvictionLimit {
+    pub policy: PolicyId,
+    pub audit: bool,
+    pub pods: Selector,
+    /// Empty for every pool.
+    pub pools: Vec<NodePoolName>,
+    /// The error stands in for an answer that the policy has not given.
+    pub per_hour: Result<u32, Objection>,
 }
 
 /// The offerings to plan with, and what audited pricing policies would have done to them.
@@ -161,12 +209,26 @@ pub trait Policies {
         Priced { offered: offered.clone(), audits: Vec::new(), unpriced: None }
     }
 
+    /// Whether any policy may refuse an offering.
+    fn filters_instances(&self) -> bool {
+        false
+    }
+
+    /// Whether any policy may state a limit.
+    fn states_limits(&self) -> bool {
+        false
+    }
+
+    fn eviction_limits(&self, _namespace: &Text, _cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
+        Vec::new()
+    }
+
     /// The selections for each shape, or `None` when no shape has any. Equal selections share one allocation.
     fn select_instances(
         &self,
         _pool_offerings: &[Arc<PoolOfferings>],
         _shapes: &[&Shape],
-        _namespaces: &NamespaceLabels,
+        _cluster: &dyn ClusterFacts,
     ) -> Option<Vec<PoolSelections>> {
         None
     }
@@ -176,7 +238,7 @@ pub trait Policies {
         _now: Timestamp,
         _reason: Reason,
         _pods: &[Disturbed<'_>],
-        _namespaces: &NamespaceLabels,
+        _cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
         Vec::new()
     }
@@ -187,9 +249,9 @@ pub trait Policies {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        self.check_maintenance(now, reason, pods, namespaces)
+        self.check_maintenance(now, reason, pods, cluster)
     }
 
     /// What `check_maintenance` will say in the coming days. Pods that no forecast names may go at any time.
@@ -198,7 +260,7 @@ pub trait Policies {
         _now: Timestamp,
         _reason: Reason,
         _pods: &[Disturbed<'_>],
-        _namespaces: &NamespaceLabels,
+        _cluster: &dyn ClusterFacts,
     ) -> Vec<Forecast> {
         Vec::new()
     }
@@ -207,7 +269,7 @@ pub trait Policies {
         &self,
         _now: Timestamp,
         _proposal: &Proposal<'_>,
-        _namespaces: &NamespaceLabels,
+        _cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
         Vec::new()
     }

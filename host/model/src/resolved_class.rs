@@ -34,6 +34,7 @@ pub struct Image {
     pub architecture: Text,
     /// `None` for an image that the user chose, which is taken to suit any hardware.
     pub hardware: Option<Hardware>,
+    pub created_at: Option<Timestamp>,
 }
 
 /// What an image must have drivers for.

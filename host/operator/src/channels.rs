@@ -13,8 +13,8 @@ pub(crate) type Visitor = Box<dyn FnOnce(&mut Control, Timestamp) + Send>;
 pub(crate) enum Signal {
     Ended(Key, Outcome),
     Visit(Visitor),
-    /// The same policies may now answer differently.
-    Reconsider,
+    /// A policy has answered late, or may be asked again after a failure.
+    Answered,
 }
 
 /// The way to the controller from other tasks.

@@ -20,6 +20,7 @@ use crate::execute::Executor;
 use crate::health::HEALTH;
 use crate::kind::Kind;
 use crate::metrics::METRICS;
+use crate::policies::PATIENCE;
 use crate::watch::Watched;
 
 /// The wall clock can jump, and a suspended machine's timers do not follow it.
@@ -163,7 +164,7 @@ impl<L: Launcher> Engine<L> {
             Signal::Ended(key, outcome) => self.control.acknowledge(&key, outcome, now),
             Signal::Visit(visit) if self.unsynced == 0 => visit(&mut self.control, now),
             Signal::Visit(_) => {}
-            Signal::Reconsider => self.control.reconsider(now),
+            Signal::Answered => self.control.note_answers(now),
         }
     }
 
@@ -171,7 +172,7 @@ impl<L: Launcher> Engine<L> {
     fn step(&mut self) -> Timestamp {
         let Some(policies) = self.policies.as_deref().filter(|_| self.unsynced == 0) else { return Timestamp::MAX };
         let started = Instant::now();
-        let step = self.control.step(policies, Timestamp::now());
+        let step = self.control.step(&policies.within(PATIENCE), Timestamp::now());
         METRICS.last_step.set(Timestamp::now().as_second());
         METRICS.count_nominations(step.nominations);
         if let Some(decision) = step.decision {

@@ -30,7 +30,8 @@ pub(crate) async fn load(client: &Client, namespace: &str) -> anyhow::Result<Evi
     let map = Kind::CONFIG_MAP.api(client, Some(namespace)).get_opt(NAME).await;
     let map = map.with_context(|| format!("cannot read ConfigMap {namespace}/{NAME}"))?;
     let data = map.as_ref().map_or(&Value::Null, |map| &map.data["data"]);
-    let eviction = |(namespace, owner, at): Row| Eviction { namespace: namespace.into(), owner: owner.into(), at };
+    let eviction =
+        |(namespace, owner, at): Row| Eviction { namespace: namespace.into(), owner: owner.into(), at, shape: None };
     let intent = |(pod, uid, row): (String, String, Row)| IntendedEviction {
         pod: pod.into(),
         uid: uid.into(),

@@ -44,6 +44,9 @@ impl Kind {
     /// A cluster whose CRDs are those of the first release lacks it.
     pub const OVERLAY: Self = kind(TENON, "NodeOverlay", "nodeoverlays");
 
+    /// Likewise.
+    pub const TEAM_QUERY: Self = kind(TENON, "TeamQuery", "teamqueries");
+
     pub const POLICIES: [Self; 2] = [Self::TEAM_POLICY, Self::PLATFORM_POLICY];
 
     pub const CLASSES: [(Self, LauncherKind); 3] = [

@@ -43,6 +43,7 @@ impl LastDecision {
         }
         let reviewed = &review.unwrap_or(last).plan;
         (plan.held, plan.audits) = (reviewed.held.clone(), reviewed.audits.clone());
+        plan.refused_pods.clone_from(&reviewed.refused_pods);
         Self {
             at: last.at,
             reviewed_at: review.map(|review| review.at),
@@ -77,10 +78,11 @@ impl LastDecision {
             list.drain(most.min(list.len())..).len()
         }
         let mut deferred = Vec::from_iter(std::mem::take(&mut self.deferred));
-        let Plan { launches, placements, unschedulable, disruptions, held, audits, .. } = &mut self.plan;
+        let Plan { launches, placements, unschedulable, disruptions, held, audits, refused_pods, .. } = &mut self.plan;
         let of_pods = [cut(launches, most), cut(placements, most), cut(unschedulable, most), cut(&mut deferred, most)];
         let of_nodes = [cut(disruptions, most), cut(held, most), cut(&mut self.required, most)];
-        let others = [cut(audits, most), cut(&mut self.drifts, most), cut(&mut self.unsettled, most)];
+        let others =
+            [cut(audits, most), cut(refused_pods, most), cut(&mut self.drifts, most), cut(&mut self.unsettled, most)];
         self.omitted += of_pods.iter().chain(&of_nodes).chain(&others).sum::<usize>();
         self.deferred = deferred.into_iter().collect();
     }

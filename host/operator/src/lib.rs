@@ -20,6 +20,7 @@ mod metrics;
 mod mirror;
 mod packing;
 mod policies;
+mod queries;
 mod sim;
 mod smoke_test;
 mod uninstall;
@@ -51,6 +52,7 @@ use crate::leader::Election;
 use crate::metrics::METRICS;
 pub use crate::mirror::{Mirror, karpenters_resources};
 pub use crate::policies::PolicyOptions;
+pub use crate::queries::{Proposal, TeamQuestion, ask_operator, is_confined, policy_status};
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
 pub use crate::smoke_test::SmokeTest;
@@ -123,14 +125,15 @@ async fn run<L: Launcher>(
         (latest::channel(Decisions::default()), latest::channel(None));
     let (signal, mut signals) = mpsc::unbounded_channel();
     let home = Home { client: client.clone(), namespace: namespace.clone(), term: term.clone() };
-    let policies = policies::run(
+    let controller = Controller(signal.clone());
+    let (loader, policies) = policies::start(
         home.clone(),
         options.policies,
         events.clone(),
         decisions.clone(),
-        signal.clone(),
+        controller.clone(),
         publish_policies,
-    );
+    )?;
     let webhook = options.webhook.map(|at| webhook::serve(at, home.clone(), catalogs.clone(), live_policies.clone()));
     let webhook = async {
         match webhook {
@@ -152,7 +155,20 @@ async fn run<L: Launcher>(
         let evictions = HEALTH.waiting(NO_ANSWER, evictions::load(&client, &namespace)).await?;
         let pools = HEALTH.waiting(NO_ANSWER, history::load(&client, &namespace)).await?;
         health::spawn("stores the last decision", decision_store::keep(home.clone(), decisions.clone()));
-        let cloud = start_cloud(&home, &Controller(signal.clone()), decisions);
+        let cloud = start_cloud(&home, &controller, decisions.clone());
+        if !HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::TEAM_QUERY])).await?.is_empty() {
+            let (home, policies, planning) = (home.clone(), live_policies.clone(), options.control.planning);
+            let desk = queries::Desk {
+                home,
+                controller,
+                decisions,
+                policies,
+                loader,
+                planning,
+                excerpt_turn: Default::default(),
+            };
+            health::spawn("answers teams' queries", queries::serve(desk));
+        }
         let mut optional = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
         optional.extend(HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::OVERLAY])).await?);
         let catalog = HEALTH

@@ -113,7 +113,10 @@ impl Mirror {
         let policies = self.objects.iter().filter(|(key, _)| is_policy(key.1)).map(|(_, text)| text.parse());
         let policies: Vec<Value> = policies.collect::<Result<_, _>>()?;
         let module = |policy: &Value| policy["spec"]["module"].as_str().unwrap_or_default().to_owned();
-        let keeps_annotations = policies.iter().any(|policy| !module(policy).starts_with("builtin:"));
+        let may_read_annotations = |policy: &Value| {
+            !module(policy).starts_with("builtin:") || policy["spec"]["config"].to_string().contains("annotations")
+        };
+        let keeps_annotations = policies.iter().any(may_read_annotations);
 
         let spec = self.header().await;
         let header = json!({ "apiVersion": "tenon.dev/v1", "kind": "Snapshot", "metadata": { "name": "cluster" }, "spec": spec });
@@ -124,19 +127,27 @@ impl Mirror {
         }
         let mut maps: BTreeMap<(&str, String), Value> = BTreeMap::new();
         for policy in &policies {
-            let module = module(policy);
-            let Some((name, key)) = module.strip_prefix("configmap:").and_then(|it| it.split_once('/')) else {
-                continue;
-            };
             let namespace = policy["metadata"]["namespace"].as_str().unwrap_or(&self.namespace);
             // One that is missing or forbidden shows as a policy that cannot be loaded.
-            if let Ok(map) = Kind::CONFIG_MAP.api(&self.client, Some(namespace)).get(name).await {
-                maps.entry((namespace, name.into())).or_default()[key] = map.data["binaryData"][key].clone();
+            let api = Kind::CONFIG_MAP.api(&self.client, Some(namespace));
+            if let Some((name, key)) = module(policy).strip_prefix("configmap:").and_then(|it| it.split_once('/'))
+                && let Ok(map) = api.get(name).await
+            {
+                maps.entry((namespace, name.into())).or_default()["binaryData"][key] =
+                    map.data["binaryData"][key].clone();
+            }
+            for name in
+                policy["spec"]["dataFrom"].as_array().into_iter().flatten().filter_map(|it| it["configMap"].as_str())
+            {
+                if let Ok(map) = api.get(name).await {
+                    maps.entry((namespace, name.into())).or_default()["data"] = map.data["data"].clone();
+                }
             }
         }
-        items.extend(maps.into_iter().map(|((namespace, name), data)| {
-            let metadata = json!({ "namespace": namespace, "name": name });
-            json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "binaryData": data }).to_string()
+        items.extend(maps.into_iter().map(|((namespace, name), mut map)| {
+            (map["apiVersion"], map["kind"]) = ("v1".into(), "ConfigMap".into());
+            map["metadata"] = json!({ "namespace": namespace, "name": name });
+            map.to_string()
         }));
         Ok(format!("{{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n{}\n]}}\n", items.join(",\n")))
     }

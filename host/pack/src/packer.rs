@@ -21,10 +21,19 @@ pub struct Packer {
     loads: Vec<Load>,
     waiting: Vec<u32>,
     kin: Vec<Kin>,
+    /// For the groups that value offerings by other prices than their own.
+    weighted: Vec<(usize, Arc<[f64]>)>,
     premium: f64,
     size_limit: Option<SizeLimit>,
     bins: Vec<Bin>,
     quotas: Quotas,
+}
+
+/// The prices by which nodes are chosen.
+enum Pricing<'p> {
+    Own,
+    Weighted(&'p [f64]),
+    Scarcity(Vec<f64>),
 }
 
 /// The outcome of opening nodes for the waiting pods.
@@ -43,6 +52,7 @@ impl Packer {
             loads: Vec::new(),
             waiting: Vec::new(),
             kin: Vec::new(),
+            weighted: Vec::new(),
             premium: 0.0,
             size_limit: None,
             bins: Vec::new(),
@@ -79,6 +89,17 @@ impl Packer {
         self.kin[group] = kin;
     }
 
+    /// Has the newest group's nodes chosen by these prices. Groups that share them are packed together, and before others.
+    pub fn weigh(&mut self, group: usize, prices: Option<Arc<[f64]>>) {
+        self.weighted.extend(prices.map(|prices| (group, prices)));
+    }
+
+    /// The prices by which a bin's offering is chosen, unless they are the offerings' own.
+    pub fn weighted_prices(&self, bin: usize) -> Option<&[f64]> {
+        let of_group = |&(group, _): &(usize, u32)| self.weighted.binary_search_by_key(&group, |it| it.0).ok();
+        self.bins[bin].contents.iter().find_map(of_group).map(|position| &*self.weighted[position].1)
+    }
+
     /// Adds a group of one that has a node to itself, and says whether the quotas allow that.
     pub fn add_bin(&mut self, load: Load, offering: usize) -> bool {
         let charges = self.offerings.charges(offering);
@@ -107,13 +128,15 @@ impl Packer {
     /// Packs the groups added since the last call, and returns the pods that found no place.
     pub fn pack(&mut self) -> Vec<(usize, u32)> {
         self.fill_bins(false);
+        self.pack_weighted();
         if self.waiting.iter().all(|&count| count == 0) {
             return Vec::new();
         }
-        let mut attempt = self.open_bins(|_| None);
+        let mut attempt = self.open_bins(&self.waiting, |_| Pricing::Own);
         if attempt.hit_quota && attempt.pods_waiting() > 0 {
             // The cheapest nodes may waste a quota, as small ones waste a limit on their number.
-            let sparing = self.open_bins(|quotas| Some(self.scarcity_prices(quotas, &attempt.quotas)));
+            let sparing = self
+                .open_bins(&self.waiting, |quotas| Pricing::Scarcity(self.scarcity_prices(quotas, &attempt.quotas)));
             if sparing.pods_waiting() < attempt.pods_waiting() {
                 attempt = sparing;
             }
@@ -123,6 +146,28 @@ impl Packer {
         self.fill_bins(true);
         let left = self.waiting.iter_mut().map(std::mem::take).enumerate();
         left.filter(|&(_, count)| count > 0).collect()
+    }
+
+    /// Other pods then take the room that these nodes have left.
+    fn pack_weighted(&mut self) {
+        let mut done = Vec::<Arc<[f64]>>::new();
+        for (_, prices) in self.weighted.clone() {
+            if done.iter().any(|it| Arc::ptr_eq(it, &prices)) {
+                continue;
+            }
+            let mut counts = vec![0; self.waiting.len()];
+            for (group, _) in self.weighted.iter().filter(|(_, it)| Arc::ptr_eq(it, &prices)) {
+                counts[*group] = std::mem::take(&mut self.waiting[*group]);
+            }
+            if counts.iter().any(|&count| count > 0) {
+                let mut attempt = self.open_bins(&counts, |_| Pricing::Weighted(&prices));
+                self.waiting.iter_mut().zip(attempt.waiting).for_each(|(waiting, left)| *waiting += left);
+                self.bins.append(&mut attempt.bins);
+                self.quotas = attempt.quotas;
+                self.fill_bins(false);
+            }
+            done.push(prices);
+        }
     }
 
     pub fn bins(&self) -> &[Bin] {
@@ -156,13 +201,12 @@ impl Packer {
         bin
     }
 
-    /// `prices` may give others than the offerings' own.
-    fn open_bins(&self, prices: impl Fn(&Quotas) -> Option<Vec<f64>>) -> Attempt {
+    fn open_bins<'p>(&self, waiting: &[u32], pricing: impl Fn(&Quotas) -> Pricing<'p>) -> Attempt {
         let mut attempt =
-            Attempt { bins: Vec::new(), waiting: self.waiting.clone(), quotas: self.quotas.clone(), hit_quota: false };
+            Attempt { bins: Vec::new(), waiting: waiting.to_vec(), quotas: self.quotas.clone(), hit_quota: false };
         loop {
             let open = attempt.quotas.open(&self.offerings);
-            let bins = self.solve(prices(&attempt.quotas).as_deref(), &open, &attempt.waiting);
+            let bins = self.solve(&pricing(&attempt.quotas), &open, &attempt.waiting);
             let mut refused = false;
             for bin in bins {
                 let charges = self.offerings.charges(bin.offering);
@@ -182,19 +226,23 @@ impl Packer {
         }
     }
 
-    fn solve(&self, prices: Option<&[f64]>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
-        let cheapest = |open: &Mask, counts: &[u32]| self.offerings.solve(open, &self.loads, counts, self.effort);
-        let pack = |counts: &[u32]| match (prices, self.size_limit) {
-            (Some(prices), _) => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
-            (None, None) => cheapest(open, counts),
-            (None, Some(limit)) => {
-                split_large(cheapest(open, counts), limit, self.offerings.prices(), open, counts.len(), cheapest)
-            }
+    fn solve(&self, pricing: &Pricing<'_>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
+        let (prices, size_limit, premium) = match pricing {
+            Pricing::Own => (self.offerings.prices(), self.size_limit, self.premium),
+            Pricing::Weighted(prices) => (*prices, self.size_limit, self.premium),
+            // Nodes that are chosen to spare a quota have none of it to give.
+            Pricing::Scarcity(prices) => (&prices[..], None, 0.0),
+        };
+        let cheapest = |open: &Mask, counts: &[u32]| match pricing {
+            Pricing::Own => self.offerings.solve(open, &self.loads, counts, self.effort),
+            _ => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
+        };
+        let pack = |counts: &[u32]| match size_limit {
+            None => cheapest(open, counts),
+            Some(limit) => split_large(cheapest(open, counts), limit, prices, open, counts.len(), cheapest),
         };
         let cohorts: Vec<Cohort> = self.kin.iter().map(|kin| kin.cohort).collect();
-        // Nodes that are chosen to spare a quota have none of it to give.
-        let premium = if prices.is_some() { 0.0 } else { self.premium };
-        pack_apart(&cohorts, counts, prices.unwrap_or(self.offerings.prices()), premium, pack)
+        pack_apart(&cohorts, counts, prices, premium, pack)
     }
 
     /// Prices by how much a node uses of the quotas that packing by price left too small for it.

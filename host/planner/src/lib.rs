@@ -8,10 +8,12 @@
 mod accounts;
 mod bill;
 mod disruption;
+mod facts;
 mod fixed;
 mod grouping;
 mod index;
 mod options;
+mod preview;
 mod provision;
 mod stalled;
 
@@ -26,11 +28,14 @@ pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts
 pub use crate::bill::{Tariff, Usage};
 use crate::disruption::Candidates;
 pub use crate::disruption::{
-    Blocked, Checkpoint, Drift, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled, may_repair, pod_holds,
+    Blocked, Checkpoint, Drift, EvictionLimits, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled,
+    may_repair, pod_holds,
 };
+use crate::facts::Facts;
 pub use crate::index::OfferingCache;
 use crate::index::{Placeable, PlanIndex};
 pub use crate::options::Options;
+pub use crate::preview::preview;
 pub use crate::provision::Narrowing;
 use crate::provision::Scope;
 
@@ -88,7 +93,7 @@ pub fn funnel(
     let pods = Placeable::pending(input, &[pod]);
     provision::funnel(
         &mut PlanIndex::new(
-            input,
+            (input, &Facts::new(input)),
             &pool_offerings,
             &pods,
             &[],
@@ -100,9 +105,9 @@ pub fn funnel(
     )
 }
 
-fn decide(
-    input: &PlanInput<'_>,
-    mut candidates: Candidates<'_>,
+fn decide<'a>(
+    input: &'a PlanInput<'a>,
+    mut candidates: Candidates<'a>,
     scope: Scope,
     policies: &dyn Policies,
     now: Timestamp,
@@ -118,12 +123,26 @@ fn decide(
         unpriced = unpriced.or(priced.unpriced.as_ref().map(Blocker::from));
     }
 
+    let mut facts = candidates.facts(input, now);
+    if candidates.is_review {
+        let refused = disruption::refused::find(input, &pool_offerings, policies, &facts);
+        candidates.add_refused(refused, input, &mut facts);
+    }
+    plan.node_facts.clone_from(&facts.nodes);
+
     let top_ups = fixed::top_ups(input);
     let mut pods = std::mem::take(&mut candidates.pods);
     let mut first_stand_in = pods.pods.len() as u32;
     top_ups.iter().flat_map(|it| &it.stand_ins).for_each(|pod| pods.push(pod, None));
-    let mut index =
-        PlanIndex::new(input, &pool_offerings, &pods, &candidates.required, policies, offering_cache, (now, options));
+    let mut index = PlanIndex::new(
+        (input, &facts),
+        &pool_offerings,
+        &pods,
+        &candidates.required,
+        policies,
+        offering_cache,
+        (now, options),
+    );
     index.find_kin(policies, now);
     plan.unfit_daemon_sets = index.unfit_daemon_sets();
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();

@@ -1,7 +1,8 @@
 //! How long a failing policy rests.
 //!
-//! Failures are counted by *subject*: the one namespace that a platform policy's question is about,
-//! or else the empty name. So a team whose pods trip a platform policy holds up only itself.
+//! A failure that can be put down to one workload rests only that one. Others are counted by *subject*: the one
+//! namespace that a platform policy's question is about, or else the empty name. So a team whose pods trip a platform
+//! policy holds up only itself.
 
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,8 @@ use crate::limits;
 #[derive(Default)]
 pub(crate) struct Backoff {
     subjects: AHashMap<Text, Rest>,
+    /// Each with its subject.
+    workloads: AHashMap<u128, (Text, Rest)>,
     /// How many subjects have begun to fail since the last success.
     strikes: u32,
     /// For all subjects, once the policy itself looks broken.
@@ -24,6 +27,13 @@ pub(crate) struct Rest {
     pub message: Text,
     pub failures: u32,
     pub until: Instant,
+}
+
+impl Rest {
+    /// Nothing has asked again for so long after its end that the pods are taken to be gone.
+    fn is_forgotten(&self) -> bool {
+        self.until.elapsed() > Duration::from_secs(90)
+    }
 }
 
 /// The subject of a question about pods of these namespaces.
@@ -53,7 +63,32 @@ impl Backoff {
         length(failures)
     }
 
-    pub fn succeed(&mut self, subject: &Text) {
+    /// Returns how long the workload now rests.
+    pub fn fail_workload(&mut self, subject: &Text, workload: u128, message: &str) -> Duration {
+        self.workloads.retain(|_, (_, rest)| !rest.is_forgotten());
+        let failures = self.workloads.get(&workload).map_or(0, |(_, rest)| rest.failures).saturating_add(1);
+        let rest = Rest { message: message.into(), failures, until: Instant::now() + length(failures) };
+        self.workloads.insert(workload, (subject.clone(), rest));
+        length(failures)
+    }
+
+    pub fn workload_rest(&self, workload: u128) -> Option<Rest> {
+        self.workloads.get(&workload).map(|(_, rest)| rest.clone())
+    }
+
+    pub fn failing_workloads(&self, subject: &Text) -> usize {
+        self.workloads.values().filter(|(of, rest)| of == subject && !rest.is_forgotten()).count()
+    }
+
+    /// What it is failing at now, in order.
+    pub fn failures(&self) -> Vec<Text> {
+        let rests = self.subjects.values().chain(self.workloads.values().map(|(_, rest)| rest));
+        let messages = rests.filter(|rest| !rest.is_forgotten()).map(|rest| rest.message.clone());
+        std::collections::BTreeSet::from_iter(messages).into_iter().collect()
+    }
+
+    pub fn succeed(&mut self, subject: &Text, workloads: impl Iterator<Item = u128>) {
+        workloads.for_each(|workload| drop(self.workloads.remove(&workload)));
         self.subjects.remove(subject);
         (self.strikes, self.overall) = (0, None);
     }
@@ -79,7 +114,7 @@ mod tests {
         assert_eq!(rests[..11], [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]);
         assert_eq!(rests[69], 300);
         assert!(backoff.rest(&"blog".into()).is_none());
-        backoff.succeed(&shop);
+        backoff.succeed(&shop, [].into_iter());
         assert_eq!(backoff.fail(&shop, "broken").as_secs(), 1);
     }
 }

@@ -13,17 +13,30 @@ pub enum Hook {
     Maintenance,
     Consolidation,
     Pricing,
+    Limits,
 }
 
 impl Hook {
-    pub const ALL: [Self; 4] = [Self::Instances, Self::Maintenance, Self::Consolidation, Self::Pricing];
+    pub const ALL: [Self; 5] = [Self::Instances, Self::Maintenance, Self::Consolidation, Self::Pricing, Self::Limits];
 
     pub fn name(self) -> &'static str {
-        ["instances", "maintenance", "consolidation", "pricing"][self as usize]
+        ["instances", "maintenance", "consolidation", "pricing", "limits"][self as usize]
     }
 }
 
+/// The one limit that the host counts.
+pub const EVICTIONS_PER_HOUR: &str = "evictions-per-hour";
+
 /// As JSON, this is a recorded call.
+#[derive(Deserialize, Serialize)]
+pub struct Recording {
+    #[serde(flatten)]
+    pub question: Question,
+    /// The first release recorded none.
+    #[serde(default)]
+    pub result: Option<Result<Answer, String>>,
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Question {
@@ -31,14 +44,17 @@ pub enum Question {
     Maintenance(MaintenanceRequest),
     Consolidation(ConsolidationRequest),
     Pricing(PricingRequest),
+    Limits(LimitsRequest),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Answer {
     Instances(Vec<Selection>),
     Maintenance(Vec<Permission>),
     Consolidation(Verdict),
     Pricing(Prices),
+    Limits(Vec<Limit>),
 }
 
 pub struct Call<T> {
@@ -47,6 +63,8 @@ pub struct Call<T> {
     pub logs: Vec<LogLine>,
     pub fuel: u64,
     pub time: Duration,
+    /// Whether it was stopped for want of fuel or time.
+    pub ran_out: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +75,32 @@ pub struct LogLine {
 }
 
 impl Answer {
+    /// In a few words, for each workload, or else once.
+    pub fn summaries(&self) -> Vec<String> {
+        let because = |verdict: String, reason: &str| match reason {
+            "" => verdict,
+            _ => format!("{verdict}: {}", limits::one_line(reason)),
+        };
+        let selection = |it: &Selection| {
+            because(format!("keeps {} offerings", it.tiers.iter().map(Vec::len).sum::<usize>()), &it.reason)
+        };
+        let permission = |it: &Permission| {
+            let until = it.until.and_then(|until| jiff::Timestamp::from_second(until).ok());
+            let until = until.map(|until| format!(" until {until}")).unwrap_or_default();
+            because(format!("{}{until}", if it.allow { "allows" } else { "holds" }), &it.reason)
+        };
+        match self {
+            Self::Instances(selections) => selections.iter().map(selection).collect(),
+            Self::Maintenance(permissions) => permissions.iter().map(permission).collect(),
+            Self::Consolidation(it) => vec![because(if it.approve { "approves" } else { "vetoes" }.into(), &it.reason)],
+            Self::Pricing(prices) => vec![format!("prices {} offerings", prices.per_hour.len())],
+            Self::Limits(limits) if limits.is_empty() => vec!["states no limit".into()],
+            Self::Limits(limits) => {
+                vec![Vec::from_iter(limits.iter().take(8).map(|it| format!("{} is {}", it.name, it.value))).join(", ")]
+            }
+        }
+    }
+
     /// What a permission's `extra` says that the workload's owner has to fix.
     pub(crate) fn warnings(&self) -> impl Iterator<Item = LogLine> {
         let permissions = if let Self::Maintenance(permissions) = self { &permissions[..] } else { &[] };
@@ -72,6 +116,7 @@ impl Question {
             Self::Maintenance(_) => Hook::Maintenance,
             Self::Consolidation(_) => Hook::Consolidation,
             Self::Pricing(_) => Hook::Pricing,
+            Self::Limits(_) => Hook::Limits,
         }
     }
 
@@ -80,7 +125,7 @@ impl Question {
             + match self {
                 Self::Instances(request) => limits::FUEL_PER_SELECTION * request.workloads.len() as u64,
                 Self::Maintenance(request) => limits::FUEL_PER_PERMISSION * request.workloads.len() as u64,
-                Self::Consolidation(_) | Self::Pricing(_) => 0,
+                Self::Consolidation(_) | Self::Pricing(_) | Self::Limits(_) => 0,
             }
     }
 
@@ -95,8 +140,9 @@ impl Question {
             (Self::Instances(request), Answer::Instances(selections)) => {
                 one_each(selections.len(), request.workloads.len(), "workloads")?;
                 if selections.iter().any(|selection| selection.tiers.len() > limits::TIERS) {
-                    return Err(format!("it gave more than {} tiers; use fewer", limits::TIERS));
+                    return Err(format!("it gave more than {} tiers; use fewer, or rank with scores", limits::TIERS));
                 }
+                selections.iter().try_for_each(|it| crate::scores::scores(it, &request.catalog).map(drop))?;
                 let offerings = request.catalog.offering_prices.len();
                 let stray = selections
                     .iter()
@@ -116,6 +162,13 @@ impl Question {
                     Err(format!("it gave the price {price}; prices are finite and not negative"))
                 })
             }
+            (_, Answer::Limits(limits)) => limits.iter().try_for_each(|Limit { name, value, .. }| match &**name {
+                EVICTIONS_PER_HOUR if *value >= 0.0 && value.fract() == 0.0 => Ok(()),
+                EVICTIONS_PER_HOUR => Err(format!("it gave {value} as {name}; give a whole number, 0 or more")),
+                _ => Err(format!(
+                    "it stated the limit {name:?}, which Tenon does not count; it counts {EVICTIONS_PER_HOUR}"
+                )),
+            }),
             _ => Ok(()),
         }
     }

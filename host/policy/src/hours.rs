@@ -7,7 +7,7 @@ use ahash::RandomState;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, Forecast, ModuleSource, NamespaceLabels, Objection, Pod, PolicyId, PolicySpec, Reason, Selector, Shape,
+    ClusterFacts, Disturbed, Forecast, ModuleSource, Objection, Pod, PolicyId, PolicySpec, Reason, Selector, Shape,
 };
 
 use crate::set::Hours;
@@ -36,11 +36,13 @@ impl Hours {
             ignore_failure: false,
             audit: false,
             pull_secrets: Vec::new(),
+            data_from: Vec::new(),
         };
         let module = sandbox.load(sources::built_in(BUILT_IN)?)?;
-        let version = Version::new(Self::id(), module, spec.config.clone()).map_err(|refusal| refusal.message)?;
+        let version = Version::new(Self::id(), module, spec.config.clone(), Default::default())
+            .map_err(|refusal| refusal.message)?;
         let set = PolicySet::new([(spec, Ok(Arc::new(version)))], runner_beside(runner.clone()));
-        Ok(Arc::new(Self { set, on_unreadable: Box::new(on_unreadable) }))
+        Ok(Arc::new(Self { set, on_unreadable: Arc::new(on_unreadable) }))
     }
 
     /// No resource can have this name.
@@ -72,7 +74,7 @@ pub(crate) fn objections(
     now: Timestamp,
     reason: Reason,
     pods: &[Disturbed<'_>],
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
 ) -> Vec<Objection> {
     let by_shape = with_hours(pods);
     if by_shape.is_empty() {
@@ -84,7 +86,7 @@ pub(crate) fn objections(
     };
     // The answer depends on annotations alone, so one pod stands for its shape.
     let samples: Vec<Disturbed<'_>> = by_shape.values().map(|members| pods[members[0]]).collect();
-    let mut objections = hours.set.ask_maintenance(now, reason, &samples, namespaces);
+    let mut objections = hours.set.ask_maintenance(now, reason, &samples, cluster);
     for objection in &mut objections {
         if objection.reason.starts_with(UNREADABLE) {
             objection.pods.iter().for_each(|&sample| (hours.on_unreadable)(samples[sample].0, &objection.reason));
@@ -100,14 +102,14 @@ pub(crate) fn forecasts(
     now: Timestamp,
     reason: Reason,
     pods: &[Disturbed<'_>],
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
 ) -> Vec<Forecast> {
     let by_shape = with_hours(pods);
     let Some(hours) = hours else {
         return by_shape.into_values().map(|pods| Forecast { openings: None, pods }).collect();
     };
     let samples: Vec<Disturbed<'_>> = by_shape.values().map(|members| pods[members[0]]).collect();
-    let mut forecasts = hours.set.ask_ahead(now, reason, &samples, namespaces);
+    let mut forecasts = hours.set.ask_ahead(now, reason, &samples, cluster);
     for forecast in &mut forecasts {
         forecast.pods = forecast.pods.iter().flat_map(|&sample| &by_shape[sample]).copied().collect();
     }

@@ -11,19 +11,25 @@ pub mod sources;
 pub mod wire;
 pub mod wit;
 
+mod activity;
 mod backoff;
 mod call;
 mod hours;
 mod lock;
 mod sandbox;
+mod scores;
 mod set;
 mod settings;
+mod trial;
 mod version;
 
 pub use crate::sandbox::SandboxOptions;
 pub use crate::set::Hours;
-pub use call::{Answer, Call, Hook, LogLine, Question};
+pub use activity::{Activity, Note};
+pub use call::{Answer, Call, EVICTIONS_PER_HOUR, Hook, LogLine, Question, Recording};
 pub use sandbox::{COMPILE_COMMAND, Module, Sandbox, compile_stdin, digest, wrap_go_module};
+pub use scores::scores;
 pub use set::{PolicySet, Report, Runner, RunnerOptions};
 pub use settings::Refusal;
+pub use trial::Trial;
 pub use version::{NotLoaded, Version};

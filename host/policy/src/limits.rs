@@ -6,6 +6,8 @@ use crate::limits;
 
 pub const MODULE_BYTES: usize = 32 << 20;
 pub const CONFIG_BYTES: usize = 64 << 10;
+/// The keys and values of all of a policy's `dataFrom` ConfigMaps.
+pub const DATA_BYTES: usize = 1 << 20;
 /// Over all of an instance's memories and tables.
 pub const MEMORY_BYTES: usize = 64 << 20;
 pub const STACK_BYTES: usize = 512 << 10;
@@ -50,6 +52,10 @@ pub const POLICIES_PER_NAMESPACE: usize = 16;
 pub const NAMESPACE_TIME_PER_MINUTE: Duration = Duration::from_secs(10);
 /// A failing policy rests for a second, and twice as long after each further failure, up to this.
 pub const LONGEST_BACKOFF: Duration = Duration::from_secs(300);
+/// A policy rests for a whole namespace once this many of its workloads make it fail.
+pub const FAILING_WORKLOADS: usize = 16;
+/// The calls that may wait for one namespace's policies. Beyond that the oldest is dropped, and is asked again later.
+pub const QUEUED_CALLS: usize = 4096;
 /// A platform policy rests for all namespaces once this many begin to fail with no success between.
 pub const FAILING_NAMESPACES: u32 = 3;
 

@@ -23,6 +23,10 @@ impl Refusal {
         Self { field: "spec.module".into(), message: message.into(), hooks: None }
     }
 
+    pub fn data(message: impl Into<String>) -> Self {
+        Self { field: "spec.dataFrom".into(), ..Self::module(message) }
+    }
+
     fn config(setting: &str, message: String) -> Self {
         let field = format!("spec.config.{}", limits::one_line(setting)).trim_end_matches('.').into();
         Self { field, message, hooks: None }
@@ -50,7 +54,10 @@ pub(crate) fn check(description: &Description, config: &str) -> Result<(), Refus
     if config.len() > limits::CONFIG_BYTES {
         return Err(Refusal::config(
             "",
-            format!("it is larger than {} KiB; build large tables into the module", limits::CONFIG_BYTES >> 10),
+            format!(
+                "it is larger than {} KiB; put large tables in a ConfigMap, under dataFrom",
+                limits::CONFIG_BYTES >> 10
+            ),
         ));
     }
     let fields: Map<String, Value> =

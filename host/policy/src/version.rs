@@ -7,14 +7,16 @@ use std::time::Duration;
 use ahash::AHashSet;
 use jiff::Timestamp;
 use lru::LruCache;
-use tenon_model::{Openings, PolicyId, PoolOfferings, PoolSelection, PricedNode, Shape, Text};
+use tenon_model::{Openings, PolicyData, PolicyId, PoolOfferings, PoolSelection, Text};
 
+use crate::activity::Activity;
 use crate::backoff::{Backoff, Rest};
-use crate::call::{Hook, Question};
+use crate::call::Hook;
 use crate::lock::lock;
 use crate::sandbox::Module;
 use crate::settings::Refusal;
-use crate::{wire, wit};
+use crate::wire::{self, Reads};
+use crate::{limits, wit};
 
 /// How many answers are kept, unless some decision has needed more.
 const KEPT_ANSWERS: usize = 1024;
@@ -23,11 +25,20 @@ pub struct Version {
     pub id: PolicyId,
     pub module: Arc<Module>,
     pub config: Text,
+    pub data: PolicyData,
+    /// These two are what the module needs under this config.
+    pub hooks: Vec<Hook>,
+    pub reads: Reads,
+    /// It changes with the module, the config or the data.
+    pub revision: u64,
     memory: Mutex<Memory>,
+    pub(crate) activity: Mutex<Activity>,
+    /// The last call that failed, as a [`crate::Recording`] in JSON.
+    pub(crate) failed_call: Mutex<Option<Vec<u8>>>,
 }
 
 /// Why a policy has no live version. It then fails at each hook that it may have.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NotLoaded {
     pub why: Text,
     /// Known if the module has loaded, and only its config was refused.
@@ -52,6 +63,7 @@ pub(crate) enum Known {
     LastPrices(Arc<PoolOfferings>, Arc<[f64]>),
     /// `None` if the policy gave no forecast.
     Openings(Option<Arc<Openings>>),
+    EvictionsPerHour(Option<u32>),
     /// A permission or a verdict, which holds only for a while.
     Consent {
         given: bool,
@@ -70,16 +82,30 @@ struct Memory {
 }
 
 impl Version {
-    pub fn new(id: PolicyId, module: Arc<Module>, config: Text) -> Result<Self, Refusal> {
+    pub fn new(id: PolicyId, module: Arc<Module>, config: Text, data: PolicyData) -> Result<Self, Refusal> {
         if id.namespace.is_some() && module.hooks == [Hook::Pricing] {
             return Err(Refusal::module("it only sets prices, which a TeamPolicy may not; use it in a PlatformPolicy"));
         }
         module.check_config(&config).map_err(|refusal| Refusal { hooks: Some(module.hooks.to_vec()), ..refusal })?;
+        let (hooks, reads) = module.needs(&config).map_err(Refusal::module)?;
+        if data.iter().map(|(key, text)| key.len() + text.len()).sum::<usize>() > limits::DATA_BYTES {
+            let message =
+                format!("the ConfigMaps hold more than {} MiB together; shorten them", limits::DATA_BYTES >> 20);
+            return Err(Refusal { hooks: Some(hooks), ..Refusal::data(message) });
+        }
+        let revision =
+            xxhash_rust::xxh3::xxh3_64(serde_json::json!([module.digest, config, data]).to_string().as_bytes());
         let answers = LruCache::unbounded_with_hasher(ahash::RandomState::new());
         Ok(Self {
             id,
             module,
             config,
+            data,
+            hooks,
+            reads,
+            revision,
+            activity: Mutex::default(),
+            failed_call: Mutex::default(),
             memory: Mutex::new(Memory {
                 answers,
                 most_in_use: 0,
@@ -91,76 +117,26 @@ impl Version {
 
     /// Whether the hook is ever called. A team's pricing hook is not.
     pub fn has(&self, hook: Hook) -> bool {
-        self.module.hooks.contains(&hook) && (hook != Hook::Pricing || self.id.namespace.is_none())
+        self.hooks.contains(&hook) && (hook != Hook::Pricing || self.id.namespace.is_none())
     }
 
-    /// Puts one plain question to each hook, to find a broken version before it replaces a working one.
-    pub fn trial(&self, offered: &PoolOfferings, now: Timestamp) -> Result<(), Refusal> {
-        let requests = [("cpu", 1000), ("memory", 1 << 30)].into_iter().collect();
-        let shape = Shape {
-            namespace: self.id.namespace.clone().unwrap_or("default".into()),
-            owner: Some("Deployment/trial".into()),
-            requests,
-            ..Shape::default()
-        };
-        let (config, workloads, now) =
-            (self.config.to_string(), vec![self.module.reads.workload(&shape)], now.as_second());
-        let pods = vec![wit::Pod {
-            name: "trial".into(),
-            workload: 0,
-            node: "trial".into(),
-            started_at: Some(now - 3600),
-            extra: Vec::new(),
-        }];
-        let node = PricedNode {
-            name: "trial".into(),
-            pool: offered.pool.name.clone(),
-            instance_type: "m5.large".into(),
-            zone: "us-east-1a".into(),
-            capacity_type: "on-demand".into(),
-            price_per_hour: 0.096,
-            created_at: Timestamp::from_second(now - 3600).ok(),
-        };
-        for hook in Hook::ALL.into_iter().filter(|&hook| self.has(hook)) {
-            let (config, workloads, pods, extra) = (config.clone(), workloads.clone(), pods.clone(), Vec::new());
-            let question = match hook {
-                Hook::Instances => Question::Instances(wit::InstancesRequest {
-                    config,
-                    workloads,
-                    catalog: wire::catalog(offered),
-                    extra,
-                }),
-                Hook::Pricing => {
-                    Question::Pricing(wit::PricingRequest { config, catalog: wire::catalog(offered), extra })
-                }
-                Hook::Maintenance => Question::Maintenance(wit::MaintenanceRequest {
-                    config,
-                    now,
-                    reason: "Drifted".into(),
-                    workloads,
-                    pods,
-                    extra,
-                }),
-                Hook::Consolidation => {
-                    let (removed, added, recent_evictions) = (vec![wire::node(&node)], Vec::new(), Vec::new());
-                    Question::Consolidation(wit::ConsolidationRequest {
-                        config,
-                        now,
-                        removed,
-                        added,
-                        savings_per_hour: node.price_per_hour,
-                        workloads,
-                        pods,
-                        recent_evictions,
-                        extra,
-                    })
-                }
-            };
-            self.module.call(&question).result.map_err(|error| {
-                Refusal::module(format!("its {} hook failed a trial question: {error}", hook.name()))
-            })?;
-        }
-        Ok(())
+    /// What every request carries.
+    pub(crate) fn extra(&self) -> wit::Pairs {
+        wire::data(&self.data)
+    }
+
+    /// Only an operator's runner keeps these two.
+    pub fn activity(&self) -> Activity {
+        lock(&self.activity).clone()
+    }
+
+    pub fn failed_call(&self) -> Option<Vec<u8>> {
+        lock(&self.failed_call).clone()
+    }
+
+    /// What it is failing at now.
+    pub fn failures(&self) -> Vec<Text> {
+        lock(&self.memory).backoff.failures()
     }
 
     pub(crate) fn recall(&self, key: u128) -> Option<Known> {
@@ -177,8 +153,13 @@ impl Version {
         memory.pool_selections.retain(|selection| Arc::strong_count(selection) > 1);
     }
 
-    pub(crate) fn learn(&self, subject: &Text, answers: impl IntoIterator<Item = (u128, Known)>) {
-        lock(&self.memory).backoff.succeed(subject);
+    pub(crate) fn learn(
+        &self,
+        subject: &Text,
+        workloads: impl Iterator<Item = u128>,
+        answers: impl IntoIterator<Item = (u128, Known)>,
+    ) {
+        lock(&self.memory).backoff.succeed(subject, workloads);
         self.remember(answers);
     }
 
@@ -199,6 +180,18 @@ impl Version {
     /// Returns how long the subject now rests.
     pub(crate) fn fail(&self, subject: &Text, message: &str) -> Duration {
         lock(&self.memory).backoff.fail(subject, message)
+    }
+
+    pub(crate) fn fail_workload(&self, subject: &Text, workload: u128, message: &str) -> Duration {
+        lock(&self.memory).backoff.fail_workload(subject, workload, message)
+    }
+
+    pub(crate) fn workload_rest(&self, workload: u128) -> Option<Rest> {
+        lock(&self.memory).backoff.workload_rest(workload)
+    }
+
+    pub(crate) fn failing_workloads(&self, subject: &Text) -> usize {
+        lock(&self.memory).backoff.failing_workloads(subject)
     }
 
     /// The last failure, unless a call has succeeded since.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, Forecast, NamespaceLabels, Objection, Policies, PolicyId, PoolOfferings, PoolSelection, PoolSelections,
-    Priced, Proposal, Reason, Shape, Text,
+    ClusterFacts, Disturbed, EvictionLimit, Forecast, Objection, Policies, PolicyId, PoolOfferings, PoolSelection,
+    PoolSelections, Priced, Proposal, Reason, Shape, Text,
 };
 
 use crate::Veto;
@@ -54,13 +54,25 @@ impl Policies for Recorder<'_> {
         self.policies.price(offered)
     }
 
+    fn filters_instances(&self) -> bool {
+        self.policies.filters_instances()
+    }
+
+    fn states_limits(&self) -> bool {
+        self.policies.states_limits()
+    }
+
+    fn eviction_limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
+        self.policies.eviction_limits(namespace, cluster)
+    }
+
     fn select_instances(
         &self,
         pool_offerings: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Option<Vec<PoolSelections>> {
-        let mut all = self.policies.select_instances(pool_offerings, shapes, namespaces)?;
+        let mut all = self.policies.select_instances(pool_offerings, shapes, cluster)?;
         let answers = all.clone();
         all.dedup_by(|a, b| Arc::ptr_eq(a, b));
         for (_, it) in all.iter().flat_map(|selections| selections.iter()) {
@@ -76,9 +88,9 @@ impl Policies for Recorder<'_> {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        self.note_all("maintenance", self.policies.check_maintenance(now, reason, pods, namespaces))
+        self.note_all("maintenance", self.policies.check_maintenance(now, reason, pods, cluster))
     }
 
     fn preview_maintenance(
@@ -86,9 +98,9 @@ impl Policies for Recorder<'_> {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        self.policies.preview_maintenance(now, reason, pods, namespaces)
+        self.policies.preview_maintenance(now, reason, pods, cluster)
     }
 
     fn forecast_maintenance(
@@ -96,17 +108,17 @@ impl Policies for Recorder<'_> {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Forecast> {
-        self.policies.forecast_maintenance(now, reason, pods, namespaces)
+        self.policies.forecast_maintenance(now, reason, pods, cluster)
     }
 
     fn review_consolidation(
         &self,
         now: Timestamp,
         proposal: &Proposal<'_>,
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        self.note_all("consolidation", self.policies.review_consolidation(now, proposal, namespaces))
+        self.note_all("consolidation", self.policies.review_consolidation(now, proposal, cluster))
     }
 }

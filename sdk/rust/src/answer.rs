@@ -1,7 +1,7 @@
 //! Constructors for the hooks' answers. Selections start from a [`Catalog`](crate::Catalog).
 
 use crate::time::Timestamp;
-use crate::{Permission, Selection, Verdict};
+use crate::{Limit, Permission, Selection, Verdict};
 
 impl Selection {
     /// Keeps these offerings, by index, the most preferred tier first.
@@ -12,6 +12,29 @@ impl Selection {
     /// Says why, for the team whose pod stays pending.
     pub fn because(self, reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), ..self }
+    }
+
+    /// Weighs the offerings within a tier, with one score above zero for each of the catalog's instance types. A type
+    /// with twice the score is worth twice the price.
+    pub fn with_type_scores(self, scores: impl IntoIterator<Item = f64>) -> Self {
+        self.scored("type-scores", scores)
+    }
+
+    /// The same, with one score for each offering.
+    pub fn with_scores(self, scores: impl IntoIterator<Item = f64>) -> Self {
+        self.scored("scores", scores)
+    }
+
+    fn scored(self, key: &str, scores: impl IntoIterator<Item = f64>) -> Self {
+        let scores: Vec<String> = scores.into_iter().map(|score| (score as f32).to_string()).collect();
+        Self { extra: vec![(key.into(), scores.join(","))], ..self }
+    }
+}
+
+impl Limit {
+    /// The most pods to evict in any hour, for all reasons together.
+    pub fn evictions_per_hour(most: u32) -> Self {
+        Self { name: "evictions-per-hour".into(), value: most.into(), extra: Vec::new() }
     }
 }
 

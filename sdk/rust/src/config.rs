@@ -6,7 +6,13 @@ use crate::{Policy, Result};
 
 /// Deserializes and validates a config as every call does. Native tests can start from here too.
 pub fn parse_config<P: Policy>(json: &str) -> Result<P> {
-    let policy: P = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(explain)?;
+    let (mut json, mut unread) = (serde_json::Deserializer::from_str(json), None);
+    let mut note_unread = |path: serde_ignored::Path| unread = Some(path.to_string());
+    let fields = serde_ignored::Deserializer::new(&mut json, &mut note_unread);
+    let policy: P = serde_path_to_error::deserialize(fields).map_err(explain)?;
+    if let Some(field) = unread {
+        return Err(format!("{field}: the policy's struct has no field of that name; check its spelling and its case"));
+    }
     policy.validate()?;
     Ok(policy)
 }
@@ -96,6 +102,7 @@ mod tests {
         let error = |json| parse_config::<Shares>(json).unwrap_err();
         assert_eq!(error(r#"{"shares":[5,101]}"#), "shares[1]: 101 is not a percentage; write a number from 0 to 100");
         assert_eq!(error(r#"{"shares":true}"#), "shares: invalid type: boolean `true`, expected a sequence");
+        assert!(error(r#"{"shares":[5],"minShare":1}"#).starts_with("minShare: the policy's struct has no field"));
         assert_eq!(error("{}"), "missing field `shares`");
         assert_eq!(error(r#"{"shares":[]}"#), "shares: list at least one");
     }

@@ -10,6 +10,7 @@ pub enum Hook {
     Maintenance,
     Consolidation,
     Pricing,
+    Limits,
 }
 
 impl Hook {
@@ -19,6 +20,7 @@ impl Hook {
             Self::Maintenance => "maintenance",
             Self::Consolidation => "consolidation",
             Self::Pricing => "pricing",
+            Self::Limits => "limits",
         }
     }
 
@@ -70,8 +72,8 @@ impl Description {
     }
 
     /// Asks for a workload field: `namespace`, `owner`, `labels`, `annotations`, `requests`, `priority`,
-    /// `labels/KEY` or `annotations/KEY`. The others arrive empty. The less a policy reads, the less often
-    /// it is asked.
+    /// `replicas`, `deadline`, `drift`, `labels/KEY` or `annotations/KEY`. The others arrive empty. The less a
+    /// policy reads, the less often it is asked.
     pub fn reads(mut self, field: impl Into<String>) -> Self {
         self.reads.push(field.into());
         self

@@ -29,8 +29,10 @@
 mod answer;
 mod catalog;
 mod config;
+mod data;
 mod description;
 mod export;
+mod facts;
 mod glob;
 pub mod log;
 mod question;
@@ -41,7 +43,7 @@ pub mod time;
 #[allow(unsafe_code, reason = "generated")]
 pub mod bindings {
     wit_bindgen::generate!({
-        world: "policy",
+        world: "configured-policy",
         path: "wit",
         additional_derives: [PartialEq],
         pub_export_macro: true,
@@ -58,12 +60,15 @@ pub use bindings::exports::tenon::policy::consolidation::{
     ConsolidationRequest as Consolidation, Eviction, Node, Verdict,
 };
 pub use bindings::exports::tenon::policy::instances::Selection;
+pub use bindings::exports::tenon::policy::limits::Limit;
 pub use bindings::exports::tenon::policy::maintenance::Permission;
 pub use bindings::exports::tenon::policy::metadata::Description;
 pub use bindings::tenon::policy::types::{Catalog, InstanceType, Pod, Workload};
 pub use catalog::{CapacityType, Launcher, Offering, PerType};
 pub use config::{Amount, Count, Percent, parse_config};
+pub use data::Data;
 pub use description::{Hook, Kind};
+pub use facts::{Drift, Image, Replicas};
 pub use glob::Glob;
 pub use question::Maintenance;
 
@@ -79,6 +84,16 @@ pub trait Policy: serde::de::DeserializeOwned {
 
     /// Checks what the config's types cannot, before any hook. Name the field and the remedy.
     fn validate(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// For a policy whose hooks or reads depend on its config: the ones that this config needs.
+    fn describe_configured(&self) -> Description {
+        Self::describe()
+    }
+
+    /// Takes in the policy's `dataFrom` ConfigMaps, before any hook.
+    fn read_data(&mut self, _data: &Data) -> Result<()> {
         Ok(())
     }
 
@@ -100,6 +115,11 @@ pub trait Policy: serde::de::DeserializeOwned {
     /// The dollars per hour to plan with, for every offering in order.
     fn pricing(&self, _catalog: &Catalog) -> Result<Vec<f64>> {
         Err(Hook::Pricing.missing())
+    }
+
+    /// The limits that Tenon is to keep for the governed pods of a namespace.
+    fn limits(&self, _namespace: &str) -> Result<Vec<Limit>> {
+        Err(Hook::Limits.missing())
     }
 }
 

@@ -20,11 +20,25 @@ fn write(level: &str, message: &str) {
     if cfg!(target_family = "wasm") {
         crate::bindings::tenon::policy::host::log(level, message);
     } else {
-        eprintln!("{level}: {message}");
+        std::eprintln!("{level}: {message}");
     }
 }
 
 /// A panic reaches the host as a bare trap, so its message has to be logged first.
 pub(crate) fn report_panics() {
     std::panic::set_hook(Box::new(|panic| error(panic.to_string())));
+}
+
+/// The target has no standard output, so with `#[macro_use] extern crate tenon_sdk;` this writes to the log instead.
+#[macro_export]
+macro_rules! println {
+    () => {};
+    ($($arguments:tt)+) => { $crate::log::info(::std::format!($($arguments)+)) };
+}
+
+/// Likewise.
+#[macro_export]
+macro_rules! eprintln {
+    () => {};
+    ($($arguments:tt)+) => { $crate::log::warn(::std::format!($($arguments)+)) };
 }

@@ -49,6 +49,6 @@ impl Consolidation {
     }
 }
 
-fn find<'a, T>(pairs: &'a [(String, T)], key: &str) -> Option<&'a T> {
+pub(crate) fn find<'a, T>(pairs: &'a [(String, T)], key: &str) -> Option<&'a T> {
     pairs.iter().find(|(name, _)| name == key).map(|(_, value)| value)
 }

@@ -87,9 +87,19 @@ impl Scene {
             namespace: pod.shape.namespace.clone(),
             owner: pod.shape.owner.clone().unwrap(),
             at: NOW - Duration::from_secs(60),
+            shape: Some(pod.shape.clone()),
         };
         let recent_evictions = &Vec::from_iter(pods.iter().map(eviction));
-        let proposal = Proposal { removed: &[], added: &[], savings_per_hour, pods: &pods, recent_evictions };
+        let destinations = &vec![PricedNode::default(); moved];
+        let proposal = Proposal {
+            removed: &[],
+            added: &[],
+            savings_per_hour,
+            pods: &pods,
+            destinations,
+            recent_evictions,
+            leaving: &[],
+        };
         self.policies.review_consolidation(NOW, &proposal, plan_input.namespaces)
     }
 
@@ -135,7 +145,7 @@ fn version(spec: &PolicySpec) -> Result<Arc<Version>, Text> {
         ModuleSource::File(path) => sources::read_file(Path::new(&**path))?,
         other => panic!("a scene cannot load {other}"),
     };
-    let version = Version::new(spec.id.clone(), SANDBOX.load(&bytes)?, spec.config.clone());
+    let version = Version::new(spec.id.clone(), SANDBOX.load(&bytes)?, spec.config.clone(), PolicyData::new());
     Ok(Arc::new(version.unwrap_or_else(|refusal| panic!("{}: {refusal}", spec.id))))
 }
 

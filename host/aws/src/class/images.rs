@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use aws_sdk_ec2::types::Image;
 use jiff::Timestamp;
-use tenon_crd::{ImageStatus, ImageTerm, ImageVariant};
+use tenon_crd::{ImageStatus, ImageTerm, ImageVariant, Moment};
 
 use crate::catalog::architecture;
 use crate::client::Aws;
@@ -33,6 +33,10 @@ fn parameter(alias: &str, kubernetes: &str, arch: &str, variant: &str) -> String
         _ => format!("amazon-eks-node-al2023-{arch}-{variant}-{kubernetes}-{version}"),
     };
     format!("/aws/service/eks/optimized-ami/{kubernetes}/amazon-linux-2023/{arch}/{variant}/{release}/image_id")
+}
+
+fn created_at(image: &Image) -> Option<Moment> {
+    image.creation_date()?.parse().ok().map(Moment)
 }
 
 impl Aws {
@@ -67,7 +71,19 @@ impl Aws {
                 architecture: architecture.into(),
                 variant: Some(variant),
                 root_device: None,
+                created_at: None,
             }));
+        }
+        if images.is_empty() {
+            return Ok(images);
+        }
+        let ids = aws_sdk_ec2::types::Filter::builder()
+            .name("image-id")
+            .set_values(Some(images.iter().map(|it| it.id.clone()).collect()));
+        let request = self.ec2.describe_images().filters(ids.build()).include_deprecated(true);
+        for described in request.send().await.called("ec2:DescribeImages")?.images() {
+            let same = images.iter_mut().filter(|it| described.image_id() == Some(&it.id));
+            same.for_each(|it| it.created_at = created_at(described));
         }
         Ok(images)
     }
@@ -99,8 +115,11 @@ impl Aws {
         found.sort_by_key(|image| (is_current(image), image.creation_date.clone(), image.image_id.clone()));
         let status = |image: Image| {
             let architecture = architecture(image.architecture()?.as_str())?;
-            let (id, root_device) = (image.image_id?, image.root_device_name);
-            Some((architecture, ImageStatus { id, architecture: architecture.into(), variant: None, root_device }))
+            let (created_at, id, root_device) = (created_at(&image), image.image_id?, image.root_device_name);
+            Some((
+                architecture,
+                ImageStatus { id, architecture: architecture.into(), variant: None, root_device, created_at },
+            ))
         };
         Ok(found.into_iter().filter_map(status).collect::<BTreeMap<_, _>>().into_values().collect())
     }

@@ -26,6 +26,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if !matches!((kind, id.contains('/')), ("pod", true) | ("node", false)) {
         return Err(Failure::Input(format!("{:?} is no object; write pod/NAMESPACE/NAME or node/NAME", args.object)));
     }
+    if let Some((namespace, name)) = id.split_once('/')
+        && args.scene.is_confined()?
+    {
+        let question = tenon_operator::TeamQuestion::Explain(name.into());
+        let answer = crate::waiting::on_cluster(tenon_operator::ask_operator(Some(namespace.into()), &question))?;
+        return output::print(&sentences(&Vec::from_iter(answer.lines().map(String::from))));
+    }
     let Scene { mut input, policies, now } = args.scene.scene(args.scene.read()?)?;
     let (cluster, options) = (input.cluster(), args.scene.planning.options());
     input.warnings.iter().for_each(|warning| output::note("warning", warning));

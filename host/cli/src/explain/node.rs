@@ -62,6 +62,9 @@ fn fate(node: &Node, pool: &Pool, setting: Setting<'_>) -> Vec<String> {
 
 fn disrupted(node: &Node, disruption: &Disruption, setting: Setting<'_>) -> String {
     let types: Vec<Text> = disruption.replacements.iter().map(|launch| launch.instance_type.clone()).collect();
+    if disruption.keeps_nodes {
+        return format!("Node {} stays, but the pods whose policies refuse it are to move.", node.name);
+    }
     let fate = if disruption.staged { "closed, and drained as its pods may go" } else { "removed" };
     let replacements = if types.is_empty() { "nothing".into() } else { types.join(", ") };
     let is = if setting.decision.is_some() { "is being" } else { "would now be" };

@@ -49,6 +49,7 @@ fn instance_type(node: &Node) -> &str {
 fn bound(pod: &Pod, node: &Node, setting: Setting<'_>) -> Vec<String> {
     let (id, kind) = (&pod.id, instance_type(node));
     let mut lines = vec![format!("Pod {id} runs on node {}, of type {kind}, where kube-scheduler put it.", node.name)];
+    lines.extend(setting.plan.refused_pods.iter().find(|it| it.pod == *id).map(|it| it.account()));
     // The operator keeps room for a pod that it is about to evict as it does for a pending one.
     let moves = setting.plan.disruptions.iter().flat_map(|it| &it.moves).chain(&setting.plan.placements);
     let moved = moves.filter(|it| it.node.as_str() != node.name.as_str()).find(|it| it.pod == *id);

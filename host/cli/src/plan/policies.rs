@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use tenon_k8s::FieldError;
 use tenon_manifests::{Input, Origin};
-use tenon_model::{ModuleSource, Pod, PolicySpec};
+use tenon_model::{ModuleSource, Pod, PolicyData, PolicySpec};
 use tenon_policy::{Hours, NotLoaded, PolicySet, Refusal, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 
 use super::flags::PlanningArgs;
@@ -67,6 +67,7 @@ fn version(
     allowed: &SourceArgs,
 ) -> Result<Version, Refusal> {
     let confinement = input.is_from_a_cluster(origin).then_some(allowed);
+    let namespace = spec.id.namespace.as_deref().or(allowed.namespace.as_deref());
     let bytes = match &spec.module {
         ModuleSource::Builtin(name) => sources::built_in(name).map(<[u8]>::to_vec),
         ModuleSource::File(path) if let Some(allowed) = confinement => match &allowed.policy_dir {
@@ -82,29 +83,36 @@ fn version(
                 let remedy = "this command was not given its registry among the allowed registries; pass --policy-registries, as the operator has it";
                 checked.map(|()| it).map_err(|_| remedy.into())
             })
-            .and_then(|artifact| block_on(artifact.pull(None)))
-            .map(Option::unwrap_or_default),
+            .and_then(|artifact| block_on(artifact.pull(&confinement.and_then(|it| it.policy_keys.clone()).unwrap_or_default()))),
         ModuleSource::ConfigMap { name, key } => {
-            let namespace = spec.id.namespace.as_deref().or(allowed.namespace.as_deref());
-            config_map_entry(input, namespace, name, key).and_then(sources::from_base64)
+            let missing = || format!("the input has no ConfigMap {name} with binaryData {key} in the policy's namespace; add it");
+            let found = config_map(input, namespace, name).map(|it| it.and_then(|it| it["binaryData"][&**key].as_str()));
+            found.and_then(|entry| entry.ok_or_else(missing)).and_then(sources::from_base64)
         }
     };
     let module = bytes
         .and_then(|bytes| sandbox.load(&bytes))
         .map_err(|message| Refusal::module(format!("{}: {message}", spec.module)))?;
-    Version::new(spec.id.clone(), module, spec.config.clone())
+    let mut data = PolicyData::new();
+    for name in &spec.data_from {
+        let missing = || format!("the input has no ConfigMap {name} in the policy's namespace; add it");
+        let found = config_map(input, namespace, name).and_then(|it| it.ok_or_else(missing)).map_err(Refusal::data)?;
+        sources::add_data(&mut data, spec, name, found)?;
+    }
+    Version::new(spec.id.clone(), module, spec.config.clone(), data)
 }
 
 /// Without a namespace, any will do, as long as it is the only one.
-fn config_map_entry<'a>(input: &'a Input, namespace: Option<&str>, name: &str, key: &str) -> Result<&'a str, String> {
+fn config_map<'a>(
+    input: &'a Input,
+    namespace: Option<&str>,
+    name: &str,
+) -> Result<Option<&'a serde_json::Value>, String> {
     let is_its =
         |id: &str| id.split_once('/').is_some_and(|it| it.1 == name && namespace.is_none_or(|own| own == it.0));
-    let mut found = input.config_maps.iter().filter(|(id, _)| is_its(id)).filter_map(|(_, data)| data[key].as_str());
+    let mut found = input.config_maps.iter().filter(|(id, _)| is_its(id)).map(|(_, entries)| entries);
     match (found.next(), found.next()) {
-        (Some(entry), None) => Ok(entry),
-        (None, _) => {
-            Err(format!("the input has no ConfigMap {name} with binaryData {key} in the policy's namespace; add it"))
-        }
+        (only, None) => Ok(only),
         _ => Err(format!("several namespaces have a ConfigMap {name}; name the operator's with --namespace")),
     }
 }

@@ -60,6 +60,11 @@ impl SceneArgs {
         self.live || self.paths.is_empty()
     }
 
+    /// Whether it is about a cluster of which the user may read only some namespaces.
+    pub fn is_confined(&self) -> Result<bool, Failure> {
+        Ok(self.paths.is_empty() && crate::waiting::on_cluster(tenon_operator::is_confined())?)
+    }
+
     pub fn read(&self) -> Result<Input, Failure> {
         let mut input = Input::new(self.planning.catalog()?);
         if self.is_live() {

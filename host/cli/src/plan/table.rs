@@ -20,6 +20,7 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
         stranded(plan),
         held(plan),
         unschedulable(plan),
+        refused_pods(plan),
         audits(plan),
     ];
     let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
@@ -164,6 +165,18 @@ fn held(plan: &Plan) -> Option<String> {
         ]
     });
     (!plan.held.is_empty()).then(|| table(["HELD", "REASON", "UNTIL", "BY"], rows))
+}
+
+fn refused_pods(plan: &Plan) -> Option<String> {
+    let mut groups = BTreeMap::<_, Vec<&str>>::new();
+    for it in &plan.refused_pods {
+        groups.entry((&it.policy, &it.reason, &it.stays_because)).or_default().push(it.pod.as_str());
+    }
+    let rows = groups.into_iter().map(|((policy, reason, why), pods)| {
+        let fate = why.as_ref().map_or("moves".into(), |why| format!("stays, as {why}"));
+        [some_of(pods.into_iter()), format!("{policy}: {reason}"), fate]
+    });
+    (!plan.refused_pods.is_empty()).then(|| table(["POD ON A REFUSED NODE", "REFUSED BY", "WHAT HAPPENS"], rows))
 }
 
 fn audits(plan: &Plan) -> Option<String> {

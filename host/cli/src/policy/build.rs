@@ -48,6 +48,7 @@ const TOOLCHAINS: [Toolchain; 5] = [
     Toolchain { marker: "Makefile", command: "make", environment: &[], install: "install make", finish: |_, _| Ok(()) },
 ];
 
+/// Makes the project's `policy.wasm`.
 pub fn build(dir: &Path) -> Result<(), Failure> {
     let Some(toolchain) = TOOLCHAINS.iter().find(|toolchain| dir.join(toolchain.marker).is_file()) else {
         let markers = TOOLCHAINS.map(|toolchain| toolchain.marker).join(", ");
@@ -56,7 +57,8 @@ pub fn build(dir: &Path) -> Result<(), Failure> {
             dir.display()
         )));
     };
-    let mut words = toolchain.command.split(' ');
+    let entry = if dir.join("policy.ts").is_file() { "policy.ts" } else { "policy.js" };
+    let mut words = toolchain.command.split(' ').map(|word| if word == "policy.js" { entry } else { word });
     let name = words.next().unwrap_or_default();
     let local = ["node_modules/.bin", ".venv/bin"]
         .iter()
@@ -83,10 +85,9 @@ pub fn build(dir: &Path) -> Result<(), Failure> {
     }
     (toolchain.finish)(dir, &stdout).map_err(Failure::Other)?;
     let module = dir.join(MODULE_FILE);
-    module
-        .metadata()
-        .map_err(|_| Failure::Other(format!("{name} made no {}; have it write that file", module.display())))?;
-    output::print(&format!("{}\n", module.display()))
+    // A toolchain that finds nothing to do leaves the old time, which would pass for a stale module.
+    let touched = std::fs::File::open(&module).and_then(|file| file.set_modified(std::time::SystemTime::now()));
+    touched.map_err(|_| Failure::Other(format!("{name} made no {}; have it write that file", module.display())))
 }
 
 /// Cargo says where it put the module, which in a workspace is not below the project.
@@ -105,7 +106,9 @@ fn wrap_go_output(dir: &Path, _: &str) -> Result<(), String> {
     let bytes = std::fs::read(&core)
         .and_then(|bytes| std::fs::remove_file(&core).map(|()| bytes))
         .map_err(|error| format!("cannot read Go's output: {error}"))?;
-    std::fs::write(dir.join(MODULE_FILE), tenon_policy::wrap_go_module(bytes)?)
+    let wit = std::fs::read_to_string(dir.join("wit/policy.wit"))
+        .map_err(|error| format!("cannot read wit/policy.wit: {error}"))?;
+    std::fs::write(dir.join(MODULE_FILE), tenon_policy::wrap_go_module(bytes, &wit)?)
         .map_err(|error| format!("cannot write {MODULE_FILE}: {error}"))
 }
 

@@ -1,13 +1,14 @@
 //! The format of `cases.yaml`, and the questions that its cases stand for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tenon_k8s::{FieldError, Quantity, Word};
-use tenon_model::{Catalog, Labels, Shape, did_you_mean};
-use tenon_policy::{Module, Question, wire, wit};
+use tenon_model::{Catalog, DRIFT_CAUSES, DriftFacts, Labels, NodeFacts, PricedNode, Replicas, Shape, did_you_mean};
+use tenon_policy::wire::{self, Reads};
+use tenon_policy::{Question, wit};
 
 use super::expect::Expectation;
 
@@ -23,10 +24,13 @@ pub struct Case {
     pub name: String,
     #[serde(default)]
     config: Map<String, Value>,
+    #[serde(default)]
+    data: BTreeMap<String, Word>,
     instances: Option<CatalogQuestion>,
     pricing: Option<CatalogQuestion>,
     maintenance: Option<MaintenanceQuestion>,
     consolidation: Option<ConsolidationQuestion>,
+    limits: Option<LimitsQuestion>,
     #[serde(default)]
     pub expect: Expectation,
 }
@@ -61,6 +65,26 @@ struct ConsolidationQuestion {
     workloads: Option<Vec<Workload>>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LimitsQuestion {
+    namespace: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Drift {
+    cause: String,
+    image: Option<Image>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Image {
+    id: String,
+    created_at: Option<Timestamp>,
+}
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Workload {
@@ -70,6 +94,11 @@ struct Workload {
     annotations: BTreeMap<String, Word>,
     requests: BTreeMap<String, Quantity>,
     priority: i32,
+    replicas: Option<u32>,
+    ready_replicas: Option<u32>,
+    rolling_out: bool,
+    deadline: Option<Timestamp>,
+    drift: Option<Drift>,
     pods: Vec<Pod>,
     evicted_at: Vec<Timestamp>,
 }
@@ -80,9 +109,10 @@ struct Pod {
     name: String,
     node: String,
     started_at: Option<Timestamp>,
+    destination: Option<Node>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Node {
     name: String,
@@ -99,6 +129,34 @@ impl Case {
         Value::Object(self.config.clone()).to_string()
     }
 
+    fn workloads(&self) -> impl Iterator<Item = &Workload> {
+        let lists = [
+            self.instances.as_ref().map(|it| &it.workloads),
+            self.maintenance.as_ref().map(|it| &it.workloads),
+            self.consolidation.as_ref().map(|it| &it.workloads),
+        ];
+        lists.into_iter().flatten().flatten().flatten()
+    }
+
+    /// The workload fields that the case supplies and the policy is not sent, as `reads` spells them.
+    pub fn unread(&self, reads: &Reads) -> BTreeSet<String> {
+        let supplied = |it: &Workload| {
+            let whole = [
+                ("namespace", it.namespace.is_some()),
+                ("owner", it.owner.is_some()),
+                ("requests", !it.requests.is_empty()),
+                ("priority", it.priority != 0),
+                ("replicas", it.replicas.is_some() || it.ready_replicas.is_some() || it.rolling_out),
+                ("deadline", it.deadline.is_some()),
+                ("drift", it.drift.is_some()),
+            ];
+            let whole = whole.into_iter().filter(|(_, is_given)| *is_given).map(|(field, _)| field.to_owned());
+            let labels = it.labels.keys().map(|key| format!("labels/{key}"));
+            Vec::from_iter(whole.chain(labels).chain(it.annotations.keys().map(|key| format!("annotations/{key}"))))
+        };
+        self.workloads().flat_map(supplied).filter(|field| !reads.includes(field)).collect()
+    }
+
     /// Refuses a question that Tenon would never ask, as its answer proves nothing.
     fn check(&self) -> Result<(), FieldError> {
         for (hook, it) in [("instances", &self.instances), ("pricing", &self.pricing)] {
@@ -110,6 +168,8 @@ impl Case {
             among(hook, "capacityTypes", it.capacity_types.iter().flatten(), &tenon_model::CAPACITY_TYPES)?;
             among(hook, "launcher", it.launcher.iter(), &["ec2", "outpost", "fargate"])?;
         }
+        let causes = self.workloads().filter_map(|it| Some(&it.drift.as_ref()?.cause));
+        among("maintenance", "workloads", causes, &DRIFT_CAUSES)?;
         self.maintenance.iter().try_for_each(|it| {
             not_empty("maintenance", "workloads", &it.workloads)?;
             among(
@@ -122,14 +182,26 @@ impl Case {
     }
 
     /// `None` for a case that only loads its config. An error's field is relative to the case.
-    pub fn question(&self, module: &Module, catalog: &Catalog) -> Result<Option<Question>, FieldError> {
+    pub fn question(&self, reads: &Reads, catalog: &Catalog) -> Result<Option<Question>, FieldError> {
         self.check()?;
-        let (config, extra) = (self.config(), Vec::new());
+        let several = || FieldError::new("", "the case asks several hooks; make a case for each");
+        let (config, extra) = (
+            self.config(),
+            wire::data(&self.data.iter().map(|(key, text)| (key.clone(), text.0.to_string())).collect()),
+        );
         Ok(Some(match (&self.instances, &self.pricing, &self.maintenance, &self.consolidation) {
-            (None, None, None, None) => return Ok(None),
+            (None, None, None, None) => match &self.limits {
+                None => return Ok(None),
+                Some(it) => Question::Limits(wit::LimitsRequest {
+                    config,
+                    namespace: it.namespace.clone().unwrap_or("default".into()),
+                    extra,
+                }),
+            },
+            _ if self.limits.is_some() => return Err(several()),
             (Some(it), None, None, None) => Question::Instances(wit::InstancesRequest {
                 config,
-                workloads: described(&it.workloads, module).0,
+                workloads: described(&it.workloads, reads).0,
                 catalog: it.catalog("instances", catalog)?,
                 extra,
             }),
@@ -138,7 +210,7 @@ impl Case {
             }
             (None, None, Some(it), None) => {
                 let ((workloads, pods, _), reason) =
-                    (described(&it.workloads, module), it.reason.clone().unwrap_or("Drifted".into()));
+                    (described(&it.workloads, reads), it.reason.clone().unwrap_or("Drifted".into()));
                 Question::Maintenance(wit::MaintenanceRequest {
                     config,
                     now: it.now.as_second(),
@@ -149,9 +221,10 @@ impl Case {
                 })
             }
             (None, None, None, Some(it)) => {
-                let (workloads, pods, recent_evictions) = described(&it.workloads, module);
+                let (workloads, pods, recent_evictions) = described(&it.workloads, reads);
                 let price = |nodes: &[Node]| nodes.iter().map(|node| node.price_per_hour).sum::<f64>();
-                let [removed, added] = [&it.removed, &it.added].map(|nodes| nodes.iter().map(Node::wire).collect());
+                let [removed, added] =
+                    [&it.removed, &it.added].map(|nodes| nodes.iter().map(|it| wire::node(&it.priced())).collect());
                 let savings_per_hour = price(&it.removed) - price(&it.added);
                 Question::Consolidation(wit::ConsolidationRequest {
                     config,
@@ -165,7 +238,7 @@ impl Case {
                     extra,
                 })
             }
-            _ => return Err(FieldError::new("", "the case asks several hooks; make a case for each")),
+            _ => return Err(several()),
         }))
     }
 }
@@ -193,13 +266,13 @@ fn among<'a>(
 
 fn described(
     workloads: &Option<Vec<Workload>>,
-    module: &Module,
+    reads: &Reads,
 ) -> (Vec<wit::Workload>, Vec<wit::Pod>, Vec<wit::Eviction>) {
     let (mut described, mut pods, mut evictions) = (Vec::new(), Vec::new(), Vec::new());
     for (workload, it) in (0..).zip(workloads.clone().unwrap_or_else(|| vec![Workload::default()])) {
         let labels =
             |map: &BTreeMap<String, Word>| map.iter().map(|(key, value)| (&**key, &*value.0)).collect::<Labels>();
-        described.push(module.reads.workload(&Shape {
+        let shape = Shape {
             namespace: it.namespace.as_deref().unwrap_or("default").into(),
             owner: Some(it.owner.as_deref().unwrap_or("Deployment/app").into()),
             labels: labels(&it.labels),
@@ -207,13 +280,14 @@ fn described(
             requests: it.requests.iter().map(|(name, quantity)| (name, quantity.amount(name))).collect(),
             priority: it.priority,
             ..Shape::default()
-        }));
+        };
+        described.push(reads.workload(&shape, &it.facts()));
         pods.extend(it.pods.into_iter().map(|pod| wit::Pod {
             name: pod.name,
             workload,
             node: pod.node,
             started_at: pod.started_at.map(Timestamp::as_second),
-            extra: Vec::new(),
+            extra: pod.destination.map(|node| wire::destination(&node.priced())).unwrap_or_default(),
         }));
         evictions.extend(it.evicted_at.iter().map(|at| wit::Eviction {
             workload,
@@ -263,17 +337,58 @@ impl CatalogQuestion {
     }
 }
 
-impl Node {
-    fn wire(&self) -> wit::Node {
-        wit::Node {
-            name: self.name.clone(),
-            pool: self.pool.clone(),
-            instance_type: self.instance_type.clone(),
-            zone: self.zone.clone(),
-            capacity_type: self.capacity_type.clone(),
-            price_per_hour: self.price_per_hour,
-            created_at: self.created_at.map(Timestamp::as_second),
-            extra: Vec::new(),
+impl Workload {
+    fn facts(&self) -> wire::Facts {
+        let total = self.replicas.unwrap_or(self.pods.len().max(1) as u32);
+        let drift = |it: &Drift| {
+            let image = it.image.as_ref().map(|image| (image.id.as_str().into(), image.created_at));
+            Some(DriftFacts { cause: DRIFT_CAUSES.into_iter().find(|cause| *cause == it.cause)?, image })
+        };
+        wire::Facts {
+            replicas: Replicas { total, ready: self.ready_replicas.unwrap_or(total), is_rolling_out: self.rolling_out },
+            node: NodeFacts { deadline: self.deadline, drift: self.drift.as_ref().and_then(drift) },
         }
     }
+}
+
+impl Node {
+    fn priced(&self) -> PricedNode {
+        PricedNode {
+            name: self.name.as_str().into(),
+            pool: self.pool.as_str().into(),
+            instance_type: self.instance_type.as_str().into(),
+            zone: self.zone.as_str().into(),
+            capacity_type: self.capacity_type.as_str().into(),
+            price_per_hour: self.price_per_hour,
+            created_at: self.created_at,
+        }
+    }
+}
+
+/// Every type of the catalog in each of its zones, on demand and as spot: the most that a pool offers.
+pub fn largest_pool(known: &Catalog) -> wit::Catalog {
+    let zones = BTreeSet::from_iter(known.types.iter().flat_map(|it| &it.zones));
+    let mut pool = wit::Catalog {
+        pool: "default".into(),
+        launcher: "ec2".into(),
+        instance_types: known.types.iter().map(|it| wire::instance_type(it)).collect(),
+        zones: zones.iter().map(|zone| zone.to_string()).collect(),
+        capacity_types: vec!["on-demand".into(), "spot".into()],
+        offering_types: Vec::new(),
+        offering_zones: Vec::new(),
+        offering_capacity_types: Vec::new(),
+        offering_prices: Vec::new(),
+        extra: Vec::new(),
+    };
+    for (instance_type, instance) in (0..).zip(&known.types) {
+        for (zone, _) in (0..).zip(&zones).filter(|(_, zone)| instance.zones.contains(zone)) {
+            for (capacity_type, name) in (0..).zip(&pool.capacity_types) {
+                pool.offering_types.push(instance_type);
+                pool.offering_zones.push(zone);
+                pool.offering_capacity_types.push(capacity_type);
+                pool.offering_prices.push(instance.offline_price(name));
+            }
+        }
+    }
+    pool
 }

@@ -13,6 +13,8 @@ pub struct Expectation {
     keeps: Option<Vec<String>>,
     refuses: Option<Vec<String>>,
     prices: Option<BTreeMap<String, f64>>,
+    scores: Option<BTreeMap<String, f64>>,
+    limits: Option<BTreeMap<String, f64>>,
     allow: Option<bool>,
     until: Option<Until>,
     approve: Option<bool>,
@@ -39,7 +41,9 @@ impl Expectation {
     /// A key that the case could never satisfy or break: one of another hook, or an answer beside `error`.
     pub fn misplaced_key(&self, hook: Option<Hook>) -> Option<&'static str> {
         use Hook::*;
-        let keys: [(&str, bool, &[Hook]); 9] = [
+        let keys: [(&str, bool, &[Hook]); 11] = [
+            ("scores", self.scores.is_some(), &[Instances]),
+            ("limits", self.limits.is_some(), &[Limits]),
             ("tiers", self.tiers.is_some(), &[Instances]),
             ("keeps", self.keeps.is_some(), &[Instances]),
             ("refuses", self.refuses.is_some(), &[Instances]),
@@ -122,6 +126,12 @@ impl Expectation {
                 );
                 reasons.push(&verdict.reason);
             }
+            (_, Answer::Limits(limits)) => {
+                let stated: BTreeMap<String, f64> = limits.iter().map(|it| (it.name.clone(), it.value)).collect();
+                faults.extend(
+                    self.limits.iter().filter(|it| **it != stated).map(|it| format!("expected the limits {it:?}")),
+                );
+            }
             _ => {}
         }
         faults.extend(
@@ -140,6 +150,14 @@ impl Expectation {
             && expected.iter().map(|tier| offerings(catalog, tier)).collect::<Result<Vec<_>, _>>()? != tiers
         {
             return Err(format!("expected the tiers {expected:?}"));
+        }
+        for (name, score) in self.scores.iter().flatten() {
+            let given = tenon_policy::scores(selection, catalog)?.ok_or("expected scores")?;
+            let mut named =
+                offerings(catalog, std::slice::from_ref(name))?.into_iter().map(|it| given[it as usize].get());
+            if let Some(wrong) = named.find(|given| (given / score - 1.0).abs() > 1e-4) {
+                return Err(format!("expected {name} to score {score}, not {wrong}"));
+            }
         }
         for (names, wanted, verb) in [(&self.keeps, true, "keep"), (&self.refuses, false, "refuse")] {
             if let Some(stray) = offerings(catalog, names.as_deref().unwrap_or_default())?

@@ -3,8 +3,11 @@
 mod build;
 mod cases;
 mod expect;
+mod logs;
 mod new;
+mod project;
 mod test;
+mod try_out;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,6 +32,8 @@ pub enum Command {
     Build {
         #[arg(default_value = ".")]
         dir: PathBuf,
+        #[command(flatten)]
+        sandbox: SandboxArgs,
     },
     /// Run a policy's cases, or a recorded call, in the sandbox
     Test {
@@ -37,10 +42,17 @@ pub enum Command {
         /// The cases [default: cases.yaml beside the module]
         #[arg(long, value_name = "FILE")]
         cases: Option<PathBuf>,
-        /// A call that `tenon run --record-dir` saved, to run instead of the cases
+        /// A call from `tenon policy logs --failed-call` or `tenon run --record-dir`, to run instead of the cases
         #[arg(long, value_name = "FILE", conflicts_with = "cases")]
         replay: Option<PathBuf>,
+        /// Build and test a project again whenever one of its files changes
+        #[arg(long, conflicts_with = "replay")]
+        watch: bool,
     },
+    /// Show what a policy would change in a snapshot or in the cluster, without applying it
+    Try(try_out::Args),
+    /// Show a running policy's log lines, failures and last answers
+    Logs(logs::Args),
     /// Show a policy's name, digest, hooks and settings
     Inspect {
         #[command(flatten)]
@@ -71,15 +83,24 @@ pub struct Target {
 pub fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::New { dir, lang } => new::create(&dir, lang),
-        Command::Build { dir } => build::build(&dir),
+        Command::Build { dir, sandbox } => {
+            Target { policy: dir.clone(), sandbox }.build()?;
+            output::print(&format!("{}\n", module_path(&dir).display()))
+        }
         Command::Test { target, replay: Some(call), .. } => test::replay(&target.load()?.0, &call),
-        Command::Test { target, cases, .. } => {
-            let module = target.load()?.0;
+        Command::Test { target, cases, watch, .. } => {
             let beside = target.policy.exists().then(|| module_path(&target.policy).with_file_name("cases.yaml"));
             let missing =
                 || Failure::Input(format!("{} comes with no cases; pass --cases FILE", target.policy.display()));
-            test::run_cases(&module, &cases.or(beside).ok_or_else(missing)?)
+            if !watch {
+                return test::run_cases(&target.load()?.0, &cases.or(beside).ok_or_else(missing)?);
+            }
+            let cases = cases.or(beside).filter(|_| target.policy.is_dir());
+            let cases = cases.ok_or_else(|| Failure::Input("--watch needs a project's folder".into()))?;
+            project::watch(&target.policy, &cases, || test::run_cases(&*target.build()?, &cases))
         }
+        Command::Try(args) => try_out::run(&args),
+        Command::Logs(args) => logs::run(args),
         Command::Inspect { target, output } => inspect(&target.load()?.0, output),
         Command::Push { policy, reference, sandbox } => {
             let artifact = sandbox::artifact(reference.trim_start_matches("oci://")).map_err(Failure::Input)?;
@@ -94,16 +115,26 @@ fn module_path(target: &Path) -> PathBuf {
 }
 
 impl Target {
+    /// A module that the sandbox refuses has not been built.
+    fn build(&self) -> Result<Arc<Module>, Failure> {
+        build::build(&self.policy)?;
+        Ok(self.load()?.0)
+    }
+
     fn load(&self) -> Result<(Arc<Module>, Vec<u8>), Failure> {
         let name = self.policy.to_string_lossy();
         let bytes = if let Some(built_in) = name.strip_prefix("builtin:") {
             sources::built_in(built_in).map_err(Failure::Input)?.to_vec()
         } else if let Some(reference) = name.strip_prefix("oci://") {
-            block_on(sandbox::artifact(reference).map_err(Failure::Input)?.pull(None))
+            block_on(sandbox::artifact(reference).map_err(Failure::Input)?.pull(&Default::default()))
                 .map_err(Failure::Other)?
-                .unwrap_or_default()
         } else if self.policy.is_dir() && !module_path(&self.policy).exists() {
             return Err(Failure::Input(format!("{name} has no {MODULE_FILE}; run `tenon policy build {name}` first")));
+        } else if let Some(source) = project::newer_source(&self.policy, &module_path(&self.policy)) {
+            let source = source.display();
+            return Err(Failure::Input(format!(
+                "{source} has changed since {MODULE_FILE} was built; run `tenon policy build {name}`"
+            )));
         } else {
             sources::read_file(&module_path(&self.policy)).map_err(Failure::Input)?
         };

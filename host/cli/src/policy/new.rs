@@ -16,13 +16,14 @@ pub enum Language {
     Python,
     Js,
     Go,
+    C,
 }
 
 pub fn create(dir: &Path, language: Language) -> Result<(), Failure> {
     if dir.is_file() || dir.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Failure::Input(format!("{} exists and is not empty; choose a new folder", dir.display())));
     }
-    let folder = ["rust", "python", "js", "go"][language as usize];
+    let folder = ["rust", "python", "js", "go", "c"][language as usize];
     let template = SCAFFOLD.get_dir(folder).expect("every language has a scaffold");
     copy(template, folder, dir, &project_name(dir))
         .map_err(|error| Failure::Other(format!("cannot write {}: {error}", dir.display())))?;

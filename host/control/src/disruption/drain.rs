@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Hold, Node, NodeClaimName, Pod, PodId, PodRecord, Reason, after};
+use tenon_planner::{Blocked, EvictionLimits};
 
 use super::stall::{Draining, Stall, StallKind};
 use super::surge::{self, Surge};
@@ -149,6 +150,11 @@ impl Disruptions {
         if let Some(hold) = terms.firm_hold(&pod) {
             return Draining::Stalled(Stall::held(hold));
         }
+        if !terms.is_overdue
+            && let Some(hold) = self.limit_on(&it.pod, name, cx)
+        {
+            return Draining::Stalled(Stall::held(&hold));
+        }
         if let Some(deadline) = terms.deletion_deadline(it, now) {
             let grace = Some(deadline.duration_since(now).max(SignedDuration::from_secs(1)));
             self.send_eviction(Command::DeletePod { pod, uid, grace }, name, &it.pod, cx);
@@ -170,6 +176,17 @@ impl Disruptions {
         self.send_eviction(Command::Evict { pod, uid }, name, &it.pod, cx);
         let blocker = || pace::blocker(&it.pod, &cx.state.resources.controls).map(|by| (by, terms.forced_at));
         refusal.map_or(Draining::Moving, |why| Draining::Stalled(Stall { blocker: blocker(), ..Stall::waiting(why) }))
+    }
+
+    /// The policy's limit that one more eviction would pass. Those that are not answered yet count.
+    fn limit_on(&self, pod: &Pod, claim: &NodeClaimName, cx: &Context<'_>) -> Option<Blocked> {
+        if !cx.policies.states_limits() {
+            return None;
+        }
+        let asked = self.evictions.values().map(|it| &it.pod).collect();
+        let limits =
+            EvictionLimits::new(cx.policies, &cx.state.resources.namespaces, self.recent_evictions(), asked, cx.now);
+        limits.refusal((pod, &cx.claims[claim].claim.pool), &[])
     }
 
     /// `None` once the pod has a destination, its turn, and a ready successor if it wants one.

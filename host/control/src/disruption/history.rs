@@ -60,6 +60,10 @@ impl Recorder {
         self.history.clone()
     }
 
+    pub fn recent_evictions(&self) -> &[Eviction] {
+        &self.history.recent_evictions
+    }
+
     pub fn pools(&self) -> &PoolHistories {
         &self.history.pools
     }
@@ -80,7 +84,8 @@ impl Recorder {
             Some(known) => known.uid != *uid || now >= after(known.eviction.at, RENEW_INTENT_AFTER),
             None => self.intended.len() < MOST_INTENDED,
         };
-        if let Some(eviction) = eviction_of(pod, now).filter(|_| is_due && is_reschedulable(pod)) {
+        if is_due && is_reschedulable(pod) {
+            let eviction = eviction_of(pod, now);
             self.intended.insert(pod.id.clone(), IntendedEviction { pod: pod.id.clone(), uid: uid.clone(), eviction });
             self.has_news = true;
         }
@@ -95,9 +100,8 @@ impl Recorder {
     }
 
     pub fn note_eviction(&mut self, pod: &Pod, now: Timestamp) {
-        let Some(eviction) = eviction_of(pod, now) else { return };
         self.intended.remove(&pod.id);
-        Arc::make_mut(&mut self.history).recent_evictions.push(eviction);
+        Arc::make_mut(&mut self.history).recent_evictions.push(eviction_of(pod, now));
         self.has_news = true;
     }
 
@@ -120,9 +124,9 @@ fn avoided(pools: &PoolHistories) -> BTreeSet<&NodeName> {
     pools.values().flat_map(|pool| &pool.nodes).filter(|(_, it)| it.is_avoided).map(|(node, _)| node).collect()
 }
 
-/// `None` for a pod that no controller replaces.
-fn eviction_of(pod: &Pod, at: Timestamp) -> Option<Eviction> {
-    Some(Eviction { namespace: pod.shape.namespace.clone(), owner: pod.shape.owner.clone()?, at })
+fn eviction_of(Pod { id, shape, .. }: &Pod, at: Timestamp) -> Eviction {
+    let owner = shape.owner.clone().unwrap_or_else(|| format!("Pod/{}", id.name()).into());
+    Eviction { namespace: shape.namespace.clone(), owner, at, shape: Some(shape.clone()) }
 }
 
 /// Forgets the evictions that no longer matter, and returns those to store.
@@ -144,7 +148,7 @@ mod tests {
         let now = Timestamp::UNIX_EPOCH;
         let eviction = |minutes| {
             let at = now - SignedDuration::from_mins(minutes);
-            Eviction { namespace: "shop".into(), owner: "ReplicaSet/web".into(), at }
+            Eviction { namespace: "shop".into(), owner: "ReplicaSet/web".into(), at, shape: None }
         };
         let newest = vec![eviction(1); MOST_EVICTIONS];
         let mut evictions = [vec![eviction(90), eviction(10)], newest.clone()].concat();

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{EvictionLog, History, NodeClaimName, NodeName, Pod, PodId, Policies, PoolHistories};
+use tenon_model::{Eviction, EvictionLog, History, NodeClaimName, NodeName, Pod, PodId, Policies, PoolHistories};
 
 use self::history::Recorder;
 use self::stall::StallKind;
@@ -121,6 +121,10 @@ impl Disruptions {
     pub fn history(&mut self, cluster: &Cluster, edited_at: Option<Timestamp>) -> Arc<History> {
         self.history.settle_inherited(cluster);
         self.history.for_plan(edited_at)
+    }
+
+    pub fn recent_evictions(&self) -> &[Eviction] {
+        self.history.recent_evictions()
     }
 
     /// As the last review left them.

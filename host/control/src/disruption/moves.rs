@@ -29,7 +29,7 @@ impl Disruptions {
         claims: &BTreeMap<NodeName, NodeClaimName>,
         cx: &mut Context<'_>,
     ) {
-        let Disruption { reason, nodes, moves, stranded, staged, .. } = disruption;
+        let Disruption { reason, nodes, moves, stranded, staged, keeps_nodes, .. } = disruption;
         let id = DisruptionId::from(cx.effects.random_word(8, 36));
         for (node, name) in nodes.iter().filter_map(|node| Some((node, claims.get(node)?))) {
             let expected: BTreeSet<PodId> = cx.state.cluster.reschedulable(node).map(|it| it.pod.id.clone()).collect();
@@ -44,6 +44,7 @@ impl Disruptions {
                 reason: *reason,
                 replacements: replacements.to_vec(),
                 pods: staged.then_some(leaving),
+                keeps_node: *keeps_nodes,
                 stage: Stage::Replacing,
                 since: cx.now,
                 draining_since: earlier.and_then(|earlier| earlier.draining_since),
@@ -72,6 +73,7 @@ impl Disruptions {
                 reason: it.reason,
                 replacements: Vec::new(),
                 pods: None,
+                keeps_node: false,
                 stage: Stage::Staged,
                 since: cx.now,
                 draining_since: None,
@@ -255,7 +257,11 @@ impl Disruptions {
 
 fn describe(disruption: &Disruption, replacements: &[NodeClaimName]) -> String {
     let Disruption { reason, nodes, moves, stranded, savings_per_hour, staged, .. } = disruption;
-    let extent = if *staged { "Some of the node's pods are moving" } else { "The node is being removed" };
+    let extent = match (disruption.keeps_nodes, staged) {
+        (true, _) => "The pods whose policies refuse the node are moving",
+        (_, true) => "Some of the node's pods are moving",
+        _ => "The node is being removed",
+    };
     let condition = match replacements {
         [] => String::new(),
         names => format!(", once there is room on {}", names.join(", ")),

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Blocker, BlockerKind, DisruptionRules, Effect, ManagedNode, Node, Pod, PodId, PodRecord, Policies, Reason, Taint,
-    after, keys,
+    Blocker, BlockerKind, DisruptionRules, DriftFacts, Effect, ManagedNode, Node, NodeFacts, Pod, PodId, PodRecord,
+    Policies, Reason, Taint, after, keys,
 };
 use tenon_planner::{Blocked, Checkpoint, Urgency, has_a_say, is_overruled, may_repair, pod_holds};
 
 use super::pace;
+use crate::facts::Facts;
 use crate::nodeclaim::NodeClaimState;
 use crate::state::State;
 
@@ -50,12 +51,16 @@ impl Terms {
         let managed = Some(ManagedNode { drifted_since, ..claim.managed() });
         let managed = Node { managed, created_at: claim.birth_of(node), ..node.clone() };
         let has_no_replacement = disruption.is_some_and(|it| it.replacements.is_empty() && it.pods.is_none());
+        let base = match disruption.is_some_and(|it| it.keeps_node) && deleted_at.is_none() {
+            true => Urgency::without_limits(reason),
+            false => Urgency::new(reason, &managed, rules, controls, now),
+        };
         let urgency = Urgency {
             has_grace_period: forced_at.is_some(),
             is_deleted: it.is_terminating(),
             is_interrupted: it.is_interrupted(),
             drains_first: rules.drains_first && !reason.is_consolidation() && has_no_replacement,
-            ..Urgency::new(reason, &managed, rules, controls, now)
+            ..base
         };
         let overrules = |blocker| is_overruled(blocker, &urgency, Checkpoint::Evict, now);
 
@@ -149,6 +154,8 @@ fn holds(
         |pod: &&Pod| !pod.terminating && it.evicts(&pod.id) && (!pod.shape.is_node_owned() || has_a_say(pod, now));
     let pods = state.cluster.bound_pods(&node.name).map(|it| &it.pod).filter(is_asked);
     let questions: Vec<_> = pods.map(|pod| (pod, &it.claim.pool, urgency)).collect();
-    let answers = pod_holds(&questions, policies, &state.resources.namespaces, now).into_iter().flatten();
+    let for_a_policy = it.disruption().filter(|it| it.keeps_node).map(|_| DriftFacts { cause: "Policy", image: None });
+    let facts = Facts::new(state, NodeFacts { deadline: urgency.holds_end, drift: for_a_policy.or(it.drift.clone()) });
+    let answers = pod_holds(&questions, policies, &facts, now).into_iter().flatten();
     answers.filter_map(|hold| Some((hold.pod.clone()?, hold))).collect()
 }

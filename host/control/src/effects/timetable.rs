@@ -12,6 +12,8 @@ const LONGEST_BATCH: SignedDuration = SignedDuration::from_secs(10);
 /// Reviews follow the cluster's churn at this distance, and changes to its rules more closely.
 const AFTER_CHURN: SignedDuration = SignedDuration::from_secs(10);
 const AFTER_EDIT: SignedDuration = SignedDuration::from_secs(1);
+/// A policy's answer about the present is trusted for a little longer than this.
+const ANSWERS_KEEP: SignedDuration = SignedDuration::from_secs(20);
 /// A review whose answer may change with no event is repeated this soon, and then ever more rarely.
 const FIRST_REPEAT: SignedDuration = SignedDuration::from_mins(5);
 const LONGEST_REPEAT: SignedDuration = SignedDuration::from_hours(1);
@@ -44,6 +46,7 @@ pub(crate) struct Timetable {
     review_at: Timestamp,
     /// When a drain gets the plan that it waits for.
     replan_at: Timestamp,
+    reviewed_at: Timestamp,
     reviews_from: Timestamp,
     replans_from: Timestamp,
     pub edited_at: Option<Timestamp>,
@@ -64,6 +67,7 @@ impl Timetable {
             batch: None,
             review_at: Timestamp::MIN,
             replan_at: Timestamp::MAX,
+            reviewed_at: Timestamp::MIN,
             reviews_from: Timestamp::MIN,
             replans_from: Timestamp::MIN,
             edited_at: None,
@@ -92,6 +96,17 @@ impl Timetable {
         self.replan_at = self.replan_at.min(after(now, FIRST_WAIT).max(self.replans_from));
     }
 
+    /// Whatever the pause.
+    pub fn plan_by(&mut self, now: Timestamp) {
+        self.replan_at = self.replan_at.min(after(now, FIRST_WAIT));
+    }
+
+    /// For a swap of policies, whose author is watching. Swaps that follow each other are still a second apart.
+    pub fn review_at_once(&mut self, now: Timestamp) {
+        let moment = after(now, FIRST_WAIT).max(after(self.reviewed_at, AFTER_EDIT));
+        (self.review_at, self.reviews_from) = (self.review_at.min(moment), self.reviews_from.min(moment));
+    }
+
     /// The rules have changed, and whoever changed them is waiting to see the effect.
     pub fn note_edit(&mut self, now: Timestamp) {
         self.review_soon(now);
@@ -107,6 +122,12 @@ impl Timetable {
     /// Such as when a move has ended, and another may start.
     pub fn review_soon(&mut self, now: Timestamp) {
         self.review_by(after(now, AFTER_EDIT));
+    }
+
+    /// The same, but the pause ends before the policies' answers would be stale.
+    pub fn review_while_fresh(&mut self, now: Timestamp) {
+        self.review_soon(now);
+        self.reviews_from = self.reviews_from.min(after(now, ANSWERS_KEEP));
     }
 
     pub fn review_by(&mut self, moment: Timestamp) {
@@ -139,6 +160,7 @@ impl Timetable {
             return Some(Scope::Launches);
         }
         (self.review_at, self.reviews_from) = (after(now, BETWEEN_REVIEWS), after(now, pause));
+        self.reviewed_at = now;
         Some(Scope::Review)
     }
 }
@@ -160,6 +182,7 @@ mod tests {
         assert_eq!(wait(Timetable::review_by), (40_000, Scope::Review));
         assert_eq!(wait(Timetable::plan_soon), (10_000, Scope::Launches));
         assert_eq!(wait(Timetable::add_demand), (150, Scope::Launches));
+        assert_eq!(wait(Timetable::review_while_fresh), (20_000, Scope::Review));
         assert_eq!(wait(Timetable::note_edit), (1000, Scope::Review));
     }
 

@@ -25,6 +25,8 @@ pub(crate) struct NodeClaimState {
     pub impairment: Option<UnhealthyCondition>,
     /// When a pod last left its node.
     pub last_pod_event: Option<Timestamp>,
+    /// As the last review found it.
+    pub drift: Option<tenon_model::DriftFacts>,
     pub(super) sync: StatusSync,
     pub(super) termination: Termination,
     pub(super) absence: Absence,
@@ -81,6 +83,7 @@ impl NodeClaimState {
             is_stalled: false,
             impairment: None,
             last_pod_event: None,
+            drift: None,
             sync,
             termination: Termination::default(),
             absence: Absence::default(),

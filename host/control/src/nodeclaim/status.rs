@@ -25,8 +25,9 @@ impl NodeClaims {
         }
     }
 
-    /// The node keeps its taint, and waits until its remaining pods may go.
+    /// The node keeps its taint, and waits until its remaining pods may go. One that need not go takes pods again.
     pub fn stage(&mut self, name: &NodeClaimName, now: Timestamp) {
+        self.edit(name).claim.status.disruption.take_if(|it| it.keeps_node);
         if let Some(disruption) = &mut self.edit(name).claim.status.disruption {
             (disruption.stage, disruption.since, disruption.pods) = (Stage::Staged, now, None);
             disruption.replacements.clear();
@@ -35,6 +36,10 @@ impl NodeClaims {
 
     pub fn cancel_disruption(&mut self, name: &NodeClaimName) {
         self.edit(name).claim.status.disruption = None;
+    }
+
+    pub fn note_drift(&mut self, name: &NodeClaimName, drift: Option<tenon_model::DriftFacts>) {
+        self.edit(name).drift = drift;
     }
 
     /// Starts or stops the node's `maxHold` clock. `reason` is why the node must go, if it must.
@@ -54,7 +59,7 @@ impl NodeClaims {
                 is_new
             }
             None => {
-                let cancelled = status.disruption.take_if(|it| !it.reason.is_consolidation());
+                let cancelled = status.disruption.take_if(|it| !it.reason.is_consolidation() && !it.keeps_node);
                 status.drifted_since.take().is_some() || cancelled.is_some()
             }
         };

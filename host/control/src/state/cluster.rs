@@ -125,6 +125,11 @@ impl Cluster {
         self.by_provider_id.get(provider_id).into_iter().flatten().map(|name| &self.nodes[name])
     }
 
+    pub fn pods_in<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = &'a Pod> {
+        let own = self.pods.range(PodId::from(format!("{namespace}/"))..);
+        own.take_while(move |(id, _)| id.namespace() == namespace).map(|(_, it)| &it.pod)
+    }
+
     pub fn bound_pods(&self, node: &NodeName) -> impl Iterator<Item = &PodRecord> + use<'_> {
         self.bound.get(node)
     }

@@ -20,7 +20,7 @@ impl Offerings {
         Self { catalog, estimates: None, listed: Vec::new(), unavailable: UnavailableOfferings::default() }
     }
 
-    pub fn catalog(&self) -> &Catalog {
+    pub fn catalog(&self) -> &Arc<Catalog> {
         &self.catalog
     }
 

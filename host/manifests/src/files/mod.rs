@@ -13,8 +13,8 @@ mod yaml;
 
 pub(crate) use self::batch::Batch;
 pub use self::batch::{MigratedFiles, migrate_files, migrate_source};
-pub use self::objects::read_document;
 pub(crate) use self::objects::read_objects;
+pub use self::objects::{read_document, read_values};
 pub use self::origin::Origin;
 pub(crate) use self::origin::subject;
 pub use self::source::Source;

@@ -53,6 +53,16 @@ pub(super) fn for_each_object(source: &Arc<Source>, sink: &mut Sink<'_>) -> Resu
     })
 }
 
+/// The objects of a small file, as they are written.
+pub fn read_values(source: Source) -> Result<Vec<Value>, InputError> {
+    let mut values = Vec::new();
+    for_each_object(&Arc::new(source), &mut |value, _| {
+        values.push(value);
+        Ok(())
+    })?;
+    Ok(values)
+}
+
 /// Reads a file that holds one document of a known type.
 pub fn read_document<T: serde::de::DeserializeOwned>(source: Source) -> Result<(T, Origin), InputError> {
     let source = Arc::new(source);

@@ -9,6 +9,7 @@ use crate::error::InputError;
 pub(super) const MOST_BYTES: u64 = 4 << 30;
 
 /// One file's text.
+#[derive(Clone)]
 pub struct Source {
     pub name: String,
     /// What `file:` modules are relative to.

@@ -126,7 +126,7 @@ impl Event {
     pub fn effect(&self, library: &mut Library<'_>, at: &str, origin: &Origin) -> Option<Result<Effect, FieldError>> {
         Some(match &self.apply {
             Some(value) => library.apply(value, &format!("{at}.apply"), origin).map_err(within("apply")),
-            None => library.delete(self.delete.as_ref()?, &format!("{at}.delete")).map_err(within("delete")),
+            None => library.delete(self.delete.as_ref()?).map_err(within("delete")),
         })
     }
 

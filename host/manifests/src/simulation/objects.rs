@@ -1,13 +1,13 @@
 //! The objects that a scenario applies or deletes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 use tenon_crd::{Object, Reader};
 use tenon_k8s::{FieldError, PodBudgetManifest, PodObject, typed};
-use tenon_model::{Catalog, Change, ModuleSource, PolicyId, PolicySpec, Text, did_you_mean};
+use tenon_model::{Catalog, Change, PolicyId, PolicySpec, Text, did_you_mean};
 use tenon_scenario::{Action, Workload, WorkloadKind};
 
 use super::lifecycle::PodSettings;
@@ -20,7 +20,7 @@ use crate::files::traps::check_instance_types;
 pub enum Swap {
     Policy(Box<PolicySpec>, Origin),
     PolicyDeleted(PolicyId),
-    /// By `namespace/name`: its `binaryData`, or `None` if it is deleted.
+    /// By `namespace/name`: its `data` and `binaryData`, or `None` if it is deleted.
     ConfigMap(Text, Option<Value>),
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Library<'a> {
     pub reader: &'a mut Reader,
     pub catalog: &'a Catalog,
     pub meek_classes: BTreeSet<String>,
-    pub modules: BTreeMap<PolicyId, ModuleSource>,
+    pub policies: BTreeSet<PolicyId>,
     pub warnings: Vec<FieldError>,
 }
 
@@ -108,7 +108,7 @@ impl Library<'_> {
         }
         Ok(match self.reader.read(value)? {
             Some(Object::Policy(spec)) => {
-                self.modules.insert(spec.id.clone(), spec.module.clone());
+                self.policies.insert(spec.id.clone());
                 Effect::of_swap(spec.id.clone(), Swap::Policy(Box::new(spec), origin.within(at)))
             }
             Some(Object::Plain(Change::NodeClaim(..))) => {
@@ -125,20 +125,14 @@ impl Library<'_> {
             Some(Object::Daemon(id, draft)) => Effect::of_change(Change::Daemon(id, Some(self.reader.daemon(&draft)))),
             Some(Object::Pod(pod)) => Action::ApplyWorkload(Box::new(self.lone_pod(pod, value)?)).into(),
             Some(Object::Admission) => Effect::default(),
-            None if value["kind"] == "ConfigMap" => {
-                self.config_map(id_of(value), Some(value.get("binaryData").cloned().unwrap_or_default()), at)
-            }
+            None if value["kind"] == "ConfigMap" => self.config_map(id_of(value), Some(entries_of(value))),
             None | Some(Object::Workload(_)) => {
                 self.no_effect(at, "Tenon and the simulator read no object of this kind")
             }
         })
     }
 
-    pub(super) fn delete(
-        &mut self,
-        Reference { kind, name, namespace }: &Reference,
-        at: &str,
-    ) -> Result<Effect, FieldError> {
+    pub(super) fn delete(&mut self, Reference { kind, name, namespace }: &Reference) -> Result<Effect, FieldError> {
         let kinds = || WORKLOADS.into_iter().chain(NAMESPACED).chain(CLUSTER_WIDE);
         if !kinds().any(|known| known == kind) {
             let remedy = did_you_mean(kind, kinds());
@@ -154,23 +148,19 @@ impl Library<'_> {
         Ok(match &**kind {
             kind if WORKLOADS.contains(&kind) => Action::DeleteWorkload(kind.into(), id).into(),
             "HorizontalPodAutoscaler" => Action::DeleteAutoscaler(id).into(),
-            "ConfigMap" => self.config_map(id, None, at),
+            "ConfigMap" => self.config_map(id, None),
             "TeamPolicy" | "PlatformPolicy" => {
                 let id = PolicyId { namespace, name: name.clone() };
-                self.modules.remove(&id).ok_or_else(|| FieldError::new("name", format!("there is no {id} by then")))?;
+                self.policies.take(&id).ok_or_else(|| FieldError::new("name", format!("there is no {id} by then")))?;
                 Effect::of_swap(id.clone(), Swap::PolicyDeleted(id))
             }
             kind => self.reader.read_deletion(kind, id).map(Effect::of_change).unwrap_or_default(),
         })
     }
 
-    /// A policy that is applied later may need it too, so it is always kept.
-    fn config_map(&mut self, id: Text, data: Option<Value>, at: &str) -> Effect {
-        let holds = |module: &ModuleSource| matches!(module, ModuleSource::ConfigMap { name, .. } if id.split('/').nth(1) == Some(name));
-        if !self.modules.values().any(holds) && data.as_ref().is_none_or(Value::is_null) {
-            return self.no_effect(at, "it holds no policy's module");
-        }
-        Effect::of_swap(format!("ConfigMap {id}"), Swap::ConfigMap(id, data))
+    /// A policy that is applied later may need it, so it is always kept.
+    fn config_map(&mut self, id: Text, entries: Option<Value>) -> Effect {
+        Effect::of_swap(format!("ConfigMap {id}"), Swap::ConfigMap(id, entries))
     }
 
     fn no_effect(&mut self, at: &str, why: &str) -> Effect {
@@ -191,4 +181,8 @@ impl Library<'_> {
             pods: Vec::new(),
         })
     }
+}
+
+pub(crate) fn entries_of(config_map: &Value) -> Value {
+    serde_json::json!({ "data": config_map["data"], "binaryData": config_map["binaryData"] })
 }

@@ -8,8 +8,13 @@ use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream, StreamExt};
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use kube::{Api, Client};
-use tenon_model::{ModuleSource, PolicySpec};
-use tenon_policy::sources::{self, oci::Artifact};
+use serde_json::Value;
+use tenon_model::{ModuleSource, PolicyData, PolicySpec};
+use tenon_policy::Refusal;
+use tenon_policy::sources::{
+    self, Keys,
+    oci::{Artifact, Polled},
+};
 use tokio::sync::watch as latest;
 
 use crate::kind::{self, Kind};
@@ -27,6 +32,7 @@ pub(super) struct Sources {
     pub folder: Option<PathBuf>,
     pub registries: Vec<String>,
     pub role_registries: Vec<String>,
+    pub keys: Keys,
     pub login: Option<RegistryLogin>,
     pub poll: Duration,
     pub files: latest::Receiver<()>,
@@ -56,7 +62,12 @@ impl Sources {
     }
 
     /// `None` if a registry says that the module's digest is `known`.
-    pub async fn fetch(&self, spec: &PolicySpec, known: Option<&str>) -> Result<Option<Vec<u8>>, String> {
+    pub async fn fetch(
+        &self,
+        spec: &PolicySpec,
+        known: Option<&str>,
+        polled: &mut Polled,
+    ) -> Result<Option<Vec<u8>>, String> {
         self.check_allowed(spec)?;
         let home = self.home(spec);
         match &spec.module {
@@ -87,9 +98,33 @@ impl Sources {
                     artifact
                         .log_in(&config.ok_or(format!("Secret {home}/{name} is not of type {PULL_SECRET_TYPE}"))?.0);
                 }
-                artifact.pull(known).await
+                artifact.poll(known, &self.keys, polled).await
             }
         }
+    }
+
+    /// The entries of its ConfigMaps. Those among `proposed` take the place of the cluster's.
+    pub async fn data(&self, spec: &PolicySpec, proposed: &[Value]) -> Result<PolicyData, Refusal> {
+        let (home, mut data) = (self.home(spec), PolicyData::new());
+        for name in &spec.data_from {
+            let config_map = match proposed.iter().rfind(|it| it["metadata"]["name"] == **name) {
+                Some(proposed) => proposed.clone(),
+                None => match Kind::CONFIG_MAP.api(&self.client, Some(home)).get_opt(name).await {
+                    Ok(Some(found)) => found.data,
+                    Ok(None) => return Err(Refusal::data(format!("there is no ConfigMap {home}/{name}; create it"))),
+                    Err(error) => return Err(Refusal::data(kind::in_words(&error))),
+                },
+            };
+            sources::add_data(&mut data, spec, name, &config_map)?;
+        }
+        Ok(data)
+    }
+
+    /// Yields when its data is worth reading again.
+    pub fn data_changes(&self, spec: &PolicySpec) -> BoxStream<'static, ()> {
+        let watches =
+            spec.data_from.iter().map(|name| watch::one(&self.client, Kind::CONFIG_MAP, self.home(spec), name));
+        stream::select_all(watches).map(drop).chain(stream::pending()).boxed()
     }
 
     /// Yields when the module is worth fetching again.

@@ -3,6 +3,8 @@
 //! Each policy has a task of its own, so a slow registry or compiler holds up only its pods.
 
 mod fetch;
+mod loader;
+mod status;
 mod store;
 mod supervisor;
 mod wanted;
@@ -17,15 +19,16 @@ use futures::stream::{self, StreamExt};
 use serde_json::Value;
 use tenon_crd::Reader;
 use tenon_model::Text;
-use tenon_policy::sources::FolderWatch;
+use tenon_policy::sources::{FolderWatch, Keys};
 use tenon_policy::{Hours, NotLoaded, PolicySet, Report, Runner, RunnerOptions, Sandbox, limits};
-use tokio::sync::{Mutex, mpsc, watch as latest};
+use tokio::sync::{mpsc, watch as latest};
 
 use self::fetch::{RegistryLogin, Sources};
+pub(crate) use self::loader::Loader;
 use self::store::Store;
 use self::supervisor::{Shared, Supervisor};
 use self::wanted::{Standing, Wanted, address};
-use crate::channels::Signal;
+use crate::channels::{Controller, Signal};
 use crate::decisions::LiveDecisions;
 use crate::events::Events;
 use crate::home::Home;
@@ -33,8 +36,8 @@ use crate::kind::Kind;
 use crate::metrics::METRICS;
 use crate::watch::{self, Watched};
 
-/// How long a decision waits for policies before it goes ahead for the other teams.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// How long one step of the controller waits for policies, in all, before it goes ahead for the other teams.
+pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct PolicyOptions {
     pub sandbox: Sandbox,
@@ -44,6 +47,8 @@ pub struct PolicyOptions {
     pub registries: Vec<String>,
     /// The repositories that the cloud's login is lent for, by the starts of their names.
     pub role_registries: Vec<String>,
+    /// With any, one of them must have signed each `oci://` module.
+    pub keys: Keys,
     pub registry_login: Option<RegistryLogin>,
     /// How often to look for a moved tag, and to retry a module that could not be had.
     pub poll: Duration,
@@ -58,51 +63,52 @@ struct Slot {
     task: tokio::task::AbortHandle,
 }
 
-pub(crate) async fn run(
+/// Returns what loads policies, and the work of keeping them in step.
+pub(crate) fn start(
     Home { client, namespace, term }: Home,
     options: PolicyOptions,
     events: Events,
     decisions: LiveDecisions,
-    signal: mpsc::UnboundedSender<Signal>,
+    controller: Controller,
     publish: latest::Sender<Option<Arc<PolicySet>>>,
-) -> anyhow::Result<()> {
-    let runner = runner(&options, events.clone(), signal);
+) -> anyhow::Result<(Arc<Loader>, impl Future<Output = anyhow::Result<()>>)> {
+    let runner = runner(&options, events.clone(), controller.0.clone());
     let (file_changed, files) = latest::channel(());
     let watch_folder = |folder: &PathBuf| FolderWatch::new(folder, move || file_changed.send_replace(()));
-    let _watch = options.folder.as_ref().map(watch_folder).transpose().map_err(|why| anyhow!("--policy-dir: {why}"))?;
-    let (announce, mut standings) = mpsc::unbounded_channel();
-    let (folder, registries, poll) = (options.folder, options.registries, options.poll);
-    let shared = Arc::new(Shared {
-        sources: Sources {
-            client: client.clone(),
-            namespace: namespace.clone(),
-            folder,
-            registries,
-            role_registries: options.role_registries,
-            login: options.registry_login,
-            poll,
-            files,
-        },
-        store: Store::new(client.clone(), namespace, term.clone()),
-        term,
-        sandbox: options.sandbox,
-        compilers: Default::default(),
-        client: client.clone(),
-        events: events.clone(),
-        decisions,
-        announce,
-    });
+    let watch = options.folder.as_ref().map(watch_folder).transpose().map_err(|why| anyhow!("--policy-dir: {why}"))?;
+    let (announce, standings) = mpsc::unbounded_channel();
+    let PolicyOptions { sandbox, folder, registries, role_registries, keys, registry_login: login, poll, .. } = options;
+    let store = Store::new(client.clone(), namespace.clone(), term.clone());
+    let sources =
+        Sources { client: client.clone(), namespace, folder, registries, role_registries, keys, login, poll, files };
+    let loader = Arc::new(Loader::new(sources, sandbox));
+    let shared =
+        Arc::new(Shared { client, term, loader: loader.clone(), store, events, decisions, controller, announce });
+    let work = async move {
+        let _watch = watch;
+        follow(shared, runner, standings, publish).await
+    };
+    Ok((loader, work))
+}
+
+async fn follow(
+    shared: Arc<Shared>,
+    runner: Arc<Runner>,
+    mut standings: mpsc::UnboundedReceiver<(String, Standing)>,
+    publish: latest::Sender<Option<Arc<PolicySet>>>,
+) -> anyhow::Result<()> {
+    let client = shared.client.clone();
     let mut loading_hours = tokio::task::spawn_blocking({
         let (shared, runner) = (shared.clone(), runner.clone());
         move || {
             let events = shared.events.clone();
-            Hours::load(&shared.sandbox, &runner, move |pod, why| {
+            Hours::load(&shared.loader.sandbox, &runner, move |pod, why| {
                 events.warn(Kind::POD, &pod.id.to_text(), "UnreadableHours", why)
             })
         }
     });
 
-    let mut roster = Roster { shared, reader: Reader::default(), slots: BTreeMap::new(), turns: BTreeMap::new() };
+    let mut roster = Roster { shared, reader: Reader::default(), slots: BTreeMap::new() };
     let mut watches = stream::select_all(Kind::POLICIES.map(|kind| watch::vital(&client, kind)));
     let (mut unsynced, mut hours) = (Kind::POLICIES.len(), None);
     loop {
@@ -144,7 +150,7 @@ fn runner(options: &PolicyOptions, events: Events, signal: mpsc::UnboundedSender
             events.warn(kind, &id, "PolicyFailed", &message);
             runtime.spawn(async move {
                 tokio::time::sleep(retry_in).await;
-                drop(signal.send(Signal::Reconsider));
+                drop(signal.send(Signal::Answered));
             });
         }
         Report::Logged { policy, lines } => {
@@ -152,7 +158,7 @@ fn runner(options: &PolicyOptions, events: Events, signal: mpsc::UnboundedSender
                 tracing::info!(%policy, level = line.level, text = &*line.message, "a policy logged");
             }
         }
-        Report::AnsweredLate => drop(signal.send(Signal::Reconsider)),
+        Report::AnsweredLate => drop(signal.send(Signal::Answered)),
     };
     Runner::new(RunnerOptions {
         patience: Some(PATIENCE),
@@ -168,8 +174,6 @@ struct Roster {
     shared: Arc<Shared>,
     reader: Reader,
     slots: BTreeMap<Text, Slot>,
-    /// A namespace compiles one module at a time.
-    turns: BTreeMap<Option<Text>, Arc<Mutex<()>>>,
 }
 
 impl Roster {
@@ -191,9 +195,8 @@ impl Roster {
         }
         self.remove(&id);
         let standing = (wanted.spec.clone(), Err(NotLoaded::because("it is still loading")));
-        let turn = self.turns.entry(wanted.spec.id.namespace.clone()).or_default().clone();
         let (wanted, watched) = latest::channel(wanted);
-        let supervisor = Supervisor::new(self.shared.clone(), turn, watched);
+        let supervisor = Supervisor::new(self.shared.clone(), watched);
         let task = crate::health::spawn_finite("loads a policy", supervisor.run()).abort_handle();
         self.slots.insert(id, Slot { wanted, standing, task });
         self.mark_surplus();
@@ -203,7 +206,6 @@ impl Roster {
     fn remove(&mut self, id: &Text) -> bool {
         let Some(slot) = self.slots.remove(id) else { return false };
         slot.task.abort();
-        self.turns.retain(|_, turn| Arc::strong_count(turn) > 1);
         self.mark_surplus();
         true
     }
@@ -222,6 +224,11 @@ impl Roster {
 
     fn stand(&mut self, uid: &str, standing: Standing) -> bool {
         let slot = self.slots.get_mut(&address(&standing.0.id).1).filter(|slot| slot.wanted.borrow().uid() == uid);
-        slot.map(|slot| slot.standing = standing).is_some()
+        // A policy that cannot load says so again at every try.
+        let is_news = |slot: &&mut Slot| match (&slot.standing, &standing) {
+            ((old_spec, Err(old)), (spec, Err(new))) => (old_spec, old) != (spec, new),
+            _ => true,
+        };
+        slot.filter(is_news).map(|slot| slot.standing = standing).is_some()
     }
 }

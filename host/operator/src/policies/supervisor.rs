@@ -7,33 +7,36 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use kube::Client;
 use serde_json::{Value, json};
-use tenon_crd::{LiveVersion, PolicyStatus, Reader};
-use tenon_model::{ModuleSource, NodePoolName, PolicySpec};
-use tenon_policy::{Module, NotLoaded, PolicySet, Refusal, Sandbox, Version, sources};
-use tokio::sync::{Mutex, mpsc, watch as latest};
+use tenon_crd::Reader;
+use tenon_model::{ModuleSource, NodePoolName, PolicyData, PolicySpec};
+use tenon_policy::sources::{self, oci::Polled};
+use tenon_policy::{Module, NotLoaded, PolicySet, Refusal, Trial, Version};
+use tokio::sync::{mpsc, watch as latest};
 
-use super::fetch::Sources;
+use super::loader::{self, Loader};
+use super::status::{live_version, status};
 use super::store::Store;
 use super::wanted::{Standing, Wanted, address};
+use crate::channels::Controller;
 use crate::decisions::LiveDecisions;
 use crate::events::Events;
 use crate::kind;
 use crate::leader::Term;
-use crate::write::{condition, set_status};
+use crate::write::set_status;
 
-/// Modules below this size compile in moments, and do not queue behind interpreters.
-const SMALL_MODULE_BYTES: usize = 1 << 20;
+/// How often the status is brought up to date with the live version's logs and answers.
+const BETWEEN_REPORTS: Duration = Duration::from_secs(5);
+/// Of the pods that a new version governs, so many shapes are looked at for its trial.
+const MOST_EXAMPLES: usize = 256;
 /// A module that was refused may only have met a busy machine.
 const RETRY_REFUSED_AFTER: Duration = Duration::from_secs(600);
 
 pub(super) struct Shared {
     pub client: Client,
     pub term: Term,
-    pub sources: Sources,
+    pub loader: Arc<Loader>,
     pub store: Store,
-    pub sandbox: Sandbox,
-    /// One small module and one large one compile at a time.
-    pub compilers: [Mutex<()>; 2],
+    pub controller: Controller,
     pub events: Events,
     pub decisions: LiveDecisions,
     /// With the policy's UID.
@@ -42,10 +45,11 @@ pub(super) struct Shared {
 
 pub(super) struct Supervisor {
     shared: Arc<Shared>,
-    turn: Arc<Mutex<()>>,
     wanted: latest::Receiver<Wanted>,
     live: Option<Live>,
     refused: Option<Refused>,
+    /// With the spec that it is about.
+    polled: (Value, Polled),
     /// As last written.
     status: Value,
 }
@@ -60,40 +64,56 @@ struct Live {
 struct Refused {
     spec: Value,
     digest: String,
+    data: PolicyData,
+    /// If it has compiled, so that other data can be tried without that.
+    module: Option<Arc<Module>>,
     refusal: Refusal,
     at: Instant,
 }
 
 impl Supervisor {
-    pub fn new(shared: Arc<Shared>, turn: Arc<Mutex<()>>, wanted: latest::Receiver<Wanted>) -> Self {
+    pub fn new(shared: Arc<Shared>, wanted: latest::Receiver<Wanted>) -> Self {
         let status = wanted.borrow().object["status"].clone();
-        Self { shared, turn, wanted, live: None, refused: None, status }
+        Self { shared, wanted, live: None, refused: None, polled: Default::default(), status }
     }
 
     pub async fn run(mut self) {
         loop {
             let wanted = self.wanted.borrow_and_update().clone();
-            let mut changes = self.shared.sources.changes(&wanted.spec);
+            let sources = &self.shared.loader.sources;
+            let (mut module_changes, mut data_changes) =
+                (sources.changes(&wanted.spec), sources.data_changes(&wanted.spec));
+            let mut problem = self.settle(&wanted).await.err();
+            self.tell(&wanted, problem.as_deref()).await;
             loop {
-                let problem = self.settle(&wanted).await.err();
-                if let Some(why) = problem.as_ref().filter(|_| self.live.is_none()) {
-                    let refused = self.refused.as_ref().filter(|it| it.spec == wanted.object["spec"]);
-                    let not_loaded =
-                        NotLoaded { why: why.as_str().into(), hooks: refused.and_then(|it| it.refusal.hooks.clone()) };
-                    drop(self.shared.announce.send((wanted.uid().into(), (wanted.spec.clone(), Err(not_loaded)))));
-                }
                 let mut term = self.shared.term.clone();
                 let is_leading = term.is_current();
-                if is_leading {
-                    self.save().await;
-                    self.report(&wanted, problem).await;
-                }
                 tokio::select! {
                     edited = self.wanted.changed() => if edited.is_ok() { break } else { return },
-                    _ = changes.next() => {}
+                    _ = module_changes.next() => problem = self.settle(&wanted).await.err(),
+                    _ = data_changes.next() => problem = self.settle(&wanted).await.err(),
                     () = term.current(), if !is_leading => self.status = self.wanted.borrow().object["status"].clone(),
+                    () = tokio::time::sleep(BETWEEN_REPORTS), if is_leading => {
+                        self.write_status(&wanted, problem.as_deref()).await;
+                        continue;
+                    }
                 }
+                self.tell(&wanted, problem.as_deref()).await;
             }
+        }
+    }
+
+    /// Tells the controller if there is no version, and the policy's team how things stand.
+    async fn tell(&mut self, wanted: &Wanted, problem: Option<&str>) {
+        if let Some(why) = problem.filter(|_| self.live.is_none()) {
+            let refused = self.refused.as_ref().filter(|it| it.spec == wanted.object["spec"]);
+            let not_loaded = NotLoaded { why: why.into(), hooks: refused.and_then(|it| it.refusal.hooks.clone()) };
+            drop(self.shared.announce.send((wanted.uid().into(), (wanted.spec.clone(), Err(not_loaded)))));
+        }
+        if self.shared.term.is_current() {
+            self.save().await;
+            self.raise_events(wanted, problem);
+            self.write_status(wanted, problem).await;
         }
     }
 
@@ -124,12 +144,16 @@ impl Supervisor {
             let mut object = wanted.object.clone();
             object["spec"] = record.spec.clone();
             let earlier = Wanted::read(&mut Reader::default(), object).map_err(anyhow::Error::msg)?;
-            shared.sources.check_allowed(&earlier.spec).map_err(anyhow::Error::msg)?;
+            shared.loader.sources.check_allowed(&earlier.spec).map_err(anyhow::Error::msg)?;
             let bytes = match &earlier.spec.module {
                 ModuleSource::Builtin(name) => sources::built_in(name).map_err(anyhow::Error::msg)?.to_vec(),
                 _ => shared.store.module(&record).await?,
             };
-            let version = self.build(&earlier.spec, bytes.into()).await.map_err(anyhow::Error::msg)?;
+            let load = async {
+                let data = shared.loader.sources.data(&earlier.spec, &[]).await?;
+                loader::version(&earlier.spec, shared.loader.module(&earlier.spec, bytes.into()).await?, data).await
+            };
+            let version = load.await.map_err(anyhow::Error::msg)?;
             anyhow::Ok(Some(Live { wanted: earlier, version, unsaved: None }))
         };
         match restored.await {
@@ -142,54 +166,91 @@ impl Supervisor {
         if let Some(fault) = &wanted.fault {
             return Err(fault.clone());
         }
-        let (spec, written) = (&wanted.spec, &wanted.object["spec"]);
-        let live = self.live.as_ref().filter(|live| live.wanted.object["spec"] == *written);
-        let live = live.map(|live| live.version.module.digest.to_string());
+        let (spec, written, loader) = (&wanted.spec, &wanted.object["spec"], self.shared.loader.clone());
+        let data = loader.sources.data(spec, &[]).await.map_err(|refusal| refusal.to_string())?;
+        if self.polled.0 != written["module"] {
+            self.polled = (written["module"].clone(), Polled::default());
+        }
+        let live =
+            self.live.as_ref().filter(|live| live.wanted.object["spec"] == *written).map(|it| it.version.clone());
+        // New data does not wait for the module's source, which may be slow or down.
+        if let Some(live) = live.as_ref().filter(|live| live.data != data && self.refused.is_none()) {
+            let unsaved = self.live.as_ref().and_then(|live| live.unsaved.clone());
+            return self.try_version(wanted, live.module.clone(), unsaved, data).await;
+        }
         let refused = self.refused.as_ref().filter(|it| it.spec == *written && it.at.elapsed() < RETRY_REFUSED_AFTER);
-        let known = refused.map(|it| it.digest.as_str()).or(live.as_deref());
-        let fetched = self.shared.sources.fetch(spec, known).await;
+        let refused = refused.filter(|it| it.data == data || it.module.is_none());
+        let known = refused.map(|it| &it.digest).or(live.as_ref().map(|it| &it.module.digest)).cloned();
+        let fetched = loader.sources.fetch(spec, known.as_deref(), &mut self.polled.1).await;
         let bytes: Option<Arc<[u8]>> =
             fetched.map_err(|why| format!("spec.module: {}: {why}", spec.module))?.map(Arc::from);
-        let digest =
-            bytes.as_ref().map_or_else(|| known.unwrap_or_default().into(), |it| tenon_policy::digest(it).to_string());
+        let digest = bytes.as_deref().map(tenon_policy::digest).or(known).unwrap_or_default();
         if let Some(refused) = refused.filter(|it| it.digest == digest) {
             return Err(refused.refusal.to_string());
         }
-        let Some(bytes) = bytes.filter(|_| live.as_ref() != Some(&digest)) else { return Ok(()) };
-        match self.build(spec, bytes.clone()).await {
-            Ok(version) => {
+        match (live.filter(|it| it.module.digest == digest), bytes) {
+            (Some(live), _) if live.data == data => {
                 self.refused = None;
-                self.switch(Live { wanted: wanted.clone(), version, unsaved: Some(bytes) });
                 Ok(())
             }
-            Err(refusal) => {
-                let why = refusal.to_string();
-                self.refused = Some(Refused { spec: written.clone(), digest, refusal, at: Instant::now() });
-                Err(why)
-            }
+            (Some(live), bytes) => self.try_version(wanted, live.module.clone(), bytes, data).await,
+            (None, None) => Ok(()),
+            (None, Some(bytes)) => match loader.module(spec, bytes.clone()).await {
+                Ok(module) => self.try_version(wanted, module, Some(bytes), data).await,
+                Err(refusal) => Err(self.refuse(wanted, digest, None, data, refusal)),
+            },
         }
     }
 
-    async fn build(&self, spec: &PolicySpec, bytes: Arc<[u8]>) -> Result<Arc<Version>, Refusal> {
-        let (shared, spec, has_fallback) = (self.shared.clone(), spec.clone(), self.live.is_some());
-        let turn = self.turn.clone().lock_owned().await;
-        let build = move || {
-            let _turn = turn;
-            let compiler = shared.compilers[usize::from(bytes.len() > SMALL_MODULE_BYTES)].blocking_lock();
-            let module: Result<Arc<Module>, _> = shared.sandbox.load(&bytes);
-            drop(compiler);
-            let module = module.map_err(|why| Refusal::module(format!("{}: {why}", spec.module)))?;
-            let version = Version::new(spec.id.clone(), module, spec.config.clone())?;
-            // A first version goes live untried: a failing one then does what its failurePolicy says.
-            let is_its = |pool: &NodePoolName| spec.pools.is_empty() || spec.pools.contains(pool);
-            let offered =
-                shared.decisions.borrow().pool_offerings().iter().find(|offered| is_its(&offered.pool.name)).cloned();
-            if let Some(offered) = offered.filter(|_| has_fallback) {
-                version.trial(&offered, Timestamp::now())?;
-            }
-            Ok(Arc::new(version))
+    /// `unsaved` is the module, unless the store has it.
+    async fn try_version(
+        &mut self,
+        wanted: &Wanted,
+        module: Arc<Module>,
+        unsaved: Option<Arc<[u8]>>,
+        data: PolicyData,
+    ) -> Result<(), String> {
+        let tried = async {
+            self.trial(&wanted.spec, loader::version(&wanted.spec, module.clone(), data.clone()).await?).await
         };
-        tokio::task::spawn_blocking(build).await.map_err(|error| Refusal::module(error.to_string()))?
+        match tried.await {
+            Ok(version) => {
+                self.refused = None;
+                self.switch(Live { wanted: wanted.clone(), version, unsaved });
+                Ok(())
+            }
+            Err(refusal) => Err(self.refuse(wanted, module.digest.clone(), Some(module), data, refusal)),
+        }
+    }
+
+    fn refuse(
+        &mut self,
+        wanted: &Wanted,
+        digest: String,
+        module: Option<Arc<Module>>,
+        data: PolicyData,
+        refusal: Refusal,
+    ) -> String {
+        let (spec, why) = (wanted.object["spec"].clone(), refusal.to_string());
+        self.refused = Some(Refused { spec, digest, data, module, refusal, at: Instant::now() });
+        why
+    }
+
+    /// A first version goes live untried: a failing one then does what its failurePolicy says.
+    async fn trial(&self, spec: &PolicySpec, version: Arc<Version>) -> Result<Arc<Version>, Refusal> {
+        let is_its = |pool: &NodePoolName| spec.pools.is_empty() || spec.pools.contains(pool);
+        let offered = self.shared.decisions.borrow().pool_offerings().iter().find(|it| is_its(&it.pool.name)).cloned();
+        let Some((live, offered)) = self.live.as_ref().map(|it| it.version.clone()).zip(offered) else {
+            return Ok(version);
+        };
+        let spec = spec.clone();
+        let pods = self.shared.controller.ask(move |control, _| control.examples_for(&spec, MOST_EXAMPLES)).await;
+        let run = move || {
+            let pods = Vec::from_iter(pods.iter().flatten());
+            let trial = Trial { offered: &offered, pods: &pods, now: Timestamp::now() };
+            trial.run(&version, &live).map(|()| version)
+        };
+        tokio::task::spawn_blocking(run).await.map_err(|error| Refusal::module(error.to_string()))?
     }
 
     fn switch(&mut self, live: Live) {
@@ -210,36 +271,24 @@ impl Supervisor {
         }
     }
 
-    async fn report(&mut self, wanted: &Wanted, problem: Option<String>) {
+    fn raise_events(&self, wanted: &Wanted, problem: Option<&str>) {
         let (kind, id) = address(&wanted.spec.id);
-        let why = problem.as_deref().unwrap_or_default();
-        if problem.is_some() {
+        if let Some(why) = problem {
             self.shared.events.warn(kind, &id, "NotLoaded", why);
         }
-        if let Some(Live { wanted, version, .. }) = &self.live {
+        let Some(Live { wanted, version, .. }) = &self.live else { return };
+        let (now, before) = (json!(live_version(&wanted.spec, version)), &self.status["live"]);
+        if ["digest", "config", "data"].iter().any(|part| now[part] != before[part]) {
             let (module, generation) = (&wanted.spec.module, &wanted.object["metadata"]["generation"]);
-            let message = format!("{module} is live as {} (generation {generation}).", version.module.digest);
-            let was_live = self.status["live"]["digest"] == *version.module.digest
-                && self.status["live"]["config"] == *version.config;
-            if !was_live {
-                self.shared.events.inform(kind, &id, "Loaded", &message);
-            }
+            let data = now["data"].as_str().map(|digest| format!(", with the data {digest}")).unwrap_or_default();
+            let message = format!("{module} is live as {} (generation {generation}){data}.", version.module.digest);
+            self.shared.events.inform(kind, &id, "Loaded", &message);
         }
-        let reason = |holds| if holds { "Loaded" } else { "NotLoaded" };
-        let conditions = [("Ready", self.live.is_some()), ("Current", problem.is_none())].map(|(name, holds)| {
-            let mut condition = condition(&self.status, name, holds, reason(holds), if holds { "" } else { why });
-            condition.observed_generation = wanted.object["metadata"]["generation"].as_i64();
-            condition
-        });
-        let live = self.live.as_ref().map(|Live { wanted, version, .. }| LiveVersion {
-            module: wanted.spec.module.to_string(),
-            digest: version.module.digest.to_string(),
-            config: version.config.to_string(),
-            name: version.module.description.name.to_string(),
-            version: version.module.description.version.to_string(),
-            hooks: version.module.hooks.iter().map(|hook| hook.name().into()).collect(),
-        });
-        let status = json!(PolicyStatus { live, conditions: conditions.into() });
+    }
+
+    async fn write_status(&mut self, wanted: &Wanted, problem: Option<&str>) {
+        let live = self.live.as_ref().map(|live| (&live.wanted.spec, &*live.version));
+        let (status, (kind, id)) = (status(wanted, live, problem, &self.status), address(&wanted.spec.id));
         if status != self.status {
             match set_status(&self.shared.client, kind, &id, status.clone()).await {
                 Ok(()) => self.status = status,

@@ -3,6 +3,7 @@
 
 mod certificate;
 mod mutation;
+mod scope;
 mod state;
 
 use std::convert::Infallible;
@@ -38,7 +39,8 @@ pub(crate) async fn serve(
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
     let (publish, acceptors) = latest::channel(None);
     crate::health::spawn("keeps the webhook's certificate", certificate::keep(home.clone(), publish));
-    let states = state::follow(home, catalogs, policies);
+    let states = state::follow(home.clone(), catalogs, policies);
+    crate::health::spawn("keeps the webhook's namespaces", scope::keep(home, states.clone()));
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // Most likely there are no file descriptors left.

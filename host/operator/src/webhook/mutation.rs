@@ -1,19 +1,25 @@
 //! The changes that the webhook makes to a new pod.
 
-use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tenon_crd::Reader;
-use tenon_model::{Change, Policies, PoolSelection, Route, Shape, WorkloadRevision, keys};
+use tenon_model::{Change, Policies, Route, Shape, WorkloadRevision, keys};
 
 use super::state::State;
 use crate::metrics::METRICS;
 
+/// The API server waits for two seconds, and then admits the pod as it is.
+const PATIENCE: Duration = Duration::from_millis(1500);
+
 /// A JSON patch, or `None` to leave the pod as it is.
 pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value> {
     let (mut pod, namespace) = (request["object"].clone(), request["namespace"].as_str()?);
-    let is_spared = [&*state.own_namespace, "kube-system"].contains(&namespace);
-    if request["operation"] != "CREATE" || is_spared || !pod["metadata"].is_object() || !pod["spec"].is_object() {
+    if request["operation"] != "CREATE"
+        || state.spares(namespace)
+        || !pod["metadata"].is_object()
+        || !pod["spec"].is_object()
+    {
         return None;
     }
     // A generated name comes later.
@@ -24,13 +30,21 @@ pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value>
         return None;
     };
     let shape = Some(&record.pod.shape).filter(|shape| record.pod.node.is_none() && !shape.is_node_owned())?;
-    let (hook, at, value) = match path {
-        "/fargate" => ("fargate", "/metadata/labels", routed_labels(&pod, shape, state)?),
-        "/instances" => ("instances", "/spec/affinity", narrowed_affinity(&pod, refusals(shape, state)?)?),
+    let add = |path: &str, value: Value| json!({ "op": "add", "path": path, "value": value });
+    let (hook, operations) = match path {
+        "/fargate" => ("fargate", vec![add("/metadata/labels", routed_labels(&pod, shape, state)?)]),
+        "/instances" => {
+            let expressions = refusals(shape, state)?;
+            let labels: Vec<&str> = expressions.iter().filter_map(|it| it["key"].as_str()).collect();
+            let mut annotations = pod["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
+            annotations.insert(keys::POLICY_AFFINITY.into(), labels.join(",").into());
+            let affinity = narrowed_affinity(&pod, expressions)?;
+            ("instances", vec![add("/spec/affinity", affinity), add("/metadata/annotations", annotations.into())])
+        }
         _ => return None,
     };
     METRICS.mutated(hook);
-    Some(json!([{ "op": "add", "path": at, "value": value }]))
+    Some(operations.into())
 }
 
 fn route<'a>(shape: &Shape, state: &'a State) -> Option<&'a Route> {
@@ -48,32 +62,13 @@ fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
 /// Expressions that rule out what the pod's policies refuse in every pool. Of other nodes they say nothing.
 fn refusals(shape: &Shape, state: &State) -> Option<Vec<Value>> {
     let is_routed = shape.labels.get(keys::ROUTED_PROFILE).is_some() && route(shape, state).is_some();
-    let policies = state.policies.as_ref().filter(|_| !is_routed)?;
+    let policies = state.policies.as_ref().filter(|_| !is_routed)?.within(PATIENCE);
     let pool_offerings: Vec<_> = state.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
-    let pool_selections = policies.select_instances(&pool_offerings, &[shape], &state.namespaces)?.pop()?;
-    // For each label's value, whether any offering that has it is allowed.
-    let (mut families, mut types, mut capacity_types) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for (index, offered) in pool_offerings.iter().enumerate() {
-        let binding = pool_selections.iter().filter(|(of, selection)| *of == index && !selection.audit);
-        let tiers: Vec<&Vec<u16>> = binding.filter_map(|(_, selection)| selection.tiers.as_ref()).collect();
-        for (position, offering) in offered.offerings.iter().enumerate() {
-            let is_allowed = tiers.iter().all(|tiers| tiers[position] != PoolSelection::REFUSED);
-            let instance = &offered.node_type(offering).instance;
-            *families.entry(instance.family()).or_default() |= is_allowed;
-            *types.entry(&*instance.name).or_default() |= is_allowed;
-            *capacity_types.entry(offering.capacity_type.as_str()).or_default() |= is_allowed;
-        }
-    }
-    // Whole families keep the list short.
-    types.retain(|name, _| families.get(name.split('.').next().unwrap_or_default()) != Some(&false));
-    let expression = |(key, allowed): (&str, BTreeMap<&str, bool>)| {
-        let refused: Vec<&str> =
-            allowed.into_iter().filter(|(_, is_allowed)| !is_allowed).map(|(value, _)| value).collect();
-        (!refused.is_empty()).then(|| json!({ "key": key, "operator": "NotIn", "values": refused }))
-    };
-    let labels =
-        [(keys::INSTANCE_FAMILY, families), (keys::INSTANCE_TYPE, types), (keys::CAPACITY_TYPE, capacity_types)];
-    Some(labels.into_iter().filter_map(expression).collect::<Vec<_>>()).filter(|expressions| !expressions.is_empty())
+    let selections = policies.select_instances(&pool_offerings, &[shape], &*state.namespaces)?.pop()?;
+    let expression = |(key, values)| json!({ "key": key, "operator": "NotIn", "values": values });
+    let expressions: Vec<Value> =
+        tenon_model::refused_labels(&pool_offerings, &selections).into_iter().map(expression).collect();
+    Some(expressions).filter(|expressions| !expressions.is_empty())
 }
 
 /// Terms are alternatives, so each of them gets the expressions.

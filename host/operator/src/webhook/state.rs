@@ -26,6 +26,13 @@ pub(super) struct State {
     pub policies: Option<Arc<PolicySet>>,
 }
 
+impl State {
+    /// Tenon and the cluster's own pods must start whatever a policy says.
+    pub fn spares(&self, namespace: &str) -> bool {
+        [&*self.own_namespace, "kube-system"].contains(&namespace)
+    }
+}
+
 pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolicies) -> latest::Receiver<State> {
     let (publish, states) =
         latest::channel(State { own_namespace: home.namespace.as_str().into(), ..State::default() });

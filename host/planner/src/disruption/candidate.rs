@@ -29,7 +29,24 @@ pub(super) struct Candidate<'a> {
     pub row: usize,
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    /// With no pods yet.
+    pub fn new(node: &'a Node, managed: &'a ManagedNode, pool: &'a Pool, urgency: Urgency<'a>) -> Self {
+        Self {
+            node,
+            managed,
+            pool,
+            urgency,
+            pods: 0..0,
+            guards: Vec::new(),
+            is_idle: false,
+            is_empty: false,
+            quiet_since: Timestamp::MIN,
+            is_settled: true,
+            row: 0,
+        }
+    }
+
     /// Whether its pool lets consolidation move its pods now.
     pub fn may_evict(&self) -> bool {
         self.is_settled && !self.is_empty && self.pool.disruption.consolidation != Consolidation::WhenEmpty

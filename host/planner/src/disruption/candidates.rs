@@ -1,20 +1,24 @@
 //! Finds the nodes that might go, and why.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{
-    BlockerKind, Circumstances, Consolidation, Node, NodeName, NodePoolName, PlanInput, Pod, Pool, PoolOfferings,
-    Reason, Shape, Text, TopologyConstraint, TopologyConstraintKind, after, keys,
+    BlockerKind, Circumstances, Consolidation, DisruptionRules, DriftFacts, ManagedNode, Node, NodeFacts, NodeName,
+    NodePoolName, PlanInput, Pod, Pool, PoolOfferings, Reason, Shape, Text, TopologyConstraint, TopologyConstraintKind,
+    after, keys,
 };
 
 use super::blocker::{Checkpoint, is_overruled};
 use super::candidate::Candidate;
 use super::consent::has_a_say;
 use super::cost::eviction_cost;
-use super::drift::drift;
+use super::drift::{drift, new_image};
+use super::refused::Refused;
 use super::urgency::{Urgency, expiry};
+use crate::facts::Facts;
 use crate::grouping::by_node;
 use crate::index::Placeable;
 
@@ -26,7 +30,11 @@ pub(crate) struct Candidates<'a> {
     pub(super) drifts: Vec<(NodeName, Text)>,
     pub(super) unsettled: Vec<(NodeName, Timestamp)>,
     pub(super) review_at: Option<Timestamp>,
-    pub(super) is_review: bool,
+    pub is_review: bool,
+    pub(super) refused: Vec<Refused<'a>>,
+    /// The nodes that may stay, each with only the pods that an enforced policy refuses there.
+    pub(super) refusing: Vec<Candidate<'a>>,
+    drift_facts: BTreeMap<NodeName, DriftFacts>,
     /// By shape, and by whether the pod's node is overdue.
     of_moves: AHashMap<(*const Shape, bool), Option<Circumstances>>,
 }
@@ -42,6 +50,9 @@ impl<'a> Candidates<'a> {
             unsettled: Vec::new(),
             review_at: None,
             is_review: false,
+            refused: Vec::new(),
+            refusing: Vec::new(),
+            drift_facts: BTreeMap::new(),
             of_moves: AHashMap::new(),
         }
     }
@@ -80,19 +91,7 @@ impl<'a> Candidates<'a> {
             let is_overdue = urgency.deadline.is_some_and(|deadline| found.has_come(deadline.at, now));
             // A node that is not Ready may come back, and is otherwise repaired.
             if node.ready || urgency.reason == Reason::Unhealthy || is_overdue {
-                nodes.push(Candidate {
-                    node,
-                    managed,
-                    pool,
-                    urgency,
-                    pods: 0..0,
-                    guards: Vec::new(),
-                    is_idle: false,
-                    is_empty: false,
-                    quiet_since: Timestamp::MIN,
-                    is_settled: true,
-                    row: 0,
-                });
+                nodes.push(Candidate::new(node, managed, pool, urgency));
             }
         }
         if !nodes.is_empty() {
@@ -101,6 +100,49 @@ impl<'a> Candidates<'a> {
             nodes.into_iter().zip(bound_pods).for_each(|(candidate, pods)| found.add(candidate, pods, input, now));
         }
         found
+    }
+
+    /// What policies are to be told.
+    pub fn facts(&self, input: &'a PlanInput<'a>, now: Timestamp) -> Facts<'a> {
+        let mut facts = Facts::new(input);
+        let (reasons, rules): (BTreeMap<_, _>, _) =
+            (self.required.iter().cloned().collect(), DisruptionRules::without_a_pool());
+        for (node, reason) in input.nodes.iter().filter_map(|node| Some((node, *reasons.get(&node.name)?))) {
+            let rules = pool_of(input, node).map_or(&rules, |(_, pool)| &pool.disruption);
+            let deadline = Urgency::new(reason, node, rules, input.controls, now).holds_end;
+            facts
+                .nodes
+                .insert(node.name.clone(), NodeFacts { deadline, drift: self.drift_facts.get(&node.name).cloned() });
+        }
+        facts
+    }
+
+    /// Makes a candidate of each node that need not go, for the pods that must leave it.
+    pub fn add_refused(&mut self, refused: Vec<Refused<'a>>, input: &'a PlanInput<'a>, facts: &mut Facts<'_>) {
+        let nodes: AHashMap<&NodeName, &Node> =
+            input.nodes.iter().filter(|_| !refused.is_empty()).map(|it| (&it.name, it)).collect();
+        for on_node in refused.chunk_by(|a, b| a.node == b.node) {
+            let node = nodes[on_node[0].node];
+            let is_free = node.ready && !node.deleting && !facts.nodes.contains_key(&node.name);
+            let Some((managed, pool)) = pool_of(input, node).filter(|(managed, _)| managed.initialized && is_free)
+            else {
+                continue;
+            };
+            let first = self.pods.pods.len() as u32;
+            for it in on_node.iter().filter(|it| !it.by.audit) {
+                self.pods.push(it.pod, Circumstances::of_move(&it.pod.shape, input.pod_templates, false));
+            }
+            let pods = first..self.pods.pods.len() as u32;
+            if !pods.is_empty() {
+                let drift = Some(DriftFacts { cause: "Policy", image: None });
+                facts.nodes.insert(node.name.clone(), NodeFacts { deadline: None, drift });
+                self.refusing.push(Candidate {
+                    pods,
+                    ..Candidate::new(node, managed, pool, Urgency::without_limits(Reason::Drifted))
+                });
+            }
+        }
+        self.refused = refused;
     }
 
     /// Whether `moment` has come. If not, the candidates are to be found again when it does.
@@ -119,12 +161,18 @@ impl<'a> Candidates<'a> {
         offered: Option<&PoolOfferings>,
         now: Timestamp,
     ) -> Option<Reason> {
+        let drifted = why_drifted(input, node, offered, now);
+        if let Some((cause, _)) = drifted {
+            let image =
+                offered.and_then(|offered| new_image(input, node, offered)).map(|it| (it.id.clone(), it.created_at));
+            self.drift_facts.insert(node.name.clone(), DriftFacts { cause, image });
+        }
         if node.unhealthy.as_ref().is_some_and(|unhealthy| self.has_come(unhealthy.repair_at, now)) {
             Some(Reason::Unhealthy)
         } else if expiry(node, &pool.disruption).is_some_and(|expiry| self.has_come(expiry, now)) {
             Some(Reason::Expired)
         } else {
-            self.drifts.push((node.name.clone(), why_drifted(input, node, offered, now)?.into()));
+            self.drifts.push((node.name.clone(), drifted?.1.into()));
             Some(Reason::Drifted)
         }
     }
@@ -192,19 +240,32 @@ fn has_its_preferences(pod: &Pod, node: &Node, neighbours: &[&Pod]) -> bool {
         && rules.filter(|rule| rule.weight.is_some() && &*rule.topology_key == keys::HOSTNAME).all(is_met)
 }
 
-/// `offered` is `None` if the node's pool is deleted.
-fn why_drifted(input: &PlanInput<'_>, node: &Node, offered: Option<&PoolOfferings>, now: Timestamp) -> Option<String> {
+fn pool_of<'a>(input: &'a PlanInput<'_>, node: &'a Node) -> Option<(&'a ManagedNode, &'a Pool)> {
     let managed = node.managed.as_ref()?;
-    let Some(offered) = offered else { return Some(format!("its NodePool {} is deleted", managed.pool)) };
+    Some((managed, &input.pool_offerings.iter().find(|it| it.pool.name == managed.pool)?.pool))
+}
+
+/// As policies are told it, and in words. `offered` is `None` if the node's pool is deleted.
+fn why_drifted(
+    input: &PlanInput<'_>,
+    node: &Node,
+    offered: Option<&PoolOfferings>,
+    now: Timestamp,
+) -> Option<(&'static str, String)> {
+    let managed = node.managed.as_ref()?;
+    let Some(offered) = offered else { return Some(("NodePool", format!("its NodePool {} is deleted", managed.pool))) };
     let mut deadlines = input.controls.deadlines.values();
     if let Some(deadline) = deadlines.find(|deadline| !deadline.audit && deadline.selects(node)) {
-        Some(format!("NodeDeadline {} selects it", deadline.name))
+        Some(("NodeDeadline", format!("NodeDeadline {} selects it", deadline.name)))
     } else if let Some(deadline) = &managed.maintenance {
-        Some(format!("its instance has scheduled maintenance, so its pods must leave by {:.0}", deadline.at))
+        Some((
+            "Maintenance",
+            format!("its instance has scheduled maintenance, so its pods must leave by {:.0}", deadline.at),
+        ))
     } else if managed.is_stalled(now) {
-        Some("it has not initialised in time".into())
+        Some(("Startup", "it has not initialised in time".into()))
     } else {
-        drift(input, node, offered).map(|drift| drift.to_string())
+        drift(input, node, offered).map(|drift| (drift.cause(), drift.to_string()))
     }
 }
 

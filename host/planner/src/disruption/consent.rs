@@ -2,8 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Audit, Blocker, BlockerKind, Disturbed, NamespaceLabels, NodePoolName, Objection, Pod, Policies, Reason, after,
-    keys,
+    Audit, Blocker, BlockerKind, ClusterFacts, Disturbed, NodePoolName, Objection, Pod, Policies, Reason, after, keys,
 };
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
@@ -51,7 +50,7 @@ pub(super) fn lateness(until: Option<Timestamp>) -> Timestamp {
 pub(super) fn holds(
     questions: &[Question<'_>],
     policies: &dyn Policies,
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
     checkpoint: Checkpoint,
     now: Timestamp,
     audits: &mut Vec<Audit>,
@@ -72,7 +71,7 @@ pub(super) fn holds(
             continue;
         }
         let pods: Vec<Disturbed<'_>> = asked.iter().map(|&index| (questions[index].0, questions[index].1)).collect();
-        for objection in policies.check_maintenance(now, reason, &pods, namespaces) {
+        for objection in policies.check_maintenance(now, reason, &pods, cluster) {
             if objection.audit {
                 audits.push(audit(&objection, &format!("would hold {} pods ({reason})", objection.pods.len())));
                 continue;
@@ -116,9 +115,9 @@ impl<'a> Pass<'_, 'a> {
             let urgency = Urgency { reason: instead.unwrap_or(candidate.urgency.reason), ..candidate.urgency };
             questions.extend(pods(candidate).map(|(pod, _)| (pod, &candidate.pool.name, urgency)));
         }
-        let namespaces = self.index.input.namespaces;
         let mut holds =
-            holds(&questions, self.policies, namespaces, Checkpoint::Plan, self.now, &mut self.plan.audits).into_iter();
+            holds(&questions, self.policies, self.index.facts, Checkpoint::Plan, self.now, &mut self.plan.audits)
+                .into_iter();
         let mut refusal = |(_, pod)| Some(Refusal { pod, hold: holds.next()?? });
         candidates.iter().map(|candidate| pods(candidate).filter_map(&mut refusal).collect()).collect()
     }

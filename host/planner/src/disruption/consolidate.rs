@@ -26,13 +26,13 @@ impl<'a> Pass<'_, 'a> {
         empty.sort_by(|a, b| self.price(b).total_cmp(&self.price(a)));
         for (&candidate, refusals) in empty.iter().zip(self.refusals(&empty, Some(Reason::Empty))) {
             let blocked = self.blocker(candidate, &refusals);
-            match blocked.or_else(|| self.budgets.check(candidate, Reason::Empty, &[]).err()) {
+            match blocked.or_else(|| self.check_pace(candidate, Reason::Empty, &[]).err()) {
                 Some(blocked) => self.hold(candidate, Reason::Empty, blocked, Some(self.price(candidate))),
                 None if self.involved.contains(candidate.row) => {}
                 None => {
                     let simulation = self.simulate(&[candidate], all_pods(&[candidate]));
                     match simulation.outcome.unplaced.is_empty() && simulation.outcome.launches.is_empty() {
-                        true => self.commit(simulation, Reason::Empty, false),
+                        true => _ = self.commit(simulation, Reason::Empty, false),
                         false => self.abandon(simulation),
                     }
                 }
@@ -102,6 +102,10 @@ impl<'a> Pass<'_, 'a> {
             .or_else(|| latest().map(|refusal| refusal.hold.clone()))
             .or_else(|| pods().find_map(|pod| self.workload_counts.rollout(pod)))
             .or_else(|| pods().find_map(|pod| self.pod_budgets.standing_refusal(pod)))
+            .or_else(|| {
+                let limited = pods().filter(|_| !self.eviction_limits.are_none());
+                self.eviction_limits.lasting_refusal(&Vec::from_iter(limited.map(|pod| (pod, &candidate.pool.name))))
+            })
     }
 
     /// Takes each node out of the destinations in turn, if the others have room for its pods.
@@ -168,7 +172,7 @@ impl<'a> Pass<'_, 'a> {
     pub(super) fn may_start(&self, it: &Prospect<'_, 'a>, group: &[&Candidate<'a>]) -> bool {
         self.is_free(it)
             && self.due_at(it) <= self.now
-            && self.budgets.check(it.candidate, Reason::Underutilized, group).is_ok()
+            && self.check_pace(it.candidate, Reason::Underutilized, group).is_ok()
     }
 
     /// Says why each node stays whose move would pay.
@@ -180,7 +184,7 @@ impl<'a> Pass<'_, 'a> {
             }
             let wait =
                 Some(self.due_at(it)).filter(|at| self.now < *at).map(|at| Blocked::node(Blocker::Wait, Some(at)));
-            let budget = || self.budgets.check(it.candidate, Reason::Underutilized, &[]).err();
+            let budget = || self.check_pace(it.candidate, Reason::Underutilized, &[]).err();
             let Some(blocked) = it.blocked.clone().or(wait).or_else(budget) else { continue };
             let could_be_emptied = it.price >= it.least_savings()
                 && (it.is_surplus

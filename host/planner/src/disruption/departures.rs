@@ -38,7 +38,7 @@ impl<'a> Pass<'_, 'a> {
                 candidate.pods.clone().map(move |pod| (self.index.pods[pod as usize], pool))
             };
             let pods: Vec<Disturbed<'_>> = asked.iter().flat_map(|&it| pods_of(candidates[it])).collect();
-            let mut found = openings(&pods, reason, self.policies, self.index.input.namespaces, self.now).into_iter();
+            let mut found = openings(&pods, reason, self.policies, self.index.facts, self.now).into_iter();
             asked.into_iter().for_each(|it| hours[it].extend(found.by_ref().take(candidates[it].pods.len())));
         }
         let each = candidates.iter().zip(refusals).zip(&hours);

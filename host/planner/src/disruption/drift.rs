@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 use tenon_model::{
-    IMAGE_TERMS, INSTANCE_LABELS, ManagedNode, Node, PlanInput, PoolOfferings, Requirement, changed_fields, keys,
-    region_of,
+    IMAGE_TERMS, INSTANCE_LABELS, Image, ManagedNode, Node, PlanInput, PoolOfferings, Requirement, changed_fields,
+    keys, region_of,
 };
 
 /// How a node differs from what its pool would launch.
@@ -38,6 +38,29 @@ impl fmt::Display for Drift<'_> {
             Self::Requirement(it) => write!(f, "it does not meet its pool's requirement {it}"),
         }
     }
+}
+
+impl Drift<'_> {
+    /// As policies are told it.
+    pub(super) fn cause(&self) -> &'static str {
+        match self {
+            Self::LaunchConfig("image") => "Image",
+            Self::Fields { paths, .. } if *paths == [format!("spec.{IMAGE_TERMS}")] => "Image",
+            Self::Fields { of: "class", .. } | Self::LaunchConfig(_) => "NodeClass",
+            Self::Fields { .. } | Self::Template | Self::Label(_) => "NodePool",
+            Self::Requirement(_) => "Requirements",
+            Self::Handover => "Handover",
+        }
+    }
+}
+
+/// The image that the node's class would launch its type with, if the class no longer selects the node's own.
+pub(super) fn new_image<'a>(input: &PlanInput<'_>, node: &Node, offered: &'a PoolOfferings) -> Option<&'a Image> {
+    let own = node.managed.as_ref()?.launch_config.as_ref()?.image.as_ref()?;
+    let images = &offered.class.resolved.as_ref()?.images;
+    let instance = node.label(keys::INSTANCE_TYPE).and_then(|name| input.catalog.get(name));
+    let suitable = images.iter().find(|image| instance.is_some_and(|it| image.suits(it)));
+    suitable.or(images.first()).filter(|_| images.iter().all(|image| image.id != *own))
 }
 
 pub fn drift<'a>(

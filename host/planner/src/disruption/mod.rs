@@ -3,7 +3,7 @@
 //! `candidates` finds the nodes that might go, and why. `replace` deals with those that must, and
 //! `consolidate` with those that would only save money. Both check `consent`, `budgets` and
 //! `pod_budgets` first, and then run a `simulation`: the provisioner, with the pods lifted off their nodes. `blocker`
-//! says which blockers a node's `urgency` overrules.
+//! says which blockers a node's `urgency` overrules. `correct` moves the pods that are `refused` on a node that stays.
 //!
 //! A consolidation must repay its `cost` in the time that its pool's `outlook` gives it. `standing` orders the nodes, so
 //! that workloads empty them with no move at all.
@@ -14,10 +14,12 @@ mod candidate;
 mod candidates;
 mod consent;
 mod consolidate;
+mod correct;
 mod cost;
 mod departures;
 mod drift;
 mod estimate;
+mod eviction_limits;
 mod held_savings;
 mod load;
 mod look_ahead;
@@ -26,12 +28,14 @@ mod pass;
 mod pod_budgets;
 mod promises;
 mod prospect;
+pub(crate) mod refused;
 mod repack;
 mod replace;
 mod room;
 mod simulation;
 mod standing;
 mod urgency;
+mod vetoes;
 mod workload_counts;
 mod worth;
 
@@ -47,8 +51,9 @@ use self::candidate::Candidate;
 pub(crate) use self::candidates::Candidates;
 pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift};
+pub use self::eviction_limits::EvictionLimits;
 use self::outlook::Outlooks;
-use self::pass::Pass;
+use self::pass::{EFFORT, Pass};
 use self::pod_budgets::PodBudgets;
 pub use self::urgency::Urgency;
 pub use self::workload_counts::MOVED_LATELY;
@@ -57,20 +62,18 @@ use crate::bill::Tariff;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
 
-/// What the simulations of one pass may cost, in pods packed. The rest waits for the next pass.
-const EFFORT: i64 = 6_000;
-
 /// Adds disruptions and holds to a plan. Its pending pods must be placed in `index` already.
 pub(crate) fn disrupt<'a>(
     index: &mut PlanIndex<'a>,
     candidates: Candidates<'a>,
-    policies: &dyn Policies,
+    policies: &'a dyn Policies,
     unpriced: Option<Blocker>,
     now: Timestamp,
     namer: &mut Namer<'a>,
     plan: &mut Plan,
 ) {
-    let Candidates { mut candidates, required, drifts, unsettled, review_at, is_review, .. } = candidates;
+    let Candidates { mut candidates, mut refusing, refused, required, drifts, unsettled, review_at, is_review, .. } =
+        candidates;
     (plan.required, plan.drifts, plan.unsettled, plan.review_at) = (required, drifts, unsettled, review_at);
     if !is_review {
         return;
@@ -79,7 +82,10 @@ pub(crate) fn disrupt<'a>(
     let nodes = &index.existing.nodes;
     let row_of: AHashMap<&str, usize> =
         nodes.iter().enumerate().map(|(row, it)| (it.node.name.as_str(), row)).collect();
-    candidates.iter_mut().for_each(|candidate| candidate.row = row_of[candidate.node.name.as_str()]);
+    candidates
+        .iter_mut()
+        .chain(&mut refusing)
+        .for_each(|candidate| candidate.row = row_of[candidate.node.name.as_str()]);
     let mut involved = Mask::none(nodes.len());
     // Headroom finds room again, so it does not keep a node that must go.
     let keeps = |it: &&Assignment| {
@@ -100,7 +106,11 @@ pub(crate) fn disrupt<'a>(
             it.urgency = Urgency::new(Reason::Underutilized, it.node, &it.pool.disruption, input.controls, now);
         }
     }
+    let made = &input.history.recent_evictions;
+    let eviction_limits = EvictionLimits::new(policies, index.facts, made, input.leaving.clone(), now);
     let mut pass = Pass {
+        eviction_limits,
+        departing: Default::default(),
         index,
         policies,
         now,
@@ -122,6 +132,7 @@ pub(crate) fn disrupt<'a>(
         candidates.iter().partition(|it| it.urgency.reason.is_consolidation());
     pass.remove_empty(&consolidations);
     pass.replace(&required);
+    let corrections = pass.correct(&refused, &refusing);
     let prospects = pass.consolidate(&consolidations);
     pass.rank_nodes(&prospects, &required);
     pass.review_by(pass.outlooks.review_at(now));
@@ -131,15 +142,20 @@ pub(crate) fn disrupt<'a>(
     pass.plan.held.sort_by(|a, b| a.node.cmp(&b.node));
     pass.plan.audits.sort_by(|a, b| (&a.policy, &a.finding).cmp(&(&b.policy, &b.finding)));
     pass.plan.audits.dedup();
-    pass.plan.history = Some(pass.outlooks.close(pass.index, pass.plan));
+    let mut histories = pass.outlooks.close(pass.index, pass.plan);
+    histories.values_mut().for_each(|it| it.corrections.clear());
+    for (workload, (pool, correction)) in corrections {
+        histories.entry(pool).or_default().corrections.insert(workload, correction);
+    }
+    pass.plan.history = Some(histories);
 }
 
 /// For each pod, what keeps it where it is. The operator asks again just before an eviction.
 pub fn pod_holds(
     pods: &[Question<'_>],
     policies: &dyn Policies,
-    namespaces: &tenon_model::NamespaceLabels,
+    cluster: &dyn tenon_model::ClusterFacts,
     now: Timestamp,
 ) -> Vec<Option<Blocked>> {
-    consent::holds(pods, policies, namespaces, Checkpoint::Evict, now, &mut Vec::new())
+    consent::holds(pods, policies, cluster, Checkpoint::Evict, now, &mut Vec::new())
 }

@@ -100,7 +100,12 @@ impl<'a> Outlooks<'a> {
         let members: AHashMap<&NodeName, (&NodePoolName, f64)> =
             members.filter_map(|it| Some((&it.node.name, (&it.node.managed.as_ref()?.pool, it.price)))).collect();
         for it in &plan.disruptions {
-            let removed = it.nodes.iter().map(|node| members[node]).map(|(pool, price)| (pool, -price));
+            let removed = it
+                .nodes
+                .iter()
+                .filter(|_| !it.keeps_nodes)
+                .map(|node| members[node])
+                .map(|(pool, price)| (pool, -price));
             let added = it.replacements.iter().map(|launch| (&launch.node_pool, launch.price_per_hour));
             for (pool, change) in removed.chain(added) {
                 self.0.get_mut(pool).into_iter().for_each(|it| it.history.promises.expected_bill += change);

@@ -1,13 +1,14 @@
 //! What one search for disruptions works with, and the checks that all its parts share.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use jiff::Timestamp;
-use tenon_model::{Blocker, BlockerKind, Held, NodePoolName, Plan, Policies, Reason, Standing};
+use tenon_model::{Blocker, BlockerKind, Held, NodePoolName, Plan, Pod, Policies, Reason, Standing};
 use tenon_pack::Mask;
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::budgets::Budgets;
 use super::candidate::Candidate;
+use super::eviction_limits::EvictionLimits;
 use super::outlook::{Outlook, Outlooks};
 use super::pod_budgets::PodBudgets;
 use super::workload_counts::WorkloadCounts;
@@ -15,6 +16,9 @@ use crate::accounts::dollars;
 use crate::bill::Tariff;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
+
+/// What the simulations of one pass may cost, in pods packed. The rest waits for the next pass.
+pub(super) const EFFORT: i64 = 6_000;
 
 pub(super) struct Pass<'p, 'a> {
     pub index: &'p mut PlanIndex<'a>,
@@ -27,6 +31,9 @@ pub(super) struct Pass<'p, 'a> {
     pub tariff: Tariff,
     pub budgets: Budgets<'a>,
     pub pod_budgets: PodBudgets<'a>,
+    pub eviction_limits: EvictionLimits<'a>,
+    /// The pods that this plan evicts.
+    pub departing: AHashSet<u32>,
     /// The nodes that may take moved pods. One in flight does only if a crash may have lost the move that it was
     /// launched for.
     pub destinations: Mask,
@@ -39,7 +46,24 @@ pub(super) struct Pass<'p, 'a> {
     pub effort: i64,
 }
 
-impl Pass<'_, '_> {
+impl<'a> Pass<'_, 'a> {
+    /// Checks that a consolidation of the node fits the pool's budgets and the teams' limits, beside those of `group`.
+    pub fn check_pace(
+        &self,
+        candidate: &Candidate<'a>,
+        reason: Reason,
+        group: &[&Candidate<'a>],
+    ) -> Result<(), Blocked> {
+        self.budgets.check(candidate, reason, group)?;
+        if self.eviction_limits.are_none() {
+            return Ok(());
+        }
+        let positions = group.iter().chain([&candidate]).flat_map(|it| it.pods.clone());
+        let all: Vec<&Pod> = positions.map(|pod| self.index.pods[pod as usize]).collect();
+        let mut own = all[all.len() - candidate.pods.len()..].iter();
+        own.find_map(|pod| self.eviction_limits.refusal((pod, &candidate.pool.name), &all)).map_or(Ok(()), Err)
+    }
+
     pub fn hold(&mut self, candidate: &Candidate<'_>, reason: Reason, blocked: Blocked, savings_per_hour: Option<f64>) {
         let Blocked { by, until, pod } = blocked;
         self.review_by(until);

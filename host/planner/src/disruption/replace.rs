@@ -19,6 +19,7 @@ const MOST_NODES: usize = 20;
 const MOST_PODS: usize = 1_000;
 
 /// A node whose pods may start to leave.
+#[derive(Clone)]
 struct Drain<'c, 'a> {
     candidate: &'c Candidate<'a>,
     /// The pods that are to leave now.
@@ -38,10 +39,10 @@ impl Drain<'_, '_> {
         self.times.len() == self.candidate.pods.len()
     }
 
-    fn may_join(&self, group: &[&Self]) -> bool {
+    fn may_join(&self, group: &[Self]) -> bool {
         let Some(first) = group.first() else { return true };
         let reason = self.candidate.urgency.reason;
-        let pods: usize = group.iter().chain([&self]).map(|it| it.due.len()).sum();
+        let pods: usize = group.iter().chain([self]).map(|it| it.due.len()).sum();
         let is_alike = first.candidate.urgency.reason == reason && first.is_whole() == self.is_whole();
         is_alike
             && reason != Reason::Unhealthy
@@ -51,8 +52,8 @@ impl Drain<'_, '_> {
     }
 }
 
-fn nodes_of<'c, 'a>(group: &[&Drain<'c, 'a>]) -> Vec<&'c Candidate<'a>> {
-    group.iter().map(|it| it.candidate).collect()
+fn nodes_of<'d, 'c: 'd, 'a: 'c>(group: impl IntoIterator<Item = &'d Drain<'c, 'a>>) -> Vec<&'c Candidate<'a>> {
+    group.into_iter().map(|it| it.candidate).collect()
 }
 
 impl<'a> Pass<'_, 'a> {
@@ -88,7 +89,7 @@ impl<'a> Pass<'_, 'a> {
         while !waiting.is_empty() {
             for (drain, blocked) in self.start_in_turn(std::mem::take(&mut waiting), &drains, &mut fleet) {
                 // The node that had its place in the budget may have found nowhere to go.
-                match self.effort > 0 && self.check_start(drain, &[]).is_ok() {
+                match self.effort > 0 && self.check_start(&self.paced(drain, &[]), &[]).is_ok() {
                     true => waiting.push(drain),
                     false => self.hold(drain.candidate, drain.candidate.urgency.reason, blocked, None),
                 }
@@ -107,16 +108,43 @@ impl<'a> Pass<'_, 'a> {
     ) -> Vec<(&'d Drain<'c, 'a>, Blocked)> {
         let (mut group, mut refused) = (Vec::new(), Vec::new());
         for drain in drains {
-            if !drain.may_join(&group) {
-                self.start(&std::mem::take(&mut group), all, fleet);
+            let mut paced = self.paced(drain, &group);
+            if !paced.may_join(&group) {
+                self.start(&Vec::from_iter(&std::mem::take(&mut group)), all, fleet);
+                paced = self.paced(drain, &[]);
             }
-            match self.check_start(drain, &nodes_of(&group)) {
-                Ok(()) => group.push(drain),
+            match self.check_start(&paced, &nodes_of(&group)) {
+                Ok(()) => group.push(paced),
                 Err(blocked) => refused.push((drain, blocked)),
             }
         }
-        self.start(&group, all, fleet);
+        self.start(&Vec::from_iter(&group), all, fleet);
         refused
+    }
+
+    /// The drain with only those pods that their teams' limits let go, beside those of `group`. The others stay behind
+    /// for a time that is not known.
+    fn paced<'c>(&self, drain: &Drain<'c, 'a>, group: &[Drain<'c, 'a>]) -> Drain<'c, 'a> {
+        let (candidate, mut paced) = (drain.candidate, drain.clone());
+        if self.eviction_limits.are_none() || self.overrules(candidate, BlockerKind::Policy) {
+            return paced;
+        }
+        let pod_at = |position: u32| self.index.pods[position as usize];
+        let mut leaving: Vec<_> = group.iter().flat_map(|it| &it.due).map(|&pod| pod_at(pod)).collect();
+        let mut hold = None;
+        for &pod in &drain.due {
+            match self.eviction_limits.refusal((pod_at(pod), &candidate.pool.name), &leaving) {
+                None => leaving.push(pod_at(pod)),
+                Some(refusal) => {
+                    paced.due.retain(|&other| other != pod);
+                    paced.times.retain(|&(other, _)| other != pod);
+                    let until = refusal.until.into_iter().chain(candidate.urgency.holds_end).min();
+                    hold.get_or_insert(Blocked { until, ..refusal });
+                }
+            }
+        }
+        paced.waits_for = paced.waits_for.or(hold.filter(|_| paced.due.is_empty()));
+        paced
     }
 
     /// Holds the candidates that cannot start, and returns the others.
@@ -184,7 +212,9 @@ impl<'a> Pass<'_, 'a> {
                 |held: &Held| held.node == candidate.node.name && held.by.kind() == BlockerKind::NoDestination;
             let is_upgraded = candidate.urgency.reason != Reason::Unhealthy && candidate.pool.replicas.is_none();
             if is_upgraded && can_start && !self.plan.held.iter().any(is_stranded) {
-                let has_left = |pod: &u32| self.involved.contains(candidate.row) && drain.due.contains(pod);
+                let is_paced = |pod: &u32| !self.eviction_limits.are_none() && !self.departing.contains(pod);
+                let has_left =
+                    |pod: &u32| self.involved.contains(candidate.row) && drain.due.contains(pod) && !is_paced(pod);
                 let soon = times.iter().filter(|(pod, at)| *at <= horizon && !has_left(pod));
                 upcoming.add(candidate, soon.map(|&(pod, _)| pod).collect());
             }
@@ -205,10 +235,11 @@ impl<'a> Pass<'_, 'a> {
             let upcoming = self.upcoming(all);
             *fleet = Some(if upcoming.len() > pods.len() { self.fleet_for(&upcoming) } else { Vec::new() });
         }
-        let mut simulation = self.simulate(&nodes_of(group), pods);
+        let mut simulation = self.simulate(&nodes_of(group.iter().copied()), pods);
         let Some(blocked) = self.stranded(&simulation) else {
             fleet.iter_mut().filter(|_| looks_ahead).for_each(|fleet| self.buy_from(fleet, &mut simulation));
-            return self.commit(simulation, reason, !first.is_whole());
+            self.commit(simulation, reason, !first.is_whole());
+            return;
         };
         let is_stranded = |drain: &&Drain<'_, 'a>| self.stranded_pod(&simulation, drain.candidate).is_some();
         let (stranded, others): (Vec<_>, Vec<_>) = group.iter().copied().partition(is_stranded);

@@ -6,6 +6,7 @@ use tenon_pack::Effort;
 use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::pass::Pass;
+use super::vetoes::Leeway;
 use crate::accounts::dollars;
 use crate::bill::Usage;
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
@@ -37,11 +38,16 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// The same, with a quick packing. It may leave them all without a place if that would cost more than `ceiling`.
-    pub(super) fn simulate_quickly<'c>(&mut self, nodes: &[&'c Candidate<'a>], ceiling: f64) -> Simulation<'c, 'a> {
+    pub(super) fn simulate_quickly<'c>(
+        &mut self,
+        nodes: &[&'c Candidate<'a>],
+        ceiling: f64,
+        Leeway { nodes: open, offerings }: Leeway,
+    ) -> Simulation<'c, 'a> {
         self.simulate_with(
             nodes,
             all_pods(nodes),
-            Scope { ceiling: Some(ceiling), effort: Effort::Quick, ..Scope::PENDING },
+            Scope { nodes: open, offerings, ceiling: Some(ceiling), effort: Effort::Quick, ..Scope::PENDING },
         )
     }
 
@@ -55,7 +61,8 @@ impl<'a> Pass<'_, 'a> {
         self.count_in_place(nodes, &pods, -1);
         let mut destinations = self.destinations.clone();
         nodes.iter().for_each(|candidate| destinations.remove(candidate.row));
-        let scope = Scope { nodes: self.index.existing.rows.intern(destinations), moving: true, ..scope };
+        let destinations = self.index.existing.rows.intern(destinations);
+        let scope = Scope { nodes: self.index.existing.rows.and(destinations, scope.nodes), moving: true, ..scope };
         let outcome = self.provision(&pods, scope);
         let removed = nodes.iter().map(|it| Usage::of_node(it.node, self.price(it)));
         let added = outcome.launches.iter().map(|it| it.usage(self.index));
@@ -118,7 +125,7 @@ impl<'a> Pass<'_, 'a> {
         topology.bound_terms = bound_terms;
     }
 
-    pub(super) fn commit(&mut self, simulation: Simulation<'_, 'a>, reason: Reason, staged: bool) {
+    pub(super) fn commit(&mut self, simulation: Simulation<'_, 'a>, reason: Reason, staged: bool) -> &mut Disruption {
         let Simulation { nodes, pods, outcome, savings_per_hour } = simulation;
         let known_pods = self.index.pods;
         let mut moves = Vec::with_capacity(pods.len());
@@ -136,6 +143,10 @@ impl<'a> Pass<'_, 'a> {
             self.involved.insert(candidate.row);
             self.destinations.remove(candidate.row);
             self.budgets.spend(candidate, staged);
+            for pod in candidate.pods.clone().filter(|pod| pods.binary_search(pod).is_ok()) {
+                self.departing.insert(pod);
+                self.plan.audits.extend(self.eviction_limits.spend((known_pods[pod as usize], &candidate.pool.name)));
+            }
         }
         self.plan.order.extend(outcome.undo_log.pods().map(|pod| known_pods[pod as usize].id.clone()));
         let mut nodes: Vec<_> = nodes.iter().map(|candidate| candidate.node.name.clone()).collect();
@@ -143,7 +154,7 @@ impl<'a> Pass<'_, 'a> {
         // A staged node goes on costing money.
         let savings_per_hour = dollars(if staged { -outcome.cost(self.index) } else { savings_per_hour });
         let stranded = outcome.unplaced.iter().map(|&pod| self.unplaced(pod)).collect();
-        self.plan.disruptions.push(Disruption {
+        self.plan.disruptions.push_mut(Disruption {
             reason,
             nodes,
             replacements,
@@ -151,6 +162,7 @@ impl<'a> Pass<'_, 'a> {
             stranded,
             savings_per_hour,
             staged,
-        });
+            keeps_nodes: false,
+        })
     }
 }

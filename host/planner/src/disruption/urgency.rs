@@ -42,7 +42,7 @@ impl<'a> Urgency<'a> {
     }
 
     /// It can be put off for ever.
-    pub(super) fn without_limits(reason: Reason) -> Self {
+    pub fn without_limits(reason: Reason) -> Self {
         Self {
             reason,
             holds_end: None,

@@ -1,14 +1,12 @@
 //! Whether a consolidation is worth its evictions, to the pools and to the teams.
 
-use tenon_model::{Blocker, Disturbed, NodeName, PricedNode, Proposal, Reason, keys};
+use tenon_model::Reason;
 
-use super::blocker::Blocked;
-use super::candidate::Candidate;
-use super::consent::audit;
 use super::cost::least_savings;
-use super::pass::Pass;
+use super::pass::{EFFORT, Pass};
 use super::prospect::{Prospect, candidates};
 use super::simulation::Simulation;
+use super::vetoes::{Leeway, Vetoes};
 
 /// A node is left out of a move that keeps this share of its saving without it.
 const ENOUGH_OF_THE_SAVING: f64 = 0.9;
@@ -28,7 +26,7 @@ impl<'a> Pass<'_, 'a> {
     /// Commits a move of the group, or of the part of it that matters and that no policy vetoes.
     pub(super) fn attempt(&mut self, mut group: Group<'_, '_, 'a>, purchases: Purchases) -> bool {
         group.retain(|prospect| !self.involved.contains(prospect.candidate.row));
-        let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, purchases) else { return false };
+        let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, purchases, Leeway::ALL) else { return false };
         let (savings, mut needless) = (simulation.savings_per_hour, 0.0);
         let adds_little = |prospect: &&&Prospect<'_, '_>| {
             needless += prospect.waste - prospect.repayment();
@@ -39,31 +37,56 @@ impl<'a> Pass<'_, 'a> {
             self.abandon(simulation);
             let spared: f64 = group[kept..].iter().map(|it| it.repayment()).sum();
             let mut smaller = group[..kept].to_vec();
-            simulation = match self.simulate_saving(&mut smaller, savings * ENOUGH_OF_THE_SAVING - spared, purchases) {
+            simulation = match self.simulate_saving(
+                &mut smaller,
+                savings * ENOUGH_OF_THE_SAVING - spared,
+                purchases,
+                Leeway::ALL,
+            ) {
                 Some(simulation) => {
                     group = smaller;
                     simulation
                 }
-                None => match self.simulate_saving(&mut group, 0.0, purchases) {
+                None => match self.simulate_saving(&mut group, 0.0, purchases, Leeway::ALL) {
                     Some(simulation) => simulation,
                     None => return false,
                 },
             };
         }
-        let vetoed = self.vetoes(&simulation);
-        if vetoed.is_empty() {
+        let vetoes = self.vetoes(&simulation);
+        if vetoes.nodes.is_empty() {
             self.keep_cheap_alternatives(&mut simulation, &group);
             self.commit(simulation, Reason::Underutilized, false);
             return true;
         }
-        let savings = simulation.savings_per_hour / vetoed.len() as f64;
+        let savings = simulation.savings_per_hour / vetoes.nodes.len() as f64;
         self.abandon(simulation);
-        for (candidate, blocked) in vetoed {
+        if self.attempt_second_best(&group, &vetoes) {
+            return true;
+        }
+        for (candidate, blocked) in vetoes.nodes {
             self.involved.insert(candidate.row);
             self.destinations.insert(candidate.row);
             self.hold(candidate, Reason::Underutilized, blocked, Some(savings));
         }
         self.attempt(group, purchases)
+    }
+
+    /// Commits the same move to other destinations, if there are some that the policies approve.
+    fn attempt_second_best(&mut self, group: &Group<'_, '_, 'a>, vetoes: &Vetoes<'_, 'a>) -> bool {
+        // Many vetoes are not about destinations, and must leave effort for other teams' moves.
+        let leeways = if self.effort > EFFORT / 2 { self.other_leeways(vetoes) } else { Vec::new() };
+        for leeway in leeways {
+            let mut group = group.clone();
+            let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, Purchases::Any, leeway) else { continue };
+            if self.vetoes(&simulation).nodes.is_empty() {
+                self.keep_cheap_alternatives(&mut simulation, &group);
+                self.commit(simulation, Reason::Underutilized, false);
+                return true;
+            }
+            self.abandon(simulation);
+        }
+        false
     }
 
     /// A simulation that places every pod and saves enough, and at least `least`. A node that it would only replace by
@@ -73,6 +96,7 @@ impl<'a> Pass<'_, 'a> {
         group: &mut Group<'_, 'c, 'a>,
         least: f64,
         purchases: Purchases,
+        leeway: Leeway,
     ) -> Option<Simulation<'c, 'a>> {
         let nodes = Some(candidates(group)).filter(|nodes| !nodes.is_empty())?;
         let price: f64 = group.iter().map(|prospect| prospect.price).sum();
@@ -80,7 +104,7 @@ impl<'a> Pass<'_, 'a> {
             Purchases::None => 0.0,
             Purchases::Any => price * (1.0 + PREPAID_ALLOWANCE) - least.max(least_savings(group, 0.0)),
         };
-        let simulation = self.simulate_quickly(&nodes, ceiling);
+        let simulation = self.simulate_quickly(&nodes, ceiling, leeway);
         let Simulation { outcome, savings_per_hour, .. } = &simulation;
         let is_possible = outcome.unplaced.is_empty() && (purchases == Purchases::Any || outcome.launches.is_empty());
         let (size, enough) = (group.len(), least.max(least_savings(group, outcome.cost(self.index))));
@@ -91,14 +115,14 @@ impl<'a> Pass<'_, 'a> {
             return Some(simulation);
         }
         self.abandon(simulation);
-        (group.len() < size).then(|| self.simulate_saving(group, least, purchases))?
+        (group.len() < size).then(|| self.simulate_saving(group, least, purchases, leeway))?
     }
 
     /// Takes out of the group a node that is what the offering would launch, and of several the one that hurts most.
     fn spare_twin(&self, group: &mut Group<'_, '_, 'a>, offering: usize) {
         let added = self.added(offering);
         let is_twin = |it: &Prospect<'_, 'a>| {
-            let node = self.removed(it.candidate);
+            let node = self.existing(it.candidate.row);
             (&node.pool, &node.instance_type, &node.capacity_type)
                 == (&added.pool, &added.instance_type, &added.capacity_type)
                 && node.price_per_hour <= added.price_per_hour
@@ -120,64 +144,6 @@ impl<'a> Pass<'_, 'a> {
         {
             let ceiling = listing.offering(launch.offering).price * markup;
             launch.alternatives.retain(|&row| listing.offering(row).price < ceiling);
-        }
-    }
-
-    /// The nodes with pods whose policies veto the move.
-    fn vetoes<'c>(&mut self, simulation: &Simulation<'c, 'a>) -> Vec<(&'c Candidate<'a>, Blocked)> {
-        let (known_pods, input) = (self.index.pods, self.index.input);
-        let homes: Vec<(u32, &'c Candidate<'a>)> = simulation
-            .nodes
-            .iter()
-            .flat_map(|&candidate| candidate.pods.clone().map(move |pod| (pod, candidate)))
-            .collect();
-        let pods: Vec<Disturbed<'_>> =
-            homes.iter().map(|(pod, it)| (known_pods[*pod as usize], &it.pool.name)).collect();
-        let removed: Vec<PricedNode> = simulation.nodes.iter().map(|candidate| self.removed(candidate)).collect();
-        let added: Vec<PricedNode> =
-            simulation.outcome.launches.iter().map(|launch| self.added(launch.offering)).collect();
-        let (savings_per_hour, recent_evictions) = (simulation.savings_per_hour, &input.history.recent_evictions);
-        let proposal = Proposal { removed: &removed, added: &added, savings_per_hour, pods: &pods, recent_evictions };
-
-        let mut vetoed: Vec<(&'c Candidate<'a>, Blocked)> = Vec::new();
-        for objection in self.policies.review_consolidation(self.now, &proposal, input.namespaces) {
-            if objection.audit {
-                self.plan.audits.push(audit(&objection, &format!("would veto saving ${savings_per_hour:.4} an hour")));
-                continue;
-            }
-            for (pod, candidate) in objection.pods.iter().map(|&position| homes[position]) {
-                if vetoed.iter().all(|(known, _)| known.row != candidate.row) {
-                    vetoed.push((candidate, Blocked::pod(known_pods[pod as usize], Blocker::from(&objection), None)));
-                }
-            }
-        }
-        vetoed
-    }
-
-    fn removed(&self, candidate: &Candidate<'_>) -> PricedNode {
-        let label = |key: &str| candidate.node.labels.text(key).cloned();
-        PricedNode {
-            name: candidate.node.name.clone(),
-            pool: candidate.pool.name.clone(),
-            instance_type: label(keys::INSTANCE_TYPE).unwrap_or_default(),
-            zone: label(keys::ZONE).unwrap_or_default(),
-            capacity_type: label(keys::CAPACITY_TYPE).unwrap_or_else(|| keys::ON_DEMAND.into()),
-            price_per_hour: self.price(candidate),
-            created_at: candidate.node.created_at,
-        }
-    }
-
-    fn added(&self, row: usize) -> PricedNode {
-        let listing = &self.index.offerings.rows.table;
-        let offering = listing.offering(row);
-        PricedNode {
-            name: NodeName::default(),
-            pool: listing.pool(row).name.clone(),
-            instance_type: listing.node_type(row).instance.name.clone(),
-            zone: listing.variant(row).offered.zone(offering).cloned().unwrap_or_default(),
-            capacity_type: offering.capacity_type.as_str().into(),
-            price_per_hour: offering.price,
-            created_at: None,
         }
     }
 }

@@ -144,8 +144,7 @@ impl<'a> ExistingNode<'a> {
             .managed
             .as_ref()
             .and_then(|managed| offerings.pool_offerings.iter().position(|offered| offered.pool.name == managed.pool));
-        let offering = pool_index
-            .and_then(|pool_index| Some((pool_index, position_in(&offerings.pool_offerings[pool_index], node)?)));
+        let offering = offering_of(node, &offerings.pool_offerings);
         let price = price_of(node, pool_index.map(|pool_index| &*offerings.pool_offerings[pool_index]), input.catalog);
         Self { node, bound_pods: Vec::new(), conflicts: ConflictCounters::default(), offering, price }
     }
@@ -199,6 +198,13 @@ impl<'a> ExistingNode<'a> {
 
 fn capacity_type(node: &Node) -> &str {
     node.label(keys::CAPACITY_TYPE).unwrap_or(keys::ON_DEMAND)
+}
+
+/// The positions of the node's pool, and of its offering there.
+pub(crate) fn offering_of(node: &Node, pool_offerings: &[std::sync::Arc<PoolOfferings>]) -> Option<(usize, usize)> {
+    let pool = &node.managed.as_ref()?.pool;
+    let pool_index = pool_offerings.iter().position(|offered| offered.pool.name == *pool)?;
+    Some((pool_index, position_in(&pool_offerings[pool_index], node)?))
 }
 
 /// Which of its pool's offerings the node is, if the pool still has it.

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Disturbed, NamespaceLabels, NodePoolName, Openings, Pod, PodId, Policies, Reason};
+use tenon_model::{ClusterFacts, Disturbed, NodePoolName, Openings, Pod, PodId, Policies, Reason};
 use tenon_pack::Cohort;
 
 /// Pods that may move for less than this share of the time seldom may.
@@ -17,12 +17,12 @@ pub(crate) fn openings(
     pods: &[Disturbed<'_>],
     reason: Reason,
     policies: &dyn Policies,
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
     now: Timestamp,
 ) -> Vec<Option<Arc<Openings>>> {
     let always = Arc::new(Openings::always());
     let mut all = vec![Some(always.clone()); pods.len()];
-    for forecast in policies.forecast_maintenance(now, reason, pods, namespaces) {
+    for forecast in policies.forecast_maintenance(now, reason, pods, cluster) {
         let narrow = |(so_far, new): (Arc<Openings>, &Arc<Openings>)| {
             if Arc::ptr_eq(&so_far, &always) { new.clone() } else { Arc::new(so_far.and(new)) }
         };
@@ -37,7 +37,7 @@ pub(crate) fn openings(
 pub(super) fn cohorts<'a>(
     examples: impl Iterator<Item = &'a Pod>,
     policies: &dyn Policies,
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
     now: Timestamp,
 ) -> Vec<Cohort> {
     // With no name, node or age, all pods of a workload make one question, whose answer is remembered.
@@ -45,7 +45,7 @@ pub(super) fn cohorts<'a>(
     let stand_in = |pod: &Pod| Pod { id: id.clone(), node: None, started_at: None, ..pod.clone() };
     let stand_ins: Vec<Pod> = examples.map(stand_in).collect();
     let pods: Vec<Disturbed<'_>> = stand_ins.iter().map(|pod| (pod, &no_pool)).collect();
-    let openings = openings(&pods, Reason::Drifted, policies, namespaces, now);
+    let openings = openings(&pods, Reason::Drifted, policies, cluster, now);
     openings.iter().map(|it| it.as_ref().map_or_else(Cohort::default, |it| cohort(it, now))).collect()
 }
 

@@ -23,7 +23,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Circumstances, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Resources, Shape, UnfitDaemonSet,
+    Circumstances, ClusterFacts, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Resources, Shape,
+    UnfitDaemonSet,
 };
 use tenon_pack::{Amounts, Kin};
 
@@ -31,7 +32,7 @@ pub use self::cache::OfferingCache;
 use self::constraint_set::Kind;
 pub(crate) use self::constraint_set::{ConstraintSet, Filter};
 pub(crate) use self::dimensions::Dimensions;
-pub(crate) use self::existing::ExistingNodes;
+pub(crate) use self::existing::{ExistingNodes, offering_of};
 pub(crate) use self::hours::openings;
 pub(crate) use self::offerings::OfferingIndex;
 pub(crate) use self::placeable::Placeable;
@@ -46,6 +47,7 @@ use crate::options::Options;
 
 pub(crate) struct PlanIndex<'a> {
     pub input: &'a PlanInput<'a>,
+    pub facts: &'a dyn ClusterFacts,
     /// Those of the [`Placeable`]. Elsewhere a `u32` pod is a position here.
     pub pods: &'a [&'a Pod],
     /// For each of `pods`, its index in `groups`.
@@ -75,7 +77,7 @@ pub(crate) struct PodGroup<'a> {
 
 impl<'a> PlanIndex<'a> {
     pub fn new(
-        input: &'a PlanInput<'a>,
+        (input, facts): (&'a PlanInput<'a>, &'a dyn ClusterFacts),
         pool_offerings: &[Arc<PoolOfferings>],
         placeable: &'a Placeable<'a>,
         required: &[(NodeName, Reason)],
@@ -117,7 +119,7 @@ impl<'a> PlanIndex<'a> {
         };
         let constraint_sets: Vec<ConstraintSet<'a>> = set_kinds.into_iter().zip(terms).map(constraint_set).collect();
 
-        let pool_selections = policies.select_instances(pool_offerings, &shapes, input.namespaces).unwrap_or_default();
+        let pool_selections = policies.select_instances(pool_offerings, &shapes, facts).unwrap_or_default();
         let (answers, selections_of) = distinct(pool_selections.iter(), |it| Arc::as_ptr(it).cast::<()>());
         let mut selection_sets: Vec<Selections> =
             answers.iter().map(|answer| Selections::new(answer, offerings)).collect();
@@ -134,6 +136,7 @@ impl<'a> PlanIndex<'a> {
         let groups = shapes.into_iter().zip(constraint_set_of).enumerate().map(group).collect();
         Self {
             input,
+            facts,
             pods,
             group_of,
             groups,
@@ -152,7 +155,7 @@ impl<'a> PlanIndex<'a> {
     /// Finds which groups belong on the same nodes, and which are replicas of each other.
     pub fn find_kin(&mut self, policies: &dyn Policies, now: Timestamp) {
         let (examples, _) = distinct(self.pods.iter().zip(&self.group_of), |&(_, group)| *group);
-        let cohorts = hours::cohorts(examples.iter().map(|(pod, _)| **pod), policies, self.input.namespaces, now);
+        let cohorts = hours::cohorts(examples.iter().map(|(pod, _)| **pod), policies, self.facts, now);
         let (_, owners) = distinct(self.groups.iter().map(|it| it.shape), |shape| (&shape.namespace, &shape.owner));
         for ((group, cohort), owner) in self.groups.iter_mut().zip(cohorts).zip(owners) {
             group.kin = Kin { cohort, owner: group.shape.is_replicated().then_some(owner) };

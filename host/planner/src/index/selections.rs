@@ -9,9 +9,14 @@ use tenon_pack::Mask;
 use super::OfferingIndex;
 use super::rows::{Labelled, MaskId};
 
+/// The packer's arithmetic needs prices within some orders of magnitude of each other.
+const MOST_WEIGHT: f64 = 1e4;
+
 pub(crate) struct Selections {
     /// The offerings that every enforced policy keeps.
     pub allowed: MaskId,
+    /// Each offering's price over its scores, if any enforced policy gave some.
+    pub weighted_prices: Option<Arc<[f64]>>,
     /// Platform policies first.
     pub by_policy: Vec<PolicySelection>,
 }
@@ -47,7 +52,14 @@ impl Selections {
 
     fn of(by_policy: Vec<PolicySelection>, offerings: &mut OfferingIndex) -> Self {
         let allowed = offerings.rows.all_of(by_policy.iter().filter(|it| !it.audit).map(|it| it.kept));
-        Self { allowed, by_policy }
+        let mut weighted_prices: Option<Vec<f64>> = None;
+        for weights in by_policy.iter().filter(|it| !it.audit).filter_map(|it| it.weights(offerings)) {
+            let columns = &offerings.columns;
+            let prices =
+                weighted_prices.get_or_insert_with(|| (0..columns.len()).map(|row| columns.price(row)).collect());
+            prices.iter_mut().zip(weights).for_each(|(price, weight)| *price *= weight);
+        }
+        Self { allowed, weighted_prices: weighted_prices.map(Arc::from), by_policy }
     }
 
     /// Whether a team's policy is among the enforced ones.
@@ -93,6 +105,18 @@ impl PolicySelection {
         new.tiers = tiers.into_iter().filter(|tier| !tier.is_empty()).map(|tier| offerings.rows.intern(tier)).collect();
         new.kept = offerings.rows.any_of(new.tiers.iter().copied());
         new
+    }
+
+    /// For each row, how many times its price it counts. The best score counts once, as does a pool that has none.
+    fn weights(&self, offerings: &OfferingIndex) -> Option<Vec<f64>> {
+        self.pool_selections.iter().flatten().find(|it| it.scores.is_some())?;
+        let listing = &offerings.rows.table;
+        let score = |row: usize| {
+            let scores = self.pool_selections[listing.variant(row).pool_index].as_ref()?.scores.as_ref()?;
+            offerings.rows.mask(self.kept).contains(row).then(|| scores[listing.index_in_pool(row)].get())
+        };
+        let best = (0..listing.len()).filter_map(score).reduce(f64::max)?;
+        Some((0..listing.len()).map(|row| score(row).map_or(1.0, |score| (best / score).min(MOST_WEIGHT))).collect())
     }
 
     pub fn tier(&self, pool_index: usize, offering: usize) -> u16 {

@@ -87,7 +87,10 @@ pub(super) fn settle(
     for (offering, load, plain, candidates, needed) in lists {
         set_aside(index, offering, &needed, &mut slack, -1);
         let launches_left = settled.len() - nodes.len();
-        let (alternatives, suffice) = alternatives(index, offering, load, candidates, &slack, launches_left);
+        let (mut alternatives, suffice) = alternatives(index, offering, load, candidates, &slack, launches_left);
+        if let Some(weighted) = packer.weighted_prices(nodes.len()) {
+            alternatives.sort_by_key(|&row| (!load.allowed.contains(row), weighted[row].to_bits()));
+        }
         set_aside(index, offering, &alternatives, &mut slack, 1);
         meets_min_values &= suffice;
         nodes.push(NewNode { offering, alternatives, pods: Vec::new(), load: load.clone(), plain });
@@ -126,17 +129,21 @@ fn best_offering(
     let too_few = with_few_substitutes(index, packer, bin, load, plain);
     let offerings = &index.offerings;
     let (listing, price) = (&offerings.rows.table, |row: usize| offerings.columns.price(row));
+    let usable = |&row: &usize| {
+        offerings.rows.mask(plain).contains(row)
+            && packer.affords(bin, row)
+            && !too_few.contains(&listing.substitute_key(row))
+    };
+    let best_scored = |weighted: &[f64]| {
+        let fitting = offerings.columns.room().fitting(&load.need, &load.allowed, 0).filter(usable);
+        fitting.min_by_key(|&row| (weighted[row].to_bits(), launched_in.get(&listing.substitute_key(row))))
+    };
     let cheapest = |mask: &tenon_pack::Mask| {
-        let usable = |&row: &usize| {
-            offerings.rows.mask(plain).contains(row)
-                && packer.affords(bin, row)
-                && !too_few.contains(&listing.substitute_key(row))
-        };
         let mut fitting = offerings.columns.room().fitting(&load.need, mask, 0).filter(usable).peekable();
         let least = price(*fitting.peek()?);
         fitting.take_while(|&row| price(row) == least).min_by_key(|&row| launched_in.get(&listing.substitute_key(row)))
     };
-    let Some(preferred) = cheapest(&load.allowed) else {
+    let Some(preferred) = packer.weighted_prices(bin).map_or_else(|| cheapest(&load.allowed), best_scored) else {
         return cheapest(offerings.rows.mask(plain)).unwrap_or(packer.bins()[bin].offering);
     };
     let overpriced = listing.pool(preferred).max_premium.and_then(|premium| {

@@ -8,6 +8,8 @@ use crate::index::MaskId;
 pub(crate) struct Scope {
     /// The existing nodes that may take pods.
     pub nodes: MaskId,
+    /// The offerings that may be launched.
+    pub offerings: MaskId,
     /// Whether Tenon is choosing to move the pods, so that their policies govern every destination.
     pub moving: bool,
     /// Whether preferred affinity, anti-affinity and spread are honoured.
@@ -22,6 +24,7 @@ pub(crate) struct Scope {
 impl Scope {
     pub const PENDING: Self = Self {
         nodes: MaskId::ALL,
+        offerings: MaskId::ALL,
         moving: false,
         pod_preferences: true,
         ceiling: None,

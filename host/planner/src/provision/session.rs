@@ -97,11 +97,12 @@ impl<'i, 'a> Session<'i, 'a> {
 
     fn open_stock(&mut self) -> Stock {
         let offerings = &mut self.index.offerings;
-        Stock::Open(if offerings.quotas.0.is_empty() {
+        let affordable = if offerings.quotas.0.is_empty() {
             MaskId::ALL
         } else {
             offerings.rows.intern(self.packer.quotas().open(&offerings.columns))
-        })
+        };
+        Stock::Open(offerings.rows.and(affordable, self.scheduler.scope.offerings))
     }
 
     /// Places as many pods of one priority as the limits allow, and returns the rest.
@@ -178,6 +179,13 @@ impl<'i, 'a> Session<'i, 'a> {
             if let ItemPods::Each(pods) = &item.pods {
                 self.packer.set_kin(group, self.index.groups[self.index.group_of[pods[0] as usize] as usize].kin);
             }
+            let first = match &item.pods {
+                ItemPods::Each(pods) => pods.first(),
+                ItemPods::Together(pods) => pods.first(),
+                ItemPods::Parts(_) => None,
+            };
+            let selections = first.map(|&pod| self.index.selections(self.index.group_of[pod as usize]));
+            self.packer.weigh(group, selections.and_then(|it| it.weighted_prices.clone()));
             self.items.push(item);
         }
         // Only the first attempt has every pod, and no node to add them to.

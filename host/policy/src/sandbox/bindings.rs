@@ -2,7 +2,7 @@
 
 wasmtime::component::bindgen!({
     path: "wit",
-    world: "policy",
+    world: "configured-policy",
     imports: { default: trappable },
     additional_derives: [serde::Serialize, serde::Deserialize],
 });

@@ -32,7 +32,16 @@ pub fn compile_stdin() -> Result<(), String> {
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).map_err(|error| error.to_string())?;
     let is_core_module = bytes.get(6..8) == Some(&[0, 0]);
+    // The encoder panics on a module that is cut short.
+    wasmparser::Parser::new(0)
+        .parse_all(&bytes)
+        .try_for_each(|part| part.map(drop))
+        .map_err(|error| format!("it is damaged or cut short: {error}"))?;
     if is_core_module {
+        if let Some(function) = wasi_import(&bytes) {
+            let remedy = "remove printf and the rest of stdio, and call the host's log instead";
+            return Err(format!("it calls WASI's {function}, which a core module may not; {remedy}"));
+        }
         bytes = ComponentEncoder::default()
             .validate(true)
             .module(&bytes)
@@ -43,13 +52,22 @@ pub fn compile_stdin() -> Result<(), String> {
     std::io::stdout().write_all(&compiled).and_then(|()| std::io::stdout().flush()).map_err(|error| error.to_string())
 }
 
+fn wasi_import(core_module: &[u8]) -> Option<&str> {
+    use wasmparser::{Parser, Payload};
+    Parser::new(0).parse_all(core_module).find_map(|part| {
+        let Ok(Payload::ImportSection(section)) = part else { return None };
+        section.into_imports().flatten().find(|it| it.module == "wasi_snapshot_preview1").map(|it| it.name)
+    })
+}
+
 /// Makes a component of what Go's compiler gives: a core module that names no world and uses WASI preview 1.
-pub fn wrap_go_module(mut module: Vec<u8>) -> Result<Vec<u8>, String> {
+/// `wit` is the project's own copy, which its SDK was made from.
+pub fn wrap_go_module(mut module: Vec<u8>, wit: &str) -> Result<Vec<u8>, String> {
     use wasi_preview1_component_adapter_provider::{
         WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME as NAME, WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER as ADAPTER,
     };
     let mut resolve = wit_parser::Resolve::default();
-    let wrapped = resolve.push_str("policy.wit", include_str!("../../wit/policy.wit")).and_then(|package| {
+    let wrapped = resolve.push_str("policy.wit", wit).and_then(|package| {
         let world = resolve.select_world(&[package], Some("policy"))?;
         wit_component::embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8)?;
         ComponentEncoder::default().validate(true).module(&module)?.adapter(NAME, ADAPTER)?.encode()
@@ -126,6 +144,7 @@ fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, Strin
             "the compiler was stopped ({status}), most likely at its limit of {} MiB; make the module smaller, or raise the container's memory limit",
             limits::compile_memory_bytes() >> 20
         )),
+        _ if complaint.starts_with("it calls WASI") => Err(complaint),
         _ => Err(format!("it is not a valid policy module ({complaint}); rebuild it with `tenon policy build`")),
     }
 }

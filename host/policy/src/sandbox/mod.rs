@@ -47,6 +47,13 @@ impl Sandbox {
         Self { engine, linker, options, modules: Mutex::default() }
     }
 
+    /// The module, if it is in use already. It never waits for a compilation.
+    pub fn loaded(&self, bytes: &[u8]) -> Option<Arc<Module>> {
+        let digest = digest(bytes);
+        let slot = lock(&self.modules).get(&digest)?.clone();
+        slot.try_lock().ok()?.upgrade()
+    }
+
     /// Compiles a component, or a core module made with wit-bindgen. It blocks, for seconds if the module is large.
     pub fn load(&self, bytes: &[u8]) -> Result<Arc<Module>, String> {
         if bytes.len() > limits::MODULE_BYTES {

@@ -5,7 +5,9 @@ use std::time::Instant;
 use wasmtime::component::{Component, Instance, InstancePre, Linker, ResourceTableError};
 use wasmtime::{Store, Trap};
 
-use super::bindings::exports::tenon::policy::{consolidation, instances, maintenance, metadata, pricing};
+use super::bindings::exports::tenon::policy::{
+    configured, consolidation, instances, limits as stated_limits, maintenance, metadata, pricing,
+};
 use super::engine::TICK;
 use super::guest::Guest;
 use crate::call::{Answer, Call, Hook, LogLine, Question};
@@ -18,7 +20,6 @@ pub struct Module {
     pub digest: String,
     pub bytes: usize,
     pub description: Description,
-    pub reads: Reads,
     /// Those that it both exports and declares.
     pub hooks: Vec<Hook>,
     pre: InstancePre<Guest>,
@@ -31,6 +32,8 @@ struct Exports {
     maintenance: Option<maintenance::GuestIndices>,
     consolidation: Option<consolidation::GuestIndices>,
     pricing: Option<pricing::GuestIndices>,
+    limits: Option<stated_limits::GuestIndices>,
+    configured: Option<configured::GuestIndices>,
 }
 
 impl Module {
@@ -44,13 +47,15 @@ impl Module {
             format!("it imports something that policies may not use ({})", limits::one_line(&error.to_string()))
         })?;
         let metadata = metadata::GuestIndices::new(&pre).map_err(|_| {
-            "it does not export tenon:policy/metadata@1.0.0; build it with a Tenon SDK, or from the WIT".to_owned()
+            "it does not export tenon:policy/metadata; build it with a Tenon SDK, or from the WIT".to_owned()
         })?;
         let exports = Exports {
             instances: instances::GuestIndices::new(&pre).ok(),
             maintenance: maintenance::GuestIndices::new(&pre).ok(),
             consolidation: consolidation::GuestIndices::new(&pre).ok(),
             pricing: pricing::GuestIndices::new(&pre).ok(),
+            limits: stated_limits::GuestIndices::new(&pre).ok(),
+            configured: configured::GuestIndices::new(&pre).ok(),
         };
         let describe = run(&pre, limits::FUEL, |store, instance| {
             // Loading checks the hooks' types, which would otherwise fail only at the first question.
@@ -58,6 +63,7 @@ impl Module {
             exports.maintenance.as_ref().map(|hook| hook.load(&mut *store, instance)).transpose()?;
             exports.consolidation.as_ref().map(|hook| hook.load(&mut *store, instance)).transpose()?;
             exports.pricing.as_ref().map(|hook| hook.load(&mut *store, instance)).transpose()?;
+            exports.limits.as_ref().map(|hook| hook.load(&mut *store, instance)).transpose()?;
             metadata.load(&mut *store, instance)?.call_describe(store).map(Ok)
         });
         let mut description = describe.result.map_err(|error| format!("it cannot describe itself: {error}"))?;
@@ -78,6 +84,7 @@ impl Module {
             exports.maintenance.is_some(),
             exports.consolidation.is_some(),
             exports.pricing.is_some(),
+            exports.limits.is_some(),
         ];
         let hook = |name: &String| {
             Hook::ALL.into_iter().find(|hook| hook.name() == name && exported[*hook as usize]).ok_or_else(|| {
@@ -85,7 +92,8 @@ impl Module {
             })
         };
         let hooks = description.hooks.iter().map(hook).collect::<Result<_, _>>()?;
-        Ok(Self { digest, bytes, reads: Reads::new(&description.reads)?, description, hooks, pre, metadata, exports })
+        Reads::new(&description.reads)?;
+        Ok(Self { digest, bytes, description, hooks, pre, metadata, exports })
     }
 
     /// Checks a config against the declared settings, and then lets the module check it.
@@ -95,6 +103,19 @@ impl Module {
             self.metadata.load(&mut *store, instance)?.call_validate(store, config)
         });
         call.result.map_err(|message| Refusal::naming_a_setting(&self.description, message))
+    }
+
+    /// The hooks to call, and the fields to fill in, under a config that it has accepted.
+    pub fn needs(&self, config: &str) -> Result<(Vec<Hook>, Reads), String> {
+        let Some(configured) = &self.exports.configured else {
+            return Ok((self.hooks.clone(), Reads::new(&self.description.reads)?));
+        };
+        let call = run(&self.pre, limits::FUEL, |store, instance| {
+            configured.load(&mut *store, instance)?.call_describe_configured(store, config)
+        });
+        let Description { hooks, reads, .. } = call.result?;
+        let is_needed = |hook: &Hook| hooks.iter().any(|name| name == hook.name());
+        Ok((self.hooks.iter().copied().filter(is_needed).collect(), Reads::new(&reads)?))
     }
 
     pub fn call(&self, question: &Question) -> Call<Answer> {
@@ -131,6 +152,13 @@ impl Module {
                     .load(&mut *store, instance)?
                     .call_set_prices(store, request)?
                     .map(Answer::Pricing),
+                Question::Limits(request) => exports
+                    .limits
+                    .as_ref()
+                    .ok_or_else(missing)?
+                    .load(&mut *store, instance)?
+                    .call_state_limits(store, request)?
+                    .map(Answer::Limits),
             })
         });
         call.result = call.result.and_then(|answer| question.check(&answer).map(|()| answer));
@@ -155,9 +183,11 @@ fn run<T>(
         .and_then(|instance| body(&mut store, &instance));
     let spent = fuel - store.get_fuel().unwrap_or(0);
     let logs = store.into_data().into_logs();
+    let trap = outcome.as_ref().err().and_then(|error| error.downcast_ref::<Trap>());
+    let ran_out = matches!(trap, Some(Trap::OutOfFuel | Trap::Interrupt));
     let result =
         outcome.unwrap_or_else(|error| Err(explain(&error, fuel, &logs))).map_err(|message| limits::one_line(&message));
-    Call { result, logs, fuel: spent, time: started.elapsed() }
+    Call { result, logs, fuel: spent, time: started.elapsed(), ran_out }
 }
 
 /// Every panic arrives as the same trap, so the guest's last words are what tell them apart.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ahash::RandomState;
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{ANSWER_PENDING, Disturbed, NamespaceLabels, Objection, Proposal, Reason, Text};
+use tenon_model::{ANSWER_PENDING, ClusterFacts, Disturbed, Objection, Proposal, Reason, Shape, Text};
 
-use super::runner::Job;
+use super::work::{Job, Part};
 use super::{Entry, PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
@@ -17,25 +17,49 @@ pub(super) const WORKLOADS_PER_CALL: usize = 64;
 /// An answer about the present is trusted for this long, or until the time that it names.
 const FRESHNESS: SignedDuration = SignedDuration::from_secs(30);
 
-/// For each policy, its workloads, each with its pods as indices into the question's.
-type Governed<'a> = IndexMap<*const Entry, (&'a Entry, IndexMap<u128, Vec<usize>, RandomState>), RandomState>;
+/// A workload's pods, as indices into the question's.
+#[derive(Clone, Default)]
+pub(super) struct Members {
+    pub pods: Vec<usize>,
+    facts: wire::Facts,
+}
+
+type Workloads = IndexMap<u128, Members, RandomState>;
+type Governed<'a> = IndexMap<*const Entry, (&'a Entry, Workloads), RandomState>;
 
 pub(super) fn governed<'a>(
     set: &'a PolicySet,
     hook: Hook,
     pods: &'a [Disturbed<'_>],
-    namespaces: &'a NamespaceLabels,
+    cluster: &'a dyn ClusterFacts,
 ) -> Governed<'a> {
     let mut governed = Governed::default();
     for (index, (pod, pool)) in pods.iter().enumerate() {
-        for entry in set.governing(hook, &pod.shape, namespaces).filter(|entry| entry.covers(pool)) {
+        for entry in set.governing(hook, &pod.shape, cluster.namespaces()).filter(|entry| entry.covers(pool)) {
             let workloads =
                 &mut governed.entry(std::ptr::from_ref(entry)).or_insert_with(|| (entry, IndexMap::default())).1;
+            let node = pod.node.as_ref().filter(|_| hook == Hook::Maintenance);
+            let (workload, facts) = entry.workload(&pod.shape, node, cluster);
             // Teams never share a workload here, as their pods and evictions are their own.
-            workloads.entry(key((&pod.shape.namespace, entry.workload_key(&pod.shape)))).or_default().push(index);
+            let members = workloads.entry(key((&pod.shape.namespace, workload)));
+            members.or_insert(Members { pods: Vec::new(), facts }).pods.push(index);
         }
     }
     governed
+}
+
+/// One answer that is needed of one policy.
+struct Needed<'a> {
+    entry: &'a Entry,
+    key: u128,
+    workload: u128,
+    members: Members,
+}
+
+impl Needed<'_> {
+    fn part(&self, pods: &[Disturbed<'_>]) -> Part {
+        Part { key: self.key, workload: Some(self.workload), name: wire::name_of(&pods[self.members.pods[0]].0.shape) }
+    }
 }
 
 pub(super) fn subject(entry: &Entry, members: &[usize], pods: &[Disturbed<'_>]) -> Text {
@@ -59,25 +83,23 @@ fn recall(version: &Version, key: u128, now: Timestamp) -> Option<Known> {
 
 fn objection(
     set: &PolicySet,
-    entry: &Entry,
-    key: u128,
-    mut members: Vec<usize>,
+    Needed { entry, key, workload, members: Members { pods: mut members, .. } }: Needed<'_>,
     pods: &[Disturbed<'_>],
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
     now: Timestamp,
 ) -> Option<Objection> {
     let (reason, until) = match entry.version.as_ref().ok().and_then(|version| recall(version, key, now)) {
         Some(Known::Consent { given: true, .. }) => return None,
         Some(Known::Consent { reason, until, .. }) => (Some(reason), until),
         _ => {
-            let failure = entry.failure(&subject(entry, &members, pods));
+            let failure = entry.failure(&subject(entry, &members, pods), Some(workload));
             members.retain(|&pod| set.waits_for(entry, &pods[pod].0.shape.namespace));
             (failure, None)
         }
     };
     (!members.is_empty()).then(|| Objection {
         policy: entry.spec.id.clone(),
-        audit: entry.is_audited(namespaces),
+        audit: entry.is_audited(cluster.namespaces()),
         is_pending: reason.is_none(),
         reason: reason.unwrap_or_else(|| ANSWER_PENDING.into()),
         until,
@@ -88,14 +110,17 @@ fn objection(
 /// The workloads and pods of a request, from each workload's pods.
 pub(super) fn describe<'a>(
     version: &Version,
-    workloads: impl Iterator<Item = &'a Vec<usize>> + Clone,
+    workloads: impl Iterator<Item = &'a Members> + Clone,
     pods: &[Disturbed<'_>],
 ) -> (Vec<wit::Workload>, Vec<wit::Pod>) {
     let members = workloads
         .clone()
         .enumerate()
-        .flat_map(|(workload, members)| members.iter().map(move |&pod| wire::pod(pods[pod].0, workload)));
-    (workloads.map(|members| version.module.reads.workload(&pods[members[0]].0.shape)).collect(), members.collect())
+        .flat_map(|(workload, members)| members.pods.iter().map(move |&pod| wire::pod(pods[pod].0, workload)));
+    (
+        workloads.map(|members| version.reads.workload(&pods[members.pods[0]].0.shape, &members.facts)).collect(),
+        members.collect(),
+    )
 }
 
 pub(super) fn pods_key(workload: u128, members: &[usize], pods: &[Disturbed<'_>]) -> u128 {
@@ -110,118 +135,138 @@ pub(super) fn check_maintenance(
     now: Timestamp,
     reason: Reason,
     pods: &[Disturbed<'_>],
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
 ) -> Vec<Objection> {
-    let keyed = |(entry, workloads): (_, IndexMap<u128, Vec<usize>, RandomState>)| {
-        (
-            entry,
-            workloads
-                .into_iter()
-                .map(|(workload, members)| (key((reason, pods_key(workload, &members, pods))), members))
-                .collect(),
-        )
-    };
-    let questions: Vec<(&Entry, Vec<_>)> =
-        governed(set, Hook::Maintenance, pods, namespaces).into_values().map(keyed).collect();
-    let mut jobs = Vec::new();
-    for (entry, workloads) in &questions {
-        let Ok(version) = &entry.version else { continue };
-        version.tidy(workloads.len());
-        let unknown = workloads.iter().filter(|(key, _)| recall(version, *key, now).is_none());
-        let mut unknown: Vec<_> =
-            unknown.map(|(key, members)| (subject(entry, members, pods), *key, members)).collect();
-        unknown.sort_by(|a, b| a.0.cmp(&b.0));
-        for batch in unknown.chunk_by(|a, b| a.0 == b.0).flat_map(|it| it.chunks(WORKLOADS_PER_CALL)) {
-            let keys: Vec<u128> = batch.iter().map(|(_, key, _)| *key).collect();
-            let (workloads, pods) = describe(version, batch.iter().map(|(.., members)| *members), pods);
-            let request = wit::MaintenanceRequest {
-                config: version.config.to_string(),
-                now: now.as_second(),
-                reason: reason.as_str().into(),
-                workloads,
-                pods,
-                extra: Vec::new(),
-            };
-            let file = move |answer| match answer {
-                Answer::Maintenance(permissions) => keys
-                    .into_iter()
-                    .zip(permissions.iter().map(|it| consent(it.allow, &it.reason, it.until, now)))
-                    .collect(),
-                _ => Vec::new(),
-            };
-            jobs.push(Job {
-                version: version.clone(),
-                subject: batch[0].0.clone(),
-                question: Box::new(|| Question::Maintenance(request)),
-                file: Box::new(file),
-            });
+    let (mut jobs, mut all) = (Vec::new(), Vec::new());
+    for (entry, workloads) in governed(set, Hook::Maintenance, pods, cluster).into_values() {
+        let need = |(workload, members): (u128, Members)| {
+            let answer = key((reason, pods_key(workload, &members.pods, pods)));
+            Needed { entry, key: answer, workload: key((reason, workload)), members }
+        };
+        let needed: Vec<Needed<'_>> = workloads.into_iter().map(need).collect();
+        if let Ok(version) = &entry.version {
+            version.tidy(needed.len());
+            let unknown = needed.iter().filter(|it| recall(version, it.key, now).is_none());
+            let mut unknown: Vec<_> = unknown.map(|it| (subject(entry, &it.members.pods, pods), it)).collect();
+            unknown.sort_by(|a, b| a.0.cmp(&b.0));
+            let batches = unknown.chunk_by(|a, b| a.0 == b.0).flat_map(|it| it.chunks(WORKLOADS_PER_CALL));
+            jobs.extend(batches.map(|batch| permissions_job(version, batch, pods, reason, now)));
         }
+        all.extend(needed);
     }
-    set.runner.run(jobs);
-    let each = questions
-        .into_iter()
-        .flat_map(|(entry, workloads)| workloads.into_iter().map(move |workload| (entry, workload)));
-    each.filter_map(|(entry, (key, members))| objection(set, entry, key, members, pods, namespaces, now)).collect()
+    set.run(jobs);
+    all.into_iter().filter_map(|needed| objection(set, needed, pods, cluster, now)).collect()
+}
+
+fn permissions_job(
+    version: &Arc<Version>,
+    batch: &[(Text, &Needed<'_>)],
+    pods: &[Disturbed<'_>],
+    reason: Reason,
+    now: Timestamp,
+) -> Job {
+    let keys: Vec<u128> = batch.iter().map(|(_, it)| it.key).collect();
+    let (workloads, described) = describe(version, batch.iter().map(|(_, it)| &it.members), pods);
+    let asked = version.clone();
+    let question = move |parts: &[usize]| {
+        let renumbered = |pod: &wit::Pod| {
+            Some(wit::Pod { workload: parts.binary_search(&(pod.workload as usize)).ok()? as u32, ..pod.clone() })
+        };
+        Question::Maintenance(wit::MaintenanceRequest {
+            config: asked.config.to_string(),
+            now: now.as_second(),
+            reason: reason.as_str().into(),
+            workloads: parts.iter().map(|&part| workloads[part].clone()).collect(),
+            pods: described.iter().filter_map(renumbered).collect(),
+            extra: asked.extra(),
+        })
+    };
+    let file = move |parts: &[usize], _: &Question, answer| {
+        let Answer::Maintenance(permissions) = answer else { return Vec::new() };
+        let known = permissions.iter().map(|it| consent(it.allow, &it.reason, it.until, now));
+        parts.iter().map(|&part| keys[part]).zip(known).collect()
+    };
+    Job {
+        version: version.clone(),
+        subject: batch[0].0.clone(),
+        parts: batch.iter().map(|(_, it)| it.part(pods)).collect(),
+        question: Box::new(question),
+        file: Box::new(file),
+    }
 }
 
 pub(super) fn review_consolidation(
     set: &PolicySet,
     now: Timestamp,
     proposal: &Proposal<'_>,
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
 ) -> Vec<Objection> {
-    let (mut jobs, mut asked) = (Vec::new(), Vec::new());
-    for (entry, workloads) in governed(set, Hook::Consolidation, proposal.pods, namespaces).into_values() {
-        let members: Vec<usize> = workloads.values().flatten().copied().collect();
-        let mut question_key = 0;
+    let (mut jobs, mut all) = (Vec::new(), Vec::new());
+    for (entry, workloads) in governed(set, Hook::Consolidation, proposal.pods, cluster).into_values() {
+        let members =
+            Members { pods: workloads.values().flat_map(|it| it.pods.clone()).collect(), ..Members::default() };
+        let mut needed = Needed { entry, key: 0, workload: key(Vec::from_iter(workloads.keys())), members };
         if let Ok(version) = &entry.version {
-            let request = consolidation_request(version, &workloads, proposal, now);
-            let nodes = |nodes: &[wit::Node]| {
-                key(Vec::from_iter(nodes.iter().map(|it| {
-                    (
-                        &it.pool,
-                        &it.instance_type,
-                        &it.zone,
-                        &it.capacity_type,
-                        it.price_per_hour.to_bits(),
-                        it.created_at,
-                    )
-                })))
-            };
-            let moved: Vec<u128> =
-                workloads.iter().map(|(workload, members)| pods_key(*workload, members, proposal.pods)).collect();
-            let evictions = Vec::from_iter(request.recent_evictions.iter().map(|it| (it.workload, it.at)));
-            let savings = request.savings_per_hour.to_bits();
-            question_key = key((nodes(&request.removed), nodes(&request.added), savings, moved, evictions));
-            if recall(version, question_key, now).is_none() {
+            let request = consolidation_request(entry, version, &workloads, proposal, now);
+            needed.key = verdict_key(&request, &workloads, proposal);
+            if recall(version, needed.key, now).is_none() {
                 version.tidy(0);
-                jobs.push(verdict_job(version, subject(entry, &members, proposal.pods), request, question_key, now));
+                jobs.push(verdict_job(version, &needed, proposal.pods, request, now));
             }
         }
-        asked.push((entry, question_key, members));
+        all.push(needed);
     }
-    set.runner.run(jobs);
-    asked
-        .into_iter()
-        .filter_map(|(entry, key, members)| objection(set, entry, key, members, proposal.pods, namespaces, now))
-        .collect()
+    set.run(jobs);
+    all.into_iter().filter_map(|needed| objection(set, needed, proposal.pods, cluster, now)).collect()
+}
+
+fn verdict_key(request: &wit::ConsolidationRequest, workloads: &Workloads, proposal: &Proposal<'_>) -> u128 {
+    let nodes = |nodes: &[wit::Node]| {
+        let facts = |it: &wit::Node| {
+            key((&it.pool, &it.instance_type, &it.zone, &it.capacity_type, it.price_per_hour.to_bits(), it.created_at))
+        };
+        Vec::from_iter(nodes.iter().map(facts))
+    };
+    let moved = Vec::from_iter(workloads.iter().map(|(workload, it)| pods_key(*workload, &it.pods, proposal.pods)));
+    let destinations = Vec::from_iter(request.pods.iter().map(|it| &it.extra));
+    // Those that are yet to be made have the time of the question, which would make every question a new one.
+    let evictions = request.recent_evictions.iter().map(|it| (it.workload, (it.at != request.now).then_some(it.at)));
+    let savings = request.savings_per_hour.to_bits();
+    key((nodes(&request.removed), nodes(&request.added), savings, moved, destinations, Vec::from_iter(evictions)))
 }
 
 fn consolidation_request(
+    entry: &Entry,
     version: &Version,
-    workloads: &IndexMap<u128, Vec<usize>, RandomState>,
+    workloads: &Workloads,
     proposal: &Proposal<'_>,
     now: Timestamp,
 ) -> wit::ConsolidationRequest {
-    let (described, pods) = describe(version, workloads.values(), proposal.pods);
-    let eviction = |eviction: &tenon_model::Eviction| {
-        let is_its = |&pod: &usize| {
-            let shape = &proposal.pods[pod].0.shape;
-            shape.namespace == eviction.namespace && shape.owner.as_ref() == Some(&eviction.owner)
+    let (described, mut pods) = describe(version, workloads.values(), proposal.pods);
+    for (pod, &position) in pods.iter_mut().zip(workloads.values().flat_map(|it| &it.pods)) {
+        pod.extra = wire::destination(&proposal.destinations[position]);
+    }
+    let eviction = |namespace: &Text, owner: Option<&Text>, shape: Option<&Shape>, at: Timestamp| {
+        let is_its = |members: &Members| {
+            let shapes = || members.pods.iter().map(|&pod| &*proposal.pods[pod].0.shape);
+            let Some(example) = shapes().next().filter(|it| it.namespace == *namespace) else { return false };
+            let looks_alike =
+                |shape: &Shape| version.reads.key(shape, &members.facts) == version.reads.key(example, &members.facts);
+            // After a restart, only its namespace and its owner are known.
+            let nameless = || Shape { namespace: namespace.clone(), owner: owner.cloned(), ..Shape::default() };
+            (owner.is_some() && shapes().any(|it| it.owner.as_ref() == owner))
+                || shape.map_or_else(
+                    || looks_alike(&nameless()),
+                    |it| entry.spec.pod_selector.matches(&it.labels) && looks_alike(it),
+                )
         };
-        let workload = workloads.values().position(|members| members.iter().any(is_its))?;
-        Some(wit::Eviction { workload: workload as u32, at: eviction.at.as_second(), extra: Vec::new() })
+        let workload = workloads.values().position(is_its)?;
+        Some(wit::Eviction { workload: workload as u32, at: at.as_second(), extra: Vec::new() })
     };
+    let made =
+        proposal.recent_evictions.iter().map(|it| eviction(&it.namespace, Some(&it.owner), it.shape.as_deref(), it.at));
+    let coming =
+        proposal.leaving.iter().map(|it| eviction(&it.shape.namespace, it.shape.owner.as_ref(), Some(&it.shape), now));
     wit::ConsolidationRequest {
         config: version.config.to_string(),
         now: now.as_second(),
@@ -230,26 +275,28 @@ fn consolidation_request(
         savings_per_hour: proposal.savings_per_hour,
         workloads: described,
         pods,
-        recent_evictions: proposal.recent_evictions.iter().filter_map(eviction).collect(),
-        extra: Vec::new(),
+        recent_evictions: made.chain(coming).flatten().collect(),
+        extra: version.extra(),
     }
 }
 
 fn verdict_job(
     version: &Arc<Version>,
-    subject: Text,
+    needed: &Needed<'_>,
+    pods: &[Disturbed<'_>],
     request: wit::ConsolidationRequest,
-    key: u128,
     now: Timestamp,
 ) -> Job {
-    let file = move |answer| match answer {
+    let key = needed.key;
+    let file = move |_: &[usize], _: &Question, answer| match answer {
         Answer::Consolidation(verdict) => vec![(key, consent(verdict.approve, &verdict.reason, None, now))],
         _ => Vec::new(),
     };
     Job {
         version: version.clone(),
-        subject,
-        question: Box::new(|| Question::Consolidation(request)),
+        subject: subject(needed.entry, &needed.members.pods, pods),
+        parts: vec![needed.part(pods)],
+        question: Box::new(move |_| Question::Consolidation(request.clone())),
         file: Box::new(file),
     }
 }

@@ -7,10 +7,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Disturbed, Forecast, NamespaceLabels, Openings, Reason, after};
+use tenon_model::{ClusterFacts, Disturbed, Forecast, Openings, Reason, after};
 
-use super::consent::{WORKLOADS_PER_CALL, describe, governed, pods_key, subject};
-use super::runner::{Ask, Survey};
+use super::consent::{Members, WORKLOADS_PER_CALL, describe, governed, pods_key, subject};
+use super::work::{Ask, Survey};
 use super::{PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::Known;
@@ -25,41 +25,42 @@ pub(super) fn forecast(
     now: Timestamp,
     reason: Reason,
     pods: &[Disturbed<'_>],
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
 ) -> Vec<Forecast> {
     // It starts at midnight, so that one forecast serves all of a day's decisions.
     let today = Timestamp::from_second(now.as_second() - now.as_second().rem_euclid(DAY.as_secs())).unwrap_or(now);
     let (mut surveys, mut asked) = (Vec::new(), Vec::new());
-    for (entry, workloads) in governed(set, Hook::Maintenance, pods, namespaces).into_values() {
-        if entry.is_audited(namespaces) {
+    for (entry, workloads) in governed(set, Hook::Maintenance, pods, cluster).into_values() {
+        if entry.is_audited(cluster.namespaces()) {
             continue;
         }
         let mut unknown = Vec::new();
         entry.version.iter().for_each(|version| version.tidy(workloads.len()));
         for (workload, members) in workloads {
             let mut shown = members.clone();
-            shown.dedup_by_key(|&mut pod| &pods[pod].0.id);
-            let key = key((today, reason, pods_key(workload, &shown, pods)));
+            shown.pods.dedup_by_key(|&mut pod| &pods[pod].0.id);
+            let key = key((today, reason, pods_key(workload, &shown.pods, pods)));
             if entry.version.as_ref().is_ok_and(|version| version.recall(key).is_none()) {
-                unknown.push((subject(entry, &members, pods), key, shown));
+                unknown.push((subject(entry, &members.pods, pods), key, shown));
             }
-            asked.push((entry, key, members));
+            asked.push((entry, key, members.pods));
         }
         let Ok(version) = &entry.version else { continue };
         unknown.sort_by(|a, b| a.0.cmp(&b.0));
         for batch in unknown.chunk_by(|a, b| a.0 == b.0).flat_map(|it| it.chunks(WORKLOADS_PER_CALL)) {
-            let walk = |(_, key, shown): &(_, u128, Vec<usize>)| {
+            let walk = |(_, key, shown): &(_, u128, Members)| {
                 Walk::new(*key, describe(version, std::iter::once(shown), pods), today)
             };
-            let (walks, config) = (batch.iter().map(walk).collect(), version.config.to_string());
+            let (walks, config) = (batch.iter().map(walk).collect(), (version.config.to_string(), version.extra()));
             surveys.push(Survey {
                 version: version.clone(),
                 subject: batch[0].0.clone(),
+                identity: key(Vec::from_iter(batch.iter().map(|(_, key, _)| key))),
                 conduct: Box::new(move |ask| conduct(walks, &config, reason, today, ask)),
             });
         }
     }
-    set.runner.run(surveys);
+    set.run(surveys);
     let read = |(entry, key, pods): (&super::Entry, u128, Vec<usize>)| {
         let openings = match entry.version.as_ref().ok().and_then(|version| version.recall(key)) {
             Some(Known::Openings(openings)) => openings,
@@ -122,7 +123,13 @@ impl Walk {
 }
 
 /// Walks that have come to the same moment share a call.
-fn conduct(mut walks: Vec<Walk>, config: &str, reason: Reason, today: Timestamp, ask: Ask<'_>) -> Vec<(u128, Known)> {
+fn conduct(
+    mut walks: Vec<Walk>,
+    (config, extra): &(String, wit::Pairs),
+    reason: Reason,
+    today: Timestamp,
+    ask: Ask<'_>,
+) -> Vec<(u128, Known)> {
     let horizon = after(today, DAY * limits::FORECAST_DAYS);
     let goes_on = |walk: &Walk| walk.next < horizon && walk.steps < limits::FORECAST_STEPS;
     while let Some(moment) = walks.iter().filter(|walk| goes_on(walk)).map(|walk| walk.next).min() {
@@ -135,7 +142,7 @@ fn conduct(mut walks: Vec<Walk>, config: &str, reason: Reason, today: Timestamp,
             reason: reason.as_str().into(),
             workloads: due.iter().flat_map(|walk| walk.workloads.clone()).collect(),
             pods: pods.map(|(workload, pod)| wit::Pod { workload, ..pod }).collect(),
-            extra: Vec::new(),
+            extra: extra.clone(),
         };
         let Some(Answer::Maintenance(permissions)) = ask(Question::Maintenance(request)) else { break };
         due.into_iter().zip(&permissions).for_each(|(walk, permission)| walk.step(permission, horizon));
@@ -162,7 +169,8 @@ mod tests {
             Some(Answer::Maintenance(vec![wit::Permission { allow, until, reason: String::new(), extra: Vec::new() }]))
         };
         let walk = Walk::new(0, Default::default(), Timestamp::UNIX_EPOCH);
-        let (_, known) = conduct(vec![walk], "{}", Reason::Drifted, Timestamp::UNIX_EPOCH, &mut ask).remove(0);
+        let (_, known) =
+            conduct(vec![walk], &Default::default(), Reason::Drifted, Timestamp::UNIX_EPOCH, &mut ask).remove(0);
         let Known::Openings(openings) = known else { panic!("it is no forecast") };
         let in_hours = |span: &Range<Timestamp>| span.start.as_second() / HOUR..span.end.as_second() / HOUR;
         Some(openings?.spans.iter().map(in_hours).collect())

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Disturbed, Forecast, NamespaceLabels, Objection, Policies, PoolOfferings, PoolSelections, Priced, Proposal, Reason,
-    Shape,
+    ClusterFacts, Disturbed, EvictionLimit, Forecast, Objection, Policies, PoolOfferings, PoolSelections, Priced,
+    Proposal, Reason, Shape, Text,
 };
 
-use super::{PolicySet, consent, forecast, instances, pricing};
+use super::{PolicySet, consent, forecast, instances, pricing, stated_limits};
+use crate::call::Hook;
 use crate::hours;
 
 impl PolicySet {
@@ -18,9 +19,9 @@ impl PolicySet {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        consent::check_maintenance(self, now, reason, pods, namespaces)
+        consent::check_maintenance(self, now, reason, pods, cluster)
     }
 
     /// Likewise, their forecasts.
@@ -29,9 +30,9 @@ impl PolicySet {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Forecast> {
-        forecast::forecast(self, now, reason, pods, namespaces)
+        forecast::forecast(self, now, reason, pods, cluster)
     }
 }
 
@@ -40,13 +41,25 @@ impl Policies for PolicySet {
         pricing::price(self, offered)
     }
 
+    fn filters_instances(&self) -> bool {
+        self.hooks.contains(&Hook::Instances)
+    }
+
+    fn states_limits(&self) -> bool {
+        self.hooks.contains(&Hook::Limits)
+    }
+
+    fn eviction_limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
+        stated_limits::eviction_limits(self, namespace, cluster)
+    }
+
     fn select_instances(
         &self,
         pool_offerings: &[Arc<PoolOfferings>],
         shapes: &[&Shape],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Option<Vec<PoolSelections>> {
-        (!self.entries.is_empty()).then(|| instances::select(self, pool_offerings, shapes, namespaces))
+        (!self.entries.is_empty()).then(|| instances::select(self, pool_offerings, shapes, cluster))
     }
 
     fn check_maintenance(
@@ -54,10 +67,10 @@ impl Policies for PolicySet {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        let mut objections = hours::objections(self.hours.as_deref(), now, reason, pods, namespaces);
-        objections.append(&mut self.ask_maintenance(now, reason, pods, namespaces));
+        let mut objections = hours::objections(self.hours.as_deref(), now, reason, pods, cluster);
+        objections.append(&mut self.ask_maintenance(now, reason, pods, cluster));
         objections
     }
 
@@ -66,10 +79,10 @@ impl Policies for PolicySet {
         now: Timestamp,
         reason: Reason,
         pods: &[Disturbed<'_>],
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Forecast> {
-        let mut forecasts = hours::forecasts(self.hours.as_deref(), now, reason, pods, namespaces);
-        forecasts.append(&mut self.ask_ahead(now, reason, pods, namespaces));
+        let mut forecasts = hours::forecasts(self.hours.as_deref(), now, reason, pods, cluster);
+        forecasts.append(&mut self.ask_ahead(now, reason, pods, cluster));
         forecasts
     }
 
@@ -77,8 +90,8 @@ impl Policies for PolicySet {
         &self,
         now: Timestamp,
         proposal: &Proposal<'_>,
-        namespaces: &NamespaceLabels,
+        cluster: &dyn ClusterFacts,
     ) -> Vec<Objection> {
-        consent::review_consolidation(self, now, proposal, namespaces)
+        consent::review_consolidation(self, now, proposal, cluster)
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, RandomState};
 use indexmap::{IndexMap, IndexSet};
-use tenon_model::{ANSWER_PENDING, NamespaceLabels, PoolOfferings, PoolSelection, PoolSelections, Shape, Text};
+use tenon_model::{ANSWER_PENDING, ClusterFacts, PoolOfferings, PoolSelection, PoolSelections, Shape, Text};
 
-use super::runner::Job;
+use super::work::{Job, Part};
 use super::{Entry, PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
@@ -25,6 +25,7 @@ struct Asked<'a> {
 struct Workload<'a> {
     /// One that stands for all.
     shape: &'a Shape,
+    facts: wire::Facts,
     subject: Text,
 }
 
@@ -32,8 +33,9 @@ pub(super) fn select(
     set: &PolicySet,
     pool_offerings: &[Arc<PoolOfferings>],
     shapes: &[&Shape],
-    namespaces: &NamespaceLabels,
+    cluster: &dyn ClusterFacts,
 ) -> Vec<PoolSelections> {
+    let namespaces = cluster.namespaces();
     let mut policies = IndexMap::<*const Entry, Asked<'_>, RandomState>::default();
     // Each distinct list of (policy, workload, whether the pods wait for it).
     let mut lists = IndexSet::<Vec<(usize, u128, bool)>, RandomState>::default();
@@ -41,21 +43,25 @@ pub(super) fn select(
     for shape in shapes {
         let question = |entry| {
             let slot = policies.entry(std::ptr::from_ref(entry));
-            let (policy, workload) = (slot.index(), Entry::workload_key(entry, shape));
+            let (policy, (workload, facts)) = (slot.index(), Entry::workload(entry, shape, None, cluster));
             let asked = slot.or_insert_with(|| Asked {
                 entry,
                 audit: entry.is_audited(namespaces),
                 workloads: IndexMap::default(),
             });
             let first =
-                || Workload { shape, subject: backoff::subject(&entry.spec.id, [&shape.namespace].into_iter()) };
+                || Workload { shape, facts, subject: backoff::subject(&entry.spec.id, [&shape.namespace].into_iter()) };
             let Workload { subject, .. } = asked.workloads.entry(workload).or_insert_with(first);
             if !subject.is_empty() && *subject != shape.namespace {
                 *subject = Text::default();
             }
             (policy, workload, set.waits_for(entry, &shape.namespace))
         };
-        list_of.push(lists.insert_full(set.governing(Hook::Instances, shape, namespaces).map(question).collect()).0);
+        let lacks_facts = |entry: &&Entry| {
+            entry.version.as_ref().is_ok_and(|it| it.reads.replicas && cluster.replicas(shape).is_none())
+        };
+        let entries = set.governing(Hook::Instances, shape, namespaces).filter(|entry| !lacks_facts(entry));
+        list_of.push(lists.insert_full(entries.map(question).collect()).0);
     }
 
     let mut jobs = Vec::new();
@@ -63,15 +69,15 @@ pub(super) fn select(
         let Ok(version) = &asked.entry.version else { continue };
         version.tidy(asked.workloads.len() * pool_offerings.len());
         for offered in pool_offerings.iter().filter(|offered| asked.entry.covers(&offered.pool.name)) {
-            let keyed = asked.workloads.iter().map(|(id, it)| (key((offered.fingerprint(), asked.audit, id)), it));
-            let mut unknown: Vec<_> = keyed.filter(|(key, _)| version.recall(*key).is_none()).collect();
-            unknown.sort_by_key(|&(_, workload)| &workload.subject);
+            let keyed = asked.workloads.iter().map(|(id, it)| (key((offered.fingerprint(), asked.audit, id)), *id, it));
+            let mut unknown: Vec<_> = keyed.filter(|(key, ..)| version.recall(*key).is_none()).collect();
+            unknown.sort_by_key(|&(.., workload)| &workload.subject);
             let batches =
-                unknown.chunk_by(|a, b| a.1.subject == b.1.subject).flat_map(|it| it.chunks(WORKLOADS_PER_CALL));
+                unknown.chunk_by(|a, b| a.2.subject == b.2.subject).flat_map(|it| it.chunks(WORKLOADS_PER_CALL));
             jobs.extend(batches.map(|batch| job(version, asked.audit, offered, batch)));
         }
     }
-    set.runner.run(jobs);
+    set.run(jobs);
 
     let mut unanswered = AHashMap::new();
     let mut distinct = AHashMap::<Vec<(usize, *const PoolSelection)>, PoolSelections>::new();
@@ -90,17 +96,20 @@ pub(super) fn select(
                 {
                     Some(Known::PoolSelection(selection)) => pool_selections.push((index, selection)),
                     _ if waits && !audit => {
-                        let subject = &workloads[&workload].subject;
+                        let failure = entry.failure(&workloads[&workload].subject, Some(rest_key(workload)));
+                        let reason: Text = failure.unwrap_or_else(|| ANSWER_PENDING.into());
                         let silence = || {
                             Arc::new(PoolSelection {
                                 policy: entry.spec.id.clone(),
                                 audit,
-                                reason: entry.failure(subject).unwrap_or_else(|| ANSWER_PENDING.into()),
+                                reason: reason.clone(),
                                 tiers: None,
+                                scores: None,
+                                revision: 0,
                             })
                         };
                         pool_selections
-                            .push((index, unanswered.entry((policy, subject.clone())).or_insert_with(silence).clone()));
+                            .push((index, unanswered.entry((policy, reason.clone())).or_insert_with(silence).clone()));
                     }
                     _ => {}
                 }
@@ -113,37 +122,58 @@ pub(super) fn select(
     list_of.into_iter().map(|list| pool_selections[list].clone()).collect()
 }
 
-fn job(version: &Arc<Version>, audit: bool, offered: &Arc<PoolOfferings>, batch: &[(u128, &Workload<'_>)]) -> Job {
-    let (keys, workloads): (Vec<u128>, _) =
-        batch.iter().map(|(key, workload)| (*key, version.module.reads.workload(workload.shape))).unzip();
-    let (config, policy, offerings, offered) =
-        (version.config.to_string(), version.id.clone(), offered.offerings.len(), offered.clone());
-    let to_known = move |selection: wit::Selection| {
-        let mut tiers = vec![PoolSelection::REFUSED; offerings];
-        for (tier, members) in selection.tiers.iter().enumerate().rev() {
-            members.iter().for_each(|&offering| tiers[offering as usize] = tier as u16);
-        }
-        Known::PoolSelection(Arc::new(PoolSelection {
-            policy: policy.clone(),
-            audit,
-            reason: limits::one_line(&selection.reason).into(),
-            tiers: Some(tiers),
-        }))
+fn rest_key(workload: u128) -> u128 {
+    key((Hook::Instances, workload))
+}
+
+/// Each of the batch has the key of its answer, and its own.
+fn job(
+    version: &Arc<Version>,
+    audit: bool,
+    offered: &Arc<PoolOfferings>,
+    batch: &[(u128, u128, &Workload<'_>)],
+) -> Job {
+    let part = |&(key, id, it): &(u128, u128, &Workload<'_>)| Part {
+        key,
+        workload: Some(rest_key(id)),
+        name: wire::name_of(it.shape),
     };
+    let keys: Vec<u128> = batch.iter().map(|(key, ..)| *key).collect();
+    let workloads: Vec<_> = batch.iter().map(|(.., it)| version.reads.workload(it.shape, &it.facts)).collect();
+    let (asked, answering, offered) = (version.clone(), version.clone(), offered.clone());
     Job {
         version: version.clone(),
-        subject: batch[0].1.subject.clone(),
-        question: Box::new(move || {
+        subject: batch[0].2.subject.clone(),
+        parts: batch.iter().map(part).collect(),
+        question: Box::new(move |parts| {
             Question::Instances(wit::InstancesRequest {
-                config,
-                workloads,
+                config: asked.config.to_string(),
+                workloads: parts.iter().map(|&part| workloads[part].clone()).collect(),
                 catalog: wire::catalog(&offered),
-                extra: Vec::new(),
+                extra: asked.extra(),
             })
         }),
-        file: Box::new(move |answer| match answer {
-            Answer::Instances(selections) => keys.into_iter().zip(selections.into_iter().map(to_known)).collect(),
-            _ => Vec::new(),
+        file: Box::new(move |parts, question, answer| {
+            let (Question::Instances(request), Answer::Instances(selections)) = (question, answer) else {
+                return Vec::new();
+            };
+            let known = selections.iter().map(|it| pool_selection(&answering, audit, it, &request.catalog));
+            parts.iter().map(|&part| keys[part]).zip(known).collect()
         }),
     }
+}
+
+fn pool_selection(version: &Version, audit: bool, selection: &wit::Selection, catalog: &wit::Catalog) -> Known {
+    let mut tiers = vec![PoolSelection::REFUSED; catalog.offering_prices.len()];
+    for (tier, members) in selection.tiers.iter().enumerate().rev() {
+        members.iter().for_each(|&offering| tiers[offering as usize] = tier as u16);
+    }
+    Known::PoolSelection(Arc::new(PoolSelection {
+        policy: version.id.clone(),
+        audit,
+        reason: limits::one_line(&selection.reason).into(),
+        tiers: Some(tiers),
+        scores: crate::scores::scores(selection, catalog).unwrap_or_default(),
+        revision: version.revision,
+    }))
 }

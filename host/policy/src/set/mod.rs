@@ -10,16 +10,22 @@ mod hooks;
 mod instances;
 mod pricing;
 mod runner;
+mod stated_limits;
+mod work;
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use tenon_model::{NamespaceLabels, NodePoolName, Pod, PolicySpec, Shape, Text};
+use tenon_model::{ClusterFacts, NamespaceLabels, NodeName, NodePoolName, Pod, PolicyId, PolicySpec, Shape, Text};
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::runner::{Report, Runner, RunnerOptions};
+use self::work::Work;
 use crate::call::Hook;
+use crate::lock::lock;
+use crate::wire::Facts;
 use crate::{NotLoaded, Version, limits};
 
 /// On a Namespace, the value `Audit` overrides the mode of its TeamPolicies.
@@ -28,7 +34,11 @@ const MODE_LABEL: &str = "tenon.dev/policy-mode";
 #[derive(Clone)]
 pub struct PolicySet {
     /// By namespace, where `None` is the platform, and then in order of name.
-    entries: BTreeMap<Option<Text>, Vec<Entry>>,
+    entries: Arc<BTreeMap<Option<Text>, Vec<Entry>>>,
+    /// Those that any of them may have.
+    hooks: Vec<Hook>,
+    /// What is left of one step's patience. Without it, each batch of questions has the runner's.
+    patience: Option<Arc<Mutex<Duration>>>,
     runner: Arc<Runner>,
     hours: Option<Arc<Hours>>,
 }
@@ -55,7 +65,55 @@ impl PolicySet {
                 entry.version = Err(NotLoaded::because(Self::too_many()));
             }
         }
-        Self { entries, runner, hours: None }
+        let is_used = |&hook: &Hook| entries.values().flatten().any(|entry| entry.may_have(hook));
+        let hooks = Hook::ALL.into_iter().filter(is_used).collect();
+        Self { entries: Arc::new(entries), hooks, patience: None, runner, hours: None }
+    }
+
+    /// The same policies, for which all questions together wait no longer than `patience`. Pods' hours have as long
+    /// again, so that a slow policy does not hold every pod that has some.
+    #[must_use]
+    pub fn within(&self, patience: Duration) -> Self {
+        let hours =
+            |hours: &Hours| Hours { set: hours.set.within(patience), on_unreadable: hours.on_unreadable.clone() };
+        Self {
+            patience: Some(Arc::new(Mutex::new(patience))),
+            hours: self.hours.as_deref().map(hours).map(Arc::new),
+            ..self.clone()
+        }
+    }
+
+    /// Whether some question since [`within`](Self::within) may have gone unanswered.
+    pub fn is_out_of_patience(&self) -> bool {
+        self.patience.as_ref().is_some_and(|left| lock(left).is_zero())
+    }
+
+    /// The set as it would be with this version in force, whatever its mode.
+    #[must_use]
+    pub fn with(&self, spec: PolicySpec, version: Arc<Version>) -> Self {
+        let others = self.entries.values().flatten().filter(|it| it.spec.id != spec.id);
+        let mut policies: Vec<_> = others.map(|it| (it.spec.clone(), it.version.clone())).collect();
+        policies.push((PolicySpec { audit: false, ..spec }, Ok(version)));
+        Self { hours: self.hours.clone(), ..Self::new(policies, self.runner.clone()) }
+    }
+
+    pub fn version(&self, id: &PolicyId) -> Option<&Arc<Version>> {
+        self.entries.get(&id.namespace)?.iter().find(|it| it.spec.id == *id)?.version.as_ref().ok()
+    }
+
+    /// Whether a policy is in force that may refuse offerings to some of the namespace's pods.
+    pub fn filters_in(&self, namespace: &Text, namespaces: &NamespaceLabels) -> bool {
+        self.of_namespace(Hook::Instances, namespace, namespaces).any(|it| !it.is_audited(namespaces))
+    }
+
+    /// Returns when the work is done or patience runs out. Late answers still reach their versions.
+    fn run(&self, work: Vec<impl Work>) {
+        let Some(left) = self.patience.as_ref().filter(|_| !work.is_empty()) else {
+            return self.runner.run(work, self.runner.options.patience);
+        };
+        let (started, patience) = (Instant::now(), *lock(left));
+        self.runner.run(work, Some(patience));
+        *lock(left) = patience.saturating_sub(started.elapsed());
     }
 
     /// Until a set has this, it lets no pod with hours be disturbed.
@@ -75,12 +133,20 @@ impl PolicySet {
         shape: &'a Shape,
         namespaces: &'a NamespaceLabels,
     ) -> impl Iterator<Item = &'a Entry> {
+        self.of_namespace(hook, &shape.namespace, namespaces).filter(|it| it.spec.pod_selector.matches(&shape.labels))
+    }
+
+    /// Those that may govern some of a namespace's pods.
+    fn of_namespace<'a>(
+        &'a self,
+        hook: Hook,
+        namespace: &'a Text,
+        namespaces: &'a NamespaceLabels,
+    ) -> impl Iterator<Item = &'a Entry> {
         let candidates =
-            [None, Some(shape.namespace.clone())].into_iter().filter_map(|team| self.entries.get(&team)).flatten();
-        candidates.filter(move |Entry { spec, version }| {
-            version.as_ref().map_or_else(|it| it.may_have(hook), |version| version.has(hook))
-                && spec.pod_selector.matches(&shape.labels)
-                && spec.namespace_selector.matches_by(|key| namespaces.get(&shape.namespace, key))
+            [None, Some(namespace.clone())].into_iter().filter_map(|team| self.entries.get(&team)).flatten();
+        candidates.filter(move |it| {
+            it.may_have(hook) && it.spec.namespace_selector.matches_by(|key| namespaces.get(namespace, key))
         })
     }
 
@@ -91,6 +157,10 @@ impl PolicySet {
 }
 
 impl Entry {
+    fn may_have(&self, hook: Hook) -> bool {
+        self.version.as_ref().map_or_else(|it| it.may_have(hook), |version| version.has(hook))
+    }
+
     fn covers(&self, pool: &NodePoolName) -> bool {
         self.spec.pools.is_empty() || self.spec.pools.contains(pool)
     }
@@ -106,18 +176,21 @@ impl Entry {
     }
 
     /// Why an answer is missing. `None` if it is only on its way.
-    fn failure(&self, subject: &Text) -> Option<Text> {
+    fn failure(&self, subject: &Text, workload: Option<u128>) -> Option<Text> {
         match &self.version {
-            Ok(version) => version.rest(subject).map(|rest| rest.message),
+            Ok(version) => {
+                let own = workload.and_then(|workload| version.workload_rest(workload));
+                own.or_else(|| version.rest(subject)).map(|rest| rest.message)
+            }
             Err(not_loaded) => Some(not_loaded.why.clone()),
         }
     }
 
-    /// Equal for shapes that this policy cannot tell apart.
-    fn workload_key(&self, shape: &Shape) -> u128 {
-        let mut hasher = Xxh3Default::new();
-        self.version.iter().for_each(|version| version.module.reads.hash_of(shape, &mut hasher));
-        hasher.digest128()
+    /// The facts that this policy reads of a pod, and a key that is equal for pods that it cannot tell apart.
+    fn workload(&self, shape: &Shape, node: Option<&NodeName>, cluster: &dyn ClusterFacts) -> (u128, Facts) {
+        let Ok(version) = &self.version else { return Default::default() };
+        let facts = version.reads.facts(shape, node, cluster);
+        (version.reads.key(shape, &facts), facts)
     }
 }
 
@@ -132,5 +205,5 @@ pub(crate) type OnUnreadable = dyn Fn(&Pod, &str) + Send + Sync;
 /// Load it once, and give it to each new set with [`PolicySet::with_hours`].
 pub struct Hours {
     pub(crate) set: PolicySet,
-    pub(crate) on_unreadable: Box<OnUnreadable>,
+    pub(crate) on_unreadable: Arc<OnUnreadable>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tenon_model::{Audit, Objection, Offering, PoolOfferings, Priced, Text};
 
-use super::runner::Job;
+use super::work::{Job, Part};
 use super::{Entry, PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
@@ -47,17 +47,23 @@ fn answer(set: &PolicySet, version: &Arc<Version>, offered: &Arc<PoolOfferings>)
     let key = key((Hook::Pricing, offered.fingerprint()));
     if version.recall(key).is_none() {
         version.tidy(0);
-        let (config, asked, answered) = (version.config.to_string(), offered.clone(), offered.clone());
-        set.runner.run(vec![Job {
+        let (config, extra) = (version.config.to_string(), version.extra());
+        let (asked, answered) = (offered.clone(), offered.clone());
+        set.run(vec![Job {
             version: version.clone(),
             subject: Text::default(),
-            question: Box::new(move || {
-                Question::Pricing(wit::PricingRequest { config, catalog: wire::catalog(&asked), extra: Vec::new() })
+            parts: vec![Part { key, workload: None, name: format!("pool {}", offered.pool.name) }],
+            question: Box::new(move |_| {
+                let (config, extra) = (config.clone(), extra.clone());
+                Question::Pricing(wit::PricingRequest { config, catalog: wire::catalog(&asked), extra })
             }),
-            file: Box::new(move |answer| {
+            file: Box::new(move |_, _, answer| {
                 let Answer::Pricing(prices) = answer else { return Vec::new() };
                 let prices: Arc<[f64]> = prices.per_hour.into();
-                vec![(key, Known::Prices(prices.clone())), (last_key(&answered), Known::LastPrices(answered, prices))]
+                vec![
+                    (key, Known::Prices(prices.clone())),
+                    (last_key(&answered), Known::LastPrices(answered.clone(), prices)),
+                ]
             }),
         }]);
     }
@@ -78,7 +84,7 @@ fn last_price(last: &Known, offered: &PoolOfferings, offering: &Offering) -> Opt
 }
 
 fn lack_of_prices(entry: &Entry, offered: &PoolOfferings) -> Objection {
-    let failure = entry.failure(&Text::default());
+    let failure = entry.failure(&Text::default(), None);
     let cause = failure.as_deref().unwrap_or(tenon_model::ANSWER_PENDING);
     Objection {
         policy: entry.spec.id.clone(),

@@ -1,8 +1,8 @@
 //! Runs policy calls beside a decision, one thread for each namespace, so that a slow policy holds
 //! up only its own team.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
@@ -10,14 +10,19 @@ use ahash::AHashMap;
 use tenon_model::{PolicyId, Text};
 
 use super::call_queue::CallQueue;
+use super::key;
+use super::work::{Part, Work};
 use crate::backoff::Rest;
-use crate::call::{Answer, LogLine, Question};
+use crate::call::{Answer, Call, LogLine, Question, Recording};
 use crate::limits;
 use crate::lock::lock;
-use crate::version::{Known, Version};
+use crate::version::Version;
 
 /// Room for a guest's stack, and for the host's frames around it.
 const THREAD_STACK_BYTES: usize = 4 << 20;
+
+/// While a long queue is worked off.
+const BETWEEN_LATE_REPORTS: Duration = Duration::from_secs(1);
 
 /// What the operator tells a team about its policy.
 #[derive(Debug)]
@@ -49,118 +54,76 @@ pub struct RunnerOptions {
 
 pub struct Runner {
     pub(crate) options: RunnerOptions,
-    /// By namespace; `None` is the platform.
-    teams: Mutex<AHashMap<Option<Text>, Team>>,
-    queue: CallQueue,
+    teams: Mutex<AHashMap<Team, Queue>>,
+    turns: CallQueue,
 }
 
-struct Team {
-    busy: bool,
-    /// The moment by which the time that it has spent will have been earned back.
+/// A namespace, or `None` for the platform.
+pub(super) type Team = Option<Text>;
+
+struct Queue {
+    /// Each with its identity. The urgent ones are at the front.
+    work: VecDeque<(u128, Box<dyn Work>)>,
+    /// Who waits for the work that is queued or being done, by its identity.
+    waiters: AHashMap<u128, Vec<mpsc::Sender<()>>>,
+    has_thread: bool,
+    /// The moment by which the time that the team has spent will have been earned back.
     repaid_at: Instant,
 }
 
-/// One call to make, and how to file its answer.
-pub(super) struct Job {
-    pub version: Arc<Version>,
-    /// Whom a failure counts against: see [`crate::backoff`].
-    pub subject: Text,
-    pub question: Box<dyn FnOnce() -> Question + Send>,
-    pub file: Box<dyn FnOnce(Answer) -> Vec<(u128, Known)> + Send>,
-}
-
-/// Calls that each depend on the answers before them. Nothing waits for their answers, so a failure is not reported.
-pub(super) struct Survey {
-    pub version: Arc<Version>,
-    pub subject: Text,
-    pub conduct: Box<Conduct>,
-}
-
-type Conduct = dyn FnOnce(Ask<'_>) -> Vec<(u128, Known)> + Send;
-
-/// Makes a call. `None` if it fails, or the survey has used up its share.
-pub(super) type Ask<'a> = &'a mut dyn FnMut(Question) -> Option<Answer>;
-
-/// What a namespace's thread does.
-pub(super) trait Work: Send + 'static {
-    /// The policy, and whom it is asked about.
-    fn target(&self) -> (&Version, &Text);
-
-    fn perform(self, runner: &Runner, team: &Option<Text>);
-}
-
-impl Work for Job {
-    fn target(&self) -> (&Version, &Text) {
-        (&self.version, &self.subject)
+impl Queue {
+    fn new() -> Self {
+        Self { work: VecDeque::new(), waiters: AHashMap::new(), has_thread: false, repaid_at: Instant::now() }
     }
 
-    fn perform(self, runner: &Runner, team: &Option<Text>) {
-        if runner.has_spent(team, 1.0) {
-            let allowance = limits::NAMESPACE_TIME_PER_MINUTE;
-            let message = format!("the namespace's policies have used their {allowance:?} of this minute");
-            return runner.fail(&self.version, &self.subject, message);
+    fn add(&mut self, work: Box<dyn Work>, waiter: mpsc::Sender<()>, is_bounded: bool) {
+        let identity = key((Arc::as_ptr(work.target().0), work.identity()));
+        let waiters = self.waiters.entry(identity).or_default();
+        waiters.push(waiter);
+        if waiters.len() > 1 {
+            return;
         }
-        // A turn is taken for each call, so that a long queue cannot keep other teams out.
-        let _turn = runner.queue.take();
-        runner.charge(team, runner.ask(self));
-    }
-}
-
-impl Work for Survey {
-    fn target(&self) -> (&Version, &Text) {
-        (&self.version, &self.subject)
-    }
-
-    fn perform(self, runner: &Runner, team: &Option<Text>) {
-        let (mut fuel, started) = (0, Instant::now());
-        let answers = (self.conduct)(&mut |question| {
-            let is_late = runner.options.patience.is_some() && started.elapsed() > limits::DEADLINE;
-            // The rest of the team's time is for the questions that its pods wait for.
-            if fuel >= limits::FORECAST_FUEL || is_late || runner.has_spent(team, 0.25) {
-                return None;
-            }
-            let _turn = runner.queue.take();
-            let call = self.version.module.call(&question);
-            runner.charge(team, call.time);
-            fuel += call.fuel;
-            call.result.ok()
-        });
-        self.version.remember(answers);
+        let position =
+            if work.is_urgent() { self.work.partition_point(|it| it.1.is_urgent()) } else { self.work.len() };
+        self.work.insert(position, (identity, work));
+        if let Some((oldest, _)) =
+            (is_bounded && self.work.len() > limits::QUEUED_CALLS).then(|| self.work.pop_front()).flatten()
+        {
+            self.waiters.remove(&oldest);
+        }
     }
 }
 
 impl Runner {
     pub fn new(options: RunnerOptions) -> Arc<Self> {
-        Arc::new(Self { queue: CallQueue::new(options.threads), options, teams: Mutex::default() })
+        Arc::new(Self { turns: CallQueue::new(options.threads), options, teams: Mutex::default() })
     }
 
-    /// Returns when the jobs are done or patience runs out. Late answers still reach their versions.
-    pub(super) fn run<W: Work>(self: &Arc<Self>, mut jobs: Vec<W>) {
+    /// Queues the work, or joins equal work that is queued already, and waits for it as long as `patience` says.
+    pub(super) fn run(self: &Arc<Self>, mut work: Vec<impl Work>, patience: Option<Duration>) {
+        work.retain(|it| self.is_due(it));
+        if work.is_empty() {
+            return;
+        }
         // Those that failed before go last, so that the others need not wait for them to fail again.
-        jobs.sort_by_cached_key(|job| rest(job).map_or(0, |rest| rest.failures));
-        let mut by_team = BTreeMap::<Option<Text>, Vec<W>>::new();
-        for job in jobs.into_iter().filter(|job| !self.is_backing_off(job)) {
-            by_team.entry(job.target().0.id.namespace.clone()).or_default().push(job);
-        }
-        // The channel closes when the last thread ends.
-        let (working, all_done) = mpsc::channel::<()>();
-        for (team, jobs) in by_team {
-            let mut teams = lock(&self.teams);
-            let entry = teams.entry(team.clone()).or_insert_with(|| Team { busy: false, repaid_at: Instant::now() });
-            if entry.busy {
-                continue;
+        work.sort_by_cached_key(|it| rest(it).map_or(0, |rest| rest.failures));
+        // The channel closes when the last of it ends.
+        let (waiter, all_done) = mpsc::channel::<()>();
+        let mut teams = lock(&self.teams);
+        for it in work {
+            let team = it.target().0.id.namespace.clone();
+            let queue = teams.entry(team.clone()).or_insert_with(Queue::new);
+            queue.add(Box::new(it), waiter.clone(), patience.is_some());
+            if !queue.has_thread {
+                let (runner, thread) = (self.clone(), std::thread::Builder::new().stack_size(THREAD_STACK_BYTES));
+                queue.has_thread = thread.spawn(move || runner.serve(&team)).is_ok();
             }
-            let (runner, working) = (self.clone(), working.clone());
-            let work = move || {
-                runner.serve(&team, jobs);
-                if working.send(()).is_err() {
-                    (runner.options.on_report)(Report::AnsweredLate);
-                }
-            };
-            entry.busy = std::thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn(work).is_ok();
+            if !queue.has_thread {
+                (queue.work, queue.waiters) = Default::default();
+            }
         }
-        drop(working);
-        match self.options.patience.map(|patience| Instant::now() + patience) {
+        drop((waiter, teams));
+        match patience.map(|patience| Instant::now() + patience) {
             Some(deadline) => {
                 while all_done.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
             }
@@ -168,19 +131,54 @@ impl Runner {
         }
     }
 
+    fn is_due(&self, work: &dyn Work) -> bool {
+        !self.is_resting(rest(work)) && work.is_due(self)
+    }
+
     /// With no clock to wait on, a failed policy is not asked again, so that a plan does not depend on timing.
-    fn is_backing_off(&self, job: &impl Work) -> bool {
-        rest(job).is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
+    pub(super) fn is_resting(&self, rest: Option<Rest>) -> bool {
+        rest.is_some_and(|rest| self.options.patience.is_none() || Instant::now() < rest.until)
     }
 
-    fn serve(&self, team: &Option<Text>, jobs: Vec<impl Work>) {
-        jobs.into_iter().filter(|job| !self.is_backing_off(job)).for_each(|job| job.perform(self, team));
+    fn serve(&self, team: &Team) {
+        let (mut is_late, mut reported_at) = (false, Instant::now());
+        while let Some((identity, work)) = self.take_next(team) {
+            if self.is_due(&*work) {
+                work.perform(self, team);
+            }
+            let waiters = lock(&self.teams).get_mut(team).and_then(|queue| queue.waiters.remove(&identity));
+            is_late |= waiters.iter().flatten().any(|waiter| waiter.send(()).is_err());
+            if is_late && reported_at.elapsed() > BETWEEN_LATE_REPORTS {
+                (is_late, reported_at) = (false, Instant::now());
+                (self.options.on_report)(Report::AnsweredLate);
+            }
+        }
+        if is_late {
+            (self.options.on_report)(Report::AnsweredLate);
+        }
+    }
+
+    /// With `None`, the team's thread is to end.
+    fn take_next(&self, team: &Team) -> Option<(u128, Box<dyn Work>)> {
         let mut teams = lock(&self.teams);
-        teams.entry(team.clone()).and_modify(|team| team.busy = false);
-        teams.retain(|_, team| team.busy || team.repaid_at > Instant::now());
+        let queue = teams.get_mut(team)?;
+        let next = queue.work.pop_front();
+        if next.is_none() {
+            queue.has_thread = false;
+            teams.retain(|_, queue| queue.has_thread || queue.repaid_at > Instant::now());
+        }
+        next
     }
 
-    fn charge(&self, team: &Option<Text>, spent: Duration) {
+    pub(super) fn call(&self, version: &Version, question: &Question, team: &Team) -> Call<Answer> {
+        // A turn is taken for each call, so that a long queue cannot keep other teams out.
+        let _turn = self.turns.take();
+        let call = version.module.call(question);
+        self.charge(team, call.time);
+        call
+    }
+
+    fn charge(&self, team: &Team, spent: Duration) {
         if let Some(team) = lock(&self.teams).get_mut(team) {
             team.repaid_at = team.repaid_at.max(Instant::now())
                 + spent.mul_f64(60.0 / limits::NAMESPACE_TIME_PER_MINUTE.as_secs_f64());
@@ -188,36 +186,44 @@ impl Runner {
     }
 
     /// Whether the team has used more than this share of its time for a minute.
-    fn has_spent(&self, team: &Option<Text>, share: f64) -> bool {
-        let in_debt = |team: &Team| team.repaid_at > Instant::now() + Duration::from_secs(60).mul_f64(share);
+    pub(super) fn has_spent(&self, team: &Team, share: f64) -> bool {
+        let in_debt = |team: &Queue| team.repaid_at > Instant::now() + Duration::from_secs(60).mul_f64(share);
         self.options.patience.is_some() && team.is_some() && lock(&self.teams).get(team).is_some_and(in_debt)
     }
 
-    fn ask(&self, job: Job) -> Duration {
-        let question = (job.question)();
-        let call = job.version.module.call(&question);
-        if let Err(error) = self.record(&job.version.id, &question, call.result.is_err()) {
+    /// Tells the policy's team of a call.
+    pub(super) fn note_call(&self, version: &Version, question: &Question, call: &Call<Answer>, parts: &[&Part]) {
+        if !call.logs.is_empty() {
+            (self.options.on_report)(Report::Logged { policy: version.id.clone(), lines: call.logs.clone() });
+        }
+        let recording = || {
+            let recording = Recording { question: question.clone(), result: Some(call.result.clone()) };
+            serde_json::to_vec(&recording).expect("a call is plain data")
+        };
+        if let Some(root) = &self.options.record_dir
+            && let Err(error) = Self::record(root, &version.id, question, call.result.is_err(), &recording())
+        {
             tracing::warn!(%error, "cannot record a policy call");
         }
-        if !call.logs.is_empty() {
-            (self.options.on_report)(Report::Logged { policy: job.version.id.clone(), lines: call.logs });
+        if self.options.patience.is_none() {
+            return;
         }
-        match call.result {
-            Ok(answer) => job.version.learn(&job.subject, (job.file)(answer)),
-            Err(message) => {
-                self.fail(&job.version, &job.subject, format!("its {} hook failed: {message}", question.hook().name()))
-            }
+        let mut activity = lock(&version.activity);
+        call.logs.iter().for_each(|line| activity.log(format!("{}: {}", line.level, line.message)));
+        match &call.result {
+            Ok(answer) => std::iter::zip(parts, answer.summaries()).for_each(|(part, text)| {
+                activity.answer(format!("{}, for {}", question.hook().name(), part.name), &text)
+            }),
+            Err(_) => *lock(&version.failed_call) = Some(recording()),
         }
-        call.time
     }
 
-    fn fail(&self, version: &Version, subject: &Text, message: String) {
-        let retry_in = version.fail(subject, &message);
+    pub(super) fn report_failure(&self, version: &Version, retry_in: Duration, message: String) {
+        lock(&version.activity).fail(message.clone());
         (self.options.on_report)(Report::Failed { policy: version.id.clone(), message, retry_in });
     }
 
-    fn record(&self, policy: &PolicyId, question: &Question, failed: bool) -> std::io::Result<()> {
-        let Some(root) = &self.options.record_dir else { return Ok(()) };
+    fn record(root: &Path, policy: &PolicyId, question: &Question, failed: bool, json: &[u8]) -> std::io::Result<()> {
         // No namespace can have a name with an underscore.
         let folder = root.join(policy.namespace.as_deref().unwrap_or("_platform"));
         std::fs::create_dir_all(&folder)?;
@@ -229,12 +235,12 @@ impl Runner {
         );
         // Renamed into place, so that a copy taken at any moment is whole.
         let partial = folder.join(".partial");
-        std::fs::write(&partial, serde_json::to_vec(question)?)?;
+        std::fs::write(&partial, json)?;
         std::fs::rename(partial, folder.join(name))
     }
 }
 
-fn rest(job: &impl Work) -> Option<Rest> {
+fn rest(job: &dyn Work) -> Option<Rest> {
     let (version, subject) = job.target();
     version.rest(subject)
 }

@@ -1,12 +1,18 @@
 //! Where modules come from, and which of those places a policy may reach.
 
+mod data;
 mod file;
 pub mod oci;
+mod signature;
 
+pub use data::add_data;
 pub use file::{FolderWatch, confine, read_file};
+pub use signature::Keys;
 
 /// The built-in policies, compiled from `policies/` by `policies/build`.
-pub const BUILT_INS: [(&str, &[u8]); 4] = [
+pub const BUILT_INS: [(&str, &[u8]); 6] = [
+    ("rules", include_bytes!("../../builtin/rules.wasm")),
+    ("team-limits", include_bytes!("../../builtin/team-limits.wasm")),
     ("instance-filter", include_bytes!("../../builtin/instance-filter.wasm")),
     ("maintenance-window", include_bytes!("../../builtin/maintenance-window.wasm")),
     ("consolidation-guard", include_bytes!("../../builtin/consolidation-guard.wasm")),

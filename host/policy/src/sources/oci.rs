@@ -1,15 +1,17 @@
 //! Modules in OCI registries.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use futures::TryStreamExt;
 use oci_client::client::{ClientConfig, ClientProtocol, Config, ImageLayer};
-use oci_client::errors::OciDistributionError;
+use oci_client::errors::{OciDistributionError, OciErrorCode};
+use oci_client::manifest::OciDescriptor;
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference};
 use serde_json::Value;
 
+use super::signature::Keys;
 use crate::limits::{self, too_large};
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
@@ -20,6 +22,23 @@ const LAYER_TYPES: [&str; 3] = [
     "application/vnd.module.wasm.content.layer.v1+wasm",
 ];
 const PULL_TIME: Duration = Duration::from_secs(120);
+
+const SIGNATURE_ANNOTATION: &str = "dev.cosignproject.cosign/signature";
+const BUNDLE_TYPE: &str = "application/vnd.dev.sigstore.bundle";
+/// Of each format, only the newest are looked at.
+const MOST_SIGNATURES: usize = 16;
+const TOO_MANY_REQUESTS: &str = "the registry says that there have been too many requests; Tenon will ask less often";
+const FIRST_PAUSE: Duration = Duration::from_mins(2);
+const LONGEST_PAUSE: Duration = Duration::from_hours(1);
+
+/// What earlier pulls of one reference have shown. Registries ration pulls, and a `HEAD` is not one.
+#[derive(Default)]
+pub struct Polled {
+    /// The digests of the manifest and of its module.
+    accepted: Option<(String, String)>,
+    /// After a 429: its time, and how long to leave the registry alone.
+    pause: Option<(Instant, Duration)>,
+}
 
 /// A module's place in a registry, and the credentials for it.
 pub struct Artifact {
@@ -85,24 +104,56 @@ impl Artifact {
         }
     }
 
-    /// The module, or `None` if it still has the digest `known`.
-    pub async fn pull(&self, known: Option<&str>) -> Result<Option<Vec<u8>>, String> {
-        let pulled =
-            tokio::time::timeout(PULL_TIME, self.download(known)).await.unwrap_or_else(|_| Err("it timed out".into()));
-        pulled.map_err(|error| format!("cannot pull {}: {}", self.reference, limits::one_line(&error)))
+    /// The module. With `keys`, one of them must have signed it.
+    pub async fn pull(&self, keys: &Keys) -> Result<Vec<u8>, String> {
+        self.poll(None, keys, &mut Polled::default()).await.map(Option::unwrap_or_default)
     }
 
-    async fn download(&self, known: Option<&str>) -> Result<Option<Vec<u8>>, String> {
+    /// The same, or `None` if it still has the digest `known`.
+    pub async fn poll(&self, known: Option<&str>, keys: &Keys, polled: &mut Polled) -> Result<Option<Vec<u8>>, String> {
+        let failure = |error: &str| format!("cannot pull {}: {}", self.reference, limits::one_line(error));
+        if polled.pause.is_some_and(|(since, length)| since.elapsed() < length) {
+            return Err(failure(TOO_MANY_REQUESTS));
+        }
+        let download = tokio::time::timeout(PULL_TIME, self.download(known, keys, &mut polled.accepted));
+        let pulled = download.await.unwrap_or_else(|_| Err("it timed out".into()));
+        let length = polled.pause.map_or(FIRST_PAUSE, |(_, length)| (length * 2).min(LONGEST_PAUSE));
+        polled.pause = pulled.as_ref().is_err_and(|error| error == TOO_MANY_REQUESTS).then(|| (Instant::now(), length));
+        pulled.map_err(|error| failure(&error))
+    }
+
+    async fn download(
+        &self,
+        known: Option<&str>,
+        keys: &Keys,
+        accepted: &mut Option<(String, String)>,
+    ) -> Result<Option<Vec<u8>>, String> {
         let client = self.client();
-        // The client checks the manifest against a digest in the reference.
-        let (manifest, _) = client.pull_image_manifest(&self.reference, &self.auth).await.map_err(explain)?;
-        let layer = manifest.layers.iter().find(|layer| LAYER_TYPES.contains(&&*layer.media_type));
-        let digest = &layer.ok_or("it has no WebAssembly layer; push it with `tenon policy push`")?.digest;
-        if known == Some(digest) {
+        let manifest_digest = match self.reference.digest() {
+            Some(pinned) => pinned.to_owned(),
+            None => client.fetch_manifest_digest(&self.reference, &self.auth).await.map_err(explain)?,
+        };
+        if accepted.as_ref().is_some_and(|(manifest, module)| *manifest == manifest_digest && known == Some(module)) {
             return Ok(None);
         }
-        // By digest alone: a descriptor may name URLs on other hosts, which must not be fetched.
-        let mut stream = client.pull_blob_stream(&self.reference, digest.as_str()).await.map_err(explain)?;
+        if !keys.is_empty() && !self.is_signed(&client, &manifest_digest, keys).await? {
+            return Err(format!(
+                "none of the platform's keys has signed {manifest_digest}; sign it with `cosign sign --key`"
+            ));
+        }
+        // The client checks the manifest against the digest, so the tag cannot move in between.
+        let pinned = self.reference.clone_with_digest(manifest_digest.clone());
+        let (manifest, _) = client.pull_image_manifest(&pinned, &self.auth).await.map_err(explain)?;
+        let layer = manifest.layers.iter().find(|layer| LAYER_TYPES.contains(&&*layer.media_type));
+        let digest = &layer.ok_or("it has no WebAssembly layer; push it with `tenon policy push`")?.digest;
+        let module = if known == Some(digest) { None } else { Some(self.blob(&client, digest).await?) };
+        *accepted = Some((manifest_digest, digest.clone()));
+        Ok(module)
+    }
+
+    /// By digest alone: a descriptor may name URLs on other hosts, which must not be fetched.
+    async fn blob(&self, client: &Client, digest: &str) -> Result<Vec<u8>, String> {
+        let mut stream = client.pull_blob_stream(&self.reference, digest).await.map_err(explain)?;
         let mut bytes = Vec::new();
         while let Some(chunk) = stream.try_next().await.map_err(describe)? {
             bytes.extend_from_slice(&chunk);
@@ -110,10 +161,39 @@ impl Artifact {
                 return Err(too_large());
             }
         }
-        if crate::digest(&bytes) == *digest {
-            Ok(Some(bytes))
-        } else {
-            Err(format!("the layer does not match its digest {digest}"))
+        (crate::digest(&bytes) == digest)
+            .then_some(bytes)
+            .ok_or(format!("the layer does not match its digest {digest}"))
+    }
+
+    async fn is_signed(&self, client: &Client, digest: &str, keys: &Keys) -> Result<bool, String> {
+        let (registry, repository) = (self.registry().into(), self.reference.repository().into());
+        let tag = Reference::with_tag(registry, repository, format!("{}.sig", digest.replace(':', "-")));
+        for layer in self.layers(client, &tag).await?.iter().rev().take(MOST_SIGNATURES) {
+            let Some(signature) = layer.annotations.as_ref().and_then(|it| it.get(SIGNATURE_ANNOTATION)) else {
+                continue;
+            };
+            if keys.accept_payload(&self.blob(client, &layer.digest).await?, signature, digest) {
+                return Ok(true);
+            }
+        }
+        let by_digest = |digest: &str| self.reference.clone_with_digest(digest.into());
+        let referrers = client.pull_referrers(&by_digest(digest), None).await.map_err(explain)?;
+        for referrer in referrers.manifests.iter().rev().take(MOST_SIGNATURES) {
+            let layers = self.layers(client, &by_digest(&referrer.digest)).await?;
+            let Some(bundle) = layers.iter().find(|layer| layer.media_type.starts_with(BUNDLE_TYPE)) else { continue };
+            if keys.accept_bundle(&self.blob(client, &bundle.digest).await?, digest) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// None, if there is no such manifest.
+    async fn layers(&self, client: &Client, reference: &Reference) -> Result<Vec<OciDescriptor>, String> {
+        match client.pull_image_manifest(reference, &self.auth).await {
+            Err(error) if is_refusal(&error, 404, &OciErrorCode::ManifestUnknown) => Ok(Vec::new()),
+            pulled => Ok(pulled.map_err(explain)?.0.layers),
         }
     }
 
@@ -157,12 +237,21 @@ impl Artifact {
     }
 }
 
+fn is_refusal(error: &OciDistributionError, status: u16, code: &OciErrorCode) -> bool {
+    match error {
+        OciDistributionError::ServerError { code, .. } => *code == status,
+        OciDistributionError::RegistryError { envelope, .. } => envelope.errors.iter().any(|it| it.code == *code),
+        _ => false,
+    }
+}
+
 fn explain(error: OciDistributionError) -> String {
     use OciDistributionError::{AuthenticationFailure, ServerError, UnauthorizedError};
     match error {
         AuthenticationFailure(_) | UnauthorizedError { .. } | ServerError { code: 401 | 403, .. } => {
             "the registry wants other credentials; run `docker login`, or in a cluster set imagePullSecrets".into()
         }
+        _ if is_refusal(&error, 429, &OciErrorCode::Toomanyrequests) => TOO_MANY_REQUESTS.into(),
         _ => describe(error),
     }
 }

@@ -6,9 +6,9 @@ mod misdeed;
 mod system;
 
 use serde::Deserialize;
-use tenon_sdk::bindings::exports::tenon::policy::{consolidation, instances, maintenance, metadata, pricing};
+use tenon_sdk::bindings::exports::tenon::policy::{configured, consolidation, instances, limits, maintenance, metadata, pricing};
 use tenon_sdk::{
-    Description, Exports, Hook, Kind, Permission, Pod, Policy, Result, Selection, Verdict, Workload, log, parse_config,
+    Description, Exports, Hook, Kind, Limit, Permission, Pod, Policy, Result, Selection, Verdict, Workload, log, parse_config,
 };
 
 use crate::misdeed::Misdeed;
@@ -28,6 +28,7 @@ impl Policy for Unruly {
             .hook(Hook::Maintenance)
             .hook(Hook::Consolidation)
             .hook(Hook::Pricing)
+            .hook(Hook::Limits)
             .reads("namespace")
             .reads("owner")
             .optional("misdeed", Kind::String, "What to do wrong")
@@ -114,6 +115,21 @@ impl pricing::Guest for Unruly {
             _ => listed,
         };
         Ok(pricing::Prices { per_hour, extra: Vec::new() })
+    }
+}
+
+impl limits::Guest for Unruly {
+    fn state_limits(request: limits::LimitsRequest) -> Result<Vec<Limit>> {
+        Ok(match begin(&request.config, &[], &[])? {
+            Misdeed::OutOfRange => vec![Limit { name: "reboots-per-hour".into(), ..Limit::evictions_per_hour(1) }],
+            _ => Vec::new(),
+        })
+    }
+}
+
+impl configured::Guest for Unruly {
+    fn describe_configured(config: String) -> Result<Description> {
+        <Exports<Self> as configured::Guest>::describe_configured(config)
     }
 }
 

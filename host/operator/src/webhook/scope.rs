@@ -1,0 +1,69 @@
+//! Has the API server call the webhook `instances` only for the namespaces in which a policy filters instances, so that
+//! no other pod waits for it.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use kube::api::{Patch, PatchParams};
+use serde_json::{Value, json};
+use tokio::sync::watch as latest;
+
+use super::CONFIGURATION;
+use super::state::State;
+use crate::home::Home;
+use crate::kind::Kind;
+use crate::watch;
+
+const WEBHOOK: &str = "instances.tenon.dev";
+/// On a Namespace, the value `false` keeps the webhook from its pods.
+const ENFORCE_LABEL: &str = "tenon.dev/enforce-instances";
+const NAME_LABEL: &str = tenon_model::keys::NAMESPACE_NAME;
+const RETRY: Duration = Duration::from_secs(2);
+
+/// Only the leader writes. The chart leaves the selector to it.
+pub(super) async fn keep(mut home: Home, mut states: latest::Receiver<State>) {
+    let api = Kind::WEBHOOKS.api(&home.client, None);
+    let (mut edits, mut written) = (watch::named(api.clone(), Kind::WEBHOOKS, CONFIGURATION), None);
+    loop {
+        home.term.current().await;
+        let wanted = selector(&states.borrow_and_update());
+        if let Some(selector) = wanted.as_ref().filter(|_| wanted != written) {
+            if let Err(error) = write(&api, selector).await {
+                tracing::warn!(%error, "the webhook's namespaces are not in place yet");
+                tokio::time::sleep(RETRY).await;
+                continue;
+            }
+            written = wanted;
+        }
+        tokio::select! {
+            _ = edits.next() => written = None,
+            Ok(()) = states.changed() => {}
+        }
+    }
+}
+
+/// `None` until the policies and the namespaces are known.
+fn selector(state: &State) -> Option<Value> {
+    let policies = state.policies.as_ref().filter(|_| !state.namespaces.0.is_empty())?;
+    let is_filtered = |name: &&tenon_model::Text| !state.spares(name) && policies.filters_in(name, &state.namespaces);
+    let names: Vec<_> = state.namespaces.0.keys().filter(is_filtered).collect();
+    let of_names = match names.is_empty() {
+        // Every namespace has this label, and `In` needs a value.
+        true => json!({ "key": NAME_LABEL, "operator": "DoesNotExist" }),
+        false => json!({ "key": NAME_LABEL, "operator": "In", "values": names }),
+    };
+    Some(json!({ "matchExpressions": [of_names, { "key": ENFORCE_LABEL, "operator": "NotIn", "values": ["false"] }] }))
+}
+
+async fn write(api: &kube::Api<kube::api::DynamicObject>, selector: &Value) -> kube::Result<()> {
+    let Some(configuration) = api.get_opt(CONFIGURATION).await? else { return Ok(()) };
+    let mut webhooks = configuration.data["webhooks"].as_array().cloned().unwrap_or_default();
+    let Some(webhook) = webhooks.iter_mut().find(|it| it["name"] == WEBHOOK && it["namespaceSelector"] != *selector)
+    else {
+        return Ok(());
+    };
+    webhook["namespaceSelector"] = selector.clone();
+    let patch =
+        json!({ "metadata": { "resourceVersion": configuration.metadata.resource_version }, "webhooks": webhooks });
+    api.patch(CONFIGURATION, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)
+}
