@@ -6,4 +6,6 @@ const require = createRequire(`${import.meta.dirname}/.tools/node/`);
 export default [
   require("@eslint/js").configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  // The SDK's bundling gives policies a console.
+  { files: ["**/policy.js"], languageOptions: { globals: { console: "readonly" } } },
 ];

@@ -5,7 +5,7 @@ package tenon
 
 import "unsafe"
 
-//go:wasmexport tenon:policy/metadata@1.0.0#describe
+//go:wasmexport tenon:policy/metadata@1.1.0#describe
 func describe() unsafe.Pointer {
 	if registered == nil {
 		panic("no policy: call tenon.Register from an init function")
@@ -13,23 +13,24 @@ func describe() unsafe.Pointer {
 	return retain(registered.describe().lower())
 }
 
-//go:wasmexport tenon:policy/metadata@1.0.0#validate
+//go:wasmexport tenon:policy/metadata@1.1.0#validate
 func validate(config, configLen uint32) unsafe.Pointer {
 	return answer(text{}, registered.validate(text{config, configLen}.String()))
 }
 
-//go:wasmexport tenon:policy/instances@1.0.0#select-instances
+//go:wasmexport tenon:policy/instances@1.1.0#select-instances
 func selectInstances(address unsafe.Pointer) unsafe.Pointer {
 	request := (*instancesRequestRecord)(address)
 	selections, err := registered.instances(request.config.String(), &InstancesRequest{
 		Workloads: convert(request.workloads.items(), workloadRecord.lift),
 		Catalog:   request.catalog.lift(),
+		Data:      dataOf(request.extra),
 		Extra:     request.extra.lift(),
 	})
 	return answer(listOf(convert(selections, Selection.lower)), err)
 }
 
-//go:wasmexport tenon:policy/maintenance@1.0.0#check-maintenance
+//go:wasmexport tenon:policy/maintenance@1.1.0#check-maintenance
 func checkMaintenance(
 	config, configLen uint32,
 	now int64,
@@ -41,12 +42,13 @@ func checkMaintenance(
 		Reason:    text{reason, reasonLen}.String(),
 		Workloads: lifted,
 		Pods:      liftPods(list[podRecord]{pods, podsLen}, lifted),
+		Data:      dataOf(pairs{extra, extraLen}),
 		Extra:     pairs{extra, extraLen}.lift(),
 	})
 	return answer(listOf(convert(permissions, Permission.lower)), err)
 }
 
-//go:wasmexport tenon:policy/consolidation@1.0.0#review-consolidation
+//go:wasmexport tenon:policy/consolidation@1.1.0#review-consolidation
 func reviewConsolidation(
 	config, configLen uint32,
 	now int64,
@@ -65,19 +67,31 @@ func reviewConsolidation(
 		RecentEvictions: convert(list[evictionRecord]{evictions, evictionsLen}.items(), func(e evictionRecord) Eviction {
 			return Eviction{lifted[e.workload], liftTime(e.at), e.extra.lift()}
 		}),
+		Data:  dataOf(pairs{extra, extraLen}),
 		Extra: pairs{extra, extraLen}.lift(),
 	})
 	return answer(verdictRecord{approve: verdict.Approve, reason: textOf(verdict.Reason)}, err)
 }
 
-//go:wasmexport tenon:policy/pricing@1.0.0#set-prices
+//go:wasmexport tenon:policy/pricing@1.1.0#set-prices
 func setPrices(address unsafe.Pointer) unsafe.Pointer {
 	request := (*pricingRequestRecord)(address)
 	prices, err := registered.pricing(request.config.String(), &PricingRequest{
 		Catalog: request.catalog.lift(),
+		Data:    dataOf(request.extra),
 		Extra:   request.extra.lift(),
 	})
 	return answer(pricesRecord{perHour: listOf(prices)}, err)
+}
+
+//go:wasmexport tenon:policy/limits@1.1.0#state-limits
+func stateLimits(config, configLen, namespace, namespaceLen, extra, extraLen uint32) unsafe.Pointer {
+	limits, err := registered.limits(text{config, configLen}.String(), &LimitsRequest{
+		Namespace: text{namespace, namespaceLen}.String(),
+		Data:      dataOf(pairs{extra, extraLen}),
+		Extra:     pairs{extra, extraLen}.lift(),
+	})
+	return answer(listOf(convert(limits, Limit.lower)), err)
 }
 
 // answer lays out a result<Value, string>. Every Value here is aligned to 4 bytes, like a text.

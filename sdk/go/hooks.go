@@ -12,7 +12,14 @@ type Workload struct {
 	Requests map[string]uint64
 	Priority int
 	// Pods are the pods concerned; none in the Instances hook.
-	Pods  []*Pod
+	Pods []*Pod
+	// Replicas needs "replicas" in Reads.
+	Replicas Replicas
+	// Deadline is when policies stop holding the pods' node, or zero if they never do.
+	// It is only for the Maintenance hook, with "deadline" in Reads.
+	Deadline time.Time
+	// Drift is nil unless the node has drifted. It is only for the Maintenance hook, with "drift" in Reads.
+	Drift *Drift
 	Extra map[string]string
 }
 
@@ -23,7 +30,9 @@ type Pod struct {
 	Node     string
 	// StartedAt is zero until the pod has started.
 	StartedAt time.Time
-	Extra     map[string]string
+	// Destination is where a consolidation would move the pod, and nil in other hooks. A new node has no name.
+	Destination *Node
+	Extra       map[string]string
 }
 
 // Node is a node that a consolidation removes or adds.
@@ -46,7 +55,8 @@ type Eviction struct {
 type InstancesRequest struct {
 	Workloads []*Workload
 	Catalog   *Catalog
-	Extra     map[string]string
+	// Data holds the entries of the policy's dataFrom ConfigMaps.
+	Data, Extra map[string]string
 }
 
 // MaintenanceRequest asks whether some workloads' pods may be disturbed now.
@@ -56,7 +66,8 @@ type MaintenanceRequest struct {
 	Reason    string
 	Workloads []*Workload
 	Pods      []*Pod
-	Extra     map[string]string
+	// Data holds the entries of the policy's dataFrom ConfigMaps.
+	Data, Extra map[string]string
 }
 
 // ConsolidationRequest asks whether a saving is worth moving some pods.
@@ -69,13 +80,22 @@ type ConsolidationRequest struct {
 	Pods []*Pod
 	// RecentEvictions are those of these workloads in the last 24 hours.
 	RecentEvictions []Eviction
-	Extra           map[string]string
+	// Data holds the entries of the policy's dataFrom ConfigMaps.
+	Data, Extra map[string]string
 }
 
 // PricingRequest asks for the prices to plan with.
 type PricingRequest struct {
 	Catalog *Catalog
-	Extra   map[string]string
+	// Data holds the entries of the policy's dataFrom ConfigMaps.
+	Data, Extra map[string]string
+}
+
+// LimitsRequest asks for the limits on the governed pods of a namespace.
+type LimitsRequest struct {
+	Namespace string
+	// Data holds the entries of the policy's dataFrom ConfigMaps.
+	Data, Extra map[string]string
 }
 
 // Selection answers an [InstancesRequest] for one workload.
@@ -83,6 +103,10 @@ type Selection struct {
 	// Tiers are the offerings to keep, the most preferred first. The rest are refused.
 	Tiers  []Tier
 	Reason string
+	// Scores has one number above zero for each offering. Twice the score is worth twice the price.
+	Scores []float64
+	// TypeScores takes the place of Scores, and is cheaper: one for each of the catalog's InstanceTypes.
+	TypeScores []float64
 }
 
 // Permission answers a [MaintenanceRequest] for one workload.
@@ -98,3 +122,12 @@ type Verdict struct {
 	Approve bool
 	Reason  string
 }
+
+// Limit is something for Tenon to count. A list of them answers a [LimitsRequest].
+type Limit struct {
+	Name  string
+	Value float64
+}
+
+// EvictionsPerHour is the most pods to evict in any hour, for all reasons together.
+func EvictionsPerHour(most int) Limit { return Limit{"evictions-per-hour", float64(most)} }

@@ -62,13 +62,13 @@ func ask[Value any](timeZone string, call func(out unsafe.Pointer)) (Value, erro
 	return out.value, nil
 }
 
-//go:wasmimport tenon:policy/host@1.0.0 log
+//go:wasmimport tenon:policy/host@1.1.0 log
 func hostLog(level, message string)
 
-//go:wasmimport tenon:policy/host@1.0.0 to-civil
+//go:wasmimport tenon:policy/host@1.1.0 to-civil
 func hostToCivil(at int64, timeZone string, out unsafe.Pointer)
 
-//go:wasmimport tenon:policy/host@1.0.0 to-timestamp
+//go:wasmimport tenon:policy/host@1.1.0 to-timestamp
 func hostToTimestamp(
 	year, month, day, hour, minute, second, weekday, offsetSeconds, extra, extraLen int32,
 	timeZone string,

@@ -35,6 +35,8 @@ type Policy[Config any] struct {
 	Consolidation func(Config, *ConsolidationRequest) (Verdict, error)
 	// Pricing gives every offering's price per hour, in order. Only platform policies are asked.
 	Pricing func(Config, *PricingRequest) ([]float64, error)
+	// Limits states the limits that Tenon is to keep for the governed pods of a namespace.
+	Limits func(Config, *LimitsRequest) ([]Limit, error)
 }
 
 // Register makes p the module's policy. Call it from init, since main never runs.
@@ -53,6 +55,7 @@ type anyPolicy interface {
 	maintenance(config string, request *MaintenanceRequest) ([]Permission, error)
 	consolidation(config string, request *ConsolidationRequest) (Verdict, error)
 	pricing(config string, request *PricingRequest) ([]float64, error)
+	limits(config string, request *LimitsRequest) ([]Limit, error)
 }
 
 var registered anyPolicy
@@ -76,6 +79,9 @@ func (p *Policy[Config]) describe() description {
 	}
 	if p.Pricing != nil {
 		hooks = append(hooks, "pricing")
+	}
+	if p.Limits != nil {
+		hooks = append(hooks, "limits")
 	}
 	return description{p.Name, p.Version, p.Summary, hooks, p.Reads, settingsOf(reflect.TypeFor[Config]())}
 }
@@ -112,6 +118,10 @@ func (p *Policy[Config]) consolidation(text string, request *ConsolidationReques
 
 func (p *Policy[Config]) pricing(text string, request *PricingRequest) ([]float64, error) {
 	return withConfig(p, text, func(config Config) ([]float64, error) { return p.Pricing(config, request) })
+}
+
+func (p *Policy[Config]) limits(text string, request *LimitsRequest) ([]Limit, error) {
+	return withConfig(p, text, func(config Config) ([]Limit, error) { return p.Limits(config, request) })
 }
 
 // withConfig parses the config and runs the author's code, turning a panic into an error.

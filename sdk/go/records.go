@@ -3,7 +3,10 @@ package tenon
 // The WIT's records as the canonical ABI lays them out, and their conversion to this package's
 // types. Go aligns struct fields as the ABI does, so each struct lists its record's fields in order.
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 type entry[Value any] struct {
 	key   text
@@ -50,6 +53,7 @@ func (w workloadRecord) lift() *Workload {
 	for _, e := range w.requests.items() {
 		requests[e.key.String()] = e.value
 	}
+	extra := w.extra.lift()
 	return &Workload{
 		Namespace:   w.namespace.String(),
 		Owner:       w.owner.String(),
@@ -57,7 +61,10 @@ func (w workloadRecord) lift() *Workload {
 		Annotations: w.annotations.lift(),
 		Requests:    requests,
 		Priority:    int(w.priority),
-		Extra:       w.extra.lift(),
+		Replicas:    replicasOf(extra),
+		Deadline:    timeOf(extra["deadline"]),
+		Drift:       driftOf(extra),
+		Extra:       extra,
 	}
 }
 
@@ -72,7 +79,8 @@ type podRecord struct {
 // liftPods also adds each pod to its workload.
 func liftPods(pods list[podRecord], workloads []*Workload) []*Pod {
 	return convert(pods.items(), func(p podRecord) *Pod {
-		pod := &Pod{p.name.String(), workloads[p.workload], p.node.String(), p.startedAt.lift(), p.extra.lift()}
+		extra := p.extra.lift()
+		pod := &Pod{p.name.String(), workloads[p.workload], p.node.String(), p.startedAt.lift(), destinationOf(extra), extra}
 		pod.Workload.Pods = append(pod.Workload.Pods, pod)
 		return pod
 	})
@@ -209,7 +217,25 @@ type selectionRecord struct {
 
 func (s Selection) lower() selectionRecord {
 	tiers := convert(s.Tiers, func(tier Tier) list[uint32] { return listOf(tier) })
-	return selectionRecord{tiers: listOf(tiers), reason: textOf(s.Reason)}
+	var extra []entry[text]
+	if s.Scores != nil {
+		extra = append(extra, entry[text]{textOf("scores"), decimals(s.Scores)})
+	}
+	if s.TypeScores != nil {
+		extra = append(extra, entry[text]{textOf("type-scores"), decimals(s.TypeScores)})
+	}
+	return selectionRecord{listOf(tiers), textOf(s.Reason), pairs(listOf(extra))}
+}
+
+func decimals(scores []float64) text {
+	written := make([]byte, 0, 12*len(scores))
+	for i, score := range scores {
+		if i > 0 {
+			written = append(written, ',')
+		}
+		written = strconv.AppendFloat(written, score, 'g', 7, 64)
+	}
+	return text(listOf(written))
 }
 
 type permissionRecord struct {
@@ -233,6 +259,14 @@ type pricesRecord struct {
 	perHour list[float64]
 	extra   pairs
 }
+
+type limitRecord struct {
+	name  text
+	value float64
+	extra pairs
+}
+
+func (l Limit) lower() limitRecord { return limitRecord{name: textOf(l.Name), value: l.Value} }
 
 type civilTimeRecord struct {
 	year                                      int32

@@ -1,5 +1,5 @@
 // Converts the WIT's values to those in types.d.ts.
-/** @import { Catalog, Node, Offering, Pairs, Pod, Workload } from "./types.js" */
+/** @import { Catalog, Drift, Node, Offering, Pairs, Pod, Workload } from "./types.js" */
 
 /** @type {(seconds: bigint) => Date} */
 export const toDate = (seconds) => new Date(Number(seconds) * 1000);
@@ -16,15 +16,60 @@ const toOptionalDate = (seconds) => (seconds === null ? undefined : toDate(secon
  */
 export const toPairs = (entries) => Object.setPrototypeOf(Object.fromEntries(entries), null);
 
+/** @type {(seconds: string | undefined) => Date | undefined} */
+const parseDate = (seconds) => (seconds === undefined ? undefined : toDate(BigInt(seconds)));
+
+/**
+ * What every request makes of its `extra`.
+ * @param {{ extra: Wit.Pairs }} request
+ * @returns {{ data: Pairs, extra: Pairs }}
+ */
+export function toExtras({ extra }) {
+  const entries = extra.filter(([key]) => key.startsWith("data/"));
+  return { data: toPairs(entries.map(([key, text]) => [key.slice("data/".length), text])), extra: toPairs(extra) };
+}
+
+/** @type {(extra: Pairs) => Drift | undefined} */
+function toDrift({ "drift-cause": cause, "drift-image-id": id, "drift-image-created-at": createdAt }) {
+  if (cause === undefined) return undefined;
+  return { cause, image: id === undefined ? undefined : { id, createdAt: parseDate(createdAt) } };
+}
+
 /** @type {(workload: Wit.Workload) => Workload} */
-export const toWorkload = (workload) => ({
-  ...workload,
-  labels: toPairs(workload.labels),
-  annotations: toPairs(workload.annotations),
-  requests: toPairs(workload.requests.map(([name, amount]) => [name, Number(amount)])),
-  pods: [],
-  extra: toPairs(workload.extra),
-});
+export function toWorkload(workload) {
+  const extra = toPairs(workload.extra);
+  return {
+    ...workload,
+    labels: toPairs(workload.labels),
+    annotations: toPairs(workload.annotations),
+    requests: toPairs(workload.requests.map(([name, amount]) => [name, Number(amount)])),
+    pods: [],
+    replicas: {
+      total: Number(extra.replicas ?? 0),
+      ready: Number(extra["ready-replicas"] ?? 0),
+      rollingOut: extra["rolling-out"] === "true",
+    },
+    deadline: parseDate(extra.deadline),
+    drift: toDrift(extra),
+    extra,
+  };
+}
+
+/** @type {(extra: Pairs) => Node | undefined} */
+function toDestination(extra) {
+  if (extra["destination-name"] === undefined) return undefined;
+  /** @type {(name: string) => string} */
+  const field = (name) => extra[`destination-${name}`] ?? "";
+  return {
+    name: field("name"),
+    pool: field("pool"),
+    instanceType: field("instance-type"),
+    zone: field("zone"),
+    capacityType: field("capacity-type"),
+    pricePerHour: Number(field("price-per-hour")),
+    extra: toPairs([]),
+  };
+}
 
 /** @type {(node: Wit.Node) => Node} */
 export const toNode = (node) => ({
@@ -36,7 +81,7 @@ export const toNode = (node) => ({
 /**
  * What the maintenance and consolidation requests share, with pods and workloads linked.
  * @param {Wit.DisruptionRequest} request
- * @returns {{ now: Date, workloads: Workload[], pods: Pod[], extra: Pairs }}
+ * @returns {{ now: Date, workloads: Workload[], pods: Pod[], data: Pairs, extra: Pairs }}
  */
 export function toDisruption(request) {
   const workloads = request.workloads.map(toWorkload);
@@ -44,10 +89,11 @@ export function toDisruption(request) {
     ...pod,
     workload: workloads[pod.workload],
     startedAt: toOptionalDate(pod.startedAt),
+    destination: toDestination(toPairs(pod.extra)),
     extra: toPairs(pod.extra),
   }));
   for (const pod of pods) pod.workload.pods.push(pod);
-  return { now: toDate(request.now), workloads, pods, extra: toPairs(request.extra) };
+  return { now: toDate(request.now), workloads, pods, ...toExtras(request) };
 }
 
 /**

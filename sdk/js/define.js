@@ -1,13 +1,18 @@
 // Turns an author's policy into the exports of the WIT world.
-/** @import { ConfigOf, Policy, Setting } from "./types.js" */
+/** @import { ConfigOf, Policy, Selection, Setting } from "./types.js" */
 
-import { toCatalog, toDate, toDisruption, toNode, toPairs, toSeconds, toWorkload } from "./convert.js";
+import { toCatalog, toDate, toDisruption, toExtras, toNode, toPairs, toSeconds, toWorkload } from "./convert.js";
 import { answering, PolicyError } from "./errors.js";
+import { log, openLog } from "./host.js";
 
-const HOOKS = /** @type {const} */ (["instances", "maintenance", "consolidation", "pricing"]);
+const HOOKS = /** @type {const} */ (["instances", "maintenance", "consolidation", "pricing", "limits"]);
+
+/** The bundle exports this, and `definePolicy` fills it in. */
+export const limits = {};
 
 /**
- * Defines a policy. Its module exports all five members of the result, whichever hooks it has.
+ * Defines a policy. Its module exports `metadata`, `instances`, `maintenance`, `consolidation` and
+ * `pricing` from the result, whichever hooks it has.
  * @template {Record<string, Setting>} Settings
  * @param {Policy<Settings>} policy
  * @returns {Record<"metadata" | (typeof HOOKS)[number], object>}
@@ -35,37 +40,40 @@ export function definePolicy(policy) {
   });
 
   /** @param {string} config */
-  const validate = (config) => answering(() => void policy.validate?.(parse(config)));
+  const validate = (config) => serving(() => void policy.validate?.(parse(config)));
 
   /** @param {Wit.InstancesRequest} raw */
   const selectInstances = (raw) =>
-    answering(() => {
+    serving(() => {
       const request = {
         config: parse(raw.config),
         workloads: raw.workloads.map(toWorkload),
         catalog: toCatalog(raw.catalog),
-        extra: toPairs(raw.extra),
+        ...toExtras(raw),
       };
       return request.workloads.map((workload) => {
-        const { tiers, reason = "" } = given(policy.instances?.(request, workload));
-        return { tiers: tiers.map(ids), reason: String(reason), extra: [] };
+        const answer = given(policy.instances?.(request, workload));
+        checkKeys(answer, ["tiers", "reason", "scores", "typeScores"]);
+        return { tiers: answer.tiers.map(ids), reason: String(answer.reason ?? ""), extra: scoresOf(answer) };
       });
     });
 
   /** @param {Wit.MaintenanceRequest} raw */
   const checkMaintenance = (raw) =>
-    answering(() => {
+    serving(() => {
       const request = { ...toDisruption(raw), config: parse(raw.config), reason: raw.reason };
       return request.workloads.map((workload) => {
-        const { allow, until, reason = "" } = given(policy.maintenance?.(request, workload));
+        const answer = given(policy.maintenance?.(request, workload));
+        checkKeys(answer, ["allow", "reason", "until"]);
+        const { allow, until, reason = "" } = answer;
         const seconds = until ? toSeconds(until) : null;
-        return { allow: Boolean(allow), until: seconds, reason: String(reason), extra: [] };
+        return { allow: decision("allow", allow), until: seconds, reason: String(reason), extra: [] };
       });
     });
 
   /** @param {Wit.ConsolidationRequest} raw */
   const reviewConsolidation = (raw) =>
-    answering(() => {
+    serving(() => {
       const disruption = toDisruption(raw);
       const request = {
         ...disruption,
@@ -79,15 +87,27 @@ export function definePolicy(policy) {
           extra: toPairs(extra),
         })),
       };
-      const { approve, reason = "" } = given(policy.consolidation?.(request));
-      return { approve: Boolean(approve), reason: String(reason), extra: [] };
+      const answer = given(policy.consolidation?.(request));
+      checkKeys(answer, ["approve", "reason"]);
+      const { approve, reason = "" } = answer;
+      return { approve: decision("approve", approve), reason: String(reason), extra: [] };
     });
 
   /** @param {Wit.PricingRequest} raw */
   const setPrices = (raw) =>
-    answering(() => {
-      const request = { config: parse(raw.config), catalog: toCatalog(raw.catalog), extra: toPairs(raw.extra) };
+    serving(() => {
+      const request = { config: parse(raw.config), catalog: toCatalog(raw.catalog), ...toExtras(raw) };
       return { perHour: given(policy.pricing?.(request)), extra: [] };
+    });
+
+  /** @param {Wit.LimitsRequest} raw */
+  const stateLimits = (raw) =>
+    serving(() => {
+      const request = { config: parse(raw.config), namespace: raw.namespace, ...toExtras(raw) };
+      const { evictionsPerHour: most, ...rest } = given(policy.limits?.(request));
+      const [unknown] = Object.keys(rest);
+      if (unknown) throw new PolicyError(`\`${unknown}\` is not a limit; return \`{ evictionsPerHour }\` or \`{}\``);
+      return most === undefined ? [] : [{ name: "evictions-per-hour", value: Number(most), extra: [] }];
     });
 
   return {
@@ -96,7 +116,46 @@ export function definePolicy(policy) {
     maintenance: { checkMaintenance },
     consolidation: { reviewConsolidation },
     pricing: { setPrices },
+    limits: Object.assign(limits, { stateLimits }),
   };
+}
+
+/** @type {typeof answering} */
+function serving(run) {
+  openLog();
+  return answering(run);
+}
+
+/**
+ * A misspelt key would otherwise be dropped in silence.
+ * @param {object} answer
+ * @param {string[]} keys The first is required.
+ * @returns {void}
+ */
+function checkKeys(answer, keys) {
+  const unknown = Object.keys(answer).find((key) => !keys.includes(key));
+  if (!(keys[0] in answer)) {
+    throw new PolicyError(`the answer needs the key \`${keys[0]}\`${unknown ? `, not \`${unknown}\`` : ""}`);
+  }
+  if (unknown) log(`the answer's \`${unknown}\` is ignored; its keys are ${keys.join(", ")}`, "warn");
+}
+
+/**
+ * Any text would count as true, even "false".
+ * @type {(key: string, value: unknown) => boolean}
+ */
+function decision(key, value) {
+  if (typeof value === "string") throw new PolicyError(`\`${key}\` is true or false, not the text "${value}"`);
+  return Boolean(value);
+}
+
+/** @type {(selection: Selection) => Wit.Pairs} */
+function scoresOf({ scores, typeScores }) {
+  /** @type {Wit.Pairs} */
+  const extra = [];
+  if (scores) extra.push(["scores", scores.join(",")]);
+  if (typeScores) extra.push(["type-scores", typeScores.join(",")]);
+  return extra;
 }
 
 /**

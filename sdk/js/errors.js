@@ -6,7 +6,7 @@ export class PolicyError extends Error {
 }
 
 /**
- * Runs an export. Whatever it throws becomes the error result, with the function that threw.
+ * Runs an export. Whatever it throws becomes the error result, with the author's line that threw.
  * @template T
  * @param {() => T} run
  * @returns {T}
@@ -16,10 +16,21 @@ export function answering(run) {
     return run();
   } catch (error) {
     if (error instanceof PolicyError) throw error.message;
-    // The stack's line numbers are the bundle's, so they would mislead.
-    const thrower = error instanceof Error ? error.stack?.match(/at (\w+) /)?.[1] : undefined;
-    throw thrower ? `${error} (in ${thrower})` : String(error);
+    const place = error instanceof Error ? placeOf(error) : undefined;
+    throw place ? `${error} (${place})` : String(error);
   }
+}
+
+/**
+ * The innermost of the author's lines on the stack, whose own line numbers are the bundle's.
+ * @param {Error} error
+ * @returns {string | undefined}
+ */
+function placeOf(error) {
+  /** @type {Partial<Record<string, string>>} */
+  const places = JSON.parse("TENON_LINE_TABLE"); // bundle.js fills it in.
+  const frames = [...(error.stack ?? "").matchAll(/:(\d+):\d+\)?$/gm)];
+  return frames.map(([, line]) => places[line]).find(Boolean);
 }
 
 /**

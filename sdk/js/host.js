@@ -1,9 +1,21 @@
-// What the host offers: a log and time zones. The engine has neither `console` nor `Intl`.
+// What the host offers: a log and time zones. The engine has no `Intl`.
 /** @import { CivilTime, WallClock } from "./types.js" */
 
-import host from "tenon:policy/host@1.0.0";
+import host from "tenon:policy/host@1.1.0";
 import { toDate, toSeconds } from "./convert.js";
 import { asking } from "./errors.js";
+
+/**
+ * Top-level code runs at build time, without a host, so its lines wait for a call.
+ * @type {[level: string, message: string][] | undefined}
+ */
+let waiting = [];
+
+/** @type {() => void} */
+export function openLog() {
+  for (const [level, message] of waiting ?? []) host.log(level, message);
+  waiting = undefined;
+}
 
 /**
  * Writes a line to the call's log.
@@ -12,7 +24,8 @@ import { asking } from "./errors.js";
  * @returns {void}
  */
 export function log(message, level = "info") {
-  host.log(level, String(message));
+  if (waiting) waiting.push([level, String(message)]);
+  else host.log(level, String(message));
 }
 
 /**

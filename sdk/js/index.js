@@ -1,4 +1,5 @@
-// Write a Tenon policy in JavaScript: export the five members of `definePolicy({ ... })`.
+// Write a Tenon policy in JavaScript: export the members of `definePolicy({ ... })`.
+/// <reference path="./console.d.ts" />
 /// <reference path="./wit.d.ts" />
 
 export { definePolicy } from "./define.js";

@@ -49,6 +49,8 @@ export interface Policy<Settings extends Record<string, Setting>> {
   consolidation?(request: ConsolidationRequest<ConfigOf<Settings>>): Verdict;
   /** Gives every offering's price per hour, in order. Only platform policies are asked. */
   pricing?(request: PricingRequest<ConfigOf<Settings>>): number[];
+  /** States the limits that Tenon is to keep for the governed pods of a namespace. */
+  limits?(request: LimitsRequest<ConfigOf<Settings>>): Limits;
 }
 
 /** Pods that a policy cannot tell apart. A field not listed in `reads` is empty or zero. */
@@ -63,7 +65,30 @@ export interface Workload {
   priority: number;
   /** The pods concerned; none in the instances hook. */
   pods: Pod[];
+  /** Needs `replicas` in `reads`. */
+  replicas: Replicas;
+  /** When policies stop holding the pods' node. Only in `maintenance`, with `deadline` in `reads`. */
+  deadline?: Date;
+  /** Absent unless the node has drifted. Only in `maintenance`, with `drift` in `reads`. */
+  drift?: Drift;
   extra: Pairs;
+}
+
+/** The pods of a workload's owner. */
+export interface Replicas {
+  /** Pending ones included. */
+  total: number;
+  ready: number;
+  /** Whether they are of several revisions. */
+  rollingOut: boolean;
+}
+
+/** Why a node is to be replaced. */
+export interface Drift {
+  /** Such as `Image` or `NodePool`. `wit/policy.wit` lists them all. */
+  cause: string;
+  /** The image that would replace the node's, if that is another one. */
+  image?: { id: string; createdAt?: Date };
 }
 
 export interface Pod {
@@ -71,6 +96,8 @@ export interface Pod {
   workload: Workload;
   node: string;
   startedAt?: Date;
+  /** The node that a consolidation would move the pod to. A new one has no name. */
+  destination?: Node;
   extra: Pairs;
 }
 
@@ -144,6 +171,8 @@ export interface Eviction {
 
 export interface InstancesRequest<Config> {
   config: Config;
+  /** The entries of the policy's `dataFrom` ConfigMaps. */
+  data: Pairs;
   workloads: Workload[];
   catalog: Catalog;
   extra: Pairs;
@@ -151,6 +180,8 @@ export interface InstancesRequest<Config> {
 
 export interface MaintenanceRequest<Config> {
   config: Config;
+  /** The entries of the policy's `dataFrom` ConfigMaps. */
+  data: Pairs;
   now: Date;
   /** `Empty`, `Underutilized`, `Drifted`, `Expired` or `Unhealthy`. */
   reason: string;
@@ -161,6 +192,8 @@ export interface MaintenanceRequest<Config> {
 
 export interface ConsolidationRequest<Config> {
   config: Config;
+  /** The entries of the policy's `dataFrom` ConfigMaps. */
+  data: Pairs;
   now: Date;
   removed: Node[];
   added: Node[];
@@ -175,14 +208,33 @@ export interface ConsolidationRequest<Config> {
 
 export interface PricingRequest<Config> {
   config: Config;
+  /** The entries of the policy's `dataFrom` ConfigMaps. */
+  data: Pairs;
   catalog: Catalog;
   extra: Pairs;
+}
+
+export interface LimitsRequest<Config> {
+  config: Config;
+  /** The entries of the policy's `dataFrom` ConfigMaps. */
+  data: Pairs;
+  namespace: string;
+  extra: Pairs;
+}
+
+export interface Limits {
+  /** The most pods to evict in any hour, for all reasons together. */
+  evictionsPerHour?: number;
 }
 
 export interface Selection {
   /** The ids of the offerings to keep, the most preferred tier first. The rest are refused. */
   tiers: number[][];
   reason?: string;
+  /** One number above zero for each offering. Twice the score is worth twice the price. */
+  scores?: number[];
+  /** In place of `scores`, and cheaper: one for each of the catalog's `instanceTypes`. */
+  typeScores?: number[];
 }
 
 export interface Permission {

@@ -1,6 +1,6 @@
 // The WIT package as the JavaScript engine presents it. Only the SDK uses these types.
 
-declare module "tenon:policy/host@1.0.0" {
+declare module "tenon:policy/host@1.1.0" {
   type CivilTime = import("./types.js").CivilTime & { extra: Wit.Pairs };
   const host: {
     log(level: string, message: string): void;
@@ -58,6 +58,12 @@ declare namespace Wit {
   interface PricingRequest {
     config: string;
     catalog: Catalog;
+    extra: Pairs;
+  }
+
+  interface LimitsRequest {
+    config: string;
+    namespace: string;
     extra: Pairs;
   }
 

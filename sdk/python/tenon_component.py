@@ -9,13 +9,13 @@ from typing import Any
 from componentize_py_types import Err
 from policy import policy as authored
 from wit_world import exports
-from wit_world.exports import consolidation, instances, maintenance, metadata, pricing
+from wit_world.exports import consolidation, instances, limits, maintenance, metadata, pricing
 from wit_world.imports import types
 
 import tenon
 
 _policy: tenon.Policy[Any] = authored
-_HOOKS = ("instances", "maintenance", "consolidation", "pricing")
+_HOOKS = ("instances", "maintenance", "consolidation", "pricing", "limits")
 
 
 class Metadata(exports.Metadata):
@@ -51,11 +51,8 @@ class Instances(exports.Instances):
                 catalog=tenon.Catalog(request.catalog),
                 extra=dict(request.extra),
             )
-            answers = [_policy.functions["instances"](question, w) for w in question.workloads]
-            return [
-                instances.Selection([_ids(tier) for tier in answer.tiers], str(answer.reason), [])
-                for answer in answers
-            ]
+            choose = _policy.functions["instances"]
+            return [_selection(choose(question, workload)) for workload in question.workloads]
 
 
 class Maintenance(exports.Maintenance):
@@ -113,6 +110,18 @@ class Pricing(exports.Pricing):
             return pricing.Prices(list(map(float, _policy.functions["pricing"](question))), [])
 
 
+class Limits(exports.Limits):
+    def state_limits(self, request: limits.LimitsRequest) -> list[limits.Limit]:
+        with _ErrorResult():
+            question = tenon.LimitsRequest(
+                config=_policy.settings.parse(request.config),
+                namespace=request.namespace,
+                extra=dict(request.extra),
+            )
+            most = _policy.functions["limits"](question).evictions_per_hour
+            return [] if most is None else [limits.Limit("evictions-per-hour", float(most), [])]
+
+
 class _ErrorResult:
     """Turns an exception into the WIT's error result; left alone, it would be a bare trap.
 
@@ -134,6 +143,18 @@ class _ErrorResult:
             if frame.f_globals["__name__"] == "policy":
                 message = f"{type(error).__name__}: {error} (policy.py:{line})"
         raise Err(message)
+
+
+def _selection(answer: tenon.Selection) -> instances.Selection:
+    scored = ("scores", answer.scores), ("type-scores", answer.type_scores)
+    extra = [(key, _decimals(scores)) for key, scores in scored if scores is not None]
+    return instances.Selection([_ids(tier) for tier in answer.tiers], str(answer.reason), extra)
+
+
+def _decimals(scores: Iterable[float]) -> str:
+    """One format for all of them, with few digits, costs far less fuel than `str` of each."""
+    numbers = tuple(scores)
+    return ("%.7g," * len(numbers) % numbers)[:-1]
 
 
 def _ids(tier: Iterable[object]) -> list[Any]:

@@ -7,6 +7,8 @@ from tenon.hooks import (
     Config,
     ConsolidationRequest,
     InstancesRequest,
+    Limits,
+    LimitsRequest,
     MaintenanceRequest,
     Permission,
     PricingRequest,
@@ -23,6 +25,7 @@ Instances = Callable[[InstancesRequest[Config], Workload], Selection]
 Maintenance = Callable[[MaintenanceRequest[Config], Workload], Permission]
 Consolidation = Callable[[ConsolidationRequest[Config]], Verdict]
 Pricing = Callable[[PricingRequest[Config]], Iterable[float]]
+StateLimits = Callable[[LimitsRequest[Config]], Limits]
 
 
 class Policy(Generic[Config]):
@@ -67,6 +70,10 @@ class Policy(Generic[Config]):
     def pricing(self, function: Pricing[Config]) -> Pricing[Config]:
         """Gives every offering's price per hour, in order. Only platform policies are asked."""
         return self._add("pricing", function)
+
+    def limits(self, function: StateLimits[Config]) -> StateLimits[Config]:
+        """States the limits that Tenon is to keep for the governed pods of a namespace."""
+        return self._add("limits", function)
 
     def _add(self, name: str, function: _Hook) -> _Hook:
         if name in self.functions:

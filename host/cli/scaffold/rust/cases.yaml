@@ -4,6 +4,7 @@ cases:
     instanceTypes: [m5.large, m6i.large, m7g.large]
   expect:
     tiers: [[m7g.large], [m6i.large]]
+    log: choosing among 3 instance types
 
 - name: holds pods during office hours
   config: {timeZone: Europe/Paris}

@@ -1,3 +1,7 @@
+// Sends `println!` and `eprintln!` to the call's log.
+#[macro_use]
+extern crate tenon_sdk;
+
 use serde::Deserialize;
 use tenon_sdk::time::{HOUR, TimeZone};
 use tenon_sdk::{Catalog, Description, Hook, Kind, Maintenance, Permission, Policy, Result, Selection, Workload};
@@ -22,6 +26,7 @@ impl Policy for Config {
 
     fn instances(&self, _workload: &Workload, catalog: &Catalog) -> Result<Selection> {
         let oldest = self.min_generation.unwrap_or(6);
+        println!("choosing among {} instance types", catalog.instance_types.len());
         let selection = catalog.rank_types(|instance_type| match instance_type.architecture.as_str() {
             _ if instance_type.generation < oldest => None,
             "arm64" => Some(1),

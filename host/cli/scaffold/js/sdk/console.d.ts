@@ -1,0 +1,1 @@
+../../../../../sdk/js/console.d.ts
