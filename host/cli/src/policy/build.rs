@@ -45,7 +45,13 @@ const TOOLCHAINS: [Toolchain; 5] = [
         install: "install Go",
         finish: wrap_go_output,
     },
-    Toolchain { marker: "Makefile", command: "make", environment: &[], install: "install make", finish: |_, _| Ok(()) },
+    Toolchain {
+        marker: "Makefile",
+        command: "make",
+        environment: &[],
+        install: "install make, Zig (`pip install ziglang==0.17.1`) and wit-bindgen (`cargo install --locked wit-bindgen-cli@0.63.0`)",
+        finish: |_, _| Ok(()),
+    },
 ];
 
 /// Makes the project's `policy.wasm`.
