@@ -1,5 +1,7 @@
 //! Yearly days, as a calendar would describe them.
 
+use std::ops::RangeInclusive;
+
 use serde::Deserialize;
 use tenon_sdk::Result;
 use tenon_sdk::time::{Date, Weekday};
@@ -13,9 +15,12 @@ pub struct Holiday {
     pub text: String,
     anchor: Anchor,
     days_after: i16,
+    /// The anchor counts only on these days.
+    within: Option<RangeInclusive<Date>>,
 }
 
-enum Anchor {
+#[derive(Clone, Copy)]
+pub enum Anchor {
     Fixed { month: u8, day: u8 },
     Nth { nth: u8, weekday: Weekday, month: u8 },
     Last { weekday: Weekday, month: u8 },
@@ -23,15 +28,25 @@ enum Anchor {
 }
 
 impl Holiday {
+    pub fn new(text: String, anchor: Anchor, days_after: i16, within: RangeInclusive<Date>) -> Self {
+        Self { text, anchor, days_after, within: Some(within) }
+    }
+
     pub fn falls_on(&self, date: Date) -> bool {
         let date = date + -i64::from(self.days_after);
+        self.within.as_ref().is_none_or(|within| within.contains(&date)) && self.anchor.falls_on(date)
+    }
+}
+
+impl Anchor {
+    pub fn falls_on(self, date: Date) -> bool {
         let (year, this_month, this_day) = date.year_month_day();
         let is = |weekday, month| date.weekday() == weekday && this_month == month;
-        match self.anchor {
-            Anchor::Fixed { month, day } => (this_month, this_day) == (month, day),
-            Anchor::Nth { nth, weekday, month } => is(weekday, month) && this_day.div_ceil(7) == nth,
-            Anchor::Last { weekday, month } => is(weekday, month) && (date + 7).year_month_day().1 != month,
-            Anchor::Easter => (this_month, this_day) == easter(year),
+        match self {
+            Self::Fixed { month, day } => (this_month, this_day) == (month, day),
+            Self::Nth { nth, weekday, month } => is(weekday, month) && this_day.div_ceil(7) == nth,
+            Self::Last { weekday, month } => is(weekday, month) && (date + 7).year_month_day().1 != month,
+            Self::Easter => (this_month, this_day) == easter(year),
         }
     }
 }
@@ -75,7 +90,7 @@ impl TryFrom<String> for Holiday {
 
     fn try_from(text: String) -> Result<Self> {
         match parse(&text.to_ascii_lowercase()) {
-            Some((anchor, days_after)) => Ok(Self { text, anchor, days_after }),
+            Some((anchor, days_after)) => Ok(Self { text, anchor, days_after, within: None }),
             None => Err(format!("cannot read `{text}`; write December 25, last Monday of May or Easter - 2")),
         }
     }
