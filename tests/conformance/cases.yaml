@@ -1,12 +1,5 @@
 # Every language's conformance policy passes these cases. README.md specifies the policy.
 cases:
-- name: accepts a setting of every kind
-  config: {deny: [t], minGeneration: 5, timeZone: Asia/Tokyo, minSavings: 0.5, fees: {spot: 1}, echo: true}
-  instances:
-    instanceTypes: [m5.large]
-  expect:
-    keeps: [m5.large]
-
 - name: refuses an unknown setting
   config: {minGenration: 6}
   expect:
@@ -33,6 +26,13 @@ cases:
   expect:
     tiers: [[m5.large, t3.large]]
     reason: kept 2 of 2 offerings
+
+- name: accepts a setting of every kind
+  config: {deny: [t], minGeneration: 5, timeZone: Asia/Tokyo, minSavings: 0.5, fees: {spot: 1}, echo: true}
+  instances:
+    instanceTypes: [m5.large]
+  expect:
+    keeps: [m5.large]
 
 - name: filters by prefix and generation
   config: {deny: [c6, m7g.], minGeneration: 6}

@@ -1,12 +1,13 @@
 //! Every language gives the same answers, and a new project in it works as it is made.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tenon_model::{Objection, Policies, PoolSelections};
 use tenon_tests::binary::{finish, repository};
 
-use super::support::cli::{assert_passes, inspect, launched_type, policy, tenon, text};
+use super::support::cli::{assert_fails, assert_passes, inspect, launched_type, policy, tenon, text};
 use super::support::objects::*;
 use super::support::scene::{NOW, Scene};
 use super::support::{assert_has, guests};
@@ -52,21 +53,38 @@ fn description(module: &Path) -> Value {
 fn conforms(language: &str) {
     let module = guests::built(&format!("tests/conformance/{language}"));
     assert_passes(text(&module), Path::new("tests/conformance/cases.yaml"));
+    assert_passes(text(&module), Path::new("tests/conformance/cases-1.1.yaml"));
+    if language == "python" {
+        assert_passes(text(&module), &slips("python.yaml"));
+    }
 
     let reference = repository().join("tests/guests/released/1.0.0.wasm");
-    assert_eq!(description(&module), description(&reference));
+    let mut described = description(&reference);
+    for (list, added) in [("hooks", "limits"), ("reads", "replicas"), ("reads", "deadline"), ("reads", "drift")] {
+        described[list].as_array_mut().unwrap().push(added.into());
+    }
+    assert_eq!(description(&module), described);
     let (given, expected) = (answers(&module), answers(&reference));
     assert_eq!(given.objections, expected.objections);
     assert!(given == expected, "the selections or the prices differ from the released guest's");
 }
 
+fn slips(file: &str) -> PathBuf {
+    repository().join("tests/conformance/slips").join(file)
+}
+
+fn new_project(outside: &Path, language: &str) -> PathBuf {
+    let project = outside.join("My Policy");
+    policy(&["new", text(&project), "--lang", language]).success();
+    project
+}
+
 fn new_project_works(language: &str) {
     let outside = tempfile::tempdir().unwrap();
-    let project = outside.path().join("My Policy");
-    policy(&["new", text(&project), "--lang", language]).success();
+    let project = new_project(outside.path(), language);
     if language == "rust" {
         // The same versions as the other Rust guests, whose compiled dependencies it then shares.
-        std::fs::copy(repository().join("policies/Cargo.lock"), project.join("Cargo.lock")).unwrap();
+        fs::copy(repository().join("policies/Cargo.lock"), project.join("Cargo.lock")).unwrap();
     }
     guests::build(&project);
     assert_has(&policy(&["test", text(&project)]).success(), "4 passed, 0 failed");
@@ -75,6 +93,47 @@ fn new_project_works(language: &str) {
     let manifests = list(&[pool("default", &["t3.large", "m6i.large"]), web("default")]);
     let planned = finish(tenon().args(["plan", "-o", "json", "-f", "-"]).arg(project.join("policy.yaml")), &manifests);
     assert_eq!(launched_type(planned), "m6i.large", "t3 is cheaper, but too old for the project's policy");
+}
+
+#[test]
+fn typescript_takes_packages_and_a_console_and_explains_slips() {
+    let outside = tempfile::tempdir().unwrap();
+    let project = new_project(outside.path(), "js");
+    fs::remove_file(project.join("policy.js")).unwrap();
+    fs::copy(slips("policy.ts"), project.join("policy.ts")).unwrap();
+    fs::create_dir_all(project.join("node_modules/greeter")).unwrap();
+    fs::copy(slips("greeter.js"), project.join("node_modules/greeter/index.js")).unwrap();
+    assert_passes(text(&guests::build(&project)), &slips("js.yaml"));
+    assert_wit_is_intact(&project);
+}
+
+#[test]
+fn javascript_that_needs_the_system_does_not_build() {
+    let outside = tempfile::tempdir().unwrap();
+    let project = new_project(outside.path(), "js");
+    fs::write(project.join("policy.js"), "export { readFileSync } from 'node:fs';").unwrap();
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    let folders = [repository().join(".tools/bin")].into_iter().chain(std::env::split_paths(&inherited));
+    let path = std::env::join_paths(folders).unwrap();
+    let built = finish(tenon().env("PATH", path).args(["policy", "build"]).arg(&project), "");
+    assert_fails(&built, 1, "which a policy cannot have");
+    assert_wit_is_intact(&project);
+}
+
+fn assert_wit_is_intact(project: &Path) {
+    let read = |root: &Path| fs::read_to_string(root.join("wit/policy.wit")).unwrap();
+    assert_eq!(read(project), read(repository()));
+    assert_eq!(project.join("wit").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn printf_and_assert_reach_the_log_in_c() {
+    let outside = tempfile::tempdir().unwrap();
+    let project = new_project(outside.path(), "c");
+    let (source, place) = (project.join("policy.c"), "host_civil_time_t local;");
+    let added = format!(r#"printf("zone %.*s\n", TEXT(zone)); assert(zone.len == 0); {place}"#);
+    fs::write(&source, fs::read_to_string(&source).unwrap().replace(place, &added)).unwrap();
+    assert_passes(text(&guests::build(&project)), &slips("c.yaml"));
 }
 
 macro_rules! for_languages {
@@ -86,4 +145,4 @@ macro_rules! for_languages {
 }
 
 for_languages!(conforms: rust python js go c);
-for_languages!(new_project_works: rust python js go);
+for_languages!(new_project_works: rust python js go c);

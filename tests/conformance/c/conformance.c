@@ -4,6 +4,7 @@
 // freed: every call has a fresh instance.
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "config.h"
 #include "echo.h"
@@ -11,8 +12,6 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static const char *const HOOKS[] = {"instances", "maintenance", "consolidation", "pricing"};
-static const char *const READS[] = {"namespace", "labels/arch", "annotations", "requests", "priority"};
 static const struct {
   const char *name, *kind, *description;
 } SETTINGS[] = {
@@ -25,12 +24,6 @@ static const struct {
     {"fail", "string", "Make every hook fail: error or panic."},
 };
 
-static policy_list_string_t strings(const char *const *items, size_t count) {
-  policy_list_string_t list = {calloc(count, sizeof *list.ptr), count};
-  for (size_t i = 0; i < count; i++) policy_string_dup(&list.ptr[i], items[i]);
-  return list;
-}
-
 void exports_metadata_describe(exports_metadata_description_t *description) {
   exports_metadata_setting_t *settings = calloc(COUNT(SETTINGS), sizeof *settings);
   for (size_t i = 0; i < COUNT(SETTINGS); i++) {
@@ -42,9 +35,10 @@ void exports_metadata_describe(exports_metadata_description_t *description) {
       .name = format("conformance"),
       .version = format("1.0.0"),
       .summary = format("Exercises the whole policy interface."),
-      .hooks = strings(HOOKS, COUNT(HOOKS)),
+      .hooks = strings("instances", "maintenance", "consolidation", "pricing", "limits", NULL),
       .settings = {settings, COUNT(SETTINGS)},
-      .reads = strings(READS, COUNT(READS)),
+      .reads = strings("namespace", "labels/arch", "annotations", "requests", "priority", "replicas", "deadline",
+                       "drift", NULL),
   };
 }
 
@@ -61,7 +55,7 @@ bool exports_metadata_validate(policy_string_t *json, policy_string_t *error) {
   return false;
 }
 
-static bool begin(policy_string_t json, config_t *config, policy_string_t *error) {
+static bool begin(policy_string_t json, tenon_pairs_t extra, config_t *config, policy_string_t *error) {
   if (!parse_config(json, config, error)) return false;
   if (equals(config->fail, "panic")) {
     // A trap carries no message, so it goes to the log first.
@@ -72,6 +66,7 @@ static bool begin(policy_string_t json, config_t *config, policy_string_t *error
     *error = format("failed on request");
     return false;
   }
+  if (config->echo) echo_data(extra);
   return true;
 }
 
@@ -110,10 +105,22 @@ static policy_list_list_u32_t tiers_for(const tenon_workload_t *workload, const 
   return tiers;
 }
 
+static tenon_pairs_t scores_for(const char *scope, const tenon_catalog_t *catalog) {
+  bool by_type = scope && strcmp(scope, "types") == 0;
+  if (!by_type && !(scope && strcmp(scope, "offerings") == 0)) return (tenon_pairs_t){0};
+  size_t count = by_type ? catalog->instance_types.len : catalog->offering_types.len;
+  double *scores = malloc(count * sizeof *scores);
+  for (size_t i = 0; i < count; i++) {
+    const tenon_instance_type_t *type = &catalog->instance_types.ptr[by_type ? i : catalog->offering_types.ptr[i]];
+    scores[i] = type->cpu_millis / 1000.0 + (by_type ? 0 : catalog->offering_prices.ptr[i]);
+  }
+  return scored(by_type ? "type-scores" : "scores", scores, count);
+}
+
 bool exports_instances_select_instances(exports_instances_instances_request_t *request,
                                         exports_instances_list_selection_t *selections, policy_string_t *error) {
   config_t config;
-  if (!begin(request->config, &config, error)) return false;
+  if (!begin(request->config, request->extra, &config, error)) return false;
   if (config.echo) {
     echo_catalog(&request->catalog);
     echo_workloads(request->workloads.ptr, request->workloads.len);
@@ -127,6 +134,7 @@ bool exports_instances_select_instances(exports_instances_instances_request_t *r
   for (size_t i = 0; i < selections->len; i++) {
     selections->ptr[i].tiers = tiers_for(&request->workloads.ptr[i], &request->catalog, kept);
     selections->ptr[i].reason = format("%.*s", TEXT(reason));
+    selections->ptr[i].extra = scores_for(lookup(request->extra, "data/score"), &request->catalog);
   }
   return true;
 }
@@ -160,7 +168,7 @@ static bool permit(config_t *config, const exports_maintenance_maintenance_reque
 bool exports_maintenance_check_maintenance(exports_maintenance_maintenance_request_t *request,
                                            exports_maintenance_list_permission_t *permissions, policy_string_t *error) {
   config_t config;
-  if (!begin(request->config, &config, error)) return false;
+  if (!begin(request->config, request->extra, &config, error)) return false;
   if (config.echo) {
     echo_workloads(request->workloads.ptr, request->workloads.len);
     echo_pods(request->pods.ptr, request->pods.len, request->workloads.ptr);
@@ -191,7 +199,7 @@ static exports_consolidation_verdict_t review(const config_t *config,
 bool exports_consolidation_review_consolidation(exports_consolidation_consolidation_request_t *request,
                                                 exports_consolidation_verdict_t *verdict, policy_string_t *error) {
   config_t config;
-  if (!begin(request->config, &config, error)) return false;
+  if (!begin(request->config, request->extra, &config, error)) return false;
   if (config.echo) {
     echo_workloads(request->workloads.ptr, request->workloads.len);
     echo_pods(request->pods.ptr, request->pods.len, request->workloads.ptr);
@@ -212,7 +220,7 @@ static double fee_for(const config_t *config, policy_string_t capacity_type) {
 bool exports_pricing_set_prices(exports_pricing_pricing_request_t *request, exports_pricing_prices_t *prices,
                                 policy_string_t *error) {
   config_t config;
-  if (!begin(request->config, &config, error)) return false;
+  if (!begin(request->config, request->extra, &config, error)) return false;
   const tenon_catalog_t *catalog = &request->catalog;
   if (config.echo) echo_catalog(catalog);
   // The request's list is on the heap and is ours, so it can be the answer.
@@ -220,5 +228,15 @@ bool exports_pricing_set_prices(exports_pricing_pricing_request_t *request, expo
   for (size_t i = 0; i < prices->per_hour.len; i++) {
     prices->per_hour.ptr[i] += fee_for(&config, catalog->capacity_types.ptr[catalog->offering_capacity_types.ptr[i]]);
   }
+  return true;
+}
+
+bool exports_limits_state_limits(exports_limits_limits_request_t *request, exports_limits_list_limit_t *limits,
+                                 policy_string_t *error) {
+  config_t config;
+  if (!begin(request->config, request->extra, &config, error)) return false;
+  const char *most = lookup(request->extra, (const char *)format("data/%.*s", TEXT(request->namespace_)).ptr);
+  *limits = (exports_limits_list_limit_t){calloc(1, sizeof *limits->ptr), most ? 1 : 0};
+  if (most) limits->ptr[0] = (exports_limits_limit_t){.name = format("evictions-per-hour"), .value = atof(most)};
   return true;
 }

@@ -1,5 +1,7 @@
 #include "echo.h"
 
+#include <stdlib.h>
+
 #include "text.h"
 
 #define ECHO(...) write_log("debug", format(__VA_ARGS__))
@@ -22,6 +24,24 @@ static policy_string_t join_requests(policy_list_tuple2_string_u64_t pairs) {
     joined = format("%.*s%s%.*s=%llu", TEXT(joined), i ? "," : "", TEXT(pairs.ptr[i].f0), pairs.ptr[i].f1);
   }
   return joined;
+}
+
+static const char *fact(tenon_pairs_t extra, const char *key) {
+  const char *value = lookup(extra, key);
+  return value ? value : "-";
+}
+
+void echo_data(tenon_pairs_t extra) {
+  policy_string_t prefix = format("data/");
+  tenon_pairs_t data = {calloc(extra.len, sizeof *data.ptr), 0};
+  for (size_t i = 0; i < extra.len; i++) {
+    policy_string_t key = extra.ptr[i].f0;
+    if (!starts_with(key, prefix)) continue;
+    data.ptr[data.len].f0 = (policy_string_t){key.ptr + prefix.len, key.len - prefix.len};
+    data.ptr[data.len++].f1 = extra.ptr[i].f1;
+  }
+  policy_string_t joined = join_pairs(data);
+  ECHO("data [%.*s]", TEXT(joined));
 }
 
 void echo_catalog(const tenon_catalog_t *catalog) {
@@ -48,6 +68,9 @@ void echo_workloads(const tenon_workload_t *workloads, size_t count) {
     policy_string_t requests = join_requests(w->requests);
     ECHO("workload %.*s [%.*s] [%.*s] [%.*s] [%.*s] %d", TEXT(w->namespace_), TEXT(w->owner), TEXT(labels),
          TEXT(annotations), TEXT(requests), w->priority);
+    ECHO("facts %.*s %s %s %s %s %s %s %s", TEXT(w->namespace_), fact(w->extra, "replicas"),
+         fact(w->extra, "ready-replicas"), fact(w->extra, "rolling-out"), fact(w->extra, "deadline"),
+         fact(w->extra, "drift-cause"), fact(w->extra, "drift-image-id"), fact(w->extra, "drift-image-created-at"));
   }
 }
 
@@ -57,6 +80,11 @@ void echo_pods(const tenon_pod_t *pods, size_t count, const tenon_workload_t *wo
     policy_string_t started = seconds(pod->started_at.is_some, pod->started_at.val);
     ECHO("pod %.*s %.*s %.*s %.*s", TEXT(pod->name), TEXT(workloads[pod->workload].namespace_), TEXT(pod->node),
          TEXT(started));
+    if (!lookup(pod->extra, "destination-name")) continue;
+    ECHO("%.*s to %s %s %s %s %s %lld -", TEXT(pod->name), fact(pod->extra, "destination-name"),
+         fact(pod->extra, "destination-pool"), fact(pod->extra, "destination-instance-type"),
+         fact(pod->extra, "destination-zone"), fact(pod->extra, "destination-capacity-type"),
+         micros(atof(fact(pod->extra, "destination-price-per-hour"))));
   }
 }
 

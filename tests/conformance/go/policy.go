@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,12 +30,13 @@ func init() {
 		Version:       "1.0.0",
 		Summary:       "Exercises the whole policy interface.",
 		Defaults:      config{TimeZone: "UTC"},
-		Reads:         []string{"namespace", "labels/arch", "annotations", "requests", "priority"},
+		Reads:         []string{"namespace", "labels/arch", "annotations", "requests", "priority", "replicas", "deadline", "drift"},
 		Validate:      validate,
 		Instances:     instances,
 		Maintenance:   maintenance,
 		Consolidation: consolidation,
 		Pricing:       pricing,
+		Limits:        limits,
 	})
 }
 
@@ -56,7 +58,7 @@ var filtered *tenon.Selection
 func instances(c config, request *tenon.InstancesRequest, w *tenon.Workload) (tenon.Selection, error) {
 	catalog := request.Catalog
 	if filtered == nil {
-		if err := begin(c, catalog, request.Workloads...); err != nil {
+		if err := begin(c, request.Data, catalog, request.Workloads...); err != nil {
 			return tenon.Selection{}, err
 		}
 		kept := catalog.WhereType(func(t *tenon.InstanceType) bool {
@@ -66,6 +68,16 @@ func instances(c config, request *tenon.InstancesRequest, w *tenon.Workload) (te
 		reason := fmt.Sprintf("kept %d of %d offerings", len(kept), catalog.Len())
 		tenon.Logf(tenon.Info, "%s", reason)
 		filtered = &tenon.Selection{Tiers: []tenon.Tier{kept}, Reason: reason}
+		switch request.Data["score"] {
+		case "types":
+			for _, t := range catalog.InstanceTypes {
+				filtered.TypeScores = append(filtered.TypeScores, float64(t.CPUMillis)/1000)
+			}
+		case "offerings":
+			for o := range catalog.Offerings() {
+				filtered.Scores = append(filtered.Scores, float64(o.Type.CPUMillis)/1000+o.Price)
+			}
+		}
 	}
 	arch, prefers := w.Labels["arch"]
 	if !prefers {
@@ -77,11 +89,13 @@ func instances(c config, request *tenon.InstancesRequest, w *tenon.Workload) (te
 			return kept && (o.Type.Architecture == arch) == preferred
 		})
 	}
-	return tenon.Selection{Tiers: []tenon.Tier{tier(true), tier(false)}, Reason: filtered.Reason}, nil
+	split := *filtered
+	split.Tiers = []tenon.Tier{tier(true), tier(false)}
+	return split, nil
 }
 
 func maintenance(c config, request *tenon.MaintenanceRequest, w *tenon.Workload) (tenon.Permission, error) {
-	if err := begin(c, nil, w); err != nil {
+	if err := begin(c, request.Data, nil, w); err != nil {
 		return tenon.Permission{}, err
 	}
 	if request.Reason == "Unhealthy" {
@@ -106,7 +120,7 @@ func maintenance(c config, request *tenon.MaintenanceRequest, w *tenon.Workload)
 }
 
 func consolidation(c config, request *tenon.ConsolidationRequest) (tenon.Verdict, error) {
-	if err := begin(c, nil, request.Workloads...); err != nil {
+	if err := begin(c, request.Data, nil, request.Workloads...); err != nil {
 		return tenon.Verdict{}, err
 	}
 	if c.Echo {
@@ -126,7 +140,7 @@ func consolidation(c config, request *tenon.ConsolidationRequest) (tenon.Verdict
 }
 
 func pricing(c config, request *tenon.PricingRequest) ([]float64, error) {
-	if err := begin(c, request.Catalog); err != nil {
+	if err := begin(c, request.Data, request.Catalog); err != nil {
 		return nil, err
 	}
 	var prices []float64
@@ -136,7 +150,19 @@ func pricing(c config, request *tenon.PricingRequest) ([]float64, error) {
 	return prices, nil
 }
 
-func begin(c config, catalog *tenon.Catalog, workloads ...*tenon.Workload) error {
+func limits(c config, request *tenon.LimitsRequest) ([]tenon.Limit, error) {
+	if err := begin(c, request.Data, nil); err != nil {
+		return nil, err
+	}
+	text, limited := request.Data[request.Namespace]
+	if !limited {
+		return nil, nil
+	}
+	most, err := strconv.Atoi(text)
+	return []tenon.Limit{tenon.EvictionsPerHour(most)}, err
+}
+
+func begin(c config, data map[string]string, catalog *tenon.Catalog, workloads ...*tenon.Workload) error {
 	switch {
 	case c.Fail == "error":
 		return errors.New("failed on request")
@@ -147,13 +173,30 @@ func begin(c config, catalog *tenon.Catalog, workloads ...*tenon.Workload) error
 	case catalog != nil:
 		echoCatalog(catalog)
 	}
+	echo("data", pairs(data))
 	for _, w := range workloads {
 		echo("workload", w.Namespace, "["+w.Owner+"]", pairs(w.Labels), pairs(w.Annotations), pairs(w.Requests), w.Priority)
+		echoFacts(w)
 		for _, pod := range w.Pods {
 			echo("pod", pod.Name, pod.Workload.Namespace, pod.Node, seconds(pod.StartedAt))
+			if pod.Destination != nil {
+				echoNodes(pod.Name+" to", []tenon.Node{*pod.Destination})
+			}
 		}
 	}
 	return nil
+}
+
+func echoFacts(w *tenon.Workload) {
+	cause, image := "-", tenon.Image{ID: "-"}
+	if w.Drift != nil {
+		cause = w.Drift.Cause
+		if w.Drift.Image != nil {
+			image = *w.Drift.Image
+		}
+	}
+	r := w.Replicas
+	echo("facts", w.Namespace, r.Total, r.Ready, r.RollingOut, seconds(w.Deadline), cause, image.ID, seconds(image.CreatedAt))
 }
 
 func echoCatalog(catalog *tenon.Catalog) {

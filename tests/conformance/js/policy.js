@@ -30,7 +30,7 @@ export const { metadata, instances, maintenance, consolidation, pricing } = defi
     echo: { kind: "boolean", default: false, description: "Log every field of the request." },
     fail: { kind: "string", description: "Make every hook fail: error or panic." },
   },
-  reads: ["namespace", "labels/arch", "annotations", "requests", "priority"],
+  reads: ["namespace", "labels/arch", "annotations", "requests", "priority", "replicas", "deadline", "drift"],
 
   validate({ minGeneration, timeZone }) {
     if (minGeneration < 0) throw new PolicyError("minGeneration: must not be negative");
@@ -41,14 +41,16 @@ export const { metadata, instances, maintenance, consolidation, pricing } = defi
     }
   },
 
-  instances({ config, catalog, workloads }, { labels }) {
+  instances({ config, data, catalog, workloads }, { labels }) {
     if (!filtered) {
-      begin(config, workloads, catalog);
+      begin(config, data, workloads, catalog);
       const kept = catalog.whereType(
         ({ name, generation }) =>
           generation >= config.minGeneration && !config.deny.some((prefix) => name.startsWith(prefix)),
       );
       filtered = { tiers: [kept], reason: `kept ${kept.length} of ${catalog.size} offerings` };
+      if (data.score === "types") filtered.typeScores = catalog.instanceTypes.map((type) => type.cpuMillis / 1000);
+      if (data.score === "offerings") filtered.scores = catalog.offerings.map((o) => o.type.cpuMillis / 1000 + o.price);
       log(filtered.reason);
     }
     if (labels.arch === undefined) return filtered;
@@ -57,8 +59,8 @@ export const { metadata, instances, maintenance, consolidation, pricing } = defi
     return { ...filtered, tiers: [kept.filter((id) => preferred.has(id)), kept.filter((id) => !preferred.has(id))] };
   },
 
-  maintenance({ config, now, reason }, workload) {
-    begin(config, [workload]);
+  maintenance({ config, data, now, reason }, workload) {
+    begin(config, data, [workload]);
     if (reason === "Unhealthy") return { allow: true, reason: "unhealthy" };
     const waiting = workload.pods.find((pod) => !pod.startedAt);
     if (waiting) return { allow: false, reason: `${waiting.name} has not started` };
@@ -68,8 +70,8 @@ export const { metadata, instances, maintenance, consolidation, pricing } = defi
     return { allow: false, until, reason: clock(local) };
   },
 
-  consolidation({ config, now, removed, added, savingsPerHour, workloads, pods, recentEvictions }) {
-    begin(config, workloads);
+  consolidation({ config, data, now, removed, added, savingsPerHour, workloads, pods, recentEvictions }) {
+    begin(config, data, workloads);
     if (config.echo) {
       for (const node of removed) echoNode("removed", node);
       for (const node of added) echoNode("added", node);
@@ -82,22 +84,38 @@ export const { metadata, instances, maintenance, consolidation, pricing } = defi
     return { approve: true, reason: `moves ${pods.length} pods` };
   },
 
-  pricing({ config, catalog }) {
-    begin(config, [], catalog);
+  pricing({ config, data, catalog }) {
+    begin(config, data, [], catalog);
     return catalog.offerings.map(({ price, capacityType }) => price + (config.fees[capacityType] ?? 0));
+  },
+
+  limits({ config, data, namespace }) {
+    begin(config, data, []);
+    return namespace in data ? { evictionsPerHour: Number(data[namespace]) } : {};
   },
 });
 
-/** @type {(config: { fail?: string, echo: boolean }, workloads: Workload[], catalog?: Catalog) => void} */
-const begin = (config, workloads, catalog) => {
+/** @type {(config: { fail?: string, echo: boolean }, data: Pairs, workloads: Workload[], catalog?: Catalog) => void} */
+const begin = (config, data, workloads, catalog) => {
   if (config.fail === "error") throw new PolicyError("failed on request");
   if (config.fail === "panic") throw new Error("panicked on request");
   if (!config.echo) return;
+  echo("data", pairs(data));
   if (catalog) echoCatalog(catalog);
   for (const w of workloads) {
     echo("workload", w.namespace, `[${w.owner}]`, pairs(w.labels), pairs(w.annotations), pairs(w.requests), w.priority);
-    for (const pod of w.pods) echo("pod", pod.name, pod.workload.namespace, pod.node, seconds(pod.startedAt));
+    echoFacts(w);
+    for (const pod of w.pods) {
+      echo("pod", pod.name, pod.workload.namespace, pod.node, seconds(pod.startedAt));
+      if (pod.destination) echoNode(`${pod.name} to`, pod.destination);
+    }
   }
+};
+
+/** @type {(workload: Workload) => void} */
+const echoFacts = ({ namespace, replicas, deadline, drift }) => {
+  const cause = [drift?.cause ?? "-", drift?.image?.id ?? "-", seconds(drift?.image?.createdAt)];
+  echo("facts", namespace, replicas.total, replicas.ready, replicas.rollingOut, seconds(deadline), ...cause);
 };
 
 /** @type {(catalog: Catalog) => void} */
@@ -116,7 +134,7 @@ const echoNode = (role, n) =>
   echo(role, n.name, n.pool, n.instanceType, n.zone, n.capacityType, micros(n.pricePerHour), seconds(n.createdAt));
 
 /** @type {(...words: unknown[]) => void} */
-const echo = (...words) => log(words.join(" "), "debug");
+const echo = (...words) => console.debug(...words);
 
 /** @type {(entries: Pairs<unknown>) => string} */
 const pairs = (entries) => `[${Object.entries(entries).map(([key, value]) => `${key}=${value}`)}]`;

@@ -1,7 +1,7 @@
 """The conformance policy, as specified in ../README.md."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Annotated
@@ -25,12 +25,14 @@ class Config:
     fail: Annotated[str | None, "Make every hook fail: error or panic."] = None
 
 
+FACTS = "replicas", "deadline", "drift"
+
 policy = tenon.Policy(
     name="conformance",
     version="1.0.0",
     summary="Exercises the whole policy interface.",
     config=Config,
-    reads=["namespace", "labels/arch", "annotations", "requests", "priority"],
+    reads=["namespace", "labels/arch", "annotations", "requests", "priority", *FACTS],
 )
 
 
@@ -53,25 +55,32 @@ def instances(request: tenon.InstancesRequest[Config], workload: Workload) -> Se
     preferred = set(request.catalog.where(lambda offering: offering.type.architecture == arch))
     kept = everything.tiers[0]
     tiers = [[i for i in kept if i in preferred], [i for i in kept if i not in preferred]]
-    return Selection(tiers, everything.reason)
+    return replace(everything, tiers=tiers)
 
 
 @cache
 def filtered(request: tenon.InstancesRequest[Config]) -> Selection:
     config, catalog = request.config, request.catalog
-    begin(config, catalog=catalog, workloads=request.workloads)
+    begin(config, request.data, catalog=catalog, workloads=request.workloads)
     deny = tuple(config.deny)
     kept = catalog.where_type(
         lambda t: t.generation >= config.min_generation and not t.name.startswith(deny)
     )
     reason = f"kept {len(kept)} of {len(catalog)} offerings"
     tenon.log(reason)
-    return Selection([kept], reason)
+    selection = Selection([kept], reason)
+    if request.data.get("score") == "types":
+        selection.type_scores = [t.cpu_millis / 1000 for t in catalog.instance_types]
+    if request.data.get("score") == "offerings":
+        selection.scores = [o.type.cpu_millis / 1000 + o.price for o in catalog.offerings]
+    return selection
 
 
 @policy.maintenance
 def maintenance(request: tenon.MaintenanceRequest[Config], workload: Workload) -> Permission:
-    begin(request.config, workloads=[workload])
+    begin(request.config, request.data, workloads=[workload])
+    if "slip" in request.data:
+        return Permission("office hours")  # type: ignore[arg-type]
     if request.reason == "Unhealthy":
         return Permission(True, "unhealthy")
     for pod in workload.pods:
@@ -89,10 +98,12 @@ def maintenance(request: tenon.MaintenanceRequest[Config], workload: Workload) -
 
 @policy.consolidation
 def consolidation(request: tenon.ConsolidationRequest[Config]) -> Verdict:
-    begin(request.config, workloads=request.workloads)
+    begin(request.config, request.data, workloads=request.workloads)
     if request.config.echo:
         echo_nodes("removed", request.removed)
         echo_nodes("added", request.added)
+    if "slip" in request.data:
+        return Verdict("too dear")  # type: ignore[arg-type]
     if request.savings_per_hour < request.config.min_savings:
         return Verdict(False, f"saves only {micros(request.savings_per_hour)}")
     for eviction in request.recent_evictions:
@@ -105,13 +116,23 @@ def consolidation(request: tenon.ConsolidationRequest[Config]) -> Verdict:
 
 @policy.pricing
 def pricing(request: tenon.PricingRequest[Config]) -> list[float]:
-    begin(request.config, catalog=request.catalog)
+    begin(request.config, request.data, catalog=request.catalog)
     fees = request.config.fees
     return [o.price + fees.get(o.capacity_type, 0) for o in request.catalog.offerings]
 
 
+@policy.limits
+def limits(request: tenon.LimitsRequest[Config]) -> tenon.Limits:
+    begin(request.config, request.data)
+    most = request.data.get(request.namespace)
+    return tenon.Limits(evictions_per_hour=None if most is None else int(most))
+
+
 def begin(
-    config: Config, catalog: tenon.Catalog | None = None, workloads: Sequence[Workload] = ()
+    config: Config,
+    data: dict[str, str],
+    catalog: tenon.Catalog | None = None,
+    workloads: Sequence[Workload] = (),
 ) -> None:
     if config.fail == "error":
         raise PolicyError("failed on request")
@@ -119,13 +140,25 @@ def begin(
         raise RuntimeError("panicked on request")
     if not config.echo:
         return
+    echo("data", pairs(data))
     if catalog is not None:
         echo_catalog(catalog)
     for w in workloads:
         maps = pairs(w.labels), pairs(w.annotations), pairs(w.requests)
         echo("workload", w.namespace, f"[{w.owner}]", *maps, w.priority)
+        echo_facts(w)
         for pod in w.pods:
             echo("pod", pod.name, pod.workload.namespace, pod.node, seconds(pod.started_at))
+            if pod.destination:
+                echo_nodes(f"{pod.name} to", [pod.destination])
+
+
+def echo_facts(w: Workload) -> None:
+    replicas = w.replicas.total, w.replicas.ready, str(w.replicas.rolling_out).lower()
+    image = w.drift.image if w.drift else None
+    replacement = (image.id, seconds(image.created_at)) if image else ("-", "-")
+    cause = w.drift.cause if w.drift else "-"
+    echo("facts", w.namespace, *replicas, seconds(w.deadline), cause, *replacement)
 
 
 def echo_catalog(catalog: tenon.Catalog) -> None:

@@ -1,9 +1,14 @@
 //! Logs a request field by field, to show that each one crossed the boundary intact.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use tenon_sdk::time::Timestamp;
-use tenon_sdk::{Catalog, Consolidation, Offering, Pod, Workload, log};
+use tenon_sdk::{Catalog, Consolidation, Node, Offering, Pod, Replicas, Workload, log};
+
+pub fn data(data: &BTreeMap<String, String>) {
+    log::debug(format!("data [{}]", pairs(&Vec::from_iter(data.clone()))));
+}
 
 pub fn catalog(catalog: &Catalog) {
     log::debug(format!("catalog {} {}", catalog.pool, catalog.launcher));
@@ -25,17 +30,32 @@ pub fn workload<'a>(workload: &Workload, pods: impl IntoIterator<Item = &'a Pod>
     let Workload { namespace, owner, labels, annotations, requests, priority, .. } = workload;
     let (labels, annotations, requests) = (pairs(labels), pairs(annotations), pairs(requests));
     log::debug(format!("workload {namespace} [{owner}] [{labels}] [{annotations}] [{requests}] {priority}"));
+    facts(workload);
     for pod in pods {
         log::debug(format!("pod {} {namespace} {} {}", pod.name, pod.node, time(pod.started_at)));
+        if let Some(destination) = pod.destination() {
+            node(&format!("{} to", pod.name), &destination);
+        }
     }
+}
+
+fn facts(workload: &Workload) {
+    let (Replicas { total, ready, rolling_out }, drift) = (workload.replicas(), workload.drift());
+    let (cause, image) = (drift.map_or("-", |it| it.cause), drift.and_then(|it| it.image));
+    let (id, created_at) = (image.map_or("-", |it| it.id), time(image.and_then(|it| it.created_at)));
+    let (namespace, deadline) = (&workload.namespace, time(workload.deadline()));
+    log::debug(format!("facts {namespace} {total} {ready} {rolling_out} {deadline} {cause} {id} {created_at}"));
+}
+
+fn node(role: &str, it: &Node) {
+    let offering = format!("{} {} {} {}", it.instance_type, it.zone, it.capacity_type, micros(it.price_per_hour));
+    log::debug(format!("{role} {} {} {offering} {}", it.name, it.pool, time(it.created_at)));
 }
 
 pub fn consolidation(question: &Consolidation) {
     for (role, nodes) in [("removed", &question.removed), ("added", &question.added)] {
         for it in nodes {
-            let offering =
-                format!("{} {} {} {}", it.instance_type, it.zone, it.capacity_type, micros(it.price_per_hour));
-            log::debug(format!("{role} {} {} {offering} {}", it.name, it.pool, time(it.created_at)));
+            node(role, it);
         }
     }
     for (moved, pods) in question.moved() {

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use tenon_sdk::bindings::tenon::policy::host;
 use tenon_sdk::time::{Civil, HOUR, TimeZone, Weekday};
 use tenon_sdk::{
-    Catalog, Consolidation, Description, Hook, Kind, Maintenance, Permission, Policy, Result, Selection, Verdict,
-    Workload, log,
+    Catalog, Consolidation, Data, Description, Hook, InstanceType, Kind, Limit, Maintenance, Permission, Policy,
+    Result, Selection, Verdict, Workload, log,
 };
 
 #[derive(Default, Deserialize)]
@@ -22,6 +22,8 @@ struct Conformance {
     fees: BTreeMap<String, f64>,
     echo: bool,
     fail: String,
+    #[serde(skip)]
+    data: BTreeMap<String, String>,
 }
 
 impl Conformance {
@@ -29,7 +31,10 @@ impl Conformance {
         match self.fail.as_str() {
             "error" => return Err("failed on request".into()),
             "panic" => panic!("panicked on request"),
-            _ if self.echo => echo(),
+            _ if self.echo => {
+                echo::data(&self.data);
+                echo();
+            }
             _ => {}
         }
         Ok(())
@@ -43,11 +48,15 @@ impl Policy for Conformance {
             .hook(Hook::Maintenance)
             .hook(Hook::Consolidation)
             .hook(Hook::Pricing)
+            .hook(Hook::Limits)
             .reads("namespace")
             .reads("labels/arch")
             .reads("annotations")
             .reads("requests")
             .reads("priority")
+            .reads("replicas")
+            .reads("deadline")
+            .reads("drift")
             .optional("deny", Kind::List, "Prefixes of the instance types to refuse.")
             .optional("minGeneration", Kind::Integer, "The oldest generation to keep.")
             .optional("timeZone", Kind::String, "The time zone of the nightly hold.")
@@ -68,6 +77,11 @@ impl Policy for Conformance {
         Ok(())
     }
 
+    fn read_data(&mut self, data: &Data) -> Result<()> {
+        self.data = data.iter().map(|(&key, &text)| (key.into(), text.into())).collect();
+        Ok(())
+    }
+
     fn instances(&self, workload: &Workload, catalog: &Catalog) -> Result<Selection> {
         self.begin(|| {
             echo::catalog(catalog);
@@ -82,7 +96,15 @@ impl Policy for Conformance {
         let kept: usize = selection.tiers.iter().map(Vec::len).sum();
         let reason = format!("kept {kept} of {} offerings", catalog.offerings().len());
         log::info(&reason);
-        Ok(selection.because(reason))
+        let selection = selection.because(reason);
+        let cores = |it: &InstanceType| f64::from(it.cpu_millis) / 1000.0;
+        Ok(match self.data.get("score").map(String::as_str) {
+            Some("types") => selection.with_type_scores(catalog.instance_types.iter().map(cores)),
+            Some("offerings") => {
+                selection.with_scores(catalog.offerings().map(|it| cores(it.instance_type) + it.price))
+            }
+            _ => selection,
+        })
     }
 
     fn maintenance(&self, question: &Maintenance) -> Result<Permission> {
@@ -119,6 +141,12 @@ impl Policy for Conformance {
     fn pricing(&self, catalog: &Catalog) -> Result<Vec<f64>> {
         self.begin(|| echo::catalog(catalog))?;
         Ok(catalog.offerings().map(|it| it.price + self.fees.get(it.capacity_type).unwrap_or(&0.0)).collect())
+    }
+
+    fn limits(&self, namespace: &str) -> Result<Vec<Limit>> {
+        self.begin(|| {})?;
+        let most = self.data.get(namespace).map(|text| text.parse().map_err(|_| format!("{text} is not a count")));
+        Ok(Vec::from_iter(most.transpose()?.map(Limit::evictions_per_hour)))
     }
 }
 
