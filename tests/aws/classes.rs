@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use tenon_tests::cluster::text;
+use tenon_tests::editor::Editor;
 use tenon_tests::manifests::*;
 
 use super::account::{NETWORK, Site, instance_class, regional_class, thrifty};
@@ -122,6 +123,24 @@ fn a_class_that_cannot_launch_says_why() {
     site.await_ready("nodepools", "default", Some("use an OutpostNodeClass"));
     site.await_event("NoNode", "");
     assert!(site.aws.instances().is_empty());
+}
+
+#[test]
+fn a_team_keeps_its_production_pods_from_an_image_until_that_is_a_week_old() {
+    let site = Site::start("ec2");
+    let shop = Editor::of(&site, "shop");
+    shop.apply_example("week-old-images");
+    let web = |name, env| pods(name, 1, "1500m").namespace("shop").labels(&format!("env: {env}"));
+    site.put([thrifty(pool("default", "m5.large")), web("web", "production"), web("preview", "staging")]);
+    let (production, old) = (site.await_running("web", 1), site.await_running("preview", 1).into_values().collect());
+    let days_ago = |days: i64| jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days);
+    site.aws.set(json!({ "release": 2, "released_at": days_ago(6) }));
+    site.await_moved("preview", 1, &old);
+    site.await_hold("TeamPolicy shop/week-old-images");
+    assert_eq!(site.homes("web"), production);
+
+    site.aws.set(json!({ "released_at": days_ago(8) }));
+    site.await_moved("web", 1, &production.into_values().collect());
 }
 
 #[test]

@@ -181,7 +181,7 @@ fn a_class_whose_nodes_never_join_launches_at_most_ten_more_in_an_hour_and_says_
     let mut site = Site::bare("ec2", "");
     site.environment.retain(|(name, _)| name != "TENON_AWS_REFRESH");
     site.aws.set(json!({ "nodes_join": false }));
-    site.put([open_pool("default").require("karpenter.k8s.aws/instance-cpu", "In", "2"), pods("web", 20, "1500m")]);
+    site.put([open_pool("default").require("karpenter.k8s.aws/instance-cpu", "In", "'2'"), pods("web", 20, "1500m")]);
     site.await_unschedulable(20);
     site.run(&[]);
     sleep_minutes(14);

@@ -125,3 +125,17 @@ fn a_deleted_pools_node_keeps_to_teams_hours_however_old_it_is() {
     let record = story.event("after: 19m50s, delete: {kind: NodePool, name: gone}").play();
     assert_eq!((record.messages("Disrupting").is_empty(), record.summary.total.evictions), (false, 0));
 }
+
+#[test]
+fn a_consolidation_evicts_a_stateful_sets_pod_first_so_that_no_other_successor_takes_its_room() {
+    let apps = [pods("web", 1, "500m"), stateful_set("db", 1, "500m"), pods("big", 1, "5")];
+    let story = Story::new(
+        [pool("default", "m5.large, m5.2xlarge").with("spec.disruption", "{evictionCost: 0, consolidateAfter: 0s}")]
+            .into_iter()
+            .chain(apps),
+    );
+    let record = story.event("after: 20m, scale: default/big, replicas: 0").play();
+    let evicted = record.commands.iter().filter(|(_, it)| it.key().verb() == "Evict");
+    let [(first_at, first), (second_at, _)] = evicted.collect::<Vec<_>>()[..] else { panic!("{:?}", record.summary) };
+    assert!(format!("{:?}", first.key()).contains("db-0") && first_at < second_at, "{first:?}");
+}

@@ -2,6 +2,7 @@
 
 mod drains;
 mod events;
+mod eviction_limits;
 mod failures;
 mod load_balancers;
 mod memory;

@@ -52,7 +52,7 @@ impl Progress {
             let lacks_pool =
                 pod.shape.requests.get(keys::NVIDIA_GPU) > 0 && !world.resources.pools.contains_key(GPU_POOL);
             let is_refused = self.is_picky && &*pod.shape.namespace == PICKY;
-            pod.node.is_some() || !(lacks_pool || is_refused)
+            pod.node.is_some() || !(lacks_pool || is_refused || is_crowded_out(world, pod))
         };
         let waiting = world.pods.values().map(|it| &it.pod).filter(|pod| !pod.ready).filter(can_run);
         let waiting: BTreeSet<_> = waiting.map(|pod| (&pod.id, &pod.node)).collect();
@@ -62,6 +62,13 @@ impl Progress {
 
 fn tenants<'a>(world: &'a World, node: &Node) -> impl Iterator<Item = &'a Pod> + use<'a> {
     world.bound_pods(&node.name).map(|it| &it.pod).filter(|pod| !pod.shape.is_node_owned())
+}
+
+/// A DaemonSet's pod with no priority cannot take its room back, from pods that then cannot leave.
+fn is_crowded_out(world: &World, pod: &Pod) -> bool {
+    let lacks_it = |node: &&Node| world.bound_pods(&node.name).all(|it| it.pod.shape.owner != pod.shape.owner);
+    let mut lacking = world.nodes.values().filter(lacks_it);
+    pod.shape.is_node_owned() && pod.shape.priority == 0 && lacking.any(|node| is_pinned(world, node))
 }
 
 /// Whether a PodDisruptionBudget keeps one of its pods there.
@@ -116,10 +123,14 @@ fn check_instance(world: &World, record: &Record, instance: &RunningInstance, fi
 
 /// Each instance has one claim and one Node, and nothing else is left.
 fn check_leftovers(world: &World, findings: &mut Findings) {
+    // A pod that was detached for a surge serves on for as long as its node cannot be drained.
+    let is_on_pinned_node = |pod: &Pod| {
+        pod.node.as_ref().and_then(|name| world.nodes.get(name)).is_some_and(|it| it.deleting && is_pinned(world, it))
+    };
     let claimed: BTreeSet<_> = world.running.values().map(|instance| &instance.claim).collect();
     let is_tidy = world.claims.keys().eq(claimed.iter().copied())
         && world.nodes.keys().all(|node| world.instance_of(node).is_some())
-        && !world.pods.values().any(|it| it.pod.shape.is_detached());
+        && !world.pods.values().any(|it| it.pod.shape.is_detached() && !is_on_pinned_node(&it.pod));
     findings.require(world.now, is_tidy, Breach::Leak, || {
         format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys())
     });

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::Command;
 use tenon_machine::{Fault, FaultKind};
-use tenon_model::{Change, Deadline, NoPolicies, NodeClaim, Portion, Selector, Text, keys};
+use tenon_model::{Change, Condition, Deadline, NoPolicies, NodeClaim, Portion, Requirement, Selector, Text, keys};
 use tenon_scenario::{Action, Mishap, NodeChoice, Scenario, When};
 use tenon_sim::{Fate, Link, Summary, World};
 use tenon_tests::manifests::*;
@@ -246,17 +246,7 @@ fn consolidation_that_goes_round_in_circles_ends() {
 
 #[test]
 fn a_deadline_selects_a_node_that_was_launched_before_it_and_joined_later() {
-    let deadline = Deadline {
-        name: "fix".into(),
-        nodes: Selector::default(),
-        created_before: Some(START + SignedDuration::from_secs(10)),
-        at: minute(30),
-        pace: Portion::DEFAULT,
-        overrides_pod_budgets: false,
-        audit: false,
-        message: "A fix.".into(),
-    };
-    let events = vec![at(10, Action::Apply(Box::new(Change::Deadline("fix".into(), Some(deadline)))))];
+    let events = vec![deadline_from(10, Selector::default(), minute(30))];
     let summary = Script::default().play(&[pool("default", "m5.large"), pods("web", 1, "1")], events);
     assert_eq!(summary.launches, 2);
 }
@@ -281,4 +271,43 @@ fn a_successor_that_never_comes_keeps_a_deleted_node_only_until_max_hold() {
     let events = vec![at(500, sell_out("m5.large", 7200)), at(600, delete_node_of("web", false))];
     let summary = Script { watch, ..Script::default() }.play(&[pool, web], events);
     assert_eq!(summary.total.evictions, 1);
+}
+
+/// Applied after so many seconds, for the nodes that were launched by then.
+fn deadline_from(seconds: i64, nodes: Selector, due: Timestamp) -> (When, Action) {
+    let deadline = Deadline {
+        name: "fix".into(),
+        nodes,
+        created_before: Some(START + SignedDuration::from_secs(seconds)),
+        at: due,
+        pace: Portion::DEFAULT,
+        overrides_pod_budgets: false,
+        audit: false,
+        message: "A fix.".into(),
+    };
+    at(seconds, Action::Apply(Box::new(Change::Deadline("fix".into(), Some(deadline)))))
+}
+
+#[test]
+fn a_deleted_node_that_a_budget_pins_does_not_use_up_a_deadlines_pace() {
+    let pool = pool("default", "m5.large").with("spec.disruption", "budgets: [{nodes: '0'}]");
+    let manifests = [pool, pods("web", 1, "1500m"), pod_budget("web", "maxUnavailable: 0"), pods("api", 1, "1500m")];
+    let events = vec![at(600, delete_node_of("web", false)), deadline_from(660, Selector::default(), minute(30))];
+    assert_eq!(Script::default().play(&manifests, events).total.evictions, 1);
+}
+
+#[test]
+fn a_node_past_its_deadline_takes_the_budget_before_one_that_is_only_past_max_hold() {
+    for zone in [A, B] {
+        let pool = open_pool("default").require(TYPE, "In", "m5.large").require(CAPACITY, "In", "on-demand");
+        let pool = pool.with(
+            "spec.disruption",
+            "{maxHold: 1h, budgets: [{nodes: '1'}, {nodes: '0', schedule: '0 0 * * *', duration: 2h}]}",
+        );
+        let manifests = [pool, pods("a", 1, "1").select(ZONE, A), pods("b", 1, "1").select(ZONE, B)];
+        let in_zone = Selector(vec![Requirement { key: ZONE.into(), condition: Condition::In(vec![zone.into()]) }]);
+        let events = vec![at(600, upgrade()), deadline_from(660, in_zone, minute(120))];
+        let watch = &|world: &World| assert!(world.claims.values().filter(|it| it.status.is_moving()).count() <= 1);
+        assert_eq!(Script { watch, ..Script::default() }.play(&manifests, events).total.evictions, 2);
+    }
 }

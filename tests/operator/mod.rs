@@ -14,6 +14,7 @@ mod provisioning;
 mod recovery;
 mod relay;
 mod scale_down;
+mod self_service;
 mod stalls;
 mod stamps;
 mod steering;

@@ -9,7 +9,7 @@ use tenon_policy::sources::built_in;
 use tenon_tests::guests;
 use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
-use tenon_tests::registry::Registry;
+use tenon_tests::registry::{Registry, Signer};
 
 use tenon_tests::cluster::{Cluster, text};
 
@@ -226,6 +226,42 @@ fn a_moved_tag_is_followed_and_the_last_good_module_outlives_the_registry() {
     cluster.await_running("early", 1);
     assert_eq!(cluster.types_of("early"), BTreeSet::from(["m5.large".into()]));
     assert_eq!(await_refusal(&cluster, "oci://")["live"]["digest"], *digest(&edition(2)));
+}
+
+#[test]
+fn an_unsigned_module_never_replaces_the_live_one_and_polls_pull_nothing() {
+    let (registry, signer) = (Registry::start(), Signer::generate());
+    let keys = format!("--policy-keys={}", signer.public_key().display());
+    let cluster = cluster(|_| vec![format!("--policy-registries={}", registry.host()), keys]);
+    let push = |number| registry.push(cluster.write("filter.wasm", edition(number)), "shop/filter:live");
+    signer.sign(&push(1), true);
+    cluster.put([only(&registry.reference("shop/filter:live"), "m5.large")]);
+    await_live(&cluster, &edition(1));
+
+    let [pulls, polls] = ["\"GET /v2/shop/", "\"HEAD /v2/shop/"].map(|start| move |it: &Registry| it.requests(start));
+    let (pulled, polled) = (pulls(&registry), polls(&registry));
+    wait_for("three polls", || holds(polls(&registry) >= polled + 3, polls(&registry)));
+    assert!(pulled > 0 && pulls(&registry) == pulled);
+
+    let second = push(2);
+    assert_eq!(await_refusal(&cluster, "none of the platform's keys")["live"]["digest"], *digest(&edition(1)));
+    signer.sign(&second, false);
+    await_live(&cluster, &edition(2));
+}
+
+#[test]
+fn a_new_version_is_tried_on_the_workloads_that_it_governs() {
+    let cluster = cluster(|_| Vec::new());
+    let at_least = |factor: u32| {
+        let config = format!("{{keep: \"instance.cpuMillis >= {factor} * 1000 * int(workload.labels.cpus)\"}}");
+        let spec =
+            format!("{{module: 'builtin:rules', config: {config}, podSelector: {{matchLabels: {{cpus: '1'}}}}}}");
+        team_policy("shop", &spec)
+    };
+    cluster.put([at_least(1), pod("sized", "1").namespace("shop").labels("cpus: '1'")]);
+    cluster.await_running("sized", 1);
+    cluster.put([at_least(2)]);
+    await_status(&cluster, "the second version", |it| text(&it["live"]["config"]).contains(">= 2"));
 }
 
 #[test]

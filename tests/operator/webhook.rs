@@ -6,7 +6,7 @@ use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
 const DISCOUNT: &str = "spec: {module: 'builtin:pricing', config: {discounts: [{percent: 28}]}}";
-const ENFORCE: &str = "tenon.dev/enforce-instances: 'true'";
+const OPT_OUT: &str = "tenon.dev/enforce-instances: 'false'";
 
 /// The required node affinity that a new pod would get.
 fn terms(cluster: &Cluster, pod: &Manifest) -> Value {
@@ -18,19 +18,13 @@ fn terms(cluster: &Cluster, pod: &Manifest) -> Value {
 }
 
 #[test]
-fn a_standby_keeps_an_opted_in_teams_pods_off_refused_types_and_its_absence_stops_no_pod() {
-    let mut cluster = Cluster::installed("cloud=sim,webhook.instances=true");
+fn a_standby_keeps_a_teams_pods_off_refused_types_and_its_absence_stops_no_pod() {
+    let mut cluster = Cluster::installed("cloud=sim");
     let filter = |team| team_policy(team, "{module: 'builtin:instance-filter', config: {maxPricePerHour: 0.08}}");
     // Only at its discount is m5.large cheap enough.
     let discount = object("tenon.dev/v1", "PlatformPolicy", "deal", DISCOUNT);
     let pool = pool("default", "m5.large, m5.4xlarge, c5.4xlarge");
-    cluster.put([
-        class(),
-        pool,
-        namespace("shop").labels(ENFORCE),
-        namespace("kube-system").labels(ENFORCE),
-        namespace("lax"),
-    ]);
+    cluster.put([class(), pool, namespace("shop"), namespace("lax").labels(OPT_OUT)]);
     cluster.put([filter("shop"), filter("kube-system"), filter("lax"), discount, pods("big", 1, "10")]);
     cluster.run(&[]);
     let roomy = cluster.await_running("big", 1);
@@ -47,6 +41,8 @@ fn a_standby_keeps_an_opted_in_teams_pods_off_refused_types_and_its_absence_stop
         })
     };
     await_refusals();
+    let scope = "-ojsonpath={.webhooks[?(@.name=='instances.tenon.dev')].namespaceSelector.matchExpressions[0].values}";
+    assert_eq!(cluster.kubectl(&["get", "mutatingwebhookconfigurations/0400-tenon", scope]), r#"["lax","shop"]"#);
     let choosy = terms(&cluster, &plain.clone().node_term(ZONE, "In", A).node_term(ZONE, "In", B));
     assert_eq!(
         (&choosy[1]["matchExpressions"][0]["values"], &choosy[1]["matchExpressions"][2]),

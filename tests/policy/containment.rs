@@ -121,7 +121,10 @@ fn a_policy_keeps_no_state_between_calls() {
 #[test]
 fn plan_warns_of_a_failing_policy_and_still_plans() {
     let finished = cli::plan(&[web("shop"), web("tools"), team("shop", "unruly", unruly("sleep"))]);
-    assert_has(&finished.stderr, "warning: TeamPolicy shop/unruly: its instances hook failed: it tried to sleep");
+    assert_has(
+        &finished.stderr,
+        "warning: TeamPolicy shop/unruly: its instances hook failed for Deployment/web in shop: it tried to sleep",
+    );
     assert_eq!(cli::launched_type(finished), CHEAPEST);
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -20,16 +21,20 @@ pub fn build_folder() -> PathBuf {
     profile_folder().with_file_name("guests")
 }
 
-/// Runs `tenon policy build`, and returns the module's path.
-#[track_caller]
-pub fn build(project: &Path) -> PathBuf {
+/// For a `tenon` that builds.
+pub fn with_toolchains(mut command: Command) -> Command {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let wasm_rust = std::env::var_os("TENON_WASM_RUST").filter(|folder| !folder.is_empty());
     let tools = wasm_rust.map(|folder| repository().join(folder)).into_iter().chain([repository().join(".tools/bin")]);
-    let mut command = tenon();
     command.env("PATH", std::env::join_paths(tools.chain(std::env::split_paths(&path))).unwrap());
     command.env("CARGO_TARGET_DIR", build_folder()).env_remove(LINTER);
-    finish(command.args(["policy", "build"]).arg(project), "").success().trim().into()
+    command
+}
+
+/// Runs `tenon policy build`, and returns the module's path.
+#[track_caller]
+pub fn build(project: &Path) -> PathBuf {
+    finish(with_toolchains(tenon()).args(["policy", "build"]).arg(project), "").success().trim().into()
 }
 
 /// The module of a project in the repository, built once however many tests want it.

@@ -4,6 +4,7 @@ pub mod binary;
 pub mod checker;
 pub mod cluster;
 pub mod control_plane;
+pub mod editor;
 pub mod generator;
 pub mod guests;
 pub mod karpenter;

@@ -15,6 +15,38 @@ pub const PASSWORD: &str = "open-sesame";
 /// The registry accepts only bcrypt.
 const PASSWORD_HASH: &str = "$2b$04$reY9Qys9pHz5LDNW5CLN..KR2gJIZmQWspNSycZc7G/O3pQ08MLv2";
 
+/// A key pair of cosign's. It signs with no transparency log, so it reaches only the registry.
+pub struct Signer(TempDir);
+
+impl Signer {
+    pub fn generate() -> Self {
+        let signer = Self(TempDir::new().expect("a temporary folder can be made"));
+        signer.cosign(&["generate-key-pair"]);
+        signer
+    }
+
+    pub fn public_key(&self) -> PathBuf {
+        self.0.path().join("cosign.pub")
+    }
+
+    /// As a bundle, which is cosign 3's default, or else under the tag that cosign 2 uses.
+    #[track_caller]
+    pub fn sign(&self, pinned: &str, as_bundle: bool) {
+        let offline = ["--tlog-upload=false", "--use-signing-config=false", "--allow-http-registry"];
+        let format = format!("--new-bundle-format={as_bundle}");
+        self.cosign(
+            &[&["sign", "--key=cosign.key", &format, pinned.trim_start_matches("oci://")], &offline[..]].concat(),
+        );
+    }
+
+    #[track_caller]
+    fn cosign(&self, arguments: &[&str]) {
+        let mut command = Command::new(repository().join(".tools/cosign/bin/cosign"));
+        command.env_clear().env("HOME", self.0.path()).env("COSIGN_PASSWORD", "").current_dir(self.0.path());
+        finish(command.args(arguments), "").success();
+    }
+}
+
 /// Dropping it stops the server and deletes what was pushed.
 pub struct Registry {
     server: Option<Server>,
@@ -101,6 +133,23 @@ impl Registry {
         command.env("DOCKER_CONFIG", self.docker_config_folder());
         command.args(["policy", "push"]).arg(policy.as_ref()).arg(self.reference(name));
         finish(&mut command, "").success().trim().to_owned()
+    }
+
+    /// How many requests it has answered whose log line has the text, such as `"GET /v2/shop/filter/manifests/`.
+    pub fn requests(&self, text: &str) -> usize {
+        self.server.as_ref().map_or(0, |server| server.log().matches(text).count())
+    }
+
+    /// Points the tags under which cosign files one pinned module's signatures at those of another.
+    #[track_caller]
+    pub fn copy_signatures(&self, repository: &str, from: &str, to: &str) {
+        let tags = self.path(&format!("storage/docker/registry/v2/repositories/{repository}/_manifests/tags"));
+        let link = |pinned: &str, suffix: &str| {
+            tags.join(format!("sha256-{}{suffix}/current/link", &pinned[pinned.len() - 64..]))
+        };
+        let suffix = ["", ".sig"].into_iter().find(|it| link(from, it).exists()).expect("it is signed");
+        std::fs::create_dir_all(link(to, suffix).with_file_name("")).expect("the registry's folder is writable");
+        std::fs::copy(link(from, suffix), link(to, suffix)).expect("the registry's folder is writable");
     }
 
     /// The file behind a layer or a manifest, for tests that tamper with it.

@@ -2,7 +2,7 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 # It must sort before AWS's 0500-amazon-eks-fargate-mutation. The operator fills in the caBundle, and for
-# instances the namespaces that have such a policy.
+# instances the rules and the namespaces that have such a policy.
 metadata: {name: 0400-tenon}
 webhooks:
   {{- range $hook, $enabled := .Values.webhook }}
@@ -12,8 +12,8 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 2
-    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
     {{- if eq $hook "fargate" }}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, {{ quote $.Release.Namespace }}]}

@@ -79,7 +79,7 @@ impl Control {
     fn plan(&mut self, scope: Scope, policies: &dyn Policies, now: Timestamp) -> Planned {
         let state = &mut self.state;
         let estimates = state.offerings.estimates(&state.resources, &state.options);
-        let history = self.disruptions.history(&state.cluster, self.effects.timetable.edited_at);
+        let history = self.disruptions.history(&state.cluster, self.effects.timetable.edited_at, now);
         let mut unavailable = state.offerings.unavailable.clone();
         self.claims.bar_failing(&mut unavailable, now);
         let unroutable = self.routes.unroutable();

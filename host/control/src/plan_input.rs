@@ -98,6 +98,7 @@ pub(crate) fn node_claims<'a>(
             last_pod_event: it.last_pod_event,
             expecting_until: reserved.expecting_until,
             move_failed_at: disruptions.move_failed_at(&it.claim.name),
+            is_stuck: it.is_terminating() && disruptions.holds_pods(&it.claim.name),
         }
     };
     claims.iter().filter(|it| !is_given_back(it)).map(|it| (&it.claim, Some(live(it)))).collect()

@@ -26,6 +26,7 @@ pub struct LiveNodeClaim {
     pub last_pod_event: Option<Timestamp>,
     pub expecting_until: Option<Timestamp>,
     pub move_failed_at: Option<Timestamp>,
+    pub is_stuck: bool,
 }
 
 /// Returns the nodes with the stand-ins after them, and the NodeClaim of each that has one.
@@ -97,8 +98,16 @@ fn largest_expected_node(claim: &NodeClaim, pool_offerings: &[Arc<PoolOfferings>
 
 /// Shows the node as it will be once the controller's writes have reached it.
 fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
-    let LiveNodeClaim { is_leaving, inherited, reservations, last_pod_event, expecting_until, move_failed_at, .. } =
-        live;
+    let LiveNodeClaim {
+        is_leaving,
+        inherited,
+        reservations,
+        last_pod_event,
+        expecting_until,
+        move_failed_at,
+        is_stuck,
+        ..
+    } = live;
     let stored = claim.managed();
     node.unhealthy = node.unhealthy.take().into_iter().chain(live.impairment).min_by_key(|it| it.repair_at);
     if claim.status.registered_at.is_none() {
@@ -110,6 +119,13 @@ fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
     }
     node.deleting |= is_leaving;
     let last_pod_event = last_pod_event.max(stored.last_pod_event);
-    node.managed =
-        Some(ManagedNode { reservations, inherited, last_pod_event, expecting_until, move_failed_at, ..stored });
+    node.managed = Some(ManagedNode {
+        reservations,
+        inherited,
+        last_pod_event,
+        expecting_until,
+        move_failed_at,
+        is_stuck,
+        ..stored
+    });
 }

@@ -45,6 +45,8 @@ pub struct ManagedNode {
     pub expecting_until: Option<Timestamp>,
     /// Other nodes then go first, so that one that cannot be drained does not keep the budget.
     pub move_failed_at: Option<Timestamp>,
+    /// Whether it is deleted, and has a pod that may not leave.
+    pub is_stuck: bool,
     /// Whether it is tainted, and waits until its remaining pods may go.
     pub staged: bool,
     /// For a node in flight that lacks something: when it is no longer expected to get that.

@@ -30,6 +30,10 @@ pub(crate) struct Rest {
 }
 
 impl Rest {
+    fn after(failures: u32, message: &str) -> Self {
+        Self { message: message.into(), failures, until: Instant::now() + length(failures) }
+    }
+
     /// Nothing has asked again for so long after its end that the pods are taken to be gone.
     fn is_forgotten(&self) -> bool {
         self.until.elapsed() > Duration::from_secs(90)
@@ -49,27 +53,27 @@ fn length(failures: u32) -> Duration {
 impl Backoff {
     /// Returns how long the subject now rests.
     pub fn fail(&mut self, subject: &Text, message: &str) -> Duration {
-        let rest = |failures, message| Rest { message, failures, until: Instant::now() + length(failures) };
-        let mut failures = self.subjects.get(subject).map_or(0, |rest| rest.failures).saturating_add(1);
-        self.subjects.insert(subject.clone(), rest(failures, message.into()));
-        if failures == 1 {
-            self.strikes += 1;
-            if self.strikes >= limits::FAILING_NAMESPACES {
-                failures = self.strikes - limits::FAILING_NAMESPACES + 1;
-                // The policy's own words may be about another team's pods.
-                self.overall = Some(rest(failures, "it is failing for several namespaces".into()));
-            }
-        }
-        length(failures)
+        let failures = self.subjects.get(subject).map_or(0, |rest| rest.failures).saturating_add(1);
+        self.subjects.insert(subject.clone(), Rest::after(failures, message));
+        length(if failures == 1 { self.strike() } else { failures })
+    }
+
+    /// One more subject has begun to fail. Returns how many failures its rest is for.
+    fn strike(&mut self) -> u32 {
+        self.strikes += 1;
+        let Some(beyond) = self.strikes.checked_sub(limits::FAILING_NAMESPACES) else { return 1 };
+        // The policy's own words may be about another team's pods.
+        self.overall = Some(Rest::after(beyond + 1, "it is failing for several namespaces"));
+        beyond + 1
     }
 
     /// Returns how long the workload now rests.
     pub fn fail_workload(&mut self, subject: &Text, workload: u128, message: &str) -> Duration {
         self.workloads.retain(|_, (_, rest)| !rest.is_forgotten());
         let failures = self.workloads.get(&workload).map_or(0, |(_, rest)| rest.failures).saturating_add(1);
-        let rest = Rest { message: message.into(), failures, until: Instant::now() + length(failures) };
-        self.workloads.insert(workload, (subject.clone(), rest));
-        length(failures)
+        let is_first_of_namespace = !subject.is_empty() && self.failing_workloads(subject) == 0;
+        self.workloads.insert(workload, (subject.clone(), Rest::after(failures, message)));
+        length(if is_first_of_namespace { self.strike() } else { failures })
     }
 
     pub fn workload_rest(&self, workload: u128) -> Option<Rest> {

@@ -30,7 +30,7 @@ pub struct Clause {
 impl Rule {
     pub fn new(name: &str, source: &str, result: Type, variables: Fields, env: &Env) -> Result<Self> {
         let whole = PrattParser::new().max_recursion_depth(MOST_DEPTH).parse(source).map_err(|errors| {
-            let first = errors.errors.first().map(|it| format!("line {}, column {}: {}", it.pos.0, it.pos.1, it.msg));
+            let first = errors.errors.first().map(|it| format!("line {}, column {}: {}", it.pos.0.max(1), it.pos.1.max(1), it.msg));
             format!("{name}: {}", first.unwrap_or_default())
         })?;
         let mut paths = Vec::new();

@@ -50,7 +50,9 @@ class Weather:
     # Types that the price list lacks.
     unpriced: list = field(default_factory=list)
     organization_denies_dry_runs: bool = False
+    # Of the images that AWS recommends.
     release: int = 1
+    released_at: str = "2025-01-01T00:00:00.000Z"
     slots: dict = field(default_factory=lambda: {"m5.large": 2})
     others_on_rack: list = field(default_factory=list)
     link_is_down: bool = False

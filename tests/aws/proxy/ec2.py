@@ -50,6 +50,15 @@ def offerings(account, request):
     return page(request, name, account.cache["offerings"])
 
 
+def images(account, request):
+    """The recommended images are not among moto's."""
+    wanted = [value for key, value in request.form.items() if key.startswith("Filter.1.Value.")]
+    if recommended := [it for it in wanted if re.fullmatch(r"ami-(al2023|bottlerocket)-.*", it)]:
+        described = [{"imageId": it, "creationDate": account.weather.released_at} for it in recommended]
+        return respond(request, {"imagesSet": described})
+    return page(request, "imagesSet", items_of(account, request, "imagesSet"))
+
+
 def spot_prices(account, request):
     """A third of the list price in zone a, and a quarter in b."""
     quotes = [
@@ -148,7 +157,7 @@ HANDLERS = {
     "CreateLaunchTemplate": create_template,
     "CreateSubnet": create_subnet,
     "DescribeCapacityReservations": reservations,
-    "DescribeImages": paged("imagesSet"),
+    "DescribeImages": images,
     "DescribeInstances": instances,
     "DescribeInstanceStatus": statuses,
     "DescribeInstanceTypeOfferings": offerings,

@@ -8,6 +8,7 @@
 //! The defaults are 10,000 pods, 40 policies and every language. `builtin` is `instance-filter`, and the
 //! others are the conformance policy with the same effect. The cold start loads the last of them.
 
+mod one_answer;
 mod passes;
 
 use std::time::Instant;
@@ -30,6 +31,7 @@ pub fn run(arguments: &[String]) {
     let sandbox = guests::sandbox(cache.path());
     let modules = Vec::from_iter(languages.iter().map(|&it| (it, sandbox.load(&module_bytes(it)).unwrap())));
     passes::report(pods, &modules);
+    one_answer::report(&sandbox, &modules);
     cold_start(languages[languages.len() - 1], cold_policies);
 }
 

@@ -46,7 +46,7 @@ pub fn report(pods: usize, modules: &[(&str, Arc<Module>)]) {
     }
 }
 
-fn input(pods: usize) -> Input {
+pub fn input(pods: usize) -> Input {
     let mut generator = Command::new(repository().join("tests/bench/workload"));
     let workload = finish(generator.args(["services", &pods.to_string()]), "").success();
     let class = json!({ "group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default" });
@@ -80,9 +80,14 @@ fn policy_set<'a>(
     let versions = specs.zip(DENIED_FAMILIES).map(|(spec, family)| {
         let family = if distinct { family } else { DENIED_FAMILIES[0] };
         let config = json!({ "deny": [format!("t{rest}"), format!("{family}.{rest}")], "minGeneration": 5 });
-        let version = Version::new(spec.id.clone(), module.clone(), config.to_string().into()).unwrap();
+        let version =
+            Version::new(spec.id.clone(), module.clone(), config.to_string().into(), Default::default()).unwrap();
         (spec.clone(), Ok(Arc::new(version)))
     });
+    PolicySet::new(versions, runner(threads))
+}
+
+pub fn runner(threads: usize) -> Arc<Runner> {
     let on_report = Box::new(|report| {
         if let Report::Failed { policy, message, .. } = report {
             eprintln!("{policy}: {message}");
@@ -90,7 +95,7 @@ fn policy_set<'a>(
     });
     let options =
         RunnerOptions { patience: None, threads, critical_namespaces: Vec::new(), record_dir: None, on_report };
-    PolicySet::new(versions, Runner::new(options))
+    Runner::new(options)
 }
 
 fn pass(plan_input: &PlanInput<'_>, policies: &dyn Policies) -> f64 {
@@ -110,11 +115,11 @@ fn asking(plan_input: &PlanInput<'_>, policies: &PolicySet) -> f64 {
     milliseconds(started)
 }
 
-fn milliseconds(since: Instant) -> f64 {
+pub fn milliseconds(since: Instant) -> f64 {
     since.elapsed().as_secs_f64() * 1e3
 }
 
-fn median(values: impl Iterator<Item = f64>) -> f64 {
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]

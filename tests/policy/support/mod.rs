@@ -3,6 +3,7 @@
 pub mod cli;
 
 pub mod objects;
+pub mod offline;
 pub mod scene;
 
 pub use tenon_tests::guests;

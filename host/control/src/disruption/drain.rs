@@ -91,7 +91,10 @@ impl Disruptions {
         }
         let remains = |it: &&PodRecord| cx.claims[name].evicts(&it.pod.id) && terms.must_go(it, now);
         let remaining: Vec<&PodRecord> = state.cluster.bound_pods(&node.name).filter(remains).collect();
-        let wave = |it: &PodRecord| (it.pod.shape.priority >= CRITICAL, it.pod.shape.is_node_owned());
+        // A StatefulSet's successor comes late, when others may have taken its room, and a node would be bought for it.
+        let may_follow =
+            |it: &PodRecord| terms.reason.is_consolidation() && it.pod.shape.owner_kind() != Some("StatefulSet");
+        let wave = |it: &PodRecord| (it.pod.shape.priority >= CRITICAL, it.pod.shape.is_node_owned(), may_follow(it));
         let Some(first_wave) = remaining.iter().map(|it| wave(it)).min() else {
             return self.finish(name, node, terms, cx);
         };

@@ -16,7 +16,7 @@ const EVICTIONS_LAST: SignedDuration = SignedDuration::from_hours(24);
 /// They must fit in one ConfigMap.
 const MOST_EVICTIONS: usize = 5000;
 const MOST_INTENDED: usize = 1000;
-/// After a crash, the time of the intent stands for that of the eviction. So it is renewed, and soon after dropped.
+/// After a crash, an eviction is taken to have come as late as its intent allows. So that is renewed, and soon after dropped.
 const RENEW_INTENT_AFTER: SignedDuration = SignedDuration::from_mins(4);
 const INTENTS_LAST: SignedDuration = SignedDuration::from_mins(5);
 
@@ -42,15 +42,16 @@ impl Recorder {
     }
 
     /// Counts the evictions that the run before intended, and whose pods have gone. The other intents stand.
-    pub fn settle_inherited(&mut self, cluster: &Cluster) {
+    pub fn settle_inherited(&mut self, cluster: &Cluster, now: Timestamp) {
         for intent in std::mem::take(&mut self.inherited) {
             if cluster.pods.get(&intent.pod).is_some_and(|it| it.uid == intent.uid && !it.pod.terminating) {
                 self.stored_intents.insert(intent.uid.clone());
                 self.intended.insert(intent.pod.clone(), intent);
                 continue;
             }
+            let eviction = Eviction { at: now.min(after(intent.eviction.at, INTENTS_LAST)), ..intent.eviction };
             let evictions = &mut Arc::make_mut(&mut self.history).recent_evictions;
-            evictions.insert(evictions.partition_point(|it| it.at <= intent.eviction.at), intent.eviction);
+            evictions.insert(evictions.partition_point(|it| it.at <= eviction.at), eviction);
             self.has_news = true;
         }
     }

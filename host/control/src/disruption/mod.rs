@@ -103,6 +103,10 @@ impl Disruptions {
         self.drains.get(claim).is_some_and(|drain| drain.held.contains(pod))
     }
 
+    pub fn holds_pods(&self, claim: &NodeClaimName) -> bool {
+        self.drains.get(claim).is_some_and(|drain| !drain.held.is_empty())
+    }
+
     pub fn is_overdue(&self, claim: &NodeClaimName) -> bool {
         self.drains.get(claim).is_some_and(|drain| drain.is_overdue)
     }
@@ -118,8 +122,8 @@ impl Disruptions {
     }
 
     /// For the next plan.
-    pub fn history(&mut self, cluster: &Cluster, edited_at: Option<Timestamp>) -> Arc<History> {
-        self.history.settle_inherited(cluster);
+    pub fn history(&mut self, cluster: &Cluster, edited_at: Option<Timestamp>, now: Timestamp) -> Arc<History> {
+        self.history.settle_inherited(cluster, now);
         self.history.for_plan(edited_at)
     }
 

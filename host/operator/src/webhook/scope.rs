@@ -18,19 +18,20 @@ const WEBHOOK: &str = "instances.tenon.dev";
 /// On a Namespace, the value `false` keeps the webhook from its pods.
 const ENFORCE_LABEL: &str = "tenon.dev/enforce-instances";
 const NAME_LABEL: &str = tenon_model::keys::NAMESPACE_NAME;
-const RETRY: Duration = Duration::from_secs(2);
+/// Two replicas may disagree for a moment, and must not overwrite each other at full speed.
+const BETWEEN_WRITES: Duration = Duration::from_secs(1);
 
-/// Only the leader writes. The chart leaves the selector to it.
-pub(super) async fn keep(mut home: Home, mut states: latest::Receiver<State>) {
+/// The chart leaves the rules and the selector empty, so no pod is sent to a webhook that nobody serves.
+pub(super) async fn keep(home: Home, mut states: latest::Receiver<State>) {
     let api = Kind::WEBHOOKS.api(&home.client, None);
     let (mut edits, mut written) = (watch::named(api.clone(), Kind::WEBHOOKS, CONFIGURATION), None);
     loop {
-        home.term.current().await;
         let wanted = selector(&states.borrow_and_update());
         if let Some(selector) = wanted.as_ref().filter(|_| wanted != written) {
-            if let Err(error) = write(&api, selector).await {
+            let outcome = write(&api, selector).await;
+            tokio::time::sleep(BETWEEN_WRITES).await;
+            if let Err(error) = outcome {
                 tracing::warn!(%error, "the webhook's namespaces are not in place yet");
-                tokio::time::sleep(RETRY).await;
                 continue;
             }
             written = wanted;
@@ -58,11 +59,14 @@ fn selector(state: &State) -> Option<Value> {
 async fn write(api: &kube::Api<kube::api::DynamicObject>, selector: &Value) -> kube::Result<()> {
     let Some(configuration) = api.get_opt(CONFIGURATION).await? else { return Ok(()) };
     let mut webhooks = configuration.data["webhooks"].as_array().cloned().unwrap_or_default();
-    let Some(webhook) = webhooks.iter_mut().find(|it| it["name"] == WEBHOOK && it["namespaceSelector"] != *selector)
-    else {
+    let Some(webhook) = webhooks.iter_mut().find(|it| it["name"] == WEBHOOK) else { return Ok(()) };
+    let rules = json!([
+        { "apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"], "scope": "*" }
+    ]);
+    if webhook["namespaceSelector"] == *selector && webhook["rules"] == rules {
         return Ok(());
-    };
-    webhook["namespaceSelector"] = selector.clone();
+    }
+    (webhook["namespaceSelector"], webhook["rules"]) = (selector.clone(), rules);
     let patch =
         json!({ "metadata": { "resourceVersion": configuration.metadata.resource_version }, "webhooks": webhooks });
     api.patch(CONFIGURATION, &PatchParams::default(), &Patch::Merge(patch)).await.map(drop)

@@ -62,7 +62,8 @@ impl<'a> Budgets<'a> {
         };
         let pace = |deadline: &'a tenon_model::Deadline| {
             let selected = || input.nodes.iter().filter(|node| node.managed.is_some() && deadline.selects(node));
-            let draining = selected().filter(|node| node.deleting).count();
+            let is_stuck = |node: &Node| node.managed.as_ref().is_some_and(|it| it.is_stuck);
+            let draining = selected().filter(|node| node.deleting && !is_stuck(node)).count();
             (&*deadline.name, deadline.pace.of(selected().count()).saturating_sub(draining))
         };
         let live = input.pool_offerings.iter().map(|offered| (&*offered.pool, Some(&*offered.class)));

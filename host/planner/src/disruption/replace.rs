@@ -59,13 +59,14 @@ fn nodes_of<'d, 'c: 'd, 'a: 'c>(group: impl IntoIterator<Item = &'d Drain<'c, 'a
 impl<'a> Pass<'_, 'a> {
     pub(super) fn replace(&mut self, candidates: &[&Candidate<'a>]) {
         let mut drains = self.drains(candidates);
-        // The overdue first, and those whose move has failed last. Then those that can finish at once, and then those that
-        // have waited longest.
+        // Those past a deadline first, since they take their place in a budget whether it has one or not. Then the overdue,
+        // those that can finish at once, and those that have waited longest. Those whose move has failed come last.
         drains.sort_by_key(|drain| {
             let Candidate { urgency, managed, pods, .. } = drain.candidate;
             let overdue = self.overrules(drain.candidate, BlockerKind::Policy);
             let first_due = drain.times.iter().map(|&(_, at)| at).min();
             (
+                urgency.missed_deadline(self.now).is_none(),
                 !overdue,
                 first_due > Some(self.now),
                 managed.move_failed_at,

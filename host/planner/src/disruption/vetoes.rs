@@ -22,6 +22,13 @@ pub(super) struct Vetoes<'c, 'a> {
     destinations: Vec<PricedNode>,
 }
 
+impl Vetoes<'_, '_> {
+    /// Whether they only stand in for answers that are on their way.
+    pub fn are_pending(&self) -> bool {
+        self.destinations.is_empty()
+    }
+}
+
 /// The existing nodes and the offerings that a move may use.
 #[derive(Clone, Copy)]
 pub(super) struct Leeway {

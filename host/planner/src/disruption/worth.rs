@@ -61,7 +61,9 @@ impl<'a> Pass<'_, 'a> {
         }
         let savings = simulation.savings_per_hour / vetoes.nodes.len() as f64;
         self.abandon(simulation);
-        if self.attempt_second_best(&group, &vetoes) {
+        if self.attempt_second_best(&group, &vetoes, purchases) {
+            // What is left of the group may have a move of its own.
+            self.attempt(group, purchases);
             return true;
         }
         for (candidate, blocked) in vetoes.nodes {
@@ -72,13 +74,26 @@ impl<'a> Pass<'_, 'a> {
         self.attempt(group, purchases)
     }
 
-    /// Commits the same move to other destinations, if there are some that the policies approve.
-    fn attempt_second_best(&mut self, group: &Group<'_, '_, 'a>, vetoes: &Vetoes<'_, 'a>) -> bool {
-        // Many vetoes are not about destinations, and must leave effort for other teams' moves.
-        let leeways = if self.effort > EFFORT / 2 { self.other_leeways(vetoes) } else { Vec::new() };
-        for leeway in leeways {
-            let mut group = group.clone();
-            let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, Purchases::Any, leeway) else { continue };
+    /// Commits the move to other destinations, or else a smaller one, if there is one that the policies approve.
+    fn attempt_second_best(
+        &mut self,
+        group: &Group<'_, '_, 'a>,
+        vetoes: &Vetoes<'_, 'a>,
+        purchases: Purchases,
+    ) -> bool {
+        // No second best mends most vetoes, and they must leave effort for other teams' moves.
+        if self.effort <= EFFORT / 2 || vetoes.are_pending() {
+            return false;
+        }
+        let elsewhere = self.other_leeways(vetoes).into_iter().map(|leeway| (group.clone(), Purchases::Any, leeway));
+        let halves = std::iter::successors(Some(vetoes.nodes.len() / 2), |count| Some(count / 2));
+        let smaller = halves.take_while(|&count| count > 0).map(|count| {
+            let stays =
+                |it: &&Prospect<'_, 'a>| vetoes.nodes[count..].iter().any(|(node, _)| node.row == it.candidate.row);
+            (group.iter().copied().filter(|it| !stays(it)).collect(), purchases, Leeway::ALL)
+        });
+        for (mut group, purchases, leeway) in elsewhere.chain(smaller) {
+            let Some(mut simulation) = self.simulate_saving(&mut group, 0.0, purchases, leeway) else { continue };
             if self.vetoes(&simulation).nodes.is_empty() {
                 self.keep_cheap_alternatives(&mut simulation, &group);
                 self.commit(simulation, Reason::Underutilized, false);
