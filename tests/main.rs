@@ -5,6 +5,7 @@ mod cli;
 mod control;
 mod faults;
 mod manual;
+mod money;
 mod operator;
 mod planner;
 mod policy;

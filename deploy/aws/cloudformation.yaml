@@ -11,8 +11,14 @@ Parameters:
     Type: String
     Default: ""
     Description: For IRSA, the cluster's OIDC issuer without https://. Leave it empty for Pod Identity.
+  CreateCommitmentsPolicy:
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+    Description: Also create a read-only policy for whoever runs `tenon commitments`. The operator does not need it.
 
 Conditions:
+  CreatesCommitmentsPolicy: {"Fn::Equals": [{Ref: CreateCommitmentsPolicy}, "true"]}
   UsesPodIdentity: {"Fn::Equals": [{Ref: OidcProvider}, ""]}
 
 Resources:
@@ -166,7 +172,29 @@ Resources:
         detail: {service: [EC2], eventTypeCategory: [scheduledChange]}
       Targets: [{Id: tenon, Arn: {"Fn::GetAtt": [Queue, Arn]}}]
 
+  CommitmentsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: CreatesCommitmentsPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - ec2:DescribeReservedInstances
+              - savingsplans:DescribeSavingsPlans
+              - savingsplans:DescribeSavingsPlanRates
+              - ec2:DescribeInstanceTypes
+              - ec2:DescribeInstanceTypeOfferings
+              - ec2:DescribeSpotPriceHistory
+              - pricing:GetProducts
+            Resource: "*"
+
 Outputs:
+  CommitmentsPolicyArn:
+    Condition: CreatesCommitmentsPolicy
+    Description: Attach it to whoever runs `tenon commitments`.
+    Value: {Ref: CommitmentsPolicy}
   RoleArn:
     Description: The chart's roleArn, with IRSA.
     Value: {"Fn::GetAtt": [OperatorRole, Arn]}

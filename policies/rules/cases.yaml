@@ -146,3 +146,45 @@ cases:
 - name: a rule that is nested too deeply
   config: {keep: "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]] == []"}
   expect: {error: "line 1"}
+
+- name: warns of a key that data lacks, and names those that it has
+  config: {allow: "data.freezeuntil == ''"}
+  data: {freezeUntil: soon}
+  maintenance: {now: 2026-01-14T12:00:00Z}
+  expect: {allow: true, log: "data has no key freezeuntil, which reads as ''; it has freezeUntil"}
+
+- name: warns when there is no data at all
+  config: {allow: "!has(data.incident)"}
+  maintenance: {now: 2026-01-14T12:00:00Z}
+  expect: {allow: true, log: list a ConfigMap in dataFrom}
+
+- name: a duration in days is refused at load
+  config: {allow: "now - node.deadline > duration('1d')"}
+  expect: {error: "column 23: duration() needs hours"}
+
+- name: so is an unknown time zone
+  config: {allow: "now.getHours('Europe/Pariss') < 6"}
+  expect: {error: "column 5: "}
+
+- name: and a broken pattern
+  config: {keep: "instance.name.matches('m5(')"}
+  expect: {error: "column 15: "}
+
+- name: and a resource that does not exist
+  config: {keep: "instance.cpuMillis <= 4 * workload.requests.cpus"}
+  expect: {error: there is no resource cpus}
+
+- name: a known time zone and a sound pattern pass
+  config: {allow: "now.getHours('Europe/Paris') == 13 && workload.owner.matches('^Deploy')"}
+  maintenance: {now: 2026-01-14T12:00:00Z}
+  expect: {allow: true}
+
+- name: a date without a time names the form that is needed
+  config: {allow: "now >= timestamp(data.until)"}
+  data: {until: "2026-01-06"}
+  maintenance: {now: 2026-01-14T12:00:00Z}
+  expect: {error: "needs a date, a time and an offset"}
+
+- name: a key with a dash needs brackets
+  config: {allow: "data.freeze-until == ''"}
+  expect: {error: "goes in brackets"}

@@ -11,3 +11,9 @@ cases:
 - name: refuses a negative count
   config: {maxEvictionsPerHour: -1}
   expect: {error: "maxEvictionsPerHour: -1 is not a count"}
+
+- name: states a limit in dollars beside one on evictions
+  config: {maxDollarsPerHour: 2.5, maxEvictionsPerHour: 3}
+  limits: {}
+  expect:
+    limits: {dollars-per-hour: 2.5, evictions-per-hour: 3}

@@ -131,3 +131,6 @@ type Limit struct {
 
 // EvictionsPerHour is the most pods to evict in any hour, for all reasons together.
 func EvictionsPerHour(most int) Limit { return Limit{"evictions-per-hour", float64(most)} }
+
+// DollarsPerHour is the share of the nodes' prices beyond which no node is launched for the pods.
+func DollarsPerHour(most float64) Limit { return Limit{"dollars-per-hour", most} }

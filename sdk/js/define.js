@@ -66,6 +66,7 @@ export function definePolicy(policy) {
         const answer = given(policy.maintenance?.(request, workload));
         checkKeys(answer, ["allow", "reason", "until"]);
         const { allow, until, reason = "" } = answer;
+        if (until && Number.isNaN(Number(until))) throw new PolicyError("`until` is not a valid Date");
         const seconds = until ? toSeconds(until) : null;
         return { allow: decision("allow", allow), until: seconds, reason: String(reason), extra: [] };
       });
@@ -104,10 +105,11 @@ export function definePolicy(policy) {
   const stateLimits = (raw) =>
     serving(() => {
       const request = { config: parse(raw.config), namespace: raw.namespace, ...toExtras(raw) };
-      const { evictionsPerHour: most, ...rest } = given(policy.limits?.(request));
+      const { evictionsPerHour, dollarsPerHour, ...rest } = given(policy.limits?.(request));
       const [unknown] = Object.keys(rest);
-      if (unknown) throw new PolicyError(`\`${unknown}\` is not a limit; return \`{ evictionsPerHour }\` or \`{}\``);
-      return most === undefined ? [] : [{ name: "evictions-per-hour", value: Number(most), extra: [] }];
+      if (unknown) throw new PolicyError(`\`${unknown}\` is not a limit; use evictionsPerHour or dollarsPerHour`);
+      const named = Object.entries({ "evictions-per-hour": evictionsPerHour, "dollars-per-hour": dollarsPerHour });
+      return named.flatMap(([name, most]) => (most === undefined ? [] : [{ name, value: Number(most), extra: [] }]));
     });
 
   return {

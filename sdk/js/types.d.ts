@@ -225,6 +225,8 @@ export interface LimitsRequest<Config> {
 export interface Limits {
   /** The most pods to evict in any hour, for all reasons together. */
   evictionsPerHour?: number;
+  /** No node is launched for the pods if their share of the nodes' prices would then be more. */
+  dollarsPerHour?: number;
 }
 
 export interface Selection {

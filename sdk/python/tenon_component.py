@@ -118,8 +118,9 @@ class Limits(exports.Limits):
                 namespace=request.namespace,
                 extra=dict(request.extra),
             )
-            most = _policy.functions["limits"](question).evictions_per_hour
-            return [] if most is None else [limits.Limit("evictions-per-hour", float(most), [])]
+            stated = _policy.functions["limits"](question)
+            named = {"evictions-per-hour": stated.evictions_per_hour, "dollars-per-hour": stated.dollars_per_hour}
+            return [limits.Limit(name, float(most), []) for name, most in named.items() if most is not None]
 
 
 class _ErrorResult:

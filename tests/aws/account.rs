@@ -42,6 +42,12 @@ impl Account {
         account
     }
 
+    /// Gives the key `operator` this policy instead.
+    pub fn grant(&mut self, policy: Value) {
+        self.set(json!({ "policy": policy }));
+        self.policy = policy;
+    }
+
     fn request(&self, line: &str, body: &Value) -> Value {
         let response = http(self.port, line, &body.to_string());
         response.split_once("\r\n\r\n").and_then(|(_, body)| body.parse().ok()).unwrap_or_else(|| panic!("{response}"))

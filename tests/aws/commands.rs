@@ -67,11 +67,14 @@ fn the_policy_has_every_action_that_the_operator_calls_and_no_other() {
     called_actions(&repository().join("host/aws/src"), &mut called);
     let of_set_up_commands = [
         "ec2:CreateSubnet",
+        "ec2:DescribeReservedInstances",
         "ec2:DescribeVpcs",
         "eks:ListAccessEntries",
         "eks:ListAddons",
         "iam:SimulatePrincipalPolicy",
         "outposts:GetOutpost",
+        "savingsplans:DescribeSavingsPlanRates",
+        "savingsplans:DescribeSavingsPlans",
     ];
     called.retain(|action| !of_set_up_commands.contains(&&**action));
     let implied = [
@@ -129,6 +132,71 @@ fn the_templates_have_the_current_policy() {
         "Queue.QueueName",
     ];
     assert_eq!(document.parse::<Value>().unwrap(), policy(names));
+
+    let for_commitments: Value = finish(tenon().args(["commitments", "--iam-policy"]), "").success().parse().unwrap();
+    assert_eq!(stack["Resources"]["CommitmentsPolicy"]["Properties"]["PolicyDocument"], for_commitments);
+    assert_eq!(tenon_manifests::read_document::<Value>(read("terraform/commitments.json")).unwrap().0, for_commitments);
+}
+
+#[test]
+fn commitments_prints_what_applies_to_the_region_with_only_its_own_policy() {
+    let mut aws = Account::start(None, "ec2");
+    aws.grant(aws.tenon("admin", &["commitments", "--iam-policy"]).success().parse().unwrap());
+    let reserved = |id: &str, more: &str| {
+        let terms = "{instanceType: m5.xlarge, instanceCount: 5, scope: Region, productDescription: Linux/UNIX, instanceTenancy: default, \
+            state: active, duration: 31536000, fixedPrice: 438, end: '2027-03-01T00:00:00.000Z', recurringCharges: [{amount: 0.07, frequency: Hourly}]}";
+        let described = object("", "", "", "{}").with("it", terms).with("it", more).with("it.reservedInstancesId", id);
+        described.to_string().parse::<Value>().unwrap()["it"].take()
+    };
+    let plan = |id, kind, region, family| {
+        json!({ "savingsPlanId": id, "savingsPlanType": kind, "region": region, "ec2InstanceFamily": family, "state": "active",
+            "commitment": "2.0", "currency": "USD", "end": "2028-01-01T00:00:00.000Z" })
+    };
+    aws.set(json!({
+        "reserved_instances": [
+            reserved("a", "{}"),
+            reserved("b", &format!("{{scope: Availability Zone, availabilityZone: {B}, instanceCount: 2}}")),
+            reserved("few", "instanceCount: 1"),
+            reserved("old", "state: retired"),
+            reserved("windows", "productDescription: Windows"),
+        ],
+        "savings_plans": [
+            plan("c", "Compute", "", ""),
+            plan("d", "EC2Instance", "us-east-1", "m5"),
+            plan("far", "EC2Instance", "eu-west-1", "m5"),
+            plan("models", "SageMaker", "", ""),
+        ],
+        "discounts": { "*": 25, "c5": 31, "fargate": 20 },
+    }));
+    let printed = aws.tenon("operator", &["commitments", "--share", "50%"]);
+    for left_out in [
+        "windows is left out, as it is for Windows",
+        "far is left out, as it is for eu-west-1",
+        "models is left",
+        "few is left",
+    ] {
+        assert!(printed.stderr.contains(left_out), "{printed:?}");
+    }
+    let yaml = printed.success();
+    let specs = Vec::from_iter(
+        tenon_manifests::read_values(Source::from_text("printed", &*yaml))
+            .unwrap()
+            .iter_mut()
+            .map(|it| it["spec"].take()),
+    );
+    let (ri, sp) = ("2027-03-01T00:00:00Z", "2028-01-01T00:00:00Z");
+    let expected = json!([
+        { "type": "ReservedInstance", "instanceType": "m5.xlarge", "count": 2, "dollarsPerHour": 0.24, "until": ri },
+        { "type": "ReservedInstance", "instanceType": "m5.xlarge", "count": 1, "zone": B, "dollarsPerHour": 0.12, "until": ri },
+        { "type": "ComputeSavingsPlan", "discountPercent": 25, "familyDiscountPercents": { "c5": 31, "fargate": 20 }, "dollarsPerHour": 1, "until": sp },
+        { "type": "InstanceSavingsPlan", "family": "m5", "discountPercent": 25, "dollarsPerHour": 1, "until": sp },
+    ]);
+    assert_eq!(json!(specs), expected);
+    let plan: Value = finish(tenon().args(["plan", "-f", "-", "-o", "json", "--now", "2026-06-01T00:00:00Z"]), &yaml)
+        .success()
+        .parse()
+        .unwrap();
+    assert_eq!(plan["billPerHour"]["before"], 2.36);
 }
 
 #[test]

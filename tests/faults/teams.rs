@@ -114,8 +114,8 @@ impl Policies for Fallible<'_> {
         self.policies.states_limits()
     }
 
-    fn eviction_limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
-        self.policies.eviction_limits(namespace, cluster)
+    fn limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<TeamLimits> {
+        self.policies.limits(namespace, cluster)
     }
 
     fn price(&self, offered: &Arc<PoolOfferings>) -> Priced {

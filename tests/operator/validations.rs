@@ -69,7 +69,19 @@ fn others() -> Vec<Manifest> {
         "capacity: {hugepages-2Mi: 1Gi}",
     ];
     let overlays = overlays.map(|spec| object("tenon.dev/v1", "NodeOverlay", "deal", &format!("spec: {{{spec}}}")));
-    [&racks[..], &overlays, &thresholds, &["", "web"].map(policy)].concat()
+    let commitments = [
+        "type: ReservedInstance, instanceType: m5.large, count: 1, zone: us-east-1a",
+        "type: ReservedInstance, instanceType: m5.large",
+        "type: ReservedInstance, instanceType: m5.large, count: 0",
+        "type: ReservedInstance, instanceType: m5.large, count: 1, discountPercent: 5",
+        "type: ComputeSavingsPlan, discountPercent: 25, familyDiscountPercents: {c5: 30}",
+        "type: ComputeSavingsPlan, discountPercent: 100",
+        "type: ComputeSavingsPlan, discountPercent: 25, family: m5",
+        "type: InstanceSavingsPlan, discountPercent: 25",
+        "type: InstanceSavingsPlan, discountPercent: 25, family: m5",
+    ];
+    let commitments = commitments.map(|spec| commitment("deal", &format!("{spec}, dollarsPerHour: 1")));
+    [&racks[..], &commitments, &overlays, &thresholds, &["", "web"].map(policy)].concat()
 }
 
 #[test]

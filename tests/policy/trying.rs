@@ -36,6 +36,49 @@ fn test_warns_of_a_field_that_the_policy_does_not_read() {
 }
 
 #[test]
+fn test_takes_the_rule_and_the_data_of_a_manifest() {
+    let now = "maintenance: {now: 2026-01-14T12:00:00Z}";
+    let cases = format!(
+        "cases:\n- {{name: a, {now}, expect: {{allow: false}}}}\n- {{name: b, data: {{incident: 'false'}}, {now}, expect: {{allow: true}}}}"
+    );
+    let arguments = ["policy", "test", "examples/policies/incident-freeze.yaml", "--cases", "-"];
+    assert_has(&finish(tenon().args(arguments), &cases).success(), "2 passed, 0 failed");
+}
+
+#[test]
+fn a_rule_that_yaml_would_cut_short_is_refused() {
+    let head =
+        "apiVersion: tenon.dev/v1\nkind: TeamPolicy\nmetadata: {name: a}\nspec:\n  module: builtin:rules\n  config:\n";
+    for rule in [
+        "!instance.burstable && instance.generation >= 7",
+        "! instance.burstable",
+        "!instance.burstable",
+        "!(instance.gpus > 0)",
+    ] {
+        assert_fails(
+            &finish(tenon().args(["plan", "-f", "-"]), &format!("{head}    keep: {rule}\n")),
+            2,
+            "put quotes around",
+        );
+    }
+}
+
+#[test]
+fn plan_warns_of_a_key_that_the_data_lacks() {
+    let cluster = [
+        offline::upgraded_pool(),
+        member("old"),
+        replica("a", "old"),
+        offline::config_map("flags", "Incident: 'true'"),
+    ];
+    let finished = finish(
+        tenon().args(["plan", "-f", "examples/policies/incident-freeze.yaml", "-f", "-"]),
+        &Vec::from_iter([class()].iter().chain(&cluster).map(Manifest::to_string)).join("\n"),
+    );
+    assert_has(&finished.stderr, "data has no key incident, which reads as ''; it has Incident");
+}
+
+#[test]
 fn a_truncated_module_is_called_that() {
     let (folder, module) = (tempfile::tempdir().unwrap(), tenon_policy::sources::built_in("pricing").unwrap());
     for length in [9, 5000, module.len() - 1] {
@@ -73,5 +116,11 @@ fn watch_builds_and_tests_each_edit_and_plain_test_refuses_a_stale_module() {
 
     drop(watch);
     edit(&source, "#include", "# include");
-    assert_fails(&policy(&["test", text(&project)]), 2, "policy.c has changed since policy.wasm was built");
+    for command in [&["test"][..], &["try", "-f", "examples/shop", "--"]] {
+        assert_fails(
+            &policy(&[command, &[text(&project)]].concat()),
+            2,
+            "policy.c has changed since policy.wasm was built",
+        );
+    }
 }

@@ -207,6 +207,10 @@ pub fn team_policy(namespace: &str, spec: &str) -> Manifest {
 }
 
 /// A PodDisruptionBudget for the pods with the label `app: NAME`.
+pub fn commitment(name: &str, spec: &str) -> Manifest {
+    object("tenon.dev/v1", "Commitment", name, &format!("spec: {{{spec}}}"))
+}
+
 pub fn pod_budget(name: &str, spec: &str) -> Manifest {
     let selector = format!("spec: {{selector: {{matchLabels: {{app: {name}}}}}}}");
     object("policy/v1", "PodDisruptionBudget", name, &selector).with("spec", spec)

@@ -21,6 +21,12 @@ variable "oidc_provider" {
   default     = ""
 }
 
+variable "create_commitments_policy" {
+  description = "Also create a read-only policy for whoever runs `tenon commitments`. The operator does not need it."
+  type        = bool
+  default     = false
+}
+
 data "aws_caller_identity" "this" {}
 data "aws_partition" "this" {}
 data "aws_region" "this" {}
@@ -167,6 +173,17 @@ resource "aws_cloudwatch_event_target" "interruptions" {
   for_each = aws_cloudwatch_event_rule.interruptions
   rule     = each.value.name
   arn      = aws_sqs_queue.interruptions.arn
+}
+
+resource "aws_iam_policy" "commitments" {
+  count       = var.create_commitments_policy ? 1 : 0
+  name_prefix = "tenon-commitments-"
+  policy      = file("${path.module}/commitments.json")
+}
+
+output "commitments_policy_arn" {
+  description = "Attach it to whoever runs `tenon commitments`."
+  value       = one(aws_iam_policy.commitments[*].arn)
 }
 
 output "role_arn" {

@@ -3329,6 +3329,158 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: commitments.tenon.dev
+spec:
+  group: tenon.dev
+  names:
+    categories:
+    - tenon
+    kind: Commitment
+    plural: commitments
+    shortNames:
+    - tcommit
+    singular: commitment
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.type
+      name: Type
+      type: string
+    - jsonPath: .spec.dollarsPerHour
+      name: Dollars/hour
+      type: number
+    - jsonPath: .status.usedPercent
+      name: Used%
+      type: integer
+    - jsonPath: .spec.until
+      name: Until
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          This cluster's share of a Reserved Instance or a Savings Plan. Tenon uses it
+          before it pays for other nodes.
+        properties:
+          spec:
+            description: >-
+              This cluster's share of a Reserved Instance or a Savings Plan. Tenon uses it
+              before it pays for other nodes.
+            properties:
+              count:
+                description: "For a ReservedInstance: how many."
+                format: int64
+                minimum: 1.0
+                nullable: true
+                type: integer
+              discountPercent:
+                description: "For a Savings Plan: how far its rates are below the On-Demand prices."
+                format: double
+                maximum: 99.0
+                minimum: 0.0
+                nullable: true
+                type: number
+              dollarsPerHour:
+                description: >-
+                  What is paid, used or not. For Reserved Instances it is for all of them, with
+                  any upfront price spread over the term.
+                format: double
+                maximum: 1000000.0
+                minimum: 0.0
+                type: number
+              family:
+                description: For an InstanceSavingsPlan, such as m5.
+                nullable: true
+                type: string
+              familyDiscountPercents:
+                additionalProperties:
+                  format: double
+                  type: number
+                description: "For a ComputeSavingsPlan: the discounts that differ, by instance family or for fargate."
+                type: object
+              instanceType:
+                description: For a ReservedInstance.
+                nullable: true
+                type: string
+              type:
+                enum:
+                - ReservedInstance
+                - ComputeSavingsPlan
+                - InstanceSavingsPlan
+                type: string
+              until:
+                description: When it ends. Never, if absent.
+                format: date-time
+                nullable: true
+                type: string
+              zone:
+                description: >-
+                  For a zonal ReservedInstance. Without it, it is regional, and covers other
+                  sizes of its family too.
+                nullable: true
+                type: string
+            required:
+            - dollarsPerHour
+            - type
+            type: object
+            x-kubernetes-validations:
+            - message: the type ReservedInstance needs instanceType
+              rule: self.type != 'ReservedInstance' || has(self.instanceType)
+            - message: the type ReservedInstance needs count
+              rule: self.type != 'ReservedInstance' || has(self.count)
+            - message: the type ReservedInstance has no family
+              rule: self.type != 'ReservedInstance' || !has(self.family)
+            - message: the type ReservedInstance has no discountPercent
+              rule: self.type != 'ReservedInstance' || !has(self.discountPercent)
+            - message: the type ComputeSavingsPlan needs discountPercent
+              rule: self.type != 'ComputeSavingsPlan' || has(self.discountPercent)
+            - message: the type ComputeSavingsPlan has no instanceType
+              rule: self.type != 'ComputeSavingsPlan' || !has(self.instanceType)
+            - message: the type ComputeSavingsPlan has no count
+              rule: self.type != 'ComputeSavingsPlan' || !has(self.count)
+            - message: the type ComputeSavingsPlan has no zone
+              rule: self.type != 'ComputeSavingsPlan' || !has(self.zone)
+            - message: the type ComputeSavingsPlan has no family
+              rule: self.type != 'ComputeSavingsPlan' || !has(self.family)
+            - message: the type InstanceSavingsPlan needs discountPercent
+              rule: self.type != 'InstanceSavingsPlan' || has(self.discountPercent)
+            - message: the type InstanceSavingsPlan needs family
+              rule: self.type != 'InstanceSavingsPlan' || has(self.family)
+            - message: the type InstanceSavingsPlan has no instanceType
+              rule: self.type != 'InstanceSavingsPlan' || !has(self.instanceType)
+            - message: the type InstanceSavingsPlan has no count
+              rule: self.type != 'InstanceSavingsPlan' || !has(self.count)
+            - message: the type InstanceSavingsPlan has no zone
+              rule: self.type != 'InstanceSavingsPlan' || !has(self.zone)
+          status:
+            nullable: true
+            properties:
+              message:
+                default: ""
+                description: Why it covers nothing, if it cannot.
+                type: string
+              usedPercent:
+                default: 0
+                description: How much of it the cluster's nodes use now.
+                format: int64
+                minimum: 0.0
+                type: integer
+            type: object
+        required:
+        - spec
+        title: Commitment
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: decisions.tenon.dev
 spec:
   group: tenon.dev

@@ -33,7 +33,7 @@ rules:
   # Launching and draining.
   - {apiGroups: [tenon.dev], resources: [nodeclaims, decisions], verbs: [create, patch, delete]}
   - apiGroups: [tenon.dev]
-    resources: [nodeclaims/status, nodepools/status, nodedeadlines/status, teampolicies/status, platformpolicies/status]
+    resources: [nodeclaims/status, nodepools/status, nodedeadlines/status, commitments/status, teampolicies/status, platformpolicies/status]
     verbs: [patch]
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch, delete]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}

@@ -1,4 +1,4 @@
-//! The least IAM policy for the operator's role.
+//! The least IAM policies for the operator's role, and for reading commitments.
 
 use serde_json::{Value, json};
 use tenon_model::LauncherKind;
@@ -143,4 +143,18 @@ pub fn policy(scope: &Scope) -> Value {
         allow("PassPodExecutionRole", &["iam:PassRole"], &roles(&scope.pod_execution_roles), &always);
     }
     json!({ "Version": "2012-10-17", "Statement": statements })
+}
+
+/// A Savings Plan's discounts are worked out from its rates and the region's prices.
+pub fn commitments_policy() -> Value {
+    let actions = [
+        "ec2:DescribeReservedInstances",
+        "savingsplans:DescribeSavingsPlans",
+        "savingsplans:DescribeSavingsPlanRates",
+        "ec2:DescribeInstanceTypes",
+        "ec2:DescribeInstanceTypeOfferings",
+        "ec2:DescribeSpotPriceHistory",
+        "pricing:GetProducts",
+    ];
+    json!({ "Version": "2012-10-17", "Statement": [{ "Effect": "Allow", "Action": actions, "Resource": "*" }] })
 }

@@ -5,6 +5,7 @@ mod class;
 mod client;
 mod cloud;
 mod cluster;
+mod commitments;
 mod common;
 mod doctor;
 mod fargate;
@@ -29,4 +30,5 @@ mod template;
 mod user_data;
 
 pub use crate::client::{Aws, Options, StatedCluster};
+pub use crate::commitments::AccountCommitments;
 pub use crate::outpost::SubnetRequest;

@@ -21,7 +21,7 @@ pub struct SandboxArgs {
 }
 
 /// Where the modules of a cluster's policies may come from.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct SourceArgs {
     /// The operator's namespace, which has its state and platform policies' ConfigMaps [default: the kubeconfig's. A
     /// plan first looks for the running operator's]

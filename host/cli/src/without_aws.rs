@@ -8,7 +8,7 @@ const MISSING: &str = "this needs the feature aws, which this build lacks; build
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    #[command(hide = true, name = "iam", aliases = ["doctor", "outpost"], disable_help_flag = true)]
+    #[command(hide = true, name = "iam", aliases = ["commitments", "doctor", "outpost"], disable_help_flag = true)]
     Any {
         #[arg(allow_hyphen_values = true)]
         _arguments: Vec<String>,

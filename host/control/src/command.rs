@@ -62,6 +62,7 @@ pub enum Command {
     SaveRoutes(Vec<Route>),
     PoolStatus(NodePoolName, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
+    CommitmentStatus(Text, CommitmentReport),
 }
 
 /// A label or an annotation. `None` removes it.
@@ -106,6 +107,13 @@ pub struct DeadlineReport {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct CommitmentReport {
+    pub used_percent: u32,
+    /// Why it covers nothing.
+    pub problem: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Done,
     Launched(Launched),
@@ -141,6 +149,7 @@ pub enum Key {
     SaveRoutes,
     PoolStatus(NodePoolName),
     DeadlineStatus(Text),
+    CommitmentStatus(Text),
 }
 
 impl Command {
@@ -167,6 +176,7 @@ impl Command {
             Self::SaveRoutes(_) => Key::SaveRoutes,
             Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
             Self::DeadlineStatus(deadline, _) => Key::DeadlineStatus(deadline.clone()),
+            Self::CommitmentStatus(commitment, _) => Key::CommitmentStatus(commitment.clone()),
         }
     }
 }
@@ -196,6 +206,7 @@ impl Key {
             Self::SaveRoutes => "SaveRoutes",
             Self::PoolStatus(_) => "PoolStatus",
             Self::DeadlineStatus(_) => "DeadlineStatus",
+            Self::CommitmentStatus(_) => "CommitmentStatus",
         }
     }
 
@@ -217,7 +228,7 @@ impl Key {
             }
             Self::SaveEvictions | Self::SaveHistory | Self::SaveRoutes => "",
             Self::PoolStatus(pool) => pool.as_str(),
-            Self::DeadlineStatus(deadline) => deadline,
+            Self::DeadlineStatus(name) | Self::CommitmentStatus(name) => name,
         }
     }
 }

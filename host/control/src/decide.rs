@@ -213,6 +213,7 @@ impl Control {
             report::note_refused_pods(plan, effects, now);
             report::note_holds(plan, node_claims, claims, effects, now);
             reports.note_deadlines(nodes, state, effects, now);
+            reports.note_commitments(plan, state);
             effects.outbox.forget_old(now);
         }
         reports.note_pools(plan, nodes, node_claims, claims, &self.karpenter, state);

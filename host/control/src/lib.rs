@@ -36,7 +36,9 @@ mod steering;
 
 pub use tenon_planner::Accounts;
 
-pub use crate::command::{Command, DeadlineReport, Entry, Event, Key, NodeEdit, Outcome, PoolReport, Problem, Subject};
+pub use crate::command::{
+    Command, CommitmentReport, DeadlineReport, Entry, Event, Key, NodeEdit, Outcome, PoolReport, Problem, Subject,
+};
 pub use crate::control::{Control, Step};
 pub use crate::decision::{Decision, Skipped};
 pub use crate::effects::Scope;

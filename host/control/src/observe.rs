@@ -52,6 +52,7 @@ impl Control {
                 }
             }
             Change::Deadline(name, None) => self.reports.forget(&Key::DeadlineStatus(name.clone())),
+            Change::Commitment(name, None) => self.reports.forget(&Key::CommitmentStatus(name.clone())),
             _ => {}
         }
         let bears_on_plans = !matches!(change, Change::VolumeAttachment(..));

@@ -8,7 +8,7 @@ use tenon_model::{
     Pool, Reason, Stage, Text, is_headroom,
 };
 
-use crate::command::{Command, DeadlineReport, Event, Key, PoolReport, Problem, Subject};
+use crate::command::{Command, CommitmentReport, DeadlineReport, Event, Key, PoolReport, Problem, Subject};
 use crate::effects::Effects;
 use crate::karpenter::{Karpenter, uncounted_nodes};
 use crate::nodeclaim::NodeClaims;
@@ -79,6 +79,19 @@ impl Reports {
                 let event = Event::warning(Subject::Pod(pod.id.clone()), "NodeDeadline", message.trim_end().into());
                 effects.outbox.raise(event, now);
             }
+        }
+    }
+
+    pub fn note_commitments(&mut self, plan: &Plan, state: &State) {
+        for name in state.resources.commitments.keys() {
+            let report = match plan.commitments.iter().find(|it| it.name == *name) {
+                Some(it) => CommitmentReport {
+                    used_percent: it.used_percent_before.round() as u32,
+                    problem: it.problem.clone(),
+                },
+                None => CommitmentReport { used_percent: 0, problem: Some("it has ended".into()) },
+            };
+            self.want(Command::CommitmentStatus(name.clone(), report));
         }
     }
 

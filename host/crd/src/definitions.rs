@@ -4,6 +4,7 @@ use kube::CustomResourceExt;
 use serde_json::Value;
 
 use crate::class::{EC2NodeClass, FargateNodeClass, OutpostNodeClass};
+use crate::commitment::Commitment;
 use crate::decision::Decision;
 use crate::disruption_controls::{DisruptionPause, NodeDeadline};
 use crate::headroom::Headroom;
@@ -27,6 +28,7 @@ pub fn definitions() -> String {
         DisruptionPause::crd(),
         Headroom::crd(),
         NodeOverlay::crd(),
+        Commitment::crd(),
         Decision::crd(),
         TeamQuery::crd(),
     ];

@@ -7,6 +7,7 @@
 
 mod class;
 mod class_status;
+mod commitment;
 mod common;
 mod decision;
 mod definitions;
@@ -37,6 +38,7 @@ pub use self::class_status::{
     ClusterStatus, ImageStatus, ImageVariant, NodeClassStatus, PlacementGroupStatus, ReservationStatus,
     SecurityGroupStatus, SubnetStatus,
 };
+pub use self::commitment::{Commitment, CommitmentSpec, CommitmentStatus, CommitmentType};
 pub use self::common::{GROUP, Moment, StatusCondition};
 pub use self::decision::{Decision, DecisionSpec};
 pub use self::definitions::definitions;

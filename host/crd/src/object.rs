@@ -73,7 +73,8 @@ struct Custom<Spec, Status = serde::de::IgnoredAny> {
     status: Option<Status>,
 }
 
-const CUSTOM_KINDS: [&str; 12] = [
+const CUSTOM_KINDS: [&str; 13] = [
+    "Commitment",
     "NodeOverlay",
     "Headroom",
     "NodePool",
@@ -284,6 +285,10 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
         "NodeOverlay" => {
             let Custom::<NodeOverlaySpec> { metadata, spec, .. } = typed(value)?;
             Object::Plain(Change::Overlay(metadata.name.as_str().into(), Some(spec.read()?)))
+        }
+        "Commitment" => {
+            let Custom::<crate::CommitmentSpec> { metadata, spec, .. } = typed(value)?;
+            Object::Plain(Change::Commitment(metadata.name.as_str().into(), Some(spec.read()?)))
         }
         "DisruptionPause" => {
             let Custom::<DisruptionPauseSpec> { metadata, spec, .. } = typed(value)?;

@@ -23,6 +23,7 @@ pub(crate) fn add(kind: &str, spec: &mut Value) {
             require(field(spec, "pricePerHour"), "self < 1000000.0", "write less than a million dollars");
         }
         "NodeOverlay" => overlay(spec),
+        "Commitment" => commitment(spec),
         // Only Tenon writes these.
         "NodeClaim" | "Decision" => return,
         _ => {}
@@ -113,6 +114,27 @@ fn overlay(spec: &mut Value) {
     require(field(spec, "priceAdjustment"), "self.matches('^ *[+-][0-9.eE+-]+ *%? *$')", signed);
     for name in crate::overlay::STANDARD_RESOURCES {
         require(field(spec, "capacity"), &format!("!('{name}' in self)"), &format!("an overlay cannot change {name}"));
+    }
+}
+
+fn commitment(spec: &mut Value) {
+    for kind in crate::CommitmentType::ALL {
+        let [needed, excluded] = kind.fields();
+        for name in needed {
+            require(
+                spec,
+                &format!("self.type != '{kind:?}' || has(self.{name})"),
+                &format!("the type {kind:?} needs {name}"),
+            );
+        }
+        // The reader takes an empty map for none.
+        for name in excluded.iter().filter(|name| **name != "familyDiscountPercents") {
+            require(
+                spec,
+                &format!("self.type != '{kind:?}' || !has(self.{name})"),
+                &format!("the type {kind:?} has no {name}"),
+            );
+        }
     }
 }
 

@@ -58,6 +58,7 @@ impl Reader {
             "DisruptionPause" => Change::Pause(id, None),
             "Headroom" => Change::Headroom(id, None),
             "NodeOverlay" => Change::Overlay(id, None),
+            "Commitment" => Change::Commitment(id, None),
             "NetworkPolicy" => Change::NetworkPolicy(id, None),
             _ => {
                 let admission = self.admission();

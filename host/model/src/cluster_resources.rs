@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{
-    Catalog, ClassRef, Deadline, DisruptionControls, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim,
+    Catalog, ClassRef, Commitment, Deadline, DisruptionControls, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim,
     NodeClaimName, NodeClass, NodeName, NodeOverlay, NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId,
     PodRecord, Pool, PoolOfferings, Resources, Selector, Shape, Storage, StorageCapacity, StorageClass, Templates,
     Text, VolumeClaim,
@@ -35,6 +35,7 @@ pub enum Change {
     Pause(Text, Option<Pause>),
     Headroom(Text, Option<Vec<Pod>>),
     Overlay(Text, Option<NodeOverlay>),
+    Commitment(Text, Option<Commitment>),
     /// The pods that a NetworkPolicy selects.
     NetworkPolicy(Text, Option<Selector>),
 }
@@ -61,6 +62,7 @@ pub struct ClusterResources {
     pub controls: DisruptionControls,
     pub headroom: BTreeMap<Text, Vec<Pod>>,
     pub overlays: BTreeMap<Text, NodeOverlay>,
+    pub commitments: BTreeMap<Text, Commitment>,
     /// By `namespace/name`.
     pub network_policies: BTreeMap<Text, Selector>,
 }
@@ -98,6 +100,7 @@ impl ClusterResources {
             Change::Pause(name, pause) => put(&mut self.controls.pauses, name, pause),
             Change::Headroom(id, pods) => put(&mut self.headroom, id, pods),
             Change::Overlay(name, overlay) => put(&mut self.overlays, name, overlay),
+            Change::Commitment(name, commitment) => put(&mut self.commitments, name, commitment),
             Change::NetworkPolicy(id, pods) => put(&mut self.network_policies, id, pods),
             Change::Pod(..) | Change::Node(..) | Change::NodeClaim(..) => false,
         }
@@ -127,6 +130,7 @@ impl ClusterResources {
             each(&controls.pauses, |name, it| Change::Pause(name, Some(it.clone()))),
             each(&self.headroom, |id, it| Change::Headroom(id, Some(it.clone()))),
             each(&self.overlays, |name, it| Change::Overlay(name, Some(it.clone()))),
+            each(&self.commitments, |name, it| Change::Commitment(name, Some(it.clone()))),
             each(&self.network_policies, |id, it| Change::NetworkPolicy(id, Some(it.clone()))),
         ]
         .concat()

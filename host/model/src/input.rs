@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use crate::join::join;
 use crate::{
-    Catalog, ClusterResources, DisruptionControls, DisruptionRules, History, LiveNodeClaim, NamespaceLabels, Node,
-    NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Selector, Shape, Storage,
-    Templates, Text, UnavailableOfferings, WorkloadRevision, keys,
+    Catalog, ClusterResources, Commitment, DisruptionControls, DisruptionRules, History, LiveNodeClaim,
+    NamespaceLabels, Node, NodeClaim, NodeClaimName, NodeName, NodePoolName, Pod, PodId, Pool, PoolOfferings, Selector,
+    Shape, Storage, Templates, Text, UnavailableOfferings, WorkloadRevision, keys,
 };
 
 static NO_HISTORY: History = History { recent_evictions: Vec::new(), pools: BTreeMap::new(), edited_at: None };
@@ -46,6 +46,7 @@ pub struct PlanInput<'a> {
     /// The pods that each selects, by `namespace/name`.
     pub network_policies: &'a BTreeMap<Text, Selector>,
     pub controls: &'a DisruptionControls,
+    pub commitments: &'a BTreeMap<Text, Commitment>,
     pub history: &'a History,
     /// What a node that is launched now would record as its template.
     pub templates: BTreeMap<NodePoolName, u64>,
@@ -209,6 +210,7 @@ impl<'a> PlanInputBuilder<'a> {
             namespaces: &resources.namespaces,
             network_policies: &resources.network_policies,
             controls: &resources.controls,
+            commitments: &resources.commitments,
             history,
             templates: resources.pools.values().filter_map(template).collect(),
             unroutable,

@@ -8,6 +8,7 @@ pub mod keys;
 mod blocker;
 mod catalog;
 mod cluster_resources;
+mod commitment;
 mod digest;
 mod disruption;
 mod facts;
@@ -50,6 +51,7 @@ pub use catalog::{
     Catalog, DEDICATED_PREMIUM, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of,
 };
 pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, put};
+pub use commitment::{Commitment, CommitmentTerms, CommitmentUse, FARGATE_FAMILY};
 pub use digest::template_digest;
 pub use disruption::{
     Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Pause, PodBudget, Portion,
@@ -74,7 +76,7 @@ pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};
 pub use node_claim::{
     DisruptionStatus, Ending, Hold, Instance, LaunchRequest, NodeClaim, NodeClaimStatus, STARTUP_TIMEOUT, Stage,
 };
-pub use node_type::{ImageFamily, NodeType, Sizing, Threshold};
+pub use node_type::{FARGATE_PRICE_PER_CPU, ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
 pub use openings::{Forecast, Openings};
 pub use overlay::{NodeOverlay, PriceChange};
@@ -85,8 +87,8 @@ pub use pod::{
     TopologyConstraintKind, Volume,
 };
 pub use policy::{
-    ANSWER_PENDING, Audit, Disturbed, EvictionLimit, ModuleSource, NoPolicies, Objection, Policies, PolicyData,
-    PolicyId, PolicySpec, PoolSelection, PoolSelections, Priced, PricedNode, Proposal, Score,
+    ANSWER_PENDING, Audit, Disturbed, ModuleSource, NoPolicies, Objection, Policies, PolicyData, PolicyId, PolicySpec,
+    PoolSelection, PoolSelections, Priced, PricedNode, Proposal, Score, StatedLimits, TeamLimits,
 };
 pub use policy_affinity::refused_labels;
 pub use pool::{ClassRef, LauncherKind, NodeClass, Pool, Site};

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::{GIB, InstanceType, MIB, Resources, keys};
 
+pub const FARGATE_PRICE_PER_CPU: f64 = 0.04048;
+
 /// The settings of a node class that bear on a node's size.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sizing {
@@ -136,7 +138,6 @@ impl NodeType {
 
     /// The sizes that Fargate offers. Each runs one pod, after taking 256 MB for itself.
     pub fn fargate_sizes() -> Vec<Self> {
-        const PRICE_PER_CPU: f64 = 0.04048;
         const PRICE_PER_GB: f64 = 0.004445;
         let steps =
             |cpu: u32, least: u32, most: u32, step: usize| (least..=most).step_by(step).map(move |gb| (cpu, gb * 1024));
@@ -159,7 +160,7 @@ impl NodeType {
                 architecture: "amd64".into(),
                 cpu_millis,
                 memory_mib,
-                on_demand_price: ((cpus * PRICE_PER_CPU + gigabytes * PRICE_PER_GB) * 1e8).round() / 1e8,
+                on_demand_price: ((cpus * FARGATE_PRICE_PER_CPU + gigabytes * PRICE_PER_GB) * 1e8).round() / 1e8,
                 ..InstanceType::default()
             };
             let resources = |memory_mib: u32| -> Resources {

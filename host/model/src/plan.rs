@@ -25,6 +25,9 @@ pub struct Plan {
     /// What is really paid, with the capacity that is billed whether or not it is used.
     #[serde(default)]
     pub bill_per_hour: CostPerHour,
+    /// Those that have not ended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commitments: Vec<crate::CommitmentUse>,
     /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
     #[serde(skip)]
     pub order: Vec<PodId>,

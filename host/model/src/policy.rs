@@ -182,16 +182,34 @@ pub struct Proposal<'a> {
     pub leaving: &'a [&'a Pod],
 }
 
-/// A policy's limit on the evictions in one namespace.
+/// A policy's limits for one namespace.
 #[derive(Clone, Debug)]
-pub struct EvictionLimit {
+pub struct TeamLimits {
     pub policy: PolicyId,
     pub audit: bool,
     pub pods: Selector,
     /// Empty for every pool.
     pub pools: Vec<NodePoolName>,
     /// The error stands in for an answer that the policy has not given.
-    pub per_hour: Result<u32, Objection>,
+    pub stated: Result<StatedLimits, Objection>,
+}
+
+impl TeamLimits {
+    /// For a pod of its namespace.
+    pub fn governs(&self, shape: &Shape, pool: &NodePoolName) -> bool {
+        self.counts(shape) && (self.pools.is_empty() || self.pools.contains(pool))
+    }
+
+    /// The same, where the pool is not known.
+    pub fn counts(&self, shape: &Shape) -> bool {
+        !shape.is_node_owned() && self.pods.matches(&shape.labels)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StatedLimits {
+    pub evictions_per_hour: Option<u32>,
+    pub dollars_per_hour: Option<f64>,
 }
 
 /// The offerings to plan with, and what audited pricing policies would have done to them.
@@ -219,7 +237,7 @@ pub trait Policies {
         false
     }
 
-    fn eviction_limits(&self, _namespace: &Text, _cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
+    fn limits(&self, _namespace: &Text, _cluster: &dyn ClusterFacts) -> Vec<TeamLimits> {
         Vec::new()
     }
 

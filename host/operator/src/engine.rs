@@ -122,7 +122,7 @@ impl<L: Launcher> Engine<L> {
                         let why = reading.fault.map(|fault| fault.to_string()).unwrap_or_default();
                         return self.control.observe_unreadable_pool(id.into(), why, Timestamp::now());
                     }
-                    None if kind.name.ends_with("NodeClass") || kind.name == "NodeOverlay" => {
+                    None if kind.name.ends_with("NodeClass") || matches!(kind.name, "NodeOverlay" | "Commitment") => {
                         self.reader.read_deletion(kind.name, id)
                     }
                     None => None,

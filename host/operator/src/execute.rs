@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tenon_cloud::Launcher;
 use tenon_control::{Command, Key, NodeEdit, Outcome, PoolReport};
 use tenon_crd as crd;
-use tenon_crd::{NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
+use tenon_crd::{CommitmentStatus, NodeDeadlineStatus, NodePoolStatus, RolloutStatus};
 use tenon_model::{NodeClaimName, PodUid};
 use tokio::sync::{Mutex, Semaphore, mpsc};
 
@@ -142,6 +142,11 @@ impl<L: Launcher> Shared<L> {
                 let status = NodeDeadlineStatus { nodes: it.nodes, pods: it.pods, namespaces };
                 self.write_status(Kind::DEADLINE, &name, |_| json!(status)).await
             }
+            Command::CommitmentStatus(name, it) => {
+                let message = it.problem.map(|it| it.to_string()).unwrap_or_default();
+                let status = CommitmentStatus { used_percent: it.used_percent, message };
+                self.write_status(Kind::COMMITMENT, &name, |_| json!(status)).await
+            }
             command => self.write(command).await.map(|()| Outcome::Done),
         }
     }
@@ -262,6 +267,7 @@ impl<L: Launcher> Shared<L> {
             | Command::ListPods(_)
             | Command::SaveStatus { .. }
             | Command::PoolStatus(..)
+            | Command::CommitmentStatus(..)
             | Command::DeadlineStatus(..) => unreachable!("these have outcomes of their own"),
         }
     }

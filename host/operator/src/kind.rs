@@ -45,6 +45,9 @@ impl Kind {
     pub const OVERLAY: Self = kind(TENON, "NodeOverlay", "nodeoverlays");
 
     /// Likewise.
+    pub const COMMITMENT: Self = kind(TENON, "Commitment", "commitments");
+
+    /// Likewise.
     pub const TEAM_QUERY: Self = kind(TENON, "TeamQuery", "teamqueries");
 
     pub const POLICIES: [Self; 2] = [Self::TEAM_POLICY, Self::PLATFORM_POLICY];

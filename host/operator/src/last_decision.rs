@@ -36,9 +36,9 @@ impl LastDecision {
             }
         }
         if !last.skipped.is_empty() {
-            let added: f64 = plan.launches.iter().map(|launch| launch.price_per_hour).sum();
-            let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();
-            let after = plan.cost_per_hour.before + added - saved;
+            let is_removed = |node| plan.disruptions.iter().any(|it| !it.staged && it.nodes.contains(node));
+            let kept = plan.prices.iter().filter(|(node, _)| !is_removed(node)).map(|(_, price)| *price);
+            let after: f64 = kept.chain(plan.all_launches().map(|launch| launch.price_per_hour)).sum();
             plan.bill_per_hour.after += after - std::mem::replace(&mut plan.cost_per_hour.after, after);
         }
         let reviewed = &review.unwrap_or(last).plan;

@@ -170,7 +170,7 @@ async fn run<L: Launcher>(
             health::spawn("answers teams' queries", queries::serve(desk));
         }
         let mut optional = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
-        optional.extend(HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::OVERLAY])).await?);
+        optional.extend(HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::OVERLAY, Kind::COMMITMENT])).await?);
         let catalog = HEALTH
             .waiting("the cloud has given no catalog", catalogs.wait_for(Option::is_some))
             .await?

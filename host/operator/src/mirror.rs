@@ -37,7 +37,7 @@ impl Mirror {
             Some(stated) => stated,
             None => operators_namespace(&client).await.unwrap_or(own_namespace),
         };
-        let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES, &[Kind::OVERLAY]].concat();
+        let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES, &[Kind::OVERLAY, Kind::COMMITMENT]].concat();
         let served = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
         let (mut kinds, mut forbidden) = (Vec::new(), Vec::new());
         for kind in served {

@@ -95,9 +95,9 @@ impl Packer {
     }
 
     /// The prices by which a bin's offering is chosen, unless they are the offerings' own.
-    pub fn weighted_prices(&self, bin: usize) -> Option<&[f64]> {
+    pub fn weighted_prices(&self, bin: &Bin) -> Option<&[f64]> {
         let of_group = |&(group, _): &(usize, u32)| self.weighted.binary_search_by_key(&group, |it| it.0).ok();
-        self.bins[bin].contents.iter().find_map(of_group).map(|position| &*self.weighted[position].1)
+        bin.contents.iter().find_map(of_group).map(|position| &*self.weighted[position].1)
     }
 
     /// Adds a group of one that has a node to itself, and says whether the quotas allow that.
@@ -168,6 +168,26 @@ impl Packer {
             }
             done.push(prices);
         }
+    }
+
+    /// Nodes for so many pods of each group, chosen by other prices. It changes nothing.
+    pub fn pack_at(&self, prices: &[f64], counts: &[u32], quotas: &Quotas) -> Vec<Bin> {
+        self.solve(&Pricing::Weighted(prices), &quotas.open(&self.offerings), counts)
+    }
+
+    /// The new bins must hold the same pods, within the quotas.
+    pub fn replace_bins(&mut self, bins: Vec<Bin>) {
+        self.bins.iter().for_each(|bin| self.quotas.exchange(&[], self.offerings.charges(bin.offering)));
+        bins.iter().for_each(|bin| self.quotas.exchange(self.offerings.charges(bin.offering), &[]));
+        self.bins = bins;
+    }
+
+    pub fn groups(&self) -> usize {
+        self.loads.len()
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.effort
     }
 
     pub fn bins(&self) -> &[Bin] {

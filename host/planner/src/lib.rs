@@ -15,15 +15,15 @@ mod index;
 mod options;
 mod preview;
 mod provision;
+mod spending;
 mod stalled;
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tenon_model::{Blocker, CostPerHour, Plan, PlanInput, Pod, Policies, PoolOfferings};
+use tenon_model::{Blocker, Plan, PlanInput, Pod, Policies, PoolOfferings};
 pub use tenon_pack::Simd;
 
-use crate::accounts::dollars;
 pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight};
 pub use crate::bill::{Tariff, Usage};
 use crate::disruption::Candidates;
@@ -147,7 +147,8 @@ fn decide<'a>(
     plan.unfit_daemon_sets = index.unfit_daemon_sets();
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
-    provision::provision(&mut index, &pending, scope).write(&mut index, &mut namer, &mut plan);
+    let outcome = spending::provision_within_limits(&mut index, &pending, scope, policies, &mut plan);
+    outcome.write(&mut index, &mut namer, &mut plan);
     for top_up in &top_ups {
         top_up.plan(first_stand_in, &mut index, &mut namer, &mut plan);
         first_stand_in += top_up.stand_ins.len() as u32;
@@ -155,11 +156,7 @@ fn decide<'a>(
     disruption::disrupt(&mut index, candidates, policies, unpriced, now, &mut namer, &mut plan);
 
     plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();
-    let before: f64 = index.existing.nodes.iter().map(|node| node.price).sum();
-    let added: f64 = plan.launches.iter().map(|launch| launch.price_per_hour).sum();
-    let saved: f64 = plan.disruptions.iter().map(|disruption| disruption.savings_per_hour).sum();
-    plan.cost_per_hour = CostPerHour { before: dollars(before), after: dollars(before + added - saved) };
     let nodes: Vec<_> = index.existing.nodes.iter().map(|it| (it.node, it.price)).collect();
-    plan.bill_per_hour = Tariff::new(&pool_offerings).before_and_after(&nodes, &plan);
+    index.committed.tariff.account_for(&nodes, &mut plan);
     plan
 }

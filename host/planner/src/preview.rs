@@ -39,7 +39,9 @@ pub fn preview(
         ));
     }
     if lines.len() == 1 {
-        lines.push("None of them would be refused or held in another way than now.".into());
+        lines.push(
+            "No other would be refused or held now. Vetoes of single consolidations are not counted here.".into(),
+        );
     }
     let [cost_before, cost] = [&old, &new].map(|it| it.afresh.cost_per_hour.after);
     if new.homeless.keys().eq(old.homeless.keys()) {

@@ -24,8 +24,9 @@ impl Hook {
     }
 }
 
-/// The one limit that the host counts.
+/// The limits that the host counts.
 pub const EVICTIONS_PER_HOUR: &str = "evictions-per-hour";
+pub const DOLLARS_PER_HOUR: &str = "dollars-per-hour";
 
 /// As JSON, this is a recorded call.
 #[derive(Deserialize, Serialize)]
@@ -165,8 +166,10 @@ impl Question {
             (_, Answer::Limits(limits)) => limits.iter().try_for_each(|Limit { name, value, .. }| match &**name {
                 EVICTIONS_PER_HOUR if *value >= 0.0 && value.fract() == 0.0 => Ok(()),
                 EVICTIONS_PER_HOUR => Err(format!("it gave {value} as {name}; give a whole number, 0 or more")),
+                DOLLARS_PER_HOUR if *value >= 0.0 => Ok(()),
+                DOLLARS_PER_HOUR => Err(format!("it gave {value} as {name}; give 0 or more")),
                 _ => Err(format!(
-                    "it stated the limit {name:?}, which Tenon does not count; it counts {EVICTIONS_PER_HOUR}"
+                    "it stated the limit {name:?}, which Tenon does not count; it counts {EVICTIONS_PER_HOUR} and {DOLLARS_PER_HOUR}"
                 )),
             }),
             _ => Ok(()),

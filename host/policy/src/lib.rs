@@ -26,7 +26,7 @@ mod version;
 pub use crate::sandbox::SandboxOptions;
 pub use crate::set::Hours;
 pub use activity::{Activity, Note};
-pub use call::{Answer, Call, EVICTIONS_PER_HOUR, Hook, LogLine, Question, Recording};
+pub use call::{Answer, Call, Hook, LogLine, Question, Recording};
 pub use sandbox::{COMPILE_COMMAND, Module, Sandbox, compile_stdin, digest, wrap_go_module};
 pub use scores::scores;
 pub use set::{PolicySet, Report, Runner, RunnerOptions};

@@ -63,7 +63,7 @@ pub(crate) enum Known {
     LastPrices(Arc<PoolOfferings>, Arc<[f64]>),
     /// `None` if the policy gave no forecast.
     Openings(Option<Arc<Openings>>),
-    EvictionsPerHour(Option<u32>),
+    Limits(tenon_model::StatedLimits),
     /// A permission or a verdict, which holds only for a while.
     Consent {
         given: bool,

@@ -65,7 +65,7 @@ impl World {
                 self.saved_pools = pools;
                 Some(())
             }
-            Command::PoolStatus(..) | Command::DeadlineStatus(..) => Some(()),
+            Command::PoolStatus(..) | Command::DeadlineStatus(..) | Command::CommitmentStatus(..) => Some(()),
         };
         found.map_or(Outcome::Gone, |()| Outcome::Done)
     }

@@ -130,14 +130,25 @@ impl World {
         self.reprice(&id);
     }
 
-    /// Asks the pricing policies, if they or the offerings have changed.
+    pub(crate) fn has_commitment_ended(&self) -> bool {
+        self.cloud.tariff.ends_at.is_some_and(|at| at <= self.now)
+    }
+
+    /// Asks the pricing policies, if they, the offerings or the commitments have changed.
     pub(crate) fn apply_prices(&mut self, policies: &dyn Policies) {
-        if self.cloud.priced_offerings.is_some() {
+        if self.cloud.priced_offerings.is_some() && !self.has_commitment_ended() {
             return;
         }
         let listed = self.cloud.pool_offerings.iter();
         let priced: BTreeMap<_, _> = listed.map(|(pool, it)| (pool.clone(), policies.price(it).offered)).collect();
-        self.cloud.tariff = Tariff::new(&priced.values().cloned().collect::<Vec<_>>());
+        let (offerings, others) =
+            (Vec::from_iter(priced.values().cloned()), self.foreign_nodes.iter().filter_map(|it| self.nodes.get(it)));
+        self.cloud.tariff = Tariff::new(&offerings).with_commitments(
+            &self.resources.commitments,
+            (&self.cloud.catalog, &offerings),
+            others,
+            self.now,
+        );
         self.cloud.priced_offerings = Some(priced);
         self.fleet_version += 1;
         self.running.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| self.reprice(id));

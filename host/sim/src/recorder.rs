@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    ClusterFacts, Disturbed, EvictionLimit, Forecast, Objection, Policies, PolicyId, PoolOfferings, PoolSelection,
-    PoolSelections, Priced, Proposal, Reason, Shape, Text,
+    ClusterFacts, Disturbed, Forecast, Objection, Policies, PolicyId, PoolOfferings, PoolSelection, PoolSelections,
+    Priced, Proposal, Reason, Shape, TeamLimits, Text,
 };
 
 use crate::Veto;
@@ -62,8 +62,8 @@ impl Policies for Recorder<'_> {
         self.policies.states_limits()
     }
 
-    fn eviction_limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
-        self.policies.eviction_limits(namespace, cluster)
+    fn limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<TeamLimits> {
+        self.policies.limits(namespace, cluster)
     }
 
     fn select_instances(

@@ -269,6 +269,7 @@ impl World {
         }
         match change {
             Change::Pool(..) | Change::Class(..) => self.list_offerings(),
+            Change::Commitment(..) => self.cloud.priced_offerings = None,
             Change::VolumeClaim(..)
             | Change::Volume(..)
             | Change::StorageClass(..)

@@ -4,9 +4,13 @@
 use std::collections::BTreeSet;
 
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, SelectExpr, operators};
-use cel::{Env, IdedExpr};
+use std::sync::Arc;
+
+use cel::{Context, Env, IdedExpr};
 
 use crate::schema::{self, Fields, Type};
+
+const BRACKETS: &str = "a key with a dot or a dash goes in brackets, as in data['a-b']";
 
 /// A mistake, and a word of the rule that is at or near it.
 pub struct Mistake {
@@ -17,7 +21,7 @@ pub struct Mistake {
 type Checked = Result<Type, Mistake>;
 
 pub struct Checker<'a> {
-    env: &'a Env,
+    env: &'a Arc<Env>,
     variables: Fields,
     /// The variables of the macros around the expression at hand.
     locals: Vec<(String, Type)>,
@@ -26,7 +30,7 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(env: &'a Env, variables: Fields) -> Self {
+    pub fn new(env: &'a Arc<Env>, variables: Fields) -> Self {
         Self { env, variables, locals: Vec::new(), columns: BTreeSet::new() }
     }
 
@@ -75,7 +79,7 @@ impl<'a> Checker<'a> {
 
     fn variable(&self, name: &str) -> Checked {
         let found = self.local(name).or_else(|| Some(find(self.variables, name)?.1));
-        let remedy = || format!("this rule sees {}, and a string needs quotes", names(self.variables));
+        let remedy = || format!("this rule sees {}, a string needs quotes, and {BRACKETS}", names(self.variables));
         found.ok_or_else(|| mistake(name, format!("there is no variable {name}; {}", remedy())))
     }
 
@@ -99,13 +103,22 @@ impl<'a> Checker<'a> {
                 }
                 if let Type::Optional(inner) = found { *inner } else { found }
             }
+            Type::Map(Type::Int) if !["cpu", "memory", "pods"].contains(&&*name) => {
+                let remedy = "write cpu or memory, or another in brackets, as in requests['nvidia.com/gpu']";
+                return Err(mistake(&name, format!("there is no resource {name}; {remedy}")));
+            }
             Type::Map(values) if !is_test => {
                 let has_key = Expr::Select(SelectExpr { test: true, ..select.clone() });
                 or_empty(node, has_key, *values);
                 *values
             }
             Type::Map(_) | Type::Dyn => Type::Dyn,
-            other => return Err(mistake(&name, format!("{owner} is {}, which has no field {name}", other.name()))),
+            other => {
+                return Err(mistake(
+                    &name,
+                    format!("{owner} is {}, which has no field {name}; {BRACKETS}", other.name()),
+                ));
+            }
         };
         Ok(if is_test { Type::Bool } else { found })
     }
@@ -165,8 +178,38 @@ impl<'a> Checker<'a> {
             (NEGATE, &[number]) => Ok(number),
             _ if !name.starts_with(char::is_alphabetic) => Ok(Type::Dyn),
             _ if self.env.function(&name).is_none() => Err(mistake(&name, format!("CEL has no function {name}"))),
-            _ => Ok(result_of(&name)),
+            _ => self.try_literals(call).map(|()| result_of(&name)).map_err(|message| mistake(&name, message)),
         }
+    }
+
+    /// Runs a call whose arguments are written out, such as a duration, a time zone or a pattern.
+    fn try_literals(&self, call: &CallExpr) -> Result<(), String> {
+        let literal = |text: &'static str| IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(text.into())) };
+        let target = match &*call.func_name {
+            _ if call.args.is_empty() || call.args.iter().any(|it| !matches!(it.expr, Expr::Literal(_))) => {
+                return Ok(());
+            }
+            _ if call.target.is_none() => None,
+            "matches" => Some(literal("")),
+            name if name.starts_with("get") => {
+                Some(IdedExpr { id: 0, expr: called("timestamp", vec![literal("2026-01-01T00:00:00Z")]) })
+            }
+            _ => return Ok(()),
+        };
+        let trial = IdedExpr { id: 0, expr: Expr::Call(CallExpr { target: target.map(Box::new), ..call.clone() }) };
+        Context::with_env(self.env.clone()).resolve(&trial).map(drop).map_err(|error| in_words(&error))
+    }
+}
+
+/// The parsers of times and durations speak of their own workings.
+pub fn in_words(error: &cel::ExecutionError) -> String {
+    let text = error.to_string();
+    if text.contains("'duration'") {
+        "duration() needs hours, minutes or seconds, such as '24h' or '1h30m'".into()
+    } else if text.contains("'timestamp'") {
+        "timestamp() needs a date, a time and an offset, such as '2026-01-14T12:00:00Z'".into()
+    } else {
+        text
     }
 }
 

@@ -60,6 +60,7 @@ impl TryFrom<Config> for Rules {
         }
         let mut env = Env::stdlib();
         env.add_extension(cel::extensions::strings).map_err(|error| error.to_string())?;
+        let env = Arc::new(env);
         let rule = |name, source: &Option<String>, result, variables| {
             source.as_ref().map(|source| Rule::new(name, source, result, variables, &env)).transpose()
         };
@@ -74,7 +75,7 @@ impl TryFrom<Config> for Rules {
             approve: rule("approve", &config.approve, Type::Bool, OF_APPROVE)?,
             message: config.message,
             data: Vec::new(),
-            env: Arc::new(env),
+            env,
         })
     }
 }
@@ -100,7 +101,7 @@ impl Policy for Rules {
             (Hook::Maintenance, self.allow.is_some()),
             (Hook::Consolidation, self.approve.is_some()),
         ];
-        let paths = of_offerings().chain(&self.allow).chain(&self.approve).flat_map(|rule| &rule.paths);
+        let paths = self.all().flat_map(|rule| &rule.paths);
         let reads = paths.flat_map(paths::reads).collect::<BTreeSet<_>>().into_iter().collect();
         let bare = Description { hooks: Vec::new(), reads, ..Self::describe() };
         hooks.into_iter().filter(|(_, is_used)| *is_used).fold(bare, |description, (hook, _)| description.hook(hook))
@@ -109,6 +110,15 @@ impl Policy for Rules {
     fn read_data(&mut self, data: &Data) -> Result<()> {
         // A value that was made from a file ends in a line break.
         self.data = data.iter().map(|(key, text)| (key.to_string(), text.trim().into())).collect();
+        // A misspelt key would switch a rule off with no other sign.
+        for rule in self.all() {
+            if let Some(key) = self.missing_key(rule) {
+                let known = Vec::from_iter(data.keys().copied()).join(", ");
+                let remedy =
+                    if known.is_empty() { "list a ConfigMap in dataFrom".into() } else { format!("it has {known}") };
+                tenon_sdk::log::warn(format!("{}: data has no key {key}, which reads as ''; {remedy}", rule.name));
+            }
+        }
         Ok(())
     }
 
@@ -176,11 +186,20 @@ impl Rules {
         self.message.clone().unwrap_or_else(|| self.account(rule, false))
     }
 
-    /// A key that `data` lacks is no error, but it may be a misspelling.
+    fn all(&self) -> impl Iterator<Item = &Rule> {
+        self.keep.iter().chain(&self.prefer).chain(&self.score).chain(&self.allow).chain(&self.approve)
+    }
+
+    /// One that the rule reads and `data` lacks. A rule that tests for keys expects that.
+    fn missing_key<'r>(&self, rule: &'r Rule) -> Option<&'r String> {
+        let mut keys = rule.paths.iter().filter(|path| path[0] == "data").filter_map(|path| path.get(1));
+        let tests_for_keys = rule.source.contains("has(data.") || rule.source.contains("' in data");
+        keys.find(|key| self.data.iter().all(|(known, _)| known != *key))
+            .filter(|_| !tests_for_keys || self.data.is_empty())
+    }
+
     fn account(&self, rule: &Rule, outcome: bool) -> String {
-        let keys = rule.paths.iter().filter(|path| path[0] == "data").filter_map(|path| path.get(1));
-        let mut missing = keys.filter(|key| self.data.iter().all(|(known, _)| known != *key));
-        let remark = missing.next().map(|key| format!(" (data has no key {key})")).unwrap_or_default();
+        let remark = self.missing_key(rule).map(|key| format!(" (data has no key {key})")).unwrap_or_default();
         let verb = if rule.name == "keep" {
             "keeps only"
         } else if outcome {

@@ -1,11 +1,13 @@
 //! One rule, parsed and checked.
 
+use std::sync::Arc;
+
 use cel::common::ast::{Expr, operators};
 use cel::parser::PrattParser;
 use cel::{Context, Env, IdedExpr, Value};
 use tenon_sdk::Result;
 
-use crate::check::{Checker, Mistake};
+use crate::check::{Checker, Mistake, in_words};
 use crate::paths::{self, Path};
 use crate::schema::{Fields, Type};
 
@@ -28,9 +30,12 @@ pub struct Clause {
 }
 
 impl Rule {
-    pub fn new(name: &str, source: &str, result: Type, variables: Fields, env: &Env) -> Result<Self> {
+    pub fn new(name: &str, source: &str, result: Type, variables: Fields, env: &Arc<Env>) -> Result<Self> {
         let whole = PrattParser::new().max_recursion_depth(MOST_DEPTH).parse(source).map_err(|errors| {
-            let first = errors.errors.first().map(|it| format!("line {}, column {}: {}", it.pos.0.max(1), it.pos.1.max(1), it.msg));
+            let first = errors
+                .errors
+                .first()
+                .map(|it| format!("line {}, column {}: {}", it.pos.0.max(1), it.pos.1.max(1), it.msg));
             format!("{name}: {}", first.unwrap_or_default())
         })?;
         let mut paths = Vec::new();
@@ -67,7 +72,7 @@ impl Rule {
     }
 
     fn value(&self, clause: &Clause, context: &Context) -> Result<Value> {
-        context.resolve(&clause.expression).map_err(|error| format!("{}: {error}", self.name))
+        context.resolve(&clause.expression).map_err(|error| format!("{}: {}", self.name, in_words(&error)))
     }
 
     pub fn reads(&self, variable: &str) -> bool {

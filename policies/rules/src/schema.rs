@@ -52,7 +52,7 @@ const INSTANCE: Fields = &[
     ("family", Type::String),
     ("size", Type::String),
     ("architecture", Type::OneOf(&["amd64", "arm64"])),
-    ("cpuManufacturer", Type::String),
+    ("cpuManufacturer", Type::OneOf(&["amd", "apple", "aws", "intel", "nvidia"])),
     ("generation", Type::Int),
     ("cpuMillis", Type::Int),
     ("memoryMib", Type::Int),

@@ -1,12 +1,13 @@
 //! The built-in `team-limits`: states limits, and leaves the counting to the host.
 
 use serde::Deserialize;
-use tenon_sdk::{Count, Description, Hook, Kind, Limit, Policy, Result};
+use tenon_sdk::{Amount, Count, Description, Hook, Kind, Limit, Policy, Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct TeamLimits {
     max_evictions_per_hour: Option<Count>,
+    max_dollars_per_hour: Option<Amount>,
 }
 
 impl Policy for TeamLimits {
@@ -14,10 +15,13 @@ impl Policy for TeamLimits {
         Description::new("team-limits", env!("CARGO_PKG_VERSION"), "States limits that Tenon counts")
             .hook(Hook::Limits)
             .optional("maxEvictionsPerHour", Kind::Integer, "The most evictions in any hour, for all reasons together")
+            .optional("maxDollarsPerHour", Kind::Number, "The pods' share of the nodes, beyond which none is launched")
     }
 
     fn limits(&self, _namespace: &str) -> Result<Vec<Limit>> {
-        Ok(Vec::from_iter(self.max_evictions_per_hour.map(|Count(most)| Limit::evictions_per_hour(most))))
+        let evictions = self.max_evictions_per_hour.map(|Count(most)| Limit::evictions_per_hour(most));
+        let dollars = self.max_dollars_per_hour.map(|Amount(most)| Limit::dollars_per_hour(most));
+        Ok(evictions.into_iter().chain(dollars).collect())
     }
 }
 

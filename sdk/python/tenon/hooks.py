@@ -227,6 +227,8 @@ class Limits:
 
     evictions_per_hour: int | None = None
     """The most pods to evict in any hour, for all reasons together."""
+    dollars_per_hour: float | None = None
+    """No node is launched for the pods if their share of the nodes' prices would then be more."""
 
 
 def _refuse_text(answer: object, name: str, decision: object) -> None:

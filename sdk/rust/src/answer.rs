@@ -36,6 +36,11 @@ impl Limit {
     pub fn evictions_per_hour(most: u32) -> Self {
         Self { name: "evictions-per-hour".into(), value: most.into(), extra: Vec::new() }
     }
+
+    /// No node is launched for the pods if their share of the nodes' prices would then be more.
+    pub fn dollars_per_hour(most: f64) -> Self {
+        Self { name: "dollars-per-hour".into(), value: most, extra: Vec::new() }
+    }
 }
 
 impl Permission {

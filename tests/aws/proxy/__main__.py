@@ -32,6 +32,8 @@ ROUTES = [
     ("DELETE", "/clusters/[^/]+/fargate-profiles/[^/]+", "DeleteFargateProfile"),
     ("GET", "/clusters/[^/]+/access-entries", "ListAccessEntries"),
     ("GET", "/clusters/[^/]+/addons", "ListAddons"),
+    ("POST", "/DescribeSavingsPlans", "DescribeSavingsPlans"),
+    ("POST", "/DescribeSavingsPlanRates", "DescribeSavingsPlanRates"),
     ("GET", "/managedresources/.+", "GetManagedResource"),
     ("GET", "/outposts/.+/assets", "ListAssets"),
     ("GET", "/outposts/.+/assetInstances", "ListAssetInstances"),

@@ -50,6 +50,10 @@ class Weather:
     # Types that the price list lacks.
     unpriced: list = field(default_factory=list)
     organization_denies_dry_runs: bool = False
+    # As EC2 and Savings Plans describe them, and the plans' discounts in percent by family, with "*" for the others.
+    reserved_instances: list = field(default_factory=list)
+    savings_plans: list = field(default_factory=list)
+    discounts: dict = field(default_factory=dict)
     # Of the images that AWS recommends.
     release: int = 1
     released_at: str = "2025-01-01T00:00:00.000Z"

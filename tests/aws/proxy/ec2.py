@@ -91,6 +91,13 @@ def reservations(account, request):
     return page(request, "capacityReservationSet", list(map(account.reservation, account.weather.reservations)))
 
 
+def reserved_instances(account, request):
+    """This call has no pages."""
+    state = filters_of(request.form).get("state")
+    found = [it for it in account.weather.reserved_instances if state in (None, it["state"])]
+    return respond(request, {"reservedInstancesSet": found})
+
+
 def is_hidden(account, name):
     return name in account.instances and time.time() < account.instances[name]["at"] + account.weather.lag
 
@@ -164,6 +171,7 @@ HANDLERS = {
     "DescribeInstanceTypes": instance_types,
     "DescribeLaunchTemplates": paged("launchTemplates"),
     "DescribePlacementGroups": placement_groups,
+    "DescribeReservedInstances": reserved_instances,
     "DescribeSecurityGroups": paged("securityGroupInfo"),
     "DescribeSpotPriceHistory": spot_prices,
     "DescribeSubnets": subnets,

@@ -112,6 +112,38 @@ def zonal_shifts(account, _):
     )
 
 
+def json_page(asked, name, items):
+    start = int(asked.get("nextToken", 0))
+    return respond({name: items[start : start + 2], "nextToken": str(start + 2) if start + 2 < len(items) else ""})
+
+
+def savings_plans(account, request):
+    asked = json.loads(request.data)
+    return json_page(asked, "savingsPlans", [it for it in account.weather.savings_plans if it["state"] in asked["states"]])
+
+
+def savings_plan_rates(account, request):
+    """Each type also has a rate for Windows and one for another region, which the filters must keep out."""
+
+    def rate(list_price, family, **facts):
+        percent = account.weather.discounts.get(family, account.weather.discounts["*"])
+        properties = [{"name": name, "value": value} for name, value in facts.items()]
+        return {"rate": str(list_price * (1 - percent / 100)), "properties": properties, **facts}
+
+    asked = json.loads(request.data)
+    plan = next(it for it in account.weather.savings_plans if it["savingsPlanId"] == asked["savingsPlanId"])
+    fargate = {"productType": "Fargate", "region": "us-east-1", "usageType": "USE1-Fargate-vCPU-Hours:perCPU"}
+    rates = [rate(0.04048, "fargate", **fargate)] if plan["savingsPlanType"] == "Compute" else []
+    for name in account.weather.types:
+        family = name.split(".")[0]
+        for system, region, factor in [("Linux/UNIX", "us-east-1", 1), ("Windows", "us-east-1", 2), ("Linux/UNIX", "eu-west-1", 2)]:
+            facts = {"productType": "EC2", "tenancy": "shared", "productDescription": system, "region": region}
+            if plan["ec2InstanceFamily"] in ("", family):
+                rates.append(rate(price(name) * factor, family, instanceType=name, **facts))
+    kept = [it for it in rates if all(it.get(each["name"]) in each["values"] for each in asked["filters"])]
+    return json_page(asked, "searchResults", kept)
+
+
 def registry_token(account, _):
     token = base64.b64encode(account.weather.registry_login.encode()).decode()
     return respond({"authorizationData": [{"authorizationToken": token}]})
@@ -161,6 +193,8 @@ HANDLERS = {
     "DeleteFargateProfile": delete_profile,
     "DescribeCluster": cluster,
     "DescribeFargateProfile": describe_profile,
+    "DescribeSavingsPlanRates": savings_plan_rates,
+    "DescribeSavingsPlans": savings_plans,
     "GetAuthorizationToken": registry_token,
     "GetManagedResource": zonal_shifts,
     "GetOutpost": lambda *_: respond({"Outpost": {"OutpostArn": OUTPOST, "AvailabilityZone": "us-east-1a"}}),

@@ -1,6 +1,7 @@
 //! The commands that talk to AWS, and the operator's flags for it.
 
 mod account;
+mod commitments;
 mod doctor;
 mod iam;
 mod outpost;
@@ -22,6 +23,8 @@ pub enum Command {
     Iam(iam::Args),
     /// Check the cluster and the AWS account, and name what is missing
     Doctor(doctor::Args),
+    /// Print the account's Reserved Instances and Savings Plans as Commitments
+    Commitments(commitments::Args),
     /// Set up an Outpost
     #[command(subcommand)]
     Outpost(outpost::Command),
@@ -31,6 +34,7 @@ pub fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Iam(args) => iam::run(args),
         Command::Doctor(args) => doctor::run(&args),
+        Command::Commitments(args) => commitments::run(args),
         Command::Outpost(command) => outpost::run(command),
     }
 }

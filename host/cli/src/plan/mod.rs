@@ -16,6 +16,7 @@ use tenon_planner::Accounts;
 
 pub use self::flags::PlanningArgs;
 use self::operator::Decider;
+pub use self::policies::sole_policy;
 pub use self::scene::{Scene, SceneArgs, take_snapshot};
 use crate::failure::Failure;
 use crate::output::{self, Format};

@@ -49,6 +49,15 @@ pub fn load(
     Ok(if has_hours { policies.with_hours(hours(&sandbox, &runner)?) } else { policies })
 }
 
+/// The input's only policy, with its config and its data.
+pub fn sole_policy(input: &Input, sandbox: &Sandbox) -> Result<Version, Failure> {
+    let [(spec, origin)] = Vec::from_iter(input.policies.values())[..] else {
+        return Err(Failure::Input("the manifest must hold exactly one TeamPolicy or PlatformPolicy".into()));
+    };
+    let refusal = |it: Refusal| origin.error(&spec.id.to_string(), &FieldError::new(it.field, it.message)).into();
+    version(sandbox, input, spec, origin, &SourceArgs::default()).map_err(refusal)
+}
+
 fn hours(sandbox: &Sandbox, runner: &Arc<Runner>) -> Result<Arc<Hours>, Failure> {
     let warned = Mutex::new(HashSet::new());
     let warn_once = move |pod: &Pod, problem: &str| {

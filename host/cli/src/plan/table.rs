@@ -22,13 +22,17 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
         unschedulable(plan),
         refused_pods(plan),
         audits(plan),
+        commitments(plan),
     ];
     let launched_for: usize = plan.launches.iter().map(|launch| launch.pods.len()).sum();
     let took = solve_ms.map(|ms| format!(" Decided in {ms:.0} ms.")).unwrap_or_default();
     let (cost, bill) = (plan.cost_per_hour, plan.bill_per_hour);
     let billed = match (bill.after - cost.after).abs() {
         ..0.0005 => String::new(),
-        _ => format!(" With Capacity Reservations: ${:.3}/h before, ${:.3}/h after.", bill.before, bill.after),
+        _ => {
+            let prepaid = if plan.commitments.is_empty() { "Capacity Reservations" } else { "commitments" };
+            format!(" With {prepaid}: ${:.3}/h before, ${:.3}/h after.", bill.before, bill.after)
+        }
     };
     let summary = format!(
         "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after.{billed}{took}\n",
@@ -63,6 +67,15 @@ fn by_pool_and_team(accounts: &Accounts) -> [String; 2] {
         table(["POOL", "NODES", "LAUNCH", "REMOVE", "$/HOUR BEFORE", "AFTER"], pools),
         table(["TEAM", "PODS", "MOVE", "$/HOUR BEFORE", "AFTER", "SAVINGS HELD"], teams),
     ]
+}
+
+fn commitments(plan: &Plan) -> Option<String> {
+    let rows = plan.commitments.iter().map(|it| {
+        let [before, after] = [it.used_percent_before, it.used_percent_after].map(|percent| format!("{percent:.0}%"));
+        let problem = it.problem.as_deref().unwrap_or("-").to_owned();
+        [it.name.to_string(), format!("{:.3}", it.dollars_per_hour), before, after, problem]
+    });
+    (!plan.commitments.is_empty()).then(|| table(["COMMITMENT", "$/HOUR", "USED BEFORE", "AFTER", "PROBLEM"], rows))
 }
 
 fn count(number: usize, noun: &str) -> String {

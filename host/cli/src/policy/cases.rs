@@ -125,6 +125,15 @@ struct Node {
 }
 
 impl Case {
+    pub fn inherit(&mut self, version: &tenon_policy::Version) {
+        for (name, value) in serde_json::from_str::<Map<String, Value>>(&version.config).unwrap_or_default() {
+            self.config.entry(name).or_insert(value);
+        }
+        for (key, text) in &version.data {
+            self.data.entry(key.clone()).or_insert_with(|| Word(text.as_str().into()));
+        }
+    }
+
     pub fn config(&self) -> String {
         Value::Object(self.config.clone()).to_string()
     }

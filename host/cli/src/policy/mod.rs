@@ -35,7 +35,7 @@ pub enum Command {
         #[command(flatten)]
         sandbox: SandboxArgs,
     },
-    /// Run a policy's cases, or a recorded call, in the sandbox
+    /// Run a policy's cases, or a recorded call, in the sandbox. The policy may also be a manifest
     Test {
         #[command(flatten)]
         target: Target,
@@ -88,16 +88,23 @@ pub fn run(command: Command) -> Result<(), Failure> {
             output::print(&format!("{}\n", module_path(&dir).display()))
         }
         Command::Test { target, replay: Some(call), .. } => test::replay(&target.load()?.0, &call),
+        Command::Test { target, cases, watch: false, .. } if is_manifest(&target.policy) => {
+            let mut input = tenon_manifests::Input::new(tenon_manifests::embedded_catalog());
+            input.read_paths(std::slice::from_ref(&target.policy))?;
+            let version = crate::plan::sole_policy(&input, &target.sandbox.sandbox()?)?;
+            let cases = cases.unwrap_or_else(|| target.policy.with_file_name("cases.yaml"));
+            test::run_cases(&version.module, &cases, Some(&version))
+        }
         Command::Test { target, cases, watch, .. } => {
             let beside = target.policy.exists().then(|| module_path(&target.policy).with_file_name("cases.yaml"));
             let missing =
                 || Failure::Input(format!("{} comes with no cases; pass --cases FILE", target.policy.display()));
             if !watch {
-                return test::run_cases(&target.load()?.0, &cases.or(beside).ok_or_else(missing)?);
+                return test::run_cases(&target.load()?.0, &cases.or(beside).ok_or_else(missing)?, None);
             }
             let cases = cases.or(beside).filter(|_| target.policy.is_dir());
             let cases = cases.ok_or_else(|| Failure::Input("--watch needs a project's folder".into()))?;
-            project::watch(&target.policy, &cases, || test::run_cases(&*target.build()?, &cases))
+            project::watch(&target.policy, &cases, || test::run_cases(&*target.build()?, &cases, None))
         }
         Command::Try(args) => try_out::run(&args),
         Command::Logs(args) => logs::run(args),
@@ -108,6 +115,10 @@ pub fn run(command: Command) -> Result<(), Failure> {
             output::print(&(block_on(artifact.push(bytes)).map_err(Failure::Other)? + "\n"))
         }
     }
+}
+
+fn is_manifest(target: &Path) -> bool {
+    target.extension().is_some_and(|it| ["yaml", "yml", "json"].iter().any(|known| it.eq_ignore_ascii_case(known)))
 }
 
 fn module_path(target: &Path) -> PathBuf {
@@ -130,12 +141,8 @@ impl Target {
                 .map_err(Failure::Other)?
         } else if self.policy.is_dir() && !module_path(&self.policy).exists() {
             return Err(Failure::Input(format!("{name} has no {MODULE_FILE}; run `tenon policy build {name}` first")));
-        } else if let Some(source) = project::newer_source(&self.policy, &module_path(&self.policy)) {
-            let source = source.display();
-            return Err(Failure::Input(format!(
-                "{source} has changed since {MODULE_FILE} was built; run `tenon policy build {name}`"
-            )));
         } else {
+            project::check_fresh(&self.policy)?;
             sources::read_file(&module_path(&self.policy)).map_err(Failure::Input)?
         };
         let module = self

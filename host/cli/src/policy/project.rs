@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use tenon_policy::sources::FolderWatch;
 
+use super::build::MODULE_FILE;
 use crate::failure::Failure;
 use crate::output;
 
@@ -37,10 +38,15 @@ fn changed_at(path: &Path) -> Option<SystemTime> {
     path.metadata().and_then(|it| it.modified()).ok()
 }
 
-/// A source that has changed since the module was built.
-pub fn newer_source(dir: &Path, module: &Path) -> Option<PathBuf> {
-    let built_at = changed_at(module)?;
-    sources(dir).into_iter().find(|(_, at)| *at > built_at).map(|(path, _)| path)
+/// Refuses a project's module if a source has changed since it was built.
+pub fn check_fresh(dir: &Path) -> Result<(), Failure> {
+    let is_newer = |at: &SystemTime| changed_at(&dir.join(MODULE_FILE)).is_some_and(|built_at| *at > built_at);
+    sources(dir).into_iter().find(|(_, at)| is_newer(at)).map_or(Ok(()), |(source, _)| {
+        let (source, dir) = (source.display(), dir.display());
+        Err(Failure::Input(format!(
+            "{source} has changed since {MODULE_FILE} was built; run `tenon policy build {dir}`"
+        )))
+    })
 }
 
 /// Runs `round` now, and again whenever a source or the cases change. It returns only if the folder cannot be watched.

@@ -5,15 +5,19 @@ use std::path::Path;
 use tenon_k8s::FieldError;
 use tenon_manifests::Source;
 use tenon_policy::wire::Reads;
-use tenon_policy::{Answer, Call, Module, Question, Recording, Refusal, wit};
+use tenon_policy::{Answer, Call, Module, Question, Recording, Refusal, Version, wit};
 
 use super::cases::{CaseFile, largest_pool};
 use super::expect::offering_name;
 use crate::failure::Failure;
 use crate::output::{self, printable};
 
-pub fn run_cases(module: &Module, path: &Path) -> Result<(), Failure> {
-    let (CaseFile { cases }, origin) = tenon_manifests::read_document(Source::open(path)?)?;
+/// With `configured`, the cases take its config and its data, beneath their own.
+pub fn run_cases(module: &Module, path: &Path, configured: Option<&Version>) -> Result<(), Failure> {
+    let (CaseFile { mut cases }, origin) = tenon_manifests::read_document(Source::open(path)?)?;
+    if let Some(version) = configured {
+        cases.iter_mut().for_each(|case| case.inherit(version));
+    }
     if cases.is_empty() {
         return Err(origin.error("", &FieldError::new("cases", "there are none; add a case")).into());
     }

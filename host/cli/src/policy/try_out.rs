@@ -29,6 +29,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let path = if args.policy.is_dir() { args.policy.join("policy.yaml") } else { args.policy.clone() };
+    super::project::check_fresh(path.parent().unwrap_or(&path))?;
     let source = Source::open(&path)?;
     let objects = tenon_manifests::read_values(source.clone())?;
     let is_policy = |it: &&Value| it["kind"] == "TeamPolicy" || it["kind"] == "PlatformPolicy";
@@ -98,10 +99,12 @@ fn differences(old: &Plan, new: &Plan) -> Vec<String> {
     let more = lines.drain(MOST_DIFFERENCES.min(lines.len())..).len();
     lines.extend((more > 0).then(|| format!("and {more} more; `tenon plan` shows each plan whole")));
     lines.insert(0, if lines.is_empty() { "The plan is the same." } else { "The plan changes:" }.into());
+    let leaves_nodes = new.disruptions.iter().any(|it| it.staged);
     let [old, new] = [old, new].map(|plan| plan.cost_per_hour.after);
     lines.push(format!(
         "After the plan, the cluster costs ${old:.4} an hour as things are, and ${new:.4} with the policy."
     ));
+    lines.extend(leaves_nodes.then(|| "That includes the nodes that pods leave, until they can be removed.".into()));
     lines
 }
 

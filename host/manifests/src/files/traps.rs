@@ -202,7 +202,7 @@ pub(crate) fn skipped_trap(value: &Value) -> Option<String> {
     let group = match value["kind"].as_str()? {
         "NodePool" | "Provisioner" | "NodeOverlay" => "karpenter.sh",
         "EC2NodeClass" | "AWSNodeTemplate" => "karpenter.k8s.aws",
-        "TeamPolicy" | "PlatformPolicy" | "OutpostNodeClass" | "FargateNodeClass" => tenon_crd::GROUP,
+        "TeamPolicy" | "PlatformPolicy" | "OutpostNodeClass" | "FargateNodeClass" | "Commitment" => tenon_crd::GROUP,
         "Kustomization" if value["apiVersion"].as_str()?.starts_with("kustomize.config") => {
             return Some("its patches and other changes are not applied; give the output of `kustomize build`".into());
         }
@@ -232,6 +232,10 @@ pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result
                 _ => Ok(()),
             })
         }
+        Change::Commitment(_, Some(it)) => it
+            .terms
+            .problem(catalog)
+            .map_or(Ok(()), |problem| Err(FieldError::new("spec", format!("{problem}{}", another_catalog(catalog))))),
         Change::Class(_, Some(NodeClass { site: Site::Outpost { slots, .. }, .. })) => {
             slots.iter().try_for_each(|(name, _)| check(format!("spec.slots.{name}"), name))
         }

@@ -90,6 +90,8 @@ impl<'a> Builder<'a, '_> {
                 let text = self.source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
                 let remedy = if text.contains("{{") {
                     "render the template first"
+                } else if text.contains(": !") || text.contains("[!") {
+                    "put quotes around a value that starts with !"
                 } else if text.contains('\t') {
                     "indent with spaces, not tabs"
                 } else {
@@ -119,6 +121,9 @@ impl<'a> Builder<'a, '_> {
         self.note_depth(depth)?;
         self.built += VALUE_BYTES;
         let (value, anchor) = match event {
+            Event::Scalar(.., Some(tag)) if field == Field::FreeForm && tag.core_suffix().is_none() => {
+                return self.fault("YAML takes a leading ! for a tag, and drops it; put quotes around the value");
+            }
             Event::Scalar(text, style, anchor, tag) => {
                 self.built += text.len();
                 let is_typed = |tag: &Tag| matches!(tag.core_suffix(), Some("int" | "float" | "bool" | "null"));

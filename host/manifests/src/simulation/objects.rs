@@ -61,7 +61,8 @@ const NAMESPACED: [&str; 9] = [
     "ConfigMap",
     "TeamPolicy",
 ];
-const CLUSTER_WIDE: [&str; 13] = [
+const CLUSTER_WIDE: [&str; 14] = [
+    "Commitment",
     "Node",
     "NodeClaim",
     "NodePool",

@@ -10,7 +10,7 @@ use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::pass::Pass;
 use super::refused::Refused;
-use crate::provision::why_unplaced;
+use crate::provision::{Scope, why_unplaced};
 
 /// A workload's record outlasts its last move by this, so that it is there when the successors are.
 const RECORD_LASTS: SignedDuration = SignedDuration::from_hours(1);
@@ -142,7 +142,7 @@ impl<'a> Pass<'_, 'a> {
         while !pods.is_empty() {
             let homes: Vec<_> =
                 nodes.iter().copied().filter(|it| pods.iter().any(|pod| it.pods.contains(pod))).collect();
-            let simulation = self.simulate(&homes, pods.clone());
+            let simulation = self.simulate_without(&homes, &[], pods.clone(), Scope::PENDING);
             let stranded = simulation.outcome.unplaced.clone();
             if stranded.is_empty() {
                 fates.extend(pods.iter().map(|&pod| (self.index.pods[pod as usize].id.clone(), None)));

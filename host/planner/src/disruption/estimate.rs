@@ -1,8 +1,10 @@
 //! Quick guesses at what a move would save. They decide which moves are worth simulating.
 
+use smallvec::SmallVec;
 use tenon_pack::Amounts;
 
 use super::candidate::Candidate;
+use crate::bill::Coverage;
 use crate::index::{MaskId, PlanIndex};
 use crate::provision::preferred;
 
@@ -29,15 +31,28 @@ pub(super) fn repacked_price(index: &mut PlanIndex<'_>, candidate: &Candidate<'_
             largest[dimension] = largest[dimension].max(amount);
         }
     }
-    let price = |nodes: i64| {
+    let mut others = index.committed.coverage.clone();
+    others.add(index.committed.of_node(&index.existing.nodes[candidate.row]), -1.0);
+    let covered =
+        others.idle().into_iter().map(|(it, _)| index.offerings.rows.and(mask, index.committed.offerings_of[it]));
+    let masks: SmallVec<[MaskId; 4]> = [mask].into_iter().chain(covered).collect();
+    // What so many equal nodes of this size add to the bill.
+    let mut billed = |need: &Amounts, nodes: f64| {
+        let rows = masks.iter().filter_map(|&mask| index.offerings.cheapest(mask, need));
+        let of_row = |row| {
+            let covered = others.gain(index.committed.of_offering(row), nodes, Coverage::covered);
+            (index.offerings.rows.table.offering(row).price * nodes - covered).max(0.0)
+        };
+        rows.map(of_row).fold(f64::INFINITY, f64::min)
+    };
+    let mut least = if candidate.pods.is_empty() { 0.0 } else { f64::INFINITY };
+    for nodes in SPLITS.into_iter().take_while(|&nodes| nodes <= candidate.pods.len() as i64) {
         let each: Amounts = total.iter().zip(&largest).map(|(total, largest)| (total / nodes).max(*largest)).collect();
-        Some(index.offerings.rows.table.offering(index.offerings.cheapest(mask, &each)?).price * nodes as f64)
-    };
-    let splits = SPLITS.into_iter().take_while(|&nodes| nodes <= candidate.pods.len() as i64);
-    let merged = |nodes: i64| {
+        least = least.min(billed(&each, nodes as f64));
+    }
+    for nodes in MERGES {
         let all: Amounts = total.iter().map(|total| total.saturating_mul(nodes)).collect();
-        Some(index.offerings.rows.table.offering(index.offerings.cheapest(mask, &all)?).price / nodes as f64)
-    };
-    let empty = candidate.pods.is_empty().then_some(0.0);
-    splits.filter_map(price).chain(MERGES.into_iter().filter_map(merged)).chain(empty).fold(f64::INFINITY, f64::min)
+        least = least.min(billed(&all, 1.0) / nodes as f64);
+    }
+    least
 }

@@ -5,9 +5,7 @@ use std::rc::Rc;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{
-    Audit, Blocker, ClusterFacts, Disturbed, Eviction, EvictionLimit, Pod, Policies, Shape, Text, after,
-};
+use tenon_model::{Audit, Blocker, ClusterFacts, Disturbed, Eviction, Pod, Policies, TeamLimits, Text, after};
 
 use super::blocker::Blocked;
 
@@ -25,24 +23,20 @@ pub struct EvictionLimits<'a> {
 }
 
 struct Counted {
-    limit: EvictionLimit,
+    limit: TeamLimits,
     /// When each of the last hour's evictions stops counting.
     expiries: Vec<Timestamp>,
 }
 
 impl Counted {
     fn covers(&self, (pod, pool): Disturbed<'_>) -> bool {
-        self.counts(&pod.shape) && (self.limit.pools.is_empty() || self.limit.pools.contains(pool))
-    }
-
-    fn counts(&self, shape: &Shape) -> bool {
-        !shape.is_node_owned() && self.limit.pods.matches(&shape.labels)
+        self.limit.governs(&pod.shape, pool)
     }
 
     /// Why there may not be `wanted` more evictions, and until when.
     fn refusal(&self, wanted: usize) -> Option<(Blocker, Option<Timestamp>)> {
-        let most = match &self.limit.per_hour {
-            Ok(most) => *most as usize,
+        let most = match &self.limit.stated {
+            Ok(stated) => stated.evictions_per_hour? as usize,
             Err(objection) => return Some((objection.into(), None)),
         };
         let last_in_the_way = (self.expiries.len() + wanted).checked_sub(most + 1)?;
@@ -73,14 +67,13 @@ impl<'a> EvictionLimits<'a> {
     }
 
     fn of(&self, namespace: &Text) -> Rc<[Counted]> {
-        let count = |limit: EvictionLimit| {
+        let count = |limit: TeamLimits| {
             let is_its = |it: &&Eviction| {
                 it.namespace == *namespace && it.shape.as_ref().is_none_or(|shape| limit.pods.matches(&shape.labels))
             };
             Counted { expiries: self.made.iter().filter(is_its).map(|it| after(it.at, HOUR)).collect(), limit }
         };
-        let ask =
-            || self.policies.iter().flat_map(|it| it.eviction_limits(namespace, self.cluster)).map(count).collect();
+        let ask = || self.policies.iter().flat_map(|it| it.limits(namespace, self.cluster)).map(count).collect();
         self.by_namespace.borrow_mut().entry(namespace.clone()).or_insert_with(ask).clone()
     }
 
@@ -89,7 +82,7 @@ impl<'a> EvictionLimits<'a> {
         let limits = self.of(&pod.shape.namespace);
         limits.iter().filter(|counted| counted.limit.audit == audit && counted.covers(it)).find_map(|counted| {
             let counts = |other: &&&Pod| {
-                other.id != pod.id && other.shape.namespace == pod.shape.namespace && counted.counts(&other.shape)
+                other.id != pod.id && other.shape.namespace == pod.shape.namespace && counted.limit.counts(&other.shape)
             };
             let (by, until) = counted.refusal(self.leaving.iter().chain(beside).filter(counts).count() + 1)?;
             Some(Blocked::pod(pod, by, until))
@@ -109,7 +102,8 @@ impl<'a> EvictionLimits<'a> {
             limits.iter().filter(|counted| !counted.limit.audit && counted.covers(it)).find_map(|counted| {
                 let is_its =
                     |other: &&Disturbed<'_>| other.0.shape.namespace == pod.shape.namespace && counted.covers(**other);
-                let (most, wanted) = (*counted.limit.per_hour.as_ref().ok()?, pods.iter().filter(is_its).count());
+                let (most, wanted) =
+                    (counted.limit.stated.as_ref().ok()?.evictions_per_hour?, pods.iter().filter(is_its).count());
                 let reason =
                     || format!("the move would evict {wanted} of its pods, and it allows {most} an hour").into();
                 let by = || Blocker::Policy { policy: counted.limit.policy.clone(), reason: reason() };

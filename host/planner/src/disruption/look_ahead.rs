@@ -56,7 +56,7 @@ impl<'a> Pass<'_, 'a> {
             return;
         }
         let spare_room = Scope { ceiling: Some(0.0), ..Scope::PENDING };
-        let simulation = self.simulate_with(&upcoming.nodes, upcoming.pods.clone(), spare_room);
+        let simulation = self.simulate_without(&upcoming.nodes, &[], upcoming.pods.clone(), spare_room);
         simulation.outcome.undo_log.placed().for_each(|(_, row)| self.involved.insert(row));
         self.abandon(simulation);
     }

@@ -58,7 +58,6 @@ use self::pod_budgets::PodBudgets;
 pub use self::urgency::Urgency;
 pub use self::workload_counts::MOVED_LATELY;
 use self::workload_counts::WorkloadCounts;
-use crate::bill::Tariff;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
 
@@ -97,7 +96,7 @@ pub(crate) fn disrupt<'a>(
     let mut destinations = Mask::from_fn(nodes.len(), takes_pods);
     plan.required.iter().for_each(|(name, _)| destinations.remove(row_of[name.as_str()]));
 
-    let (input, tariff) = (index.input, Tariff::new(&index.offerings.pool_offerings));
+    let (input, prices) = (index.input, index.committed.marginal_prices(&index.existing));
     let workload_counts = WorkloadCounts::new(input, now);
     let (budgets, pod_budgets) = (Budgets::new(input, now), PodBudgets::new(input, &workload_counts));
     // A freeze on upgrades must not stop scale-down.
@@ -118,7 +117,7 @@ pub(crate) fn disrupt<'a>(
         plan,
         workload_counts,
         outlooks,
-        tariff,
+        prices,
         budgets,
         pod_budgets,
         destinations,
@@ -136,6 +135,7 @@ pub(crate) fn disrupt<'a>(
     let prospects = pass.consolidate(&consolidations);
     pass.rank_nodes(&prospects, &required);
     pass.review_by(pass.outlooks.review_at(now));
+    pass.review_by(pass.index.committed.tariff.ends_at);
     pass.review_by(pass.hurt_ends_at(&consolidations));
     pass.reconcile_held_savings(&consolidations);
     pass.plan.is_partial = pass.effort <= 0;

@@ -13,7 +13,6 @@ use super::outlook::{Outlook, Outlooks};
 use super::pod_budgets::PodBudgets;
 use super::workload_counts::WorkloadCounts;
 use crate::accounts::dollars;
-use crate::bill::Tariff;
 use crate::index::PlanIndex;
 use crate::provision::Namer;
 
@@ -28,7 +27,8 @@ pub(super) struct Pass<'p, 'a> {
     pub plan: &'p mut Plan,
     pub workload_counts: WorkloadCounts<'a>,
     pub outlooks: Outlooks<'a>,
-    pub tariff: Tariff,
+    /// By row: what the bill would fall by without the node, as the pass began.
+    pub prices: Vec<f64>,
     pub budgets: Budgets<'a>,
     pub pod_budgets: PodBudgets<'a>,
     pub eviction_limits: EvictionLimits<'a>,
@@ -82,7 +82,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     pub fn price(&self, candidate: &Candidate<'_>) -> f64 {
-        self.index.existing.nodes[candidate.row].price
+        self.prices[candidate.row]
     }
 
     /// For a node of a pool that consolidates.

@@ -8,7 +8,7 @@ use super::candidate::Candidate;
 use super::pass::Pass;
 use super::vetoes::Leeway;
 use crate::accounts::dollars;
-use crate::bill::Usage;
+use crate::bill::Coverage;
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
 
 /// What a run of the packer costs beyond its pods, in the units of the pass's effort.
@@ -25,6 +25,7 @@ pub(super) struct Simulation<'c, 'a> {
     pub outcome: Outcome,
     /// What the bill falls by, if the nodes go.
     pub savings_per_hour: f64,
+    coverage_before: Coverage,
 }
 
 pub(super) fn all_pods(nodes: &[&Candidate<'_>]) -> Vec<u32> {
@@ -34,7 +35,7 @@ pub(super) fn all_pods(nodes: &[&Candidate<'_>]) -> Vec<u32> {
 impl<'a> Pass<'_, 'a> {
     /// Finds new places for `pods`, which are on `nodes`. Some may be left without one.
     pub(super) fn simulate<'c>(&mut self, nodes: &[&'c Candidate<'a>], pods: Vec<u32>) -> Simulation<'c, 'a> {
-        self.simulate_with(nodes, pods, Scope::PENDING)
+        self.simulate_without(nodes, nodes, pods, Scope::PENDING)
     }
 
     /// The same, with a quick packing. It may leave them all without a place if that would cost more than `ceiling`.
@@ -44,19 +45,26 @@ impl<'a> Pass<'_, 'a> {
         ceiling: f64,
         Leeway { nodes: open, offerings }: Leeway,
     ) -> Simulation<'c, 'a> {
-        self.simulate_with(
+        self.simulate_without(
+            nodes,
             nodes,
             all_pods(nodes),
             Scope { nodes: open, offerings, ceiling: Some(ceiling), effort: Effort::Quick, ..Scope::PENDING },
         )
     }
 
-    pub(super) fn simulate_with<'c>(
+    /// `ending` are those of the nodes that leave the bill.
+    pub(super) fn simulate_without<'c>(
         &mut self,
         nodes: &[&'c Candidate<'a>],
+        ending: &[&Candidate<'a>],
         mut pods: Vec<u32>,
         scope: Scope,
     ) -> Simulation<'c, 'a> {
+        let (existing, committed) = (&self.index.existing.nodes, &mut self.index.committed);
+        let (coverage_before, removed) =
+            (committed.coverage.clone(), ending.iter().map(|it| existing[it.row].price).sum::<f64>());
+        ending.iter().for_each(|it| committed.coverage.add(committed.of_node(&existing[it.row]), -1.0));
         pods.sort_unstable();
         self.count_in_place(nodes, &pods, -1);
         let mut destinations = self.destinations.clone();
@@ -64,10 +72,9 @@ impl<'a> Pass<'_, 'a> {
         let destinations = self.index.existing.rows.intern(destinations);
         let scope = Scope { nodes: self.index.existing.rows.and(destinations, scope.nodes), moving: true, ..scope };
         let outcome = self.provision(&pods, scope);
-        let removed = nodes.iter().map(|it| Usage::of_node(it.node, self.price(it)));
-        let added = outcome.launches.iter().map(|it| it.usage(self.index));
-        let savings_per_hour = self.tariff.savings_per_hour(removed, added);
-        Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour }
+        let more_covered = self.index.committed.coverage.covered() - coverage_before.covered();
+        let savings_per_hour = removed - outcome.cost(self.index) + more_covered;
+        Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour, coverage_before }
     }
 
     fn provision(&mut self, pods: &[u32], scope: Scope) -> Outcome {
@@ -103,6 +110,7 @@ impl<'a> Pass<'_, 'a> {
 
     pub(super) fn abandon(&mut self, simulation: Simulation<'_, 'a>) {
         simulation.outcome.undo(self.index);
+        self.index.committed.coverage = simulation.coverage_before;
         self.count_in_place(&simulation.nodes, &simulation.pods, 1);
     }
 
@@ -126,7 +134,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     pub(super) fn commit(&mut self, simulation: Simulation<'_, 'a>, reason: Reason, staged: bool) -> &mut Disruption {
-        let Simulation { nodes, pods, outcome, savings_per_hour } = simulation;
+        let Simulation { nodes, pods, outcome, savings_per_hour, .. } = simulation;
         let known_pods = self.index.pods;
         let mut moves = Vec::with_capacity(pods.len());
         for (pod, row) in outcome.undo_log.placed() {

@@ -7,6 +7,7 @@ use super::pass::{EFFORT, Pass};
 use super::prospect::{Prospect, candidates};
 use super::simulation::Simulation;
 use super::vetoes::{Leeway, Vetoes};
+use crate::bill::{Coverable, Coverage};
 
 /// A node is left out of a move that keeps this share of its saving without it.
 const ENOUGH_OF_THE_SAVING: f64 = 0.9;
@@ -135,12 +136,16 @@ impl<'a> Pass<'_, 'a> {
 
     /// Takes out of the group a node that is what the offering would launch, and of several the one that hurts most.
     fn spare_twin(&self, group: &mut Group<'_, '_, 'a>, offering: usize) {
-        let added = self.added(offering);
+        let (added, committed) = (self.added(offering), &self.index.committed);
+        // A zonal Reserved Instance tells zones apart.
+        let line_of = |usage: Option<Coverable>| usage.map(|it| it.line);
         let is_twin = |it: &Prospect<'_, 'a>| {
             let node = self.existing(it.candidate.row);
             (&node.pool, &node.instance_type, &node.capacity_type)
                 == (&added.pool, &added.instance_type, &added.capacity_type)
                 && node.price_per_hour <= added.price_per_hour
+                && line_of(committed.of_node(&self.index.existing.nodes[it.candidate.row]))
+                    == line_of(committed.of_offering(offering))
         };
         let twins = (0..group.len()).filter(|&position| is_twin(group[position]));
         if let Some(position) = twins.max_by(|&a, &b| group[a].hurt.total_cmp(&group[b].hurt)) {
@@ -150,15 +155,19 @@ impl<'a> Pass<'_, 'a> {
 
     /// Drops the alternatives that, if launched, could leave the move saving less than it must.
     fn keep_cheap_alternatives(&self, simulation: &mut Simulation<'_, 'a>, group: &[&Prospect<'_, 'a>]) {
-        let listing = &self.index.offerings.rows.table;
+        let (listing, committed) = (&self.index.offerings.rows.table, &self.index.committed);
         let slack = simulation.savings_per_hour - least_savings(group, simulation.outcome.cost(self.index));
-        let markup = 1.0 + slack / simulation.outcome.cost(self.index).max(f64::MIN_POSITIVE);
+        let markup = slack / simulation.outcome.cost(self.index).max(f64::MIN_POSITIVE);
         // A pool with `minValues` has said that finding capacity matters more.
         for launch in
             simulation.outcome.launches.iter_mut().filter(|it| listing.pool(it.offering).min_values.is_empty())
         {
-            let ceiling = listing.offering(launch.offering).price * markup;
-            launch.alternatives.retain(|&row| listing.offering(row).price < ceiling);
+            let mut others = committed.coverage.clone();
+            others.add(committed.of_offering(launch.offering), -1.0);
+            let mut billed =
+                |row| listing.offering(row).price - others.gain(committed.of_offering(row), 1.0, Coverage::covered);
+            let ceiling = billed(launch.offering) + listing.offering(launch.offering).price * markup;
+            launch.alternatives.retain(|&row| billed(row) < ceiling);
         }
     }
 }

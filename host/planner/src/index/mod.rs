@@ -4,6 +4,7 @@
 //! new nodes (`offerings`) or to `existing` ones. `rows` selects from both by label and taint.
 
 mod cache;
+mod committed;
 mod constraint_set;
 mod daemons;
 mod dimensions;
@@ -29,6 +30,7 @@ use tenon_model::{
 use tenon_pack::{Amounts, Kin};
 
 pub use self::cache::OfferingCache;
+use self::committed::Committed;
 use self::constraint_set::Kind;
 pub(crate) use self::constraint_set::{ConstraintSet, Filter};
 pub(crate) use self::dimensions::Dimensions;
@@ -42,6 +44,7 @@ pub(crate) use self::topology::{CellCache, Cells, Domains, Rule, Topology, Topol
 pub(crate) use self::variants::why_left_out;
 use self::volumes::Places;
 pub(crate) use self::volumes::{FreeVolumes, Picks, Reach};
+use crate::bill::Tariff;
 use crate::grouping::distinct;
 use crate::options::Options;
 
@@ -61,6 +64,7 @@ pub(crate) struct PlanIndex<'a> {
     /// The offerings that are not sold out.
     pub available: MaskId,
     pub existing: ExistingNodes<'a>,
+    pub committed: Committed,
     pub volumes: FreeVolumes<'a>,
     pub topology: Topology<'a>,
     pub cells: CellCache,
@@ -110,6 +114,14 @@ impl<'a> PlanIndex<'a> {
         let mut existing = ExistingNodes::new(input, offerings, &dimensions, options.simd);
         let (topology, terms) = Topology::new(input, &examples, offerings, &mut existing);
         let available = offerings.available(input.unavailable);
+        let others = input.nodes.iter().filter(|node| node.managed.is_none());
+        let tariff = Tariff::new(pool_offerings).with_commitments(
+            input.commitments,
+            (input.catalog, pool_offerings),
+            others,
+            now,
+        );
+        let committed = Committed::new(tariff, offerings, &existing);
         let mut volumes = FreeVolumes::default();
         let mut places = Places { storage: input.storage, offerings, existing: &mut existing, now };
         let constraint_set = |(kind, terms)| {
@@ -146,6 +158,7 @@ impl<'a> PlanIndex<'a> {
             offerings,
             available,
             existing,
+            committed,
             volumes,
             topology,
             cells: CellCache::default(),

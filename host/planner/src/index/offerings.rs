@@ -15,6 +15,7 @@ use super::dimensions::{Dimensions, UNLIMITED};
 use super::limits::Limits;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
 use super::variants::PoolVariant;
+use crate::bill::Usage;
 
 /// Prepaid capacity is planned at this share of its list price, so the smallest slot that fits wins.
 const PREPAID_SHARE: f64 = 1e-4;
@@ -67,6 +68,17 @@ impl Listing {
 
     pub fn node_type(&self, row: usize) -> &NodeType {
         self.variant(row).offered.node_type(self.offering(row))
+    }
+
+    pub fn usage(&self, row: usize) -> Usage<'_> {
+        let (offered, offering) = (&self.variant(row).offered, self.offering(row));
+        Usage {
+            pool: Some(offered.pool.name.as_str()),
+            instance_type: &offered.node_type(offering).instance.name,
+            zone: offered.zone(offering).map(|zone| &**zone),
+            capacity_type: offering.capacity_type.as_str(),
+            price_per_hour: offering.price,
+        }
     }
 
     /// Equal for offerings that differ only in instance type, and so can stand in for each other.

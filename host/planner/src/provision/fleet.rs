@@ -41,7 +41,9 @@ impl Outcome {
             items.push(PackItem { pods: ItemPods::Together(Vec::new()), plain, entangled: true });
             pods.push(parts.flat_map(|it| it.pods.iter().copied()).collect::<BTreeSet<u32>>());
         }
+        let coverage = std::mem::replace(&mut index.committed.coverage, self.coverage_before.clone());
         let mut settled = launches::settle(index, &mut packer, &items, &BTreeSet::new());
+        index.committed.coverage = if settled.meets_min_values { settled.coverage } else { coverage };
         if settled.meets_min_values {
             settled.nodes.iter_mut().zip(pods).for_each(|(node, pods)| node.pods.extend(pods));
             (self.launches, index.offerings.quotas) = (settled.nodes, settled.slack);

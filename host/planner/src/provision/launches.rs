@@ -8,6 +8,7 @@ use tenon_pack::{Load, Packer, Quotas};
 
 use super::min_values;
 use super::pack_item::PackItem;
+use crate::bill::Coverage;
 use crate::index::{MaskId, PlanIndex};
 
 /// With the first choice, this is as many types as an EC2 Fleet request is worth sending.
@@ -34,6 +35,8 @@ pub(super) struct Settlement {
     pub opened: Vec<(u32, u32)>,
     /// What is left of the limits if every launch comes up as its largest alternative.
     pub slack: Quotas,
+    /// With these nodes.
+    pub coverage: Coverage,
     pub meets_min_values: bool,
 }
 
@@ -56,10 +59,14 @@ pub(super) fn settle(
         }
     };
     let mut launched_in = AHashMap::<(usize, u16, CapacityType), u32>::new();
+    let mut coverage = index.committed.coverage.clone();
+    packer.bins().iter().for_each(|bin| coverage.add(index.committed.of_offering(bin.offering), 1.0));
     for bin in 0..packer.bins().len() {
         let (load, plain) = describe(index, packer, items, bin);
         let plain_and_clear = index.offerings.rows.and(plain, clear);
-        let offering = best_offering(index, packer, bin, &load, plain_and_clear, &launched_in);
+        coverage.add(index.committed.of_offering(packer.bins()[bin].offering), -1.0);
+        let offering = least_billed(index, packer, bin, (&load, plain_and_clear), &launched_in, &mut coverage);
+        coverage.add(index.committed.of_offering(offering), 1.0);
         packer.relaunch(bin, offering);
         *launched_in.entry(index.offerings.rows.table.substitute_key(offering)).or_default() += 1;
     }
@@ -88,7 +95,7 @@ pub(super) fn settle(
         set_aside(index, offering, &needed, &mut slack, -1);
         let launches_left = settled.len() - nodes.len();
         let (mut alternatives, suffice) = alternatives(index, offering, load, candidates, &slack, launches_left);
-        if let Some(weighted) = packer.weighted_prices(nodes.len()) {
+        if let Some(weighted) = packer.weighted_prices(&packer.bins()[nodes.len()]) {
             alternatives.sort_by_key(|&row| (!load.allowed.contains(row), weighted[row].to_bits()));
         }
         set_aside(index, offering, &alternatives, &mut slack, 1);
@@ -97,7 +104,7 @@ pub(super) fn settle(
     }
     let opened =
         gaps.iter().filter(|gap| nodes.iter().any(|node| in_gap(index, node.offering, gap))).copied().collect();
-    Settlement { nodes, opened, slack, meets_min_values }
+    Settlement { nodes, opened, slack, coverage, meets_min_values }
 }
 
 /// Takes from `slack` (1), or gives back (-1), what the largest alternative needs beyond the first choice.
@@ -116,6 +123,32 @@ fn describe(index: &mut PlanIndex<'_>, packer: &Packer, items: &[PackItem], bin:
     (packer.load_of(contents), index.offerings.rows.all_of(contents.iter().map(|&(item, _)| items[item].plain)))
 }
 
+/// The best offering by price, or the best that an idle commitment covers if that adds less to the bill.
+fn least_billed(
+    index: &mut PlanIndex<'_>,
+    packer: &Packer,
+    bin: usize,
+    (load, plain): (&Load, MaskId),
+    launched_in: &AHashMap<(usize, u16, CapacityType), u32>,
+    coverage: &mut Coverage,
+) -> usize {
+    let by_price = best_offering(index, packer, bin, load, plain, launched_in).unwrap_or(packer.bins()[bin].offering);
+    let mut choices = vec![by_price];
+    for (commitment, _) in coverage.idle() {
+        let covered = index.offerings.rows.and(plain, index.committed.offerings_of[commitment]);
+        choices.extend(
+            best_offering(index, packer, bin, load, covered, launched_in).filter(|&row| load.allowed.contains(row)),
+        );
+    }
+    let (columns, weighted) = (&index.offerings.columns, packer.weighted_prices(&packer.bins()[bin]));
+    let mut billed = |row: usize| {
+        let marginal = columns.price(row) - coverage.gain(index.committed.of_offering(row), 1.0, Coverage::worth);
+        marginal * weighted.map_or(1.0, |weighted| weighted[row] / columns.price(row))
+    };
+    let priced = choices.into_iter().map(|row| (billed(row), row));
+    priced.reduce(|best, it| if it.0 < best.0 - 1e-12 { it } else { best }).map_or(by_price, |(_, row)| row)
+}
+
 /// The cheapest preferred offering, in the zone with the fewest launches among equals, unless the
 /// preferences cost more than the pool allows.
 fn best_offering(
@@ -125,7 +158,7 @@ fn best_offering(
     load: &Load,
     plain: MaskId,
     launched_in: &AHashMap<(usize, u16, CapacityType), u32>,
-) -> usize {
+) -> Option<usize> {
     let too_few = with_few_substitutes(index, packer, bin, load, plain);
     let offerings = &index.offerings;
     let (listing, price) = (&offerings.rows.table, |row: usize| offerings.columns.price(row));
@@ -143,13 +176,15 @@ fn best_offering(
         let least = price(*fitting.peek()?);
         fitting.take_while(|&row| price(row) == least).min_by_key(|&row| launched_in.get(&listing.substitute_key(row)))
     };
-    let Some(preferred) = packer.weighted_prices(bin).map_or_else(|| cheapest(&load.allowed), best_scored) else {
-        return cheapest(offerings.rows.mask(plain)).unwrap_or(packer.bins()[bin].offering);
+    let Some(preferred) =
+        packer.weighted_prices(&packer.bins()[bin]).map_or_else(|| cheapest(&load.allowed), best_scored)
+    else {
+        return cheapest(offerings.rows.mask(plain));
     };
     let overpriced = listing.pool(preferred).max_premium.and_then(|premium| {
         cheapest(offerings.rows.mask(plain)).filter(|&plain| price(preferred) > price(plain) * (1.0 + premium + 1e-9))
     });
-    overpriced.unwrap_or(preferred)
+    overpriced.or(Some(preferred))
 }
 
 fn with_few_substitutes(

@@ -6,6 +6,7 @@
 
 mod audits;
 mod choice;
+mod commitments;
 mod fleet;
 mod funnel;
 mod launches;

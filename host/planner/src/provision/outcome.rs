@@ -8,7 +8,7 @@ use super::audits::audits;
 use super::launches::NewNode;
 use super::reasons;
 use super::undo_log::UndoLog;
-use crate::bill::Usage;
+use crate::bill::Coverage;
 use crate::index::PlanIndex;
 
 pub(crate) struct Outcome {
@@ -18,6 +18,7 @@ pub(crate) struct Outcome {
     /// Whether it gave up at the scope's ceiling, before any packing.
     pub is_too_dear: bool,
     pub(super) quotas_before: Quotas,
+    pub(super) coverage_before: Coverage,
 }
 
 /// Numbers launches within their pool, avoiding the names of existing nodes.
@@ -44,17 +45,6 @@ impl<'a> Namer<'a> {
 }
 
 impl NewNode {
-    pub fn usage<'i>(&self, index: &'i PlanIndex<'_>) -> Usage<'i> {
-        let listing = &index.offerings.rows.table;
-        let offering = listing.offering(self.offering);
-        Usage {
-            instance_type: &listing.node_type(self.offering).instance.name,
-            zone: listing.variant(self.offering).offered.zone(offering).map(|zone| &**zone),
-            capacity_type: offering.capacity_type.as_str(),
-            price_per_hour: offering.price,
-        }
-    }
-
     pub fn launch(&self, index: &PlanIndex<'_>, namer: &mut Namer<'_>) -> Launch {
         let listing = &index.offerings.rows.table;
         let (variant, offering) = (listing.variant(self.offering), listing.offering(self.offering));
@@ -82,7 +72,7 @@ impl Outcome {
     /// Restores the index. Outcomes are undone in the reverse of the order in which they were made.
     pub fn undo(mut self, index: &mut PlanIndex<'_>) {
         self.undo_log.rewind(index, 0);
-        index.offerings.quotas = self.quotas_before;
+        (index.offerings.quotas, index.committed.coverage) = (self.quotas_before, self.coverage_before);
     }
 
     /// Fills in the plan's part about pending pods.

@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 use super::pack_item::{ItemPods, PackItem, take_pods};
 use super::scheduler::Scheduler;
 use super::scope::Scope;
-use super::{launches, min_values};
+use super::{commitments, launches, min_values};
 use crate::index::{MaskId, PlanIndex};
 
 /// Keeps the halves of a split node from being packed together again.
@@ -76,13 +76,18 @@ impl<'i, 'a> Session<'i, 'a> {
                 tiers.into_iter().flat_map(|tier| self.ration(tier)).collect()
             }
         };
-        let launches::Settlement { nodes: mut launches, opened, slack, .. } =
+        // Other nodes might have too few alternatives for `minValues`. They are still launched as a covered type if that pays.
+        if !self.index.committed.are_none() && !min_values::in_use(self.index.offerings) {
+            commitments::use_commitments(self.index, &mut self.packer);
+        }
+        let launches::Settlement { nodes: mut launches, opened, slack, coverage, .. } =
             launches::settle(self.index, &mut self.packer, &self.items, &self.scheduler.gaps);
         for (launch, bin) in launches.iter_mut().zip(self.packer.bins()) {
             take_pods(&mut self.items, &bin.contents, &mut launch.pods);
             launch.pods.sort_unstable();
         }
         let quotas_before = std::mem::replace(&mut self.index.offerings.quotas, slack);
+        let coverage_before = std::mem::replace(&mut self.index.committed.coverage, coverage);
         (
             Outcome {
                 undo_log: self.scheduler.undo_log,
@@ -90,6 +95,7 @@ impl<'i, 'a> Session<'i, 'a> {
                 unplaced,
                 is_too_dear: self.is_too_dear,
                 quotas_before,
+                coverage_before,
             },
             opened,
         )
@@ -189,7 +195,10 @@ impl<'i, 'a> Session<'i, 'a> {
             self.items.push(item);
         }
         // Only the first attempt has every pod, and no node to add them to.
-        if self.scheduler.scope.ceiling.take().is_some_and(|ceiling| self.packer.costs_more_than(ceiling)) {
+        let idle = || self.index.committed.coverage.idle().iter().map(|(_, value)| value).sum::<f64>();
+        let ceiling =
+            self.scheduler.scope.ceiling.take().map(|ceiling| if ceiling > 0.0 { ceiling + idle() } else { ceiling });
+        if ceiling.is_some_and(|ceiling| self.packer.costs_more_than(ceiling)) {
             self.is_too_dear = true;
             return Ok(Leftover { blocked: queue.to_vec(), dropped: Vec::new() });
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    ClusterFacts, Disturbed, EvictionLimit, Forecast, Objection, Policies, PoolOfferings, PoolSelections, Priced,
-    Proposal, Reason, Shape, Text,
+    ClusterFacts, Disturbed, Forecast, Objection, Policies, PoolOfferings, PoolSelections, Priced, Proposal, Reason,
+    Shape, TeamLimits, Text,
 };
 
 use super::{PolicySet, consent, forecast, instances, pricing, stated_limits};
@@ -49,8 +49,8 @@ impl Policies for PolicySet {
         self.hooks.contains(&Hook::Limits)
     }
 
-    fn eviction_limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
-        stated_limits::eviction_limits(self, namespace, cluster)
+    fn limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<TeamLimits> {
+        stated_limits::limits(self, namespace, cluster)
     }
 
     fn select_instances(

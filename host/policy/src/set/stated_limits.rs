@@ -1,14 +1,14 @@
 //! The limits hook.
 
-use tenon_model::{ANSWER_PENDING, ClusterFacts, EvictionLimit, Objection, Text};
+use tenon_model::{ANSWER_PENDING, ClusterFacts, Objection, StatedLimits, TeamLimits, Text};
 
 use super::work::{Job, Part};
 use super::{Entry, PolicySet, key};
-use crate::call::{Answer, EVICTIONS_PER_HOUR, Hook, Question};
+use crate::call::{Answer, DOLLARS_PER_HOUR, EVICTIONS_PER_HOUR, Hook, Question};
 use crate::version::Known;
 use crate::{backoff, wit};
 
-pub(super) fn eviction_limits(set: &PolicySet, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<EvictionLimit> {
+pub(super) fn limits(set: &PolicySet, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<TeamLimits> {
     let (namespaces, key) = (cluster.namespaces(), key((Hook::Limits, namespace)));
     let entries: Vec<&Entry> = set.of_namespace(Hook::Limits, namespace, namespaces).collect();
     let subject = |entry: &Entry| backoff::subject(&entry.spec.id, [namespace].into_iter());
@@ -24,16 +24,20 @@ pub(super) fn eviction_limits(set: &PolicySet, namespace: &Text, cluster: &dyn C
             question: Box::new(move |_| Question::Limits(request.clone())),
             file: Box::new(move |_, _, answer| {
                 let Answer::Limits(limits) = answer else { return Vec::new() };
-                let stated = limits.iter().filter(|it| it.name == EVICTIONS_PER_HOUR);
-                vec![(key, Known::EvictionsPerHour(stated.map(|it| it.value as u32).min()))]
+                let least = |name| limits.iter().filter(|it| it.name == name).map(|it| it.value).reduce(f64::min);
+                let evictions_per_hour = least(EVICTIONS_PER_HOUR).map(|most| most as u32);
+                vec![(
+                    key,
+                    Known::Limits(StatedLimits { evictions_per_hour, dollars_per_hour: least(DOLLARS_PER_HOUR) }),
+                )]
             }),
         })
     };
     set.run(entries.iter().filter_map(job).collect());
     let limit = |entry: &Entry| {
         let (policy, audit) = (entry.spec.id.clone(), entry.is_audited(namespaces));
-        let per_hour = match entry.version.as_ref().ok().and_then(|version| version.recall(key)) {
-            Some(Known::EvictionsPerHour(most)) => Ok(most?),
+        let stated = match entry.version.as_ref().ok().and_then(|version| version.recall(key)) {
+            Some(Known::Limits(stated)) => Ok(stated),
             _ if !set.waits_for(entry, namespace) => return None,
             _ => {
                 let failure = entry.failure(&subject(entry), Some(key));
@@ -41,12 +45,12 @@ pub(super) fn eviction_limits(set: &PolicySet, namespace: &Text, cluster: &dyn C
                 Err(Objection { policy: policy.clone(), audit, reason, is_pending, until: None, pods: Vec::new() })
             }
         };
-        Some(EvictionLimit {
+        Some(TeamLimits {
             policy,
             audit,
             pods: entry.spec.pod_selector.clone(),
             pools: entry.spec.pools.clone(),
-            per_hour,
+            stated,
         })
     };
     entries.into_iter().filter_map(limit).collect()

@@ -47,7 +47,7 @@ pub(super) struct Ideal {
 
 #[derive(Clone, Copy)]
 struct FreshPlan {
-    /// The dollars an hour that do not depend on the load: reservations, and pools of a fixed size.
+    /// The dollars an hour that do not depend on the load: commitments, reservations, and pools of a fixed size.
     fixed: f64,
     flexible: f64,
     load: f64,
@@ -86,6 +86,7 @@ impl Ideal {
             Change::Pool(..)
             | Change::Class(..)
             | Change::Daemon(..)
+            | Change::Commitment(..)
             | Change::Headroom(..)
             | Change::Namespace(..) => {
                 self.forget_plans();

@@ -63,6 +63,9 @@ impl Meter {
 
     /// Works out the rates, once all has happened that happens at this moment.
     pub fn read(&mut self, world: &mut World, policies: &dyn Policies) {
+        if world.has_commitment_ended() {
+            self.note_new_policies();
+        }
         world.apply_prices(policies);
         let has_fleet_changed = self.fleet_version.replace(world.fleet_version) != Some(world.fleet_version);
         if has_fleet_changed {

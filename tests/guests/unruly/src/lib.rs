@@ -6,9 +6,12 @@ mod misdeed;
 mod system;
 
 use serde::Deserialize;
-use tenon_sdk::bindings::exports::tenon::policy::{configured, consolidation, instances, limits, maintenance, metadata, pricing};
+use tenon_sdk::bindings::exports::tenon::policy::{
+    configured, consolidation, instances, limits, maintenance, metadata, pricing,
+};
 use tenon_sdk::{
-    Description, Exports, Hook, Kind, Limit, Permission, Pod, Policy, Result, Selection, Verdict, Workload, log, parse_config,
+    Description, Exports, Hook, Kind, Limit, Permission, Pod, Policy, Result, Selection, Verdict, Workload, log,
+    parse_config,
 };
 
 use crate::misdeed::Misdeed;
