@@ -119,8 +119,15 @@ class Limits(exports.Limits):
                 extra=dict(request.extra),
             )
             stated = _policy.functions["limits"](question)
-            named = {"evictions-per-hour": stated.evictions_per_hour, "dollars-per-hour": stated.dollars_per_hour}
-            return [limits.Limit(name, float(most), []) for name, most in named.items() if most is not None]
+            named = {
+                "evictions-per-hour": stated.evictions_per_hour,
+                "dollars-per-hour": stated.dollars_per_hour,
+            }
+            return [
+                limits.Limit(name, float(most), [])
+                for name, most in named.items()
+                if most is not None
+            ]
 
 
 class _ErrorResult:

@@ -8,7 +8,7 @@ mod history;
 mod kubectl;
 mod migrate;
 mod plan;
-mod report;
+pub mod report;
 mod scenarios;
 mod simulate;
 mod support;

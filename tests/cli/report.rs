@@ -17,7 +17,7 @@ fn report(arguments: &[&str], input: &str) -> [String; 2] {
 }
 
 /// The page as Chromium has it, with the value of the expression as its title.
-fn in_a_browser(page: &str, expression: &str) -> String {
+pub fn in_a_browser(page: &str, expression: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("report.html");
     // The page has no script and allows none, so a copy gets one.

@@ -1,6 +1,7 @@
-//! Commitments, and teams' limits in dollars.
+//! Commitments, teams' limits in dollars, and the savings report.
 
 mod commitments;
 mod exhaustive;
+mod savings;
 mod spending;
 mod support;

@@ -12,6 +12,7 @@ mod plan;
 mod policy;
 mod run;
 mod sandbox;
+mod savings;
 mod simulate;
 mod smoke_test;
 mod uninstall;
@@ -37,6 +38,8 @@ enum Command {
     Plan(plan::Args),
     /// Run the controller and the policies over days of virtual time, with no cluster
     Simulate(simulate::Args),
+    /// Show what Tenon would save on a cluster that does not run it. It only reads
+    Savings(savings::Args),
     /// Say why a pod is pending or where it goes, or what keeps a node
     Explain(explain::Args),
     /// Print the cluster's state without its secrets, for `tenon plan -f`
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Plan(args) => plan::run(&args),
         Command::Simulate(args) => simulate::run(&args),
+        Command::Savings(args) => savings::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
         Command::Run(args) => run::run(*args),

@@ -25,13 +25,15 @@ pub(crate) fn storage_classes(storage: &mut Storage, warnings: &mut Vec<String>)
     }
 }
 
-/// Supplies the pool and the classes that the input leaves out, and says so.
-pub(crate) fn pools_and_classes(resources: &mut ClusterResources, warnings: &mut Vec<String>) {
+pub(crate) fn pool(resources: &mut ClusterResources, warnings: &mut Vec<String>) {
     if resources.pools.is_empty() {
         warnings.push("no NodePool was given, so the default is used: on-demand amd64 types of the categories c, m, r, g and p, from generation 3".into());
         resources.apply(Change::Pool("default".into(), Some(default_pool())));
         resources.classes.entry(default_pool().class).or_default();
     }
+}
+
+pub(crate) fn classes(resources: &mut ClusterResources, warnings: &mut Vec<String>) {
     for pool in resources.pools.values() {
         let (name, class) = (&pool.name, &pool.class.name);
         match resources.classes.get(&pool.class).map(|class| &class.site) {

@@ -51,6 +51,7 @@ pub struct Input {
     uncounted: Uncounted,
     /// How many objects have been given a name from their `generateName`.
     generated_names: u32,
+    assumes_a_pool: bool,
     claims: BTreeMap<NodeClaimName, NodeClaim>,
     traps: PodTraps,
     scenario: Option<(Value, Origin)>,
@@ -78,6 +79,7 @@ impl Input {
             borrowers: Vec::new(),
             uncounted: Uncounted::default(),
             generated_names: 0,
+            assumes_a_pool: true,
             taken_at: None,
             scenario: None,
             kept: Kept::default(),
@@ -303,10 +305,19 @@ impl Input {
         Ok(self.cluster())
     }
 
+    /// The same, but an input with no NodePool gets none.
+    pub fn cluster_as_it_runs(&mut self) -> Result<Cluster, InputError> {
+        self.assumes_a_pool = false;
+        self.cluster_to_simulate()
+    }
+
     /// Applies admission defaults, adds the pods that workloads lack, and gives nodes to their pools.
     pub fn cluster(&mut self) -> Cluster {
         let mut resources = std::mem::take(&mut self.resources);
-        assume::pools_and_classes(&mut resources, &mut self.warnings);
+        if self.assumes_a_pool {
+            assume::pool(&mut resources, &mut self.warnings);
+        }
+        assume::classes(&mut resources, &mut self.warnings);
         if self.snapshot.is_none() {
             assume::storage_classes(&mut resources.storage, &mut self.warnings);
         }

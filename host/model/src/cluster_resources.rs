@@ -163,8 +163,8 @@ impl ClusterResources {
         Some(crate::Stamp { pool: pool.fields.clone(), class: self.classes.get(&pool.class)?.fields.clone() })
     }
 
-    /// Covers the pool's template and its class.
+    /// Covers the pool's template and its class. It is never 0, which stands for a node of Karpenter's.
     pub fn template_digest(&self, pool: &Pool) -> Option<u64> {
-        Some(pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1))
+        Some((pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1)).max(1))
     }
 }

@@ -119,7 +119,9 @@ def json_page(asked, name, items):
 
 def savings_plans(account, request):
     asked = json.loads(request.data)
-    return json_page(asked, "savingsPlans", [it for it in account.weather.savings_plans if it["state"] in asked["states"]])
+    return json_page(
+        asked, "savingsPlans", [it for it in account.weather.savings_plans if it["state"] in asked["states"]]
+    )
 
 
 def savings_plan_rates(account, request):
@@ -136,7 +138,11 @@ def savings_plan_rates(account, request):
     rates = [rate(0.04048, "fargate", **fargate)] if plan["savingsPlanType"] == "Compute" else []
     for name in account.weather.types:
         family = name.split(".")[0]
-        for system, region, factor in [("Linux/UNIX", "us-east-1", 1), ("Windows", "us-east-1", 2), ("Linux/UNIX", "eu-west-1", 2)]:
+        for system, region, factor in [
+            ("Linux/UNIX", "us-east-1", 1),
+            ("Windows", "us-east-1", 2),
+            ("Linux/UNIX", "eu-west-1", 2),
+        ]:
             facts = {"productType": "EC2", "tenancy": "shared", "productDescription": system, "region": region}
             if plan["ec2InstanceFamily"] in ("", family):
                 rates.append(rate(price(name) * factor, family, instanceType=name, **facts))

@@ -13,7 +13,7 @@ use crate::failure::Failure;
 pub struct PlanningArgs {
     /// Instance types and prices [default: the embedded catalog of us-east-1; an operator that launches on AWS asks its region]
     #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
-    catalog: Option<PathBuf>,
+    pub catalog: Option<PathBuf>,
     /// Namespaces whose pods never wait for a policy
     #[arg(
         long,

@@ -2,10 +2,10 @@
 
 mod chart;
 mod outcome;
-mod report;
+pub mod report;
 mod rows;
 mod table;
-mod words;
+pub mod words;
 
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};

@@ -22,11 +22,28 @@ const TEAM_TERMS: [(&str, &str); 5] = [
     ("Rollout", "The longest that a pod stayed on an outdated node, as after a new image."),
 ];
 
-pub fn render(results: &Results) -> String {
+pub(super) fn render(results: &Results) -> String {
     let Outcome { summary, timeline } = &results.runs[0];
     let end = results.runs.iter().map(|it| it.summary.end).fold(summary.end, Ord::max);
     let axis = Axis { start: summary.start, end, time_zone: &results.time_zone, milestones: &timeline.milestones };
     let [from, to] = [summary.start, end].map(|at| results.time(at, "%a %-d %b %Y, %H:%M"));
+    let body = html! {
+        p.note { b { "Tenon simulation" } " · " (from) " to " (to) " (" (results.zone_name()) ")" }
+        h1 { (rows::verdict(results)) }
+        @if let Some(outlook) = rows::outlook(results) { p { (outlook) } }
+        @if results.runs.len() > 1 { ul { @for line in rows::differences(results) { li { (line) } } } }
+        (tiles(results))
+        (bill(results, &axis))
+        (parts(results))
+        (teams(results))
+        (windows(results, &axis))
+        (fleet(results, &axis))
+        (vetoes(results))
+    };
+    frame("Tenon simulation", &body)
+}
+
+pub fn frame(title: &str, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -34,22 +51,10 @@ pub fn render(results: &Results) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { "Tenon simulation" }
+                title { (title) }
                 style { (PreEscaped(include_str!("report.css"))) }
             }
-            body {
-                p.note { b { "Tenon simulation" } " · " (from) " to " (to) " (" (results.zone_name()) ")" }
-                h1 { (rows::verdict(results)) }
-                @if let Some(outlook) = rows::outlook(results) { p { (outlook) } }
-                @if results.runs.len() > 1 { ul { @for line in rows::differences(results) { li { (line) } } } }
-                (tiles(results))
-                (bill(results, &axis))
-                (parts(results))
-                (teams(results))
-                (windows(results, &axis))
-                (fleet(results, &axis))
-                (vetoes(results))
-            }
+            body { (body) }
         }
     };
     page.into_string()
@@ -194,7 +199,7 @@ fn vetoes(results: &Results) -> Markup {
 }
 
 /// One that is wider than the page scrolls by itself.
-fn table<const N: usize>(header: [&str; N], numbers: Range<usize>, rows: Vec<[String; N]>) -> Markup {
+pub fn table<const N: usize>(header: [&str; N], numbers: Range<usize>, rows: Vec<[String; N]>) -> Markup {
     html! {
         div.wide { table {
             thead { tr { @for (column, title) in header.iter().enumerate() { th.number[numbers.contains(&column)] { (title) } } } }
