@@ -7,6 +7,7 @@
 
 mod accounts;
 mod bill;
+mod decision;
 mod disruption;
 mod facts;
 mod fixed;
@@ -18,145 +19,16 @@ mod provision;
 mod spending;
 mod stalled;
 
-use std::sync::Arc;
-
-use jiff::Timestamp;
-use tenon_model::{Blocker, Plan, PlanInput, Pod, Policies, PoolOfferings};
 pub use tenon_pack::Simd;
 
 pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight};
 pub use crate::bill::{Tariff, Usage};
-use crate::disruption::Candidates;
+pub use crate::decision::{funnel, plan, plan_launches};
 pub use crate::disruption::{
     Blocked, Checkpoint, Drift, EvictionLimits, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled,
     may_repair, pod_holds,
 };
-use crate::facts::Facts;
 pub use crate::index::OfferingCache;
-use crate::index::{Placeable, PlanIndex};
 pub use crate::options::Options;
 pub use crate::preview::preview;
 pub use crate::provision::Narrowing;
-use crate::provision::Scope;
-
-/// A full decision: nodes for the pending pods, and then the disruptions that may start now.
-pub fn plan(input: &PlanInput<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
-    OfferingCache::default().plan(input, policies, now, options)
-}
-
-/// Only the part about pending pods, which is much quicker in a large cluster.
-pub fn plan_launches(input: &PlanInput<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
-    OfferingCache::default().plan_launches(input, policies, now, options)
-}
-
-/// The same decisions, for a caller that makes many.
-impl OfferingCache {
-    pub fn plan(&mut self, input: &PlanInput<'_>, policies: &dyn Policies, now: Timestamp, options: Options) -> Plan {
-        let input = &*stalled::as_they_are(input, now);
-        decide(input, Candidates::new(input, now), Scope::PENDING, policies, now, self, options)
-    }
-
-    pub fn plan_launches(
-        &mut self,
-        input: &PlanInput<'_>,
-        policies: &dyn Policies,
-        now: Timestamp,
-        options: Options,
-    ) -> Plan {
-        let input = &*stalled::as_they_are(input, now);
-        decide(input, Candidates::of_none(input), Scope::PENDING, policies, now, self, options)
-    }
-
-    /// The same for a fleet that will never change, so that only its price counts.
-    pub fn plan_cheapest(
-        &mut self,
-        input: &PlanInput<'_>,
-        policies: &dyn Policies,
-        now: Timestamp,
-        options: Options,
-    ) -> Plan {
-        let scope = Scope { limits_size: false, ..Scope::PENDING };
-        decide(input, Candidates::of_none(input), scope, policies, now, self, options)
-    }
-}
-
-/// What each of a pod's constraints leaves of the offerings.
-pub fn funnel(
-    input: &PlanInput<'_>,
-    policies: &dyn Policies,
-    pod: &Pod,
-    now: Timestamp,
-    options: Options,
-) -> Vec<Narrowing> {
-    let pool_offerings: Vec<Arc<PoolOfferings>> =
-        input.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
-    let pods = Placeable::pending(input, &[pod]);
-    provision::funnel(
-        &mut PlanIndex::new(
-            (input, &Facts::new(input)),
-            &pool_offerings,
-            &pods,
-            &[],
-            policies,
-            &mut OfferingCache::default(),
-            (now, options),
-        ),
-        0,
-    )
-}
-
-fn decide<'a>(
-    input: &'a PlanInput<'a>,
-    mut candidates: Candidates<'a>,
-    scope: Scope,
-    policies: &dyn Policies,
-    now: Timestamp,
-    offering_cache: &mut OfferingCache,
-    options: Options,
-) -> Plan {
-    let mut plan = Plan::default();
-    let mut pool_offerings: Vec<Arc<PoolOfferings>> = Vec::new();
-    let mut unpriced = None;
-    for priced in input.pool_offerings.iter().map(|offered| policies.price(offered)) {
-        pool_offerings.push(priced.offered);
-        plan.audits.extend(priced.audits);
-        unpriced = unpriced.or(priced.unpriced.as_ref().map(Blocker::from));
-    }
-
-    let mut facts = candidates.facts(input, now);
-    if candidates.is_review {
-        let refused = disruption::refused::find(input, &pool_offerings, policies, &facts);
-        candidates.add_refused(refused, input, &mut facts);
-    }
-    plan.node_facts.clone_from(&facts.nodes);
-
-    let top_ups = fixed::top_ups(input);
-    let mut pods = std::mem::take(&mut candidates.pods);
-    let mut first_stand_in = pods.pods.len() as u32;
-    top_ups.iter().flat_map(|it| &it.stand_ins).for_each(|pod| pods.push(pod, None));
-    let mut index = PlanIndex::new(
-        (input, &facts),
-        &pool_offerings,
-        &pods,
-        &candidates.required,
-        policies,
-        offering_cache,
-        (now, options),
-    );
-    index.find_kin(policies, now);
-    plan.unfit_daemon_sets = index.unfit_daemon_sets();
-    let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
-    let mut namer = provision::Namer::new(&index);
-    let outcome = spending::provision_within_limits(&mut index, &pending, scope, policies, &mut plan);
-    outcome.write(&mut index, &mut namer, &mut plan);
-    for top_up in &top_ups {
-        top_up.plan(first_stand_in, &mut index, &mut namer, &mut plan);
-        first_stand_in += top_up.stand_ins.len() as u32;
-    }
-    disruption::disrupt(&mut index, candidates, policies, unpriced, now, &mut namer, &mut plan);
-
-    plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();
-    let nodes: Vec<_> = index.existing.nodes.iter().map(|it| (it.node, it.price)).collect();
-    index.committed.tariff.account_for(&nodes, &mut plan);
-    plan
-}

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tenon_model::{Blocker, Disturbed, NodeName, Plan, PlanInput, Pod, PodId, Policies, PoolOfferings, Reason};
 
+use crate::decision::plan_launches;
 use crate::disruption::{Candidates, EvictionLimits, refused};
-use crate::{OfferingCache, Options};
+use crate::index::OfferingCache;
+use crate::options::Options;
 
 /// Of each finding, so many pods are named.
 const MOST_NAMES: usize = 5;
@@ -51,8 +53,7 @@ pub fn preview(
     let is_newly_held = |pod: &&&Pod| new.held[0].1.contains_key(&pod.id) && !old.held[0].1.contains_key(&pod.id);
     let pinned: BTreeSet<&NodeName> = pods.iter().filter(is_newly_held).filter_map(|pod| pod.node.as_ref()).collect();
     if !pinned.is_empty() {
-        let prices =
-            crate::plan_launches(&PlanInput { pending: Vec::new(), ..input.clone() }, after, now, options).prices;
+        let prices = plan_launches(&PlanInput { pending: Vec::new(), ..input.clone() }, after, now, options).prices;
         let price: f64 = prices.iter().filter(|(node, _)| pinned.contains(node)).map(|(_, price)| price).sum();
         lines.push(format!(
             "Nodes that the holds would keep from consolidation: {}, at ${price:.4} an hour.",

@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{ANSWER_PENDING, ClusterFacts, Disturbed, Objection, Proposal, Reason, Shape, Text};
 
+use super::key::key;
 use super::work::{Job, Part};
-use super::{Entry, PolicySet, key};
+use super::{Entry, PolicySet};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
 use crate::{backoff, limits, wire, wit};

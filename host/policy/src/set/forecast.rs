@@ -9,9 +9,10 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{ClusterFacts, Disturbed, Forecast, Openings, Reason, after};
 
+use super::PolicySet;
 use super::consent::{Members, WORKLOADS_PER_CALL, describe, governed, pods_key, subject};
+use super::key::key;
 use super::work::{Ask, Survey};
-use super::{PolicySet, key};
 use crate::call::{Answer, Hook, Question};
 use crate::version::Known;
 use crate::{limits, wit};

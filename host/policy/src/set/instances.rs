@@ -6,8 +6,9 @@ use ahash::{AHashMap, RandomState};
 use indexmap::{IndexMap, IndexSet};
 use tenon_model::{ANSWER_PENDING, ClusterFacts, PoolOfferings, PoolSelection, PoolSelections, Shape, Text};
 
+use super::key::key;
 use super::work::{Job, Part};
-use super::{Entry, PolicySet, key};
+use super::{Entry, PolicySet};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
 use crate::{backoff, limits, wire, wit};

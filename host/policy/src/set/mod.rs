@@ -8,18 +8,17 @@ mod consent;
 mod forecast;
 mod hooks;
 mod instances;
+mod key;
 mod pricing;
 mod runner;
 mod stated_limits;
 mod work;
 
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tenon_model::{ClusterFacts, NamespaceLabels, NodeName, NodePoolName, Pod, PolicyId, PolicySpec, Shape, Text};
-use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::runner::{Report, Runner, RunnerOptions};
 use self::work::Work;
@@ -192,12 +191,6 @@ impl Entry {
         let facts = version.reads.facts(shape, node, cluster);
         (version.reads.key(shape, &facts), facts)
     }
-}
-
-fn key(parts: impl Hash) -> u128 {
-    let mut hasher = Xxh3Default::new();
-    parts.hash(&mut hasher);
-    hasher.digest128()
 }
 
 pub(crate) type OnUnreadable = dyn Fn(&Pod, &str) + Send + Sync;

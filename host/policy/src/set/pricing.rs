@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use tenon_model::{Audit, Objection, Offering, PoolOfferings, Priced, Text};
 
+use super::key::key;
 use super::work::{Job, Part};
-use super::{Entry, PolicySet, key};
+use super::{Entry, PolicySet};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};
 use crate::{wire, wit};

@@ -10,7 +10,7 @@ use ahash::AHashMap;
 use tenon_model::{PolicyId, Text};
 
 use super::call_queue::CallQueue;
-use super::key;
+use super::key::key;
 use super::work::{Part, Work};
 use crate::backoff::Rest;
 use crate::call::{Answer, Call, LogLine, Question, Recording};

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use tenon_model::Text;
 
-use super::key;
+use super::key::key;
 use super::runner::{Runner, Team};
 use crate::call::{Answer, Question};
 use crate::limits;
