@@ -6,10 +6,21 @@ use tenon_pack::Effort;
 use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::pass::Pass;
-use super::vetoes::Leeway;
 use crate::accounts::dollars;
 use crate::bill::Coverage;
+use crate::index::MaskId;
 use crate::provision::{Outcome, Scope, provision, why_unplaced};
+
+/// The existing nodes and the offerings that a move may use.
+#[derive(Clone, Copy)]
+pub(super) struct Leeway {
+    pub nodes: MaskId,
+    pub offerings: MaskId,
+}
+
+impl Leeway {
+    pub const ALL: Self = Self { nodes: MaskId::ALL, offerings: MaskId::ALL };
+}
 
 /// What a run of the packer costs beyond its pods, in the units of the pass's effort.
 const PACKING_OVERHEAD: i64 = 40;

@@ -9,8 +9,7 @@ use super::blocker::Blocked;
 use super::candidate::Candidate;
 use super::consent::audit;
 use super::pass::Pass;
-use super::simulation::Simulation;
-use crate::index::MaskId;
+use super::simulation::{Leeway, Simulation};
 
 /// What a policy may have disliked about a destination, the likeliest first.
 const TRAITS: [&str; 3] = [keys::CAPACITY_TYPE, keys::INSTANCE_FAMILY, keys::ZONE];
@@ -27,17 +26,6 @@ impl Vetoes<'_, '_> {
     pub fn are_pending(&self) -> bool {
         self.destinations.is_empty()
     }
-}
-
-/// The existing nodes and the offerings that a move may use.
-#[derive(Clone, Copy)]
-pub(super) struct Leeway {
-    pub nodes: MaskId,
-    pub offerings: MaskId,
-}
-
-impl Leeway {
-    pub const ALL: Self = Self { nodes: MaskId::ALL, offerings: MaskId::ALL };
 }
 
 fn value_of<'n>(key: &str, node: &'n PricedNode) -> &'n str {

@@ -5,8 +5,8 @@ use tenon_model::Reason;
 use super::cost::least_savings;
 use super::pass::{EFFORT, Pass};
 use super::prospect::{Prospect, candidates};
-use super::simulation::Simulation;
-use super::vetoes::{Leeway, Vetoes};
+use super::simulation::{Leeway, Simulation};
+use super::vetoes::Vetoes;
 use crate::bill::{Coverable, Coverage};
 
 /// A node is left out of a move that keeps this share of its saving without it.

@@ -8,7 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{ANSWER_PENDING, ClusterFacts, Disturbed, Objection, Proposal, Reason, Shape, Text};
 
 use super::key::key;
-use super::work::{Job, Part};
+use super::runner::Part;
+use super::work::Job;
 use super::{Entry, PolicySet};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};

@@ -7,7 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 use tenon_model::{ANSWER_PENDING, ClusterFacts, PoolOfferings, PoolSelection, PoolSelections, Shape, Text};
 
 use super::key::key;
-use super::work::{Job, Part};
+use super::runner::Part;
+use super::work::Job;
 use super::{Entry, PolicySet};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};

@@ -20,8 +20,8 @@ use std::time::{Duration, Instant};
 
 use tenon_model::{ClusterFacts, NamespaceLabels, NodeName, NodePoolName, Pod, PolicyId, PolicySpec, Shape, Text};
 
+use self::runner::Work;
 pub use self::runner::{Report, Runner, RunnerOptions};
-use self::work::Work;
 use crate::call::Hook;
 use crate::lock::lock;
 use crate::wire::Facts;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use tenon_model::{Audit, Objection, Offering, PoolOfferings, Priced, Text};
 
 use super::key::key;
-use super::work::{Job, Part};
+use super::runner::Part;
+use super::work::Job;
 use super::{Entry, PolicySet};
 use crate::call::{Answer, Hook, Question};
 use crate::version::{Known, Version};

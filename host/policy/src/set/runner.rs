@@ -11,7 +11,6 @@ use tenon_model::{PolicyId, Text};
 
 use super::call_queue::CallQueue;
 use super::key::key;
-use super::work::{Part, Work};
 use crate::backoff::Rest;
 use crate::call::{Answer, Call, LogLine, Question, Recording};
 use crate::limits;
@@ -60,6 +59,33 @@ pub struct Runner {
 
 /// A namespace, or `None` for the platform.
 pub(super) type Team = Option<Text>;
+
+pub(super) trait Work: Send + 'static {
+    /// The policy, and whom it is asked about.
+    fn target(&self) -> (&Arc<Version>, &Text);
+
+    /// Equal for work that would give the same answers.
+    fn identity(&self) -> u128;
+
+    /// Whether any of it may be asked now.
+    fn is_due(&self, _runner: &Runner) -> bool {
+        true
+    }
+
+    /// Whether pods wait for it, so that it goes before other work.
+    fn is_urgent(&self) -> bool;
+
+    fn perform(self: Box<Self>, runner: &Runner, team: &Team);
+}
+
+/// What one of a call's answers is about.
+pub(super) struct Part {
+    /// Where the answer is filed.
+    pub key: u128,
+    /// It stays the same while the workload's pods come and go. `None` if the answer is about no workload.
+    pub workload: Option<u128>,
+    pub name: String,
+}
 
 struct Queue {
     /// Each with its identity. The urgent ones are at the front.

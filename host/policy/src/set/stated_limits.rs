@@ -3,7 +3,8 @@
 use tenon_model::{ANSWER_PENDING, ClusterFacts, Objection, StatedLimits, TeamLimits, Text};
 
 use super::key::key;
-use super::work::{Job, Part};
+use super::runner::Part;
+use super::work::Job;
 use super::{Entry, PolicySet};
 use crate::call::{Answer, DOLLARS_PER_HOUR, EVICTIONS_PER_HOUR, Hook, Question};
 use crate::version::Known;

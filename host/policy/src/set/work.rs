@@ -6,28 +6,10 @@ use std::time::Instant;
 use tenon_model::Text;
 
 use super::key::key;
-use super::runner::{Runner, Team};
+use super::runner::{Part, Runner, Team, Work};
 use crate::call::{Answer, Question};
 use crate::limits;
 use crate::version::{Known, Version};
-
-pub(super) trait Work: Send + 'static {
-    /// The policy, and whom it is asked about.
-    fn target(&self) -> (&Arc<Version>, &Text);
-
-    /// Equal for work that would give the same answers.
-    fn identity(&self) -> u128;
-
-    /// Whether any of it may be asked now.
-    fn is_due(&self, _runner: &Runner) -> bool {
-        true
-    }
-
-    /// Whether pods wait for it, so that it goes before other work.
-    fn is_urgent(&self) -> bool;
-
-    fn perform(self: Box<Self>, runner: &Runner, team: &Team);
-}
 
 /// One call to make, and how to file its answer. Both closures take positions in `parts`.
 pub(super) struct Job {
@@ -41,15 +23,6 @@ pub(super) struct Job {
 
 type Compose = dyn Fn(&[usize]) -> Question + Send;
 type File = dyn Fn(&[usize], &Question, Answer) -> Vec<(u128, Known)> + Send;
-
-/// What one of a call's answers is about.
-pub(super) struct Part {
-    /// Where the answer is filed.
-    pub key: u128,
-    /// It stays the same while the workload's pods come and go. `None` if the answer is about no workload.
-    pub workload: Option<u128>,
-    pub name: String,
-}
 
 impl Job {
     fn due_parts(&self, runner: &Runner) -> Vec<usize> {
