@@ -121,7 +121,7 @@ impl<'a> Builder<'a, '_> {
         self.note_depth(depth)?;
         self.built += VALUE_BYTES;
         let (value, anchor) = match event {
-            Event::Scalar(.., Some(tag)) if field == Field::FreeForm && tag.core_suffix().is_none() => {
+            Event::Scalar(text, .., Some(tag)) if field == Field::FreeForm && is_negation(&tag, &text) => {
                 return self.fault("YAML takes a leading ! for a tag, and drops it; put quotes around the value");
             }
             Event::Scalar(text, style, anchor, tag) => {
@@ -231,4 +231,10 @@ impl<'a> Builder<'a, '_> {
         }
         Ok(entries)
     }
+}
+
+/// Whether it is a rule such as `!instance.metal`, and no tag such as that of `!Ref name`.
+fn is_negation(tag: &Tag, text: &str) -> bool {
+    let is_word = !tag.suffix().is_empty() && tag.suffix().chars().all(|it| it.is_ascii_alphanumeric());
+    tag.core_suffix().is_none() && (!is_word || text.is_empty())
 }
