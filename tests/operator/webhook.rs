@@ -42,7 +42,11 @@ fn a_standby_keeps_a_teams_pods_off_refused_types_and_its_absence_stops_no_pod()
     };
     await_refusals();
     let scope = "-ojsonpath={.webhooks[?(@.name=='instances.tenon.dev')].namespaceSelector.matchExpressions[0].values}";
-    assert_eq!(cluster.kubectl(&["get", "mutatingwebhookconfigurations/0400-tenon", scope]), r#"["lax","shop"]"#);
+    // Until the platform's policy has loaded, it might filter every namespace.
+    wait_for("the webhook's namespaces", || {
+        let namespaces = cluster.kubectl(&["get", "mutatingwebhookconfigurations/0400-tenon", scope]);
+        holds(namespaces == r#"["lax","shop"]"#, &namespaces)
+    });
     let choosy = terms(&cluster, &plain.clone().node_term(ZONE, "In", A).node_term(ZONE, "In", B));
     assert_eq!(
         (&choosy[1]["matchExpressions"][0]["values"], &choosy[1]["matchExpressions"][2]),

@@ -115,7 +115,7 @@ fn a_policy_keeps_no_state_between_calls() {
     scene.plan();
     scene.holds(NOW);
     let calls: Vec<String> = scene.take_logs().into_iter().filter(|line| line.starts_with("call")).collect();
-    assert_eq!(calls, ["call 1", "call 1"]);
+    assert_eq!(calls, ["call 1"; 3], "one each for instances, limits and maintenance");
 }
 
 #[test]
@@ -145,6 +145,8 @@ fn neither_a_decision_nor_another_team_waits_for_slow_policies() {
         let reports = scene.reports.lock().unwrap();
         holds(reports.iter().any(|it| matches!(it, Report::AnsweredLate)), &reports)
     });
+    // Limits are asked for once a team's pods need a node, and this decision waits for no answer.
+    wait_for("the team's limits", || holds(scene.plan().0.launches.len() == 1, scene.plan().0.unschedulable));
     assert_eq!(scene.plan().type_of("tools/web-0"), CHEAPEST);
 }
 

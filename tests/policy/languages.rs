@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use tenon_model::{Objection, Policies, PoolSelections};
+use tenon_model::{Objection, Policies, PolicyId, PoolSelection, Score, Text};
 use tenon_tests::binary::{finish, repository};
 
 use super::support::cli::{assert_fails, assert_passes, inspect, launched_type, policy, tenon, text};
@@ -12,9 +12,12 @@ use super::support::objects::*;
 use super::support::scene::{NOW, Scene};
 use super::support::{assert_has, guests};
 
+/// A [`PoolSelection`] without its revision, which tells modules apart.
+type Selection = (PolicyId, Text, Option<Vec<u16>>, Option<Vec<Score>>);
+
 #[derive(PartialEq)]
 struct Answers {
-    pool_selections: Vec<PoolSelections>,
+    pool_selections: Vec<Vec<Selection>>,
     prices: Vec<f64>,
     objections: Vec<Objection>,
 }
@@ -29,18 +32,22 @@ fn answers(module: &Path) -> Answers {
         platform("conformance", spec(&format!("file:{}", module.display()), config)),
     ]);
     let priced = scene.policies.price(&scene.cluster.plan_input().pool_offerings[0]).offered;
+    let answer = |it: &PoolSelection| (it.policy.clone(), it.reason.clone(), it.tiers.clone(), it.scores.clone());
     let answers = Answers {
-        pool_selections: scene.pool_selections(),
+        pool_selections: scene
+            .pool_selections()
+            .iter()
+            .map(|all| all.iter().map(|it| answer(&it.1)).collect())
+            .collect(),
         prices: priced.offerings.iter().map(|offering| offering.price).collect(),
         objections: [scene.holds(NOW), scene.vetoes(2, 0.25), scene.vetoes(2, 1.0)].concat(),
     };
     assert_eq!(scene.failures(), []);
     assert!(
-        answers.pool_selections.iter().all(|pool_selections| pool_selections[0]
-            .1
-            .tiers
-            .as_ref()
-            .is_some_and(|tiers| tiers.len() > 5000))
+        answers
+            .pool_selections
+            .iter()
+            .all(|pool_selections| pool_selections[0].2.as_ref().is_some_and(|tiers| tiers.len() > 5000))
     );
     assert_eq!(answers.objections.len(), 4, "{:?}", answers.objections);
     answers

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use tenon_model::{ClusterFacts, NamespaceLabels, NodeFacts, NodeName, PlanInput, Pod, Replicas, Shape};
 
-pub(crate) struct Facts<'a> {
+pub struct Facts<'a> {
     input: &'a PlanInput<'a>,
     /// For the nodes that pods must leave.
-    pub nodes: BTreeMap<NodeName, NodeFacts>,
+    pub(crate) nodes: BTreeMap<NodeName, NodeFacts>,
     /// By namespace and owner.
     replicas: OnceCell<AHashMap<(&'a str, &'a str), Replicas>>,
 }

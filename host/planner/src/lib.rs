@@ -28,6 +28,7 @@ pub use crate::disruption::{
     Blocked, Checkpoint, Drift, EvictionLimits, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled,
     may_repair, pod_holds,
 };
+pub use crate::facts::Facts;
 pub use crate::index::OfferingCache;
 pub use crate::options::Options;
 pub use crate::preview::preview;

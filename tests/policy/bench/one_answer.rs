@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use tenon_model::{Policies, PolicyData};
+use tenon_planner::Facts;
 use tenon_policy::{Module, PolicySet, Sandbox, Version, sources};
 
 use super::passes::{input, median, milliseconds, runner};
@@ -39,8 +40,10 @@ pub fn report(sandbox: &Sandbox, languages: &[(&str, Arc<Module>)]) {
             let version = Version::new(spec.id.clone(), module.clone(), config.to_string().into(), data.clone());
             let policies = PolicySet::new([(spec.clone(), Ok(Arc::new(version.unwrap())))], runner(1));
             let started = Instant::now();
-            policies.select_instances(&plan_input.pool_offerings, &[shape], plan_input.namespaces).unwrap();
-            milliseconds(started)
+            let answers = policies.select_instances(&plan_input.pool_offerings, &[shape], &Facts::new(&plan_input));
+            let time = milliseconds(started);
+            assert!(answers.unwrap()[0].first().is_some_and(|(_, it)| it.tiers.is_some()), "{title} did not answer");
+            time
         }));
         println!("| {title} | {time:.1} ms | {:.1} |", time / *first.get_or_insert(time));
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::json;
 use tenon_manifests::{Input, Source};
 use tenon_model::{NoPolicies, PlanInput, Policies, PolicySpec, Shape};
-use tenon_planner::Options;
+use tenon_planner::{Facts, Options};
 use tenon_policy::{Module, PolicySet, Report, Runner, RunnerOptions, Version};
 use tenon_tests::binary::{finish, repository};
 
@@ -111,7 +111,7 @@ fn asking(plan_input: &PlanInput<'_>, policies: &PolicySet) -> f64 {
     let mut shapes: Vec<&Shape> = plan_input.pending.iter().map(|pod| &*pod.shape).collect();
     shapes.dedup_by(|a, b| std::ptr::eq(*a, *b));
     let started = Instant::now();
-    policies.select_instances(&plan_input.pool_offerings, &shapes, plan_input.namespaces);
+    policies.select_instances(&plan_input.pool_offerings, &shapes, &Facts::new(plan_input));
     milliseconds(started)
 }
 

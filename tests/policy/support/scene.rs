@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tenon_manifests::{Cluster, Input, Source};
 use tenon_model::*;
+use tenon_planner::Facts;
 use tenon_policy::{Hours, LogLine, PolicySet, Report, Runner, RunnerOptions, Sandbox, Version, sources};
 use tenon_tests::binary::profile_folder;
 
@@ -69,7 +70,7 @@ impl Scene {
     pub fn pool_selections(&self) -> Vec<PoolSelections> {
         let plan_input = self.cluster.plan_input();
         let shapes: Vec<&Shape> = plan_input.pending.iter().map(|pod| &*pod.shape).collect();
-        self.policies.select_instances(&plan_input.pool_offerings, &shapes, plan_input.namespaces).unwrap()
+        self.policies.select_instances(&plan_input.pool_offerings, &shapes, &Facts::new(&plan_input)).unwrap()
     }
 
     /// The objections to draining all of the pods.
