@@ -17,3 +17,9 @@ cases:
   limits: {}
   expect:
     limits: {dollars-per-hour: 2.5, evictions-per-hour: 3}
+
+- name: states an on-demand floor
+  config: {minOnDemandPercent: 30}
+  limits: {}
+  expect:
+    limits: {on-demand-percent: 30}

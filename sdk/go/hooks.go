@@ -134,3 +134,6 @@ func EvictionsPerHour(most int) Limit { return Limit{"evictions-per-hour", float
 
 // DollarsPerHour is the share of the nodes' prices beyond which no node is launched for the pods.
 func DollarsPerHour(most float64) Limit { return Limit{"dollars-per-hour", most} }
+
+// OnDemandPercent is the least share of each workload's pods that runs on other nodes than spot ones.
+func OnDemandPercent(least float64) Limit { return Limit{"on-demand-percent", least} }

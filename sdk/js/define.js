@@ -105,10 +105,16 @@ export function definePolicy(policy) {
   const stateLimits = (raw) =>
     serving(() => {
       const request = { config: parse(raw.config), namespace: raw.namespace, ...toExtras(raw) };
-      const { evictionsPerHour, dollarsPerHour, ...rest } = given(policy.limits?.(request));
+      const { evictionsPerHour, dollarsPerHour, onDemandPercent, ...rest } = given(policy.limits?.(request));
       const [unknown] = Object.keys(rest);
-      if (unknown) throw new PolicyError(`\`${unknown}\` is not a limit; use evictionsPerHour or dollarsPerHour`);
-      const named = Object.entries({ "evictions-per-hour": evictionsPerHour, "dollars-per-hour": dollarsPerHour });
+      if (unknown) {
+        throw new PolicyError(`\`${unknown}\` is not a limit; use evictionsPerHour, dollarsPerHour or onDemandPercent`);
+      }
+      const named = Object.entries({
+        "evictions-per-hour": evictionsPerHour,
+        "dollars-per-hour": dollarsPerHour,
+        "on-demand-percent": onDemandPercent,
+      });
       return named.flatMap(([name, most]) => (most === undefined ? [] : [{ name, value: Number(most), extra: [] }]));
     });
 

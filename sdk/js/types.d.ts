@@ -227,6 +227,8 @@ export interface Limits {
   evictionsPerHour?: number;
   /** No node is launched for the pods if their share of the nodes' prices would then be more. */
   dollarsPerHour?: number;
+  /** The least share of each workload's pods that runs on other nodes than spot ones. */
+  onDemandPercent?: number;
 }
 
 export interface Selection {

@@ -122,6 +122,7 @@ class Limits(exports.Limits):
             named = {
                 "evictions-per-hour": stated.evictions_per_hour,
                 "dollars-per-hour": stated.dollars_per_hour,
+                "on-demand-percent": stated.on_demand_percent,
             }
             return [
                 limits.Limit(name, float(most), [])

@@ -5,7 +5,7 @@ use tenon_tests::binary::{finish, tenon};
 use tenon_tests::cluster::Cluster;
 use tenon_tests::manifests::*;
 
-use super::support::{assert_dollars, plan, run, scene, sorted};
+use super::support::{DEFAULT_VOLUME, assert_dollars, plan, run, scene, sorted};
 
 fn reserved(instance_type: &str, count: u32) -> Manifest {
     commitment(
@@ -27,6 +27,11 @@ fn occupied(name: &str, instance_type: &str, capacity_type: &str) -> [Manifest; 
     ]
 }
 
+/// Its nodes have no side costs.
+fn diskless() -> Manifest {
+    class().with("spec.rates.gibPerMonth.gp3", "0")
+}
+
 fn either(types: &str) -> Manifest {
     open_pool("default").require(TYPE, "In", types).require(ZONE, "In", &format!("{A}, {B}"))
 }
@@ -39,7 +44,7 @@ fn thrifty(pool: Manifest) -> Manifest {
 fn the_scenes_give_their_answers() {
     let reserved = scene("reserved-instances-first");
     assert_eq!(sorted(&reserved["launches"], "instanceType"), ["m5.xlarge", "m5.xlarge", "m6a.xlarge"]);
-    assert_dollars(&reserved["billPerHour"]["after"], 0.24 + 0.1728);
+    assert_dollars(&reserved["billPerHour"]["after"], 0.24 + 0.1728 + 3.0 * DEFAULT_VOLUME);
     assert_dollars(&reserved["costPerHour"]["after"], 2.0 * 0.192 + 0.1728);
     assert_eq!(sorted(&scene("savings-plan-before-spot")["launches"], "capacityType"), ["on-demand", "spot", "spot"]);
 }
@@ -50,7 +55,7 @@ fn the_bill_follows_awss_order() {
     let terms = [reserved("m5.xlarge", 1), compute_plan(0.31).with("spec.familyDiscountPercents", "C5: 30")];
     let bill = |fleet: &[(&str, &str)]| {
         let nodes = fleet.iter().flat_map(|(name, instance_type)| occupied(name, instance_type, "on-demand"));
-        plan(&Vec::from_iter(nodes.chain(terms.clone()).chain([open_pool("default")])))["billPerHour"]["before"].take()
+        plan(&Vec::from_iter(nodes.chain(terms.clone()).chain([open_pool("default"), diskless()])))["billPerHour"]["before"].take()
     };
     assert_dollars(&bill(&fleet), 0.622);
     assert_dollars(&bill(&[&fleet[..], &[("e", "m5.large")]].concat()), 0.622 + 0.096);
@@ -100,7 +105,7 @@ fn a_plan_goes_to_the_pods_that_cannot_use_spot_and_a_zonal_reservation_picks_it
 
     let zonal = plan(&[either("m5.xlarge"), reserved("m5.xlarge", 3).with("spec.zone", B), pods("web", 20, "3")]);
     assert_eq!(zonal["commitments"][0]["usedPercentAfter"], 100.0);
-    assert_dollars(&zonal["billPerHour"]["after"], 0.12 + 17.0 * 0.0768);
+    assert_dollars(&zonal["billPerHour"]["after"], 0.12 + 17.0 * 0.0768 + 20.0 * DEFAULT_VOLUME);
 }
 
 #[test]
@@ -142,7 +147,7 @@ fn an_upgrade_keeps_using_the_reservation_that_the_old_node_used() {
 fn when_a_commitment_ends_its_nodes_move_once_and_its_price_stops() {
     let ending = reserved("m5.xlarge", 2).with("spec.until", "'2026-01-05T10:00:00Z'");
     let day = scenario("{start: '2026-01-05T00:00:00Z', duration: 20h, spotLifetime: Never}");
-    let run = run(&["simulate"], &[thrifty(either("m5.xlarge")), ending, pods("web", 3, "3"), day]);
+    let run = run(&["simulate"], &[diskless(), thrifty(either("m5.xlarge")), ending, pods("web", 3, "3"), day]);
     let (bill, ideal) = (run["bill"].as_f64().unwrap(), 10.0 * (0.12 + 0.0768) + 10.0 * 3.0 * 0.0768);
     assert!((ideal..ideal * 1.03).contains(&bill) && run["evictions"] == 2, "{run:#}");
     assert!((run["idealCost"].as_f64().unwrap() - ideal).abs() < 0.01, "{run:#}");

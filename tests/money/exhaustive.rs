@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use tenon_tests::generator::seeds;
 use tenon_tests::manifests::*;
 
+use super::support::DEFAULT_VOLUME;
 use crate::planner::fixture::plan;
 
 /// Name, list price, and the CPUs that pods can have. None of these pods is short of memory.
@@ -62,7 +63,8 @@ impl Terms {
         cover(self.compute_plan / 0.75, &|_| true);
         let spot: f64 = fleet.iter().filter(|it| it.is_spot).map(|it| TYPES[it.kind].1 * 0.4).sum();
         let reserved: f64 = self.zonal.into_iter().chain(self.regional).map(Self::price_of).sum();
-        reserved + self.family_plan + self.compute_plan + spot + due.iter().map(|(_, left)| left).sum::<f64>()
+        let volumes = fleet.len() as f64 * DEFAULT_VOLUME;
+        volumes + reserved + self.family_plan + self.compute_plan + spot + due.iter().map(|(_, left)| left).sum::<f64>()
     }
 
     fn manifests(&self) -> Vec<Manifest> {

@@ -1,7 +1,10 @@
-//! Commitments, teams' limits in dollars, and the savings report.
+//! Commitments, side costs, spot, teams' limits, and the savings report.
 
 mod commitments;
 mod exhaustive;
+mod floors;
 mod savings;
+mod side_costs;
 mod spending;
+mod spot;
 mod support;

@@ -126,6 +126,20 @@ spec:
                       minimum: 1.0
                     pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
                     x-kubernetes-preserve-unknown-fields: true
+                  interruptionCost:
+                    description: |-
+                      The same for a pod whose spot node is taken back. With 0, Tenon ignores that risk, and rebalance
+                      recommendations. The default is the evictionCost.
+                    exclusiveMaximum: true
+                    maximum: 1000000.0
+                    minimum: 0.0
+                    not:
+                      maxLength: 0
+                      maximum: 0.0
+                      minLength: 1
+                      minimum: 1.0
+                    pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
+                    x-kubernetes-preserve-unknown-fields: true
                   maxHold:
                     description: How long teams may hold back a drifted or expired node. The default is 336h.
                     nullable: true
@@ -804,6 +818,67 @@ spec:
                     nullable: true
                     type: object
                 type: object
+              rates:
+                description: >-
+                  What volumes and public addresses cost. The defaults are the prices of
+                  us-east-1.
+                nullable: true
+                properties:
+                  gibPerMonth:
+                    additionalProperties:
+                      exclusiveMaximum: true
+                      maximum: 1000000.0
+                      minimum: 0.0
+                      not:
+                        maxLength: 0
+                        maximum: 0.0
+                        minLength: 1
+                        minimum: 1.0
+                      pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Dollars a month for a GiB, by volume type.
+                    type: object
+                  iopsPerMonth:
+                    additionalProperties:
+                      exclusiveMaximum: true
+                      maximum: 1000000.0
+                      minimum: 0.0
+                      not:
+                        maxLength: 0
+                        maximum: 0.0
+                        minLength: 1
+                        minimum: 1.0
+                      pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: >-
+                      Dollars a month for one provisioned IOPS, by volume type. The first 3,000 of
+                      gp3 are free.
+                    type: object
+                  publicIPv4PerHour:
+                    description: Dollars an hour for a public IPv4 address.
+                    exclusiveMaximum: true
+                    maximum: 1000000.0
+                    minimum: 0.0
+                    not:
+                      maxLength: 0
+                      maximum: 0.0
+                      minLength: 1
+                      minimum: 1.0
+                    pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
+                    x-kubernetes-preserve-unknown-fields: true
+                  throughputPerMonth:
+                    description: Dollars a month for each MiB/s of a gp3 volume beyond 125.
+                    exclusiveMaximum: true
+                    maximum: 1000000.0
+                    minimum: 0.0
+                    not:
+                      maxLength: 0
+                      maximum: 0.0
+                      minLength: 1
+                      minimum: 1.0
+                    pattern: ^([0-9]{1,6}(\.[0-9]*)?|\.[0-9]+)$
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
               reservedENIs:
                 description: "Interfaces that give pods no addresses: one for custom networking, and one for pods' security groups."
                 format: int64
@@ -1042,6 +1117,9 @@ spec:
                   properties:
                     id:
                       type: string
+                    public:
+                      description: Whether it gives instances a public IPv4 address.
+                      type: boolean
                     zone:
                       type: string
                     zoneID:
@@ -1643,6 +1721,9 @@ spec:
                   properties:
                     id:
                       type: string
+                    public:
+                      description: Whether it gives instances a public IPv4 address.
+                      type: boolean
                     zone:
                       type: string
                     zoneID:
@@ -1907,6 +1988,9 @@ spec:
                   properties:
                     id:
                       type: string
+                    public:
+                      description: Whether it gives instances a public IPv4 address.
+                      type: boolean
                     zone:
                       type: string
                     zoneID:

@@ -203,7 +203,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
         let ended = match cloud {
             #[cfg(feature = "aws")]
             Cloud::Aws => {
-                tenon_operator::run_on(args.aws.connect().await?, args.planning.given_catalog()?, options, stop).await
+                let prices = (args.planning.given_catalog()?, args.planning.spot_advisor()?);
+                tenon_operator::run_on(args.aws.connect().await?, prices, options, stop).await
             }
             Cloud::Sim => {
                 let sim = args.sim.options().map_err(Failure::Other)?;

@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    EvictionLog, LaunchToken, Launched, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, NodePoolName, PodId,
-    PodUid, PoolHistories, ProviderId, Resources, Route, Taint, Text,
+    EvictionLog, LaunchToken, Launched, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, NodePoolName,
+    OnDemandCounts, PodId, PodUid, PoolHistories, ProviderId, Resources, Route, Taint, Text,
 };
 
 /// Every command may be repeated without harm.
@@ -60,6 +60,7 @@ pub enum Command {
     SaveEvictions(EvictionLog),
     SaveHistory(PoolHistories),
     SaveRoutes(Vec<Route>),
+    SaveOnDemandCounts(OnDemandCounts),
     PoolStatus(NodePoolName, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
     CommitmentStatus(Text, CommitmentReport),
@@ -147,6 +148,7 @@ pub enum Key {
     SaveEvictions,
     SaveHistory,
     SaveRoutes,
+    SaveOnDemandCounts,
     PoolStatus(NodePoolName),
     DeadlineStatus(Text),
     CommitmentStatus(Text),
@@ -174,6 +176,7 @@ impl Command {
             Self::SaveEvictions(_) => Key::SaveEvictions,
             Self::SaveHistory(_) => Key::SaveHistory,
             Self::SaveRoutes(_) => Key::SaveRoutes,
+            Self::SaveOnDemandCounts(_) => Key::SaveOnDemandCounts,
             Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
             Self::DeadlineStatus(deadline, _) => Key::DeadlineStatus(deadline.clone()),
             Self::CommitmentStatus(commitment, _) => Key::CommitmentStatus(commitment.clone()),
@@ -204,6 +207,7 @@ impl Key {
             Self::SaveEvictions => "SaveEvictions",
             Self::SaveHistory => "SaveHistory",
             Self::SaveRoutes => "SaveRoutes",
+            Self::SaveOnDemandCounts => "SaveOnDemandCounts",
             Self::PoolStatus(_) => "PoolStatus",
             Self::DeadlineStatus(_) => "DeadlineStatus",
             Self::CommitmentStatus(_) => "CommitmentStatus",
@@ -226,7 +230,7 @@ impl Key {
             Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) | Self::MarkPod(pod) => {
                 pod.as_str()
             }
-            Self::SaveEvictions | Self::SaveHistory | Self::SaveRoutes => "",
+            Self::SaveEvictions | Self::SaveHistory | Self::SaveRoutes | Self::SaveOnDemandCounts => "",
             Self::PoolStatus(pool) => pool.as_str(),
             Self::DeadlineStatus(name) | Self::CommitmentStatus(name) => name,
         }

@@ -66,6 +66,7 @@ impl Control {
         if scope == Scope::Review {
             self.karpenter.adopt_nodes(&mut self.claims, &self.state, &mut self.effects, now);
         }
+        self.disruptions.note_interruptions(std::mem::take(&mut self.claims.reclaimed));
         self.claims.call_last_for_maintenance(&mut self.effects, now);
         self.claims.follow_reservations(&self.state, &mut self.effects, now);
         self.steering.refusals.notice(&self.state.cluster, &mut self.effects, now);
@@ -216,6 +217,7 @@ impl Control {
             reports.note_commitments(plan, state);
             effects.outbox.forget_old(now);
         }
+        reports.note_floors(plan);
         reports.note_pools(plan, nodes, node_claims, claims, &self.karpenter, state);
     }
 

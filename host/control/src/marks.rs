@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ahash::AHashSet;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Disturbed, Mark, Pod, PodId, PodRecord, Policies, PoolHistories, Reason, Text, after};
+use tenon_model::{
+    ClusterFacts, Disturbed, Mark, Pod, PodId, PodRecord, Policies, PoolHistories, Reason, TeamLimits, Text, after,
+};
 use tenon_planner::has_a_say;
 
 use crate::command::{Command, Event, Outcome, Subject};
@@ -166,10 +168,12 @@ impl<'a> Grounds<'a> {
         let set_of = |pod: &'a Pod| (&pod.shape.namespace, &pod.shape.owner);
         let ranked_by_others: AHashSet<_> = cluster.costed.iter().map(|id| set_of(&cluster.pods[id].pod)).collect();
 
+        let facts = crate::facts::Facts::new(self.state, Default::default());
         let mut costs: Vec<(&PodRecord, Option<i32>)> = Vec::with_capacity(pods.len());
         let (mut asked, mut questions): (Vec<usize>, Vec<Disturbed<'_>>) = Default::default();
         for it in pods.iter().filter(|it| !it.pod.terminating) {
-            let found = self.cost_of_node(it).filter(|_| self.may_mark(&it.pod));
+            let found =
+                self.cost_of_node(it).filter(|_| self.may_mark(&it.pod) && !self.is_in_a_floor(&it.pod, &facts));
             let found = found.filter(|_| !ranked_by_others.contains(&set_of(&it.pod)));
             if let Some((_, question)) = found {
                 asked.push(costs.len());
@@ -178,7 +182,6 @@ impl<'a> Grounds<'a> {
             costs.push((it, found.map(|(cost, _)| cost)));
         }
         if !questions.is_empty() {
-            let facts = crate::facts::Facts::new(self.state, Default::default());
             let mut objections = self.policies.preview_maintenance(self.now, Reason::Underutilized, &questions, &facts);
             objections.retain(|it| !it.audit);
             objections.sort_by_key(|it| !it.is_pending);
@@ -200,6 +203,15 @@ impl<'a> Grounds<'a> {
             && !pod.shape.is_unsafe_to_evict()
             && !pod.shape.is_detached()
             && !has_a_say(pod, self.now)
+    }
+
+    /// Scale-downs are not to take such a pod before one on spot.
+    fn is_in_a_floor(&self, pod: &Pod, facts: &dyn ClusterFacts) -> bool {
+        let is_on_demand = || pod.node.as_ref().is_some_and(|node| !self.state.cluster.nodes[node].is_spot());
+        let limits = || self.policies.limits(&pod.shape.namespace, facts);
+        self.policies.states_limits()
+            && is_on_demand()
+            && TeamLimits::highest_floor(&limits(), &pod.shape).is_some_and(|(it, _)| !it.audit)
     }
 
     /// With the question to put to the policies. A node that is being drained keeps the marks that it has.

@@ -197,7 +197,7 @@ impl Control {
     }
 
     pub fn recommend_rebalance(&mut self, id: &str, now: Timestamp) {
-        self.claims.recommend_rebalance(id, &mut self.effects, now);
+        self.claims.recommend_rebalance(id, &mut self.state, &mut self.effects, now);
     }
 
     /// These are all the instances that fail a status check now. Their nodes are repaired like other unhealthy ones.

@@ -94,6 +94,7 @@ pub(crate) fn node_claims<'a>(
             is_leaving: it.counts_as_leaving(),
             reservations: counts.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
             impairment: it.impairment.clone(),
+            at_risk_until: it.at_risk_until,
             inherited: it.is_inherited,
             last_pod_event: it.last_pod_event,
             expecting_until: reserved.expecting_until,

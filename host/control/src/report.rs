@@ -95,6 +95,13 @@ impl Reports {
         }
     }
 
+    /// A cluster that has no floor gets no ConfigMap for them.
+    pub fn note_floors(&mut self, plan: &Plan) {
+        if !plan.on_demand_counts.is_empty() || self.stored.contains_key(&Key::SaveOnDemandCounts) {
+            self.want(Command::SaveOnDemandCounts(plan.on_demand_counts.clone()));
+        }
+    }
+
     pub fn note_pools(
         &mut self,
         plan: &Plan,

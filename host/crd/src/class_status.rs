@@ -54,6 +54,9 @@ pub struct SubnetStatus {
     pub zone: String,
     #[serde(rename = "zoneID", default, skip_serializing_if = "Option::is_none")]
     pub zone_id: Option<String>,
+    /// Whether it gives instances a public IPv4 address.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub public: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -204,6 +207,7 @@ impl NodeClassStatus {
         class.resolved = Some(ResolvedNodeClass {
             problem,
             subnets: self.subnets.iter().map(|subnet| (text(&subnet.id), text(&subnet.zone))).collect(),
+            has_public_subnet: self.subnets.iter().any(|subnet| subnet.public),
             security_groups: self.security_groups.iter().map(|group| text(&group.id)).collect(),
             images: self.amis.iter().map(ImageStatus::image).collect(),
             reservations: self.capacity_reservations.iter().map(ReservationStatus::reservation).collect(),

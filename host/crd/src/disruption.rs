@@ -34,6 +34,10 @@ pub struct DisruptionSpec {
     /// also does not wait for nodes to empty by themselves. The default is 0.05.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub eviction_cost: Option<Dollars>,
+    /// The same for a pod whose spot node is taken back. With 0, Tenon ignores that risk, and rebalance
+    /// recommendations. The default is the evictionCost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interruption_cost: Option<Dollars>,
     /// Whether deletion costs and soft taints steer scale-downs and new pods, so that nodes empty without evictions.
     /// The default is true.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +87,7 @@ impl DisruptionSpec {
         };
         let budgets = self.budgets.as_ref().map(|budgets| budgets.iter().enumerate().map(budget).collect());
         let stated = |duration: &Option<Duration>, default| duration.as_ref().map_or(default, Duration::value);
+        let eviction_cost = self.eviction_cost.as_ref().map_or(defaults.eviction_cost, Dollars::value);
         Ok(DisruptionRules {
             consolidation: match self.consolidation_policy {
                 Some(ConsolidationPolicy::WhenEmpty) => Consolidation::WhenEmpty,
@@ -97,7 +102,8 @@ impl DisruptionSpec {
             budgets: budgets.unwrap_or(Ok(defaults.budgets))?,
             max_staged: self.max_staged.as_ref().map(Portion::value),
             min_savings: self.min_savings.as_ref().map_or(defaults.min_savings, Percent::share),
-            eviction_cost: self.eviction_cost.as_ref().map_or(defaults.eviction_cost, Dollars::value),
+            eviction_cost,
+            interruption_cost: self.interruption_cost.as_ref().map_or(eviction_cost, Dollars::value),
             steering: self.steering.unwrap_or(defaults.steering),
             drains_first: self.drain_when_full,
         })

@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn every_field_of_a_class_is_known_to_drift_its_nodes_or_not() {
-        let never_hashed = ["ipPrefixCount", "slots", "pricePerHour", "vmMemoryOverheadPercent"];
+        let never_hashed = ["ipPrefixCount", "slots", "pricePerHour", "rates", "vmMemoryOverheadPercent"];
         let schemas = [
             schemars::schema_for!(crate::EC2NodeClassSpec),
             schemars::schema_for!(crate::OutpostNodeClassSpec),

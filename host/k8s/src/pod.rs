@@ -17,7 +17,7 @@ use crate::scalars::{ResourceList, StringMap, resources};
 use crate::selectors::equalities;
 
 /// The webhook names the family, the type, the capacity type and the zone.
-const MOST_POLICY_LABELS: usize = 4;
+const MOST_POLICY_LABELS: usize = 6;
 
 #[derive(Deserialize)]
 pub struct PodManifest {

@@ -156,6 +156,7 @@ impl Entry<'_> {
             is_unpriced: false,
             on_demand_price: self.price("on_demand_usd_per_hour")?,
             spot_prices: self.spot_prices()?,
+            interruptions_per_hour: 0.0,
         })
     }
 

@@ -9,6 +9,7 @@ mod files;
 mod input;
 mod sheet;
 mod simulation;
+mod spot_advisor;
 mod trace;
 mod workloads;
 
@@ -20,4 +21,5 @@ pub use error::InputError;
 pub use files::{MigratedFiles, migrate_files, migrate_source};
 pub use input::Input;
 pub use simulation::Swap;
+pub use spot_advisor::read_spot_advisor;
 pub use trace::read_trace;

@@ -65,6 +65,8 @@ pub struct InstanceType {
     pub dedicated_price: Option<f64>,
     /// By zone. Empty when no live prices are known.
     pub spot_prices: Vec<(Text, f64)>,
+    /// Of one spot instance, by the Spot Advisor. Zero if that is not known.
+    pub interruptions_per_hour: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -21,6 +21,8 @@ pub struct DisruptionRules {
     pub min_savings: f64,
     /// In dollars, for an ordinary replica.
     pub eviction_cost: f64,
+    /// The same, for one whose spot node is taken back. With zero, the risk of that is ignored.
+    pub interruption_cost: f64,
     /// Whether scale-downs and new pods are steered so that nodes empty by themselves.
     pub steering: bool,
     /// Whether a node that must go may be drained first, when its replacement needs its slot.
@@ -39,6 +41,7 @@ impl Default for DisruptionRules {
             max_staged: None,
             min_savings: 0.1,
             eviction_cost: 0.05,
+            interruption_cost: 0.05,
             steering: true,
             drains_first: false,
         }

@@ -63,5 +63,16 @@ pub struct DriftFacts {
 }
 
 /// As the WIT lists them.
-pub const DRIFT_CAUSES: [&str; 9] =
-    ["Image", "NodePool", "NodeClass", "Requirements", "NodeDeadline", "Maintenance", "Startup", "Handover", "Policy"];
+pub const DRIFT_CAUSES: [&str; 11] = [
+    "Image",
+    "NodePool",
+    "NodeClass",
+    "Requirements",
+    "NodeDeadline",
+    "Maintenance",
+    "Startup",
+    "Handover",
+    "Policy",
+    "Rebalance",
+    "Rollback",
+];

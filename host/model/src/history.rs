@@ -39,6 +39,8 @@ pub struct PoolHistory {
     /// By `namespace/owner`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub corrections: BTreeMap<Text, Correction>,
+    #[serde(skip_serializing_if = "crate::SpotHistory::is_empty")]
+    pub spot: crate::SpotHistory,
     /// When a cheaper replacement for each node was last sought in vain. It only saves time, so it is not stored.
     #[serde(skip)]
     pub searched_in_vain: BTreeMap<NodeName, Timestamp>,

@@ -67,6 +67,8 @@ pub struct Circumstances {
     pub refused_at: Option<Timestamp>,
     /// It is to move only to save money, from a node that has what it prefers.
     pub keeps_preferences: bool,
+    /// It is among the pods of its workload that a policy keeps off spot nodes.
+    pub needs_on_demand: bool,
 }
 
 impl Circumstances {

@@ -27,6 +27,7 @@ pub struct LiveNodeClaim {
     pub expecting_until: Option<Timestamp>,
     pub move_failed_at: Option<Timestamp>,
     pub is_stuck: bool,
+    pub at_risk_until: Option<Timestamp>,
 }
 
 /// Returns the nodes with the stand-ins after them, and the NodeClaim of each that has one.
@@ -106,6 +107,7 @@ fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
         expecting_until,
         move_failed_at,
         is_stuck,
+        at_risk_until,
         ..
     } = live;
     let stored = claim.managed();
@@ -126,6 +128,7 @@ fn apply_live(node: &mut Node, claim: &NodeClaim, live: LiveNodeClaim) {
         expecting_until,
         move_failed_at,
         is_stuck,
+        at_risk_until,
         ..stored
     });
 }

@@ -35,6 +35,8 @@ pub const NODE_NAME: &str = ".metadata.name";
 
 pub const ON_DEMAND: &str = "on-demand";
 pub const SPOT: &str = "spot";
+/// How a node says that it is spot: as Karpenter does, and as a managed node group does.
+pub const SPOT_LABELS: [(&str, &str); 2] = [(CAPACITY_TYPE, SPOT), ("eks.amazonaws.com/capacityType", "SPOT")];
 pub const RESERVED: &str = "reserved";
 pub const DEDICATED: &str = "dedicated";
 

@@ -24,6 +24,7 @@ mod node;
 mod node_claim;
 mod node_type;
 mod offerings;
+mod on_demand_floor;
 mod openings;
 mod overlay;
 mod plan;
@@ -38,7 +39,9 @@ mod requirement;
 mod resolved_class;
 mod resources;
 mod route;
+mod side_costs;
 mod spelling;
+mod spot;
 mod stamp;
 mod storage;
 mod taint;
@@ -78,6 +81,7 @@ pub use node_claim::{
 };
 pub use node_type::{FARGATE_PRICE_PER_CPU, ImageFamily, NodeType, Sizing, Threshold};
 pub use offerings::{CAPACITY_TYPES, CapacityType, LabelValues, Offering, PoolOfferings, is_offering_label};
+pub use on_demand_floor::{OnDemandCount, OnDemandCounts, floor_key};
 pub use openings::{Forecast, Openings};
 pub use overlay::{NodeOverlay, PriceChange};
 pub use plan::RefusedPod;
@@ -101,7 +105,9 @@ pub use resolved_class::{
 };
 pub use resources::{GIB, MIB, Resources, quantity_text};
 pub use route::{Route, WorkloadRevision};
+pub use side_costs::{HOURS_PER_MONTH, SideCosts};
 pub use spelling::did_you_mean;
+pub use spot::{SpotAdvisor, SpotHistory, SpotRecord};
 pub use stamp::{FieldDigests, IMAGE_TERMS, Stamp, changed_fields};
 pub use storage::{
     Attachment, PersistentVolume, Storage, StorageCapacity, StorageClass, VolumeClaim, VolumeDemand, VolumeSupply,

@@ -51,6 +51,8 @@ pub struct ManagedNode {
     pub staged: bool,
     /// For a node in flight that lacks something: when it is no longer expected to get that.
     pub stalls_at: Option<Timestamp>,
+    /// Until then, its spot instance counts as likelier to be taken back.
+    pub at_risk_until: Option<Timestamp>,
     /// Comes shortly before the maintenance that the cloud has scheduled for its instance.
     pub maintenance: Option<Box<Deadline>>,
 }

@@ -46,6 +46,9 @@ pub struct Plan {
     /// What the next review is to remember. `None` in a plan that only provisions.
     #[serde(skip)]
     pub history: Option<crate::PoolHistories>,
+    /// For the workloads that have an on-demand floor.
+    #[serde(skip)]
+    pub on_demand_counts: crate::OnDemandCounts,
     /// Whether the search for moves ran out of effort, so that another may find more.
     #[serde(skip)]
     pub is_partial: bool,

@@ -204,12 +204,20 @@ impl TeamLimits {
     pub fn counts(&self, shape: &Shape) -> bool {
         !shape.is_node_owned() && self.pods.matches(&shape.labels)
     }
+
+    /// Of a namespace's limits, the highest on-demand floor for the pod, as a percentage. An audited one counts last.
+    pub fn highest_floor<'a>(all: &'a [Self], shape: &Shape) -> Option<(&'a Self, f64)> {
+        let floors = all.iter().filter_map(|it| Some((it, it.stated.as_ref().ok()?.on_demand_percent?)));
+        let binding = floors.filter(|(it, percent)| *percent > 0.0 && it.counts(shape));
+        binding.max_by_key(|(it, percent)| (!it.audit, percent.to_bits()))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct StatedLimits {
     pub evictions_per_hour: Option<u32>,
     pub dollars_per_hour: Option<f64>,
+    pub on_demand_percent: Option<f64>,
 }
 
 /// The offerings to plan with, and what audited pricing policies would have done to them.

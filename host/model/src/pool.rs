@@ -82,6 +82,7 @@ pub struct NodeClass {
     pub sizing: Sizing,
     pub prerequisites: Prerequisites,
     pub site: Site,
+    pub side_costs: crate::SideCosts,
     /// `None` where no cloud has been asked.
     pub resolved: Option<ResolvedNodeClass>,
     /// The parts of the spec that nodes are made from. When one changes, they drift.

@@ -10,6 +10,8 @@ pub struct ResolvedNodeClass {
     pub problem: Option<Text>,
     /// IDs, each with its zone.
     pub subnets: Vec<(Text, Text)>,
+    /// Whether one of them gives its instances public addresses.
+    pub has_public_subnet: bool,
     /// IDs, in order.
     pub security_groups: Vec<Text>,
     pub images: Vec<Image>,

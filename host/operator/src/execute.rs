@@ -113,7 +113,11 @@ impl<L: Launcher> Shared<L> {
             (_, Some(404))
                 if !matches!(
                     key,
-                    Key::CreateNodeClaim(_) | Key::SaveEvictions | Key::SaveHistory | Key::SaveRoutes
+                    Key::CreateNodeClaim(_)
+                        | Key::SaveEvictions
+                        | Key::SaveHistory
+                        | Key::SaveRoutes
+                        | Key::SaveOnDemandCounts
                 ) =>
             {
                 Outcome::Gone
@@ -256,6 +260,7 @@ impl<L: Launcher> Shared<L> {
             }
             Command::SaveEvictions(log) => evictions::save(client, &self.namespace, &log).await,
             Command::SaveHistory(pools) => history::save(client, &self.namespace, &pools).await,
+            Command::SaveOnDemandCounts(counts) => crate::webhook::floors::save(client, &self.namespace, &counts).await,
             Command::SaveRoutes(routes) => {
                 let map = json!({ "metadata": { "name": ROUTES }, "data": { ROUTES_KEY: json!(routes).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await

@@ -33,7 +33,7 @@ use std::sync::Arc;
 use anyhow::{Context, bail};
 use tenon_cloud::{Cloud, Launcher};
 use tenon_control::Control;
-use tenon_model::Catalog;
+use tenon_model::{Catalog, SpotAdvisor};
 use tokio::sync::{mpsc, watch as latest};
 
 use crate::channels::{Catalogs, Controller};
@@ -78,12 +78,12 @@ pub struct Options {
 /// Returns when `stop` does, or when the operator cannot go on. A `catalog` takes the place of the cloud's.
 pub async fn run_on<C: Cloud>(
     (cloud, cloud_options): (C, CloudOptions),
-    catalog: Option<Catalog>,
+    (catalog, advisor): (Option<Catalog>, Option<SpotAdvisor>),
     mut options: Options,
     stop: impl Future<Output = ()>,
 ) -> anyhow::Result<()> {
     let (cloud, (publish, catalogs)) = (Arc::new(cloud), latest::channel(None));
-    health::spawn_finite("reads the catalog", cloud::follow_catalog(cloud.clone(), catalog, publish));
+    health::spawn_finite("reads the catalog", cloud::follow_catalog(cloud.clone(), catalog, advisor, publish));
     let lender = cloud.clone();
     options.policies.registry_login = Some(Arc::new(move |registry| {
         let cloud = lender.clone();

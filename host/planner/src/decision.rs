@@ -7,6 +7,7 @@ use tenon_model::{Blocker, Plan, PlanInput, Pod, Policies, PoolOfferings};
 
 use crate::disruption::{self, Candidates};
 use crate::facts::Facts;
+use crate::floors::Floors;
 use crate::index::{OfferingCache, Placeable, PlanIndex};
 use crate::options::Options;
 use crate::provision::{self, Narrowing, Scope};
@@ -63,7 +64,8 @@ pub fn funnel(
 ) -> Vec<Narrowing> {
     let pool_offerings: Vec<Arc<PoolOfferings>> =
         input.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
-    let pods = Placeable::pending(input, &[pod]);
+    let mut pods = Placeable::pending(input, &[pod]);
+    pods.keep_on_demand(&Floors::new(input, policies, &Facts::new(input)).on_demand);
     provision::funnel(
         &mut PlanIndex::new(
             (input, &Facts::new(input)),
@@ -97,14 +99,18 @@ fn decide<'a>(
     }
 
     let mut facts = candidates.facts(input, now);
+    let floors = Floors::new(input, policies, &facts);
+    plan.on_demand_counts = floors.counts;
     if candidates.is_review {
         let refused = disruption::refused::find(input, &pool_offerings, policies, &facts);
+        let refused = disruption::refused::merged(refused, floors.misplaced);
         candidates.add_refused(refused, input, &mut facts);
     }
     plan.node_facts.clone_from(&facts.nodes);
 
     let top_ups = fixed::top_ups(input);
     let mut pods = std::mem::take(&mut candidates.pods);
+    pods.keep_on_demand(&floors.on_demand);
     let mut first_stand_in = pods.pods.len() as u32;
     top_ups.iter().flat_map(|it| &it.stand_ins).for_each(|pod| pods.push(pod, None));
     let mut index = PlanIndex::new(

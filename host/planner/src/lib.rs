@@ -11,6 +11,7 @@ mod decision;
 mod disruption;
 mod facts;
 mod fixed;
+mod floors;
 mod grouping;
 mod index;
 mod options;

@@ -27,6 +27,7 @@ impl Hook {
 /// The limits that the host counts.
 pub const EVICTIONS_PER_HOUR: &str = "evictions-per-hour";
 pub const DOLLARS_PER_HOUR: &str = "dollars-per-hour";
+pub const ON_DEMAND_PERCENT: &str = "on-demand-percent";
 
 /// As JSON, this is a recorded call.
 #[derive(Deserialize, Serialize)]
@@ -168,8 +169,10 @@ impl Question {
                 EVICTIONS_PER_HOUR => Err(format!("it gave {value} as {name}; give a whole number, 0 or more")),
                 DOLLARS_PER_HOUR if *value >= 0.0 => Ok(()),
                 DOLLARS_PER_HOUR => Err(format!("it gave {value} as {name}; give 0 or more")),
+                ON_DEMAND_PERCENT if (0.0..=100.0).contains(value) => Ok(()),
+                ON_DEMAND_PERCENT => Err(format!("it gave {value} as {name}; give 0 to 100")),
                 _ => Err(format!(
-                    "it stated the limit {name:?}, which Tenon does not count; it counts {EVICTIONS_PER_HOUR} and {DOLLARS_PER_HOUR}"
+                    "it stated the limit {name:?}, which Tenon does not count; it counts {EVICTIONS_PER_HOUR}, {DOLLARS_PER_HOUR} and {ON_DEMAND_PERCENT}"
                 )),
             }),
             _ => Ok(()),

@@ -84,6 +84,8 @@ pub enum Mishap {
     Fault(Fault),
     /// The cloud gives its two minutes' notice, and then takes the instance back.
     SpotInterruption,
+    /// The cloud says that it is likelier to do that.
+    RebalanceRecommendation,
     /// The cloud announces that it will stop the instance after this long.
     ScheduledMaintenance(SignedDuration),
     /// The instance is terminated with no notice.
@@ -99,6 +101,7 @@ impl fmt::Display for Mishap {
         f.write_str(match self {
             Self::Fault(fault) => fault.kind.as_str(),
             Self::SpotInterruption => "SpotInterruption",
+            Self::RebalanceRecommendation => "RebalanceRecommendation",
             Self::ScheduledMaintenance(_) => "ScheduledMaintenance",
             Self::InstanceLost => "InstanceLost",
             Self::NodeDeleted { .. } => "NodeDeleted",

@@ -20,6 +20,8 @@ pub struct Scenario {
     pub times: Times,
     /// How long a spot instance lasts on average. `None` if it is never taken back.
     pub spot_lifetime: Option<SignedDuration>,
+    /// Each Spot capacity pool's own average is up to so many times longer or shorter.
+    pub spot_spread: f64,
     /// By the workload's `namespace/name`.
     pub profiles: BTreeMap<Text, Profile>,
     pub events: Vec<(When, Action)>,
@@ -34,6 +36,7 @@ impl Default for Scenario {
             duration: None,
             times: Times::default(),
             spot_lifetime: Some(SignedDuration::from_hours(20 * 24)),
+            spot_spread: 1.0,
             profiles: BTreeMap::new(),
             events: Vec::new(),
         }

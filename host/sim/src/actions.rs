@@ -8,6 +8,7 @@ use tenon_model::{Change, Node, NodeName, PodBudget, ProviderId, Shape, Text, af
 use tenon_scenario::{Action, JobSpec, Mishap, NodeChoice, Workload, WorkloadKind};
 
 use crate::agenda::Happening;
+use crate::instance::Notice;
 use crate::pods::Ending;
 use crate::workloads::Controller;
 use crate::world::World;
@@ -129,6 +130,7 @@ impl World {
                 self.tend(node, |machine, now| machine.inject(fault, now));
             }
             Mishap::SpotInterruption => self.interrupt(&instance?),
+            Mishap::RebalanceRecommendation => self.cloud.notices.push(Notice::Rebalance(instance?)),
             Mishap::ScheduledMaintenance(notice) => self.announce_maintenance(&instance?, notice),
             Mishap::InstanceLost => match instance {
                 Some(instance) => self.lose_instance(&instance),

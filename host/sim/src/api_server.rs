@@ -20,7 +20,7 @@ impl World {
             }
             Command::FindNode(name) => self.nodes.get(&name).map(drop),
             Command::FindInstance(_, instance) => self.running.get(&instance).map(drop),
-            Command::SaveRoutes(_) => Some(()),
+            Command::SaveRoutes(_) | Command::SaveOnDemandCounts(_) => Some(()),
             Command::Terminate(claim, spared) => {
                 self.terminate(&claim, &spared);
                 Some(())

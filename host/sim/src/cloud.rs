@@ -108,7 +108,9 @@ impl World {
 
     pub(crate) fn start_running(&mut self, claim: &NodeClaim, node: Node, price: f64) {
         let id = node.provider_id.clone().unwrap_or_default();
-        if let Some(mean) = self.cloud.spot_lifetime.filter(|_| &*claim.request.capacity_type == keys::SPOT) {
+        if let Some(mean) =
+            self.cloud.spot_market.mean_lifetime(&node).filter(|_| &*claim.request.capacity_type == keys::SPOT)
+        {
             let lifetime = mean.mul_f64((-(1.0 - self.random.f64()).ln()).min(20.0));
             self.plan(lifetime, Happening::Interrupt(id.clone()));
         }

@@ -30,6 +30,7 @@ pub struct RunningInstance {
 /// The cloud's word that it will end an instance.
 pub(crate) enum Notice {
     Spot(ProviderId),
+    Rebalance(ProviderId),
     /// With when it starts.
     Maintenance(ProviderId, Timestamp),
 }

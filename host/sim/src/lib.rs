@@ -26,6 +26,7 @@ mod recorder;
 mod run;
 mod scheduler;
 mod setup;
+mod spot_market;
 mod summary;
 mod upgrades;
 mod volumes;

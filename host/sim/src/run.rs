@@ -213,6 +213,10 @@ impl Run<'_, '_> {
         let (Some(control), now) = (&mut self.control, self.world.now) else { return };
         self.notices.retain(|notice| match notice {
             Notice::Spot(instance) => !control.interrupt(instance.as_str(), now),
+            Notice::Rebalance(instance) => {
+                control.recommend_rebalance(instance.as_str(), now);
+                false
+            }
             Notice::Maintenance(instance, start) => {
                 !control.schedule_maintenance(instance.as_str(), "retirement", Some(*start), now)
             }

@@ -22,6 +22,7 @@ use crate::instance::{Kubelet, Notice, RunningInstance};
 use crate::ledger::Ledger;
 use crate::scheduler::Scheduler;
 use crate::setup::Setup;
+use crate::spot_market::SpotMarket;
 use crate::workloads::Controllers;
 
 pub struct World {
@@ -80,7 +81,7 @@ pub(crate) struct Cloud {
     pub faulty_images: BTreeMap<(ClassRef, u64), Fault>,
     /// The templates that an upgrade has outdated. A claim may have one that is yet to be launched.
     pub retired_templates: BTreeSet<u64>,
-    pub spot_lifetime: Option<SignedDuration>,
+    pub spot_market: SpotMarket,
     /// Those that the controller has yet to hear.
     pub notices: Vec<Notice>,
 }
@@ -119,7 +120,7 @@ impl World {
             unavailable: BTreeMap::new(),
             faulty_images: BTreeMap::new(),
             retired_templates: BTreeSet::new(),
-            spot_lifetime: setup.scenario.spot_lifetime,
+            spot_market: SpotMarket::new(&setup.scenario, setup.seed),
             notices: Vec::new(),
         };
         Self {

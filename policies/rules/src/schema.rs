@@ -111,8 +111,19 @@ const POD: Type = Type::Record(&[
 
 const IMAGE: Type = Type::Record(&[("id", Type::String), ("createdAt", Type::Optional(&Type::Timestamp))]);
 
-const CAUSES: &[&str] =
-    &["Image", "NodePool", "NodeClass", "Requirements", "NodeDeadline", "Maintenance", "Startup", "Handover", "Policy"];
+const CAUSES: &[&str] = &[
+    "Image",
+    "NodePool",
+    "NodeClass",
+    "Requirements",
+    "NodeDeadline",
+    "Maintenance",
+    "Startup",
+    "Handover",
+    "Policy",
+    "Rebalance",
+    "Rollback",
+];
 
 const MOVE: Fields = &[
     ("savingsPerHour", Type::Double),

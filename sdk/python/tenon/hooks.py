@@ -229,6 +229,8 @@ class Limits:
     """The most pods to evict in any hour, for all reasons together."""
     dollars_per_hour: float | None = None
     """No node is launched for the pods if their share of the nodes' prices would then be more."""
+    on_demand_percent: float | None = None
+    """The least share of each workload's pods that runs on other nodes than spot ones."""
 
 
 def _refuse_text(answer: object, name: str, decision: object) -> None:

@@ -41,6 +41,11 @@ impl Limit {
     pub fn dollars_per_hour(most: f64) -> Self {
         Self { name: "dollars-per-hour".into(), value: most, extra: Vec::new() }
     }
+
+    /// At least this percentage of each workload's pods runs on other nodes than spot ones.
+    pub fn on_demand_percent(least: f64) -> Self {
+        Self { name: "on-demand-percent".into(), value: least, extra: Vec::new() }
+    }
 }
 
 impl Permission {

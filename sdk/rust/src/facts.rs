@@ -19,7 +19,8 @@ pub struct Replicas {
 /// Why a node is to be replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Drift<'a> {
-    /// `Image`, `NodePool`, `NodeClass`, `Requirements`, `NodeDeadline`, `Maintenance`, `Startup`, `Handover` or `Policy`.
+    /// `Image`, `NodePool`, `NodeClass`, `Requirements`, `NodeDeadline`, `Maintenance`, `Startup`,
+    /// `Handover`, `Policy`, `Rebalance` or `Rollback`.
     pub cause: &'a str,
     /// The image that would replace the node's, if that is another one.
     pub image: Option<Image<'a>>,

@@ -18,6 +18,7 @@ pub(crate) fn status(subnet: &Subnet) -> Option<SubnetStatus> {
         id: subnet.subnet_id()?.into(),
         zone: subnet.availability_zone()?.into(),
         zone_id: subnet.availability_zone_id.clone(),
+        public: subnet.map_public_ip_on_launch() == Some(true),
     })
 }
 

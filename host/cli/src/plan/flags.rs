@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use tenon_manifests::Source;
-use tenon_model::Catalog;
+use tenon_model::{Catalog, SpotAdvisor};
 use tenon_planner::{Options, Simd};
 
 use crate::failure::Failure;
@@ -14,6 +14,9 @@ pub struct PlanningArgs {
     /// Instance types and prices [default: the embedded catalog of us-east-1; an operator that launches on AWS asks its region]
     #[arg(long, env = "TENON_CATALOG", value_name = "CSV")]
     pub catalog: Option<PathBuf>,
+    /// AWS's spot-advisor-data.json, which says how often each type's spot instances are interrupted
+    #[arg(long, env = "TENON_SPOT_ADVISOR", value_name = "JSON")]
+    spot_advisor: Option<PathBuf>,
     /// Namespaces whose pods never wait for a policy
     #[arg(
         long,
@@ -33,11 +36,24 @@ pub struct PlanningArgs {
 
 impl PlanningArgs {
     pub fn catalog(&self) -> Result<Catalog, Failure> {
-        Ok(self.given_catalog()?.unwrap_or_else(tenon_manifests::embedded_catalog))
+        self.given_catalog()?.map_or_else(|| self.advised(tenon_manifests::embedded_catalog()), Ok)
     }
 
     pub fn given_catalog(&self) -> Result<Option<Catalog>, Failure> {
-        Ok(self.catalog.as_ref().map(|path| tenon_manifests::read_catalog(&Source::open(path)?)).transpose()?)
+        let Some(path) = &self.catalog else { return Ok(None) };
+        self.advised(tenon_manifests::read_catalog(&Source::open(path)?)?).map(Some)
+    }
+
+    pub fn spot_advisor(&self) -> Result<Option<SpotAdvisor>, Failure> {
+        let read = |path: &PathBuf| tenon_manifests::read_spot_advisor(&Source::open(path)?);
+        Ok(self.spot_advisor.as_ref().map(read).transpose()?)
+    }
+
+    fn advised(&self, catalog: Catalog) -> Result<Catalog, Failure> {
+        match self.spot_advisor()? {
+            Some(advisor) => advisor.apply(catalog).map_err(Failure::Input),
+            None => Ok(catalog),
+        }
     }
 
     pub fn options(&self) -> Options {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Eviction, EvictionLog, History, IntendedEviction, NodeName, Pod, PodId, PodRecord, PodUid, PoolHistories, after,
+    Eviction, EvictionLog, History, IntendedEviction, NodeName, NodePoolName, Pod, PodId, PodRecord, PodUid,
+    PoolHistories, Text, after,
 };
 
 use crate::state::{Cluster, is_reschedulable};
@@ -74,6 +75,13 @@ impl Recorder {
         let changed = avoided(self.pools()).symmetric_difference(&avoided(pools)).copied().cloned().collect();
         Arc::make_mut(&mut self.history).pools.clone_from(pools);
         changed
+    }
+
+    pub fn note_interruptions(&mut self, reclaimed: Vec<(NodePoolName, Text, Text)>) {
+        for (pool, instance_type, zone) in reclaimed {
+            let history = Arc::make_mut(&mut self.history).pools.entry(pool).or_default();
+            history.spot.record(&instance_type, &zone).interruptions += 1.0;
+        }
     }
 
     pub fn forget_promises(&mut self) {

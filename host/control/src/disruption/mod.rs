@@ -159,6 +159,13 @@ impl Disruptions {
     }
 
     /// The pools or the policies have changed, so moves that saved nothing may now.
+    pub fn note_interruptions(
+        &mut self,
+        reclaimed: Vec<(tenon_model::NodePoolName, tenon_model::Text, tenon_model::Text)>,
+    ) {
+        self.history.note_interruptions(reclaimed);
+    }
+
     pub fn forget_promises(&mut self) {
         self.history.forget_promises();
     }

@@ -11,12 +11,14 @@ use tenon_model::{
 use super::{NodeClaimState, NodeClaims};
 use crate::command::{Event, Subject};
 use crate::effects::Effects;
-use crate::state::Cluster;
+use crate::state::{Cluster, State};
 
 /// If a node is still there this long before its maintenance, such as under a DisruptionPause, that is an interruption.
 const LAST_CALL: SignedDuration = SignedDuration::from_mins(10);
 /// A status check that has failed for this long is no passing fault.
 const IMPAIRMENT_TOLERATED: SignedDuration = SignedDuration::from_mins(2);
+/// A rebalance recommendation is never taken back, so it counts for this long.
+const RISK_LASTS: SignedDuration = SignedDuration::from_hours(1);
 
 impl NodeClaims {
     /// The claim that a notice is about, unless the notice changes nothing for it.
@@ -45,6 +47,8 @@ impl NodeClaims {
             let NodeClaim { request, status, .. } = &self[&name].claim;
             if let Some(instance) = status.instance.as_ref().filter(|_| &*request.capacity_type == keys::SPOT) {
                 unavailable.add(&request.class, UnavailableOffering::of(&instance.instance_type, request), now);
+                let zone = request.zone.clone().unwrap_or_default();
+                self.reclaimed.push((self[&name].claim.pool.clone(), instance.instance_type.clone(), zone));
             }
             self.give_up_instance(&name, "The cloud is taking the instance back.", effects, now);
         }
@@ -82,9 +86,20 @@ impl NodeClaims {
         self.is_saved(&name, |status| status.ending)
     }
 
-    pub fn recommend_rebalance(&self, id: &str, effects: &mut Effects, now: Timestamp) {
+    /// The node is replaced if its pods have a place outside its Spot capacity pool.
+    pub fn recommend_rebalance(&mut self, id: &str, state: &mut State, effects: &mut Effects, now: Timestamp) {
         let Some(name) = self.concerned_by(id) else { return };
-        let message = "EC2 says that this spot instance is likelier to be interrupted. The node stays.".into();
+        let NodeClaim { pool, request, status, .. } = &self[&name].claim;
+        let is_heeded = state.resources.pools.get(pool).is_some_and(|it| it.disruption.interruption_cost > 0.0);
+        let mut fate = "The node stays, as its pool's interruptionCost is 0.";
+        if let Some(instance) = status.instance.as_ref().filter(|_| is_heeded) {
+            let offering = UnavailableOffering::of(&instance.instance_type, request);
+            state.offerings.unavailable.add(&request.class, UnavailableOffering { lasts: RISK_LASTS, ..offering }, now);
+            self.edit(&name).at_risk_until = Some(after(now, RISK_LASTS));
+            effects.timetable.note_edit(now);
+            fate = "The node is replaced if another offering holds its pods.";
+        }
+        let message = format!("EC2 says that this spot instance is likelier to be interrupted. {fate}");
         effects.outbox.raise(Event::normal(Subject::NodeClaim(name), "SpotRebalanceRecommendation", message), now);
     }
 

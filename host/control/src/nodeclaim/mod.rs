@@ -43,6 +43,8 @@ pub(crate) struct NodeClaims {
     /// The claims to reconcile on every tick.
     active: BTreeSet<NodeClaimName>,
     pub failed_starts: FailedStarts,
+    /// The spot instances taken back since the last decision: the pool, the instance type and the zone of each.
+    pub reclaimed: Vec<(tenon_model::NodePoolName, tenon_model::Text, tenon_model::Text)>,
     tick_at: Timestamp,
     ticks: u32,
 }
@@ -63,6 +65,7 @@ impl NodeClaims {
             by_token: BTreeMap::new(),
             active: BTreeSet::new(),
             failed_starts: FailedStarts::default(),
+            reclaimed: Vec::new(),
             tick_at: Timestamp::MIN,
             ticks: 0,
         }

@@ -23,6 +23,8 @@ pub(crate) struct NodeClaimState {
     pub is_stalled: bool,
     /// Set while its instance fails a status check.
     pub impairment: Option<UnhealthyCondition>,
+    /// Set by a rebalance recommendation.
+    pub at_risk_until: Option<Timestamp>,
     /// When a pod last left its node.
     pub last_pod_event: Option<Timestamp>,
     /// As the last review found it.
@@ -82,6 +84,7 @@ impl NodeClaimState {
             may_open: false,
             is_stalled: false,
             impairment: None,
+            at_risk_until: None,
             last_pod_event: None,
             drift: None,
             sync,

@@ -10,10 +10,12 @@ use tenon_k8s::{FieldError, Quantity, StringMap};
 use tenon_model::{FieldDigests, ImageFamily, NodeClass, Prerequisites, Site, Sizing, keys};
 
 pub use self::settings::*;
+pub use self::side_costs::Rates;
 use self::sizing::{millionths, sizing, with_interfaces};
 use crate::{NetworkInterface, NodeClassStatus};
 
 mod settings;
+mod side_costs;
 mod sizing;
 
 /// Defines a class with the fields of Karpenter's EC2NodeClass and its own. Serde cannot flatten a
@@ -120,7 +122,11 @@ macro_rules! instance_class {
     };
 }
 
-instance_class!(EC2NodeClassSpec, "EC2NodeClass", "tec2", "How nodes are set up on EC2.", {});
+instance_class!(EC2NodeClassSpec, "EC2NodeClass", "tec2", "How nodes are set up on EC2.", {
+    /// What volumes and public addresses cost. The defaults are the prices of us-east-1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rates: Option<Rates>,
+});
 
 instance_class!(OutpostNodeClassSpec, "OutpostNodeClass", "toutpost", "How nodes are set up on an Outpost.", {
     #[serde(rename = "outpostARN")]
@@ -181,7 +187,14 @@ pub enum InstanceStorePolicy {
 
 impl EC2NodeClassSpec {
     pub(crate) fn read(&self) -> Result<NodeClass, FieldError> {
+        let family = self.ami_family.or_else(|| family_of_alias(&self.ami_selector_terms));
+        let devices = comparable_devices(&self.block_device_mappings, family, false);
         Ok(NodeClass {
+            side_costs: self
+                .rates
+                .clone()
+                .unwrap_or_default()
+                .side_costs(&devices, self.associate_public_ip_address)?,
             sizing: self.sizing()?,
             prerequisites: self.prerequisites(),
             site: Site::Region,

@@ -48,7 +48,7 @@ pub(super) struct Names {
 }
 
 /// The cloud's own faults, beside those of a machine.
-const OF_THE_CLOUD: [&str; 3] = ["SpotInterruption", "ScheduledMaintenance", "InstanceLost"];
+const OF_THE_CLOUD: [&str; 4] = ["SpotInterruption", "RebalanceRecommendation", "ScheduledMaintenance", "InstanceLost"];
 
 fn known<'a>(
     field: &str,
@@ -174,6 +174,10 @@ impl Event {
                 return Err(FieldError::new("for", "the instance does not come back; remove this"));
             }
             "SpotInterruption" => return Ok(Mishap::SpotInterruption),
+            "RebalanceRecommendation" if self.lasts.is_some() => {
+                return Err(FieldError::new("for", "EC2 never takes a recommendation back; remove this"));
+            }
+            "RebalanceRecommendation" => return Ok(Mishap::RebalanceRecommendation),
             "InstanceLost" => return Ok(Mishap::InstanceLost),
             _ => {}
         }

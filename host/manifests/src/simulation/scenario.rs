@@ -38,6 +38,7 @@ struct Spec {
     #[serde(default)]
     instant: bool,
     spot_lifetime: Option<Duration>,
+    spot_spread: Option<f64>,
     #[serde(default)]
     workloads: BTreeMap<Text, ProfileSpec>,
     #[serde(default)]
@@ -69,6 +70,10 @@ pub(crate) fn read(
         time_zone: zone.clone(),
         duration: spec.duration.as_ref().and_then(Duration::value),
         times: spec.read_times()?,
+        spot_spread: match spec.spot_spread.unwrap_or(defaults.spot_spread) {
+            spread @ 1.0..=1000.0 => spread,
+            _ => return Err(FieldError::new("spec.spotSpread", "it is out of range; write a factor from 1 to 1000")),
+        },
         spot_lifetime: spec.spot_lifetime.as_ref().map_or(defaults.spot_lifetime, Duration::value),
         profiles: BTreeMap::new(),
         events,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tenon_cloud::{Cloud, Kept, LiveCatalog};
-use tenon_model::Catalog;
+use tenon_model::{Catalog, SpotAdvisor};
 use tokio::sync::watch as latest;
 
 use self::retry::{RETRY, complain};
@@ -29,10 +29,11 @@ pub struct CloudOptions {
     pub settle_time: Duration,
 }
 
-/// On every replica, so that a standby can take over at once. `fixed` replaces discovery.
+/// On every replica, so that a standby can take over at once. `fixed` replaces discovery, and `advisor` adds to it.
 pub(crate) async fn follow_catalog(
     cloud: Arc<impl Cloud>,
     fixed: Option<Catalog>,
+    advisor: Option<SpotAdvisor>,
     catalogs: latest::Sender<Option<Arc<Catalog>>>,
 ) {
     let publish = |catalog: Catalog| {
@@ -49,7 +50,8 @@ pub(crate) async fn follow_catalog(
                 fallbacks.iter().for_each(|fallback| tracing::warn!("{fallback}"));
                 METRICS.price_fallbacks.set(fallbacks.len() as i64);
                 tracing::info!(instance_types = catalog.types.len(), "read the cloud's catalog");
-                publish(catalog);
+                let advised = advisor.as_ref().map(|advisor| advisor.apply(catalog.clone()));
+                publish(advised.and_then(|it| it.inspect_err(|why| complain("Catalog", why)).ok()).unwrap_or(catalog));
                 if fallbacks.is_empty() { CATALOG_LASTS } else { CATALOG_LASTS / 4 }
             }
             Err(why) => {

@@ -1,7 +1,8 @@
 //! The mutating webhook, which every replica serves. It routes new pods to Fargate, and holds them to their
-//! team's instance filter. It never refuses a pod.
+//! team's instance filter and on-demand floor. It never refuses a pod.
 
 mod certificate;
+pub(crate) mod floors;
 mod mutation;
 mod scope;
 mod state;

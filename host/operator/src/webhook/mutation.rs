@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tenon_crd::Reader;
-use tenon_model::{Change, Policies, Route, Shape, WorkloadRevision, keys};
+use tenon_model::{Change, Policies, Route, Shape, TeamLimits, WorkloadRevision, keys};
 
 use super::state::State;
 use crate::metrics::METRICS;
@@ -34,7 +34,7 @@ pub(super) fn patch(path: &str, request: &Value, state: &State) -> Option<Value>
     let (hook, operations) = match path {
         "/fargate" => ("fargate", vec![add("/metadata/labels", routed_labels(&pod, shape, state)?)]),
         "/instances" => {
-            let expressions = refusals(shape, state)?;
+            let expressions = refusals(shape, state, request["dryRun"] == true)?;
             let labels: Vec<&str> = expressions.iter().filter_map(|it| it["key"].as_str()).collect();
             let mut annotations = pod["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
             annotations.insert(keys::POLICY_AFFINITY.into(), labels.join(",").into());
@@ -60,14 +60,19 @@ fn routed_labels(pod: &Value, shape: &Shape, state: &State) -> Option<Value> {
 }
 
 /// Expressions that rule out what the pod's policies refuse in every pool. Of other nodes they say nothing.
-fn refusals(shape: &Shape, state: &State) -> Option<Vec<Value>> {
+fn refusals(shape: &Shape, state: &State, is_dry_run: bool) -> Option<Vec<Value>> {
     let is_routed = shape.labels.get(keys::ROUTED_PROFILE).is_some() && route(shape, state).is_some();
     let policies = state.policies.as_ref().filter(|_| !is_routed)?.within(PATIENCE);
     let pool_offerings: Vec<_> = state.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
     let selections = policies.select_instances(&pool_offerings, &[shape], &*state.namespaces)?.pop()?;
+    let mut refused = tenon_model::refused_labels(&pool_offerings, &selections);
+    let limits = policies.limits(&shape.namespace, &*state.namespaces);
+    let floor = TeamLimits::highest_floor(&limits, shape).filter(|(it, _)| !it.audit);
+    if floor.is_some_and(|(_, percent)| state.on_demand_counts.admit(shape, percent, is_dry_run)) {
+        refused.extend(keys::SPOT_LABELS.map(|(key, value)| (key, vec![value])));
+    }
     let expression = |(key, values)| json!({ "key": key, "operator": "NotIn", "values": values });
-    let expressions: Vec<Value> =
-        tenon_model::refused_labels(&pool_offerings, &selections).into_iter().map(expression).collect();
+    let expressions: Vec<Value> = refused.into_iter().map(expression).collect();
     Some(expressions).filter(|expressions| !expressions.is_empty())
 }
 

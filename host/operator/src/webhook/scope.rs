@@ -1,5 +1,5 @@
-//! Has the API server call the webhook `instances` only for the namespaces in which a policy filters instances, so that
-//! no other pod waits for it.
+//! Has the API server call the webhook `instances` only for the namespaces in which a policy filters instances or sets
+//! an on-demand floor, so that no other pod waits for it.
 
 use std::time::Duration;
 
@@ -26,7 +26,9 @@ pub(super) async fn keep(home: Home, mut states: latest::Receiver<State>) {
     let api = Kind::WEBHOOKS.api(&home.client, None);
     let (mut edits, mut written) = (watch::named(api.clone(), Kind::WEBHOOKS, CONFIGURATION), None);
     loop {
-        let wanted = selector(&states.borrow_and_update());
+        let state = states.borrow_and_update().clone();
+        // A policy may take its time to state its limits.
+        let wanted = tokio::task::spawn_blocking(move || selector(&state)).await.ok().flatten();
         if let Some(selector) = wanted.as_ref().filter(|_| wanted != written) {
             let outcome = write(&api, selector).await;
             tokio::time::sleep(BETWEEN_WRITES).await;

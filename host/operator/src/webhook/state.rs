@@ -8,6 +8,7 @@ use tenon_model::{Change, ClusterResources, LauncherKind, NamespaceLabels, PoolO
 use tenon_policy::PolicySet;
 use tokio::sync::watch as latest;
 
+use super::floors::{self, Counts};
 use crate::channels::{Catalogs, LivePolicies};
 use crate::home::Home;
 use crate::kind::Kind;
@@ -20,6 +21,7 @@ pub(crate) const ROUTES_KEY: &str = "routes.v1.json";
 pub(super) struct State {
     pub own_namespace: Arc<str>,
     pub routes: Arc<Vec<Route>>,
+    pub on_demand_counts: Arc<Counts>,
     /// Of the pools that have instances.
     pub pool_offerings: Arc<Vec<Arc<PoolOfferings>>>,
     pub namespaces: Arc<NamespaceLabels>,
@@ -39,6 +41,7 @@ pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolic
     let kinds = [Kind::NAMESPACE, Kind::NODE_POOL].into_iter().chain(Kind::CLASSES.map(|(kind, _)| kind));
     let mut objects = stream::select_all(kinds.map(|kind| watch::all(&home.client, kind))).ready_chunks(10_000);
     let mut routes = watch::one(&home.client, Kind::CONFIG_MAP, &home.namespace, ROUTES);
+    let mut counts = watch::one(&home.client, Kind::CONFIG_MAP, &home.namespace, floors::NAME);
     crate::health::spawn("keeps the webhook up to date", async move {
         let (mut reader, mut resources) = (Reader::default(), ClusterResources::default());
         loop {
@@ -50,6 +53,11 @@ pub(super) fn follow(home: Home, mut catalogs: Catalogs, mut policies: LivePolic
                         Watched::Synced => continue,
                     };
                     publish.send_modify(|state| state.routes = Arc::new(routes.unwrap_or_default()));
+                    false
+                }
+                Some(watched) = counts.next() => {
+                    let Watched::Applied(_, map) = watched else { continue };
+                    publish.send_modify(|state| state.on_demand_counts = Arc::new(Counts::read(&map)));
                     false
                 }
                 Ok(()) = policies.changed() => {

@@ -20,13 +20,12 @@ pub(crate) use self::coverage::{Coverable, Coverage};
 pub use self::usage::Usage;
 use crate::accounts::dollars;
 
-/// How a managed node group says that a node is spot.
-const EKS_CAPACITY_TYPE: &str = "eks.amazonaws.com/capacityType";
-
 /// The terms on which nodes are billed.
 #[derive(Clone, Debug, Default)]
 pub struct Tariff {
     reservations: Vec<Reserved>,
+    /// Of one node, by its pool.
+    side_costs: AHashMap<Text, f64>,
     commitments: Arc<Commitments>,
     /// When the first of those ends.
     pub ends_at: Option<Timestamp>,
@@ -60,7 +59,8 @@ impl Tariff {
                 }
             }
         }
-        Self { reservations, ..Self::default() }
+        let side_costs = pool_offerings.iter().map(|it| (it.pool.name.to_text(), it.class.side_cost())).collect();
+        Self { reservations, side_costs, ..Self::default() }
     }
 
     /// `others` are the cluster's nodes that belong to no pool. They use the commitments first, and are not on the bill.
@@ -81,8 +81,7 @@ impl Tariff {
         let ends_at = stated.values().filter_map(|it| it.until).filter(|until| now < *until).min();
         let mut coverage = Coverage::new(commitments.clone());
         let tariff = Self { commitments, ends_at, catalog: catalog.clone(), pools: pools.collect(), ..self };
-        let is_on_demand =
-            |node: &&Node| node.label(EKS_CAPACITY_TYPE) != Some("SPOT") && node.label(keys::OUTPOST).is_none();
+        let is_on_demand = |node: &&Node| !node.is_spot() && node.label(keys::OUTPOST).is_none();
         others
             .filter(is_on_demand)
             .for_each(|node| coverage.add(tariff.coverable(Usage::of_node(node, f64::INFINITY)), 1.0));
@@ -132,18 +131,26 @@ impl Tariff {
         let prepaid: f64 = self.reservations.iter().map(|it| f64::from(it.slots) * it.slot_price).sum();
         let committed: f64 = self.commitments.all.iter().map(|it| it.dollars_per_hour).sum();
         let mut prices = 0.0;
-        let covered = self.coverage(nodes.into_iter().inspect(|node| prices += node.price_per_hour)).covered();
+        let covered = self
+            .coverage(nodes.into_iter().inspect(|node| prices += node.price_per_hour + self.side_cost(*node)))
+            .covered();
         prepaid + committed + prices - (covered - self.covered_of_others)
     }
 
-    /// The part of the bill that is for this node: its price, and its slot if it has one. Commitments belong to no node.
+    /// The part of the bill that is for this node: its price, its side costs, and its slot if it has one. Commitments
+    /// belong to no node.
     pub fn share_per_hour(&self, node: Usage<'_>) -> f64 {
         let holds = |it: &&Reserved| {
             node.capacity_type == keys::RESERVED
                 && *it.instance_type == *node.instance_type
                 && node.zone == Some(&it.zone)
         };
-        node.price_per_hour + self.reservations.iter().find(holds).map_or(0.0, |it| it.slot_price)
+        let slot = self.reservations.iter().find(holds).map_or(0.0, |it| it.slot_price);
+        node.price_per_hour + self.side_cost(node) + slot
+    }
+
+    fn side_cost(&self, node: Usage<'_>) -> f64 {
+        node.pool.and_then(|pool| self.side_costs.get(pool)).copied().unwrap_or(0.0)
     }
 
     /// Fills in what the nodes that exist cost, each with its price, and what they will once the plan is carried out.

@@ -265,7 +265,9 @@ fn why_drifted(
     } else if managed.is_stalled(now) {
         Some(("Startup", "it has not initialised in time".into()))
     } else {
-        drift(input, node, offered).map(|drift| (drift.cause(), drift.to_string()))
+        let is_at_risk = managed.at_risk_until.is_some_and(|until| now < until);
+        let rebalance = || ("Rebalance", "EC2 says that its spot instance is likelier to be interrupted".into());
+        drift(input, node, offered).map(|it| (it.cause(), it.to_string())).or_else(|| is_at_risk.then(rebalance))
     }
 }
 

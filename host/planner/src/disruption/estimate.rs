@@ -41,7 +41,7 @@ pub(super) fn repacked_price(index: &mut PlanIndex<'_>, candidate: &Candidate<'_
         let rows = masks.iter().filter_map(|&mask| index.offerings.cheapest(mask, need));
         let of_row = |row| {
             let covered = others.gain(index.committed.of_offering(row), nodes, Coverage::covered);
-            (index.offerings.rows.table.offering(row).price * nodes - covered).max(0.0)
+            (index.offerings.full_price(row) * nodes - covered).max(0.0)
         };
         rows.map(of_row).fold(f64::INFINITY, f64::min)
     };

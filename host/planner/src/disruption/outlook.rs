@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{NodeName, NodePoolName, Plan, PodId, PoolHistories, PoolHistory, Reason, after, is_headroom};
+use tenon_model::{
+    NodeName, NodePoolName, Plan, PlanInput, PodId, PoolHistories, PoolHistory, Reason, Text, after, is_headroom, keys,
+};
 
 use super::{load, promises};
 use crate::accounts::cost_weight;
@@ -83,6 +85,7 @@ impl<'a> Outlooks<'a> {
             let [load, bill] = [&loads, &bills].map(|it| it.get(pool).copied().unwrap_or(0.0));
             load::note_load(&mut history, load, now);
             promises::check(&mut history.promises, bill, load, now);
+            history.spot.advance(spot_nodes(input, pool), now);
             let is_rising = load::is_rising(&history, now);
             (pool, Outlook { history, is_new: known.is_none(), is_rising, bill, surplus: 0.0 })
         };
@@ -126,6 +129,16 @@ impl<'a> Outlooks<'a> {
         histories.extend(self.0.into_iter().map(|(pool, outlook)| (pool.clone(), outlook.history)));
         histories
     }
+}
+
+/// The instance type, the zone and the launch of each.
+fn spot_nodes<'p>(
+    input: &'p PlanInput<'_>,
+    pool: &NodePoolName,
+) -> impl Iterator<Item = (&'p Text, &'p Text, Timestamp)> {
+    let members = input.nodes.iter().filter(move |node| node.managed.as_ref().is_some_and(|it| it.pool == *pool));
+    let spot = members.filter(|node| node.is_spot());
+    spot.filter_map(|it| Some((it.labels.text(keys::INSTANCE_TYPE)?, it.labels.text(keys::ZONE)?, it.created_at?)))
 }
 
 /// What the pods on each pool's nodes request, with those that the plan sends there.

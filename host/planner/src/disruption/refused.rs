@@ -27,7 +27,7 @@ impl Refused<'_> {
     }
 }
 
-/// In order of node. Policies are not asked about nodes of no pool, and one that has not answered refuses nothing.
+/// Policies are not asked about nodes of no pool, and one that has not answered refuses nothing.
 pub(crate) fn find<'a>(
     input: &PlanInput<'a>,
     pool_offerings: &[Arc<PoolOfferings>],
@@ -50,7 +50,13 @@ pub(crate) fn find<'a>(
             of_pool.filter(|it| it.tiers.as_ref().is_some_and(|tiers| tiers[offering] == PoolSelection::REFUSED));
         Some(Refused { pod, node, by: refusing.min_by_key(|it| it.audit)?.clone() })
     };
-    let mut found: Vec<Refused<'a>> = pods.into_iter().zip(shape_of).filter_map(refused).collect();
-    found.sort_by_key(|it| (it.node, &it.pod.id));
-    found
+    pods.into_iter().zip(shape_of).filter_map(refused).collect()
+}
+
+/// In order of node, with each pod once.
+pub(crate) fn merged<'a>(mut all: Vec<Refused<'a>>, more: Vec<Refused<'a>>) -> Vec<Refused<'a>> {
+    all.extend(more);
+    all.sort_by_key(|it| (it.node, &it.pod.id, it.by.audit));
+    all.dedup_by_key(|it| &it.pod.id);
+    all
 }

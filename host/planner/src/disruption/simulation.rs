@@ -34,8 +34,10 @@ pub(super) struct Simulation<'c, 'a> {
     /// Positions in `PlanIndex::pods`, in ascending order.
     pub pods: Vec<u32>,
     pub outcome: Outcome,
-    /// What the bill falls by, if the nodes go.
+    /// What the bill and the price of its risk fall by, if the nodes go. Moves are judged by it.
     pub savings_per_hour: f64,
+    /// The same without side costs and risk, as plans and policies have it.
+    pub stated_savings: f64,
     coverage_before: Coverage,
 }
 
@@ -73,8 +75,9 @@ impl<'a> Pass<'_, 'a> {
         scope: Scope,
     ) -> Simulation<'c, 'a> {
         let (existing, committed) = (&self.index.existing.nodes, &mut self.index.committed);
-        let (coverage_before, removed) =
-            (committed.coverage.clone(), ending.iter().map(|it| existing[it.row].price).sum::<f64>());
+        let coverage_before = committed.coverage.clone();
+        let removed: f64 = ending.iter().map(|it| existing[it.row].full_price()).sum();
+        let removed_prices: f64 = ending.iter().map(|it| existing[it.row].price).sum();
         ending.iter().for_each(|it| committed.coverage.add(committed.of_node(&existing[it.row]), -1.0));
         pods.sort_unstable();
         self.count_in_place(nodes, &pods, -1);
@@ -85,7 +88,8 @@ impl<'a> Pass<'_, 'a> {
         let outcome = self.provision(&pods, scope);
         let more_covered = self.index.committed.coverage.covered() - coverage_before.covered();
         let savings_per_hour = removed - outcome.cost(self.index) + more_covered;
-        Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour, coverage_before }
+        let stated_savings = removed_prices - outcome.price(self.index) + more_covered;
+        Simulation { nodes: nodes.to_vec(), pods, outcome, savings_per_hour, stated_savings, coverage_before }
     }
 
     fn provision(&mut self, pods: &[u32], scope: Scope) -> Outcome {
@@ -145,7 +149,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     pub(super) fn commit(&mut self, simulation: Simulation<'_, 'a>, reason: Reason, staged: bool) -> &mut Disruption {
-        let Simulation { nodes, pods, outcome, savings_per_hour, .. } = simulation;
+        let Simulation { nodes, pods, outcome, stated_savings, .. } = simulation;
         let known_pods = self.index.pods;
         let mut moves = Vec::with_capacity(pods.len());
         for (pod, row) in outcome.undo_log.placed() {
@@ -171,7 +175,7 @@ impl<'a> Pass<'_, 'a> {
         let mut nodes: Vec<_> = nodes.iter().map(|candidate| candidate.node.name.clone()).collect();
         nodes.sort();
         // A staged node goes on costing money.
-        let savings_per_hour = dollars(if staged { -outcome.cost(self.index) } else { savings_per_hour });
+        let savings_per_hour = dollars(if staged { -outcome.price(self.index) } else { stated_savings });
         let stranded = outcome.unplaced.iter().map(|&pod| self.unplaced(pod)).collect();
         self.plan.disruptions.push_mut(Disruption {
             reason,

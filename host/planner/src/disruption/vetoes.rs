@@ -54,7 +54,7 @@ impl<'a> Pass<'_, 'a> {
             destination_of.extend(launch.pods.iter().map(|&pod| (pod, node.clone())));
         }
         let destinations: Vec<PricedNode> = homes.iter().map(|(pod, _)| destination_of[pod].clone()).collect();
-        let savings_per_hour = simulation.savings_per_hour;
+        let savings_per_hour = simulation.stated_savings;
         let proposal = Proposal {
             removed: &removed,
             added: &added,

@@ -143,7 +143,8 @@ impl<'a> Pass<'_, 'a> {
             let node = self.existing(it.candidate.row);
             (&node.pool, &node.instance_type, &node.capacity_type)
                 == (&added.pool, &added.instance_type, &added.capacity_type)
-                && node.price_per_hour <= added.price_per_hour
+                && self.index.existing.nodes[it.candidate.row].full_price()
+                    <= self.index.offerings.full_price(offering) + 1e-12
                 && line_of(committed.of_node(&self.index.existing.nodes[it.candidate.row]))
                     == line_of(committed.of_offering(offering))
         };
@@ -164,9 +165,10 @@ impl<'a> Pass<'_, 'a> {
         {
             let mut others = committed.coverage.clone();
             others.add(committed.of_offering(launch.offering), -1.0);
-            let mut billed =
-                |row| listing.offering(row).price - others.gain(committed.of_offering(row), 1.0, Coverage::covered);
-            let ceiling = billed(launch.offering) + listing.offering(launch.offering).price * markup;
+            let mut billed = |row| {
+                self.index.offerings.full_price(row) - others.gain(committed.of_offering(row), 1.0, Coverage::covered)
+            };
+            let ceiling = billed(launch.offering) + self.index.offerings.full_price(launch.offering) * markup;
             launch.alternatives.retain(|&row| billed(row) < ceiling);
         }
     }

@@ -7,6 +7,7 @@ use tenon_model::{NodeName, PlanInput, PoolOfferings, Reason, Shape};
 use tenon_pack::Simd;
 
 use super::limits::Limits;
+use super::surcharges::Surcharges;
 use super::variants::variants;
 use super::{Dimensions, OfferingIndex};
 
@@ -43,9 +44,11 @@ impl OfferingCache {
                     .zip(pool_offerings)
                     .all(|(kept, new)| Arc::ptr_eq(kept, new) || kept == new)
         };
+        let surcharges = Surcharges::new(input.history);
         self.0.retain(|it| {
             it.offerings.rows.sets() <= MOST_SETS
                 && it.daemons.iter().eq(input.daemons.iter().copied())
+                && it.offerings.surcharges == surcharges
                 && is_current(&it.offerings)
         });
         // With no pod to place, only the pools are of interest.
@@ -63,7 +66,14 @@ impl OfferingCache {
                 kept
             }
             None => Kept {
-                offerings: OfferingIndex::new(pool_offerings, variants, &input.daemons, limits, dimensions, simd),
+                offerings: OfferingIndex::new(
+                    (pool_offerings, surcharges),
+                    variants,
+                    &input.daemons,
+                    limits,
+                    dimensions,
+                    simd,
+                ),
                 dimensions: dimensions.clone(),
                 daemons: input.daemons.iter().copied().cloned().collect(),
             },

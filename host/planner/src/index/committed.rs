@@ -56,11 +56,11 @@ impl Committed {
         (!self.are_none() && stays(it.node)).then(|| self.tariff.coverable(Usage::of_node(it.node, it.price)))?
     }
 
-    /// What the bill would fall by without each node alone.
+    /// What the bill would fall by without each node alone, with the price of its risk.
     pub fn marginal_prices(&mut self, existing: &ExistingNodes<'_>) -> Vec<f64> {
         let price = |it: &ExistingNode<'_>| {
             let usage = self.of_node(it);
-            (it.price + self.coverage.gain(usage, -1.0, Coverage::covered)).max(0.0)
+            (it.full_price() + self.coverage.gain(usage, -1.0, Coverage::covered)).max(0.0)
         };
         existing.nodes.iter().map(price).collect()
     }

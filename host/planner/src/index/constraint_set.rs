@@ -55,6 +55,7 @@ pub(crate) enum Filter<'a> {
     Taint(Taint),
     Volume(&'a AnyOf),
     RegionalVolume,
+    OnDemandFloor,
     TopologyKey(&'a Text),
     Daemon,
     Fargate(&'static str),
@@ -82,6 +83,9 @@ impl fmt::Display for Filter<'_> {
             Self::Taint(taint) => write!(f, "it does not tolerate the taint {taint}"),
             Self::Volume(node_affinity) => write!(f, "no offering can reach its volume, which needs {node_affinity}"),
             Self::RegionalVolume => f.write_str("its EBS volume is in the region, and an Outpost cannot attach it"),
+            Self::OnDemandFloor => {
+                f.write_str("a policy's on-demand floor keeps it off spot, and only spot is offered")
+            }
             Self::TopologyKey(key) => write!(f, "no offering has the label {key}, which its spread or affinity needs"),
             Self::Daemon => f.write_str("a DaemonSet's pod would clash with its host port or anti-affinity"),
             Self::Fargate(what) => write!(f, "Fargate cannot run it: {what}"),
@@ -210,6 +214,11 @@ fn label_filters<'a, T: Labelled>(
         let on_racks = [keys::OUTPOST, keys::EBS_OUTPOST].map(|key| rows.having(&key.into()));
         let on_racks = rows.any_of(on_racks);
         filters.extend((!rows.mask(on_racks).is_empty()).then(|| (rows.not(on_racks), Filter::RegionalVolume)));
+    }
+    if circumstances.needs_on_demand {
+        let spot = keys::SPOT_LABELS.map(|(key, value)| rows.meeting(&Requirement::equals(key, value)));
+        let spot = rows.any_of(spot);
+        filters.push((rows.not(spot), Filter::OnDemandFloor));
     }
     let keyed = constraints
         .topology_constraints

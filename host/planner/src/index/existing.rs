@@ -28,6 +28,7 @@ pub(crate) struct ExistingNode<'a> {
     pub offering: Option<(usize, usize)>,
     /// Zero for a node of no pool.
     pub price: f64,
+    surcharge: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -145,8 +146,23 @@ impl<'a> ExistingNode<'a> {
             .as_ref()
             .and_then(|managed| offerings.pool_offerings.iter().position(|offered| offered.pool.name == managed.pool));
         let offering = offering_of(node, &offerings.pool_offerings);
-        let price = price_of(node, pool_index.map(|pool_index| &*offerings.pool_offerings[pool_index]), input.catalog);
-        Self { node, bound_pods: Vec::new(), conflicts: ConflictCounters::default(), offering, price }
+        let offered = pool_index.map(|pool_index| &*offerings.pool_offerings[pool_index]);
+        let price = price_of(node, offered, input.catalog);
+        let side_cost = offered.map_or(0.0, |it| it.class.side_cost());
+        let risk = offered.zip(offering).map_or(0.0, |(it, (_, at))| offerings.surcharges.risk(it, &it.offerings[at]));
+        Self {
+            node,
+            bound_pods: Vec::new(),
+            conflicts: ConflictCounters::default(),
+            offering,
+            price,
+            surcharge: side_cost + risk,
+        }
+    }
+
+    /// Its price with its surcharges.
+    pub fn full_price(&self) -> f64 {
+        self.price + self.surcharge
     }
 
     /// Whether it was launched for pods before a restart, and has none.

@@ -15,6 +15,7 @@ mod offerings;
 mod placeable;
 mod rows;
 mod selections;
+mod surcharges;
 mod topology;
 mod variants;
 mod volumes;

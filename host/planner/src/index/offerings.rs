@@ -14,6 +14,7 @@ use super::daemons;
 use super::dimensions::{Dimensions, UNLIMITED};
 use super::limits::Limits;
 use super::rows::{Column, ColumnBuilder, Labelled, MaskId, Rows};
+use super::surcharges::Surcharges;
 use super::variants::PoolVariant;
 use crate::bill::Usage;
 
@@ -22,8 +23,9 @@ const PREPAID_SHARE: f64 = 1e-4;
 
 pub(crate) struct OfferingIndex {
     pub pool_offerings: Arc<[Arc<PoolOfferings>]>,
+    pub surcharges: Surcharges,
     pub rows: Rows<Listing>,
-    /// Their prices, room and charges, as the packer takes them.
+    /// Their prices with the surcharges, room and charges, as the packer takes them.
     pub columns: Arc<Offerings>,
     pub quotas: Quotas,
     limits: Limits,
@@ -125,7 +127,7 @@ impl Labelled for Listing {
 
 impl OfferingIndex {
     pub(super) fn new(
-        pool_offerings: &[Arc<PoolOfferings>],
+        (pool_offerings, surcharges): (&[Arc<PoolOfferings>], Surcharges),
         variants: Vec<PoolVariant>,
         daemon_shapes: &[&Shape],
         limits: Limits,
@@ -134,7 +136,8 @@ impl OfferingIndex {
     ) -> Self {
         let mut priced: Vec<(u64, u32, u32)> = Vec::new();
         for (variant, PoolVariant { offered, .. }) in variants.iter().enumerate() {
-            let entry = |(index, offering)| (planning_price(offered, offering).to_bits(), variant as u32, index as u32);
+            let price = |offering| planning_price(offered, offering) + surcharges.of(offered, offering);
+            let entry = |(index, offering)| (price(offering).to_bits(), variant as u32, index as u32);
             priced.extend(offered.offerings.iter().enumerate().map(entry));
         }
         // Positive floats order as their bits do.
@@ -202,6 +205,7 @@ impl OfferingIndex {
             .collect();
         let mut offerings = Self {
             pool_offerings: pool_offerings.into(),
+            surcharges,
             rows,
             columns,
             quotas: Quotas::default(),
@@ -255,6 +259,12 @@ impl OfferingIndex {
     pub fn refund(&mut self, (pool_index, offering): (usize, usize), sign: i64) {
         let charges = self.charges(pool_index, &self.pool_offerings[pool_index].offerings[offering]);
         charges.for_each(|it| self.quotas.0[it.quota] += sign * it.amount);
+    }
+
+    /// The offering's price with its surcharges.
+    pub fn full_price(&self, row: usize) -> f64 {
+        let (offered, offering) = (&self.rows.table.variant(row).offered, self.rows.table.offering(row));
+        offering.price + self.surcharges.of(offered, offering)
     }
 
     pub fn cheapest(&self, mask: MaskId, need: &[i64]) -> Option<usize> {

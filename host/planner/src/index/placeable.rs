@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{Circumstances, PlanInput, Pod};
+use ahash::AHashSet;
+use tenon_model::{Circumstances, PlanInput, Pod, PodId};
 
 /// The pending pods, then the candidates' pods, and last the stand-ins for the nodes that fixed-size pools lack.
 #[derive(Default)]
@@ -21,6 +22,15 @@ impl<'a> Placeable<'a> {
     pub fn push(&mut self, pod: &'a Pod, circumstances: Option<Circumstances>) {
         self.circumstances.extend(circumstances.map(|it| (self.pods.len(), it)));
         self.pods.push(pod);
+    }
+
+    /// A pod whose node is overdue may go anywhere.
+    pub fn keep_on_demand(&mut self, pods: &AHashSet<&PodId>) {
+        let all = self.pods.iter().enumerate().take_while(|_| !pods.is_empty());
+        for (position, _) in all.filter(|(_, pod)| pods.contains(&pod.id)) {
+            let it = self.circumstances.entry(position).or_default();
+            it.needs_on_demand = !it.is_overdue;
+        }
     }
 
     pub fn circumstances(&self, position: usize) -> Option<&Circumstances> {

@@ -65,7 +65,9 @@ pub(crate) fn funnel(index: &mut PlanIndex<'_>, group: u32) -> Vec<Narrowing> {
         left = offerings.rows.and(left, mask);
         let offerings_left = offerings.rows.mask(left).iter().count();
         if funnel.last().is_none_or(|last| offerings_left < last.offerings_left) {
-            let named = |row| (offerings.rows.table.node_type(row).instance.name.clone(), offerings.columns.price(row));
+            let named = |row| {
+                (offerings.rows.table.node_type(row).instance.name.clone(), offerings.rows.table.offering(row).price)
+            };
             funnel.push(Narrowing { by, offerings_left, cheapest: offerings.cheapest(left, &need).map(named), remedy });
         }
     }
@@ -89,6 +91,7 @@ fn describe(filter: &Filter<'_>) -> (String, &'static str) {
             (format!("its volume, which needs {node_affinity}"), "let a pool offer the volume's zone")
         }
         Filter::RegionalVolume => ("its EBS volume, which is in the region".into(), "add a pool in the region"),
+        Filter::OnDemandFloor => ("a policy's on-demand floor".into(), "let a pool offer on-demand nodes"),
         Filter::TopologyKey(key) => (format!("its topology key {key}"), "change the key, or give a pool that label"),
         Filter::Daemon => ("a DaemonSet's host port or anti-affinity".into(), "change the port or the term"),
         Filter::Fargate(what) => (format!("Fargate, as {what}"), "add a pool of EC2 nodes"),

@@ -6,8 +6,8 @@ use ahash::{AHashMap, AHashSet};
 use tenon_model::CapacityType;
 use tenon_pack::{Load, Packer, Quotas};
 
-use super::min_values;
 use super::pack_item::PackItem;
+use super::{min_values, spot_pools};
 use crate::bill::Coverage;
 use crate::index::{MaskId, PlanIndex};
 
@@ -77,6 +77,7 @@ pub(super) fn settle(
         let (load, plain) = describe(index, packer, items, bin);
         settled.push((load, index.offerings.rows.and(plain, clear)));
     }
+    spot_pools::diversify(index, packer, items, &settled);
 
     let mut slack = packer.quotas().clone();
     let is_contested = min_values::in_use(index.offerings) && !slack.0.is_empty();
@@ -235,7 +236,8 @@ fn alternatives(
     let (own, special) = (columns.charges(chosen), listing.node_type(chosen).instance.is_special());
     // For spot, EC2 may take any that is listed.
     let ceiling = if listing.offering(chosen).capacity_type == CapacityType::Spot {
-        listing.node_type(chosen).instance.on_demand_price.min(columns.price(chosen) * DEAREST_ALTERNATIVE)
+        let on_demand = listing.node_type(chosen).instance.on_demand_price + offered.class.side_cost();
+        on_demand.min(columns.price(chosen) * DEAREST_ALTERNATIVE)
     } else {
         f64::MAX
     };

@@ -13,10 +13,12 @@ mod launches;
 mod min_values;
 mod outcome;
 mod pack_item;
+mod premium;
 mod reasons;
 mod scheduler;
 mod scope;
 mod session;
+mod spot_pools;
 mod undo_log;
 
 use std::cmp::Reverse;
@@ -107,6 +109,8 @@ fn in_scheduling_order(index: &PlanIndex<'_>, pods: &[u32]) -> Vec<u32> {
         (
             Reverse(shape.priority),
             stage(group),
+            // The others could take their room on the on-demand nodes.
+            !index.constraint_set(group).circumstances.needs_on_demand,
             Reverse(need[Dimensions::CPU]),
             Reverse(need[Dimensions::MEMORY]),
             // Pods of one size are dealt to nodes in this order, so those with the same hours end up together.
@@ -117,5 +121,5 @@ fn in_scheduling_order(index: &PlanIndex<'_>, pods: &[u32]) -> Vec<u32> {
     };
     let mut keyed: Vec<_> = pods.iter().map(key).collect();
     keyed.sort_unstable();
-    keyed.into_iter().map(|key| key.6).collect()
+    keyed.into_iter().map(|key| key.7).collect()
 }

@@ -65,7 +65,13 @@ impl NewNode {
 }
 
 impl Outcome {
+    /// The launches' prices with their surcharges.
     pub fn cost(&self, index: &PlanIndex<'_>) -> f64 {
+        self.launches.iter().map(|node| index.offerings.full_price(node.offering)).sum()
+    }
+
+    /// The same without them.
+    pub fn price(&self, index: &PlanIndex<'_>) -> f64 {
         self.launches.iter().map(|node| index.offerings.rows.table.offering(node.offering).price).sum()
     }
 

@@ -49,3 +49,14 @@ pub(super) fn take_pods(items: &mut [PackItem], contents: &[(usize, u32)], pods:
         }
     }
 }
+
+/// Calls `visit` with each pod of `contents`, or with one that stands for so many.
+pub(super) fn visit_pods(items: &[PackItem], contents: &[(usize, u32)], visit: &mut dyn FnMut(u32, u32)) {
+    for &(item, count) in contents {
+        match &items[item].pods {
+            ItemPods::Each(each) => visit(each[0], count),
+            ItemPods::Together(together) => together.iter().for_each(|&pod| visit(pod, 1)),
+            ItemPods::Parts(parts) => visit_pods(items, parts, visit),
+        }
+    }
+}

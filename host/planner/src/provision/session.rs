@@ -5,6 +5,7 @@ use tenon_pack::{ConflictCounter, Packer, SizeLimit};
 use super::choice::{Stock, allowed, choose};
 use super::outcome::Outcome;
 use super::pack_item::{ItemPods, PackItem, take_pods};
+use super::premium::allowed_premium;
 use super::scheduler::Scheduler;
 use super::scope::Scope;
 use super::{commitments, launches, min_values};
@@ -21,11 +22,6 @@ const LARGEST_SHARE: f64 = 0.04;
 const MODEST_PRICE: f64 = 0.8;
 /// What smaller nodes may cost more.
 const SIZE_PREMIUM: f64 = 0.02;
-
-/// `premium`, or the least `maxPremium` of any pool if that is less.
-fn allowed_premium(index: &PlanIndex<'_>, premium: f64) -> f64 {
-    index.offerings.pool_offerings.iter().filter_map(|offered| offered.pool.max_premium).fold(premium, f64::min)
-}
 
 /// `None` if no node would be emptied anyway.
 fn size_limit(index: &PlanIndex<'_>) -> Option<SizeLimit> {

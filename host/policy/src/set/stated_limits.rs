@@ -6,7 +6,7 @@ use super::key::key;
 use super::runner::Part;
 use super::work::Job;
 use super::{Entry, PolicySet};
-use crate::call::{Answer, DOLLARS_PER_HOUR, EVICTIONS_PER_HOUR, Hook, Question};
+use crate::call::{Answer, DOLLARS_PER_HOUR, EVICTIONS_PER_HOUR, Hook, ON_DEMAND_PERCENT, Question};
 use crate::version::Known;
 use crate::{backoff, wit};
 
@@ -26,12 +26,13 @@ pub(super) fn limits(set: &PolicySet, namespace: &Text, cluster: &dyn ClusterFac
             question: Box::new(move |_| Question::Limits(request.clone())),
             file: Box::new(move |_, _, answer| {
                 let Answer::Limits(limits) = answer else { return Vec::new() };
-                let least = |name| limits.iter().filter(|it| it.name == name).map(|it| it.value).reduce(f64::min);
-                let evictions_per_hour = least(EVICTIONS_PER_HOUR).map(|most| most as u32);
-                vec![(
-                    key,
-                    Known::Limits(StatedLimits { evictions_per_hour, dollars_per_hour: least(DOLLARS_PER_HOUR) }),
-                )]
+                let values = |name| limits.iter().filter(move |it| it.name == name).map(|it| it.value);
+                let stated = StatedLimits {
+                    evictions_per_hour: values(EVICTIONS_PER_HOUR).reduce(f64::min).map(|most| most as u32),
+                    dollars_per_hour: values(DOLLARS_PER_HOUR).reduce(f64::min),
+                    on_demand_percent: values(ON_DEMAND_PERCENT).reduce(f64::max),
+                };
+                vec![(key, Known::Limits(stated))]
             }),
         })
     };
