@@ -4,8 +4,10 @@ use serde_json::{Value, json};
 use tenon_tests::cluster::text;
 use tenon_tests::editor::Editor;
 use tenon_tests::manifests::*;
+use tenon_tests::process::{free_ports, holds, wait_for};
 
 use super::account::{NETWORK, Site, instance_class, regional_class, thrifty};
+use crate::operator::production::await_metric;
 
 fn class_of(name: &str, spec: &str) -> Manifest {
     let network = format!("spec: {{role: node, {NETWORK}, securityGroupSelectorTerms: [{{name: nodes}}]}}");
@@ -177,4 +179,41 @@ fn a_node_drifts_when_its_image_its_subnet_its_security_groups_or_the_clusters_a
         replaced_after(&|| site.aws.set(json!({ "cluster": { "certificateAuthority": { "data": "bmV3" } } })));
     assert!(text(&site.aws.template_of(&rotated)["UserData"]).contains(r#""certificateAuthority":"bmV3""#));
     assert_eq!(site.aws.instances().len(), 5);
+}
+
+#[test]
+fn a_young_image_waits_and_during_its_soak_scale_ups_get_the_last_good_image_and_user_data() {
+    let (mut site, [port]) = (Site::start("ec2"), free_ports());
+    let aged = |data: &str| {
+        let spec = format!("{{amiSelectorTerms: [{{alias: al2023@latest, minAge: 168h}}], userData: 'echo {data}'}}");
+        class_of("default", &spec)
+    };
+    let pool = thrifty(pool("default", "m5.large")).with("spec.disruption.canary.soak", "1h");
+    site.put([aged("one")]);
+    site.await_any("ec2nodeclasses.tenon.dev", "the edit", |it| {
+        it["status"]["conditions"][0]["observedGeneration"] == 2
+    });
+    site.put([pool, pods("web", 2, "1500m")]);
+    site.await_running("web", 2);
+    let days_ago = |days: i64| jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days);
+    site.aws.set(json!({ "release": 2, "released_at": days_ago(6) }));
+    site.put([aged("two")]);
+    site.await_event("Rollout", "must stay healthy");
+    let images =
+        |site: &Site| Vec::from_iter(site.aws.instances().iter().map(|it| text(&it["image"]).chars().last().unwrap()));
+    assert_eq!(images(&site), ['1'; 3]);
+
+    site.aws.set(json!({ "released_at": days_ago(8) }));
+    wait_for("a second canary", || holds(images(&site).contains(&'2') && site.aws.running().len() == 2, images(&site)));
+    site.await_running("web", 2);
+    site.run(&[&format!("--listen=127.0.0.1:{port}")]);
+    site.put([pods("web", 3, "1500m")]);
+    site.await_running("web", 3);
+    let newest = site.aws.instances().pop().unwrap();
+    assert_eq!(newest["image"], "ami-al2023-x86_64-standard-1");
+    assert!(text(&site.aws.template_of(&newest)["UserData"]).contains("echo one"));
+
+    site.aws.notify("aws.ec2", "EC2 Instance Rebalance Recommendation", json!({ "instance-id": newest["id"] }));
+    await_metric(port, "tenon_aws_calls_total{action=\"ec2:CreateFleet\",outcome=\"Done\"}");
+    await_metric(port, "tenon_cloud_notices_total{kind=\"Rebalance\"} 1");
 }

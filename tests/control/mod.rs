@@ -1,5 +1,6 @@
 //! The controller in the simulator, one scripted situation at a time.
 
+mod canaries;
 mod drains;
 mod events;
 mod eviction_limits;

@@ -27,6 +27,8 @@ fn pod(name: &str, owner: &str, requests: (&str, i64)) -> PodRecord {
     let shape = Shape { owner: Some(owner.into()), requests: [requests].into_iter().collect(), ..Shape::default() };
     let pod = Pod::pending(name.into(), Arc::new(shape));
     PodRecord {
+        restarts: 0,
+        created_at: None,
         pod,
         uid: name.into(),
         version: "".into(),

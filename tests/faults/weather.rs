@@ -2,12 +2,14 @@
 
 use std::cell::Cell;
 use std::hash::Hash;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Command, Step};
 use tenon_machine::{Fault, FaultKind};
-use tenon_model::{Change, NodeClaim};
+use tenon_model::{Change, NodeClaim, Pool, RolloutPhase};
+use tenon_scenario::Action;
 use tenon_sim::{Fate, Link, RunningInstance, Traffic, World};
 
 use super::bugs::Bug;
@@ -140,6 +142,19 @@ impl Link for Weather<'_> {
 
     fn takes_spot_back(&mut self, _: &RunningInstance, now: Timestamp) -> bool {
         now < CALM
+    }
+
+    /// Whoever is on call tries a stopped rollout again, once the faults have stopped.
+    fn meddle(&mut self, world: &World) -> Vec<Action> {
+        let has_stopped = |pool: &&Arc<Pool>| {
+            let current = world.saved_rollouts.get(&pool.name).and_then(|it| it.current.as_ref());
+            current.is_some_and(|(_, it)| it.phase == RolloutPhase::Stopped && it.attempt == pool.rollout_attempt)
+        };
+        let retry = |pool: &Arc<Pool>| {
+            let pool = Pool { rollout_attempt: world.now.to_string().into(), ..(**pool).clone() };
+            Action::Apply(Box::new(Change::Pool(pool.name.clone(), Some(pool))))
+        };
+        world.resources.pools.values().filter(|_| world.now >= CALM).filter(has_stopped).map(retry).collect()
     }
 
     fn reconsiders(&mut self) -> bool {

@@ -99,7 +99,20 @@ fn a_namespaces_admin_may_manage_its_team_policies_and_nothing_else_of_tenons() 
 fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     let (mut cluster, [port]) = (Cluster::bare(), free_ports());
     cluster.run(&[&format!("--listen=127.0.0.1:{port}")]);
-    cluster.put([m5_pool(), pods("web", 1, "1")]);
+    cluster.put([m5_pool().limits("cpu: 100"), pods("web", 1, "1")]);
+    for line in [
+        "tenon_pool_limit{pool=\"default\",resource=\"cpu\"} 100",
+        "tenon_pool_requests{pool=\"default\",resource=\"cpu\"} 1.0",
+        "tenon_pool_allowed_disruptions{pool=\"default\",reason=\"Drifted\"} 1",
+        "tenon_nodes{pool=\"default\",state=\"Ready\"} 1",
+        "tenon_nodes_created_total{pool=\"default\",reason=\"Provisioned\",capacity_type=\"on-demand\"} 1",
+        "tenon_node_phase_seconds_count{phase=\"Registering\"} 1",
+        "tenon_pod_startup_seconds_count{until=\"Ready\"} 1",
+        "tenon_pods{state=\"Ready\"} 1",
+        "tenon_build_info{version=",
+    ] {
+        await_metric(port, line);
+    }
     await_metric(port, "tenon_team_dollars_per_hour{team=\"default\"} 0.096");
     await_metric(port, "tenon_commands_total{verb=\"Launch\",outcome=\"Done\"} 1");
     await_metric(port, "tenon_pod_landings_total{planned=\"true\"} 1");
@@ -108,11 +121,8 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     let read = |path: &str| std::fs::read_to_string(repository().join("deploy").join(path)).unwrap();
     let (dashboard, alerts) = (read("dashboard.json"), read("chart/files/alerts.yaml"));
     let panels = dashboard.parse::<Value>().unwrap()["panels"].take();
-    let queries = panels
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|panel| json!({ "record": "panel", "expr": panel["targets"][0]["expr"] }));
+    let targets = panels.as_array().unwrap().iter().filter_map(|panel| panel["targets"].as_array()).flatten();
+    let queries = targets.map(|target| json!({ "record": "panel", "expr": target["expr"] }));
     let as_rules = json!({ "groups": [{ "name": "dashboard", "rules": queries.collect::<Vec<_>>() }] }).to_string();
     for rules in [&as_rules, &alerts] {
         finish(
@@ -121,13 +131,27 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
         )
         .success();
     }
+    finish(Command::new("promtool").args(["test", "rules"]).arg(repository().join("tests/operator/alerts.yaml")), "")
+        .success();
     let (served, all) = (get(port, "/metrics"), dashboard + &alerts);
     let words =
         |text: &str| text.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from).collect::<Vec<_>>();
     let (known, named) = (words(&served), words(&all));
     let released = std::fs::read_to_string(repository().join("tests/surface/v1/metrics.txt")).unwrap();
     assert_eq!(released.lines().find(|line| !served.contains(line)), None, "a released metric is gone");
-    let unknown: Vec<_> = named.iter().filter(|word| word.starts_with("tenon_") && !known.contains(word)).collect();
+    // These have no series until there is a rollout, a policy, an end of a node, or AWS. Other tests look for them.
+    let elsewhere = [
+        "rollout_stopped",
+        "rollout_old_nodes",
+        "policy_call_seconds",
+        "policy_failures",
+        "nodes_terminated",
+        "aws_calls",
+        "cloud_notices",
+    ];
+    let is_known =
+        |word: &String| known.contains(word) || elsewhere.iter().any(|it| word.starts_with(&format!("tenon_{it}")));
+    let unknown: Vec<_> = named.iter().filter(|word| word.starts_with("tenon_") && !is_known(word)).collect();
     assert!(unknown.is_empty(), "{unknown:?}");
 }
 

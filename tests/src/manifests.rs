@@ -50,9 +50,10 @@ pub fn object(api_version: &str, kind: &str, name: &str, rest: &str) -> Manifest
     Manifest(json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name } })).with("", rest)
 }
 
-/// A pool of the class `default` with no requirements, which never disrupts a node that it still offers.
+/// A pool of the class `default` with no requirements, which never disrupts a node that it still offers. Its canary
+/// has no soak, so that a test need not wait for one.
 pub fn open_pool(name: &str) -> Manifest {
-    object("tenon.dev/v1", "NodePool", name, "spec: {disruption: {consolidateAfter: Never}}")
+    object("tenon.dev/v1", "NodePool", name, "spec: {disruption: {consolidateAfter: Never, canary: {soak: 0s}}}")
         .spec("{nodeClassRef: {group: tenon.dev, kind: EC2NodeClass, name: default}, expireAfter: Never}")
 }
 

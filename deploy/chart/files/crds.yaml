@@ -28,6 +28,9 @@ spec:
     - jsonPath: .status.rollout.held
       name: Held
       type: integer
+    - jsonPath: .status.rollout.phase
+      name: Rollout
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -91,6 +94,33 @@ spec:
                     maxItems: 50
                     nullable: true
                     type: array
+                  canary:
+                    description: How a new image or template proves itself before it replaces the pool's nodes.
+                    nullable: true
+                    properties:
+                      after:
+                        description: The name of a NodePool whose rollout must finish before this one's begins.
+                        nullable: true
+                        type: string
+                      nodes:
+                        description: >-
+                          How many nodes get it first. The default is 1. With 0, a rollout never stops by
+                          itself.
+                        format: int64
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                      readyTimeout:
+                        description: How long a new node, or a pod on one, may fail to be Ready. The default is 10m.
+                        nullable: true
+                        pattern: ^(([0-9]+(s|m|h))+|Never)$
+                        type: string
+                      soak:
+                        description: How long they and their pods must stay healthy. The default is 10m.
+                        nullable: true
+                        pattern: ^(([0-9]+(s|m|h))+|Never)$
+                        type: string
+                    type: object
                   consolidateAfter:
                     description: >-
                       How long a node must be quiet before it is consolidated. The default is 0s;
@@ -483,12 +513,21 @@ spec:
                     format: int64
                     minimum: 0.0
                     type: integer
+                  phase:
+                    description: "While a new image or template is rolled out: Waiting, Canary, Soaking, Rolling, Paused or Stopped."
+                    nullable: true
+                    type: string
                   remaining:
                     default: 0
                     description: The nodes that are still to be replaced.
                     format: int64
                     minimum: 0.0
                     type: integer
+                  soakUntil:
+                    description: When the canary will have proved itself.
+                    format: date-time
+                    nullable: true
+                    type: string
                   staged:
                     default: 0
                     description: The ones that are closed, and wait for their remaining pods' windows.
@@ -564,6 +603,11 @@ spec:
                       type: string
                     id:
                       nullable: true
+                      type: string
+                    minAge:
+                      description: An image is taken only once it is this old, such as 168h.
+                      nullable: true
+                      pattern: ^(([0-9]+(s|m|h))+|Never)$
                       type: string
                     name:
                       nullable: true
@@ -1200,6 +1244,11 @@ spec:
                       type: string
                     id:
                       nullable: true
+                      type: string
+                    minAge:
+                      description: An image is taken only once it is this old, such as 168h.
+                      nullable: true
+                      pattern: ^(([0-9]+(s|m|h))+|Never)$
                       type: string
                     name:
                       nullable: true

@@ -63,8 +63,9 @@ metadata: {name: tenon, namespace: {{ .Release.Namespace | quote }}}
 rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [create, patch, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
-  {{- if or .Values.webhook.fargate .Values.webhook.instances }}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [tenon-rollouts], verbs: [get, patch]}
+  {{- if or .Values.webhook.fargate .Values.webhook.instances }}
   - {apiGroups: [""], resources: [secrets], resourceNames: [tenon-webhook], verbs: [get, list, watch]}
   {{- end }}
 ---

@@ -5,6 +5,9 @@ use std::fmt;
 use aws_sdk_ec2::config::http::HttpResponse;
 use aws_sdk_ec2::error::{ProvideErrorMetadata, SdkError};
 
+/// Parts of the services' codes for too many calls.
+const THROTTLED: [&str; 3] = ["Throttl", "RequestLimit", "TooManyRequests"];
+
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
     /// As IAM names it. Empty when no call failed.
@@ -62,11 +65,14 @@ pub(crate) trait Called<T> {
 
 impl<T, E: ProvideErrorMetadata + std::error::Error + 'static> Called<T> for Result<T, SdkError<E, HttpResponse>> {
     fn called(self, action: &'static str) -> Result<T, Fault> {
+        let is_throttled =
+            |error: &SdkError<E, _>| THROTTLED.iter().any(|it| error.code().unwrap_or_default().contains(it));
+        let failure = self.as_ref().err().map(|error| if is_throttled(error) { "Throttled" } else { "Failed" });
+        tenon_cloud::count_call(action, failure.unwrap_or("Done"));
         self.map_err(|error| {
             let code = error.code().unwrap_or_default().to_owned();
             let is_refusal = error.raw_response().is_some_and(|reply| reply.status().is_client_error());
-            let is_passing =
-                ["Throttl", "RequestLimit", "TooManyRequests", "Expired"].iter().any(|it| code.contains(it));
+            let is_passing = is_throttled(&error) || code.contains("Expired");
             let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
             let chain = || causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
             let message = error.message().map_or_else(chain, String::from);

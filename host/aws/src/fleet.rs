@@ -33,7 +33,7 @@ const FORBIDDEN_FOR: SignedDuration = SignedDuration::from_hours(1);
 const MOST_TEMPLATES: usize = 50;
 
 fn refused(avoided: UnavailableOffering, why: String) -> Launched {
-    Launched { instances: Vec::new(), unavailable: vec![avoided], why }
+    Launched { instances: Vec::new(), unavailable: vec![avoided], why, is_rejected: false }
 }
 
 fn subnets_in<'a>(class: &'a Resolved, request: &LaunchRequest) -> impl Iterator<Item = &'a str> {
@@ -69,7 +69,7 @@ impl Aws {
         }
         let order = match (&attempt.order, self.classes.with(&request.class, |state| state.resolved.clone())) {
             (Some(order), _) => order.clone(),
-            (None, Some(class)) => match self.order(class, claim) {
+            (None, Some(class)) => match self.revision_for(request, class).and_then(|class| self.order(class, claim)) {
                 Ok(order) => attempt.order.insert(Arc::new(order)).clone(),
                 Err(refusal) => return Ok(Launched { instances: earlier, ..refusal }),
             },
@@ -101,7 +101,7 @@ impl Aws {
                 attempt.is_in_doubt = true;
                 let why = "An earlier call for this launch started too few instances.".into();
                 let is_settled = attempt.active_at.elapsed() > self.options.settle_time;
-                if is_settled { Ok(Launched { instances: earlier, unavailable: Vec::new(), why }) } else { Err(fault) }
+                if is_settled { Ok(Launched { instances: earlier, why, ..Launched::default() }) } else { Err(fault) }
             }
             known if fault.may_pass && matches!(known, None | Some(Reaction::Repeat)) => {
                 (attempt.is_in_doubt, attempt.active_at) = (true, Instant::now());
@@ -115,6 +115,12 @@ impl Aws {
                 Ok(Launched { instances: earlier, ..self.weigh(&order, request, &errors) })
             }
         }
+    }
+
+    fn revision_for(&self, request: &LaunchRequest, present: Arc<Resolved>) -> Result<Arc<Resolved>, Launched> {
+        let Some(last_good) = &request.last_good else { return Ok(present) };
+        let unreadable = || self.refuse_class(request, "The class's last good revision cannot be read.".into());
+        self.earlier_revision(&last_good.source, &present).ok_or_else(unreadable)
     }
 
     pub(crate) fn order(&self, class: Arc<Resolved>, claim: &NodeClaim) -> Result<Order, Launched> {
@@ -239,11 +245,20 @@ impl Aws {
         if !why.is_empty() {
             tracing::info!(token = request.token.as_str(), why, "EC2 refused some of a launch's choices");
         }
-        Launched { instances: Vec::new(), unavailable, why: why.trim().into() }
+        let is_image_gone = |(_, fault): &(Text, Fault)| fault.code.starts_with("InvalidAMIID.");
+        Launched {
+            instances: Vec::new(),
+            unavailable,
+            why: why.trim().into(),
+            is_rejected: errors.iter().any(is_image_gone),
+        }
     }
 
     fn refuse_class(&self, request: &LaunchRequest, why: String) -> Launched {
-        self.classes.refuse(&request.class, why.clone());
-        refused(UnavailableOffering::of_class(PAUSE), why)
+        // What an earlier revision cannot do says nothing of the present one.
+        if request.last_good.is_none() {
+            self.classes.refuse(&request.class, why.clone());
+        }
+        Launched { is_rejected: true, ..refused(UnavailableOffering::of_class(PAUSE), why) }
     }
 }

@@ -10,11 +10,13 @@ mod migrate;
 mod output;
 mod plan;
 mod policy;
+mod rollout;
 mod run;
 mod sandbox;
 mod savings;
 mod simulate;
 mod smoke_test;
+mod status;
 mod uninstall;
 mod waiting;
 
@@ -40,6 +42,13 @@ enum Command {
     Simulate(simulate::Args),
     /// Show what Tenon would save on a cluster that does not run it. It only reads
     Savings(savings::Args),
+    /// Show what is wrong now, which pods wait, which nodes are changing, and what it all costs
+    Status(status::StatusArgs),
+    /// Open the same as a live page in the browser
+    Ui(status::UiArgs),
+    /// Follow, forecast, pause and retry the rollouts of new images and templates
+    #[command(subcommand)]
+    Rollout(rollout::Command),
     /// Say why a pod is pending or where it goes, or what keeps a node
     Explain(explain::Args),
     /// Print the cluster's state without its secrets, for `tenon plan -f`
@@ -77,6 +86,9 @@ fn main() -> ExitCode {
         Command::Plan(args) => plan::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Savings(args) => savings::run(&args),
+        Command::Status(args) => status::status(&args),
+        Command::Ui(args) => status::ui(&args),
+        Command::Rollout(command) => rollout::run(command),
         Command::Explain(args) => explain::run(&args),
         Command::Snapshot { namespace } => plan::take_snapshot(namespace).and_then(|text| output::print(&text)),
         Command::Run(args) => run::run(*args),

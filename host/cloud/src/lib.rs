@@ -1,5 +1,7 @@
 //! What the operator needs of a cloud: a `Launcher` starts and ends instances, and a `Cloud` does all the rest.
 
+mod calls;
+
 use std::collections::BTreeSet;
 use std::future::Future;
 use std::sync::Arc;
@@ -9,6 +11,8 @@ use serde_json::Value;
 use tenon_crd::{EC2NodeClassSpec, FargateNodeClassSpec, NodeClassStatus, Object, OutpostNodeClassSpec, Reader};
 use tenon_k8s::{FieldError, typed};
 use tenon_model::{Catalog, ClassRef, Impairment, LaunchToken, Launched, LauncherKind, NodeClaim, ProviderId, Text};
+
+pub use self::calls::{CallCounts, count_call, take_call_counts};
 
 pub trait Launcher: Send + Sync + 'static {
     /// Starts the instances of the claim's token, or returns those that the token already started.

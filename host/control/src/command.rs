@@ -59,6 +59,7 @@ pub enum Command {
     },
     SaveEvictions(EvictionLog),
     SaveHistory(PoolHistories),
+    SaveRollouts(tenon_model::Rollouts),
     SaveRoutes(Vec<Route>),
     SaveOnDemandCounts(OnDemandCounts),
     PoolStatus(NodePoolName, PoolReport),
@@ -92,6 +93,26 @@ pub struct PoolReport {
     pub problem: Option<Problem>,
     /// Set while the nodes of its class do not start.
     pub failed_starts: Option<String>,
+    /// Set while a new image or template is rolled out.
+    pub rollout: Option<Box<RolloutReport>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RolloutReport {
+    pub phase: tenon_model::RolloutPhase,
+    pub is_paused: bool,
+    /// In sentences, with what to do if anything.
+    pub message: String,
+    pub soak_until: Option<Timestamp>,
+    pub old_nodes: u32,
+    pub new_nodes: u32,
+}
+
+impl RolloutReport {
+    /// As a pool's status has it.
+    pub fn phase_name(&self) -> String {
+        if self.is_paused { "Paused".into() } else { self.phase.to_string() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -147,6 +168,7 @@ pub enum Key {
     MarkPod(PodId),
     SaveEvictions,
     SaveHistory,
+    SaveRollouts,
     SaveRoutes,
     SaveOnDemandCounts,
     PoolStatus(NodePoolName),
@@ -175,6 +197,7 @@ impl Command {
             Self::MarkPod { pod, .. } => Key::MarkPod(pod.clone()),
             Self::SaveEvictions(_) => Key::SaveEvictions,
             Self::SaveHistory(_) => Key::SaveHistory,
+            Self::SaveRollouts(_) => Key::SaveRollouts,
             Self::SaveRoutes(_) => Key::SaveRoutes,
             Self::SaveOnDemandCounts(_) => Key::SaveOnDemandCounts,
             Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
@@ -206,6 +229,7 @@ impl Key {
             Self::MarkPod(_) => "MarkPod",
             Self::SaveEvictions => "SaveEvictions",
             Self::SaveHistory => "SaveHistory",
+            Self::SaveRollouts => "SaveRollouts",
             Self::SaveRoutes => "SaveRoutes",
             Self::SaveOnDemandCounts => "SaveOnDemandCounts",
             Self::PoolStatus(_) => "PoolStatus",
@@ -230,7 +254,11 @@ impl Key {
             Self::Nominate(pod) | Self::Evict(pod) | Self::DeletePod(pod) | Self::EditPod(pod) | Self::MarkPod(pod) => {
                 pod.as_str()
             }
-            Self::SaveEvictions | Self::SaveHistory | Self::SaveRoutes | Self::SaveOnDemandCounts => "",
+            Self::SaveEvictions
+            | Self::SaveHistory
+            | Self::SaveRollouts
+            | Self::SaveRoutes
+            | Self::SaveOnDemandCounts => "",
             Self::PoolStatus(pool) => pool.as_str(),
             Self::DeadlineStatus(name) | Self::CommitmentStatus(name) => name,
         }
@@ -253,6 +281,7 @@ pub enum Subject {
     DaemonSet(Text),
     Node(NodeName),
     NodeClaim(NodeClaimName),
+    NodePool(NodePoolName),
     /// As [`PolicyId`](tenon_model::PolicyId) prints it.
     Policy(Text),
 }

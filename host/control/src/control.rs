@@ -18,6 +18,7 @@ use crate::marks::{Grounds, Marks};
 use crate::nodeclaim::NodeClaims;
 use crate::options::Options;
 use crate::report::Reports;
+use crate::rollout::Rollouts;
 use crate::state::State;
 use crate::steering::{Nominations, Steering};
 
@@ -27,6 +28,7 @@ pub struct Control {
     pub(crate) claims: NodeClaims,
     pub(crate) steering: Steering,
     pub(crate) disruptions: Disruptions,
+    pub(crate) rollouts: Rollouts,
     pub(crate) marks: Marks,
     archive: Archive,
     pub(crate) routes: Routes,
@@ -42,6 +44,7 @@ pub struct Step {
     pub events: Vec<Event>,
     pub decision: Option<Arc<Decision>>,
     pub nominations: Nominations,
+    pub milestones: Vec<crate::Milestone>,
     /// When to step again if nothing happens.
     pub wake_at: Timestamp,
 }
@@ -62,10 +65,11 @@ impl Control {
         }
         Self {
             state: State::new(catalog, options),
-            effects: Effects::new(seed),
+            effects: Effects::new(seed, options.keeps_accounts),
             claims: NodeClaims::new(),
             steering: Steering::default(),
             disruptions,
+            rollouts: Rollouts::default(),
             marks: Marks::new(),
             archive: Archive::new(pools),
             routes: Routes::default(),
@@ -73,6 +77,13 @@ impl Control {
             reports: Reports::default(),
             offering_cache: OfferingCache::default(),
         }
+    }
+
+    /// With what [`Command::SaveRollouts`] last stored.
+    #[must_use]
+    pub fn with_rollouts(mut self, rollouts: tenon_model::Rollouts) -> Self {
+        self.rollouts.restore(rollouts);
+        self
     }
 
     /// Call it only once every existing object has been observed.
@@ -105,11 +116,13 @@ impl Control {
             events: std::mem::take(&mut self.effects.outbox.events),
             decision,
             nominations: self.steering.take_nominations(),
+            milestones: self.effects.milestones.take(),
             wake_at: looks.into_iter().fold(self.effects.timetable.next(), Timestamp::min),
         }
     }
 
     fn store_history(&mut self, decided: Option<Scope>, now: Timestamp) {
+        self.rollouts.take_news().into_iter().for_each(|it| self.reports.want(Command::SaveRollouts(it)));
         let pools = self.disruptions.pools();
         if decided == Some(Scope::Review) {
             self.archive.note_review(pools);

@@ -49,6 +49,7 @@ impl Control {
         Decision {
             unavailable,
             failed_starts,
+            rollouts: self.rollouts.reports(),
             plan,
             at: now,
             scope,
@@ -69,6 +70,7 @@ impl Control {
         self.disruptions.note_interruptions(std::mem::take(&mut self.claims.reclaimed));
         self.claims.call_last_for_maintenance(&mut self.effects, now);
         self.claims.follow_reservations(&self.state, &mut self.effects, now);
+        self.rollouts.follow(&self.state, &mut self.claims, &mut self.effects, now);
         self.steering.refusals.notice(&self.state.cluster, &mut self.effects, now);
         let (disruptions, mut cx) = self.disrupting(policies, now);
         disruptions.call_off_torn_moves(&mut cx);
@@ -99,6 +101,7 @@ impl Control {
             .unroutable(&unroutable)
             .build();
         input.leaving = plan_input::leaving_pods(&self.claims, &self.disruptions, &state.cluster);
+        input.rollout_gates = self.rollouts.gates();
         input.circumstances.extend(refusals.circumstances());
         let of_displaced = plan_input::circumstances(&displaced, &self.claims, &self.disruptions, state);
         input.circumstances.extend(of_displaced);
@@ -137,7 +140,13 @@ impl Control {
             .chain(moves.iter().flat_map(|it| &it.replacements))
             .partition(|launch| launch.launcher == LauncherKind::Fargate);
 
-        for (launch, claim) in self.claims.add_launches(&launches, &self.state, &mut self.effects, now) {
+        for (launch, claim) in
+            self.claims.add_launches(&launches, self.rollouts.fallbacks(), &self.state, &mut self.effects, now)
+        {
+            let replaced = moves.iter().find(|it| it.replacements.iter().any(|it| it.name == launch.name));
+            self.effects
+                .milestones
+                .note_launch(&self.claims[&claim].claim, replaced.map_or("Provisioned", |it| it.reason.as_str()));
             assignments.add_launch(launch, claim);
         }
         for disruption in moves {
@@ -218,7 +227,7 @@ impl Control {
             effects.outbox.forget_old(now);
         }
         reports.note_floors(plan);
-        reports.note_pools(plan, nodes, node_claims, claims, &self.karpenter, state);
+        reports.note_pools(plan, (nodes, node_claims), claims, self.rollouts.reports(), &self.karpenter, state);
     }
 
     fn schedule_next(&mut self, Planned { plan, deferred, unavailable, .. }: &Planned, scope: Scope, now: Timestamp) {

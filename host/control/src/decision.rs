@@ -22,6 +22,8 @@ pub struct Decision {
     pub unavailable: tenon_model::UnavailableOfferings,
     /// Each class, with how many of its starts in a row have failed.
     pub failed_starts: Vec<(tenon_model::ClassRef, u32)>,
+    /// Those that are under way.
+    pub rollouts: std::collections::BTreeMap<tenon_model::NodePoolName, crate::RolloutReport>,
     pub skipped: Vec<Skipped>,
     /// Only a review has them, and only if the options ask for them.
     pub accounts: Option<Accounts>,

@@ -1,9 +1,10 @@
-//! A copy of the cluster with only one namespace's pods, for work that must not hold up the controller.
+//! A copy of the cluster with some of its pods, for work that must not hold up the controller.
 
 use std::sync::Arc;
 
 use tenon_model::{
-    Catalog, ClusterResources, History, Node, NodeClaim, PlanInput, Pod, PolicySpec, UnavailableOfferings,
+    Catalog, ClusterResources, History, Node, NodeClaim, NodeName, PlanInput, Pod, PodRecord, PolicySpec,
+    UnavailableOfferings,
 };
 
 use crate::control::Control;
@@ -43,6 +44,30 @@ impl Control {
             nodes: state.cluster.nodes.values().cloned().collect(),
             unavailable: state.offerings.unavailable.clone(),
             history: History { recent_evictions: evictions.cloned().collect(), ..History::default() },
+        }
+    }
+
+    /// The cluster as if the pools had no nodes, and the pods on those waited for new ones.
+    pub fn without_its_fleet(&self) -> Excerpt {
+        let (state, cluster) = (&self.state, &self.state.cluster);
+        let is_own = |node: &NodeName| self.claims.of_node(node, cluster).is_some();
+        let lifted = |it: &Arc<PodRecord>| match &it.pod.node {
+            Some(node) if is_own(node) => {
+                (!it.pod.shape.is_node_owned() && !it.pod.terminating).then(|| Pod { node: None, ..it.pod.clone() })
+            }
+            Some(_) => Some(it.pod.clone()),
+            None => cluster.is_provisionable(it).then(|| it.pod.clone()),
+        };
+        let mut pods: Vec<Pod> = cluster.pods.values().filter_map(lifted).collect();
+        pods.sort_by(|a, b| (&a.node, &a.id).cmp(&(&b.node, &b.id)));
+        Excerpt {
+            pods,
+            node_claims: Vec::new(),
+            resources: state.resources.clone(),
+            catalog: state.offerings.catalog().clone(),
+            nodes: cluster.nodes.values().filter(|it| !is_own(&it.name)).cloned().collect(),
+            unavailable: UnavailableOfferings::NONE,
+            history: History::default(),
         }
     }
 

@@ -10,7 +10,7 @@
 //! 1. `nodeclaim`: a claim's life, from its launch to its termination. Nothing else changes a claim.
 //! 2. `steering`: gets pods onto the nodes that were planned for them.
 //! 3. `disruption`: moves, and the drain of each node.
-//! 4. `fargate`, `karpenter`, `marks`, `archive` and `report`.
+//! 4. `rollout`, `fargate`, `karpenter`, `marks`, `archive`, `report` and `overview`.
 
 mod archive;
 mod command;
@@ -25,23 +25,29 @@ mod fargate;
 mod flood;
 mod karpenter;
 mod marks;
+mod milestones;
 mod nodeclaim;
 mod observe;
 mod options;
+mod overview;
 mod plan_input;
 mod reconcile;
 mod report;
+mod rollout;
 mod state;
 mod steering;
 
 pub use tenon_planner::Accounts;
 
 pub use crate::command::{
-    Command, CommitmentReport, DeadlineReport, Entry, Event, Key, NodeEdit, Outcome, PoolReport, Problem, Subject,
+    Command, CommitmentReport, DeadlineReport, Entry, Event, Key, NodeEdit, Outcome, PoolReport, Problem,
+    RolloutReport, Subject,
 };
 pub use crate::control::{Control, Step};
 pub use crate::decision::{Decision, Skipped};
 pub use crate::effects::Scope;
 pub use crate::excerpt::Excerpt;
+pub use crate::milestones::Milestone;
 pub use crate::options::Options;
+pub use crate::overview::{EventRow, IdealCost, NodeRow, NodeState, Overview, Trouble};
 pub use crate::steering::Nominations;

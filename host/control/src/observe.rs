@@ -79,6 +79,7 @@ impl Control {
         let old = self.state.cluster.put_pod(id, pod);
         let cluster = &self.state.cluster;
         let (old, new) = (old.as_deref(), cluster.pods.get(id).map(Arc::as_ref));
+        self.effects.milestones.note_pod(old, new, now);
         let need = |it: Option<&PodRecord>| {
             it.filter(|it| cluster.is_provisionable(it)).map(|it| (it.uid.clone(), it.pod.shape.clone()))
         };
@@ -243,7 +244,11 @@ impl Control {
             (Command::SaveStatus { claim, .. } | Command::DeleteNodeClaim(claim), Outcome::Gone) => {
                 claims.note_gone(&claim, effects, now)
             }
-            (Command::Launch(claim), Outcome::Launched(Launched { instances, unavailable, why })) => {
+            (Command::Launch(claim), Outcome::Launched(Launched { instances, mut unavailable, why, is_rejected })) => {
+                if is_rejected && claim.request.last_good.is_some() {
+                    self.rollouts.forget_last_good(&claim.pool);
+                    unavailable.clear();
+                }
                 for offering in unavailable {
                     self.state.offerings.unavailable.add(&claim.request.class, offering, now);
                 }

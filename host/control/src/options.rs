@@ -7,7 +7,7 @@ pub struct Options {
     pub planning: tenon_planner::Options,
     /// Whether pending pods are pointed at their planned nodes.
     pub nominates: bool,
-    /// Whether a review also works out what pools and teams cost.
+    /// Whether a review also works out what pools and teams cost, and a step lists its milestones.
     pub keeps_accounts: bool,
     /// Whether a class launches only once its status says what the cloud has for it.
     pub awaits_resolution: bool,

@@ -42,6 +42,7 @@ fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context
         Phase::Registering | Phase::Initializing => {
             let is_queued = cx.steering.reservations.on(name).is_queued;
             if cx.claims.start_node(name, is_queued, state, cx.effects, now) {
+                cx.effects.milestones.note_initialized(&cx.claims[name].claim);
                 cx.steering.reservations.note_initialized(&cx.claims[name], cluster, cx.effects, now);
             }
         }

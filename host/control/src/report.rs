@@ -8,7 +8,9 @@ use tenon_model::{
     Pool, Reason, Stage, Text, is_headroom,
 };
 
-use crate::command::{Command, CommitmentReport, DeadlineReport, Event, Key, PoolReport, Problem, Subject};
+use crate::command::{
+    Command, CommitmentReport, DeadlineReport, Event, Key, PoolReport, Problem, RolloutReport, Subject,
+};
 use crate::effects::Effects;
 use crate::karpenter::{Karpenter, uncounted_nodes};
 use crate::nodeclaim::NodeClaims;
@@ -42,6 +44,14 @@ impl Reports {
     /// Its object was deleted, and may come back without a status.
     pub fn forget(&mut self, key: &Key) {
         self.stored.remove(key);
+    }
+
+    /// As the last decision found them.
+    pub fn pools(&self) -> impl Iterator<Item = (&NodePoolName, &PoolReport)> {
+        self.stored.values().chain(self.unstored.values()).filter_map(|command| match command {
+            Command::PoolStatus(pool, report) => Some((pool, report)),
+            _ => None,
+        })
     }
 
     pub fn are_pending(&self) -> bool {
@@ -105,9 +115,9 @@ impl Reports {
     pub fn note_pools(
         &mut self,
         plan: &Plan,
-        nodes: &[Node],
-        node_claims: &BTreeMap<NodeName, NodeClaimName>,
+        (nodes, node_claims): (&[Node], &BTreeMap<NodeName, NodeClaimName>),
         claims: &NodeClaims,
+        rollouts: BTreeMap<NodePoolName, RolloutReport>,
         karpenter: &Karpenter,
         state: &State,
     ) {
@@ -143,6 +153,12 @@ impl Reports {
         }
         for pool in state.resources.pools.values() {
             reports.entry(pool.name.clone()).or_default().remaining += uncounted_nodes(pool, claims, &state.cluster);
+        }
+        for (pool, rollout) in rollouts {
+            let report = reports.entry(pool).or_default();
+            // While a rollout stands still, its old nodes do not count as drifted.
+            report.remaining = report.remaining.max(rollout.old_nodes);
+            report.rollout = Some(Box::new(rollout));
         }
         for (pool, message) in state.resources.unreadable_pools.clone() {
             reports.entry(pool).or_default().problem = Some(Problem { reason: "Unreadable", message });

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tenon_k8s::{Dollars, Duration, FieldError, Percent, Portion};
-use tenon_model::{Budget, Consolidation, DisruptionRules, Reason, Recurrence};
+use tenon_model::{Budget, CanaryRules, Consolidation, DisruptionRules, Reason, Recurrence};
 
 use crate::NodeTemplateSpec;
 
@@ -46,6 +46,43 @@ pub struct DisruptionSpec {
     /// its share of a limit would make room for that. Its pods are then down until the replacement is up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub drain_when_full: bool,
+    /// How a new image or template proves itself before it replaces the pool's nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canary: Option<CanarySpec>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct CanarySpec {
+    /// How many nodes get it first. The default is 1. With 0, a rollout never stops by itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<u32>,
+    /// How long they and their pods must stay healthy. The default is 10m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub soak: Option<Duration>,
+    /// How long a new node, or a pod on one, may fail to be Ready. The default is 10m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ready_timeout: Option<Duration>,
+    /// The name of a NodePool whose rollout must finish before this one's begins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+}
+
+impl CanarySpec {
+    fn read(&self) -> Result<CanaryRules, FieldError> {
+        let defaults = CanaryRules::default();
+        let length = |field: &str, stated: &Option<Duration>, default| {
+            let fault =
+                || FieldError::new(format!("spec.disruption.canary.{field}"), "it must end; write one such as 10m");
+            stated.as_ref().map_or(Some(default), Duration::value).ok_or_else(fault)
+        };
+        Ok(CanaryRules {
+            nodes: self.nodes.unwrap_or(defaults.nodes),
+            soak: length("soak", &self.soak, defaults.soak)?,
+            ready_timeout: length("readyTimeout", &self.ready_timeout, defaults.ready_timeout)?,
+            after: self.after.as_deref().map(Into::into),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
@@ -106,6 +143,7 @@ impl DisruptionSpec {
             interruption_cost: self.interruption_cost.as_ref().map_or(eviction_cost, Dollars::value),
             steering: self.steering.unwrap_or(defaults.steering),
             drains_first: self.drain_when_full,
+            canary: self.canary.clone().unwrap_or_default().read()?,
         })
     }
 }

@@ -23,6 +23,7 @@ mod overlay;
 mod policy;
 mod pool;
 mod query;
+mod rollouts;
 mod scrub;
 mod stamp;
 mod template;
@@ -58,6 +59,7 @@ pub use self::policy::{
     TeamPolicySpec,
 };
 pub use self::pool::{HandoverSpec, NodePool, NodePoolSpec, NodePoolStatus, RolloutStatus};
+pub use self::rollouts::{read_rollouts, write_rollouts};
 pub use self::scrub::scrub;
 pub use self::stamp::StampStatus;
 pub use self::template::{NodeClassKind, NodeClassRef, NodeMetadata, NodeTemplate, NodeTemplateSpec};

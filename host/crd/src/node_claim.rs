@@ -259,6 +259,7 @@ impl NodeClaimSpec {
                 taints: self.taints.iter().map(Taint::from).collect(),
                 capacity: resources(&self.capacity),
                 allocatable: resources(&self.allocatable),
+                last_good: None,
                 price_per_hour: self.price_per_hour,
             },
             reservations: self.seats.iter().filter_map(read_reservation).collect(),

@@ -10,10 +10,12 @@ use tenon_k8s::{
     RuntimeClass, StringMap, VolumeManifest, Workload, WorkloadManifest, is_replicated, typed,
 };
 use tenon_model::{
-    Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Shape, Text, VolumeAttachment, did_you_mean,
+    Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Pool, Shape, Text, VolumeAttachment,
+    did_you_mean, keys,
 };
 
 use crate::common::GROUP;
+use crate::rollouts::class_source;
 use crate::stamp::class_digest;
 use crate::{
     DisruptionPauseSpec, EC2NodeClassSpec, FargateNodeClassSpec, HeadroomSpec, NodeClaimSpec, NodeClaimStatus,
@@ -240,7 +242,7 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
         ));
     }
     let class = |launcher, metadata: &Meta, class: NodeClass| {
-        let mut class = NodeClass { digest: class_digest(&value["spec"]), ..class };
+        let mut class = NodeClass { digest: class_digest(&value["spec"]), source: class_source(value), ..class };
         // Karpenter's status has other fields.
         if let Some(status) = NodeClassStatus::deserialize(&value["status"]).ok().filter(|_| group == GROUP) {
             status.complete(&mut class, metadata.generation);
@@ -250,7 +252,13 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
     Ok(Some(match kind {
         "NodePool" => {
             let Custom::<NodePoolSpec> { metadata, spec, .. } = typed(value)?;
-            Object::Plain(Change::Pool(metadata.name.as_str().into(), Some(spec.read(&metadata.name)?)))
+            let annotation = |key| value["metadata"]["annotations"][key].as_str().unwrap_or_default();
+            let pool = Pool {
+                is_rollout_paused: annotation(keys::ROLLOUT_PAUSED) == "true",
+                rollout_attempt: annotation(keys::ROLLOUT_RETRY).into(),
+                ..spec.read(&metadata.name)?
+            };
+            Object::Plain(Change::Pool(metadata.name.as_str().into(), Some(pool)))
         }
         "EC2NodeClass" => typed(value)
             .and_then(|it: Custom<EC2NodeClassSpec>| Ok(class(LauncherKind::Ec2, &it.metadata, it.spec.read()?)))?,

@@ -26,6 +26,7 @@ use crate::{DisruptionSpec, PoolHeadroom};
 #[kube(printcolumn(name = "Nodes", type_ = "integer", json_path = ".status.nodes"))]
 #[kube(printcolumn(name = "Outdated", type_ = "integer", json_path = ".status.rollout.remaining"))]
 #[kube(printcolumn(name = "Held", type_ = "integer", json_path = ".status.rollout.held"))]
+#[kube(printcolumn(name = "Rollout", type_ = "string", json_path = ".status.rollout.phase"))]
 #[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -73,8 +74,14 @@ pub struct NodePoolStatus {
 
 /// The progress of replacing the pool's drifted and expired nodes.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct RolloutStatus {
+    /// While a new image or template is rolled out: Waiting, Canary, Soaking, Rolling, Paused or Stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
+    /// When the canary will have proved itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub soak_until: Option<crate::Moment>,
     /// The nodes that are still to be replaced.
     pub remaining: u32,
     /// Of those, the ones whose pods are being moved.
@@ -93,6 +100,9 @@ impl NodePoolSpec {
         }
         if self.replicas.is_some() && self.limits.keys().any(|resource| resource != keys::NODES) {
             return Err(FieldError::new("spec.limits", "a pool with replicas may limit only nodes; remove the others"));
+        }
+        if self.disruption.canary.as_ref().is_some_and(|it| it.after.as_deref() == Some(name)) {
+            return Err(FieldError::new("spec.disruption.canary.after", "a pool cannot follow itself; name another"));
         }
         if self.weight.is_some_and(|weight| weight > 100) {
             return Err(FieldError::new("spec.weight", "it is too large; write 1 to 100"));
@@ -141,6 +151,7 @@ impl NodePoolSpec {
             predecessor: self.handover.as_ref().map(|it| it.from.as_str().into()),
             fields: self.template.fields(),
             digest: self.template.digest(),
+            ..Pool::default()
         })
     }
 }

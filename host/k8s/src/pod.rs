@@ -160,6 +160,7 @@ struct ContainerStatus {
     name: String,
     resources: Option<Requirements>,
     allocated_resources: ResourceList,
+    restart_count: u32,
 }
 
 /// A pod whose requests still depend on the cluster's admission defaults.
@@ -185,6 +186,8 @@ pub struct PodState {
     pub grace_seconds: i64,
     pub deleted_at: Option<Timestamp>,
     pub mark: Mark,
+    pub restarts: u32,
+    pub created_at: Option<Timestamp>,
 }
 
 impl PodState {
@@ -217,6 +220,8 @@ impl PodState {
             grace_period: SignedDuration::from_secs(self.grace_seconds),
             deleted_at: self.deleted_at,
             mark: self.mark,
+            restarts: self.restarts,
+            created_at: self.created_at,
         }
     }
 }
@@ -256,6 +261,8 @@ impl PodManifest {
         }
         let refusal = condition("PodScheduled").filter(|condition| condition.reason == "Unschedulable");
         let state = PodState {
+            created_at: metadata.creation_timestamp,
+            restarts: statuses.values().map(|status| status.restart_count).max().unwrap_or(0),
             started_at: status.start_time.or(metadata.creation_timestamp.filter(|_| node.is_some())),
             ready: condition("Ready")
                 .map_or(node.is_some() && status.phase != "Pending", |condition| condition.status == "True"),

@@ -54,6 +54,8 @@ pub enum Blocker {
         namespace: Text,
         owner: Text,
     },
+    /// A pool's rollout waits for its canary, or stands still. The text says which.
+    Canary(Text),
     /// The node has not been surplus for long, and may yet empty or fill by itself.
     Wait,
     /// Any of these, read back from a plan's JSON.
@@ -77,7 +79,14 @@ pub enum BlockerKind {
 impl Blocker {
     /// Whether it means that no node is to be touched, not even closed to new pods.
     pub fn stops_all_disruption(&self) -> bool {
-        matches!(self, Self::Pause(_) | Self::OutpostUnreachable(_) | Self::ZonalShift(_) | Self::RepairLimit { .. })
+        matches!(
+            self,
+            Self::Pause(_)
+                | Self::Canary(_)
+                | Self::OutpostUnreachable(_)
+                | Self::ZonalShift(_)
+                | Self::RepairLimit { .. }
+        )
     }
 
     /// Whether Tenon waits of its own accord, so that the pod's team could do nothing about it.
@@ -100,6 +109,7 @@ impl Blocker {
             | Self::OutpostUnreachable(_)
             | Self::ZonalShift(_)
             | Self::Rollout { .. }
+            | Self::Canary(_)
             | Self::Wait
             | Self::Told(_) => BlockerKind::Final,
         }
@@ -141,7 +151,7 @@ impl fmt::Display for Blocker {
             Self::ZonalShift(zone) => write!(f, "the zonal shift away from {zone}"),
             Self::Rollout { namespace, owner } => write!(f, "the rollout of {owner} in {namespace}"),
             Self::Wait => write!(f, "the wait for it to empty or fill with no eviction"),
-            Self::Told(text) => f.write_str(text),
+            Self::Canary(text) | Self::Told(text) => f.write_str(text),
         }
     }
 }

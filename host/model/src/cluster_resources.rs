@@ -163,8 +163,13 @@ impl ClusterResources {
         Some(crate::Stamp { pool: pool.fields.clone(), class: self.classes.get(&pool.class)?.fields.clone() })
     }
 
-    /// Covers the pool's template and its class. It is never 0, which stands for a node of Karpenter's.
+    /// Covers the pool's template and its class.
     pub fn template_digest(&self, pool: &Pool) -> Option<u64> {
-        Some((pool.digest ^ self.classes.get(&pool.class)?.digest.rotate_left(1)).max(1))
+        Some(combined_digest(pool.digest, self.classes.get(&pool.class)?))
     }
+}
+
+/// Of a pool's template and a class. It is never 0, which stands for a node of Karpenter's.
+pub fn combined_digest(pool_digest: u64, class: &NodeClass) -> u64 {
+    (pool_digest ^ class.digest.rotate_left(1)).max(1)
 }

@@ -27,6 +27,7 @@ pub struct DisruptionRules {
     pub steering: bool,
     /// Whether a node that must go may be drained first, when its replacement needs its slot.
     pub drains_first: bool,
+    pub canary: crate::CanaryRules,
 }
 
 impl Default for DisruptionRules {
@@ -44,6 +45,7 @@ impl Default for DisruptionRules {
             interruption_cost: 0.05,
             steering: true,
             drains_first: false,
+            canary: Default::default(),
         }
     }
 }

@@ -50,6 +50,8 @@ pub struct PlanInput<'a> {
     pub history: &'a History,
     /// What a node that is launched now would record as its template.
     pub templates: BTreeMap<NodePoolName, u64>,
+    /// For the pools whose rollouts are not free to roll. Only a running controller has any.
+    pub rollout_gates: BTreeMap<NodePoolName, crate::RolloutGate>,
     /// The workloads whose routes to Fargate have failed. `None` in a what-if, which routes nothing.
     pub unroutable: Option<&'a BTreeSet<WorkloadRevision>>,
 }
@@ -215,6 +217,7 @@ impl<'a> PlanInputBuilder<'a> {
             commitments: &resources.commitments,
             history,
             templates: resources.pools.values().filter_map(template).collect(),
+            rollout_gates: BTreeMap::new(),
             unroutable,
         }
     }

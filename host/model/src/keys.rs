@@ -95,6 +95,9 @@ pub const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
 pub const DELETION_COST_WRITTEN: &str = "tenon.dev/pod-deletion-cost";
 /// With the value `"true"`, a Deployment's only pod is not evicted until its successor is ready.
 pub const SURGE: &str = "tenon.dev/surge";
+/// On a NodePool: `true` pauses its rollout, and a new value of the second tries a stopped one again.
+pub const ROLLOUT_PAUSED: &str = "tenon.dev/rollout-paused";
+pub const ROLLOUT_RETRY: &str = "tenon.dev/rollout-retry";
 /// With the value `"false"`, a pod is never routed to Fargate.
 pub const FARGATE: &str = "tenon.dev/fargate";
 /// On a pod that waits for its successor: its owner, and the `TEMPLATE_HASH` that it had.

@@ -15,6 +15,8 @@ pub struct Launched {
     pub unavailable: Vec<UnavailableOffering>,
     /// Why there are fewer instances than were asked for.
     pub why: String,
+    /// Whether the cloud will not launch the request's class, however often it is asked.
+    pub is_rejected: bool,
 }
 
 impl Launched {
@@ -23,6 +25,7 @@ impl Launched {
             instances: Vec::new(),
             unavailable: request.instance_types.iter().map(|name| UnavailableOffering::of(name, request)).collect(),
             why: format!("No capacity for {}.", request.instance_types.join(", ")),
+            is_rejected: false,
         }
     }
 }

@@ -38,6 +38,7 @@ mod recurrence;
 mod requirement;
 mod resolved_class;
 mod resources;
+mod rollout;
 mod route;
 mod side_costs;
 mod spelling;
@@ -53,7 +54,7 @@ pub use blocker::{Blocker, BlockerKind};
 pub use catalog::{
     Catalog, DEDICATED_PREMIUM, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of,
 };
-pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, put};
+pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, combined_digest, put};
 pub use commitment::{Commitment, CommitmentTerms, CommitmentUse, FARGATE_FAMILY};
 pub use digest::template_digest;
 pub use disruption::{
@@ -104,6 +105,7 @@ pub use resolved_class::{
     CapacityReservation, Hardware, Image, LaunchConfig, PlacementGroup, ReservationKind, ResolvedNodeClass,
 };
 pub use resources::{GIB, MIB, Resources, quantity_text};
+pub use rollout::{CanaryRules, PoolRollout, Revision, RolloutGate, RolloutPhase, RolloutProgress, Rollouts};
 pub use route::{Route, WorkloadRevision};
 pub use side_costs::{HOURS_PER_MONTH, SideCosts};
 pub use spelling::did_you_mean;

@@ -108,6 +108,8 @@ pub struct LaunchRequest {
     pub capacity: Resources,
     pub allocatable: Resources,
     pub price_per_hour: f64,
+    /// An earlier revision of the class, to launch in place of the present one. It is not stored.
+    pub last_good: Option<Arc<crate::NodeClass>>,
 }
 
 impl LaunchRequest {

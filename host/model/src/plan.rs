@@ -46,6 +46,9 @@ pub struct Plan {
     /// What the next review is to remember. `None` in a plan that only provisions.
     #[serde(skip)]
     pub history: Option<crate::PoolHistories>,
+    /// How many more of each pool's nodes its budgets let go, before this plan's own disruptions.
+    #[serde(skip)]
+    pub allowed_disruptions: Vec<(NodePoolName, Reason, u32)>,
     /// For the workloads that have an on-demand floor.
     #[serde(skip)]
     pub on_demand_counts: crate::OnDemandCounts,

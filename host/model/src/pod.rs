@@ -56,6 +56,9 @@ pub struct PodRecord {
     /// When a terminating pod's grace period ends.
     pub deleted_at: Option<Timestamp>,
     pub mark: Mark,
+    /// Of the container that has restarted most.
+    pub restarts: u32,
+    pub created_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

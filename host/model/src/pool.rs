@@ -58,6 +58,9 @@ pub struct Pool {
     pub handover: Option<NodePoolName>,
     /// The same, also while the handover is paused.
     pub predecessor: Option<NodePoolName>,
+    pub is_rollout_paused: bool,
+    /// When it changes, a rollout that has stopped is tried again.
+    pub rollout_attempt: Text,
     /// The parts of the spec that nodes are made from. When one changes, they drift.
     pub fields: FieldDigests,
     /// Of those parts together. It decides for a node that has no [`Stamp`](crate::Stamp).
@@ -87,6 +90,8 @@ pub struct NodeClass {
     pub resolved: Option<ResolvedNodeClass>,
     /// The parts of the spec that nodes are made from. When one changes, they drift.
     pub fields: FieldDigests,
+    /// Its spec and images as JSON, so that it can still be launched once it has been edited.
+    pub source: Text,
     /// Of its spec as it is written. It decides for a node that has no [`Stamp`](crate::Stamp).
     pub digest: u64,
 }

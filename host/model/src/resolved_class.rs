@@ -148,9 +148,9 @@ impl ResolvedNodeClass {
             |id: &Text| self.reservations.iter().any(|it| it.id == *id) || self.ended_reservations.contains(id);
         let parts = [
             ("image", lacks(launch_config.image.as_ref(), self.images.iter().map(|image| &image.id))),
+            ("security groups", groups.iter().all(|ids| !ids.is_empty()) && groups[0] != groups[1]),
             ("subnet", lacks(launch_config.subnet.as_ref(), self.subnets.iter().map(|(id, _)| id))),
             ("certificate authority", lacks(launch_config.authority.as_ref(), self.authority.iter())),
-            ("security groups", groups.iter().all(|ids| !ids.is_empty()) && groups[0] != groups[1]),
             (
                 "reservation",
                 self.problem.is_none() && launch_config.reservation.as_ref().is_some_and(|id| !is_reserved(id)),

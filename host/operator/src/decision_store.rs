@@ -20,11 +20,11 @@ use crate::packing::{self, MOST_UNPACKED_BYTES};
 const NAME: &str = "last";
 const NAMESPACE_ANNOTATION: &str = "tenon.dev/operator-namespace";
 /// Well within what etcd takes.
-const MOST_BYTES: usize = 512 << 10;
+pub(crate) const MOST_BYTES: usize = 512 << 10;
 /// A large decision is written less often, so that etcd's history stays small.
 const BYTES_PER_SECOND: usize = 10 << 10;
 const LEAST_PAUSE: Duration = Duration::from_millis(500);
-const HEARTBEAT: Duration = Duration::from_secs(10);
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(10);
 /// Room for a write that fails, and for a reader whose clock is ahead.
 const GRACE: Duration = Duration::from_secs(20);
 
@@ -40,7 +40,7 @@ pub(crate) async fn keep(mut home: Home, mut decisions: LiveDecisions) {
         if let Some(last) = last {
             let at = last.at;
             let packed = tokio::task::spawn_blocking(move || pack(LastDecision::new(&last, review.as_deref())));
-            let stored = async { store(&home, at, packed.await??).await }.await;
+            let stored = async { store(&home, NAME, at, packed.await??).await }.await;
             if let Err(error) = &stored
                 && !is_failing
             {
@@ -49,21 +49,31 @@ pub(crate) async fn keep(mut home: Home, mut decisions: LiveDecisions) {
             is_failing = stored.is_err();
             tokio::time::sleep(stored.unwrap_or(HEARTBEAT)).await;
         }
-        if let Ok(Err(_)) = tokio::time::timeout(HEARTBEAT, decisions.changed()).await {
-            // The engine has ended, and the operator is about to.
-            return std::future::pending().await;
-        }
+        await_news(&mut decisions, HEARTBEAT).await;
+    }
+}
+
+/// Returns after the next decision, or after `patience`.
+pub(crate) async fn await_news(decisions: &mut LiveDecisions, patience: Duration) {
+    if let Ok(Err(_)) = tokio::time::timeout(patience, decisions.changed()).await {
+        // The engine has ended, and the operator is about to.
+        std::future::pending().await
     }
 }
 
 /// Returns how long to wait before the next write.
-async fn store(Home { client, namespace, .. }: &Home, at: Timestamp, data: String) -> anyhow::Result<Duration> {
+pub(crate) async fn store(
+    Home { client, namespace, .. }: &Home,
+    name: &str,
+    at: Timestamp,
+    data: String,
+) -> anyhow::Result<Duration> {
     let pause = LEAST_PAUSE + Duration::from_secs((data.len() / BYTES_PER_SECOND) as u64);
     let valid_until = Moment(Timestamp::now() + pause + HEARTBEAT + GRACE);
-    let mut decision = tenon_crd::Decision::new(NAME, DecisionSpec { decided_at: Moment(at), valid_until, data });
+    let mut decision = tenon_crd::Decision::new(name, DecisionSpec { decided_at: Moment(at), valid_until, data });
     decision.metadata.annotations = Some([(NAMESPACE_ANNOTATION.into(), namespace.clone())].into());
     let (api, ours) = (Kind::DECISION.api(client, None), PatchParams::apply("tenon").force());
-    match tokio::time::timeout(HEARTBEAT, api.patch(NAME, &ours, &Patch::Apply(decision))).await? {
+    match tokio::time::timeout(HEARTBEAT, api.patch(name, &ours, &Patch::Apply(decision))).await? {
         Ok(_) => Ok(pause),
         Err(error) => bail!("{}; upgrade the chart, with its CRDs", kind::in_words(&error)),
     }
@@ -72,7 +82,8 @@ async fn store(Home { client, namespace, .. }: &Home, at: Timestamp, data: Strin
 /// A leader that ends takes its decision with it. If this fails, the decision runs out by itself.
 pub(crate) async fn withdraw(client: &Client) {
     let (api, plain) = (Kind::DECISION.api(client, None), DeleteParams::default());
-    drop(tokio::time::timeout(Duration::from_secs(2), api.delete(NAME, &plain)).await);
+    let deletions = futures::future::join_all([NAME, crate::page::NAME].map(|name| api.delete(name, &plain)));
+    drop(tokio::time::timeout(Duration::from_secs(2), deletions).await);
 }
 
 /// Where the operator runs, if one does and the user may read its decision.
@@ -81,10 +92,11 @@ pub(crate) async fn operators_namespace(client: &Client) -> Option<String> {
     decision.metadata.annotations?.remove(NAMESPACE_ANNOTATION)
 }
 
-/// The last decision of the operator that runs in the kubeconfig's cluster. The error says why there is none.
-pub async fn last_decision() -> anyhow::Result<LastDecision> {
-    let (client, _) = connect(None).await?;
-    let object = match Kind::DECISION.api(&client, None).get(NAME).await {
+const OTHER_RELEASE: &str = "The operator's last decision cannot be read by this release of tenon";
+
+/// The error says why there is none.
+pub(crate) async fn fetch(client: &Client, name: &str) -> anyhow::Result<DecisionSpec> {
+    let object = match Kind::DECISION.api(client, None).get(name).await {
         Ok(object) => object,
         Err(error) if kind::code(&error) == Some(404) => bail!("No operator has a decision to show"),
         Err(error) if kind::code(&error) == Some(403) => {
@@ -92,10 +104,14 @@ pub async fn last_decision() -> anyhow::Result<LastDecision> {
         }
         Err(error) => bail!("The operator's last decision cannot be read ({})", kind::in_words(&error)),
     };
-    let other_release = "The operator's last decision cannot be read by this release of tenon";
-    let spec = DecisionSpec::deserialize(&object.data["spec"]).context(other_release)?;
+    DecisionSpec::deserialize(&object.data["spec"]).context(OTHER_RELEASE)
+}
+
+/// The last decision of the operator that runs in the kubeconfig's cluster. The error says why there is none.
+pub async fn last_decision() -> anyhow::Result<LastDecision> {
+    let spec = fetch(&connect(None).await?.0, NAME).await?;
     ensure!(Timestamp::now() < spec.valid_until.0, "No operator has run since about {:.0}", spec.valid_until.0 - GRACE);
-    unpack(&spec.data).context(other_release)
+    unpack(&spec.data).context(OTHER_RELEASE)
 }
 
 fn pack(mut decision: LastDecision) -> anyhow::Result<String> {
@@ -133,6 +149,7 @@ mod tests {
             deferred,
             unavailable,
             failed_starts: Vec::new(),
+            rollouts: Default::default(),
             skipped,
             accounts: None,
             pool_offerings,

@@ -175,6 +175,7 @@ impl<L: Launcher> Engine<L> {
         let step = self.control.step(&policies.within(PATIENCE), Timestamp::now());
         METRICS.last_step.set(Timestamp::now().as_second());
         METRICS.count_nominations(step.nominations);
+        step.milestones.into_iter().for_each(|it| METRICS.fleet.count(it));
         if let Some(decision) = step.decision {
             let (scope, took) = (decision.scope, started.elapsed());
             self.decisions.send_modify(|decisions| decisions.push(decision));

@@ -1,15 +1,15 @@
 //! Kubernetes Events, sent in the background. Each also goes to the log.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use kube::Client;
 use kube::api::PostParams;
 use serde_json::json;
-use tenon_control::{Event, Subject};
+use tenon_control::{Event, EventRow, Subject};
 use tenon_model::Text;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch as latest};
 
 use crate::kind::{self, Kind};
 use crate::leader::Term;
@@ -17,10 +17,11 @@ use crate::metrics::METRICS;
 
 const BACKLOG: usize = 2000;
 const REPEAT_AFTER: Duration = Duration::from_secs(600);
+const MOST_RECENT: usize = 200;
 const LONGEST_MESSAGE: usize = 1000;
 
 #[derive(Clone)]
-pub(crate) struct Events(mpsc::Sender<Raised>);
+pub(crate) struct Events(mpsc::Sender<Raised>, latest::Receiver<VecDeque<EventRow>>);
 
 struct Raised {
     kind: Kind,
@@ -33,6 +34,7 @@ struct Raised {
 impl Events {
     pub fn start(client: Client, term: Term) -> Self {
         let (sender, mut receiver) = mpsc::channel::<Raised>(BACKLOG);
+        let (keep, recent) = latest::channel(VecDeque::new());
         crate::health::spawn("sends Events", async move {
             let mut last: HashMap<(&str, Text, &str), (Instant, String)> = HashMap::new();
             while let Some(event) = receiver.recv().await {
@@ -49,12 +51,24 @@ impl Events {
                 }
                 last.insert(key, (Instant::now(), event.message.clone()));
                 event.log();
+                // One for each pod that gets a node would crowd out all others.
+                if event.reason != "Nominated" {
+                    keep.send_modify(|recent| {
+                        recent.truncate(MOST_RECENT - 1);
+                        recent.push_front(event.row());
+                    });
+                }
                 if let Err(error) = event.post(&client).await {
                     tracing::debug!(%error, "an Event was not stored");
                 }
             }
         });
-        Self(sender)
+        Self(sender, recent)
+    }
+
+    /// The newest first.
+    pub fn recent(&self) -> Vec<EventRow> {
+        self.1.borrow().iter().cloned().collect()
     }
 
     pub fn raise(&self, Event { subject, warning, reason, message }: Event) {
@@ -63,6 +77,7 @@ impl Events {
             Subject::DaemonSet(id) => (Kind::DAEMON_SET, id),
             Subject::Node(name) => (Kind::NODE, name.to_text()),
             Subject::NodeClaim(name) => (Kind::NODE_CLAIM, name.to_text()),
+            Subject::NodePool(name) => (Kind::NODE_POOL, name.to_text()),
             Subject::Policy(policy) => {
                 let id = policy.rsplit(' ').next().unwrap_or_default();
                 (if id.contains('/') { Kind::TEAM_POLICY } else { Kind::PLATFORM_POLICY }, id.into())
@@ -88,6 +103,12 @@ impl Events {
 }
 
 impl Raised {
+    fn row(&self) -> EventRow {
+        let Self { kind, id, warning, reason, message } = self;
+        let (kind, reason) = (kind.name.into(), (*reason).into());
+        EventRow { at: Timestamp::now(), kind, name: id.clone(), reason, message: message.clone(), warning: *warning }
+    }
+
     fn log(&self) {
         METRICS.raised(self.reason);
         // As a field, users' text is quoted and cannot forge a line.

@@ -116,6 +116,7 @@ impl<L: Launcher> Shared<L> {
                     Key::CreateNodeClaim(_)
                         | Key::SaveEvictions
                         | Key::SaveHistory
+                        | Key::SaveRollouts
                         | Key::SaveRoutes
                         | Key::SaveOnDemandCounts
                 ) =>
@@ -261,6 +262,7 @@ impl<L: Launcher> Shared<L> {
             Command::SaveEvictions(log) => evictions::save(client, &self.namespace, &log).await,
             Command::SaveHistory(pools) => history::save(client, &self.namespace, &pools).await,
             Command::SaveOnDemandCounts(counts) => crate::webhook::floors::save(client, &self.namespace, &counts).await,
+            Command::SaveRollouts(rollouts) => crate::rollouts::save(client, &self.namespace, &rollouts).await,
             Command::SaveRoutes(routes) => {
                 let map = json!({ "metadata": { "name": ROUTES }, "data": { ROUTES_KEY: json!(routes).to_string() } });
                 apply(client, Kind::CONFIG_MAP, &self.namespace, map).await
@@ -285,17 +287,22 @@ impl<L: Launcher> Shared<L> {
 
 /// `known` is the status that the pool has now.
 fn pool_status(report: PoolReport, known: &Value) -> NodePoolStatus {
-    let PoolReport { nodes, resources, remaining, moving, staged, held, problem, failed_starts } = report;
+    let PoolReport { nodes, resources, remaining, moving, staged, held, problem, failed_starts, rollout } = report;
     let (reason, message) = problem.as_ref().map_or(("Ready", ""), |it| (it.reason, &it.message));
     let ready = condition(known, "Ready", problem.is_none(), reason, message);
     let reason = if failed_starts.is_some() { "NodesDoNotStart" } else { "NoFailedStart" };
     let message = failed_starts.as_deref().unwrap_or_default();
     let registration = condition(known, "NodeRegistrationHealthy", failed_starts.is_none(), reason, message);
-    let rollout = RolloutStatus { remaining, moving, staged, held };
+    let is_stopped = rollout.as_ref().is_some_and(|it| it.phase == tenon_model::RolloutPhase::Stopped);
+    let phase = rollout.as_ref().map(|it| it.phase_name());
+    let (reason, message) = (phase.as_deref().unwrap_or("NoRollout"), rollout.as_ref().map_or("", |it| &it.message));
+    let health = condition(known, "RolloutHealthy", !is_stopped, reason, message);
+    let soak_until = rollout.and_then(|it| it.soak_until).map(crd::Moment);
+    let rollout = RolloutStatus { phase, soak_until, remaining, moving, staged, held };
     NodePoolStatus {
         nodes,
         resources: tenon_k8s::resource_list(&resources),
         rollout,
-        conditions: vec![ready, registration],
+        conditions: vec![ready, registration, health],
     }
 }

@@ -19,8 +19,11 @@ mod leader;
 mod metrics;
 mod mirror;
 mod packing;
+mod page;
 mod policies;
 mod queries;
+mod rollout_controls;
+mod rollouts;
 mod sim;
 mod smoke_test;
 mod uninstall;
@@ -51,8 +54,10 @@ pub use crate::last_decision::LastDecision;
 use crate::leader::Election;
 use crate::metrics::METRICS;
 pub use crate::mirror::{Mirror, karpenters_resources};
+pub use crate::page::{LastOverview, PageServer};
 pub use crate::policies::PolicyOptions;
 pub use crate::queries::{Proposal, TeamQuestion, ask_operator, is_confined, policy_status};
+pub use crate::rollout_controls::{annotate_pool, pool_statuses};
 use crate::sim::SimCloud;
 pub use crate::sim::SimOptions;
 pub use crate::smoke_test::SmokeTest;
@@ -119,7 +124,7 @@ async fn run<L: Launcher>(
     if let Some((_, remedy)) = HEALTH.waiting(NO_ANSWER, missing_definitions(&client)).await?.first() {
         bail!("{remedy}");
     }
-    let (mut election, mut term) = Election::new(client.clone(), namespace.clone(), options.identity);
+    let (mut election, mut term) = Election::new(client.clone(), namespace.clone(), options.identity.clone());
     let events = Events::start(client.clone(), term.clone());
     let ((publish_decisions, decisions), (publish_policies, live_policies)) =
         (latest::channel(Decisions::default()), latest::channel(None));
@@ -154,7 +159,18 @@ async fn run<L: Launcher>(
         METRICS.leader.set(1);
         let evictions = HEALTH.waiting(NO_ANSWER, evictions::load(&client, &namespace)).await?;
         let pools = HEALTH.waiting(NO_ANSWER, history::load(&client, &namespace)).await?;
+        let rollouts = HEALTH.waiting(NO_ANSWER, rollouts::load(&client, &namespace)).await?;
         health::spawn("stores the last decision", decision_store::keep(home.clone(), decisions.clone()));
+        let publisher = page::Publisher {
+            home: home.clone(),
+            identity: options.identity,
+            controller: controller.clone(),
+            decisions: decisions.clone(),
+            policies: live_policies.clone(),
+            events: events.clone(),
+            planning: options.control.planning,
+        };
+        health::spawn("publishes the overview", publisher.run());
         let cloud = start_cloud(&home, &controller, decisions.clone());
         if !HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::TEAM_QUERY])).await?.is_empty() {
             let (home, policies, planning) = (home.clone(), live_policies.clone(), options.control.planning);
@@ -176,7 +192,8 @@ async fn run<L: Launcher>(
             .await?
             .clone()
             .unwrap_or_default();
-        let control = Control::new(catalog, options.control, fastrand::u64(..), evictions, pools);
+        let control =
+            Control::new(catalog, options.control, fastrand::u64(..), evictions, pools).with_rollouts(rollouts);
         let executor = Executor::new(home, cloud, signal);
         let engine = Engine::new(control, optional.len(), executor, events, publish_decisions);
         let feeds =

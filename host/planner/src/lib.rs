@@ -27,7 +27,7 @@ pub use crate::bill::{Tariff, Usage};
 pub use crate::decision::{funnel, plan, plan_launches};
 pub use crate::disruption::{
     Blocked, Checkpoint, Drift, EvictionLimits, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled,
-    may_repair, pod_holds,
+    may_repair, pod_holds, template_drift,
 };
 pub use crate::facts::Facts;
 pub use crate::index::OfferingCache;

@@ -61,6 +61,10 @@ impl World {
                 self.saved_evictions = evictions;
                 Some(())
             }
+            Command::SaveRollouts(rollouts) => {
+                self.saved_rollouts = rollouts;
+                Some(())
+            }
             Command::SaveHistory(pools) => {
                 self.saved_pools = pools;
                 Some(())

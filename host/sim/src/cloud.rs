@@ -93,7 +93,8 @@ impl World {
         };
         let spec = self.machine_spec(node.clone(), &claim.startup_taints, Some(node_type.volume_slots));
         let mut machine = Machine::launch(spec, self.times, self.random.u64(..), self.now);
-        let of_image = self.cloud.faulty_images.get(&(request.class.clone(), offered.class.digest));
+        let class = request.last_good.as_ref().unwrap_or(&offered.class);
+        let of_image = self.cloud.faulty_images.get(&(request.class.clone(), class.digest));
         for (at, fault) in of_image.map(|fault| (self.now, *fault)).into_iter().chain(link.flaws(claim, self.now)) {
             machine.inject(fault, at);
         }

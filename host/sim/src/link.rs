@@ -56,6 +56,11 @@ pub trait Link {
 
     /// Called after each moment at which anything happened.
     fn watch(&mut self, _world: &World) {}
+
+    /// Whether the run may end before its time.
+    fn is_done(&self) -> bool {
+        false
+    }
 }
 
 pub struct Faultless;

@@ -32,6 +32,8 @@ impl World {
         let created_at = pod.started_at.unwrap_or(self.now);
         self.facts.insert(id.clone(), Facts { created_at, lot: self.random.u32(..), ..facts });
         let record = PodRecord {
+            restarts: 0,
+            created_at: Some(self.now),
             deleted_at: pod.terminating.then(|| after(self.now, grace_period)),
             pod,
             uid: self.serial().to_string().into(),

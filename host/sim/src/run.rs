@@ -67,7 +67,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
     };
     let step = (end.duration_since(*start) / SAMPLES).max(SignedDuration::from_secs(1));
     let mut sample_at = *start;
-    while run.world.now < end {
+    while run.world.now < end && !run.link.is_done() {
         run.take_moment();
         run.meter.read(&mut run.world, run.policies.policies);
         if sample_at <= run.world.now {
@@ -203,7 +203,8 @@ impl Run<'_, '_> {
             world.random.u64(..),
             world.saved_evictions.clone(),
             Some(world.saved_pools.clone()),
-        );
+        )
+        .with_rollouts(world.saved_rollouts.clone());
         world.listing().into_iter().flat_map(|it| self.link.relay(it, now)).for_each(|it| control.observe(it, now));
         self.traffic.retain(|_, message| matches!(message, Message::Command(_)));
         self.control = Some(control);

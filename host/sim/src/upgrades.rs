@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use tenon_machine::Fault;
-use tenon_model::{Change, NodeClaim, NodePoolName, ProviderId, put};
+use tenon_model::{Change, NodeClaim, NodeName, NodePoolName, ProviderId, Text, put};
 
 use crate::world::World;
 
@@ -21,6 +21,12 @@ impl World {
         put(&mut self.cloud.faulty_images, (name.clone(), class.digest), fault);
         self.put_resource(Change::Class(name, Some(class)));
         Some(())
+    }
+
+    /// The namespace of each pod that would have to leave the node.
+    pub fn teams_on(&self, node: &NodeName) -> impl Iterator<Item = Text> {
+        let pods = self.bound_pods.get(node).into_iter().flatten().map(|id| &self.pods[id].pod);
+        pods.filter(|pod| !pod.terminating && !pod.shape.is_node_owned()).map(|pod| pod.shape.namespace.clone())
     }
 
     /// The claim's status was written. `before` is since when it had drifted until then.

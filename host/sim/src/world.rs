@@ -44,6 +44,7 @@ pub struct World {
     pub(crate) finalized: BTreeSet<NodeName>,
     pub(crate) saved_evictions: EvictionLog,
     pub(crate) saved_pools: PoolHistories,
+    pub saved_rollouts: tenon_model::Rollouts,
     /// What the watches have yet to carry.
     pub(crate) changes: Vec<Change>,
 
@@ -137,6 +138,7 @@ impl World {
             finalized: BTreeSet::new(),
             saved_evictions: EvictionLog { made: setup.history.recent_evictions.clone(), intended: Vec::new() },
             saved_pools: setup.history.pools.clone(),
+            saved_rollouts: Default::default(),
             changes: Vec::new(),
             scheduler: Scheduler::new(random.u64(..)),
             controllers: Controllers::default(),

@@ -39,11 +39,25 @@ fn created_at(image: &Image) -> Option<Moment> {
     image.creation_date()?.parse().ok().map(Moment)
 }
 
+fn is_old_enough(term: &ImageTerm, created_at: Option<Moment>) -> bool {
+    let has_reached = |least| created_at.is_some_and(|at| Timestamp::now().duration_since(at.0) >= least);
+    term.min_age.as_ref().is_none_or(|least| least.value().is_some_and(has_reached))
+}
+
 impl Aws {
-    pub(super) async fn images(&self, terms: &[ImageTerm], kubernetes: &str) -> Result<Vec<ImageStatus>, Fault> {
+    /// `last` are those that the class has now. They stay while the newer ones are too young.
+    pub(super) async fn images(
+        &self,
+        terms: &[ImageTerm],
+        kubernetes: &str,
+        last: &[ImageStatus],
+    ) -> Result<Vec<ImageStatus>, Fault> {
         let (images, why) = match terms.first().and_then(|term| term.alias.as_deref()) {
             Some(alias) => (
-                self.aliased_images(alias, kubernetes).await?,
+                Vec::from_iter(self.aliased_images(alias, kubernetes).await?.into_iter().map(|it| {
+                    let is_old_enough = is_old_enough(&terms[0], it.created_at);
+                    (it, is_old_enough)
+                })),
                 format!(
                     "AWS has no image {alias} for Kubernetes {kubernetes}; use another version in spec.amiSelectorTerms"
                 ),
@@ -52,7 +66,14 @@ impl Aws {
                 (self.selected_images(terms).await?, "no image matches spec.amiSelectorTerms; check the terms".into())
             }
         };
-        if images.is_empty() { Err(Fault::lasting(why)) } else { Ok(images) }
+        if images.is_empty() {
+            return Err(Fault::lasting(why));
+        }
+        let aged = |(image, is_old_enough): (ImageStatus, bool)| {
+            let is_alike = |it: &&ImageStatus| (&it.architecture, it.variant) == (&image.architecture, image.variant);
+            last.iter().find(is_alike).filter(|_| !is_old_enough).cloned().unwrap_or(image)
+        };
+        Ok(images.into_iter().map(aged).collect())
     }
 
     pub(crate) async fn parameter(&self, name: &str) -> Result<Option<String>, Fault> {
@@ -88,8 +109,8 @@ impl Aws {
         Ok(images)
     }
 
-    /// For each architecture the newest, with deprecated ones last.
-    async fn selected_images(&self, terms: &[ImageTerm]) -> Result<Vec<ImageStatus>, Fault> {
+    /// For each architecture the newest, with whether it is old enough. Deprecated and young ones come last.
+    async fn selected_images(&self, terms: &[ImageTerm]) -> Result<Vec<(ImageStatus, bool)>, Fault> {
         let mut found = Vec::new();
         for term in terms {
             let id = match &term.ssm_parameter {
@@ -107,18 +128,24 @@ impl Aws {
             let owners = term.owner.as_ref().map(|owner| vec![owner.0.clone()]).or_else(trusted);
             let request = self.ec2.describe_images().set_filters(Some(filters)).filters(filter("state", "available"));
             let pages = request.set_owners(owners).include_deprecated(true).into_paginator().page_size(1000);
-            found.extend(pages.items().send().try_collect().await.called("ec2:DescribeImages")?);
+            let images = pages.items().send().try_collect().await.called("ec2:DescribeImages")?;
+            found.extend(images.into_iter().map(|image| (is_old_enough(term, created_at(&image)), image)));
         }
         let is_current = |it: &Image| {
             it.deprecation_time().and_then(|at| at.parse::<Timestamp>().ok()).is_none_or(|at| Timestamp::now() < at)
         };
-        found.sort_by_key(|image| (is_current(image), image.creation_date.clone(), image.image_id.clone()));
-        let status = |image: Image| {
+        found.sort_by_key(|(is_old_enough, image)| {
+            (*is_old_enough, is_current(image), image.creation_date.clone(), image.image_id.clone())
+        });
+        let status = |(is_old_enough, image): (bool, Image)| {
             let architecture = architecture(image.architecture()?.as_str())?;
             let (created_at, id, root_device) = (created_at(&image), image.image_id?, image.root_device_name);
             Some((
                 architecture,
-                ImageStatus { id, architecture: architecture.into(), variant: None, root_device, created_at },
+                (
+                    ImageStatus { id, architecture: architecture.into(), variant: None, root_device, created_at },
+                    is_old_enough,
+                ),
             ))
         };
         Ok(found.into_iter().filter_map(status).collect::<BTreeMap<_, _>>().into_values().collect())

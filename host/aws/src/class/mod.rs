@@ -72,6 +72,16 @@ impl Aws {
         self.classes.with(&class.name, |state| state.resolved = state.resolved.take().or(resolved));
     }
 
+    /// The spec, images and security groups of `source`, with the subnets and the rest that the class has now.
+    pub(crate) fn earlier_revision(&self, source: &str, present: &Resolved) -> Option<Arc<Resolved>> {
+        let mut object: serde_json::Value = source.parse().ok()?;
+        let (ClassSpec::Region(spec) | ClassSpec::Outpost(_, spec)) = Class::read(&object).ok()?.spec else {
+            return None;
+        };
+        let NodeClassStatus { amis, security_groups, .. } = serde_json::from_value(object["status"].take()).ok()?;
+        self.resolved(&spec, present.is_on_outpost, NodeClassStatus { amis, security_groups, ..present.status.clone() })
+    }
+
     fn resolved(&self, spec: &EC2NodeClassSpec, is_on_outpost: bool, status: NodeClassStatus) -> Option<Arc<Resolved>> {
         Some(Arc::new(Resolved {
             spec: spec.clone(),
@@ -124,7 +134,7 @@ impl Aws {
                 list.check("SlotsReady", self.slots(rack, &status.subnets, last.slots).await)?.unwrap_or_default();
         }
         if let Some(cluster) = cluster.as_ref().filter(|_| is_valid) {
-            let images = self.images(&spec.ami_selector_terms, &cluster.version).await;
+            let images = self.images(&spec.ami_selector_terms, &cluster.version, &last.amis).await;
             status.amis = list.check("AMIsReady", images)?.unwrap_or_default();
             status.instance_profile = list.check("InstanceProfileReady", self.instance_profile(spec, purpose).await)?;
             // A shift leaves an Outpost alone.

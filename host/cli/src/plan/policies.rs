@@ -135,6 +135,6 @@ fn report(report: Report) {
                 .filter(|line| line.level != "debug")
                 .for_each(|line| output::note(line.level, &format!("{policy}: {}", line.message)));
         }
-        Report::AnsweredLate => {}
+        Report::AnsweredLate | Report::Called { .. } => {}
     }
 }

@@ -56,7 +56,7 @@ pub fn take_snapshot(namespace: Option<String>) -> Result<String, Failure> {
 }
 
 impl SceneArgs {
-    fn is_live(&self) -> bool {
+    pub fn is_live(&self) -> bool {
         self.live || self.paths.is_empty()
     }
 
@@ -84,10 +84,19 @@ impl SceneArgs {
         }
     }
 
+    pub fn now_for(&self, input: &Input) -> Timestamp {
+        self.now.or(input.taken_at).unwrap_or_else(Timestamp::now)
+    }
+
+    /// For a simulation, in which pods with hours may yet appear.
+    pub fn all_policies(&self, input: &Input) -> Result<PolicySet, Failure> {
+        policies::load(input, true, &self.planning, &self.sources, &self.sandbox)
+    }
+
     /// Loads the input's policies.
     pub fn scene(&self, input: Input) -> Result<Scene, Failure> {
         let policies = policies::load(&input, input.has_hours(), &self.planning, &self.sources, &self.sandbox)?;
-        let now = self.now.or(input.taken_at).unwrap_or_else(Timestamp::now);
+        let now = self.now_for(&input);
         Ok(Scene { input, policies, now })
     }
 }

@@ -57,7 +57,7 @@ pub fn study(
                 .into(),
         );
     }
-    unseen.push("Volumes, addresses, traffic and the control plane, which the bill leaves out.".into());
+    unseen.push("Traffic, pods' volumes and the control plane, which the bill leaves out.".into());
 
     let (at, plan_input) = (scenario.start, cluster.plan_input());
     let plan = tenon_planner::plan_launches(&plan_input, policies, at, planning.options());
@@ -67,21 +67,7 @@ pub fn study(
     };
     let (mut teams, assumed) =
         (teams::by_team(&plan_input, &plan.prices), assumptions(&cluster, &groups, duration, planning));
-    let mut setup = Setup {
-        catalog: Arc::new(cluster.catalog),
-        resources: cluster.resources,
-        nodes: cluster.nodes,
-        claims: cluster.node_claims,
-        pods: cluster.pods,
-        history: cluster.history,
-        workloads,
-        scenario,
-        policies: vec![policies],
-        options: tenon_control::Options::new(planning.options()),
-        seed: 1,
-        records_windows: false,
-        finds_ideal: false,
-    };
+    let mut setup = crate::simulate::setup(cluster, workloads, scenario, policies, planning);
     let run = Run::of(&setup);
     for team in &mut teams {
         team.evictions = run.summary.teams.get(&team.name).map_or(0, |it| it.evictions);

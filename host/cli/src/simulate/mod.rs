@@ -16,8 +16,9 @@ use std::time::{Duration, Instant};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
-use tenon_manifests::{Difference, Input, Source};
+use tenon_manifests::{Cluster, Difference, Input, Source};
 use tenon_model::Policies;
+use tenon_scenario::{Scenario, Workloads};
 use tenon_sim::{Link, Setup, Summary, Times, World};
 
 use self::outcome::{Outcome, Results};
@@ -111,7 +112,7 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
     // Replacing objects is what the changes are for.
     let more: Vec<String> = input.warnings.drain(known..).filter(|it| !it.contains("appears again")).collect();
     input.warnings.extend(more);
-    let cluster = input.cluster_to_simulate()?;
+    let mut cluster = input.cluster_to_simulate()?;
     warn(&mut input, warned);
     let mut workloads = input.workloads(&cluster)?;
     let (mut scenario, swaps) = input.scenario(&cluster, &mut workloads)?;
@@ -129,27 +130,21 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
         input.swap(swap);
         stages.push(load(&input)?);
     }
-    let mut options = tenon_control::Options::new(args.planning.options());
-    if args.sim_instant {
-        // As in `tenon run --sim-instant`.
-        options.deregistration_delay = SignedDuration::ZERO;
+    // To a scenario that starts before the snapshot, its history is yet to happen.
+    if input.taken_at > Some(scenario.start) {
+        cluster.history = Default::default();
     }
-    let setup = Setup {
-        catalog: Arc::new(cluster.catalog),
-        resources: cluster.resources,
-        nodes: cluster.nodes,
-        claims: cluster.node_claims,
-        pods: cluster.pods,
-        // To a scenario that starts before the snapshot, its history is yet to happen.
-        history: if input.taken_at <= Some(scenario.start) { cluster.history } else { Default::default() },
-        workloads,
+    let mut setup = Setup {
         policies: stages.iter().map(|stage| stage as &dyn Policies).collect(),
-        options,
         seed: args.seed,
         records_windows: args.report.is_some(),
         finds_ideal: true,
-        scenario,
+        ..setup(cluster, workloads, scenario, &stages[0], &args.planning)
     };
+    if args.sim_instant {
+        // As in `tenon run --sim-instant`.
+        setup.options.deregistration_delay = SignedDuration::ZERO;
+    }
     let shown_at = std::io::stderr().is_terminal().then(Instant::now);
     let (summary, timeline) =
         tenon_sim::run(&setup, &mut Progress { start: setup.scenario.start, end: setup.end(), shown_at });
@@ -157,6 +152,31 @@ fn simulate(args: &Args, changes: &[PathBuf], warned: &mut HashSet<String>) -> R
         let _ = write!(std::io::stderr(), "\r\x1b[K");
     }
     Ok((Outcome { summary, timeline }, setup.scenario.time_zone))
+}
+
+/// For a plain run, which records no windows and looks for no ideal.
+pub fn setup<'a>(
+    cluster: Cluster,
+    workloads: Workloads,
+    scenario: Scenario,
+    policies: &'a dyn Policies,
+    planning: &PlanningArgs,
+) -> Setup<'a> {
+    Setup {
+        catalog: Arc::new(cluster.catalog),
+        resources: cluster.resources,
+        nodes: cluster.nodes,
+        claims: cluster.node_claims,
+        pods: cluster.pods,
+        history: cluster.history,
+        workloads,
+        scenario,
+        policies: vec![policies],
+        options: tenon_control::Options::new(planning.options()),
+        seed: 1,
+        records_windows: false,
+        finds_ideal: false,
+    }
 }
 
 /// A second run repeats no warning of the first.

@@ -12,6 +12,7 @@ use self::backlog::Backlog;
 use self::outbox::Outbox;
 pub use self::timetable::Scope;
 use self::timetable::Timetable;
+use crate::milestones::Milestones;
 
 pub(crate) struct Effects {
     pub outbox: Outbox,
@@ -19,17 +20,19 @@ pub(crate) struct Effects {
     pub timetable: Timetable,
     /// The claims to reconcile in the next step.
     pub touched: BTreeSet<NodeClaimName>,
+    pub milestones: Milestones,
     random: fastrand::Rng,
 }
 
 impl Effects {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, keeps_milestones: bool) -> Self {
         let random = fastrand::Rng::with_seed(seed);
         Self {
             outbox: Outbox::default(),
             backlog: Backlog::default(),
             timetable: Timetable::new(),
             touched: BTreeSet::new(),
+            milestones: Milestones::new(keeps_milestones),
             random,
         }
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Launch, LaunchRequest, NodeClaim, NodeClaimName, NodeClaimStatus, PodId, Reservation, Resources, ShapeHash, keys,
+    Launch, LaunchRequest, NodeClaim, NodeClaimName, NodeClaimStatus, NodePoolName, NodeType, PodId, Reservation,
+    Resources, ShapeHash, keys,
 };
 
-use super::NodeClaims;
 use super::tokens::share_tokens;
+use super::{Fallback, NodeClaims};
 use crate::command::{Event, Subject};
 use crate::effects::Effects;
 use crate::state::State;
@@ -22,12 +23,15 @@ impl NodeClaims {
     pub fn add_launches<'a>(
         &mut self,
         launches: &[&'a Launch],
+        mut fallbacks: BTreeMap<NodePoolName, Fallback>,
         state: &State,
         effects: &mut Effects,
         now: Timestamp,
     ) -> Vec<(&'a Launch, NodeClaimName)> {
-        let (launches, mut claims): (Vec<&Launch>, Vec<NodeClaim>) =
-            launches.iter().filter_map(|&launch| Some((launch, claim_for(launch, state, effects, now)?))).unzip();
+        let with_claim = |&launch: &&'a Launch| {
+            Some((launch, claim_for(launch, fallbacks.get_mut(&launch.node_pool), state, effects, now)?))
+        };
+        let (launches, mut claims): (Vec<&Launch>, Vec<NodeClaim>) = launches.iter().filter_map(with_claim).unzip();
         share_tokens(&mut claims);
         for (launch, claim) in launches.iter().zip(&claims) {
             effects
@@ -56,7 +60,13 @@ fn describe(launch: &Launch) -> String {
 }
 
 /// `None` if the pool no longer has the launch's offering.
-fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timestamp) -> Option<NodeClaim> {
+fn claim_for(
+    launch: &Launch,
+    fallback: Option<&mut Fallback>,
+    state: &State,
+    effects: &mut Effects,
+    now: Timestamp,
+) -> Option<NodeClaim> {
     let (suffix, token) = (effects.random_word(8, 36), effects.random_word(32, 16));
     let offered = state.offerings.of_pool(&launch.node_pool)?;
     let offering = offered.find(&launch.instance_type, launch.zone.as_deref(), &launch.capacity_type)?;
@@ -75,7 +85,7 @@ fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timesta
     let labels = offered.node_labels(offering).with(launch.labels.iter().map(|(k, v)| (k.clone(), v.clone())));
     let is_earned = |key: &str| keys::REGISTERED.contains(&key) || keys::INITIALIZED.contains(&key);
     let prefix: String = pool.name.as_str().chars().take(LONGEST_PREFIX).collect();
-    Some(NodeClaim {
+    let mut claim = NodeClaim {
         name: format!("{}-{suffix}", prefix.trim_end_matches('.')).into(),
         pool: pool.name.clone(),
         adopted: false,
@@ -91,6 +101,7 @@ fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timesta
             capacity: node_type.capacity.clone(),
             allocatable: node_type.allocatable.clone(),
             price_per_hour: launch.price_per_hour,
+            last_good: None,
         },
         reservations: reservations.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
         awaited_resources: awaited.map(|(name, _)| name.clone()).collect(),
@@ -100,5 +111,11 @@ fn claim_for(launch: &Launch, state: &State, effects: &mut Effects, now: Timesta
         template: state.resources.template_digest(pool)?,
         deleted_at: None,
         status: NodeClaimStatus::default(),
-    })
+    };
+    if let Some(fallback) = fallback {
+        state.resources.daemons.values().for_each(|daemon| requested.add(&daemon.requests));
+        let plain = NodeType::new(node_type.instance.clone(), &offered.class.sizing);
+        fallback.apply(&mut claim, pool, (node_type, &plain), &requested);
+    }
+    Some(claim)
 }

@@ -18,9 +18,12 @@ pub(crate) use self::taints::Hints;
 use crate::effects::Effects;
 use crate::state::Cluster;
 
+pub(crate) use self::fallback::Fallback;
+
 mod absence;
 mod capacity_reservations;
 mod failed_starts;
+mod fallback;
 mod instances;
 mod launch;
 mod phase;
@@ -45,6 +48,8 @@ pub(crate) struct NodeClaims {
     pub failed_starts: FailedStarts,
     /// The spot instances taken back since the last decision: the pool, the instance type and the zone of each.
     pub reclaimed: Vec<(tenon_model::NodePoolName, tenon_model::Text, tenon_model::Text)>,
+    /// The claims whose nodes have failed to start since then, each with why.
+    pub unstarted: Vec<(NodeClaim, String)>,
     tick_at: Timestamp,
     ticks: u32,
 }
@@ -66,6 +71,7 @@ impl NodeClaims {
             active: BTreeSet::new(),
             failed_starts: FailedStarts::default(),
             reclaimed: Vec::new(),
+            unstarted: Vec::new(),
             tick_at: Timestamp::MIN,
             ticks: 0,
         }

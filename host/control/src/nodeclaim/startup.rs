@@ -48,6 +48,7 @@ impl NodeClaims {
 
     pub(super) fn note_failed_start(&mut self, name: &NodeClaimName, why: &str, now: Timestamp) {
         self.failed_starts.note_failure(&self.by_name[name].claim, why, now);
+        self.unstarted.push((self.by_name[name].claim.clone(), why.into()));
     }
 
     /// `lack` is what a node with pods still lacks after the timeout. The planner then has it replaced.

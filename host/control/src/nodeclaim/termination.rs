@@ -81,6 +81,7 @@ impl NodeClaims {
         } else if !it.termination.is_force_deleted {
             effects.outbox.send(Command::ReleaseNodeClaim(name.clone()), now);
         } else {
+            effects.milestones.note_end(it, now);
             self.remove(name);
             effects.timetable.review_soon(now);
         }

@@ -22,10 +22,17 @@ const MOST_CLAIMS: usize = 50;
 pub(super) fn share_tokens(claims: &mut [NodeClaim]) {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut latest_group = BTreeMap::<_, usize>::new();
-    for (index, NodeClaim { pool, request, awaited_resources, .. }) in claims.iter().enumerate() {
+    for (index, NodeClaim { pool, request, awaited_resources, template, .. }) in claims.iter().enumerate() {
         // The labels name the zone and the capacity type, and the pool gives the rest. EFA and enclaves follow what pods need.
         let group = latest_group
-            .entry((pool, &request.instance_types, &request.labels, awaited_resources))
+            .entry((
+                pool,
+                &request.instance_types,
+                &request.labels,
+                awaited_resources,
+                template,
+                request.last_good.is_some(),
+            ))
             .or_insert(groups.len());
         if groups.get(*group).is_none_or(|members| members.len() == MOST_CLAIMS) {
             *group = groups.len();

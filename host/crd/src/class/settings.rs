@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_k8s::{Quantity, ResourceList, StringMap, Word};
+use tenon_k8s::{Duration, Quantity, ResourceList, StringMap, Word};
 
 /// Defines a group of optional settings.
 macro_rules! settings {
@@ -16,7 +16,16 @@ macro_rules! settings {
 }
 
 settings!(SelectorTerm { tags: StringMap, id: String, name: String });
-settings!(ImageTerm { alias: String, id: String, name: String, owner: Word, tags: StringMap, ssm_parameter: String });
+settings!(ImageTerm {
+    alias: String,
+    id: String,
+    name: String,
+    owner: Word,
+    tags: StringMap,
+    ssm_parameter: String,
+    /// An image is taken only once it is this old, such as 168h.
+    min_age: Duration
+});
 settings!(ReservationTerm {
     id: String,
     tags: StringMap,

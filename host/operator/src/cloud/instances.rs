@@ -60,6 +60,8 @@ pub(super) async fn heed_notices(cloud: Arc<impl Cloud>, mut home: Home, control
         home.term.current().await;
         let heeded: Result<(), String> = match cloud.notices().await {
             Ok(notices) => {
+                let about_instances = notices.iter().filter(|it| !it.instances.is_empty());
+                about_instances.for_each(|it| crate::metrics::METRICS.calls.noticed(&it.kind));
                 if has_a_start_failed(&notices, &controller).await {
                     report_failures(&*cloud, &controller).await;
                 }

@@ -147,6 +147,7 @@ fn runner(options: &PolicyOptions, events: Events, signal: mpsc::UnboundedSender
     let on_report = move |report| match report {
         Report::Failed { policy, message, retry_in } => {
             let ((kind, id), signal) = (address(&policy), signal.clone());
+            METRICS.calls.policy_failed(&policy);
             events.warn(kind, &id, "PolicyFailed", &message);
             runtime.spawn(async move {
                 tokio::time::sleep(retry_in).await;
@@ -158,6 +159,7 @@ fn runner(options: &PolicyOptions, events: Events, signal: mpsc::UnboundedSender
                 tracing::info!(%policy, level = line.level, text = &*line.message, "a policy logged");
             }
         }
+        Report::Called { policy, took } => METRICS.calls.policy_called(&policy, took),
         Report::AnsweredLate => drop(signal.send(Signal::Answered)),
     };
     Runner::new(RunnerOptions {

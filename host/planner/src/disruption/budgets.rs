@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use tenon_model::{
-    Blocker, BlockerKind, Budget, Node, NodeClass, NodePoolName, PlanInput, Pool, Portion, Reason, Text, WindowState,
-    keys,
+    Blocker, BlockerKind, Budget, Launch, Node, NodeClass, NodePoolName, PlanInput, Pool, Portion, Reason, RolloutGate,
+    Text, WindowState, keys,
 };
 
 use super::blocker::{Blocked, Checkpoint, is_overruled};
@@ -34,13 +34,16 @@ struct PoolCount<'a> {
     staged: usize,
     unhealthy: usize,
     is_cut_off: bool,
+    /// With how many more outdated nodes it lets move.
+    gate: Option<(&'a RolloutGate, usize)>,
     shifted_zones: &'a [Text],
     /// The budgets that apply now, each with when it ends.
     active: Vec<(usize, &'a Budget, Option<Timestamp>)>,
 }
 
 impl<'a> Budgets<'a> {
-    pub fn new(input: &'a PlanInput<'a>, now: Timestamp) -> Self {
+    /// `launches` are those for the pending pods.
+    pub fn new(input: &'a PlanInput<'a>, launches: &[Launch], now: Timestamp) -> Self {
         let count = |(pool, class): (&'a Pool, Option<&'a NodeClass>)| {
             let is_member =
                 |node: &&Node| node.managed.as_ref().is_some_and(|it| it.initialized && it.pool == pool.name);
@@ -49,12 +52,21 @@ impl<'a> Budgets<'a> {
                 Some(Some(WindowState { open, until })) => open.then_some((index, budget, Some(until))),
                 None | Some(None) => Some((index, budget, None)),
             };
+            // The pods of a node that was drained first are down until its replacement is up.
+            let is_starting =
+                |node: &&Node| node.managed.as_ref().is_some_and(|it| !it.initialized && it.pool == pool.name);
+            let starting = || {
+                input.nodes.iter().filter(is_starting).count()
+                    + launches.iter().filter(|it| it.node_pool == pool.name).count()
+            };
+            let awaited = if pool.disruption.drains_first { starting() } else { 0 };
             let counted = PoolCount {
                 nodes: count(|_| true),
-                unavailable: count(|node| node.deleting || !node.ready),
+                unavailable: count(|node| node.deleting || !node.ready) + awaited,
                 staged: count(|node| node.managed.as_ref().is_some_and(|managed| managed.staged)),
                 unhealthy: count(|node| node.unhealthy.is_some()),
                 is_cut_off: class.is_some_and(|it| it.site.is_cut_off(input.nodes.iter())),
+                gate: input.rollout_gates.get(&pool.name).map(|gate| (gate, gate.moves as usize)),
                 shifted_zones: class.and_then(|it| it.resolved.as_ref()).map_or(&[], |it| &it.shifted_zones),
                 active: pool.disruption.budgets.iter().enumerate().filter_map(active).collect(),
             };
@@ -86,6 +98,11 @@ impl<'a> Budgets<'a> {
         if let Some(zone) = candidate.node.labels.text(keys::ZONE).filter(|zone| pool.shifted_zones.contains(zone)) {
             return refuse(Blocker::ZonalShift(zone.clone()), None);
         }
+        if let Some((gate, moves)) = pool.gate.filter(|_| candidate.awaits_canary && reason == Reason::Drifted)
+            && moves <= group.iter().filter(|other| other.awaits_canary && other.pool.name == *name).count()
+        {
+            return refuse(Blocker::Canary(gate.why.clone()), gate.until.filter(|until| self.now < *until));
+        }
         if reason == Reason::Unhealthy {
             if !may_repair(pool.unhealthy, pool.nodes) {
                 return refuse(Blocker::RepairLimit { pool: name.clone(), percent: MOST_UNHEALTHY_PERCENT }, None);
@@ -109,6 +126,19 @@ impl<'a> Budgets<'a> {
         // A budget above zero frees up when other nodes finish, at no known time.
         let until = until.into_iter().chain(overruled_at).min().filter(|_| budget.nodes.of(pool.nodes) == 0);
         refuse(Blocker::NodeBudget { pool: name.clone(), index }, until)
+    }
+
+    pub fn allowed(&self) -> Vec<(NodePoolName, Reason, u32)> {
+        let reasons = [Reason::Empty, Reason::Underutilized, Reason::Drifted, Reason::Expired];
+        let of_pool = |(name, pool): (&&NodePoolName, &PoolCount<'_>)| {
+            reasons.map(|reason| {
+                let applying =
+                    pool.active.iter().filter(|(_, it, _)| it.reasons.is_empty() || it.reasons.contains(&reason));
+                let most = applying.map(|(_, budget, _)| budget.nodes.of(pool.nodes)).fold(pool.nodes, usize::min);
+                ((*name).clone(), reason, most.saturating_sub(pool.unavailable) as u32)
+            })
+        };
+        self.pools.iter().flat_map(of_pool).collect()
     }
 
     /// Whether the node would have to stay even if no other were being disrupted.
@@ -142,6 +172,7 @@ impl<'a> Budgets<'a> {
     pub fn spend(&mut self, candidate: &Candidate<'_>, stages: bool) {
         if let Some(pool) = self.pools.get_mut(&candidate.pool.name) {
             pool.unavailable += usize::from(candidate.node.ready);
+            pool.gate.iter_mut().for_each(|(_, moves)| *moves = moves.saturating_sub(candidate.awaits_canary.into()));
             pool.staged += usize::from(stages && !candidate.managed.staged);
         }
         if let Some(pace) = candidate.urgency.deadline.and_then(|deadline| self.paces.get_mut(&*deadline.name)) {

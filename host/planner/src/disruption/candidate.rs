@@ -25,6 +25,8 @@ pub(super) struct Candidate<'a> {
     pub quiet_since: Timestamp,
     /// Whether that was `consolidateAfter` ago. Until then the node can only be steered.
     pub is_settled: bool,
+    /// Whether it is to go only as its pool's rollout allows.
+    pub awaits_canary: bool,
     /// Its row in `ExistingNodes`.
     pub row: usize,
 }
@@ -43,6 +45,7 @@ impl<'a> Candidate<'a> {
             is_empty: false,
             quiet_since: Timestamp::MIN,
             is_settled: true,
+            awaits_canary: false,
             row: 0,
         }
     }

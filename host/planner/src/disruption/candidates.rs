@@ -6,21 +6,24 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{
-    BlockerKind, Circumstances, Consolidation, DisruptionRules, DriftFacts, ManagedNode, Node, NodeFacts, NodeName,
-    NodePoolName, PlanInput, Pod, Pool, PoolOfferings, Reason, Shape, Text, TopologyConstraint, TopologyConstraintKind,
-    after, keys,
+    BlockerKind, Circumstances, Consolidation, Deadline, DisruptionRules, DriftFacts, ManagedNode, Node, NodeFacts,
+    NodeName, NodePoolName, PlanInput, Pod, Pool, PoolOfferings, Reason, Shape, Text, TopologyConstraint,
+    TopologyConstraintKind, after, keys,
 };
 
 use super::blocker::{Checkpoint, is_overruled};
 use super::candidate::Candidate;
 use super::consent::has_a_say;
 use super::cost::eviction_cost;
-use super::drift::{drift, new_image};
+use super::drift::{Drift, drift, new_image};
 use super::refused::Refused;
 use super::urgency::{Urgency, expiry};
 use crate::facts::Facts;
 use crate::grouping::by_node;
 use crate::index::Placeable;
+
+/// A node that drifts for one of these is replaced whatever its pool's rollout does, if need be from the last good image.
+const PRESSING_CAUSES: [&str; 4] = ["Maintenance", "Startup", "Rebalance", "Rollback"];
 
 pub(crate) struct Candidates<'a> {
     pub pods: Placeable<'a>,
@@ -81,7 +84,10 @@ impl<'a> Candidates<'a> {
         for (node, managed, (pool, _)) in members {
             let required = reasons.get(&node.name).copied();
             found.required.extend(required.map(|reason| (node.name.clone(), reason)));
-            let reason = required.or(consolidates(pool).then_some(Reason::Underutilized)).filter(|_| !node.deleting);
+            let gate = input.rollout_gates.get(&pool.name);
+            let is_canary = gate.is_some_and(|it| !it.is_halted);
+            let may_be_consolidated = consolidates(pool) && !is_canary;
+            let reason = required.or(may_be_consolidated.then_some(Reason::Underutilized)).filter(|_| !node.deleting);
             let Some(urgency) = reason.map(|reason| Urgency::new(reason, node, &pool.disruption, input.controls, now))
             else {
                 continue;
@@ -91,7 +97,9 @@ impl<'a> Candidates<'a> {
             let is_overdue = urgency.deadline.is_some_and(|deadline| found.has_come(deadline.at, now));
             // A node that is not Ready may come back, and is otherwise repaired.
             if node.ready || urgency.reason == Reason::Unhealthy || is_overdue {
-                nodes.push(Candidate::new(node, managed, pool, urgency));
+                let cause = found.drift_facts.get(&node.name).map(|it| it.cause);
+                let awaits_canary = gate.is_some() && cause.is_some_and(|it| !PRESSING_CAUSES.contains(&it));
+                nodes.push(Candidate { awaits_canary, ..Candidate::new(node, managed, pool, urgency) });
             }
         }
         if !nodes.is_empty() {
@@ -254,21 +262,25 @@ fn why_drifted(
 ) -> Option<(&'static str, String)> {
     let managed = node.managed.as_ref()?;
     let Some(offered) = offered else { return Some(("NodePool", format!("its NodePool {} is deleted", managed.pool))) };
+    let gate = input.rollout_gates.get(&managed.pool);
     let mut deadlines = input.controls.deadlines.values();
-    if let Some(deadline) = deadlines.find(|deadline| !deadline.audit && deadline.selects(node)) {
-        Some(("NodeDeadline", format!("NodeDeadline {} selects it", deadline.name)))
-    } else if let Some(deadline) = &managed.maintenance {
-        Some((
-            "Maintenance",
-            format!("its instance has scheduled maintenance, so its pods must leave by {:.0}", deadline.at),
-        ))
+    let deadline = deadlines.find(|deadline| !deadline.audit && deadline.selects(node));
+    let by_deadline = || deadline.map(|it| ("NodeDeadline", format!("NodeDeadline {} selects it", it.name)));
+    let by_template = || {
+        let is_put_off = |it: &Drift<'_>| it.needs_canary() && gate.is_some_and(|gate| gate.is_halted);
+        drift(input, node, offered).filter(|it| !is_put_off(it)).map(|it| (it.cause(), it.to_string()))
+    };
+    let pressing = if gate.is_some_and(|it| it.failed_nodes.contains(&node.name)) {
+        Some(("Rollback", "its new image or template has failed".into()))
+    } else if let Some(Deadline { at, .. }) = managed.maintenance.as_deref() {
+        Some(("Maintenance", format!("its instance has scheduled maintenance, so its pods must leave by {at:.0}")))
     } else if managed.is_stalled(now) {
         Some(("Startup", "it has not initialised in time".into()))
     } else {
         let is_at_risk = managed.at_risk_until.is_some_and(|until| now < until);
-        let rebalance = || ("Rebalance", "EC2 says that its spot instance is likelier to be interrupted".into());
-        drift(input, node, offered).map(|it| (it.cause(), it.to_string())).or_else(|| is_at_risk.then(rebalance))
-    }
+        is_at_risk.then(|| ("Rebalance", "EC2 says that its spot instance is likelier to be interrupted".into()))
+    };
+    pressing.or_else(by_deadline).or_else(by_template)
 }
 
 fn consolidates(pool: &Pool) -> bool {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 use tenon_model::{
-    IMAGE_TERMS, INSTANCE_LABELS, Image, ManagedNode, Node, PlanInput, PoolOfferings, Requirement, changed_fields,
-    keys, region_of,
+    IMAGE_TERMS, INSTANCE_LABELS, Image, ManagedNode, Node, NodeClass, PlanInput, Pool, PoolOfferings, Requirement,
+    changed_fields, keys, region_of,
 };
 
 /// How a node differs from what its pool would launch.
@@ -52,6 +52,11 @@ impl Drift<'_> {
             Self::Handover => "Handover",
         }
     }
+
+    /// Whether the replacement is of an image or a template that might not work.
+    pub fn needs_canary(&self) -> bool {
+        matches!(self, Self::Fields { .. } | Self::Template | Self::LaunchConfig("image" | "security groups"))
+    }
 }
 
 /// The image that the node's class would launch its type with, if the class no longer selects the node's own.
@@ -66,39 +71,50 @@ pub(super) fn new_image<'a>(input: &PlanInput<'_>, node: &Node, offered: &'a Poo
 pub fn drift<'a>(
     input: &PlanInput<'_>,
     node: &Node,
-    offered @ PoolOfferings { pool, class, .. }: &'a PoolOfferings,
+    PoolOfferings { pool, class, .. }: &'a PoolOfferings,
 ) -> Option<Drift<'a>> {
-    let managed = node.managed.as_ref();
-    if let Some(edit) = managed.and_then(|managed| edit_since_launch(input, managed, offered)) {
-        return Some(edit);
-    }
-    let part = || class.resolved.as_ref()?.outdated_part(managed?.launch_config.as_ref()?);
+    let template = input.templates.get(&pool.name).copied();
+    let of_template = node.managed.as_ref().and_then(|managed| template_drift(managed, pool, class, template));
     let other_label = || pool.labels.iter().find(|&(key, value)| node.labels.text(key) != Some(value));
     // Nothing can work these out for a node that lacks them.
     let is_unknown = |key: &str| keys::RESOLVED_LABELS.contains(&key) && node.label(key).is_none();
     let is_unmet = |it: &&Requirement| !it.admits(label(input, node, &it.key).as_deref()) && !is_unknown(&it.key);
     let unmet = || pool.requirements.0.iter().find(is_unmet);
-    (part().map(Drift::LaunchConfig))
-        .or_else(|| other_label().map(|(key, _)| Drift::Label(key)))
-        .or_else(|| unmet().map(Drift::Requirement))
+    of_template.or_else(|| other_label().map(|(key, _)| Drift::Label(key))).or_else(|| unmet().map(Drift::Requirement))
 }
 
-fn edit_since_launch(input: &PlanInput<'_>, node: &ManagedNode, offered: &PoolOfferings) -> Option<Drift<'static>> {
+/// How a node differs in what it was launched from. `template` is the digest of the pool and the class.
+pub fn template_drift(
+    node: &ManagedNode,
+    pool: &Pool,
+    class: &NodeClass,
+    template: Option<u64>,
+) -> Option<Drift<'static>> {
+    let part = || class.resolved.as_ref()?.outdated_part(node.launch_config.as_ref()?);
+    edit_since_launch(node, pool, class, template).or_else(|| part().map(Drift::LaunchConfig))
+}
+
+fn edit_since_launch(
+    node: &ManagedNode,
+    pool: &Pool,
+    class: &NodeClass,
+    template: Option<u64>,
+) -> Option<Drift<'static>> {
     let Some(stamp) = &node.stamp else {
         return match node.template? {
             0 => Some(Drift::Handover),
-            template => (input.templates.get(&offered.pool.name) != Some(&template)).then_some(Drift::Template),
+            own => (template != Some(own)).then_some(Drift::Template),
         };
     };
-    // Where the node's image is known, what counts is whether the class still selects it.
-    let is_image_known = node.launch_config.as_ref().is_some_and(|it| it.image.is_some());
+    // Where the node's image and the class's are known, what counts is whether the class still selects it.
+    let is_image_known = class.resolved.is_some() && node.launch_config.as_ref().is_some_and(|it| it.image.is_some());
     let edit = |of, then, now| {
         let fields =
             changed_fields(then, now).into_iter().filter(|field| !(is_image_known && &***field == IMAGE_TERMS));
         let paths: Vec<String> = fields.map(|field| format!("spec.{field}")).collect();
         (!paths.is_empty()).then_some(Drift::Fields { of, paths })
     };
-    edit("pool", &stamp.pool, &offered.pool.fields).or_else(|| edit("class", &stamp.class, &offered.class.fields))
+    edit("pool", &stamp.pool, &pool.fields).or_else(|| edit("class", &stamp.class, &class.fields))
 }
 
 /// A label that the node lacks is worked out where it can be, since its absence is no reason to replace a node.

@@ -50,7 +50,7 @@ pub use self::budgets::may_repair;
 use self::candidate::Candidate;
 pub(crate) use self::candidates::Candidates;
 pub use self::consent::{Question, has_a_say};
-pub use self::drift::{Drift, drift};
+pub use self::drift::{Drift, drift, template_drift};
 pub use self::eviction_limits::EvictionLimits;
 use self::outlook::Outlooks;
 use self::pass::{EFFORT, Pass};
@@ -98,7 +98,8 @@ pub(crate) fn disrupt<'a>(
 
     let (input, prices) = (index.input, index.committed.marginal_prices(&index.existing));
     let workload_counts = WorkloadCounts::new(input, now);
-    let (budgets, pod_budgets) = (Budgets::new(input, now), PodBudgets::new(input, &workload_counts));
+    let (budgets, pod_budgets) = (Budgets::new(input, &plan.launches, now), PodBudgets::new(input, &workload_counts));
+    plan.allowed_disruptions = budgets.allowed();
     // A freeze on upgrades must not stop scale-down.
     for it in candidates.iter_mut().filter(|it| it.is_idle) {
         if budgets.check(it, it.urgency.reason, &[]).is_err() && budgets.check(it, Reason::Empty, &[]).is_ok() {

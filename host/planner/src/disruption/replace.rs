@@ -3,8 +3,9 @@
 //! A move takes the pods that are due to leave, and PodDisruptionBudgets then set the pace of their evictions. The others
 //! stay behind, in a staged drain. `departures` says which are due, and `look_ahead` what to buy for them.
 
+use ahash::AHashSet;
 use jiff::Timestamp;
-use tenon_model::{BlockerKind, Held, Reason, after};
+use tenon_model::{BlockerKind, Held, PodId, Reason, after};
 
 use super::blocker::Blocked;
 use super::candidate::Candidate;
@@ -12,7 +13,7 @@ use super::consent::{Refusal, lateness};
 use super::departures::Departures;
 use super::look_ahead::{HORIZON, Upcoming};
 use super::pass::Pass;
-use crate::provision::NewNode;
+use crate::provision::{NewNode, Scope, provision};
 
 /// Nodes that are replaced together pack better, but then all wait for the slowest launch.
 const MOST_NODES: usize = 20;
@@ -260,8 +261,9 @@ impl<'a> Pass<'_, 'a> {
         let offering = self.index.existing.nodes[candidate.row].offering;
         let Some(offering) = offering.filter(|_| candidate.pool.disruption.drains_first) else { return false };
         self.index.offerings.refund(offering, 1);
+        let is_coveted = self.would_launch_for_waiting_pods();
         let mut simulation = self.simulate(&[candidate], candidate.pods.clone().collect());
-        if !simulation.outcome.unplaced.is_empty() {
+        if is_coveted || !simulation.outcome.unplaced.is_empty() {
             self.abandon(simulation);
             self.index.offerings.refund(offering, -1);
             return false;
@@ -269,5 +271,16 @@ impl<'a> Pass<'_, 'a> {
         simulation.outcome.launches.clear();
         self.commit(simulation, candidate.urgency.reason, false);
         true
+    }
+
+    /// Whether the pods that got no node would now take one, and so a slot that a drain has freed.
+    fn would_launch_for_waiting_pods(&mut self) -> bool {
+        let waiting: AHashSet<&PodId> = self.plan.unschedulable.iter().map(|it| &it.pod).collect();
+        let pending = 0..self.index.input.pending.len() as u32;
+        let pods: Vec<u32> = pending.filter(|&pod| waiting.contains(&self.index.pods[pod as usize].id)).collect();
+        let outcome = provision(self.index, &pods, Scope::PENDING);
+        let would_launch = !outcome.launches.is_empty();
+        outcome.undo(self.index);
+        would_launch
     }
 }

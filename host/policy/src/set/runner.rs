@@ -35,6 +35,10 @@ pub enum Report {
         policy: PolicyId,
         lines: Vec<LogLine>,
     },
+    Called {
+        policy: PolicyId,
+        took: Duration,
+    },
     /// Answers arrived after the decision that asked for them had gone ahead.
     AnsweredLate,
 }
@@ -201,6 +205,7 @@ impl Runner {
         let _turn = self.turns.take();
         let call = version.module.call(question);
         self.charge(team, call.time);
+        (self.options.on_report)(Report::Called { policy: version.id.clone(), took: call.time });
         call
     }
 

@@ -1,5 +1,8 @@
 //! Prometheus metrics and the health probe, served from a thread of their own.
 
+mod calls;
+mod fleet;
+
 use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
@@ -13,18 +16,22 @@ use prometheus_client::registry::{Metric, Registry};
 use tenon_control::{Accounts, Decision, Nominations, Outcome};
 use tiny_http::{Header, Response, Server};
 
+use self::calls::Calls;
+use self::fleet::Fleet;
 use crate::health::HEALTH;
 
 /// The cheaper teams share one series, so that namespaces cannot swell the metrics.
 const MOST_TEAMS: usize = 100;
 
 type Labelled<M> = Family<Vec<(&'static str, String)>, M>;
-type Dollars = Gauge<f64, AtomicU64>;
+type Amount = Gauge<f64, AtomicU64>;
 
 pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
 pub(crate) struct Metrics {
     registry: Registry,
+    pub fleet: Fleet,
+    pub calls: Calls,
     pub leader: Gauge,
     synced: Gauge,
     pub last_step: Gauge,
@@ -46,9 +53,9 @@ pub(crate) struct Metrics {
     nodes_held: Gauge,
     failed_starts: Labelled<Gauge>,
     pool_nodes: Labelled<Gauge>,
-    pool_cost: Labelled<Dollars>,
-    team_cost: Labelled<Dollars>,
-    team_savings_held: Labelled<Dollars>,
+    pool_cost: Labelled<Amount>,
+    team_cost: Labelled<Amount>,
+    team_savings_held: Labelled<Amount>,
 }
 
 fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
@@ -66,7 +73,11 @@ impl Metrics {
         for task in ["Catalog", "Classes", "Collect", "Interruptions", "StatusChecks"] {
             drop(cloud_failures.get_or_create(&vec![("task", task.into())]));
         }
+        let build = add(&mut all, "build_info", "The operator's version", Labelled::<Gauge>::default());
+        build.get_or_create(&vec![("version", env!("CARGO_PKG_VERSION").into())]).set(1);
         Self {
+            fleet: Fleet::new(&mut all),
+            calls: Calls::new(&mut all),
             leader: add(&mut all, "leader", "1 on the replica that decides", Gauge::default()),
             synced: add(&mut all, "synced", "1 on a leader whose view of the cluster is current", Gauge::default()),
             last_step: add(&mut all, "last_step_timestamp_seconds", "When the controller last acted", Gauge::default()),
@@ -141,6 +152,7 @@ impl Metrics {
 
     /// Only a review knows what is held, and what pools and teams cost.
     pub fn reviewed(&self, decision: &Decision) {
+        self.fleet.reviewed(decision);
         let Some(Accounts { pools, teams }) = &decision.accounts else { return };
         self.nodes_held.set(decision.plan.held.len() as i64);
         self.pool_nodes.clear();
@@ -201,6 +213,7 @@ pub(crate) fn serve(address: SocketAddr) -> anyhow::Result<()> {
     std::thread::spawn(move || {
         for request in server.incoming_requests() {
             let mut text = String::new();
+            METRICS.calls.collect();
             METRICS.synced.set(HEALTH.is_synced().into());
             let response = match request.url() {
                 "/healthz" => match HEALTH.problem() {
