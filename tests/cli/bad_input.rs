@@ -77,6 +77,36 @@ fn a_misspelt_field() {
 }
 
 #[test]
+fn a_decimal_comma_in_braces_and_a_rule_whose_first_word_is_negated() {
+    let head = "apiVersion: tenon.dev/v1\nmetadata: {name: it}\nkind:";
+    let plan = "type: ComputeSavingsPlan, discountPercent: 28, dollarsPerHour: 12,50";
+    assert_refused(&format!("{head} Commitment\nspec: {{{plan}}}"), &["50 stands alone after a comma"]);
+    let rule = "spec:\n  module: builtin:rules\n  config:\n    allow: !reason in ['Drifted']";
+    assert_refused(&format!("{head} TeamPolicy\n{rule}"), &["put quotes around the value"]);
+}
+
+#[test]
+fn what_would_silently_change_a_plan_gets_a_warning() {
+    let input = stream([
+        m5_pool(),
+        class().with("spec.placementGroupSelector.name", "near"),
+        commitment("plan", "type: ComputeSavingsPlan, dollarsPerHour: 1, discountPercent: 0.28"),
+        object("vpcresources.k8s.aws/v1beta1", "SecurityGroupPolicy", "own", "spec: {podSelector: {}}"),
+        pods("web", 1, "1").annotations("{tenon.dev/fargate: 'no', tenon.dev/fargat: 'false'}"),
+    ]);
+    let warnings =
+        ["strategy and zone", "this is 0.28%", "pod-eni", "to keep pods off Fargate", "fargat has no effect"];
+    assert_has(&run(&["plan", "-f", "-"], &input).stderr, &warnings);
+}
+
+#[test]
+fn fargate_gets_no_pod_whose_volume_is_yet_to_be_made() {
+    let volume = "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: gp3}}}}]";
+    let input = stream(fargate("default").into_iter().chain([pods("web", 1, "1").spec(volume)]));
+    assert_has(&run(&["plan", "-f", "-"], &input).stdout, &["mounts only EFS volumes that exist"]);
+}
+
+#[test]
 fn an_unreadable_schedule() {
     let frozen =
         |schedule: &str| stream([m5_pool().with("spec.disruption.budgets", &format!("[{{nodes: '0', {schedule}}}]"))]);

@@ -60,7 +60,7 @@ fn a_good_image_is_later_by_the_soak_alone() {
 fn an_image_whose_nodes_never_join_evicts_no_pod_and_costs_little() {
     let day = |fault: &str| {
         let story = upgrade(guarded(xlarge_pool()).with("spec.disruption.consolidateAfter", "0s"), fault);
-        story.with("duration: 24h").event("after: 40m, scale: web, replicas: 16").play()
+        story.with("duration: 24h").event("after: 40m, scale: default/web, replicas: 16").play()
     };
     let (bad, good) = (day(", fault: NeverJoins"), day(""));
     bad.assert_said(
@@ -75,8 +75,10 @@ fn an_image_whose_nodes_never_join_evicts_no_pod_and_costs_little() {
 #[test]
 fn failing_pods_stop_it_and_go_back_while_scaling_goes_on_from_the_last_good_image() {
     let story = upgrade(guarded(xlarge_pool()).with("spec.disruption.consolidateAfter", "0s"), ", fault: PodsFail");
-    let story = story.event("after: 35m, scale: web, replicas: 16").event("after: 2h, scale: web, replicas: 20");
-    let record = story.event("after: 3h, scale: web, replicas: 4").play();
+    let story = story
+        .event("after: 35m, scale: default/web, replicas: 16")
+        .event("after: 2h, scale: default/web, replicas: 20");
+    let record = story.event("after: 3h, scale: default/web, replicas: 4").play();
     record.assert_said("RolloutStopped", &["pod default/web-", "has not been Ready for 10m", "last good image"]);
     assert!(are_all_ready(&record) && !has_ended(&record));
     assert_eq!(record.nodes.len(), 2, "a stopped pool is still consolidated");
@@ -90,7 +92,7 @@ fn the_stop_and_the_last_good_image_survive_a_restart() {
     };
     let is_eviction = |command: &Command| matches!(command, Command::Evict { .. });
     for story in [bad_upgrade().crash_after(is_stop), bad_upgrade().crash_after(is_eviction)] {
-        let record = story.event("after: 3h, scale: web, replicas: 16").play();
+        let record = story.event("after: 3h, scale: default/web, replicas: 16").play();
         assert!(record.summary.total.evictions == 4 && are_all_ready(&record), "{:?}", record.summary.total);
     }
 }
@@ -104,6 +106,16 @@ fn a_corrected_class_finishes_it_and_a_retry_tries_one_more_canary() {
     let retry = guarded(xlarge_pool()).with("metadata.annotations", "{tenon.dev/rollout-retry: again}");
     let retried = bad_upgrade().event(&format!("after: 2h, apply: {retry}")).play();
     assert!(retried.summary.total.evictions == 4 + 4 && are_all_ready(&retried));
+}
+
+#[test]
+fn an_edit_in_the_moment_after_the_first_nodes_have_started_is_guarded_too() {
+    let pool = guarded(xlarge_pool());
+    let started = Story::new([pool.clone(), pods("web", 12, "1500m")]).play();
+    let last_start = started.events.iter().rfind(|(_, it)| it.reason == "Initialized").unwrap().0;
+    let wait = last_start.duration_since(minute(0)).as_secs() + 1;
+    let edit = format!("after: {wait}s, upgrade: default, fault: NeverJoins");
+    Story::new([pool, pods("web", 12, "1500m")]).event(&edit).play().assert_said("RolloutStopped", &[]);
 }
 
 #[test]

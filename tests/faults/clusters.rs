@@ -99,7 +99,9 @@ impl RandomCluster {
         }
         self.random.shuffle(&mut budgets);
         let (wait, budgets) = (self.pick(&["0s", "2m", "Never"]), budgets.join(", "));
-        let rules = format!("{{consolidateAfter: {wait}, budgets: [{budgets}], maxHold: 2h, maxStaged: '2'}}");
+        let rules = format!(
+            "{{consolidateAfter: {wait}, budgets: [{budgets}], maxHold: 2h, maxStaged: '2', canary: {{soak: 10m}}}}"
+        );
         // Flannel could never start under a NoExecute taint that only goes once the node is Ready.
         let effect = if self.network_plugin == Some(FLANNEL) { "NoSchedule" } else { "NoExecute" };
         let taints =

@@ -10,7 +10,8 @@ use super::safety::LONGEST_DELAY;
 
 #[derive(Clone, Copy, Default)]
 pub struct Past {
-    /// Since when it must be replaced: it is outdated, a deadline selects it, or its pool or its Node is deleted.
+    /// Since when it must be replaced: it is outdated, a deadline selects it, or its pool, its claim or its Node is
+    /// deleted.
     pub due_since: Option<Timestamp>,
     /// Whether that still holds. A node that was late to initialise may do so after all.
     pub is_due: bool,
@@ -34,6 +35,7 @@ impl Record {
         for instance in world.running.values() {
             let (past, node) = (self.0.entry(instance.claim.clone()).or_default(), node_of(world, instance));
             let is_due = instance.outdated_since.is_some()
+                || world.claims.get(&instance.claim).is_some_and(|claim| claim.deleted_at.is_some())
                 || !world.resources.pools.contains_key(&instance.pool)
                 || node.is_some_and(|node| node.deleting || deadline_of(world, node).is_some());
             (past.is_due, past.due_since) = (is_due, past.due_since.or(is_due.then_some(world.now)));

@@ -386,7 +386,7 @@ impl PodSpec {
                     .iter()
                     .chain(&self.init_containers)
                     .any(|it| it.security_context.privileged || it.security_context.escalates),
-                "it has a privileged container",
+                "it has a privileged container, or one that may escalate its privileges",
             ),
         ]);
         constraints.unsupported = first([

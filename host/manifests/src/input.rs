@@ -19,7 +19,7 @@ use tenon_scenario::{Scenario, Workloads};
 use crate::assume;
 use crate::cluster::Cluster;
 use crate::error::InputError;
-use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap, suggest_kustomize};
+use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap, spec_trap, suggest_kustomize};
 use crate::files::uncounted::Uncounted;
 use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
 use crate::simulation::{
@@ -232,8 +232,8 @@ impl Input {
                     }
                     checked => checked?,
                 }
-                let foreign = foreign_zones(&self.catalog, &change);
-                self.warnings.extend(foreign.map(|it| origin.warning(&subject(value), &it.field, &it.message)));
+                let traps = foreign_zones(&self.catalog, &change).into_iter().chain(spec_trap(value));
+                self.warnings.extend(traps.map(|it| origin.warning(&subject(value), &it.field, &it.message)));
                 let repeated = matches!(&change, Change::Pool(name, _) if self.resources.pools.contains_key(name));
                 self.resources.apply(change);
                 repeated

@@ -122,9 +122,9 @@ pub struct RolloutProgress {
     /// The pool's retry annotation as it was at the start.
     #[serde(default)]
     pub attempt: Text,
-    /// When each new NodeClaim was made whose node did not start, since the last that did.
+    /// The new NodeClaims whose nodes did not start, since the last that did, with when each was made.
     #[serde(default)]
-    pub failed_starts: Vec<Timestamp>,
+    pub failed_starts: BTreeMap<NodeClaimName, Timestamp>,
     /// Digests of the workloads' revisions that ran well on the old nodes.
     #[serde(default)]
     pub healthy: BTreeSet<u64>,

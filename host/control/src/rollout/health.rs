@@ -98,14 +98,12 @@ pub(super) fn examine(
         undecided_until = undecided_until.into_iter().chain((now < end).then_some(end)).min();
         end <= now
     };
-    for it in new.iter().filter(|it| it.is_initialized() || it.is_stalled) {
+    for it in new.iter().filter(|it| it.is_initialized()) {
         let Some(node) = it.node(cluster) else { continue };
         findings.nodes += 1;
         let mut note =
             |workload, what| findings.troubles.push(Trouble { claim: it.claim.name.clone(), workload, what });
-        if it.is_stalled {
-            note(None, format!("node {} has not initialised", node.name));
-        } else if !node.ready || node.unhealthy.is_some() {
+        if !node.ready || node.unhealthy.is_some() {
             if has_timed_out(node.name.to_text()) {
                 note(None, format!("node {} has not been healthy for {timeout:#}", node.name));
             }

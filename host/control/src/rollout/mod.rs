@@ -124,7 +124,9 @@ impl Rollouts {
             return record;
         }
         let members = Members::of(pool, &present.class, look.claims, &look.state.resources);
-        if record.current.is_none() && record.last_good.is_some() && !members.old.is_empty() {
+        // A revision whose nodes have never started is nothing to go back to.
+        let has_old_nodes = members.old.iter().any(|it| it.is_initialized());
+        if record.current.is_none() && record.last_good.is_some() && has_old_nodes {
             record.current = Some((present.clone(), progress::begin(&pool.rollout_attempt, now)));
             self.not_ready.remove(&pool.name);
         }
@@ -144,8 +146,7 @@ impl Rollouts {
             let message = "No node of an earlier image or template is left.".into();
             effects.outbox.raise(Event::normal(Subject::NodePool(pool.name.clone()), "RolloutFinished", message), now);
         }
-        let is_proven = members.old.is_empty() && members.new.iter().any(|it| it.is_initialized());
-        PoolRollout { last_good: if is_proven { Some(present) } else { record.last_good }, current: None }
+        PoolRollout { last_good: if has_old_nodes { record.last_good } else { Some(present) }, current: None }
     }
 
     /// Judges the new nodes, and takes the rollout to the phase that it should be in.
@@ -159,10 +160,13 @@ impl Rollouts {
     ) {
         let (rules, cluster, now) = (&pool.disruption.canary, &state.cluster, *now);
         let is_new = |it: &NodeClaim| it.pool == pool.name && !is_outdated(it, pool, &target.class, &state.resources);
-        let failed: Vec<_> = unstarted.iter().filter(|(claim, _)| is_new(claim)).collect();
-        progress.failed_starts.extend(failed.iter().map(|(claim, _)| claim.created_at));
+        let given_up = unstarted.iter().filter(|(claim, _)| is_new(claim)).map(|(claim, why)| (claim, &**why));
+        let stalled =
+            members.new.iter().filter(|it| it.is_stalled).map(|it| (&it.claim, "A node has not initialised."));
+        let failed: Vec<(&NodeClaim, &str)> = given_up.chain(stalled).collect();
+        progress.failed_starts.extend(failed.iter().map(|(claim, _)| (claim.name.clone(), claim.created_at)));
         let last_started = members.new.iter().filter(|it| it.is_initialized()).map(|it| it.claim.created_at).max();
-        progress.failed_starts.retain(|at| Some(*at) > last_started && progress.phase != RolloutPhase::Stopped);
+        progress.failed_starts.retain(|_, at| Some(*at) > last_started && progress.phase != RolloutPhase::Stopped);
 
         let (mut findings, patience) = (health::Findings::default(), (rules.ready_timeout, now));
         if rules.nodes > 0 && progress.phase != RolloutPhase::Waiting {
@@ -173,7 +177,7 @@ impl Rollouts {
         let news = News {
             members,
             findings: &findings,
-            failed_start: failed.last().map(|(_, why)| &**why),
+            failed_start: failed.last().map(|(_, why)| *why),
             awaits_other_pool: self.awaits_other_pool(pool, target, after(progress.since, HEAD_START) <= now, state),
         };
         while let Some(phase) = progress::next_phase(progress, rules, &news, now) {
@@ -205,8 +209,8 @@ impl Rollouts {
     }
 }
 
-fn progress_of(record: &PoolRollout) -> Option<(RolloutPhase, &[Timestamp])> {
-    record.current.as_ref().map(|(_, it)| (it.phase, &it.failed_starts[..]))
+fn progress_of(record: &PoolRollout) -> Option<(RolloutPhase, usize)> {
+    record.current.as_ref().map(|(_, it)| (it.phase, it.failed_starts.len()))
 }
 
 /// A node that was drained before its replacement could be launched leaves only its pods.

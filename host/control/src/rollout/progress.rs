@@ -15,7 +15,7 @@ pub(super) fn begin(attempt: &Text, now: Timestamp) -> RolloutProgress {
         phase: RolloutPhase::Waiting,
         since: now,
         attempt: attempt.clone(),
-        failed_starts: Vec::new(),
+        failed_starts: Default::default(),
         healthy: Default::default(),
         failed_nodes: Default::default(),
         why: Text::default(),

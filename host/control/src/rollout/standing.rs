@@ -24,8 +24,10 @@ impl Standing {
     ) -> Self {
         let (rules, phase) = (&pool.disruption.canary, progress.phase);
         let is_paused = pool.is_rollout_paused && phase != RolloutPhase::Stopped;
+        // A restart may have lost the move that a starting node was launched for, and that move must begin again.
+        let canaries = members.new.iter().filter(|it| it.is_initialized() || !(it.is_stalled || it.is_inherited));
         let lacking = match phase {
-            RolloutPhase::Canary if !is_paused => rules.nodes.saturating_sub(members.new.len() as u32),
+            RolloutPhase::Canary if !is_paused => rules.nodes.saturating_sub(canaries.count() as u32),
             _ => 0,
         };
         let moving = members.old.iter().filter(|it| it.is_leaving()).count() as u32;

@@ -13,8 +13,16 @@ use super::origin::{Origin, subject};
 use super::placeholder;
 
 const RESOURCES: [&str; 5] = [keys::CPU, keys::MEMORY, keys::EPHEMERAL_STORAGE, keys::PODS, keys::NVIDIA_GPU];
-const ANNOTATIONS: [&str; 6] =
-    ["do-not-disrupt", "do-not-disrupt-during", "do-not-evict", "do-not-consolidate", "maintenance", "time-zone"];
+const ANNOTATIONS: [&str; 8] = [
+    "fargate",
+    "surge",
+    "do-not-disrupt",
+    "do-not-disrupt-during",
+    "do-not-evict",
+    "do-not-consolidate",
+    "maintenance",
+    "time-zone",
+];
 /// Kubernetes' objects have too many fields to list, so only near misses of these are reported.
 const POD_FIELDS: [&str; 7] =
     ["replicas", "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "initContainers", "resources"];
@@ -56,6 +64,14 @@ impl PodTraps {
         }
         for (key, _) in draft.annotations.iter().filter(|(key, _)| is_new("annotation", key)) {
             found.extend(annotation_trap(key).map(|message| (None, message)));
+        }
+
+        let opt_out = draft.annotations.get(keys::FARGATE).filter(|it| !it.eq_ignore_ascii_case("false"));
+        if let Some(text) = opt_out.filter(|it| is_new("fargate", it)) {
+            found.push((
+                None,
+                format!("{}: {text:?} has no effect; to keep pods off Fargate, write \"false\"", keys::FARGATE),
+            ));
         }
 
         let pod = value["spec"]["template"].get("spec").unwrap_or(&value["spec"]);
@@ -206,6 +222,11 @@ pub(crate) fn skipped_trap(value: &Value) -> Option<String> {
         "Kustomization" if value["apiVersion"].as_str()?.starts_with("kustomize.config") => {
             return Some("its patches and other changes are not applied; give the output of `kustomize build`".into());
         }
+        "SecurityGroupPolicy" => {
+            return Some(
+                "AWS's webhook is not run here; add the request vpc.amazonaws.com/pod-eni: 1 to its pods".into(),
+            );
+        }
         "Job" => "batch",
         "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => "apps",
         _ => return None,
@@ -241,6 +262,17 @@ pub(crate) fn check_instance_types(catalog: &Catalog, change: &Change) -> Result
         }
         _ => Ok(()),
     }
+}
+
+/// What is valid in a class or a Commitment, but will not be planned as its author expects.
+pub(crate) fn spec_trap(value: &Value) -> Option<FieldError> {
+    let spec = &value["spec"];
+    if spec["placementGroupSelector"].is_object() && !value["status"]["placementGroup"].is_object() {
+        let message = "only AWS knows the group's strategy and zone, so it is planned without them; plan a snapshot";
+        return Some(FieldError::new("spec.placementGroupSelector", message));
+    }
+    let percent = spec["discountPercent"].as_f64().filter(|percent| 0.0 < *percent && *percent < 1.0)?;
+    Some(FieldError::new("spec.discountPercent", format!("this is {percent}%; for a quarter off, write 25")))
 }
 
 /// A class or a pool of another region than the catalog's can launch nothing.

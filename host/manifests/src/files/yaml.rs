@@ -195,6 +195,11 @@ impl<'a> Builder<'a, '_> {
             }
             let (event, is_items) = (self.next()?, self.stream_items && depth == 0 && key == "items");
             let value = self.value(event, depth + 1, field.within(&key), is_items)?;
+            // In braces, `price: 12,50` is a price of 12, and a key 50 with no value.
+            if value.is_null() && !fields.is_empty() && key.parse::<f64>().is_ok() {
+                return self
+                    .fault(format!("{key} stands alone after a comma; write a decimal point, and no separators"));
+            }
             if merges {
                 let entries = self.entries_to_merge(value)?;
                 merged.extend(entries.keys().cloned());
@@ -236,5 +241,6 @@ impl<'a> Builder<'a, '_> {
 /// Whether it is a rule such as `!instance.metal`, and no tag such as that of `!Ref name`.
 fn is_negation(tag: &Tag, text: &str) -> bool {
     let is_word = !tag.suffix().is_empty() && tag.suffix().chars().all(|it| it.is_ascii_alphanumeric());
-    tag.core_suffix().is_none() && (!is_word || text.is_empty())
+    let is_expression = text.is_empty() || ["in ", "==", "!=", "&&", "||"].iter().any(|start| text.starts_with(start));
+    tag.core_suffix().is_none() && (!is_word || is_expression)
 }

@@ -253,10 +253,14 @@ fn preferences<T: Labelled>(shape: &Shape, rows: &mut Rows<T>) -> Vec<MaskId> {
 fn why_unfit_for_fargate(shape: &Shape, input: &PlanInput<'_>) -> Option<&'static str> {
     let constraints = &shape.constraints;
     let ruled = constraints.topology_constraints.iter().any(|rule| rule.weight.is_none());
+    let is_beyond_it = |it: Attachment<'_>| it.claim.is_none() || it.driver.is_some_and(|it| &**it == keys::EBS_DRIVER);
+    let lacks_volume = attachments(shape, Circumstances::default(), input).flatten().any(is_beyond_it);
     constraints
         .unfit_for_fargate
         .or(constraints.breaks_on_fargate)
         .or((!constraints.host_ports.is_empty()).then_some("it has a host port"))
+        .or(lacks_volume
+            .then_some("it needs an EBS volume or a new one, and Fargate mounts only EFS volumes that exist"))
         .or(ruled.then_some("Fargate ignores required affinity and spread"))
         .or_else(|| {
             input.is_under_a_network_policy(shape).then_some("a NetworkPolicy selects it, and Fargate enforces none")
