@@ -139,3 +139,12 @@ fn a_consolidation_evicts_a_stateful_sets_pod_first_so_that_no_other_successor_t
     let [(first_at, first), (second_at, _)] = evicted.collect::<Vec<_>>()[..] else { panic!("{:?}", record.summary) };
     assert!(format!("{:?}", first.key()).contains("db-0") && first_at < second_at, "{first:?}");
 }
+
+#[test]
+fn the_node_of_a_stateful_set_that_comes_back_pod_by_pod_is_not_taken_for_half_empty() {
+    let eager = "{evictionCost: 0, consolidateAfter: 0s, budgets: [{nodes: '100%'}]}";
+    let pool = pool("default", "m5.large, m5.2xlarge").with("spec.disruption", eager);
+    let story = Story::new([pool, stateful_set("db", 5, "1200m")]).with("duration: 3h").with("times: {podStart: 100s}");
+    let record = story.play();
+    assert_eq!(record.times("Evict").len(), 5, "five small nodes become one large one, once");
+}

@@ -91,12 +91,12 @@ fn pods_return_from_on_demand_once_spot_is_back() {
 #[test]
 fn in_a_market_of_unequal_pools_what_tenon_has_seen_spares_pods() {
     let market = scenario("{duration: 96h, spotLifetime: 24h, spotSpread: 30}");
-    let interruptions = |pool: &Manifest| -> u64 {
+    let interrupted_pods = |pool: &Manifest| -> u64 {
         let cluster = [pool.clone(), pods("web", 6, "3"), market.clone()];
-        let of_seed = |seed: &str| run(&["simulate", "--seed", seed], &cluster)["interruptions"].as_u64().unwrap();
+        let of_seed = |seed: &str| run(&["simulate", "--seed", seed], &cluster)["interrupted"].as_u64().unwrap();
         ["1", "2", "3"].map(of_seed).iter().sum()
     };
     let pool = spot("m5.xlarge, m6i.xlarge", &format!("{A}, {B}, {C}"));
-    let (heeding, ignoring) = (interruptions(&pool), interruptions(&ignoring_risk(pool)));
+    let (heeding, ignoring) = (interrupted_pods(&pool), interrupted_pods(&ignoring_risk(pool)));
     assert!(heeding < ignoring, "{heeding} against {ignoring}");
 }

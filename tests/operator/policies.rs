@@ -8,10 +8,12 @@ use tenon_policy::digest;
 use tenon_policy::sources::built_in;
 use tenon_tests::guests;
 use tenon_tests::manifests::*;
-use tenon_tests::process::{holds, wait_for};
+use tenon_tests::process::{free_ports, holds, wait_for};
 use tenon_tests::registry::{Registry, Signer};
 
 use tenon_tests::cluster::{Cluster, text};
+
+use super::production::await_metric;
 
 /// Cheapest first. A pod of [`launch`] fills one.
 const TYPES: &str = "m7g.large, c6i.large, m5.large";
@@ -93,10 +95,11 @@ fn an_edit_takes_effect_and_a_broken_one_never_replaces_what_works() {
 #[test]
 fn a_version_that_fails_its_trial_is_refused_and_a_failing_team_holds_up_nobody() {
     let unruly = std::fs::read(guests::built("tests/guests/unruly")).unwrap();
+    let [port] = free_ports();
     let cluster = cluster(|cluster| {
         cluster.write("modules/shop/unruly.wasm", &unruly);
         cluster.write("modules/blog/unruly.wasm", &unruly);
-        vec![format!("--policy-dir={}", cluster.path("modules").display())]
+        vec![format!("--policy-dir={}", cluster.path("modules").display()), format!("--listen=127.0.0.1:{port}")]
     });
     let looping = "{module: 'file:unruly.wasm', config: {misdeed: loop}}";
     cluster.put([only("builtin:instance-filter", "m5.large")]);
@@ -112,6 +115,7 @@ fn a_version_that_fails_its_trial_is_refused_and_a_failing_team_holds_up_nobody(
     assert_eq!(cluster.await_event("PolicyFailed", "")["involvedObject"]["namespace"], "blog");
     cluster.await_event("NoNode", "TeamPolicy blog/rules");
     assert_eq!(cluster.claims().len(), 2);
+    await_metric(port, "tenon_policy_failures_total{policy=\"blog/rules\"}");
 }
 
 #[test]

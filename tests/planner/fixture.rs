@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use tenon_manifests::{Cluster, Input, Source};
 use tenon_model::{Catalog, Launch, ModuleSource, NoPolicies, Plan, PlanInput, Policies, PolicySpec};
 use tenon_planner::Options;
-use tenon_policy::{Hours, PolicySet, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources};
+use tenon_policy::{
+    Hours, PolicySet, Report, Runner, RunnerOptions, Sandbox, SandboxOptions, Version, limits, sources,
+};
 use tenon_tests::binary::{profile_folder, tenon_path};
 use tenon_tests::checker::{self, Violation};
 
@@ -101,7 +103,10 @@ pub fn policies(input: &Input, reads_hours: bool) -> Box<dyn Policies> {
         threads: 1,
         critical_namespaces: vec!["kube-system".into()],
         record_dir: None,
-        on_report: Box::new(|report| eprintln!("{report:?}")),
+        on_report: Box::new(|report| match report {
+            Report::Called { .. } => {}
+            _ => eprintln!("{report:?}"),
+        }),
     });
     let hours = Hours::load(&SANDBOX, &runner, |_, problem| eprintln!("{problem}")).expect("a built-in policy loads");
     Box::new(PolicySet::new(input.policies.values().map(|(spec, _)| load(spec)), runner).with_hours(hours))

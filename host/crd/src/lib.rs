@@ -6,6 +6,7 @@
 #![expect(clippy::duplicated_attributes, reason = "each printer column states its own type")]
 
 mod class;
+mod class_source;
 mod class_status;
 mod commitment;
 mod common;

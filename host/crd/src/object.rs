@@ -14,8 +14,8 @@ use tenon_model::{
     did_you_mean, keys,
 };
 
+use crate::class_source::class_source;
 use crate::common::GROUP;
-use crate::rollouts::class_source;
 use crate::stamp::class_digest;
 use crate::{
     DisruptionPauseSpec, EC2NodeClassSpec, FargateNodeClassSpec, HeadroomSpec, NodeClaimSpec, NodeClaimStatus,

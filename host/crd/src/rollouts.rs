@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tenon_k8s::{FieldError, StringMap, TaintSpec, labels, string_map, typed};
-use tenon_model::{Change, NodePoolName, PoolRollout, Revision, RolloutProgress, Rollouts, Taint, Text};
+use tenon_model::{Change, NodePoolName, PoolRollout, Revision, RolloutProgress, Rollouts, Taint};
 
 use crate::{Object, Reader};
 
@@ -25,18 +25,6 @@ struct StoredRevision {
     pool_digest: u64,
     annotations: StringMap,
     startup_taints: Vec<TaintSpec>,
-}
-
-/// All of a class that a launch may take from an earlier revision of it, as JSON.
-pub(crate) fn class_source(object: &Value) -> Text {
-    let (spec, found) = (&object["spec"], &object["status"]);
-    let ready = json!({ "type": "Ready", "status": "True", "reason": "Ready", "message": "", "lastTransitionTime": "1970-01-01T00:00:00Z" });
-    let status = (found["amis"].is_array())
-        .then(|| json!({ "conditions": [ready], "amis": found["amis"], "securityGroups": found["securityGroups"] }));
-    let metadata = json!({ "name": object["metadata"]["name"] });
-    let mut source = json!({ "apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": metadata, "spec": spec, "status": status });
-    tenon_k8s::drop_nulls(&mut source);
-    source.to_string().into()
 }
 
 impl StoredRevision {

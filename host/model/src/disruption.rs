@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Reason, Recurrence, Selector, Text};
+use crate::{NodePoolName, Reason, Recurrence, Selector, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DisruptionRules {
@@ -27,7 +27,7 @@ pub struct DisruptionRules {
     pub steering: bool,
     /// Whether a node that must go may be drained first, when its replacement needs its slot.
     pub drains_first: bool,
-    pub canary: crate::CanaryRules,
+    pub canary: CanaryRules,
 }
 
 impl Default for DisruptionRules {
@@ -166,5 +166,27 @@ impl DisruptionControls {
     pub fn pause(&self, now: Timestamp) -> Option<(&Text, &Pause)> {
         let end = |pause: &Pause| pause.until.unwrap_or(Timestamp::MAX);
         self.pauses.iter().filter(|(_, pause)| end(pause) > now).max_by_key(|(_, pause)| end(pause))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CanaryRules {
+    /// With zero, no node has to prove itself.
+    pub nodes: u32,
+    pub soak: SignedDuration,
+    /// How long a new node or a pod on it may fail to be Ready.
+    pub ready_timeout: SignedDuration,
+    /// The pool whose rollouts must finish first.
+    pub after: Option<NodePoolName>,
+}
+
+impl Default for CanaryRules {
+    fn default() -> Self {
+        Self {
+            nodes: 1,
+            soak: SignedDuration::from_mins(10),
+            ready_timeout: SignedDuration::from_mins(10),
+            after: None,
+        }
     }
 }

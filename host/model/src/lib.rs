@@ -58,7 +58,8 @@ pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, combined
 pub use commitment::{Commitment, CommitmentTerms, CommitmentUse, FARGATE_FAMILY};
 pub use digest::template_digest;
 pub use disruption::{
-    Allowance, Budget, Consolidation, Deadline, DisruptionControls, DisruptionRules, Pause, PodBudget, Portion,
+    Allowance, Budget, CanaryRules, Consolidation, Deadline, DisruptionControls, DisruptionRules, Pause, PodBudget,
+    Portion,
 };
 pub use facts::{ClusterFacts, DRIFT_CAUSES, DriftFacts, NodeFacts, Replicas};
 pub use headroom::{headroom_pods, is_headroom};
@@ -105,7 +106,7 @@ pub use resolved_class::{
     CapacityReservation, Hardware, Image, LaunchConfig, PlacementGroup, ReservationKind, ResolvedNodeClass,
 };
 pub use resources::{GIB, MIB, Resources, quantity_text};
-pub use rollout::{CanaryRules, PoolRollout, Revision, RolloutGate, RolloutPhase, RolloutProgress, Rollouts};
+pub use rollout::{PoolRollout, Revision, RolloutGate, RolloutPhase, RolloutProgress, Rollouts};
 pub use route::{Route, WorkloadRevision};
 pub use side_costs::{HOURS_PER_MONTH, SideCosts};
 pub use spelling::did_you_mean;

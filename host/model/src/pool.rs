@@ -156,3 +156,12 @@ fn matches_pattern(pattern: &[u8], name: &[u8]) -> bool {
     }
     reached[name.len()]
 }
+
+impl NodeClass {
+    /// The dollars an hour of one node's volumes and address.
+    pub fn side_cost(&self) -> f64 {
+        let crate::SideCosts { volumes, public_address, is_public } = self.side_costs;
+        let by_subnet = || self.resolved.as_ref().is_some_and(|it| it.has_public_subnet);
+        volumes + if is_public.unwrap_or_else(by_subnet) { public_address } else { 0.0 }
+    }
+}

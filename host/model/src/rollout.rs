@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -16,28 +16,6 @@ use crate::{
 /// for the present ones.
 const BOOT_FIELDS: [&str; 3] =
     ["template.metadata.annotations", "template.spec.startupTaints", "template.spec.nodeClassRef"];
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct CanaryRules {
-    /// With zero, no node has to prove itself.
-    pub nodes: u32,
-    pub soak: SignedDuration,
-    /// How long a new node or a pod on it may fail to be Ready.
-    pub ready_timeout: SignedDuration,
-    /// The pool whose rollouts must finish first.
-    pub after: Option<NodePoolName>,
-}
-
-impl Default for CanaryRules {
-    fn default() -> Self {
-        Self {
-            nodes: 1,
-            soak: SignedDuration::from_mins(10),
-            ready_timeout: SignedDuration::from_mins(10),
-            after: None,
-        }
-    }
-}
 
 /// What a pool's nodes are launched from.
 #[derive(Clone, Debug, PartialEq)]

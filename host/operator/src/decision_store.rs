@@ -18,6 +18,8 @@ use crate::last_decision::LastDecision;
 use crate::packing::{self, MOST_UNPACKED_BYTES};
 
 const NAME: &str = "last";
+/// The Decision that the page and `tenon status` read.
+pub(crate) const OVERVIEW: &str = "overview";
 const NAMESPACE_ANNOTATION: &str = "tenon.dev/operator-namespace";
 /// Well within what etcd takes.
 pub(crate) const MOST_BYTES: usize = 512 << 10;
@@ -82,7 +84,7 @@ pub(crate) async fn store(
 /// A leader that ends takes its decision with it. If this fails, the decision runs out by itself.
 pub(crate) async fn withdraw(client: &Client) {
     let (api, plain) = (Kind::DECISION.api(client, None), DeleteParams::default());
-    let deletions = futures::future::join_all([NAME, crate::page::NAME].map(|name| api.delete(name, &plain)));
+    let deletions = futures::future::join_all([NAME, OVERVIEW].map(|name| api.delete(name, &plain)));
     drop(tokio::time::timeout(Duration::from_secs(2), deletions).await);
 }
 

@@ -13,7 +13,7 @@ use crate::doctor::list;
 use crate::home::connect;
 use crate::kind::{self, Kind};
 use crate::write::{edit, entries};
-use crate::{leader, webhook};
+use crate::{leader, rollouts, webhook};
 
 const POLL: Duration = Duration::from_secs(1);
 
@@ -67,9 +67,9 @@ impl Uninstall {
         stop_operator(&client, &namespace).await?;
         say("The operator is stopped.".into());
         unless_gone(Kind::WEBHOOKS.api(&client, None).delete(webhook::CONFIGURATION, &DeleteParams::default()).await)?;
-        unless_gone(
-            Kind::SECRET.api(&client, Some(&namespace)).delete(webhook::SECRET, &DeleteParams::default()).await,
-        )?;
+        for secret in [webhook::SECRET, rollouts::NAME] {
+            unless_gone(Kind::SECRET.api(&client, Some(&namespace)).delete(secret, &DeleteParams::default()).await)?;
+        }
         release(&client, &say).await?;
         unmark_pods(&client).await?;
         say("No finalizer, taint, deletion cost or webhook of Tenon's is left. The chart and the CRDs can be removed."

@@ -114,7 +114,10 @@ impl Ledger {
         let seconds = |since: Option<Timestamp>| since.map_or(0.0, |since| now.duration_since(since).as_secs_f64());
         self.book(team, |account| {
             match loss {
-                Some(Loss::Evicted(_)) => account.evictions += 1,
+                Some(Loss::Evicted(cause)) => {
+                    account.evictions += 1;
+                    account.interrupted += u64::from(cause == Cause::Interruption);
+                }
                 Some(Loss::Preempted) => account.preempted += 1,
                 Some(Loss::Lost) => account.lost += 1,
                 None => {}

@@ -44,6 +44,8 @@ pub struct Account {
     /// What is really paid, after the pricing policies and with the Capacity Reservations.
     pub bill: f64,
     pub evictions: u64,
+    /// Those of the evictions that the cloud's warning of an instance's end forced.
+    pub interrupted: u64,
     /// The pods that ended because their node failed, or their instance ended unasked.
     pub lost: u64,
     pub preempted: u64,

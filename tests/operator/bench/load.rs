@@ -93,7 +93,7 @@ pub fn shortage() {
     );
 }
 
-fn time_of(line: &str) -> Timestamp {
+pub fn time_of(line: &str) -> Timestamp {
     line.split(' ').next().unwrap().parse().unwrap()
 }
 

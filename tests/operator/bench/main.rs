@@ -4,10 +4,11 @@
 //! cargo build --release --workspace --bins --example bench
 //! source tests/tools/env && export TENON_PATIENCE=900
 //! target/release/examples/bench operator swaps [COUNT]
-//! target/release/examples/bench operator likeness|latency|shortage|burst|memory
+//! target/release/examples/bench operator edits|likeness|latency|shortage|burst|memory
 //! tests/bench/workload services 1000 > w.json && target/release/examples/bench operator landing w.json
 //! ```
 
+mod edits;
 mod landing;
 mod likeness;
 mod load;
@@ -21,6 +22,7 @@ pub fn run(arguments: &[String]) {
             landing::run(workload, &[("spreading", "on"), ("packing", "on"), ("spreading", "off"), ("packing", "off")])
         }
         ["landing", workload, mode, nominations] => landing::run(workload, &[(mode, nominations)]),
+        ["edits"] => edits::run(),
         ["latency"] => load::latency(),
         ["shortage"] => load::shortage(),
         ["burst"] => load::burst(),
@@ -28,7 +30,7 @@ pub fn run(arguments: &[String]) {
         ["likeness"] => likeness::run(),
         _ => {
             panic!(
-                "give `swaps [COUNT]`, `likeness`, `latency`, `shortage`, `burst`, `memory` or `landing WORKLOAD [MODE on|off]`"
+                "give `swaps [COUNT]`, `edits`, `likeness`, `latency`, `shortage`, `burst`, `memory` or `landing WORKLOAD [MODE on|off]`"
             )
         }
     }

@@ -3,9 +3,10 @@
 mod forecast;
 mod status;
 
-use tenon_model::{did_you_mean, keys};
+use tenon_model::keys;
 use tenon_operator::{annotate_pool, pool_statuses};
 
+use self::status::unknown_pool;
 use crate::failure::Failure;
 use crate::output;
 use crate::waiting::on_cluster;
@@ -44,9 +45,4 @@ pub fn run(command: Command) -> Result<(), Failure> {
         output::note("warning", &format!("its rollout has also stopped; run `tenon rollout retry {pool}`"));
     }
     output::print(&format!("The rollouts of pool {pool} {outcome}.\n"))
-}
-
-fn unknown_pool<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Failure {
-    let hint = did_you_mean(name, known).unwrap_or_else(|| "; check the name".into());
-    Failure::Input(format!("there is no NodePool {name}{hint}"))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use tenon_crd::NodePoolStatus;
-use tenon_model::{ClusterResources, NodePoolName, Pause, abridged, after};
+use tenon_model::{ClusterResources, NodePoolName, Pause, abridged, after, did_you_mean};
 use tenon_operator::pool_statuses;
 
 use super::forecast::{Forecast, PoolForecast, forecast};
@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let mut cluster = input.cluster_to_simulate()?;
     let pools = || cluster.resources.pools.keys().map(NodePoolName::as_str);
     if let Some(name) = args.pool.iter().chain(&args.upgrade).find(|name| pools().all(|it| it != *name)) {
-        return Err(super::unknown_pool(name, pools()));
+        return Err(unknown_pool(name, pools()));
     }
     let mut workloads = input.workloads(&cluster)?;
     let (scenario, _) = input.scenario(&cluster, &mut workloads)?;
@@ -123,4 +123,9 @@ fn outlook(it: &PoolForecast, stands_still: bool, now: Timestamp, horizon: Signe
         lines.push(format!("Last to move: {}.{hold}", abridged(it.last_teams.join(", "))));
     }
     lines
+}
+
+pub(super) fn unknown_pool<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Failure {
+    let hint = did_you_mean(name, known).unwrap_or_else(|| "; check the name".into());
+    Failure::Input(format!("there is no NodePool {name}{hint}"))
 }

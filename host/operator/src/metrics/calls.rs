@@ -11,7 +11,7 @@ use prometheus_client::registry::Registry;
 use tenon_cloud::NoticeKind;
 use tenon_model::PolicyId;
 
-use super::{Labelled, add};
+use super::family::{Labelled, add};
 
 /// Later ones share one series, so that teams cannot swell the metrics.
 const MOST_POLICIES: usize = 200;

@@ -8,7 +8,7 @@ use prometheus_client::registry::Registry;
 use tenon_control::{Decision, Milestone, Overview};
 use tenon_model::RolloutPhase;
 
-use super::{Amount, Labelled, add};
+use super::family::{Amount, Labelled, add};
 
 const POD_SECONDS: [f64; 12] = [1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 45.0, 60.0, 120.0, 300.0, 600.0, 1800.0];
 const NODE_SECONDS: [f64; 13] =

@@ -1,30 +1,28 @@
 //! Prometheus metrics and the health probe, served from a thread of their own.
 
 mod calls;
+mod family;
 mod fleet;
 
 use std::net::SocketAddr;
 use std::sync::LazyLock;
-use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 use tenon_control::{Accounts, Decision, Nominations, Outcome};
 use tiny_http::{Header, Response, Server};
 
 use self::calls::Calls;
+use self::family::{Amount, Labelled, add};
 use self::fleet::Fleet;
 use crate::health::HEALTH;
 
 /// The cheaper teams share one series, so that namespaces cannot swell the metrics.
 const MOST_TEAMS: usize = 100;
-
-type Labelled<M> = Family<Vec<(&'static str, String)>, M>;
-type Amount = Gauge<f64, AtomicU64>;
 
 pub(crate) static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
@@ -56,11 +54,6 @@ pub(crate) struct Metrics {
     pool_cost: Labelled<Amount>,
     team_cost: Labelled<Amount>,
     team_savings_held: Labelled<Amount>,
-}
-
-fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
-    registry.register(name, help, metric.clone());
-    metric
 }
 
 impl Metrics {

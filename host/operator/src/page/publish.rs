@@ -6,7 +6,6 @@ use anyhow::{Context, bail};
 use tenon_control::{Overview, Trouble};
 use tokio::sync::watch as latest;
 
-use super::NAME;
 use super::ideal::{self, Ideal};
 use crate::channels::{Controller, LivePolicies};
 use crate::decision_store::{self, HEARTBEAT, MOST_BYTES};
@@ -68,7 +67,7 @@ impl Publisher {
     async fn store(&self, overview: Overview) -> anyhow::Result<Duration> {
         let at = overview.at;
         let data = tokio::task::spawn_blocking(move || pack(overview)).await.context("it could not be packed")??;
-        decision_store::store(&self.home, NAME, at, data).await
+        decision_store::store(&self.home, decision_store::OVERVIEW, at, data).await
     }
 }
 

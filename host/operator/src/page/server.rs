@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use kube::Client;
 use tiny_http::{Header, Response, Server};
 
-use super::LastOverview;
+use super::last::LastOverview;
 use crate::home::connect;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";

@@ -46,6 +46,8 @@ struct Workload<'a> {
     live: u32,
     revision: Option<&'a str>,
     has_several_revisions: bool,
+    /// A StatefulSet makes its next pod only once this one is Ready, so the room beside it may not be spare.
+    awaits_starting_pod: bool,
     newest: Option<Timestamp>,
     evictions: Vec<Timestamp>,
 }
@@ -75,6 +77,7 @@ impl<'a> WorkloadCounts<'a> {
             if let Some(revision) = count.shape.revision().map(|it| &**it) {
                 workload.has_several_revisions |= *workload.revision.get_or_insert(revision) != revision;
             }
+            workload.awaits_starting_pod |= count.is_starting && count.shape.owner_kind() == Some("StatefulSet");
             workload.live += count.live;
             workload.newest = workload.newest.max(Some(count.newest));
         }
@@ -82,7 +85,7 @@ impl<'a> WorkloadCounts<'a> {
         for eviction in &evictions[evictions.partition_point(|it| after(it.at, MOVED_LATELY) <= now)..] {
             workloads.entry((&eviction.namespace, &eviction.owner)).or_default().evictions.push(eviction.at);
         }
-        let has_rollouts = workloads.values().any(|it| it.has_several_revisions);
+        let has_rollouts = workloads.values().any(|it| it.has_several_revisions || it.awaits_starting_pod);
         Self { shapes, workloads, has_rollouts, now }
     }
 
@@ -98,7 +101,8 @@ impl<'a> WorkloadCounts<'a> {
         let workload = self.workloads.get(&(namespace, owner))?;
         let is_advancing = workload.newest.is_some_and(|at| after(at, ROLLOUT_PATIENCE) > self.now);
         let by = || Blocker::Rollout { namespace: namespace.into(), owner: owner.into() };
-        (workload.has_several_revisions && is_advancing).then(|| Blocked::pod(pod, by(), None))
+        let is_rolling = workload.has_several_revisions && is_advancing;
+        (is_rolling || workload.awaits_starting_pod).then(|| Blocked::pod(pod, by(), None))
     }
 
     pub fn of_pod(&self, pod: &Pod) -> Replica {

@@ -4,13 +4,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tenon_model::{
-    ClusterFacts, Disturbed, Forecast, Objection, Policies, PoolOfferings, PoolSelections, Priced, Proposal, Reason,
-    Shape, TeamLimits, Text,
+    ClusterFacts, Disturbed, Forecast, NamespaceLabels, Objection, Policies, PoolOfferings, PoolSelections, Priced,
+    Proposal, Reason, Shape, TeamLimits, Text,
 };
 
 use super::{PolicySet, consent, forecast, instances, pricing, stated_limits};
 use crate::call::Hook;
 use crate::hours;
+
+impl PolicySet {
+    /// Whether a policy is in force that may refuse offerings to some of the namespace's pods.
+    pub fn filters_in(&self, namespace: &Text, namespaces: &NamespaceLabels) -> bool {
+        let has_floor =
+            |it: &TeamLimits| !it.audit && it.stated.as_ref().is_ok_and(|it| it.on_demand_percent.is_some());
+        self.of_namespace(Hook::Instances, namespace, namespaces).any(|it| !it.is_audited(namespaces))
+            || stated_limits::limits(self, namespace, namespaces).iter().any(has_floor)
+    }
+}
 
 impl PolicySet {
     /// The objections of the set's own policies, without those of pods' hours.

@@ -18,9 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use tenon_model::{
-    ClusterFacts, NamespaceLabels, NodeName, NodePoolName, Pod, PolicyId, PolicySpec, Shape, TeamLimits, Text,
-};
+use tenon_model::{ClusterFacts, NamespaceLabels, NodeName, NodePoolName, Pod, PolicyId, PolicySpec, Shape, Text};
 
 use self::runner::Work;
 pub use self::runner::{Report, Runner, RunnerOptions};
@@ -100,14 +98,6 @@ impl PolicySet {
 
     pub fn version(&self, id: &PolicyId) -> Option<&Arc<Version>> {
         self.entries.get(&id.namespace)?.iter().find(|it| it.spec.id == *id)?.version.as_ref().ok()
-    }
-
-    /// Whether a policy is in force that may refuse offerings to some of the namespace's pods.
-    pub fn filters_in(&self, namespace: &Text, namespaces: &NamespaceLabels) -> bool {
-        let has_floor =
-            |it: &TeamLimits| !it.audit && it.stated.as_ref().is_ok_and(|it| it.on_demand_percent.is_some());
-        self.of_namespace(Hook::Instances, namespace, namespaces).any(|it| !it.is_audited(namespaces))
-            || stated_limits::limits(self, namespace, namespaces).iter().any(has_floor)
     }
 
     /// Returns when the work is done or patience runs out. Late answers still reach their versions.
