@@ -41,7 +41,6 @@ fn pods_get_instances_in_one_call_which_are_replaced_when_interrupted_and_end_wh
     assert!(site.list("nodes").iter().all(|it| it["metadata"]["labels"]["node-role.kubernetes.io/web"] == ""));
 
     let instance = |index: usize| json!({ "instance-id": first[index]["id"], "state": "running" });
-    site.aws.notify("aws.ec2", "EC2 Instance Rebalance Recommendation", instance(2));
     site.aws.notify("aws.ec2", "EC2 Instance State-change Notification", instance(2));
     site.aws.notify(
         "aws.ec2",
@@ -57,11 +56,13 @@ fn pods_get_instances_in_one_call_which_are_replaced_when_interrupted_and_end_wh
     let affected = json!([{ "entityValue": first[1]["id"] }]);
     let health = json!({ "service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": affected });
     site.aws.notify("aws.health", "AWS Health Event", health);
-    site.await_event("SpotRebalanceRecommendation", "");
     site.await_moved("web", 3, &ids(&first[..2]));
     let second = site.await_tidy(3);
     assert_eq!(second[0]["id"], first[2]["id"]);
     assert!(second[1..].iter().all(|it| it["type"] != "m5a.large" || it["zone"] != B), "{second:?}");
+    site.aws.notify("aws.ec2", "EC2 Instance Rebalance Recommendation", instance(2));
+    site.await_event("SpotRebalanceRecommendation", "");
+    site.await_moved("web", 3, &ids(&first));
     wait_for("the queue to be empty", || {
         let which = json!({ "QueueUrl": site.aws.state()["queue"], "AttributeNames": ["All"] });
         let counts = site.aws.call("sqs", "get_queue_attributes", which)["Attributes"].take();
@@ -73,7 +74,7 @@ fn pods_get_instances_in_one_call_which_are_replaced_when_interrupted_and_end_wh
 
     site.put([web(0)]);
     site.await_tidy(0);
-    assert_eq!(site.aws.instances().len(), 5);
+    assert_eq!(site.aws.instances().len(), 6);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn reserved() -> [Manifest; 2] {
           capacityReservations: [{{id: cr-1, instanceType: m5.large, zone: {A}, slots: 3}}]}}"
     );
     let pool = open_pool("default").require(CAPACITY, "In", "reserved, on-demand").require(TYPE, "In", "m5.large");
-    [class().with("status", &status), pool]
+    [class().with("status", &status).with("spec.rates", "{gibPerMonth: {gp3: 0}}"), pool]
 }
 
 /// Runs them, and checks that the parts add up.

@@ -220,3 +220,35 @@ fn a_full_rack_is_drained_one_node_at_a_time_and_not_for_another_pools_pods() {
     assert!(evictions.len() == 3 && evictions.windows(2).all(is_paced), "{evictions:?}");
     assert_eq!(on_rack(&[pods("waiting", 1, "3")]).times("Evict"), []);
 }
+
+#[test]
+fn a_canary_that_only_stands_for_headroom_or_a_spare_node_proves_nothing() {
+    let with_headroom = guarded(xlarge_pool()).with("spec.headroom", "{replicas: 1, requests: {cpu: '3'}}");
+    let with_a_spare = guarded(xlarge_pool()).with("spec.replicas", "7");
+    for pool in [with_headroom, with_a_spare] {
+        let record = upgrade(pool, ", fault: PodsFail").play();
+        record.assert_said("RolloutStopped", &["has not been Ready"]);
+        assert!(record.summary.total.evictions <= 4 && are_all_ready(&record), "{:?}", record.summary.total);
+        assert!(record.summary.rollouts.last().unwrap().halt.as_ref().unwrap().contains("has stopped"));
+    }
+}
+
+#[test]
+fn a_pool_that_grows_from_nothing_takes_the_new_image_and_goes_back_if_that_does_not_start() {
+    let regrown = |fault: &str| {
+        let story = upgrade(guarded(xlarge_pool()).with("spec.disruption.consolidateAfter", "0s"), fault);
+        let story = story.event("after: 10m, scale: default/web, replicas: 0");
+        story.event("after: 1h, scale: default/web, replicas: 4").play()
+    };
+    let (bad, good) = (regrown(", fault: NeverJoins"), regrown(""));
+    bad.assert_said("RolloutStopped", &["did not start"]);
+    assert!(bad.pods.len() == 4 && are_all_ready(&bad));
+    assert_eq!((good.summary.launches, good.summary.total.evictions), (8, 0));
+}
+
+#[test]
+fn a_missed_deadline_does_not_wait_for_a_pool_that_never_finishes() {
+    let pool = guarded(xlarge_pool()).with("spec.disruption.canary.after", "missing");
+    let record = upgrade(pool, "").event(&format!("after: 40m, apply: {}", deadline(minute(120)))).play();
+    assert!(has_ended(&record) && record.times("Evict")[0] >= minute(120), "{:?}", record.summary.rollouts);
+}

@@ -148,3 +148,11 @@ fn the_node_of_a_stateful_set_that_comes_back_pod_by_pod_is_not_taken_for_half_e
     let record = story.play();
     assert_eq!(record.times("Evict").len(), 5, "five small nodes become one large one, once");
 }
+
+#[test]
+fn a_simulated_deadline_spares_the_nodes_that_came_after_it() {
+    let spec = format!("spec: {{nodeSelector: {{}}, pace: 100%, deadline: '{}'}}", minute(30));
+    let fix = object("tenon.dev/v1", "NodeDeadline", "fix", &spec);
+    let record = Story::new([xlarge_pool(), pods("web", 2, "3")]).event(&format!("after: 20m, apply: {fix}")).play();
+    assert_eq!(record.summary.total.evictions, 2);
+}

@@ -98,3 +98,23 @@ fn the_webhook_keeps_it_where_spot_nodes_have_room_for_every_pod() {
     assert_eq!(moves, "", "the floor was met without moving a pod");
     assert!(cluster.kubectl(&["get", "configmaps", "-A", "-oname"]).contains("tenon-on-demand"));
 }
+
+#[test]
+fn a_floor_that_cannot_be_met_buys_no_nodes_in_vain_during_an_upgrade() {
+    let events = format!("{{after: 1h, apply: {}}}, {{after: 2h, upgrade: default}}", floor(50));
+    let hours = scenario(&format!("{{duration: 6h, spotLifetime: Never, events: [{events}]}}"));
+    let only_spot = open_pool("default").require(TYPE, "In", "m5.xlarge").require(CAPACITY, "In", "spot");
+    let run = run(&["simulate"], &[only_spot, pods("web", 4, "3").namespace("shop"), hours]);
+    assert!(run["launches"] == 6 && run["evictions"] == 2 && run["pendingAtEnd"] == 0, "{run:#}");
+}
+
+#[test]
+fn a_fixed_pool_keeps_its_size_while_pods_are_moved_off_it() {
+    let fixed = open_pool("fixed").require(TYPE, "In", "m5.large").require(CAPACITY, "In", "spot");
+    let hours = scenario("{duration: 3h, spotLifetime: Never}");
+    let apps = pods("web", 4, "300m").namespace("shop");
+    let run =
+        run(&["simulate"], &[fixed.with("spec.replicas", "2"), pool("default", "m5.large"), apps, floor(50), hours]);
+    let spot_hours = run["instanceTypes"]["m5.large"]["spot"]["nodeHours"].as_f64().unwrap();
+    assert!((5.9..6.01).contains(&spot_hours) && run["rollouts"] == serde_json::json!([]), "{run:#}");
+}

@@ -179,3 +179,17 @@ fn a_reader_is_promised_what_the_operator_then_reaches() {
     });
     println!("from ${today}: ${promised} promised, ${reached} reached");
 }
+
+#[test]
+fn a_pod_with_no_owner_stays_in_the_bill_and_a_node_with_no_price_is_mentioned() {
+    let ownerless = |name| {
+        let [node, _] = grouped(name, "web", "shop");
+        [node, pod(name, "1").on(name).ready()]
+    };
+    let unknown = node("odd", A).labels(&format!("{TYPE}: z9.huge")).taint("own", "NoSchedule");
+    let cluster = [["a", "b", "c"].map(ownerless).concat(), vec![unknown]].concat();
+    let found = findings(&cluster);
+    let spot = choice(&found, "Allow spot");
+    assert!(0.0 < spot && spot < found["withTenon"]["billPerHour"].as_f64().unwrap() * 0.7, "{found:#}");
+    assert!(savings(&[], &cluster).finished.success().contains("no known price: 1."));
+}

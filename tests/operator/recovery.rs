@@ -18,7 +18,8 @@ fn await_pairs(cluster: &Cluster, count: usize) {
 }
 
 /// These are no writes, or no steps of a launch or a move.
-const NO_STEPS: [&str; 7] = ["PoolStatus", "SaveHistory", "MarkPod", "Launch", "Terminate", "ListPods", "FindNode"];
+const NO_STEPS: [&str; 8] =
+    ["PoolStatus", "SaveHistory", "SaveRollouts", "MarkPod", "Launch", "Terminate", "ListPods", "FindNode"];
 
 /// The operator's log has a line for each command that has ended. It is killed at the first write of each run.
 /// Returns the verbs of the runs' writes, of which a run has several only if they went out together.

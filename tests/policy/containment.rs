@@ -52,6 +52,16 @@ stopped! {
 }
 
 #[test]
+fn a_limits_hook_that_fails_or_states_an_unknown_limit_gets_its_team_no_node() {
+    for (misdeed, message) in [("churn", "units of fuel"), ("outOfRange", "reboots-per-hour")] {
+        let scene = Scene::new(&[web("shop"), team("shop", "unruly", unruly(misdeed).with("config.inLimits", true))]);
+        assert_has(scene.plan().why_pending("shop/web-0"), "TeamPolicy shop/unruly has not");
+        let (failure, _) = &scene.failures()[0];
+        assert!(failure.contains("limits hook") && failure.contains(message), "{failure}");
+    }
+}
+
+#[test]
 fn an_empty_loop_runs_out_of_fuel_or_time() {
     let reason = contained(&beside_a_good_team("loop"));
     assert!(reason.contains("units of fuel") || reason.contains("ran for more than 2s"), "{reason}");
@@ -115,7 +125,7 @@ fn a_policy_keeps_no_state_between_calls() {
     scene.plan();
     scene.holds(NOW);
     let calls: Vec<String> = scene.take_logs().into_iter().filter(|line| line.starts_with("call")).collect();
-    assert_eq!(calls, ["call 1"; 3], "one each for instances, limits and maintenance");
+    assert_eq!(calls, ["call 1"; 2], "one each for instances and maintenance");
 }
 
 #[test]
@@ -145,7 +155,7 @@ fn neither_a_decision_nor_another_team_waits_for_slow_policies() {
         let reports = scene.reports.lock().unwrap();
         holds(reports.iter().any(|it| matches!(it, Report::AnsweredLate)), &reports)
     });
-    // Limits are asked for once a team's pods need a node, and this decision waits for no answer.
+    // This decision waits for no answer.
     wait_for("the team's limits", || holds(scene.plan().0.launches.len() == 1, scene.plan().0.unschedulable));
     assert_eq!(scene.plan().type_of("tools/web-0"), CHEAPEST);
 }

@@ -105,9 +105,10 @@ fn the_platform_can_force_a_namespace_to_audit() {
 
 #[test]
 fn a_failing_audited_policy_holds_nothing() {
-    let scene = Scene::new(&[web("shop"), team("shop", "broken", unruly("panic").with("mode", "Audit"))]);
+    let broken = unruly("panic").with("mode", "Audit").with("config.inLimits", true);
+    let scene = Scene::new(&[web("shop"), team("shop", "broken", broken)]);
     assert_eq!(scene.plan().type_of("shop/web-0"), CHEAPEST);
-    let [instances, limits] = &scene.failures()[..] else { panic!("{:?}", scene.failures()) };
+    let [limits, instances] = &scene.failures()[..] else { panic!("{:?}", scene.failures()) };
     assert!(instances.0.contains("instances hook") && limits.0.contains("limits hook"), "{instances:?} {limits:?}");
     assert_eq!(scene.kept(&scene.holds(NOW)), [""; 0]);
 }

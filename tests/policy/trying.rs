@@ -123,4 +123,38 @@ fn watch_builds_and_tests_each_edit_and_plain_test_refuses_a_stale_module() {
             "policy.c has changed since policy.wasm was built",
         );
     }
+    assert_fails(&policy(&["test", text(&project.join("policy.yaml"))]), 2, "policy.c has changed");
+}
+
+#[test]
+fn after_a_veto_a_cheaper_node_is_found_in_the_pods_own_zone_whichever_that_is() {
+    let rule = offline::rules("{approve: 'move.pods.all(pod, pod.destination.zone == move.removed[0].zone)'}");
+    let pool = open_pool("default").require(TYPE, "In", "m5.large, m5.xlarge").require(CAPACITY, "In", "on-demand");
+    for zone in [A, B, C] {
+        let old = member("old").labels(&format!("{ZONE}: {zone}"));
+        let eager = pool.clone().with("spec.disruption", "{evictionCost: 0, consolidateAfter: 0s}");
+        let plan = offline::plan(&[], &[eager, old, replica("a", "old"), rule.clone()]);
+        assert_eq!(plan["disruptions"][0]["replacements"][0]["zone"], zone, "{plan:#}");
+    }
+}
+
+#[test]
+fn try_warns_of_a_policy_that_governs_no_pod_and_of_data_that_it_does_not_get() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, data) = (folder.path().join("policy.yaml"), object("v1", "ConfigMap", "flags", "data: {}"));
+    std::fs::write(&path, format!("{}\n{data}", offline::rules("{allow: 'true'}"))).unwrap();
+    let said = offline::run(&["policy", "try", text(&path)], &[pool("default", "m5.large"), pod("web", "1")]).stderr;
+    assert_has(&said, "TeamPolicy shop/rules governs no pod");
+    assert_has(&said, "does not get the ConfigMap flags");
+}
+
+#[test]
+fn a_cases_pods_go_to_the_only_node_that_it_adds() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("policy.yaml");
+    std::fs::write(&path, offline::rules("{approve: \"move.pods[0].destination.zone == 'b'\"}").to_string()).unwrap();
+    let question = "{now: 2026-01-14T12:00:00Z, added: [{zone: b}], workloads: [{pods: [{name: a}]}]}";
+    let cases = format!("cases:\n- {{name: it, consolidation: {question}}}");
+    let report = finish(tenon().args(["policy", "test", text(&path), "--cases", "-"]), &cases).success();
+    assert_has(&report, "1 passed, 0 failed");
 }

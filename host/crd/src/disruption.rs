@@ -80,7 +80,7 @@ impl CanarySpec {
             nodes: self.nodes.unwrap_or(defaults.nodes),
             soak: length("soak", &self.soak, defaults.soak)?,
             ready_timeout: length("readyTimeout", &self.ready_timeout, defaults.ready_timeout)?,
-            after: self.after.as_deref().map(Into::into),
+            after: self.after.as_deref().filter(|name| !name.is_empty()).map(Into::into),
         })
     }
 }

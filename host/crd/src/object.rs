@@ -254,7 +254,7 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
             let Custom::<NodePoolSpec> { metadata, spec, .. } = typed(value)?;
             let annotation = |key| value["metadata"]["annotations"][key].as_str().unwrap_or_default();
             let pool = Pool {
-                is_rollout_paused: annotation(keys::ROLLOUT_PAUSED) == "true",
+                is_rollout_paused: annotation(keys::ROLLOUT_PAUSED).eq_ignore_ascii_case("true"),
                 rollout_attempt: annotation(keys::ROLLOUT_RETRY).into(),
                 ..spec.read(&metadata.name)?
             };

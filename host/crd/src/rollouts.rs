@@ -14,6 +14,7 @@ use crate::{Object, Reader};
 #[serde(rename_all = "camelCase")]
 struct StoredRollout {
     last_good: Option<StoredRevision>,
+    has_started: bool,
     current: Option<(StoredRevision, RolloutProgress)>,
 }
 
@@ -56,6 +57,7 @@ impl StoredRevision {
 pub fn write_rollouts(rollouts: &Rollouts) -> Value {
     let stored = |it: &PoolRollout| StoredRollout {
         last_good: it.last_good.as_ref().map(StoredRevision::new),
+        has_started: it.has_started,
         current: it.current.as_ref().map(|(target, progress)| (StoredRevision::new(target), progress.clone())),
     };
     json!(BTreeMap::from_iter(rollouts.iter().map(|(pool, it)| (pool, stored(it)))))
@@ -65,7 +67,7 @@ pub fn read_rollouts(value: &Value) -> Result<Rollouts, FieldError> {
     let read = |(pool, it): (NodePoolName, StoredRollout)| {
         let current = it.current.map(|(target, progress)| target.read().map(|target| (target, progress)));
         let last_good = it.last_good.map(StoredRevision::read).transpose()?;
-        Ok((pool, PoolRollout { last_good, current: current.transpose()? }))
+        Ok((pool, PoolRollout { last_good, has_started: it.has_started, current: current.transpose()? }))
     };
     typed::<BTreeMap<_, _>>(value)?.into_iter().map(read).collect()
 }

@@ -100,7 +100,9 @@ impl<'a> PlanInput<'a> {
 
     /// The pool's nodes that are not on their way out.
     pub fn live_nodes(&self, pool: &Pool) -> Vec<&Node> {
-        let is_live = |node: &&Node| !node.deleting && node.managed.as_ref().is_some_and(|it| it.pool == pool.name);
+        let is_live = |node: &&Node| {
+            node.managed.as_ref().is_some_and(|it| it.pool == pool.name && (!node.deleting || it.is_kept))
+        };
         self.nodes.iter().filter(is_live).collect()
     }
 

@@ -45,6 +45,8 @@ pub struct ManagedNode {
     pub expecting_until: Option<Timestamp>,
     /// Other nodes then go first, so that one that cannot be drained does not keep the budget.
     pub move_failed_at: Option<Timestamp>,
+    /// Whether its move takes only some pods, and leaves it in its pool.
+    pub is_kept: bool,
     /// Whether it is deleted, and has a pod that may not leave.
     pub is_stuck: bool,
     /// Whether it is tainted, and waits until its remaining pods may go.

@@ -67,6 +67,7 @@ impl NodeClaim {
             drifted_since: self.status.drifted_since,
             last_pod_event: self.status.initialized_at,
             staged: self.status.disruption.as_ref().is_some_and(|disruption| disruption.stage == Stage::Staged),
+            is_kept: self.deleted_at.is_none() && self.status.disruption.as_ref().is_some_and(|it| it.keeps_node),
             maintenance: self.status.maintenance_at().map(|start| Box::new(Deadline::before_maintenance(start))),
             ..ManagedNode::default()
         }

@@ -117,6 +117,8 @@ pub struct RolloutProgress {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PoolRollout {
     pub last_good: Option<Revision>,
+    /// Whether a node of that has ever started. Otherwise it is nothing to go back to.
+    pub has_started: bool,
     /// The rollout under way, with the revision that it leads to.
     pub current: Option<(Revision, RolloutProgress)>,
 }

@@ -25,7 +25,7 @@ pub(crate) struct Floors<'a> {
 enum Standing {
     MayNotUseSpot,
     OnDemand,
-    /// It is pending, or about to leave its node.
+    /// It is pending, or about to leave an on-demand node.
     Unplaced,
     OnSpot,
 }
@@ -48,8 +48,9 @@ impl<'a> Floors<'a> {
     fn add(&mut self, key: Text, Workload { limits, percent, mut pods }: Workload<'a>) {
         // All workloads give up the same on-demand nodes first. Of pods on spot the oldest move, since one that
         // kube-scheduler has put back there is not moved again.
-        pods.sort_by_key(|&(standing, pod)| {
-            (standing, pod.started_at.filter(|_| standing == Standing::OnSpot), &pod.node, &pod.id)
+        pods.sort_by_key(|&(standing, pod)| match standing {
+            Standing::OnSpot => (standing, pod.started_at, None, &pod.id),
+            _ => (standing, None, pod.node.as_ref(), &pod.id),
         });
         let floor = OnDemandCount { pods: pods.len() as u32, on_demand: 0 }.floor(percent) as usize;
         let by = Arc::new(PoolSelection {
@@ -81,6 +82,9 @@ fn workloads<'a>(
     cluster: &dyn ClusterFacts,
 ) -> BTreeMap<Text, Workload<'a>> {
     let nodes: AHashMap<&NodeName, &Node> = input.nodes.iter().map(|it| (&it.name, it)).collect();
+    // A move was planned for its pods as they stood, so one that leaves a spot node does not join the floor on the way.
+    let is_on_spot = |pod: &&&Pod| pod.node.as_ref().and_then(|name| nodes.get(name)).is_some_and(|it| it.is_spot());
+    let leaving_spot: AHashSet<&PodId> = input.leaving.iter().filter(is_on_spot).map(|pod| &pod.id).collect();
     let mut of_namespaces = AHashMap::<&Text, Vec<TeamLimits>>::new();
     let mut workloads = BTreeMap::new();
     for &pod in input.bound.iter().chain(&input.pending).filter(|it| !it.terminating && !is_headroom(&it.id)) {
@@ -89,6 +93,7 @@ fn workloads<'a>(
         let Some((limits, percent)) = TeamLimits::highest_floor(stated, &pod.shape) else { continue };
         let standing = match pod.node.as_ref().and_then(|name| nodes.get(name)) {
             Some(node) if node.is_spot() => Standing::OnSpot,
+            _ if leaving_spot.contains(&pod.id) => Standing::OnSpot,
             _ if pod.shape.rules_out_spot() => Standing::MayNotUseSpot,
             Some(_) => Standing::OnDemand,
             None => Standing::Unplaced,

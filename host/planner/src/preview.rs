@@ -42,11 +42,11 @@ pub fn preview(
     }
     if lines.len() == 1 {
         lines.push(
-            "No other would be refused or held now. Vetoes of single consolidations are not counted here.".into(),
+            "No more pods would be refused or held now. Vetoes of single consolidations are not counted here.".into(),
         );
     }
     let [cost_before, cost] = [&old, &new].map(|it| it.afresh.cost_per_hour.after);
-    if new.homeless.keys().eq(old.homeless.keys()) {
+    if !pods.is_empty() && new.homeless.keys().eq(old.homeless.keys()) {
         lines
             .push(format!("On new nodes of their own they cost ${cost_before:.4} an hour, and would cost ${cost:.4}."));
     }

@@ -69,7 +69,11 @@ impl World {
                 self.saved_pools = pools;
                 Some(())
             }
-            Command::PoolStatus(..) | Command::DeadlineStatus(..) | Command::CommitmentStatus(..) => Some(()),
+            Command::PoolStatus(pool, report) => {
+                self.ledger.note_rollout(&pool, report.rollout.as_deref());
+                Some(())
+            }
+            Command::DeadlineStatus(..) | Command::CommitmentStatus(..) => Some(()),
         };
         found.map_or(Outcome::Gone, |()| Outcome::Done)
     }

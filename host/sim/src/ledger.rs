@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{NodePoolName, PodId, PodRecord, Reason, Shape, Text, keys};
+use tenon_control::RolloutReport;
+use tenon_model::{NodePoolName, PodId, PodRecord, Reason, RolloutPhase, Shape, Text, keys};
 use tenon_planner::cost_weight;
 
 use crate::instance::RunningInstance;
@@ -179,7 +180,15 @@ impl Ledger {
 
     pub fn begin_rollout(&mut self, pool: &NodePoolName, now: Timestamp) {
         if !self.summary.rollouts.iter().any(|it| it.pool == *pool && it.end.is_none()) {
-            self.summary.rollouts.push(Rollout { pool: pool.clone(), start: now, end: None });
+            self.summary.rollouts.push(Rollout { pool: pool.clone(), start: now, end: None, halt: None });
+        }
+    }
+
+    pub fn note_rollout(&mut self, pool: &NodePoolName, report: Option<&RolloutReport>) {
+        let is_halted =
+            |it: &&RolloutReport| it.is_paused || matches!(it.phase, RolloutPhase::Waiting | RolloutPhase::Stopped);
+        if let Some(last) = self.summary.rollouts.iter_mut().rfind(|it| it.pool == *pool) {
+            last.halt = report.filter(is_halted).map(|it| it.message.clone());
         }
     }
 

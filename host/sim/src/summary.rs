@@ -138,6 +138,9 @@ pub struct Rollout {
     pub pool: NodePoolName,
     pub start: Timestamp,
     pub end: Option<Timestamp>,
+    /// What the pool says while its rollout is stopped or paused, or waits for another pool's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub halt: Option<String>,
 }
 
 /// All the times that a policy said no for one reason.

@@ -124,9 +124,13 @@ impl World {
             spot_market: SpotMarket::new(&setup.scenario, setup.seed),
             notices: Vec::new(),
         };
+        let mut resources = setup.resources.clone();
+        for deadline in resources.controls.deadlines.values_mut() {
+            deadline.created_before.get_or_insert(setup.scenario.start);
+        }
         Self {
             now: setup.scenario.start,
-            resources: setup.resources.clone(),
+            resources,
             pods: AHashMap::new(),
             nodes: BTreeMap::new(),
             claims: BTreeMap::new(),
@@ -266,7 +270,12 @@ impl World {
     }
 
     /// For any object but a pod, a node or a NodeClaim.
-    pub(crate) fn put_resource(&mut self, change: Change) {
+    pub(crate) fn put_resource(&mut self, mut change: Change) {
+        // The API server's creation time stands in for `createdBefore`.
+        if let Change::Deadline(name, Some(deadline)) = &mut change {
+            let earlier = self.resources.controls.deadlines.get(name).and_then(|it| it.created_before);
+            deadline.created_before = deadline.created_before.or(earlier).or(Some(self.now));
+        }
         if !self.resources.apply(change.clone()) {
             return;
         }

@@ -30,8 +30,8 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
     let billed = match (bill.after - cost.after).abs() {
         ..0.0005 => String::new(),
         _ => {
-            let prepaid = if plan.commitments.is_empty() { "Capacity Reservations" } else { "commitments" };
-            format!(" With {prepaid}: ${:.3}/h before, ${:.3}/h after.", bill.before, bill.after)
+            let prepaid = if plan.commitments.is_empty() { "reservations" } else { "commitments" };
+            format!(" With volumes, addresses and {prepaid}: ${:.3}/h before, ${:.3}/h after.", bill.before, bill.after)
         }
     };
     let summary = format!(

@@ -210,7 +210,7 @@ impl Case {
             _ if self.limits.is_some() => return Err(several()),
             (Some(it), None, None, None) => Question::Instances(wit::InstancesRequest {
                 config,
-                workloads: described(&it.workloads, reads).0,
+                workloads: described(&it.workloads, reads, None).0,
                 catalog: it.catalog("instances", catalog)?,
                 extra,
             }),
@@ -219,7 +219,7 @@ impl Case {
             }
             (None, None, Some(it), None) => {
                 let ((workloads, pods, _), reason) =
-                    (described(&it.workloads, reads), it.reason.clone().unwrap_or("Drifted".into()));
+                    (described(&it.workloads, reads, None), it.reason.clone().unwrap_or("Drifted".into()));
                 Question::Maintenance(wit::MaintenanceRequest {
                     config,
                     now: it.now.as_second(),
@@ -230,7 +230,8 @@ impl Case {
                 })
             }
             (None, None, None, Some(it)) => {
-                let (workloads, pods, recent_evictions) = described(&it.workloads, reads);
+                let only_added = it.added.first().filter(|_| it.added.len() == 1);
+                let (workloads, pods, recent_evictions) = described(&it.workloads, reads, only_added);
                 let price = |nodes: &[Node]| nodes.iter().map(|node| node.price_per_hour).sum::<f64>();
                 let [removed, added] =
                     [&it.removed, &it.added].map(|nodes| nodes.iter().map(|it| wire::node(&it.priced())).collect());
@@ -276,6 +277,7 @@ fn among<'a>(
 fn described(
     workloads: &Option<Vec<Workload>>,
     reads: &Reads,
+    default_destination: Option<&Node>,
 ) -> (Vec<wit::Workload>, Vec<wit::Pod>, Vec<wit::Eviction>) {
     let (mut described, mut pods, mut evictions) = (Vec::new(), Vec::new(), Vec::new());
     for (workload, it) in (0..).zip(workloads.clone().unwrap_or_else(|| vec![Workload::default()])) {
@@ -291,12 +293,19 @@ fn described(
             ..Shape::default()
         };
         described.push(reads.workload(&shape, &it.facts()));
-        pods.extend(it.pods.into_iter().map(|pod| wit::Pod {
-            name: pod.name,
-            workload,
-            node: pod.node,
-            started_at: pod.started_at.map(Timestamp::as_second),
-            extra: pod.destination.map(|node| wire::destination(&node.priced())).unwrap_or_default(),
+        pods.extend(it.pods.into_iter().map(|pod| {
+            wit::Pod {
+                name: pod.name,
+                workload,
+                node: pod.node,
+                started_at: pod.started_at.map(Timestamp::as_second),
+                extra: pod
+                    .destination
+                    .as_ref()
+                    .or(default_destination)
+                    .map(|node| wire::destination(&node.priced()))
+                    .unwrap_or_default(),
+            }
         }));
         evictions.extend(it.evicted_at.iter().map(|at| wit::Eviction {
             workload,

@@ -89,6 +89,7 @@ pub fn run(command: Command) -> Result<(), Failure> {
         }
         Command::Test { target, replay: Some(call), .. } => test::replay(&target.load()?.0, &call),
         Command::Test { target, cases, watch: false, .. } if is_manifest(&target.policy) => {
+            project::check_fresh(&target.policy.with_file_name("."))?;
             let mut input = tenon_manifests::Input::new(tenon_manifests::embedded_catalog());
             input.read_paths(std::slice::from_ref(&target.policy))?;
             let version = crate::plan::sole_policy(&input, &target.sandbox.sandbox()?)?;

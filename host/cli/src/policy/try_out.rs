@@ -36,11 +36,22 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let [policy] = objects.iter().filter(is_policy).collect::<Vec<_>>()[..] else {
         return Err(Failure::Input(format!("{} must hold exactly one TeamPolicy or PlatformPolicy", path.display())));
     };
+    for name in unused_config_maps(policy, &objects) {
+        output::note("warning", &format!("the policy does not get the ConfigMap {name}; list it in dataFrom"));
+    }
     let lines = match args.scene.is_confined()? {
         true => ask_the_operator(policy, &objects, &path)?,
         false => compare(&args.scene, source)?,
     };
     output::print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())
+}
+
+fn unused_config_maps<'a>(policy: &'a Value, objects: &'a [Value]) -> impl Iterator<Item = &'a str> {
+    let (module, data) = (policy["spec"]["module"].as_str().unwrap_or_default(), policy["spec"]["dataFrom"].as_array());
+    let is_used =
+        move |name: &str| module.contains(name) || data.into_iter().flatten().any(|it| it["configMap"] == name);
+    let maps = objects.iter().filter(|it| it["kind"] == "ConfigMap");
+    maps.filter_map(|it| it["metadata"]["name"].as_str()).filter(move |name| !is_used(name))
 }
 
 fn ask_the_operator(policy: &Value, objects: &[Value], path: &Path) -> Result<Vec<String>, Failure> {
@@ -75,6 +86,9 @@ fn compare(args: &SceneArgs, proposed: Source) -> Result<Vec<String>, Failure> {
     let is_its = |pod: &&Pod| id.namespace.as_ref().is_none_or(|own| *own == pod.shape.namespace);
     let own = |pods: &[_]| pods.iter().copied().filter(is_its).collect();
     let governed = PlanInput { bound: own(&whole.bound), pending: own(&whole.pending), ..whole.clone() };
+    if governed.bound.is_empty() && governed.pending.is_empty() {
+        output::note("warning", &format!("{id} governs no pod of the input; check its namespace"));
+    }
     let mut lines = tenon_planner::preview(&governed, [&before, &after], now, options);
     let [old, new] = [&before, &after].map(|policies| tenon_planner::plan(&whole, policies, now, options));
     lines.push(String::new());
@@ -115,7 +129,8 @@ fn steps(plan: &Plan) -> BTreeSet<String> {
     };
     let launches = plan.launches.iter().map(|it| {
         let first = it.pods.first().map(ToString::to_string).unwrap_or_default();
-        format!("launch {} for {first} and {} more", node(it), it.pods.len().saturating_sub(1))
+        let others = if it.pods.len() > 1 { format!(" and {} more", it.pods.len() - 1) } else { String::new() };
+        format!("launch {} for {first}{others}", node(it))
     });
     let moves = plan.disruptions.iter().map(|it| {
         let replacements: String = it.replacements.iter().map(|it| format!(", launching {}", node(it))).collect();

@@ -31,6 +31,8 @@ pub struct PoolForecast {
     pub last_teams: Vec<Text>,
     /// What last held one of those nodes.
     pub held_by: Option<String>,
+    /// Why it stands still when the simulation ends.
+    pub halt: Option<String>,
 }
 
 struct Watcher {
@@ -84,7 +86,8 @@ pub fn forecast(mut setup: Setup<'_>, upgrades: &[NodePoolName], now: Timestamp,
         Watcher { begins_at, has_reviewed: false, is_done: false, pools: BTreeMap::new(), holds: BTreeMap::new() };
     let (summary, _) = tenon_sim::run(&Setup { finds_ideal: true, ..setup }, &mut watcher);
     for rollout in &summary.rollouts {
-        watcher.pools.entry(rollout.pool.clone()).or_default().end = rollout.end;
+        let forecast = watcher.pools.entry(rollout.pool.clone()).or_default();
+        (forecast.end, forecast.halt) = (rollout.end, rollout.halt.clone());
     }
     let parts = summary.comparison.map(|it| it.above_ideal).unwrap_or_default();
     let overlap = [Part::Booting, Part::Overlap, Part::TeamsHours, Part::Pdbs];

@@ -118,6 +118,7 @@ fn outlook(it: &PoolForecast, stands_still: bool, now: Timestamp, horizon: Signe
         Some(end) => format!("{condition} end at {end:.0}, in {}.", span(end.duration_since(now).as_secs_f64())),
         None => format!("It does not end within {}.", span(horizon.as_secs_f64())),
     }];
+    lines.extend(it.halt.clone());
     if !it.last_teams.is_empty() {
         let hold = it.held_by.as_ref().map(|by| format!(" The last hold is by {by}.")).unwrap_or_default();
         lines.push(format!("Last to move: {}.{hold}", abridged(it.last_teams.join(", "))));

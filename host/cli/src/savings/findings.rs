@@ -13,6 +13,8 @@ pub const HOURS_IN_A_MONTH: f64 = 730.0;
 pub struct Findings {
     pub at: Timestamp,
     pub pods: usize,
+    /// They are in neither bill, though pods may move to them.
+    pub unpriced_nodes: usize,
     pub today: Fleet,
     pub with_tenon: Fleet,
     pub evictions: u64,
@@ -62,7 +64,11 @@ impl Findings {
             ..=1e-6 => "Tenon would leave that as it is".into(),
             _ => format!("Tenon would bring that to {then}, which is {} less", self.share_of_today(saving)),
         };
-        format!("The nodes cost {today} a month. {change}.")
+        let unpriced = match self.unpriced_nodes {
+            0 => String::new(),
+            count => format!(" Both figures leave out the nodes that have no known price: {count}."),
+        };
+        format!("The nodes cost {today} a month. {change}.{unpriced}")
     }
 
     pub fn effort(&self) -> String {

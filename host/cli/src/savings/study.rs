@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use tenon_control::{Decision, Scope, Step};
 use tenon_manifests::{Cluster, Input};
-use tenon_model::{Blocker, BlockerKind, Held, OFFLINE_SPOT_SHARE, Policies, Text, abridged};
+use tenon_model::{Blocker, BlockerKind, Held, OFFLINE_SPOT_SHARE, Policies, Shape, Text, abridged};
 use tenon_sim::{Link, Sample, Setup, Summary};
 
 use super::choices::POOL_CHANGES;
@@ -45,6 +45,13 @@ pub fn study(
     unseen.extend(
         (waiting > 0).then(|| format!("Pending pods are left out, since nobody pays for them today: {waiting}.")),
     );
+
+    let ownerless = give_owners(&mut cluster);
+    unseen.extend((ownerless > 0).then(|| {
+        format!(
+            "Nothing replaces an evicted pod that has no owner. The bill takes it that you do. Such pods: {ownerless}."
+        )
+    }));
 
     let mut workloads = input.workloads(&cluster)?;
     let (mut scenario, _) = input.scenario(&cluster, &mut workloads)?;
@@ -86,6 +93,7 @@ pub fn study(
     Ok(Findings {
         at,
         pods: teams.iter().map(|it| it.pods as usize).sum(),
+        unpriced_nodes: left_out.len(),
         today,
         with_tenon: run.end(),
         evictions: run.summary.total.evictions,
@@ -95,6 +103,17 @@ pub fn study(
         assumed,
         unseen,
     })
+}
+
+/// Otherwise an evicted pod would vanish, and count as a saving. Returns how many had none.
+fn give_owners(cluster: &mut Cluster) -> usize {
+    let mut count = 0;
+    for pod in cluster.pods.iter_mut().filter(|pod| pod.shape.owner.is_none()) {
+        let owner = Some(format!("ReplicaSet/{}", pod.id.name()).into());
+        pod.shape = Arc::new(Shape { owner, ..(*pod.shape).clone() });
+        count += 1;
+    }
+    count
 }
 
 fn changes_of_pools(setup: &mut Setup<'_>, bill_per_hour: f64) -> Vec<Choice> {

@@ -218,7 +218,8 @@ fn upgrades(results: &Results, rollouts: &[Rollout]) -> Vec<String> {
     let outcome = |it: &Rollout| it.end.map_or("did not finish".into(), |_| format!("took {}", span(seconds(it))));
     let sentence = |it: &Rollout| {
         let zone = results.time(it.start, "%Z");
-        format!("The upgrade of pool {} from {} {zone} {}.", it.pool, results.moment(it.start), outcome(it))
+        let halt = it.halt.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
+        format!("The upgrade of pool {} from {} {zone} {}.{halt}", it.pool, results.moment(it.start), outcome(it))
     };
     let rest = others.first().map(|it| format!("Of {} more upgrades, the longest {}.", others.len(), outcome(it)));
     named.into_iter().map(sentence).chain(rest).collect()
@@ -230,7 +231,7 @@ fn occasional_remarks(run: &Outcome) -> impl Iterator<Item = String> {
     let Account { cost, bill, jobs_succeeded, jobs_failed, lost_work_seconds, preempted, .. } = total;
     let (list, unplaced) = (dollars(*cost), run.comparison().ideal_unplaced);
     let remarks = [
-        ((cost - bill).abs() >= 0.005, format!("Without pricing policies and reservations, the nodes cost {list}.")),
+        ((cost - bill).abs() >= 0.005, format!("At the catalog's prices, the instances alone cost {list}.")),
         (*spot_cost > 0.0, format!("${spot_cost:.2} of the cost is for spot instances, whose prices are estimates.")),
         (unplaced > 0, format!("The ideal leaves out up to {unplaced} pods, for which a fresh plan has no place.")),
         (jobs_succeeded + jobs_failed > 0, format!("{jobs_succeeded} Jobs succeeded, and {jobs_failed} failed.")),

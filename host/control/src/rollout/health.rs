@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{NodeClaimName, PodRecord, Shape, Text, after, floor_key, template_digest};
 
+use super::members::Members;
 use crate::nodeclaim::NodeClaimState;
 use crate::state::Cluster;
 
@@ -80,6 +81,16 @@ pub(super) fn note_healthy(
             false => healthy.remove(&workload),
         };
     }
+}
+
+/// How many new nodes have started, and can show whether the old nodes' pods work there. One that only stands for headroom,
+/// or for a spare node of a fixed-size pool, cannot.
+pub(super) fn count_canaries(members: &Members<'_>, healthy: &BTreeSet<u64>, cluster: &Cluster) -> usize {
+    let runs_a_replica = |it: &NodeClaimState| {
+        live_pods(it, cluster).any(|(workload, it)| healthy.contains(&workload) && it.pod.shape.is_replicated())
+    };
+    let needs_a_replica = members.old.iter().any(|it| runs_a_replica(it));
+    members.new.iter().filter(|it| it.is_initialized() && (!needs_a_replica || runs_a_replica(it))).count()
 }
 
 pub(super) fn examine(

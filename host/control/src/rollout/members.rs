@@ -24,4 +24,8 @@ impl<'a> Members<'a> {
         let (old, new) = own.partition(|it| is_outdated(&it.claim, pool, class, resources));
         Self { old, new }
     }
+
+    pub fn has_new_nodes(&self) -> bool {
+        self.new.iter().any(|it| it.is_initialized())
+    }
 }

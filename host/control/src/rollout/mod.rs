@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    LauncherKind, NodeClaim, NodePoolName, Pool, PoolRollout, Revision, RolloutGate, RolloutPhase, after,
+    LauncherKind, NodeClaim, NodePoolName, Pool, PoolRollout, Revision, RolloutGate, RolloutPhase, RolloutProgress,
+    after,
 };
 
 use self::health::NotReady;
@@ -113,31 +114,34 @@ impl Rollouts {
     ) -> PoolRollout {
         let (id, now) = (present.id(), look.now);
         self.standings.remove(&pool.name);
-        let is_superseded = |(target, progress): &mut (Revision, tenon_model::RolloutProgress)| {
+        let is_superseded = |(target, progress): &mut (Revision, RolloutProgress)| {
             target.id() != id || (progress.phase == RolloutPhase::Stopped && progress.attempt != pool.rollout_attempt)
         };
         let superseded = record.current.take_if(is_superseded);
-        let has_passed =
-            superseded.filter(|(_, it)| it.phase == RolloutPhase::Rolling && pool.disruption.canary.nodes > 0);
+        let has_nodes = || look.claims.iter().any(|it| it.claim.pool == pool.name && it.is_initialized());
+        let has_passed = superseded
+            .filter(|(_, it)| it.phase == RolloutPhase::Rolling && pool.disruption.canary.nodes > 0 && has_nodes());
         record.last_good = has_passed.map(|(target, _)| target).or(record.last_good);
         if record.current.is_none() && record.last_good.as_ref().is_some_and(|good| good.id() == id) {
+            record.has_started = record.has_started || has_nodes();
             return record;
         }
         let members = Members::of(pool, &present.class, look.claims, &look.state.resources);
-        // A revision whose nodes have never started is nothing to go back to.
         let has_old_nodes = members.old.iter().any(|it| it.is_initialized());
-        if record.current.is_none() && record.last_good.is_some() && has_old_nodes {
-            record.current = Some((present.clone(), progress::begin(&pool.rollout_attempt, now)));
+        record.has_started |= has_old_nodes;
+        let first_phase = match has_old_nodes {
+            true => Some(RolloutPhase::Waiting),
+            // A pool that grows from nothing has no pods to protect, but its nodes may fail to start.
+            false => (!members.new.is_empty() && !members.has_new_nodes()).then_some(RolloutPhase::Rolling),
+        };
+        let can_go_back = record.last_good.is_some() && record.has_started;
+        if let Some(phase) = first_phase.filter(|_| record.current.is_none() && can_go_back) {
+            record.current = Some((present.clone(), progress::begin(phase, &pool.rollout_attempt, now)));
             self.not_ready.remove(&pool.name);
         }
         if let Some(current) = &mut record.current {
             self.step(pool, current, &members, look, effects);
-            let is_over = match current.1.phase {
-                RolloutPhase::Waiting | RolloutPhase::Rolling => members.old.is_empty(),
-                RolloutPhase::Canary => members.old.is_empty() && members.new.is_empty() && !has_waiting_pods(look),
-                RolloutPhase::Soaking | RolloutPhase::Stopped => false,
-            };
-            if !is_over {
+            if !is_over(&current.1, &members, look) {
                 let standing = Standing::new(pool, current, record.last_good.as_ref(), &members, &look.state.cluster);
                 announce(pool, &standing.report, effects, now);
                 self.standings.insert(pool.name.clone(), standing);
@@ -146,14 +150,17 @@ impl Rollouts {
             let message = "No node of an earlier image or template is left.".into();
             effects.outbox.raise(Event::normal(Subject::NodePool(pool.name.clone()), "RolloutFinished", message), now);
         }
-        PoolRollout { last_good: if has_old_nodes { record.last_good } else { Some(present) }, current: None }
+        match has_old_nodes || (can_go_back && !members.has_new_nodes()) {
+            true => PoolRollout { current: None, ..record },
+            false => PoolRollout { last_good: Some(present), has_started: members.has_new_nodes(), current: None },
+        }
     }
 
     /// Judges the new nodes, and takes the rollout to the phase that it should be in.
     fn step(
         &mut self,
         pool: &Pool,
-        (target, progress): &mut (Revision, tenon_model::RolloutProgress),
+        (target, progress): &mut (Revision, RolloutProgress),
         members: &Members<'_>,
         Look { state, unstarted, now, .. }: &Look<'_>,
         effects: &mut Effects,
@@ -177,8 +184,12 @@ impl Rollouts {
         let news = News {
             members,
             findings: &findings,
+            canaries: health::count_canaries(members, &progress.healthy, cluster),
             failed_start: failed.last().map(|(_, why)| *why),
-            awaits_other_pool: self.awaits_other_pool(pool, target, after(progress.since, HEAD_START) <= now, state),
+            awaits_other_pool: match has_missed_a_deadline(members, state, now) {
+                true => self.has_other_pool_stopped(pool),
+                false => self.awaits_other_pool(pool, target, after(progress.since, HEAD_START) <= now, state),
+            },
         };
         while let Some(phase) = progress::next_phase(progress, rules, &news, now) {
             if phase == RolloutPhase::Stopped {
@@ -194,10 +205,16 @@ impl Rollouts {
             progress.failed_nodes.extend(findings.troubles.iter().map(|it| it.claim.clone()));
             progress.failed_nodes.retain(|name| members.new.iter().any(|it| it.claim.name == *name));
         }
-        let is_watched = matches!(progress.phase, RolloutPhase::Waiting | RolloutPhase::Soaking);
+        let is_watched = matches!(progress.phase, RolloutPhase::Waiting | RolloutPhase::Soaking)
+            || (progress.phase == RolloutPhase::Canary && members.has_new_nodes());
         let soak_end = (progress.phase == RolloutPhase::Soaking).then(|| after(progress.since, rules.soak));
         let moments = [findings.undecided_until, soak_end, is_watched.then(|| after(now, BETWEEN_LOOKS))];
         moments.into_iter().flatten().filter(|at| now < *at).for_each(|at| effects.timetable.review_by(at));
+    }
+
+    fn has_other_pool_stopped(&self, pool: &Pool) -> bool {
+        let other = pool.disruption.canary.after.as_ref().and_then(|name| self.records.get(name));
+        other.and_then(progress_of).is_some_and(|(phase, _)| phase == RolloutPhase::Stopped)
     }
 
     fn awaits_other_pool(&self, pool: &Pool, target: &Revision, has_had_head_start: bool, state: &State) -> bool {
@@ -213,9 +230,22 @@ fn progress_of(record: &PoolRollout) -> Option<(RolloutPhase, usize)> {
     record.current.as_ref().map(|(_, it)| (it.phase, it.failed_starts.len()))
 }
 
-/// A node that was drained before its replacement could be launched leaves only its pods.
-fn has_waiting_pods(look: &Look<'_>) -> bool {
-    look.state.cluster.unbound.groups().next().is_some()
+fn is_over(progress: &RolloutProgress, members: &Members<'_>, look: &Look<'_>) -> bool {
+    // A node that was drained before its replacement could be launched, or that failed to start, leaves only its pods.
+    let has_waiting_pods = look.state.cluster.unbound.groups().next().is_some();
+    let is_tried_again = !progress.failed_starts.is_empty() && has_waiting_pods;
+    members.old.is_empty()
+        && match progress.phase {
+            RolloutPhase::Waiting => true,
+            RolloutPhase::Canary => members.new.is_empty() && !has_waiting_pods,
+            RolloutPhase::Rolling => members.has_new_nodes() || (members.new.is_empty() && !is_tried_again),
+            RolloutPhase::Soaking | RolloutPhase::Stopped => false,
+        }
+}
+
+fn has_missed_a_deadline(members: &Members<'_>, state: &State, now: Timestamp) -> bool {
+    let mut missed = state.resources.controls.deadlines.values().filter(|it| !it.audit && it.at <= now);
+    missed.any(|deadline| members.old.iter().filter_map(|it| it.node(&state.cluster)).any(|it| deadline.selects(it)))
 }
 
 /// The outbox drops an Event that it has sent lately.

@@ -10,9 +10,9 @@ use super::members::Members;
 const MOST_FAILED_STARTS: usize = 1;
 const MOST_TROUBLES_NAMED: usize = 5;
 
-pub(super) fn begin(attempt: &Text, now: Timestamp) -> RolloutProgress {
+pub(super) fn begin(phase: RolloutPhase, attempt: &Text, now: Timestamp) -> RolloutProgress {
     RolloutProgress {
-        phase: RolloutPhase::Waiting,
+        phase,
         since: now,
         attempt: attempt.clone(),
         failed_starts: Default::default(),
@@ -26,6 +26,7 @@ pub(super) fn begin(attempt: &Text, now: Timestamp) -> RolloutProgress {
 pub(super) struct News<'a> {
     pub members: &'a Members<'a>,
     pub findings: &'a Findings,
+    pub canaries: usize,
     /// Why the last new node that did not start failed.
     pub failed_start: Option<&'a str>,
     pub awaits_other_pool: bool,
@@ -39,16 +40,15 @@ pub(super) fn next_phase(
     now: Timestamp,
 ) -> Option<RolloutPhase> {
     use RolloutPhase::{Canary, Rolling, Soaking, Stopped, Waiting};
-    let News { members, findings, .. } = news;
-    let started = members.new.iter().filter(|it| it.is_initialized()).count();
+    let &News { members, findings, canaries, .. } = news;
     let does_not_start = progress.failed_starts.len() > MOST_FAILED_STARTS;
     match progress.phase {
         Waiting => (!news.awaits_other_pool).then_some(Canary),
         Canary | Soaking | Stopped if rules.nodes == 0 => Some(Rolling),
         Canary | Soaking if does_not_start || !findings.troubles.is_empty() => Some(Stopped),
-        Canary => (started >= rules.nodes as usize || (started > 0 && members.old.is_empty())).then_some(Soaking),
-        // The canaries were taken back by the cloud, or deleted.
-        Soaking if started == 0 => Some(Canary),
+        Canary => (canaries >= rules.nodes as usize || (canaries > 0 && members.old.is_empty())).then_some(Soaking),
+        // The canaries were taken back by the cloud, or have lost their pods.
+        Soaking if canaries == 0 => Some(Canary),
         Soaking => (now >= after(progress.since, rules.soak) && findings.undecided_until.is_none()).then_some(Rolling),
         Rolling => (rules.nodes > 0 && (does_not_start || findings.show_a_pattern())).then_some(Stopped),
         Stopped => None,

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use tenon_model::{Pool, Revision, RolloutGate, RolloutPhase, RolloutProgress, after};
 
+use super::health::count_canaries;
 use super::members::Members;
 use crate::command::RolloutReport;
 use crate::nodeclaim::Fallback;
@@ -24,13 +25,18 @@ impl Standing {
     ) -> Self {
         let (rules, phase) = (&pool.disruption.canary, progress.phase);
         let is_paused = pool.is_rollout_paused && phase != RolloutPhase::Stopped;
+        let moving = members.old.iter().filter(|it| it.is_leaving()).count() as u32;
         // A restart may have lost the move that a starting node was launched for, and that move must begin again.
-        let canaries = members.new.iter().filter(|it| it.is_initialized() || !(it.is_stalled || it.is_inherited));
+        let starting = members.new.iter().filter(|it| !(it.is_initialized() || it.is_stalled || it.is_inherited));
+        let started = match moving {
+            0 => count_canaries(members, &progress.healthy, cluster),
+            // Their pods may be on the way.
+            _ => members.new.iter().filter(|it| it.is_initialized()).count(),
+        };
         let lacking = match phase {
-            RolloutPhase::Canary if !is_paused => rules.nodes.saturating_sub(canaries.count() as u32),
+            RolloutPhase::Canary if !is_paused => rules.nodes.saturating_sub((started + starting.count()) as u32),
             _ => 0,
         };
-        let moving = members.old.iter().filter(|it| it.is_leaving()).count() as u32;
         let soak_until = (phase == RolloutPhase::Soaking).then(|| after(progress.since, rules.soak));
         let failed_nodes = members.new.iter().filter(|it| progress.failed_nodes.contains(&it.claim.name));
         let is_free = phase == RolloutPhase::Rolling && !is_paused;
@@ -76,6 +82,8 @@ fn describe(pool: &Pool, progress: &RolloutProgress, soak_until: Option<Timestam
         RolloutPhase::Waiting => format!("The rollout waits until pool {other} exists and has finished its own."),
         RolloutPhase::Canary => "The canary is yet to start. The other nodes wait for it.".into(),
         RolloutPhase::Soaking => format!("The canary must stay healthy until {:.0}.", soak_until.unwrap_or_default()),
-        RolloutPhase::Rolling => "The outdated nodes are being replaced.".into(),
+        RolloutPhase::Rolling => {
+            "New nodes get the new image and template, and any outdated ones are being replaced.".into()
+        }
     }
 }

@@ -46,7 +46,9 @@ impl<'a> Pass<'_, 'a> {
 
     pub(super) fn buy_from(&mut self, fleet: &mut Vec<NewNode>, simulation: &mut Simulation<'_, 'a>) {
         simulation.savings_per_hour += simulation.outcome.cost(self.index);
+        simulation.stated_savings += simulation.outcome.price(self.index);
         simulation.outcome.buy_from(fleet, self.index);
+        simulation.stated_savings -= simulation.outcome.price(self.index);
         simulation.savings_per_hour -= simulation.outcome.cost(self.index);
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ahash::AHashMap;
-use tenon_model::{Blocker, Disturbed, NodeName, PricedNode, Proposal, Text, keys};
+use tenon_model::{Blocker, Condition, Disturbed, NodeName, PricedNode, Proposal, Requirement, Selector, Text, keys};
 
 use super::blocker::Blocked;
 use super::candidate::Candidate;
@@ -84,21 +84,25 @@ impl<'a> Pass<'_, 'a> {
         vetoes
     }
 
-    /// A policy does not say what it disliked, so each of these avoids one trait of the vetoed destinations.
+    /// A policy does not say what it disliked. So each of these avoids one trait of the vetoed destinations, and the last
+    /// keeps to the zones that the pods are in.
     pub(super) fn other_leeways(&mut self, vetoes: &Vetoes<'_, 'a>) -> Vec<Leeway> {
-        let avoiding = |key: &str| {
+        let avoiding = |key: &'static str| {
             let values = vetoes.destinations.iter().map(|it| value_of(key, it)).filter(|it| *it != keys::ON_DEMAND);
             let values: Vec<Text> = BTreeSet::from_iter(values).into_iter().map(Text::from).collect();
-            let others = tenon_model::Selector(vec![tenon_model::Requirement {
-                key: key.into(),
-                condition: tenon_model::Condition::NotIn(values.clone()),
-            }]);
-            (!values.is_empty()).then(|| Leeway {
-                nodes: self.index.existing.rows.matching(&others),
-                offerings: self.index.offerings.rows.matching(&others),
-            })
+            (!values.is_empty()).then_some((key, Condition::NotIn(values)))
         };
-        TRAITS.into_iter().filter_map(avoiding).collect()
+        let homes = BTreeSet::from_iter(vetoes.nodes.iter().filter_map(|(it, _)| it.node.labels.text(keys::ZONE)));
+        let leaves_them = vetoes.destinations.iter().any(|it| !homes.contains(&it.zone));
+        let staying = leaves_them.then(|| (keys::ZONE, Condition::In(homes.into_iter().cloned().collect())));
+        let leeway = |(key, condition): (&str, Condition)| {
+            let selector = Selector(vec![Requirement { key: key.into(), condition }]);
+            Leeway {
+                nodes: self.index.existing.rows.matching(&selector),
+                offerings: self.index.offerings.rows.matching(&selector),
+            }
+        };
+        TRAITS.into_iter().filter_map(avoiding).chain(staying).map(leeway).collect()
     }
 
     pub(super) fn existing(&self, row: usize) -> PricedNode {

@@ -22,6 +22,7 @@ struct Unruly {
     misdeed: Misdeed,
     owner: Option<String>,
     at_load: bool,
+    in_limits: bool,
 }
 
 impl Policy for Unruly {
@@ -37,6 +38,7 @@ impl Policy for Unruly {
             .optional("misdeed", Kind::String, "What to do wrong")
             .optional("owner", Kind::String, "Misbehave only when asked about this owner's pods")
             .optional("atLoad", Kind::Boolean, "Misbehave while the config is checked, too")
+            .optional("inLimits", Kind::Boolean, "Misbehave in the limits hook, too")
     }
 
     fn validate(&self) -> Result<()> {
@@ -123,6 +125,9 @@ impl pricing::Guest for Unruly {
 
 impl limits::Guest for Unruly {
     fn state_limits(request: limits::LimitsRequest) -> Result<Vec<Limit>> {
+        if !parse_config::<Self>(&request.config)?.in_limits {
+            return Ok(Vec::new());
+        }
         Ok(match begin(&request.config, &[], &[])? {
             Misdeed::OutOfRange => vec![Limit { name: "reboots-per-hour".into(), ..Limit::evictions_per_hour(1) }],
             _ => Vec::new(),
