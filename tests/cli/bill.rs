@@ -234,7 +234,8 @@ fn a_drain_that_waits_for_a_budget_or_for_hours_counts_under_them() {
     assert_eq!(staged["holds"][0]["team"], "night");
 
     let slow = pods("web", 4, "100m").container("readinessProbe: {initialDelaySeconds: 600}");
-    let paced = explained([pool("default", "m5.large"), upgrade(), slow, pod_budget("web", "maxUnavailable: 1")]);
+    let patient = pool("default", "m5.large").with("spec.disruption.canary.readyTimeout", "20m");
+    let paced = explained([patient, upgrade(), slow, pod_budget("web", "maxUnavailable: 1")]);
     // Each pod but the first waits for the successor of the one before.
     assert_near(&paced["aboveIdeal"]["pdbs"], 0.5 * LARGE, 0.1);
 }

@@ -91,7 +91,8 @@ fn pods_that_trip_a_platform_policy_hold_up_only_their_own_team() {
 #[test]
 fn a_platform_policy_that_fails_for_everyone_is_not_asked_about_everyone() {
     let teams = (0..10).map(|index| web(&format!("team{index}")));
-    let scene = Scene::new(&Vec::from_iter(teams.chain([platform("broken", unruly("error"))])));
+    let scene =
+        Scene::new(&Vec::from_iter(teams.chain([platform("broken", unruly("error").with("config.inLimits", true))])));
     assert_has(scene.plan().why_pending("team9/web-0"), "failing for several namespaces");
     assert_eq!(scene.failures().len(), 3);
 }

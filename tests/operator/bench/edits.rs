@@ -26,7 +26,7 @@ fn measure(what: &str, first_rule: Manifest, edit: impl Fn(usize) -> Manifest) {
     let mut times = Vec::new();
     for round in 1..=EDITS {
         let name = format!("round-{round}");
-        cluster.put([pod(&name, "1").labels(&format!("app: lone, round: '{round}'")).apart(HOST, "lone")]);
+        cluster.put([pod(&name, "1").labels(&format!("{{app: lone, round: '{round}'}}")).apart(HOST, "lone")]);
         cluster
             .await_any("events", "the refusal", |it| it["reason"] == "NoNode" && it["involvedObject"]["name"] == name);
         let (logged, edited_at) = (cluster.operator().log().len(), Timestamp::now());

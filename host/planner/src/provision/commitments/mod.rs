@@ -17,6 +17,8 @@ use crate::index::PlanIndex;
 const KEPT_PREMIUM: f64 = 0.015;
 /// Using one commitment can free another.
 const PASSES: usize = 2;
+/// A commitment of which less than this share of the nodes' price is idle is not worth another packing.
+const NEGLIGIBLE: f64 = 0.0005;
 /// For a commitment, so many nodes are packed again, and more until they would fill it this many times.
 const LEAST_BINS: usize = 8;
 const OVERFILL: f64 = 1.3;
@@ -31,8 +33,8 @@ pub(super) fn use_commitments(index: &PlanIndex<'_>, packer: &mut Packer) {
         Vec::from_iter((0..fleet.bins.len()).filter(|&it| packer.weighted_prices(&fleet.bins[it]).is_none()))
     };
     let (kept, waiting) = reopen(&best, unscored(&best), packer);
+    let price: f64 = best.bins.iter().map(|bin| best.price(bin.offering)).sum();
     if let Some(search) = exact::Search::new(packer, kept, &waiting) {
-        let price: f64 = best.bins.iter().map(|bin| best.price(bin.offering)).sum();
         let premium = if best.coverage.idle().is_empty() { price * KEPT_PREMIUM } else { 0.0 };
         let bins = search.cheaper_than(best.cost() - premium).unwrap_or(best.bins);
         return packer.replace_bins(bins);
@@ -40,7 +42,8 @@ pub(super) fn use_commitments(index: &PlanIndex<'_>, packer: &mut Packer) {
     for _ in 0..PASSES {
         let before = best.cost();
         for commitment in 0..index.committed.offerings_of.len() {
-            let Some(&(_, idle)) = best.coverage.idle().iter().find(|(it, _)| *it == commitment) else { continue };
+            let is_worthwhile = |&(it, idle): &(usize, f64)| it == commitment && idle > price * NEGLIGIBLE;
+            let Some((_, idle)) = best.coverage.idle().into_iter().find(is_worthwhile) else { continue };
             let chosen = gaining_most(unscored(&best), &mut best, packer, (commitment, idle));
             let (kept, waiting) = reopen(&best, chosen, packer);
             best = greedy::refill(packer, kept, waiting).filter(|it| it.cost() < best.cost() - 1e-9).unwrap_or(best);
