@@ -12,7 +12,10 @@ use super::support::scene::{NOW, PATIENT, Scene};
 #[test]
 fn a_busy_namespaces_questions_are_queued_and_equal_ones_are_asked_once() {
     let policy = team("shop", "chatty", unruly("none"));
-    let scene = Scene::with(&[web("shop"), policy], |options| options.patience = Some(Duration::ZERO));
+    // It keeps the namespace's thread for two seconds, so that every question below finds the earlier ones still queued.
+    let busy = team("shop", "busy", unruly("dawdle").with("podSelector.matchLabels.app", "other"));
+    let manifests = [web("shop"), deployment("shop", "other"), busy, policy];
+    let scene = Scene::with(&manifests, |options| options.patience = Some(Duration::ZERO));
     for _ in 0..3 {
         scene.plan();
         scene.holds(NOW);
@@ -22,9 +25,9 @@ fn a_busy_namespaces_questions_are_queued_and_equal_ones_are_asked_once() {
     wait_for("both hooks", || {
         logs.extend(scene.take_logs());
         let is_reported = scene.reports.lock().unwrap().iter().any(|it| matches!(it, Report::AnsweredLate));
-        holds(is_reported && logs.iter().any(|line| line.starts_with("sees pod")), &logs)
+        holds(is_reported && logs.iter().any(|line| line == "sees pod web-0"), &logs)
     });
-    assert_eq!(logs.iter().filter(|line| line.starts_with("sees workload")).count(), 2, "{logs:?}");
+    assert_eq!(logs.iter().filter(|line| *line == "sees workload shop Deployment/web").count(), 2, "{logs:?}");
 }
 
 #[test]
