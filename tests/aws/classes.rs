@@ -26,7 +26,7 @@ fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
         r#"[settings]\nmotd = 'hello'\n[settings.kubernetes]\ncluster-name = 'other'\nnode-labels = {own = 'yes'}"#;
     site.put([
         regional_class().spec(&format!(r#"{{userData: "{mime}", kubelet: {{maxPods: 20}}, tags: {{team: shop}}, {disk}, instanceStorePolicy: RAID0}}"#)),
-        class_of("rocket", &format!(r#"{{amiSelectorTerms: [{{alias: bottlerocket@latest}}], userData: "{toml}", kubelet: {{maxPods: 21}}}}"#)),
+        class_of("rocket", &format!(r#"{{amiSelectorTerms: [{{alias: bottlerocket@latest}}], userData: "{toml}", kubelet: {{maxPods: 21}}, gpuSharing: {{timeSlicing: {{replicas: 4}}, mig: {{partitions: 7}}}}}}"#)),
         class_of("own", "{amiFamily: Custom, amiSelectorTerms: [{name: 'golden-*'}], userData: '#!/bin/join'}"),
     ]);
     site.await_any("ec2nodeclasses.tenon.dev", "the edit", |it| {
@@ -83,6 +83,9 @@ fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
         r#"cluster-name = "shop""#,
         r#"own = "yes""#,
         "max-pods = 21",
+        r#"device-sharing-strategy = "time-slicing""#,
+        "replicas = 4",
+        r#""a100.40gb" = "7""#,
         r#"cluster-dns-ip = "172.20.0.10""#,
         r#"team = [":NoSchedule"]"#,
     ] {

@@ -5,6 +5,7 @@ mod drains;
 mod events;
 mod eviction_limits;
 mod failures;
+mod gpus;
 mod load_balancers;
 mod memory;
 mod pending;

@@ -20,6 +20,7 @@ fn spec() -> MachineSpec {
         startup_taints: ["a", "b"].map(|key| Taint::new(key, Effect::NoSchedule)).into(),
         volume_slots: Some(20),
         awaits_network_plugin: false,
+        devices: Vec::new(),
     }
 }
 

@@ -4,6 +4,7 @@ mod capacity;
 mod chart;
 // Tests start in alphabetical order, and one of these waits minutes for the clock, so they should stay early.
 mod drift;
+mod gpus;
 mod image;
 mod karpenter;
 mod live;
@@ -12,6 +13,7 @@ mod page;
 mod policies;
 pub mod production;
 mod provisioning;
+mod races;
 mod recovery;
 mod relay;
 mod rollouts;

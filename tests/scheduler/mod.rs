@@ -4,6 +4,7 @@
 //! witness order, each preferring its planned node. That preference is the only score, so a pod lands
 //! elsewhere only if one of kube-scheduler's filters refuses the plan.
 
+mod claims;
 mod evictions;
 mod volumes;
 
@@ -68,6 +69,8 @@ fn judge(plane: &ControlPlane, objects: &[Value], edit: impl FnOnce(&mut Plan)) 
 
     let scores = json!({ "disabled": [{ "name": "*" }], "enabled": [{ "name": "NodeAffinity" }] });
     let _scheduler = plane.scheduler(&json!({ "schedulerName": "default-scheduler", "plugins": { "score": scores } }));
+    let claims_devices = objects.iter().any(|it| it["kind"] == "DeviceClass");
+    let _claims = claims_devices.then(|| plane.controller_manager("resourceclaim-controller"));
     // Pods that exist before it starts are taken by name, so the others wait until it has tried this one.
     create(plane, &[manifests::pod("first", "9999").to_string().parse().unwrap()]);
     outcomes(plane);
@@ -95,19 +98,23 @@ fn build(plane: &ControlPlane, objects: &[Value], plan_input: &PlanInput<'_>, pl
     for collection in pods.chain(["/api/v1/nodes".into(), "/apis/storage.k8s.io/v1/csinodes".into()]) {
         plane.delete(&format!("{collection}?gracePeriodSeconds=0"));
     }
+    ["namespaces/default/resourceclaims", "namespaces/default/resourceclaimtemplates", "resourceslices"]
+        .into_iter()
+        .for_each(|collection| plane.delete(&format!("/apis/resource.k8s.io/v1/{collection}")));
     let of_kinds =
         |kinds: &[&str]| objects.iter().filter(|it| kinds.iter().any(|kind| it["kind"] == *kind)).cloned().collect();
-    let constants: Vec<Value> = of_kinds(&["Namespace", "LimitRange", "RuntimeClass"]);
+    let constants: Vec<Value> = of_kinds(&["Namespace", "LimitRange", "RuntimeClass", "DeviceClass"]);
     if !constants.is_empty() {
         plane.apply(&list(&constants));
     }
-    let mut made: Vec<Value> = of_kinds(&["PersistentVolume", "PersistentVolumeClaim"]);
+    let mut made: Vec<Value> = of_kinds(&["PersistentVolume", "PersistentVolumeClaim", "ResourceClaim"]);
     for claim in made.iter_mut().filter(|it| it["kind"] == "PersistentVolumeClaim") {
         claim["metadata"]["annotations"] = json!({ "pv.kubernetes.io/bind-completed": "yes" });
     }
     let hosts = hosts_before_binding(plan_input, plan).unwrap();
     for host in &hosts {
         made.extend(node_manifests(host));
+        made.extend(claims::slices(host));
         made.extend(host.guests.iter().map(|guest| {
             let mut pod = match guest.pod {
                 Some(pod) => pod_manifest(objects, pod.id.as_str()),

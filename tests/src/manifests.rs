@@ -10,6 +10,7 @@ pub const HOST: &str = "kubernetes.io/hostname";
 pub const TYPE: &str = "node.kubernetes.io/instance-type";
 pub const ARCH: &str = "kubernetes.io/arch";
 pub const CAPACITY: &str = "karpenter.sh/capacity-type";
+pub const GPU: &str = "gpu.nvidia.com";
 pub const A: &str = "us-east-1a";
 pub const B: &str = "us-east-1b";
 pub const C: &str = "us-east-1c";
@@ -207,11 +208,45 @@ pub fn team_policy(namespace: &str, spec: &str) -> Manifest {
     object("tenon.dev/v1", "TeamPolicy", "rules", "{}").namespace(namespace).with("spec", spec)
 }
 
-/// A PodDisruptionBudget for the pods with the label `app: NAME`.
+/// The class of NVIDIA's driver for whole cards.
+pub fn gpu_class() -> Manifest {
+    device_class(GPU, "device.driver == 'gpu.nvidia.com' && device.attributes['gpu.nvidia.com'].type == 'gpu'")
+}
+
+pub fn device_class(name: &str, expression: &str) -> Manifest {
+    object("resource.k8s.io/v1", "DeviceClass", name, &format!("spec: {{{}}}", device_selector(expression)))
+}
+
+pub fn device_selector(expression: &str) -> String {
+    format!("selectors: [{{cel: {{expression: {expression:?}}}}}]")
+}
+
+/// The `devices` of a claim with one request for NVIDIA's cards, which has these further fields.
+pub fn gpus(more: &str) -> String {
+    format!("requests: [{{name: gpu, exactly: {{deviceClassName: {GPU}, {more}}}}}]")
+}
+
+pub fn claim_template(name: &str, devices: &str) -> Manifest {
+    let spec = format!("spec: {{spec: {{devices: {{{devices}}}}}}}");
+    object("resource.k8s.io/v1", "ResourceClaimTemplate", name, &spec).namespace("default")
+}
+
+pub fn resource_claim(name: &str, devices: &str) -> Manifest {
+    object("resource.k8s.io/v1", "ResourceClaim", name, &format!("spec: {{devices: {{{devices}}}}}"))
+        .namespace("default")
+}
+
+/// The co-scheduling plugin's.
+pub fn pod_group(name: &str, members: u32) -> Manifest {
+    object("scheduling.x-k8s.io/v1alpha1", "PodGroup", name, &format!("spec: {{minMember: {members}}}"))
+        .namespace("default")
+}
+
 pub fn commitment(name: &str, spec: &str) -> Manifest {
     object("tenon.dev/v1", "Commitment", name, &format!("spec: {{{spec}}}"))
 }
 
+/// A PodDisruptionBudget for the pods with the label `app: NAME`.
 pub fn pod_budget(name: &str, spec: &str) -> Manifest {
     let selector = format!("spec: {{selector: {{matchLabels: {{app: {name}}}}}}}");
     object("policy/v1", "PodDisruptionBudget", name, &selector).with("spec", spec)
@@ -338,6 +373,18 @@ impl Manifest {
 
     pub fn claim(self, name: &str) -> Self {
         self.spec(&format!("volumes: [{{name: {name}, persistentVolumeClaim: {{claimName: {name}}}}}]"))
+    }
+
+    pub fn devices_from(self, template: &str) -> Self {
+        self.spec(&format!("resourceClaims: [{{name: {template}, resourceClaimTemplateName: {template}}}]"))
+    }
+
+    pub fn sharing(self, claim: &str) -> Self {
+        self.spec(&format!("resourceClaims: [{{name: {claim}, resourceClaimName: {claim}}}]"))
+    }
+
+    pub fn in_group(self, name: &str) -> Self {
+        self.labels(&format!("scheduling.x-k8s.io/pod-group: {name}"))
     }
 
     pub fn select(self, key: &str, value: &str) -> Self {

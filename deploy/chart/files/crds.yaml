@@ -728,6 +728,39 @@ spec:
               detailedMonitoring:
                 nullable: true
                 type: boolean
+              gpuSharing:
+                description: Lets several pods use one NVIDIA card, each by a request for nvidia.com/gpu.
+                nullable: true
+                properties:
+                  mig:
+                    description: Splits each A100, H100, H200, B200 or B300 in hardware. Other cards stay whole.
+                    nullable: true
+                    properties:
+                      partitions:
+                        description: "Into how many equal parts a card is split: 2, 3 or 7."
+                        format: int64
+                        minimum: 0.0
+                        type: integer
+                        x-kubernetes-validations:
+                        - message: write 2, 3 or 7
+                          rule: self in [2, 3, 7]
+                    required:
+                    - partitions
+                    type: object
+                  timeSlicing:
+                    description: Pods take turns on a card, and nothing keeps their memory apart.
+                    nullable: true
+                    properties:
+                      replicas:
+                        description: How many pods share a card, or a partition of one.
+                        format: int64
+                        maximum: 256.0
+                        minimum: 2.0
+                        type: integer
+                    required:
+                    - replicas
+                    type: object
+                type: object
               instanceProfile:
                 nullable: true
                 type: string
@@ -1369,6 +1402,39 @@ spec:
               detailedMonitoring:
                 nullable: true
                 type: boolean
+              gpuSharing:
+                description: Lets several pods use one NVIDIA card, each by a request for nvidia.com/gpu.
+                nullable: true
+                properties:
+                  mig:
+                    description: Splits each A100, H100, H200, B200 or B300 in hardware. Other cards stay whole.
+                    nullable: true
+                    properties:
+                      partitions:
+                        description: "Into how many equal parts a card is split: 2, 3 or 7."
+                        format: int64
+                        minimum: 0.0
+                        type: integer
+                        x-kubernetes-validations:
+                        - message: write 2, 3 or 7
+                          rule: self in [2, 3, 7]
+                    required:
+                    - partitions
+                    type: object
+                  timeSlicing:
+                    description: Pods take turns on a card, and nothing keeps their memory apart.
+                    nullable: true
+                    properties:
+                      replicas:
+                        description: How many pods share a card, or a partition of one.
+                        format: int64
+                        maximum: 256.0
+                        minimum: 2.0
+                        type: integer
+                    required:
+                    - replicas
+                    type: object
+                type: object
               instanceProfile:
                 nullable: true
                 type: string
@@ -3381,6 +3447,55 @@ spec:
                   rule: "!('ephemeral-storage' in self)"
                 - message: an overlay cannot change pods
                   rule: "!('pods' in self)"
+              devices:
+                description: The devices that drivers will publish for the nodes in ResourceSlices.
+                items:
+                  description: Devices that are alike.
+                  properties:
+                    attributes:
+                      additionalProperties:
+                        description: An attribute of a device. Give one of the fields.
+                        properties:
+                          bool:
+                            nullable: true
+                            type: boolean
+                          int:
+                            format: int64
+                            nullable: true
+                            type: integer
+                          string:
+                            nullable: true
+                            type: string
+                          version:
+                            description: A semantic version, such as 1.2.3.
+                            nullable: true
+                            type: string
+                        type: object
+                      description: As in a ResourceSlice.
+                      type: object
+                    capacity:
+                      additionalProperties:
+                        properties:
+                          value:
+                            pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            x-kubernetes-int-or-string: true
+                        required:
+                        - value
+                        type: object
+                      type: object
+                    count:
+                      description: How many of them a node has.
+                      format: int64
+                      maximum: 256.0
+                      minimum: 1.0
+                      type: integer
+                    driver:
+                      type: string
+                  required:
+                  - count
+                  - driver
+                  type: object
+                type: array
               price:
                 description: Dollars per hour, in place of the offering's price.
                 nullable: true

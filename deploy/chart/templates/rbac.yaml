@@ -12,7 +12,7 @@ metadata: {name: tenon}
 rules:
   # What decisions read. ConfigMaps hold policies' modules and data.
   - apiGroups: [""]
-    resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, replicationcontrollers, configmaps]
+    resources: [pods, nodes, namespaces, limitranges, persistentvolumes, persistentvolumeclaims, replicationcontrollers, podtemplates, configmaps]
     verbs: [get, list, watch]
   - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [get, list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch]}
@@ -21,6 +21,11 @@ rules:
     verbs: [get, list, watch]
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.k8s.io, scheduling.x-k8s.io], resources: [podgroups, workloads], verbs: [get, list, watch]}
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+    verbs: [get, list, watch]
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [get, list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
   - {apiGroups: [tenon.dev], resources: ["*"], verbs: [get, list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, provisioners, nodeoverlays], verbs: [get, list, watch]}
@@ -35,6 +40,7 @@ rules:
   - apiGroups: [tenon.dev]
     resources: [nodeclaims/status, nodepools/status, nodedeadlines/status, commitments/status, teampolicies/status, platformpolicies/status]
     verbs: [patch]
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch, delete]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction, events], verbs: [create]}
@@ -47,6 +53,7 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [storage.k8s.io], resources: [csinodes], verbs: [create]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [create, patch]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments, volumeattachments/status], verbs: [patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, patch]}
   {{- end }}

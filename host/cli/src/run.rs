@@ -85,9 +85,9 @@ struct SimArgs {
     /// How long a simulated instance takes to join the cluster
     #[arg(long, env = "TENON_SIM_BOOT_TIME", value_name = "DURATION", value_parser = duration, default_value = "5s")]
     sim_boot_time: Duration,
-    /// Instance types that the simulated cloud has run out of
+    /// Instance types that the simulated cloud has run out of, or with TYPE:COUNT runs out of after so many launches
     #[arg(long, env = "TENON_SIM_SOLD_OUT", value_name = "TYPES", value_delimiter = ',')]
-    sim_sold_out: Vec<String>,
+    sim_sold_out: Vec<tenon_operator::SoldOut>,
     /// How long the steps of a simulated node's life take, such as network=30s,podStart=1m
     #[arg(long, env = "TENON_SIM_TIMES", value_name = "STEP=DURATION", value_parser = step_time, value_delimiter = ',')]
     sim_times: Vec<(String, SignedDuration)>,

@@ -114,6 +114,7 @@ fn summary(it: &Overview) -> Vec<String> {
         format!("As operator {} saw it {} ago.", it.operator, ago(it.at)),
         format!("The bill is {bill} an hour. The nodes cost {cost}{ideal}."),
     ];
+    lines.extend(it.idle_gpus.map(|gpus| gpus.to_string()));
     lines.extend(
         (it.omitted > 0).then(|| format!("It was too large to store whole, and {} entries are left out.", it.omitted)),
     );

@@ -65,6 +65,17 @@ pub enum Command {
     PoolStatus(NodePoolName, PoolReport),
     DeadlineStatus(Text, DeadlineReport),
     CommitmentStatus(Text, CommitmentReport),
+    /// Of a ProvisioningRequest.
+    RequestStatus(Text, RequestReport),
+}
+
+/// Each has a message, and most a reason before it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RequestReport {
+    Waiting(&'static str, String),
+    Provisioned(String),
+    Failed(&'static str, String),
+    BookingExpired(&'static str, String),
 }
 
 /// A label or an annotation. `None` removes it.
@@ -174,6 +185,7 @@ pub enum Key {
     PoolStatus(NodePoolName),
     DeadlineStatus(Text),
     CommitmentStatus(Text),
+    RequestStatus(Text),
 }
 
 impl Command {
@@ -203,6 +215,7 @@ impl Command {
             Self::PoolStatus(pool, _) => Key::PoolStatus(pool.clone()),
             Self::DeadlineStatus(deadline, _) => Key::DeadlineStatus(deadline.clone()),
             Self::CommitmentStatus(commitment, _) => Key::CommitmentStatus(commitment.clone()),
+            Self::RequestStatus(request, _) => Key::RequestStatus(request.clone()),
         }
     }
 }
@@ -235,6 +248,7 @@ impl Key {
             Self::PoolStatus(_) => "PoolStatus",
             Self::DeadlineStatus(_) => "DeadlineStatus",
             Self::CommitmentStatus(_) => "CommitmentStatus",
+            Self::RequestStatus(_) => "RequestStatus",
         }
     }
 
@@ -260,7 +274,7 @@ impl Key {
             | Self::SaveRoutes
             | Self::SaveOnDemandCounts => "",
             Self::PoolStatus(pool) => pool.as_str(),
-            Self::DeadlineStatus(name) | Self::CommitmentStatus(name) => name,
+            Self::DeadlineStatus(name) | Self::CommitmentStatus(name) | Self::RequestStatus(name) => name,
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::decision::Decision;
 use crate::disruption::Disruptions;
 use crate::effects::{Effects, Scope};
 use crate::fargate::Routes;
+use crate::gangs::Gangs;
 use crate::karpenter::Karpenter;
 use crate::marks::{Grounds, Marks};
 use crate::nodeclaim::NodeClaims;
@@ -29,6 +30,7 @@ pub struct Control {
     pub(crate) steering: Steering,
     pub(crate) disruptions: Disruptions,
     pub(crate) rollouts: Rollouts,
+    pub(crate) gangs: Gangs,
     pub(crate) marks: Marks,
     archive: Archive,
     pub(crate) routes: Routes,
@@ -70,6 +72,7 @@ impl Control {
             steering: Steering::default(),
             disruptions,
             rollouts: Rollouts::default(),
+            gangs: Gangs::default(),
             marks: Marks::new(),
             archive: Archive::new(pools),
             routes: Routes::default(),
@@ -97,7 +100,8 @@ impl Control {
             self.reconcile_touched(policies, now);
         }
         if is_tick || decision.is_some() || self.steering.next_look() <= now {
-            self.steering.open_nodes(&self.claims, &self.state, &mut self.effects, now);
+            let closed = self.gangs.closed(&self.claims);
+            self.steering.open_nodes(&self.claims, &closed, &self.state, &mut self.effects, now);
         }
         if is_tick || decision.is_some() {
             let Self { state, effects, claims, .. } = self;

@@ -9,12 +9,13 @@ use tenon_model::{
 };
 use tenon_planner::Accounts;
 
+use crate::command::Command;
 use crate::control::Control;
 use crate::decision::{Decision, Skipped};
 use crate::disruption::Disruptions;
 use crate::effects::Scope;
 use crate::steering::Assignments;
-use crate::{fargate, plan_input, report};
+use crate::{fargate, plan_input, provisioning_requests, report};
 
 /// How soon a pod that got no node is planned for again, if nothing changes.
 const RETRY: SignedDuration = SignedDuration::from_secs(30);
@@ -88,7 +89,7 @@ impl Control {
         let unroutable = self.routes.unroutable();
         let displaced = plan_input::displaced_pods(&self.claims, &self.disruptions, &state.cluster);
         let (preempting, refusals) = (plan_input::preempting_pods(&state.cluster), &self.steering.refusals);
-        let (mut bound, mut pending) = plan_input::pods(&state.cluster, &displaced);
+        let (mut bound, mut pending) = plan_input::pods(state, &displaced);
         bound.extend(&preempting);
         pending.retain(|pod| !refusals.is_resting(&pod.id, now));
         let mut input = PlanInput::builder(&state.resources, state.offerings.catalog())
@@ -101,6 +102,7 @@ impl Control {
             .unroutable(&unroutable)
             .build();
         input.leaving = plan_input::leaving_pods(&self.claims, &self.disruptions, &state.cluster);
+        input.resting_gangs = self.gangs.resting(now);
         input.rollout_gates = self.rollouts.gates();
         input.circumstances.extend(refusals.circumstances());
         let of_displaced = plan_input::circumstances(&displaced, &self.claims, &self.disruptions, state);
@@ -161,6 +163,7 @@ impl Control {
             plan.all_launches().filter(is_skipped).map(|it| Skipped::Launch(it.name.clone())).collect();
         skipped.extend(skipped_moves.iter().map(|it| Skipped::Disruption(it.nodes.clone())));
 
+        self.gangs.note_plan(plan, &assignments, &mut self.claims, &self.state.cluster, &mut self.effects, now);
         self.steering.end_plan(assignments, &self.claims, &self.state.cluster, &mut self.effects, now);
         self.steering.refusals.note_plan(plan, &self.claims, &self.state.cluster, &mut self.effects, now);
         self.routes.open(&routed, &mut self.steering, &self.state, &mut self.effects, now);
@@ -226,6 +229,9 @@ impl Control {
             reports.note_commitments(plan, state);
             effects.outbox.forget_old(now);
         }
+        for (id, report) in provisioning_requests::reports(plan, nodes, state, effects, now) {
+            reports.want(Command::RequestStatus(id, report));
+        }
         reports.note_floors(plan);
         reports.note_pools(plan, (nodes, node_claims), claims, self.rollouts.reports(), &self.karpenter, state);
     }
@@ -237,7 +243,9 @@ impl Control {
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
             timetable.reviewed(may_change_unasked || lacks_headroom || !plan.shortfalls.is_empty(), now);
         }
-        let are_pods_waiting = !deferred.is_empty() || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
+        let is_a_gang_refused = plan.gangs.iter().any(|it| it.refusal.is_some());
+        let are_pods_waiting =
+            !deferred.is_empty() || is_a_gang_refused || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
         let retry = are_pods_waiting.then(|| after(now, RETRY));
         let moments = [plan.review_at, retry, self.karpenter.next_timeout(now), unavailable.next_end()];
         // A moment that has passed would spin.

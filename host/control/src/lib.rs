@@ -23,6 +23,7 @@ mod excerpt;
 mod facts;
 mod fargate;
 mod flood;
+mod gangs;
 mod karpenter;
 mod marks;
 mod milestones;
@@ -31,6 +32,7 @@ mod observe;
 mod options;
 mod overview;
 mod plan_input;
+mod provisioning_requests;
 mod reconcile;
 mod report;
 mod rollout;
@@ -41,7 +43,7 @@ pub use tenon_planner::Accounts;
 
 pub use crate::command::{
     Command, CommitmentReport, DeadlineReport, Entry, Event, Key, NodeEdit, Outcome, PoolReport, Problem,
-    RolloutReport, Subject,
+    RequestReport, RolloutReport, Subject,
 };
 pub use crate::control::{Control, Step};
 pub use crate::decision::{Decision, Skipped};

@@ -53,8 +53,10 @@ impl Control {
             }
             Change::Deadline(name, None) => self.reports.forget(&Key::DeadlineStatus(name.clone())),
             Change::Commitment(name, None) => self.reports.forget(&Key::CommitmentStatus(name.clone())),
+            Change::ProvisioningRequest(id, None) => self.reports.forget(&Key::RequestStatus(id.clone())),
             _ => {}
         }
+        let is_demand = matches!(change, Change::ProvisioningRequest(..) | Change::Gangs(..));
         let bears_on_plans = !matches!(change, Change::VolumeAttachment(..));
         let bears_on_offerings = matches!(change, Change::Pool(..) | Change::Class(..) | Change::Overlay(..));
         let is_churn = matches!(
@@ -64,6 +66,10 @@ impl Control {
                 | Change::StorageCapacity(..)
                 | Change::Template(..)
                 | Change::NetworkPolicy(..)
+                | Change::ResourceClaim(..)
+                | Change::ClaimTemplate(..)
+                | Change::ResourceSlice(..)
+                | Change::PodTemplate(..)
         );
         if !state.resources.apply(change) || !bears_on_plans {
             return;
@@ -72,7 +78,14 @@ impl Control {
             state.offerings.forget_estimates();
             self.disruptions.forget_promises();
         }
-        if is_churn { self.effects.timetable.note_churn(now) } else { self.effects.timetable.note_edit(now) }
+        if is_demand {
+            self.effects.timetable.add_demand(now);
+        }
+        if is_churn || is_demand {
+            self.effects.timetable.note_churn(now)
+        } else {
+            self.effects.timetable.note_edit(now)
+        }
     }
 
     fn observe_pod(&mut self, id: &PodId, pod: Option<PodRecord>, now: Timestamp) {

@@ -63,7 +63,10 @@ fn is_given_back(it: &NodeClaimState) -> bool {
 }
 
 /// The bound pods and the pending ones, with the `displaced` ones among the pending.
-pub(crate) fn pods<'a>(cluster: &'a Cluster, displaced: &'a [Pod]) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+pub(crate) fn pods<'a>(
+    State { cluster, resources, .. }: &'a State,
+    displaced: &'a [Pod],
+) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
     let ids: AHashSet<&PodId> = displaced.iter().map(|pod| &pod.id).collect();
     let draining: AHashSet<&NodeName> = ids.iter().filter_map(|&id| cluster.pods[id].pod.node.as_ref()).collect();
     let mut bound = Vec::with_capacity(cluster.pods.len());
@@ -71,8 +74,14 @@ pub(crate) fn pods<'a>(cluster: &'a Cluster, displaced: &'a [Pod]) -> (Vec<&'a P
         let is_draining = draining.contains(node);
         bound.extend(bound_pods.map(|it| &it.pod).filter(|pod| !is_draining || !ids.contains(&pod.id)));
     }
-    let unbound = cluster.unbound.groups().flat_map(|(_, pods)| pods);
-    let provisionable = unbound.filter(|it| cluster.is_provisionable(it)).map(|it| &it.pod);
+    let unbound = || cluster.unbound.groups().flat_map(|(_, pods)| pods);
+    let gang_of = |it: &'a PodRecord| Some(resources.gangs.of(&it.pod.shape)?.0);
+    let stuck_gangs: AHashSet<_> = unbound().filter(|it| cluster.is_provisionable(it)).filter_map(gang_of).collect();
+    // A member that has found room waits for the others, and kube-scheduler does not call it unschedulable.
+    let awaits_its_gang = |it: &'a PodRecord| {
+        gang_of(it).is_some_and(|gang| stuck_gangs.contains(gang)) && cluster.preempted_node(it).is_none()
+    };
+    let provisionable = unbound().filter(|&it| cluster.is_provisionable(it) || awaits_its_gang(it)).map(|it| &it.pod);
     (bound, provisionable.chain(displaced).collect())
 }
 

@@ -38,7 +38,7 @@ fn advance(name: &NodeClaimName, disruptions: &mut Disruptions, cx: &mut Context
             cx.effects.outbox.send(Command::CreateNodeClaim(Box::new(it.claim.clone())), now);
             return true;
         }
-        Phase::Launching => cx.claims.launch(name, cluster, cx.effects, now),
+        Phase::Launching => cx.claims.launch(name, state, cx.effects, now),
         Phase::Registering | Phase::Initializing => {
             let is_queued = cx.steering.reservations.on(name).is_queued;
             if cx.claims.start_node(name, is_queued, state, cx.effects, now) {

@@ -199,8 +199,8 @@ fn shortfall(pool: &Pool, plan: &Plan) -> Option<Problem> {
     Some(Problem { reason: "ReplicasMissing", message })
 }
 
-/// Raises the Events for pods that get no node of Tenon's, for DaemonSets that fit none, and for what audited
-/// policies would have changed.
+/// Raises the Events for pods that get no node of Tenon's, for DaemonSets that fit none, for devices that were not
+/// predicted, and for what audited policies would have changed.
 pub(crate) fn raise_plan_events(
     plan: &Plan,
     deferred: &BTreeMap<PodId, NodePoolName>,
@@ -215,6 +215,9 @@ pub(crate) fn raise_plan_events(
     for it in &plan.unfit_daemon_sets {
         let event = Event::warning(Subject::DaemonSet(it.daemon_set.clone()), "FitsNoNode", it.reason.to_string());
         effects.outbox.raise(event, now);
+    }
+    for (node, how) in &plan.unexpected_devices {
+        effects.outbox.raise(Event::warning(Subject::Node(node.clone()), "UnexpectedDevices", how.to_string()), now);
     }
     for it in &plan.audits {
         effects.outbox.raise(Event::normal(Subject::Policy(it.policy.clone()), "Audit", it.finding.to_string()), now);

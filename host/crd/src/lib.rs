@@ -32,8 +32,8 @@ mod validations;
 mod watched;
 
 pub use self::class::{
-    AmiFamily, BlockDevice, EC2NodeClass, EC2NodeClassSpec, Ebs, FargateNodeClass, FargateNodeClassSpec, ImageTerm,
-    InstanceStorePolicy, Kubelet, MetadataOptions, OutpostNodeClass, OutpostNodeClassSpec, ReservationTerm,
+    AmiFamily, BlockDevice, EC2NodeClass, EC2NodeClassSpec, Ebs, FargateNodeClass, FargateNodeClassSpec, GpuSharing,
+    ImageTerm, InstanceStorePolicy, Kubelet, MetadataOptions, OutpostNodeClass, OutpostNodeClassSpec, ReservationTerm,
     SelectorTerm, default_block_devices,
 };
 pub use self::class_status::{

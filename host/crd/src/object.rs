@@ -5,12 +5,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 use tenon_k8s::{
-    Admission, CapacityManifest, ClaimManifest, ClassManifest, CsiNodeManifest, Draft, FieldError, Interner,
-    LabelSelector, LimitRange, Meta, NodeManifest, PodBudgetManifest, PodManifest, PodObject, PriorityClass,
-    RuntimeClass, StringMap, VolumeManifest, Workload, WorkloadManifest, is_replicated, typed,
+    Admission, CapacityManifest, ClaimManifest, ClaimTemplateManifest, ClassManifest, CsiNodeManifest,
+    DeviceClassManifest, Draft, FieldError, GangManifest, Interner, LabelSelector, LimitRange, Meta, NodeManifest,
+    PodBudgetManifest, PodManifest, PodObject, PodTemplate, PriorityClass, ProvisioningRequestManifest,
+    ResourceClaimManifest, ResourceSliceManifest, RuntimeClass, StringMap, VolumeManifest, Workload, WorkloadManifest,
+    is_replicated, typed,
 };
 use tenon_model::{
-    Change, ClassRef, LauncherKind, NodeClass, PodRecord, PolicySpec, Pool, Shape, Text, VolumeAttachment,
+    Change, ClassRef, GangKind, LauncherKind, NodeClass, PodRecord, PolicySpec, Pool, Shape, Text, VolumeAttachment,
     did_you_mean, keys,
 };
 
@@ -48,6 +50,12 @@ pub struct Reader {
 struct Named {
     #[serde(default)]
     metadata: Meta,
+}
+
+#[derive(Deserialize)]
+struct PodTemplateManifest {
+    metadata: Meta,
+    template: PodTemplate,
 }
 
 #[derive(Deserialize)]
@@ -99,6 +107,7 @@ impl Reader {
         };
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let object = match group {
+            "resource.k8s.io" => dynamic_resource(version, kind, value)?.map(Object::Plain),
             GROUP | "karpenter.sh" | "karpenter.k8s.aws" => custom(group, version, kind, value)?,
             _ => self.native(group, kind, value)?,
         };
@@ -150,6 +159,19 @@ impl Reader {
             ("networking.k8s.io", "NetworkPolicy") => {
                 let pods = typed::<NetworkPolicy>(value)?.spec.pod_selector.selector();
                 Object::Plain(Change::NetworkPolicy(metadata()?.id(), Some(pods)))
+            }
+            ("scheduling.x-k8s.io" | "scheduling.k8s.io", "PodGroup" | "Workload") => {
+                let kind = if kind == "Workload" { GangKind::Workload } else { GangKind::PodGroup };
+                Object::Plain(Change::Gangs(kind, metadata()?.id(), Some(typed::<GangManifest>(value)?.read())))
+            }
+            ("autoscaling.x-k8s.io", "ProvisioningRequest") => {
+                let request = typed::<ProvisioningRequestManifest>(value)?.read()?;
+                Object::Plain(Change::ProvisioningRequest(metadata()?.id(), request))
+            }
+            ("", "PodTemplate") => {
+                let PodTemplateManifest { metadata, template } = typed(value)?;
+                let draft = template.draft(metadata.namespace(), format!("PodTemplate/{}", metadata.name), interner);
+                Object::Plain(Change::PodTemplate(metadata.id(), Some(Arc::new(admission.admit(&draft)))))
             }
             ("apps", "DaemonSet") => {
                 Object::Daemon(metadata()?.id(), typed::<WorkloadManifest>(value)?.draft(kind, interner))
@@ -218,6 +240,20 @@ impl Reader {
     pub fn sweep(&mut self) {
         self.interner.sweep();
     }
+}
+
+/// Only `v1beta2` has the same fields as `v1`. A pod that needs an older object is told that it is missing.
+fn dynamic_resource(version: &str, kind: &str, value: &Value) -> Result<Option<Change>, FieldError> {
+    let metadata = typed::<Named>(value)?.metadata;
+    let (name, id) = (Text::from(&*metadata.name), metadata.id());
+    Ok(Some(match kind {
+        _ if !matches!(version, "v1" | "v1beta2") => return Ok(None),
+        "DeviceClass" => Change::DeviceClass(name, Some(typed::<DeviceClassManifest>(value)?.read())),
+        "ResourceClaim" => Change::ResourceClaim(id, Some(Box::new(typed::<ResourceClaimManifest>(value)?.read()?))),
+        "ResourceClaimTemplate" => Change::ClaimTemplate(id, Some(typed::<ClaimTemplateManifest>(value)?.read()?)),
+        "ResourceSlice" => Change::ResourceSlice(name, Some(typed::<ResourceSliceManifest>(value)?.read())),
+        _ => return Ok(None),
+    }))
 }
 
 fn unknown_kind<const N: usize>(kind: &str, known: [&str; N]) -> FieldError {

@@ -1,10 +1,12 @@
-//! NodeOverlay, with the fields of Karpenter's.
+//! NodeOverlay, with the fields of Karpenter's and with devices.
+
+use std::collections::BTreeMap;
 
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tenon_k8s::{Expression, FieldError, ResourceList, Word, resources};
-use tenon_model::{PriceChange, Selector, keys};
+use tenon_k8s::{DeviceAttribute, DeviceCapacity, Expression, FieldError, ResourceList, Word, resources};
+use tenon_model::{Device, PriceChange, Selector, keys};
 
 /// The kubelet works these out from the machine.
 pub(crate) const STANDARD_RESOURCES: [&str; 4] = [keys::CPU, keys::MEMORY, keys::EPHEMERAL_STORAGE, keys::PODS];
@@ -28,9 +30,42 @@ pub struct NodeOverlaySpec {
     /// Extended resources and huge pages that the nodes will report.
     #[serde(default)]
     pub capacity: ResourceList,
+    /// The devices that drivers will publish for the nodes in ResourceSlices.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<DeclaredDevices>,
     /// Where overlays set the same thing, the highest weight wins, and then the later name.
     #[schemars(range(max = 10_000))]
     pub weight: Option<u32>,
+}
+
+/// Devices that are alike.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeclaredDevices {
+    pub driver: String,
+    /// How many of them a node has.
+    #[schemars(range(min = 1, max = 256))]
+    pub count: u32,
+    /// As in a ResourceSlice.
+    #[serde(default)]
+    pub attributes: BTreeMap<String, DeviceAttribute>,
+    #[serde(default)]
+    pub capacity: BTreeMap<String, DeviceCapacity>,
+}
+
+impl DeclaredDevices {
+    fn read(&self, at: &str) -> Result<Vec<Device>, FieldError> {
+        if !(1..=256).contains(&self.count) {
+            return Err(FieldError::new(format!("{at}.count"), "write a number from 1 to 256"));
+        }
+        if let Some((name, _)) = self.attributes.iter().find(|(_, it)| it.read().is_none()) {
+            return Err(FieldError::new(
+                format!("{at}.attributes.{name}"),
+                "give one of int, bool, string and version",
+            ));
+        }
+        Ok(vec![tenon_k8s::device(&self.driver, &self.attributes, &self.capacity); self.count as usize])
+    }
 }
 
 impl NodeOverlaySpec {
@@ -39,7 +74,9 @@ impl NodeOverlaySpec {
             let message = "an overlay can only add extended resources and huge pages; remove it";
             return Err(FieldError::new(format!("spec.capacity.{name}"), message));
         }
+        let devices = self.devices.iter().enumerate().map(|(index, it)| it.read(&format!("spec.devices[{index}]")));
         Ok(tenon_model::NodeOverlay {
+            devices: devices.collect::<Result<Vec<_>, _>>()?.concat(),
             weight: self.weight.unwrap_or(0),
             requirements: Selector(self.requirements.iter().map(Expression::requirement).collect()),
             price: self.price_change()?,

@@ -11,12 +11,13 @@ const CONTAINER: &str = "name resources ports restartPolicy securityContext.priv
     securityContext.allowPrivilegeEscalation securityContext.capabilities.add";
 const POD_SPEC: &str = "resources overhead nodeName nodeSelector affinity tolerations topologySpreadConstraints \
     hostNetwork priority priorityClassName runtimeClassName schedulerName terminationGracePeriodSeconds \
-    schedulingGates.name resourceClaims.name volumes.name volumes.persistentVolumeClaim.claimName \
+    schedulingGates.name resourceClaims schedulingGroup workloadRef volumes.name volumes.persistentVolumeClaim.claimName \
     volumes.ephemeral.volumeClaimTemplate.spec.storageClassName \
     volumes.ephemeral.volumeClaimTemplate.spec.resources volumes.hostPath.type";
 const POD_STATUS: &str = "phase startTime nominatedNodeName conditions.type conditions.status conditions.reason";
 const CONTAINER_STATUS: &str = "name resources allocatedResources";
 const VOLUME: &str = "storageClassName accessModes volumeMode";
+const CLAIM: &str = "requests constraints";
 const REDACTED: &str = "redacted:";
 
 /// Annotations are where tools leave copies of manifests, so only those that Tenon reads are kept,
@@ -50,6 +51,15 @@ pub fn scrub(object: &Value, keeps_annotations: bool) -> Value {
             let own = "csi.driver awsElasticBlockStore.fsType nodeAffinity capacity claimRef.namespace claimRef.name";
             within("spec", VOLUME) + &within("spec", own) + "status.phase"
         }
+        "PodTemplate" => pod_spec("template.spec") + "template.metadata.labels",
+        // A claim's and a class's `config` is its driver's own, and may hold anything.
+        "DeviceClass" => "spec.selectors spec.extendedResourceName".into(),
+        "ResourceClaim" => {
+            let results = within("status.allocation.devices.results", "driver pool device adminAccess");
+            results + &within("spec.devices", CLAIM) + "status.allocation.nodeSelector status.reservedFor"
+        }
+        "ResourceClaimTemplate" => within("spec.spec.devices", CLAIM),
+        "ProvisioningRequest" => within("status.conditions", "type status lastTransitionTime") + "spec",
         "NetworkPolicy" => "spec.podSelector".into(),
         "CSIDriver" => "spec.storageCapacity".into(),
         "CSIStorageCapacity" => "storageClassName nodeTopology capacity maximumVolumeSize".into(),
@@ -94,7 +104,8 @@ fn is_read(annotation: &str) -> bool {
     let domain = annotation.split('/').next().unwrap_or_default();
     domain.ends_with("karpenter.sh")
         || domain == "tenon.dev"
-        || [keys::DELETION_COST, keys::SAFE_TO_EVICT.0, keys::SCALE_DOWN_DISABLED.0].contains(&annotation)
+        || [keys::DELETION_COST, keys::CONSUMED_REQUEST, keys::SAFE_TO_EVICT.0, keys::SCALE_DOWN_DISABLED.0]
+            .contains(&annotation)
         || annotation.ends_with("/is-default-class")
 }
 

@@ -14,7 +14,7 @@ use tenon_model::{FieldDigests, IMAGE_TERMS, Stamp, template_digest};
 const VERSION: u32 = 2;
 
 /// The fields of a class that a running node depends on. Each setting under `kubelet` counts apart.
-const CLASS_FIELDS: [&str; 19] = [
+const CLASS_FIELDS: [&str; 20] = [
     "amiFamily",
     IMAGE_TERMS,
     "associatePublicIPAddress",
@@ -23,6 +23,7 @@ const CLASS_FIELDS: [&str; 19] = [
     "context",
     "cpuOptions",
     "detailedMonitoring",
+    "gpuSharing",
     "instanceProfile",
     "instanceStorePolicy",
     "kubelet",

@@ -4,7 +4,7 @@
 //! bound fills a whole request. So these rules loop over no such list, and use patterns sparingly.
 
 use serde_json::{Value, json};
-use tenon_model::{CAPACITY_TYPES, INSTANCE_LABELS, keys};
+use tenon_model::{CAPACITY_TYPES, INSTANCE_LABELS, MIG_PARTITIONS, keys};
 
 use crate::pool::RESERVED_LABELS;
 
@@ -15,9 +15,9 @@ const CHECKED_VALUES: usize = 4;
 pub(crate) fn add(kind: &str, spec: &mut Value) {
     match kind {
         "NodePool" => node_pool(spec),
-        "EC2NodeClass" => kubelet(spec),
+        "EC2NodeClass" => instance_class(spec),
         "OutpostNodeClass" => {
-            kubelet(spec);
+            instance_class(spec);
             let arn = "this is no Outpost's ARN; write arn:aws:outposts:REGION:ACCOUNT:outpost/op-ID";
             require(field(spec, "outpostARN"), "self.contains(':outpost/')", arn);
             require(field(spec, "pricePerHour"), "self < 1000000.0", "write less than a million dollars");
@@ -138,7 +138,8 @@ fn commitment(spec: &mut Value) {
     }
 }
 
-fn kubelet(spec: &mut Value) {
+fn instance_class(spec: &mut Value) {
+    require(field(spec, "gpuSharing.mig.partitions"), &format!("self in {MIG_PARTITIONS:?}"), "write 2, 3 or 7");
     for signal in ["memory.available", "nodefs.available"] {
         let rule = format!(
             "!('{signal}' in self) || self['{signal}'].matches('^[\\\\s0-9.eE+-]+([a-zA-Z]|[KMGTPE]i|%)?\\\\s*$')"

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 use tenon_k8s::FieldError;
-use tenon_model::{Change, ClassRef, LauncherKind, Templates, Text, keys};
+use tenon_model::{Change, ClassRef, GangKind, LauncherKind, Templates, Text, keys};
 
 use crate::object::{Object, Reader};
 
@@ -60,6 +60,14 @@ impl Reader {
             "NodeOverlay" => Change::Overlay(id, None),
             "Commitment" => Change::Commitment(id, None),
             "NetworkPolicy" => Change::NetworkPolicy(id, None),
+            "DeviceClass" => Change::DeviceClass(id, None),
+            "ResourceClaim" => Change::ResourceClaim(id, None),
+            "ResourceClaimTemplate" => Change::ClaimTemplate(id, None),
+            "ResourceSlice" => Change::ResourceSlice(id, None),
+            "PodGroup" => Change::Gangs(GangKind::PodGroup, id, None),
+            "Workload" => Change::Gangs(GangKind::Workload, id, None),
+            "ProvisioningRequest" => Change::ProvisioningRequest(id, None),
+            "PodTemplate" => Change::PodTemplate(id, None),
             _ => {
                 let admission = self.admission();
                 match kind {

@@ -3,7 +3,9 @@
 mod admission;
 mod budget;
 mod constraints;
+mod devices;
 mod error;
+mod gangs;
 pub mod limits;
 mod meta;
 mod node;
@@ -15,7 +17,12 @@ mod workloads;
 
 pub use admission::{Admission, Draft, LimitRange, PriorityClass, RuntimeClass};
 pub use budget::PodBudgetManifest;
+pub use devices::{
+    ClaimTemplateManifest, DeviceAttribute, DeviceCapacity, DeviceClassManifest, ResourceClaimManifest,
+    ResourceSliceManifest, device, slice_manifest,
+};
 pub use error::{FieldError, typed};
+pub use gangs::{GangManifest, ProvisioningRequestManifest};
 pub use meta::{Interner, Meta, drop_nulls};
 pub use node::{NodeManifest, unhealthy_condition};
 pub use pod::{PodManifest, PodObject, PodState, PodTemplate};

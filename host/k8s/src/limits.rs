@@ -14,6 +14,7 @@ const MOST_VALUES: usize = 10_000;
 const MOST_TOLERATIONS: usize = 1_000;
 const MOST_HOST_PORTS: usize = 4_096;
 const MOST_VOLUMES: usize = 256;
+const MOST_RESOURCE_CLAIMS: usize = 16;
 
 pub const TOO_MANY_RESOURCES: &str = "it names more than 64 resources, which is Tenon's limit";
 const TOO_MANY_TOPOLOGY_RULES: &str =
@@ -22,6 +23,7 @@ const LARGE_SELECTORS: &str = "its selectors have more than 256 expressions or 1
 const TOO_MANY_TOLERATIONS: &str = "it has more than 1,000 tolerations, which is Tenon's limit";
 const TOO_MANY_HOST_PORTS: &str = "it has more than 4,096 host ports, which is Tenon's limit";
 const TOO_MANY_VOLUMES: &str = "it has more than 256 claims on volumes, which is Tenon's limit";
+const TOO_MANY_RESOURCE_CLAIMS: &str = "it has more than 16 resourceClaims, which is Tenon's limit";
 
 /// What is still read of a pod that names too many resources, so that its node's room stays right.
 pub(crate) const COMMON_RESOURCES: [&str; 4] = [keys::CPU, keys::MEMORY, keys::EPHEMERAL_STORAGE, keys::NVIDIA_GPU];
@@ -56,6 +58,7 @@ pub fn drop_excess(constraints: &mut SchedulingConstraints) -> Option<&'static s
         clear_above(&mut constraints.tolerations, MOST_TOLERATIONS, TOO_MANY_TOLERATIONS),
         clear_above(&mut constraints.host_ports, MOST_HOST_PORTS, TOO_MANY_HOST_PORTS),
         clear_above(&mut constraints.volumes, MOST_VOLUMES, TOO_MANY_VOLUMES),
+        clear_above(&mut constraints.resource_claims, MOST_RESOURCE_CLAIMS, TOO_MANY_RESOURCE_CLAIMS),
     ];
     let rules = &constraints.topology_constraints;
     let namespaces = rules.iter().map(|rule| rule.namespaces.names.len()).sum::<usize>();

@@ -5,8 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tenon_model::{
-    Effect, HostPort, Mark, NodeName, Pod, PodId, PodRecord, PodUid, Resources, SchedulingConstraints, Selector, Shape,
-    Text, Toleration, Volume, keys,
+    Effect, GangKind, GangName, HostPort, Mark, NodeName, Pod, PodClaim, PodId, PodRecord, PodUid, Resources,
+    SchedulingConstraints, Selector, Shape, Text, Toleration, Volume, keys,
 };
 
 use crate::admission::{Container, Draft, Extras, Role};
@@ -65,7 +65,32 @@ struct PodSpec {
     #[serde(default)]
     scheduling_gates: Vec<IgnoredAny>,
     #[serde(default)]
-    resource_claims: Vec<IgnoredAny>,
+    resource_claims: Vec<ClaimReference>,
+    #[serde(default)]
+    scheduling_group: SchedulingGroup,
+    workload_ref: Option<WorkloadReference>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ClaimReference {
+    resource_claim_name: Option<Text>,
+    resource_claim_template_name: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SchedulingGroup {
+    pod_group_name: Option<Text>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WorkloadReference {
+    name: Text,
+    pod_group: Text,
+    #[serde(default)]
+    pod_group_replica_key: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -372,6 +397,8 @@ impl PodSpec {
                 .collect(),
             host_ports: self.host_ports(),
             volumes: self.volumes.iter().filter_map(|volume| volume.read(pod_name)).collect(),
+            resource_claims: self.resource_claims.iter().filter_map(ClaimReference::read).collect(),
+            gang: self.gang(owner),
             ..SchedulingConstraints::default()
         };
         self.affinity.apply(owner, &mut constraints);
@@ -390,14 +417,26 @@ impl PodSpec {
             ),
         ]);
         constraints.unsupported = first([
-            (!self.scheduling_gates.is_empty(), "it has scheduling gates; it gets a node once they are removed"),
+            (!self.scheduling_gates.is_empty(), tenon_model::HAS_SCHEDULING_GATES),
             (
-                !self.resource_claims.is_empty(),
-                "it has resourceClaims, and Tenon does not plan dynamic resource allocation",
+                constraints.resource_claims.len() < self.resource_claims.len(),
+                "one of its resourceClaims has neither resourceClaimName nor resourceClaimTemplateName",
             ),
             (self.scheduler_name.as_deref() == Some("fargate-scheduler"), tenon_model::CLAIMED_BY_FARGATE),
         ]);
         constraints
+    }
+
+    fn gang(&self, Owner { namespace, labels, .. }: &Owner<'_>) -> Option<GangName> {
+        let labelled = || keys::POD_GROUP_LABELS.iter().find_map(|key| labels.text(key));
+        let in_workload = |it: &WorkloadReference| GangName {
+            group: it.pod_group.clone(),
+            replica: it.pod_group_replica_key.clone(),
+            ..GangName::new(GangKind::Workload, namespace, &it.name)
+        };
+        let pod_group = self.scheduling_group.pod_group_name.as_ref().or_else(labelled);
+        let pod_group = pod_group.map(|name| GangName::new(GangKind::PodGroup, namespace, name));
+        self.workload_ref.as_ref().map(in_workload).or(pod_group)
     }
 
     fn why_broken_on_fargate(&self, metadata: &Meta) -> Option<&'static str> {
@@ -427,6 +466,13 @@ impl PodSpec {
 impl ContainerSpec {
     fn is_sidecar(&self) -> bool {
         self.restart_policy.as_deref() == Some("Always")
+    }
+}
+
+impl ClaimReference {
+    fn read(&self) -> Option<PodClaim> {
+        let named = self.resource_claim_name.clone().map(PodClaim::Named);
+        named.or(self.resource_claim_template_name.clone().map(PodClaim::Template))
     }
 }
 

@@ -21,6 +21,8 @@ pub enum Report {
     Untaint(Text),
     /// The CSINode: the EBS driver can attach this many volumes.
     VolumeSlots(i64),
+    /// The ResourceSlices: the node's drivers have found these devices.
+    Devices(Vec<tenon_model::Device>),
     PodRunning {
         pod: PodId,
         uid: PodUid,

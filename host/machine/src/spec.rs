@@ -16,6 +16,8 @@ pub struct MachineSpec {
     /// Whether a DaemonSet that [is a network plugin](is_network_plugin) selects the node. If none does, the node has a
     /// plugin of its own, which needs no pod.
     pub awaits_network_plugin: bool,
+    /// Those that its drivers publish in ResourceSlices.
+    pub devices: Vec<tenon_model::Device>,
 }
 
 /// Whether the pod is that of a well-known network plugin's DaemonSet.

@@ -56,6 +56,8 @@ pub enum Blocker {
     },
     /// A pool's rollout waits for its canary, or stands still. The text says which.
     Canary(Text),
+    /// A pod of this gang, whose others would stop without it.
+    Gang(crate::GangName),
     /// The node has not been surplus for long, and may yet empty or fill by itself.
     Wait,
     /// Any of these, read back from a plan's JSON.
@@ -110,6 +112,7 @@ impl Blocker {
             | Self::ZonalShift(_)
             | Self::Rollout { .. }
             | Self::Canary(_)
+            | Self::Gang(_)
             | Self::Wait
             | Self::Told(_) => BlockerKind::Final,
         }
@@ -150,6 +153,7 @@ impl fmt::Display for Blocker {
             }
             Self::ZonalShift(zone) => write!(f, "the zonal shift away from {zone}"),
             Self::Rollout { namespace, owner } => write!(f, "the rollout of {owner} in {namespace}"),
+            Self::Gang(name) => write!(f, "{name}, whose pods only run together"),
             Self::Wait => write!(f, "the wait for it to empty or fill with no eviction"),
             Self::Canary(text) | Self::Told(text) => f.write_str(text),
         }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{
-    Catalog, ClassRef, Commitment, Deadline, DisruptionControls, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim,
-    NodeClaimName, NodeClass, NodeName, NodeOverlay, NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId,
-    PodRecord, Pool, PoolOfferings, Resources, Selector, Shape, Storage, StorageCapacity, StorageClass, Templates,
-    Text, VolumeClaim,
+    Catalog, ClaimSpec, ClassRef, Commitment, Deadline, DeviceClass, DisruptionControls, DynamicResources, GangKind,
+    Gangs, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim, NodeClaimName, NodeClass, NodeName, NodeOverlay,
+    NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool, PoolOfferings, ProvisioningRequest,
+    ResourceClaim, ResourceSlice, Resources, Selector, Shape, StatedGangs, Storage, StorageCapacity, StorageClass,
+    Templates, Text, VolumeClaim,
 };
 
 /// An object's key with its new value, or with `None` when it is gone.
@@ -38,6 +39,13 @@ pub enum Change {
     Commitment(Text, Option<Commitment>),
     /// The pods that a NetworkPolicy selects.
     NetworkPolicy(Text, Option<Selector>),
+    DeviceClass(Text, Option<DeviceClass>),
+    ResourceClaim(Text, Option<Box<ResourceClaim>>),
+    ClaimTemplate(Text, Option<ClaimSpec>),
+    ResourceSlice(Text, Option<ResourceSlice>),
+    Gangs(GangKind, Text, Option<StatedGangs>),
+    ProvisioningRequest(Text, Option<ProvisioningRequest>),
+    PodTemplate(Text, Option<Arc<Shape>>),
 }
 
 /// A PersistentVolume that is attached to a node.
@@ -65,6 +73,8 @@ pub struct ClusterResources {
     pub commitments: BTreeMap<Text, Commitment>,
     /// By `namespace/name`.
     pub network_policies: BTreeMap<Text, Selector>,
+    pub devices: DynamicResources,
+    pub gangs: Gangs,
 }
 
 /// Stores or removes a value, and says whether that changed anything.
@@ -102,6 +112,13 @@ impl ClusterResources {
             Change::Overlay(name, overlay) => put(&mut self.overlays, name, overlay),
             Change::Commitment(name, commitment) => put(&mut self.commitments, name, commitment),
             Change::NetworkPolicy(id, pods) => put(&mut self.network_policies, id, pods),
+            Change::DeviceClass(name, class) => put(&mut self.devices.classes, name, class),
+            Change::ResourceClaim(id, claim) => put(&mut self.devices.claims, id, claim.map(|it| *it)),
+            Change::ClaimTemplate(id, spec) => put(&mut self.devices.templates, id, spec),
+            Change::ResourceSlice(name, slice) => self.devices.put_slice(name, slice),
+            Change::Gangs(kind, id, gangs) => put(&mut self.gangs.stated, (kind, id), gangs),
+            Change::ProvisioningRequest(id, request) => self.gangs.requests.put_request(id, request),
+            Change::PodTemplate(id, shape) => self.gangs.requests.put_template(id, shape),
             Change::Pod(..) | Change::Node(..) | Change::NodeClaim(..) => false,
         }
     }
@@ -111,7 +128,7 @@ impl ClusterResources {
         fn each<K: Clone, V>(map: &BTreeMap<K, V>, change: impl Fn(K, &V) -> Change) -> Vec<Change> {
             map.iter().map(|(key, value)| change(key.clone(), value)).collect()
         }
-        let Self { storage, controls, .. } = self;
+        let Self { storage, controls, devices, gangs, .. } = self;
         [
             each(&self.pools, |name, it| Change::Pool(name, Some((**it).clone()))),
             each(&self.classes, |name, it| Change::Class(name, Some((**it).clone()))),
@@ -132,6 +149,13 @@ impl ClusterResources {
             each(&self.overlays, |name, it| Change::Overlay(name, Some(it.clone()))),
             each(&self.commitments, |name, it| Change::Commitment(name, Some(it.clone()))),
             each(&self.network_policies, |id, it| Change::NetworkPolicy(id, Some(it.clone()))),
+            each(&devices.classes, |name, it| Change::DeviceClass(name, Some(it.clone()))),
+            each(&devices.claims, |id, it| Change::ResourceClaim(id, Some(Box::new(it.clone())))),
+            each(&devices.templates, |id, it| Change::ClaimTemplate(id, Some(it.clone()))),
+            each(devices.slices(), |name, it| Change::ResourceSlice(name, Some(it.clone()))),
+            each(&gangs.stated, |(kind, id), it| Change::Gangs(kind, id, Some(it.clone()))),
+            each(gangs.requests.templates(), |id, it| Change::PodTemplate(id, Some(it.clone()))),
+            each(gangs.requests.all(), |id, it| Change::ProvisioningRequest(id, Some(it.clone()))),
         ]
         .concat()
     }
@@ -143,7 +167,7 @@ impl ClusterResources {
         self.pools.values().filter_map(offered).map(|it| Arc::new(it.overlaid(&self.overlays))).collect()
     }
 
-    /// Corrects the offerings' memory by what `nodes` of the same class report. A rack that is cut off offers nothing.
+    /// Corrects the offerings' memory and shared GPUs by what `nodes` of the same class report. A rack that is cut off offers nothing.
     pub fn calibrated(&self, pool_offerings: &[Arc<PoolOfferings>], nodes: &[Node]) -> Vec<Arc<PoolOfferings>> {
         let calibrated = |offered: &Arc<PoolOfferings>| {
             if offered.class.site.is_cut_off(nodes.iter()) {
@@ -152,7 +176,14 @@ impl ClusterResources {
             let alike = |managed: &ManagedNode| {
                 managed.initialized && self.pools.get(&managed.pool).is_some_and(|it| it.class == offered.pool.class)
             };
-            offered.calibrated(nodes.iter().filter(|node| node.managed.as_ref().is_some_and(alike)))
+            let template = self.template_digest(&offered.pool);
+            let is_current = |managed: &ManagedNode| {
+                managed.initialized
+                    && managed.pool == offered.pool.name
+                    && managed.template.is_none_or(|it| Some(it) == template)
+            };
+            let offered = offered.calibrated(nodes.iter().filter(|node| node.managed.as_ref().is_some_and(alike)));
+            offered.with_reported_gpus(nodes.iter().filter(|node| node.managed.as_ref().is_some_and(is_current)))
         };
         pool_offerings.iter().map(calibrated).collect()
     }

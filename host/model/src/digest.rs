@@ -6,8 +6,8 @@
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::{
-    Condition, Effect, HostPort, Namespaces, Requirement, SchedulingConstraints, Selector, Shape, ShapeHash, Spread,
-    Text, Toleration, TopologyConstraint, TopologyConstraintKind, Volume, keys,
+    Condition, Effect, GangName, HostPort, Namespaces, PodClaim, Requirement, SchedulingConstraints, Selector, Shape,
+    ShapeHash, Spread, Text, Toleration, TopologyConstraint, TopologyConstraintKind, Volume, keys,
 };
 
 /// Of the text that describes a pool's template or a node class.
@@ -88,6 +88,8 @@ impl Writer {
             topology_constraints,
             host_ports,
             volumes,
+            resource_claims,
+            gang,
             unfit_for_fargate,
             breaks_on_fargate: _,
             unsupported,
@@ -107,6 +109,14 @@ impl Writer {
         self.list(volumes.iter(), Self::volume);
         self.optional_text(*unfit_for_fargate);
         self.optional_text(*unsupported);
+        for claim in resource_claims {
+            let (PodClaim::Named(name) | PodClaim::Template(name)) = claim;
+            self.variant(matches!(claim, PodClaim::Named(_)).into());
+            self.text(name);
+        }
+        if let Some(GangName { kind: _, id, group, replica }) = gang {
+            [id, group, replica].into_iter().for_each(|part| self.text(part));
+        }
     }
 
     fn selector(&mut self, selector: &Selector) {
@@ -237,6 +247,8 @@ mod tests {
                 Volume::Template { claim: None, class: Some("gp3".into()), bytes: 1 },
             ],
             unfit_for_fargate: Some("one reason"),
+            resource_claims: Vec::new(),
+            gang: None,
             breaks_on_fargate: None,
             unsupported: Some("another"),
         };

@@ -6,6 +6,7 @@ use crate::{Pod, PodId, Shape};
 
 /// No real pod's name has a colon.
 const MARK: &str = "/headroom:";
+const BOOKED_MARK: &str = "/headroom:booked:";
 
 /// They rank below every real pod, so a limit or spare room goes to those first.
 pub fn headroom_pods(name: &str, shape: Shape, count: u32) -> Vec<Pod> {
@@ -14,6 +15,16 @@ pub fn headroom_pods(name: &str, shape: Shape, count: u32) -> Vec<Pod> {
     (0..count).map(pod).collect()
 }
 
+/// Stands for a pod of the job that a ProvisioningRequest is for.
+pub(crate) fn booked_pod(request: &str, index: usize, shape: Arc<Shape>) -> Pod {
+    Pod::pending(format!("{}{BOOKED_MARK}{request}-{index}", shape.namespace).into(), shape)
+}
+
+pub fn is_booked(pod: &PodId) -> bool {
+    pod.as_str().contains(BOOKED_MARK)
+}
+
+/// Booked room counts as headroom too.
 pub fn is_headroom(pod: &PodId) -> bool {
     pod.as_str().contains(MARK)
 }

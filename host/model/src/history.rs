@@ -41,6 +41,8 @@ pub struct PoolHistory {
     pub corrections: BTreeMap<Text, Correction>,
     #[serde(skip_serializing_if = "crate::SpotHistory::is_empty")]
     pub spot: crate::SpotHistory,
+    #[serde(skip_serializing_if = "crate::DeviceHistory::is_empty")]
+    pub devices: crate::DeviceHistory,
     /// When a cheaper replacement for each node was last sought in vain. It only saves time, so it is not stored.
     #[serde(skip)]
     pub searched_in_vain: BTreeMap<NodeName, Timestamp>,

@@ -47,6 +47,10 @@ pub struct PlanInput<'a> {
     pub network_policies: &'a BTreeMap<Text, Selector>,
     pub controls: &'a DisruptionControls,
     pub commitments: &'a BTreeMap<Text, Commitment>,
+    pub devices: &'a crate::DynamicResources,
+    pub gangs: &'a crate::Gangs,
+    /// The gangs that get no new nodes for now, each with until when. Only a running controller has any.
+    pub resting_gangs: BTreeMap<crate::GangName, Timestamp>,
     pub history: &'a History,
     /// What a node that is launched now would record as its template.
     pub templates: BTreeMap<NodePoolName, u64>,
@@ -194,8 +198,9 @@ impl<'a> PlanInputBuilder<'a> {
             Offerings::Estimated(estimates) => (estimates, false),
             Offerings::Exactly(offerings) => (offerings, true),
         };
-        let (nodes, node_claims) = join(self.nodes, self.node_claims, &estimates);
+        let (nodes, node_claims) = join(self.nodes, self.node_claims, &estimates, &resources.devices);
         let pool_offerings = if is_calibrated { estimates } else { resources.calibrated(&estimates, &nodes) };
+        pending.extend(resources.gangs.requests.unconsumed(bound.iter().chain(&pending).copied()));
         pending.extend(resources.pools.values().flat_map(|pool| &pool.headroom));
         pending.extend(resources.headroom.values().flatten());
         let template = |pool: &Arc<Pool>| Some((pool.name.clone(), resources.template_digest(pool)?));
@@ -217,6 +222,9 @@ impl<'a> PlanInputBuilder<'a> {
             network_policies: &resources.network_policies,
             controls: &resources.controls,
             commitments: &resources.commitments,
+            devices: &resources.devices,
+            gangs: &resources.gangs,
+            resting_gangs: BTreeMap::new(),
             history,
             templates: resources.pools.values().filter_map(template).collect(),
             rollout_gates: BTreeMap::new(),

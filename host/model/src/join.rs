@@ -35,6 +35,7 @@ pub(crate) fn join(
     mut nodes: Vec<Node>,
     claims: Vec<(&NodeClaim, Option<LiveNodeClaim>)>,
     pool_offerings: &[Arc<PoolOfferings>],
+    devices: &crate::DynamicResources,
 ) -> (Vec<Node>, BTreeMap<NodeName, NodeClaimName>) {
     let mut rows = HashMap::<ProviderId, Vec<usize>>::new();
     for (row, node) in nodes.iter_mut().enumerate() {
@@ -66,7 +67,7 @@ pub(crate) fn join(
             Some(live) => apply_live(node, claim, live),
             None => node.managed = Some(claim.managed()),
         }
-        if row.is_some() && node.is_in_flight() && claim.lack(node).is_some() {
+        if row.is_some() && node.is_in_flight() && claim.lack(node, devices).is_some() {
             node.managed.iter_mut().for_each(|it| it.stalls_at = Some(after(claim.created_at, STARTUP_TIMEOUT)));
         }
     }

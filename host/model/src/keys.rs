@@ -33,6 +33,18 @@ pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 /// Stands for a node's name in a selector's `matchFields`. No label may start with a dot.
 pub const NODE_NAME: &str = ".metadata.name";
 
+/// NVIDIA's driver for dynamic resource allocation.
+pub const NVIDIA_DRIVER: &str = "gpu.nvidia.com";
+pub const NVIDIA_PLUGIN_CONFIG: &str = "nvidia.com/device-plugin.config";
+pub const NVIDIA_MIG_CONFIG: &str = "nvidia.com/mig.config";
+/// With a DeviceClass's name after it, this is a resource that stands for a claim on that class.
+pub const DEVICE_CLASS_PREFIX: &str = "deviceclass.resource.kubernetes.io/";
+/// The labels by which a pod names its PodGroup to the co-scheduling plugin, the newer first.
+pub const POD_GROUP_LABELS: [&str; 2] = ["scheduling.x-k8s.io/pod-group", "pod-group.scheduling.sigs.k8s.io"];
+/// On a PodGroup or a Workload, or among a ProvisioningRequest's parameters: the label on which its nodes must agree.
+pub const GANG_TOPOLOGY: &str = "tenon.dev/topology";
+pub const CONSUMED_REQUEST: &str = "autoscaling.x-k8s.io/consume-provisioning-request";
+
 pub const ON_DEMAND: &str = "on-demand";
 pub const SPOT: &str = "spot";
 /// How a node says that it is spot: as Karpenter does, and as a managed node group does.

@@ -9,9 +9,13 @@ mod blocker;
 mod catalog;
 mod cluster_resources;
 mod commitment;
+mod device;
 mod digest;
 mod disruption;
+mod dynamic_resources;
 mod facts;
+mod gang;
+mod gpu_sharing;
 mod headroom;
 mod history;
 mod ids;
@@ -33,6 +37,7 @@ mod policy;
 mod policy_affinity;
 mod pool;
 mod prerequisites;
+mod provisioning_request;
 mod reason;
 mod recurrence;
 mod requirement;
@@ -56,13 +61,21 @@ pub use catalog::{
 };
 pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, combined_digest, put};
 pub use commitment::{Commitment, CommitmentTerms, CommitmentUse, FARGATE_FAMILY};
+pub use device::{
+    AbsentDriver, Allocation, Attribute, ClaimSpec, Device, DeviceClass, DeviceConstraint, DeviceHistory,
+    DeviceRequest, DeviceSelector, DeviceTraits, PodClaim, PublishedDevice, ResourceClaim, ResourceSlice, SeenDevices,
+    Subrequest,
+};
 pub use digest::template_digest;
 pub use disruption::{
     Allowance, Budget, CanaryRules, Consolidation, Deadline, DisruptionControls, DisruptionRules, Pause, PodBudget,
     Portion,
 };
+pub use dynamic_resources::{Claimed, DynamicResources};
 pub use facts::{ClusterFacts, DRIFT_CAUSES, DriftFacts, NodeFacts, Replicas};
-pub use headroom::{headroom_pods, is_headroom};
+pub use gang::{Gang, GangKind, GangName, GangPlan, Gangs, StatedGangs};
+pub use gpu_sharing::{GpuSharing, MIG_CARDS, MIG_PARTITIONS, gibibytes_in};
+pub use headroom::{headroom_pods, is_booked, is_headroom};
 pub use history::Correction;
 pub use history::{
     Eviction, EvictionLog, History, IntendedEviction, Peak, PoolHistories, PoolHistory, Promises, Standing,
@@ -89,8 +102,8 @@ pub use overlay::{NodeOverlay, PriceChange};
 pub use plan::RefusedPod;
 pub use plan::{Assignment, CostPerHour, Disruption, Held, Launch, Plan, Shortfall, UnfitDaemonSet, Unschedulable};
 pub use pod::{
-    CLAIMED_BY_FARGATE, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape, Spread, TopologyConstraint,
-    TopologyConstraintKind, Volume,
+    CLAIMED_BY_FARGATE, HAS_SCHEDULING_GATES, HostPort, Namespaces, Pod, PodRecord, SchedulingConstraints, Shape,
+    Spread, TopologyConstraint, TopologyConstraintKind, Volume,
 };
 pub use policy::{
     ANSWER_PENDING, Audit, Disturbed, ModuleSource, NoPolicies, Objection, Policies, PolicyData, PolicyId, PolicySpec,
@@ -99,6 +112,7 @@ pub use policy::{
 pub use policy_affinity::refused_labels;
 pub use pool::{ClassRef, LauncherKind, NodeClass, Pool, Site};
 pub use prerequisites::Prerequisites;
+pub use provisioning_request::{ProvisioningRequest, ProvisioningRequests, RequestStage, consumed_by};
 pub use reason::Reason;
 pub use recurrence::{Recurrence, WindowState, after};
 pub use requirement::{AnyOf, Condition, Requirement, Selector};

@@ -21,7 +21,7 @@ pub struct NodeClaim {
     pub adopted: bool,
     pub request: LaunchRequest,
     pub reservations: Vec<Reservation>,
-    /// The extended resources that its pods need, which the node must report to count as initialised.
+    /// The extended resources and the drivers that its pods need, which the node must report to count as initialised.
     pub awaited_resources: Vec<Text>,
     pub startup_taints: Vec<Taint>,
     pub annotations: Labels,
@@ -74,7 +74,7 @@ impl NodeClaim {
     }
 
     /// What keeps its node from counting as initialised, apart from the taint that Tenon itself removes.
-    pub fn lack(&self, node: &Node) -> Option<String> {
+    pub fn lack(&self, node: &Node, devices: &crate::DynamicResources) -> Option<String> {
         let is_for_startup = |key: &Text| {
             (keys::is_boot_taint(key) && &**key != keys::UNREGISTERED_TAINT)
                 || self.startup_taints.iter().any(|taint| taint.key == *key)
@@ -84,8 +84,8 @@ impl NodeClaim {
         } else if let Some(taint) = node.taints.iter().find(|taint| is_for_startup(&taint.key)) {
             Some(format!("it still has the taint {}", taint.key))
         } else {
-            let missing = self.awaited_resources.iter().find(|name| node.allocatable.get(name) == 0)?;
-            Some(format!("it reports no {missing}"))
+            let is_missing = |name: &&Text| node.allocatable.get(name) == 0 && !devices.serves(&node.name, name);
+            Some(format!("it reports no {}", self.awaited_resources.iter().find(is_missing)?))
         }
     }
 }

@@ -32,6 +32,7 @@ pub struct Sizing {
     pub has_public_address: bool,
     /// The share of a type's memory that the hypervisor and the kernel keep, in millionths.
     pub memory_overhead: i64,
+    pub gpu_sharing: crate::GpuSharing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +84,7 @@ impl Default for Sizing {
             efa_interfaces: None,
             has_public_address: false,
             memory_overhead: 75_000,
+            gpu_sharing: crate::GpuSharing::default(),
         }
     }
 }
@@ -95,6 +97,8 @@ pub struct NodeType {
     pub allocatable: Resources,
     /// How many more EBS volumes it can attach.
     pub volume_slots: i64,
+    /// The devices that NodeOverlays say it will publish.
+    pub declared_devices: Vec<crate::Device>,
 }
 
 impl NodeType {
@@ -133,7 +137,7 @@ impl NodeType {
             allocatable.set(name, total.saturating_sub(kept).max(0));
         }
         let volume_slots = volume_slots(&instance, sizing);
-        Self { instance, capacity, allocatable, volume_slots }
+        Self { instance, capacity, allocatable, volume_slots, declared_devices: Vec::new() }
     }
 
     /// The sizes that Fargate offers. Each runs one pod, after taking 256 MB for itself.
@@ -179,6 +183,7 @@ impl NodeType {
                 capacity: resources(memory_mib),
                 allocatable: resources(memory_mib - 256),
                 volume_slots: 0,
+                declared_devices: Vec::new(),
             }
         };
         sizes.map(node_type).collect()
@@ -223,6 +228,7 @@ fn devices(instance: &InstanceType, sizing: &Sizing) -> impl Iterator<Item = (&'
         "nvidia" => keys::NVIDIA_GPU,
         _ => "",
     };
+    let gpus = gpus * if gpu == keys::NVIDIA_GPU { sizing.gpu_sharing.shares_of(instance) } else { 1 };
     let neurons = if &*instance.accelerators.manufacturer == "aws" { accelerators } else { 0 };
     let cores_each = match &*instance.accelerators.name {
         "inferentia" => 4,

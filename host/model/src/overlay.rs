@@ -9,6 +9,8 @@ pub struct NodeOverlay {
     pub price: Option<PriceChange>,
     /// Extended resources and huge pages.
     pub capacity: Resources,
+    /// Those that drivers will publish in ResourceSlices.
+    pub devices: Vec<crate::Device>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -28,6 +28,11 @@ pub struct Plan {
     /// Those that have not ended.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commitments: Vec<crate::CommitmentUse>,
+    /// The nodes whose devices are not as predicted, each with how.
+    #[serde(skip)]
+    pub unexpected_devices: Vec<(NodeName, Text)>,
+    #[serde(skip)]
+    pub gangs: Vec<crate::GangPlan>,
     /// The placed pods that take part in affinity or spread, in an order that kube-scheduler accepts.
     #[serde(skip)]
     pub order: Vec<PodId>,
@@ -86,6 +91,9 @@ pub struct Launch {
     /// The values chosen for labels that the pool requires but does not fix.
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
+    /// The drivers whose devices its pods claim.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drivers: Vec<Text>,
 }
 
 impl Launch {

@@ -10,6 +10,7 @@ use crate::{
 };
 
 pub const CLAIMED_BY_FARGATE: &str = "Fargate's scheduler has claimed it";
+pub const HAS_SCHEDULING_GATES: &str = "it has scheduling gates; it gets a node once they are removed";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
@@ -110,6 +111,12 @@ impl Shape {
         self.annotations.get(key) == Some(value) && !self.is_node_owned()
     }
 
+    /// Whether it needs devices through dynamic resource allocation.
+    pub fn has_claims(&self) -> bool {
+        !self.constraints.resource_claims.is_empty()
+            || self.requests.iter().any(|(name, _)| name.starts_with(keys::DEVICE_CLASS_PREFIX))
+    }
+
     pub fn is_on_fargate(&self) -> bool {
         self.constraints.unsupported == Some(CLAIMED_BY_FARGATE)
     }
@@ -143,11 +150,13 @@ pub struct SchedulingConstraints {
     pub topology_constraints: Vec<TopologyConstraint>,
     pub host_ports: Vec<HostPort>,
     pub volumes: Vec<Volume>,
+    pub resource_claims: Vec<crate::PodClaim>,
+    pub gang: Option<crate::GangName>,
     /// Something in the spec that Fargate refuses, such as a privileged container.
     pub unfit_for_fargate: Option<&'static str>,
     /// Something that would not work there, such as Pod Identity.
     pub breaks_on_fargate: Option<&'static str>,
-    /// Why no new node can be planned for the pod, such as its use of dynamic resource allocation.
+    /// Why no new node can be planned for the pod, such as a scheduling gate.
     pub unsupported: Option<&'static str>,
 }
 

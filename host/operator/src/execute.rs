@@ -21,7 +21,7 @@ use crate::leader::Term;
 use crate::metrics::METRICS;
 use crate::webhook::{ROUTES, ROUTES_KEY};
 use crate::write::{apply, condition, edit, entries, replace_status};
-use crate::{evictions, history};
+use crate::{evictions, history, provisioning_requests};
 
 const CONCURRENT_WRITES: usize = 32;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -152,6 +152,12 @@ impl<L: Launcher> Shared<L> {
                 let status = CommitmentStatus { used_percent: it.used_percent, message };
                 self.write_status(Kind::COMMITMENT, &name, |_| json!(status)).await
             }
+            Command::RequestStatus(id, report) => {
+                self.write_status(Kind::PROVISIONING_REQUEST, &id, |known| {
+                    provisioning_requests::status(&report, known)
+                })
+                .await
+            }
             command => self.write(command).await.map(|()| Outcome::Done),
         }
     }
@@ -173,18 +179,14 @@ impl<L: Launcher> Shared<L> {
 
     /// A request can outlast the lease. So it names a version that was read within the term, and cannot land on top of
     /// the next leader's write.
-    async fn write_status(
-        &self,
-        kind: Kind,
-        name: &str,
-        status: impl FnOnce(&Value) -> Value,
-    ) -> kube::Result<Outcome> {
-        let object = kind.api(&self.client, None).get(name).await?;
+    async fn write_status(&self, kind: Kind, id: &str, status: impl FnOnce(&Value) -> Value) -> kube::Result<Outcome> {
+        let (api, name) = kind.locate(&self.client, id);
+        let object = api.get(name).await?;
         if !self.term.is_current() {
             return Ok(Outcome::Failed(OUT_OF_TERM.into()));
         }
         let version = object.metadata.resource_version.as_deref().unwrap_or_default();
-        let version = replace_status(&self.client, kind, name, version, status(&object.data["status"])).await?;
+        let version = replace_status(&self.client, kind, id, version, status(&object.data["status"])).await?;
         if kind == Kind::NODE_CLAIM {
             self.versions.lock().await.insert(name.into(), version);
         }
@@ -275,6 +277,7 @@ impl<L: Launcher> Shared<L> {
             | Command::SaveStatus { .. }
             | Command::PoolStatus(..)
             | Command::CommitmentStatus(..)
+            | Command::RequestStatus(..)
             | Command::DeadlineStatus(..) => unreachable!("these have outcomes of their own"),
         }
     }

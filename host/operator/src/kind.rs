@@ -92,10 +92,31 @@ impl Kind {
         kind("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"),
     ];
 
+    pub const DEVICE_CLASS: Self = kind("resource.k8s.io/v1", "DeviceClass", "deviceclasses");
+    pub const RESOURCE_SLICE: Self = kind("resource.k8s.io/v1", "ResourceSlice", "resourceslices");
+    pub const PROVISIONING_REQUEST: Self =
+        kind("autoscaling.x-k8s.io/v1", "ProvisioningRequest", "provisioningrequests");
+    const POD_TEMPLATE: Self = kind("v1", "PodTemplate", "podtemplates");
+
+    /// A cluster has these or not by its version and its add-ons, and may get them at any time.
+    pub const DEVICES_AND_GANGS: [Self; 11] = [
+        Self::DEVICE_CLASS,
+        Self::RESOURCE_SLICE,
+        kind("resource.k8s.io/v1", "ResourceClaim", "resourceclaims"),
+        kind("resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates"),
+        kind("scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups"),
+        kind("scheduling.k8s.io/v1beta1", "PodGroup", "podgroups"),
+        kind("scheduling.k8s.io/v1alpha3", "PodGroup", "podgroups"),
+        kind("scheduling.k8s.io/v1alpha2", "PodGroup", "podgroups"),
+        kind("scheduling.k8s.io/v1alpha1", "Workload", "workloads"),
+        Self::PROVISIONING_REQUEST,
+        Self::POD_TEMPLATE,
+    ];
+
     pub const CAPACITY_BUFFER: Self = kind("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "capacitybuffers");
     /// What a CapacityBuffer may refer to.
     pub const BUFFER_TARGETS: [Self; 4] = [
-        kind("v1", "PodTemplate", "podtemplates"),
+        Self::POD_TEMPLATE,
         Self::DEPLOYMENT,
         kind("apps/v1", "ReplicaSet", "replicasets"),
         kind("apps/v1", "StatefulSet", "statefulsets"),
@@ -111,7 +132,16 @@ impl Kind {
                 | "StatefulSet"
                 | "ReplicationController"
                 | "NetworkPolicy"
-        )
+        ) || Self::DEVICES_AND_GANGS.contains(self)
+    }
+
+    /// A watch takes its absence for an empty list, and looks for it again from time to time.
+    pub fn may_come_and_go(&self) -> bool {
+        Self::KARPENTER.contains(self) || Self::DEVICES_AND_GANGS.contains(self)
+    }
+
+    fn group(&self) -> &'static str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
     /// The newest version of each first.
@@ -159,7 +189,7 @@ pub(crate) async fn served(client: &Client, kinds: &[Kind]) -> anyhow::Result<Ve
             }));
         }
         let is_there = lists[kind.api_version].as_ref().is_none_or(|list| list.iter().any(|it| it.name == kind.plural));
-        if is_there && served.iter().all(|it| it.name != kind.name) {
+        if is_there && served.iter().all(|it| (it.group(), it.name) != (kind.group(), kind.name)) {
             served.push(kind);
         }
     }

@@ -21,6 +21,7 @@ mod mirror;
 mod packing;
 mod page;
 mod policies;
+mod provisioning_requests;
 mod queries;
 mod rollout_controls;
 mod rollouts;
@@ -59,7 +60,7 @@ pub use crate::policies::PolicyOptions;
 pub use crate::queries::{Proposal, TeamQuestion, ask_operator, is_confined, policy_status};
 pub use crate::rollout_controls::{annotate_pool, pool_statuses};
 use crate::sim::SimCloud;
-pub use crate::sim::SimOptions;
+pub use crate::sim::{SimOptions, SoldOut};
 pub use crate::smoke_test::SmokeTest;
 pub use crate::uninstall::Uninstall;
 
@@ -187,6 +188,7 @@ async fn run<L: Launcher>(
         }
         let mut optional = HEALTH.waiting(NO_ANSWER, kind::served(&client, &Kind::KARPENTER)).await?;
         optional.extend(HEALTH.waiting(NO_ANSWER, kind::served(&client, &[Kind::OVERLAY, Kind::COMMITMENT])).await?);
+        optional.extend(Kind::DEVICES_AND_GANGS);
         let catalog = HEALTH
             .waiting("the cloud has given no catalog", catalogs.wait_for(Option::is_some))
             .await?

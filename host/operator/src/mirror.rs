@@ -37,7 +37,14 @@ impl Mirror {
             Some(stated) => stated,
             None => operators_namespace(&client).await.unwrap_or(own_namespace),
         };
-        let own = [&Kind::ADMISSION[..], &Kind::CLUSTER, &Kind::POLICIES, &[Kind::OVERLAY, Kind::COMMITMENT]].concat();
+        let own = [
+            &Kind::ADMISSION[..],
+            &Kind::CLUSTER,
+            &Kind::DEVICES_AND_GANGS,
+            &Kind::POLICIES,
+            &[Kind::OVERLAY, Kind::COMMITMENT],
+        ]
+        .concat();
         let served = [kind::served(&client, &Kind::KARPENTER).await?, kind::served(&client, &own).await?].concat();
         let (mut kinds, mut forbidden) = (Vec::new(), Vec::new());
         for kind in served {
@@ -58,7 +65,7 @@ impl Mirror {
 
     /// Says what the copy lacks, if anything.
     pub fn warning(&self) -> Option<String> {
-        let effect = "so the plan may overlook a larger pod template, a full storage driver or a NetworkPolicy";
+        let effect = "so the plan may overlook a larger pod template, a full storage driver, a NetworkPolicy, a device or a gang";
         (!self.forbidden.is_empty()).then(|| format!("you may not list {}, {effect}", self.forbidden.join(", ")))
     }
 

@@ -162,8 +162,8 @@ impl Watch {
         if is_first {
             self.note_current();
         }
-        // Karpenter's resources may stop being served once it is removed, and Tenon goes on without them.
-        self.is_vital &= !Kind::KARPENTER.contains(&self.kind);
+        // An add-on's resources may stop being served once it is removed, and Tenon goes on without them.
+        self.is_vital &= !self.kind.may_come_and_go();
         self.objects.end_listing().map(Watched::Deleted).chain(is_first.then_some(Watched::Synced)).collect()
     }
 
@@ -175,7 +175,7 @@ impl Watch {
                 self.list_again();
             }
             InitialListFailed(cause) | WatchStartFailed(cause)
-                if kind::code(cause) == Some(404) && Kind::KARPENTER.contains(&self.kind) =>
+                if kind::code(cause) == Some(404) && self.kind.may_come_and_go() =>
             {
                 self.objects.begin_listing();
                 let gone = self.end_listing();

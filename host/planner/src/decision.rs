@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use tenon_devices::Expectations;
 use tenon_model::{Blocker, Plan, PlanInput, Pod, Policies, PoolOfferings};
 
 use crate::disruption::{self, Candidates};
 use crate::facts::Facts;
 use crate::floors::Floors;
+use crate::gangs::WaitingGangs;
 use crate::index::{OfferingCache, Placeable, PlanIndex};
 use crate::options::Options;
 use crate::provision::{self, Narrowing, Scope};
@@ -126,16 +128,29 @@ fn decide<'a>(
     plan.unfit_daemon_sets = index.unfit_daemon_sets();
     let pending: Vec<u32> = (0..input.pending.len() as u32).collect();
     let mut namer = provision::Namer::new(&index);
-    let outcome = spending::provision_within_limits(&mut index, &pending, scope, policies, &mut plan);
+    let mut gangs = WaitingGangs::new(&index, &pending);
+    let outcome = spending::provision_within_limits(&mut index, &pending, &mut gangs, scope, policies, &mut plan);
     outcome.write(&mut index, &mut namer, &mut plan);
+    gangs.write(&index, &mut plan);
     for top_up in &top_ups {
         top_up.plan(first_stand_in, &mut index, &mut namer, &mut plan);
         first_stand_in += top_up.stand_ins.len() as u32;
     }
     disruption::disrupt(&mut index, candidates, policies, unpriced, now, &mut namer, &mut plan);
+    note_devices(std::mem::take(&mut index.expectations), &mut plan);
 
     plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();
     let nodes: Vec<_> = index.existing.nodes.iter().map(|it| (it.node, it.price)).collect();
     index.committed.tariff.account_for(&nodes, &mut plan);
     plan
+}
+
+/// Only a review has a history to keep them in, so it alone reports what is new.
+fn note_devices(Expectations { mut histories, surprises, review_at }: Expectations, plan: &mut Plan) {
+    plan.review_at = plan.review_at.into_iter().chain(review_at).min();
+    let Some(pools) = &mut plan.history else { return };
+    for (pool, history) in pools {
+        histories.remove(pool).into_iter().for_each(|devices| history.devices = devices);
+    }
+    plan.unexpected_devices = surprises;
 }

@@ -1,7 +1,8 @@
 //! `(PlanInput, policy answers, now) -> Plan`, with no I/O and no clock.
 //!
 //! `index` turns the input into masks, columns and counters. `provision` schedules the pending pods on it, and hands
-//! those that need new nodes to the packing core. `fixed` tops up the pools of a fixed size. `disruption` then tries
+//! those that need new nodes to the packing core. `spending` and `gangs` hold back those that may not have one.
+//! `fixed` tops up the pools of a fixed size. `disruption` then tries
 //! moves of running pods with the same provisioner. `accounts` says what a plan costs each pool and team, and
 //! `bill` what a set of nodes really costs.
 
@@ -12,6 +13,7 @@ mod disruption;
 mod facts;
 mod fixed;
 mod floors;
+mod gangs;
 mod grouping;
 mod index;
 mod options;
@@ -22,7 +24,9 @@ mod stalled;
 
 pub use tenon_pack::Simd;
 
-pub use crate::accounts::{Accounts, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight};
+pub use crate::accounts::{
+    Accounts, IdleGpus, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight, weight_with_claims,
+};
 pub use crate::bill::{Tariff, Usage};
 pub use crate::decision::{funnel, plan, plan_launches};
 pub use crate::disruption::{

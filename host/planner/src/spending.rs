@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 
 use ahash::{AHashMap, AHashSet};
 use tenon_model::{
-    Audit, NodePoolName, Plan, Pod, Policies, StatedLimits, TeamLimits, Text, Unschedulable, is_headroom,
+    Audit, NodePoolName, Plan, Pod, Policies, StatedLimits, TeamLimits, Text, Unschedulable, is_booked, is_headroom,
 };
 
-use crate::accounts::cost_weight;
+use crate::accounts::{cost_weight, weight_with_claims};
+use crate::gangs::WaitingGangs;
 use crate::index::PlanIndex;
-use crate::provision::{Outcome, Scope, provision};
+use crate::provision::{Outcome, Scope};
 
 /// Each is a whole plan. After so many, a team gets what is known to fit, and the next decision may admit more.
 const MOST_TRIES: usize = 10;
@@ -39,13 +40,9 @@ impl Cap<'_> {
     /// The governed pods' share of the nodes' prices.
     fn spending(&self, nodes: &[Occupied<'_>]) -> f64 {
         let share = |it: &Occupied<'_>| {
-            let own: f64 =
-                it.pods.iter().filter(|pod| self.governs(pod, it.pool)).map(|pod| cost_weight(&pod.shape)).sum();
-            if own == 0.0 {
-                0.0
-            } else {
-                it.price * own / it.pods.iter().map(|pod| cost_weight(&pod.shape)).sum::<f64>()
-            }
+            let weight = |pod: &&Pod| weight_with_claims(&pod.shape, it.devices);
+            let own: f64 = it.pods.iter().filter(|pod| self.governs(pod, it.pool)).map(weight).sum();
+            if own == 0.0 { 0.0 } else { it.price * own / it.pods.iter().map(weight).sum::<f64>() }
         };
         nodes.iter().map(share).sum()
     }
@@ -81,28 +78,40 @@ impl Cap<'_> {
     }
 }
 
+/// Room that a ProvisioningRequest books counts for its team. Other headroom is the platform's.
+fn is_billed(pod: &Pod) -> bool {
+    !is_headroom(&pod.id) || is_booked(&pod.id)
+}
+
 /// A node of a pool, with the pods that share its price.
 struct Occupied<'a> {
     pool: &'a NodePoolName,
     price: f64,
     pods: Vec<&'a Pod>,
+    devices: &'a tenon_model::DynamicResources,
 }
 
 fn occupied<'a>(index: &'a PlanIndex<'_>, outcome: &Outcome) -> Vec<Occupied<'a>> {
-    let pays = |pod: &&Pod| !pod.shape.is_node_owned() && !pod.terminating && !is_headroom(&pod.id);
+    let pays = |pod: &&Pod| !pod.shape.is_node_owned() && !pod.terminating && is_billed(pod);
     let mut placed = AHashMap::<usize, Vec<&Pod>>::new();
     outcome.undo_log.placed().for_each(|(pod, row)| placed.entry(row).or_default().push(index.pods[pod as usize]));
     // The pods of a node that is leaving count where they are going.
     let staying = index.existing.nodes.iter().enumerate().filter(|(_, it)| !it.node.deleting);
     let existing = staying.filter_map(|(row, it)| {
         let pods = it.bound_pods.iter().filter_map(|bound| bound.pod).chain(placed.remove(&row).into_iter().flatten());
-        Some(Occupied { pool: &it.node.managed.as_ref()?.pool, price: it.price, pods: pods.filter(pays).collect() })
+        Some(Occupied {
+            pool: &it.node.managed.as_ref()?.pool,
+            price: it.price,
+            pods: pods.filter(pays).collect(),
+            devices: index.input.devices,
+        })
     });
     let listing = &index.offerings.rows.table;
     let new = outcome.launches.iter().map(|it| Occupied {
         pool: &listing.pool(it.offering).name,
         price: listing.offering(it.offering).price,
         pods: it.pods.iter().map(|&pod| index.pods[pod as usize]).filter(pays).collect(),
+        devices: index.input.devices,
     });
     existing.chain(new).collect()
 }
@@ -113,7 +122,7 @@ fn caps<'a>(index: &PlanIndex<'a>, outcome: &Outcome, policies: &dyn Policies) -
     let launched =
         outcome.launches.iter().flat_map(|it| it.pods.iter().map(|&pod| (pod, &listing.pool(it.offering).name)));
     // A pod that has started is only being moved.
-    let is_new = |&(pod, _): &(u32, _)| pods[pod as usize].started_at.is_none() && !is_headroom(&pods[pod as usize].id);
+    let is_new = |&(pod, _): &(u32, _)| pods[pod as usize].started_at.is_none() && is_billed(pods[pod as usize]);
     let mut launched: Vec<_> = launched.filter(is_new).collect();
     launched.sort_by_key(|&(pod, _)| {
         (Reverse(pods[pod as usize].shape.priority), cost_weight(&pods[pod as usize].shape).to_bits(), pod)
@@ -134,15 +143,16 @@ fn caps<'a>(index: &PlanIndex<'a>, outcome: &Outcome, policies: &dyn Policies) -
     stated.filter_map(cap).collect()
 }
 
-/// As `provision`. It adds the pods that are held back to the plan's unschedulable ones.
+/// As `WaitingGangs::provision`. It adds the pods that are held back to the plan's unschedulable ones.
 pub(crate) fn provision_within_limits(
     index: &mut PlanIndex<'_>,
     pending: &[u32],
+    gangs: &mut WaitingGangs<'_>,
     scope: Scope,
     policies: &dyn Policies,
     plan: &mut Plan,
 ) -> Outcome {
-    let mut outcome = provision(index, pending, scope);
+    let mut outcome = gangs.provision(index, pending, scope);
     let mut caps = if policies.states_limits() { caps(index, &outcome, policies) } else { Vec::new() };
     if caps.is_empty() {
         return outcome;
@@ -166,14 +176,15 @@ pub(crate) fn provision_within_limits(
         }
         let held: AHashSet<u32> = caps.iter().flat_map(|cap| &cap.queue[cap.admitted..]).copied().collect();
         outcome.undo(index);
-        outcome = provision(index, &Vec::from_iter(pending.iter().copied().filter(|pod| !held.contains(pod))), scope);
+        outcome =
+            gangs.provision(index, &Vec::from_iter(pending.iter().copied().filter(|pod| !held.contains(pod))), scope);
         let nodes = occupied(index, &outcome);
         spendings = caps.iter().map(|cap| cap.spending(&nodes)).collect();
     }
     let mut reported = AHashSet::new();
     for (cap, spending) in caps.iter().zip(spendings) {
-        let (reason, held) =
-            (cap.refusal(spending), cap.queue[cap.admitted..].iter().filter(|pod| reported.insert(**pod)));
+        let reason = cap.refusal(spending);
+        let held = cap.queue[cap.admitted..].iter().filter(|&&pod| reported.insert(pod) && !gangs.blame(pod, &reason));
         plan.unschedulable.extend(
             held.map(|&pod| Unschedulable { pod: index.pods[pod as usize].id.clone(), reason: reason.clone() }),
         );

@@ -1,9 +1,10 @@
 //! What the controller's commands do to the world.
 
 use jiff::SignedDuration;
-use tenon_control::{Command, Entry, NodeEdit, Outcome};
+use tenon_control::{Command, Entry, NodeEdit, Outcome, RequestReport};
 use tenon_model::{
-    Labels, Mark, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodId, PodUid, Shape, Stage, Text,
+    Change, Labels, Mark, Node, NodeClaim, NodeClaimName, NodeClaimStatus, NodeName, Pod, PodId, PodUid, RequestStage,
+    Shape, Stage, Text,
 };
 
 use crate::ledger::Cause;
@@ -73,6 +74,7 @@ impl World {
                 self.ledger.note_rollout(&pool, report.rollout.as_deref());
                 Some(())
             }
+            Command::RequestStatus(id, report) => self.advance_request(id, &report),
             Command::DeadlineStatus(..) | Command::CommitmentStatus(..) => Some(()),
         };
         found.map_or(Outcome::Gone, |()| Outcome::Done)
@@ -110,6 +112,19 @@ impl World {
     pub(crate) fn delete_node(&mut self, name: &NodeName) -> Option<()> {
         let node = Node { deleting: true, ..self.nodes.get(name)?.clone() };
         self.put_node(name, self.finalized.contains(name).then_some(node));
+        Some(())
+    }
+
+    fn advance_request(&mut self, id: Text, report: &RequestReport) -> Option<()> {
+        let mut request = self.resources.gangs.requests.all().get(&id)?.clone();
+        request.stage = match (report, request.stage) {
+            (RequestReport::Provisioned(_), RequestStage::Open) => RequestStage::Provisioned(self.now),
+            (RequestReport::Failed(..), RequestStage::Open) | (RequestReport::BookingExpired(..), _) => {
+                RequestStage::Ended
+            }
+            (_, stage) => stage,
+        };
+        self.put_resource(Change::ProvisioningRequest(id, Some(request)));
         Some(())
     }
 

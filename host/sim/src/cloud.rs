@@ -91,7 +91,11 @@ impl World {
             launched_at: self.now,
             ..Instance::default()
         };
-        let spec = self.machine_spec(node.clone(), &claim.startup_taints, Some(node_type.volume_slots));
+        let mut spec = self.machine_spec(node.clone(), &claim.startup_taints, Some(node_type.volume_slots));
+        // A driver comes with its classes.
+        if !self.resources.devices.classes.is_empty() {
+            spec.devices = tenon_devices::simulated_devices(node_type, offered.class.sizing.gpu_sharing);
+        }
         let mut machine = Machine::launch(spec, self.times, self.random.u64(..), self.now);
         let class = request.last_good.as_ref().unwrap_or(&offered.class);
         let of_image = self.cloud.faulty_images.get(&(request.class.clone(), class.digest));
@@ -234,7 +238,7 @@ impl World {
         let hours =
             self.now.duration_since(std::mem::replace(&mut instance.charged_until, self.now)).as_secs_f64() / 3600.0;
         let shapes = self.bound_pods.get(&instance.node.name).into_iter().flatten().map(|id| &*self.pods[id].pod.shape);
-        self.ledger.charge(instance, hours, shapes);
+        self.ledger.charge(instance, hours, shapes, &self.resources.devices);
     }
 
     /// Books all that is still open when the run ends.

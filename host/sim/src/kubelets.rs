@@ -24,7 +24,13 @@ impl World {
     pub(crate) fn machine_spec(&self, node: Node, startup_taints: &[Taint], volume_slots: Option<i64>) -> MachineSpec {
         let mut plugins = self.resources.daemons.values().filter(|shape| is_network_plugin(shape));
         let awaits_network_plugin = plugins.any(|shape| shape.constraints.selects(|key| node.label(key)));
-        MachineSpec { node, startup_taints: startup_taints.into(), volume_slots, awaits_network_plugin }
+        MachineSpec {
+            node,
+            startup_taints: startup_taints.into(),
+            volume_slots,
+            awaits_network_plugin,
+            devices: Vec::new(),
+        }
     }
 
     pub(crate) fn start_machine(&mut self, node: &NodeName, machine: Machine) {
@@ -112,6 +118,11 @@ impl World {
             Report::Untaint(key) => self.edit_node(name, |node| node.taints.retain(|taint| taint.key != key)),
             Report::VolumeSlots(slots) => {
                 self.put_resource(Change::AttachLimits(name.clone(), Some(vec![(keys::EBS_DRIVER.into(), slots)])));
+            }
+            Report::Devices(devices) => {
+                for (id, slice) in tenon_model::ResourceSlice::of_node(name, &devices) {
+                    self.put_resource(Change::ResourceSlice(id, Some(slice)));
+                }
             }
             Report::PodRunning { pod, uid, is_ready } if self.pod(&pod, &uid).is_some() => self.run_pod(&pod, is_ready),
             Report::PodStopped { pod, uid } if self.pod(&pod, &uid).is_some() => self.remove_pod(&pod, Ending::Surplus),

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_control::RolloutReport;
-use tenon_model::{NodePoolName, PodId, PodRecord, Reason, RolloutPhase, Shape, Text, keys};
-use tenon_planner::cost_weight;
+use tenon_model::{DynamicResources, NodePoolName, PodId, PodRecord, Reason, RolloutPhase, Shape, Text, keys};
+use tenon_planner::weight_with_claims;
 
 use crate::instance::RunningInstance;
 use crate::summary::{Account, Rollout, Summary};
@@ -144,7 +144,13 @@ impl Ledger {
     }
 
     /// The instance has run for so long with these pods.
-    pub fn charge<'a>(&mut self, instance: &RunningInstance, hours: f64, pods: impl Iterator<Item = &'a Shape>) {
+    pub fn charge<'a>(
+        &mut self,
+        instance: &RunningInstance,
+        hours: f64,
+        pods: impl Iterator<Item = &'a Shape>,
+        devices: &DynamicResources,
+    ) {
         let (cost, bill) = (instance.price * hours, instance.billed_price * hours);
         let label = |key| instance.node.labels.text(key).cloned();
         let capacity_type = label(keys::CAPACITY_TYPE).unwrap_or_else(|| keys::ON_DEMAND.into());
@@ -157,19 +163,27 @@ impl Ledger {
         (used.node_hours, used.bill) = (used.node_hours + hours, used.bill + bill);
 
         let mut weights: Vec<(&Text, f64)> = Vec::new();
+        let mut used_gpus = 0_i64;
         for shape in pods {
+            let (weight, claimed) = (weight_with_claims(shape, devices), devices.claimed_gpus(shape));
+            used_gpus = used_gpus.saturating_add(shape.requests.get(keys::NVIDIA_GPU)).saturating_add(claimed);
+            self.requested[2] += claimed as f64 * hours;
             for (resource, sum) in MEASURED.iter().zip(&mut self.requested) {
                 *sum += shape.requests.get(resource) as f64 * hours;
             }
             match weights.last_mut() {
                 _ if shape.is_node_owned() => {}
-                Some((team, weight)) if **team == shape.namespace => *weight += cost_weight(shape),
-                _ => weights.push((&shape.namespace, cost_weight(shape))),
+                Some((team, sum)) if **team == shape.namespace => *sum += weight,
+                _ => weights.push((&shape.namespace, weight)),
             }
         }
         for (resource, sum) in MEASURED.iter().zip(&mut self.allocatable) {
             *sum += instance.node.allocatable.get(resource) as f64 * hours;
         }
+        let gpus = instance.node.allocatable.get(keys::NVIDIA_GPU);
+        let idle = (gpus - used_gpus).max(0) as f64;
+        self.summary.idle_gpu_hours += idle * hours;
+        self.summary.idle_gpu_cost += cost * idle / gpus.max(1) as f64;
         let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
         for (team, weight) in weights {
             let account = self.summary.teams.entry(team.clone()).or_default();

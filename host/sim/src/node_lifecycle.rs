@@ -193,6 +193,9 @@ impl World {
         self.finalized.remove(name);
         self.monitor.unknown_from.remove(name);
         self.put_resource(Change::AttachLimits(name.clone(), None));
+        for slice in self.resources.devices.slice_names_on(name).cloned().collect::<Vec<_>>() {
+            self.put_resource(Change::ResourceSlice(slice, None));
+        }
         self.tend(name, |machine, _| machine.forget_node());
         let wait = if self.times.is_instant { SignedDuration::ZERO } else { ORPHANS_COLLECTED_AFTER };
         self.plan(wait, Happening::CollectPods(name.clone()));

@@ -22,6 +22,10 @@ pub struct Summary {
     pub decisions: u64,
     /// The part of the cost that is for spot instances, whose prices are estimates.
     pub spot_cost: f64,
+    /// For the GPUs that no pod requested or claimed, also while their nodes started.
+    pub idle_gpu_hours: f64,
+    /// Their share of their nodes' cost.
+    pub idle_gpu_cost: f64,
     /// The scenario's events that found nothing to act on.
     pub missed_events: u32,
     /// By instance type, and then by capacity type.

@@ -128,6 +128,10 @@ impl World {
         for deadline in resources.controls.deadlines.values_mut() {
             deadline.created_before.get_or_insert(setup.scenario.start);
         }
+        // Nothing here would keep them current. Without them, the bound pods say which devices are taken.
+        for claim in resources.devices.claims.values_mut() {
+            (claim.allocation, claim.reserved_for) = (None, Vec::new());
+        }
         Self {
             now: setup.scenario.start,
             resources,
@@ -280,7 +284,7 @@ impl World {
             return;
         }
         match change {
-            Change::Pool(..) | Change::Class(..) => self.list_offerings(),
+            Change::Pool(..) | Change::Class(..) | Change::Overlay(..) => self.list_offerings(),
             Change::Commitment(..) => self.cloud.priced_offerings = None,
             Change::VolumeClaim(..)
             | Change::Volume(..)
@@ -289,6 +293,12 @@ impl World {
             | Change::CsiDriver(..)
             | Change::StorageCapacity(..) => {
                 self.scheduler.note_storage();
+            }
+            Change::DeviceClass(..)
+            | Change::ResourceClaim(..)
+            | Change::ClaimTemplate(..)
+            | Change::ResourceSlice(..) => {
+                self.scheduler.note_devices();
             }
             _ => {}
         }

@@ -12,6 +12,7 @@ declare namespace Tenon {
     costPerHour: number;
     omitted: number;
     ideal: Maybe<{ at: string; costPerHour: number; unplaced: number }>;
+    idleGpus: Maybe<{ count: number; of: number; costPerHour: number }>;
     problems: Problem[];
     waiting: Waiting[];
     nodes: Node[];

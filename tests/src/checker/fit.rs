@@ -1,21 +1,23 @@
 //! kube-scheduler's filters that look at one node alone.
 
-use tenon_model::{Attachment, HostPort, Shape, Storage};
+use tenon_model::{Attachment, HostPort, PlanInput, Shape, Storage};
 
+use super::devices;
 use super::matching::{any_selects_node, fits_pattern, meets_node_affinity, untolerated};
 use super::{Host, Rule, Verdict, Violation, require};
 
-pub(super) fn fits(shape: &Shape, host: &Host<'_>, storage: &Storage) -> Verdict {
+pub(super) fn fits(shape: &Shape, host: &Host<'_>, plan_input: &PlanInput<'_>) -> Verdict {
     let constraints = &shape.constraints;
     require!(host.open, ClosedNode, "the node takes no pods");
-    require!(constraints.unsupported.is_none(), Unsupported, "{}", constraints.unsupported.unwrap_or_default());
+    require!(plan_input.devices.can_plan(shape), Unsupported, "{}", constraints.unsupported.unwrap_or_default());
     require!(meets_node_affinity(shape, host), NodeAffinity, "the node's labels are {:?}", host.labels);
     let taint = untolerated(shape, host);
     require!(taint.is_none(), Taints, "{taint:?} is not tolerated");
     fargate(shape, host)?;
-    resources(shape, host)?;
+    resources(shape, host, plan_input)?;
+    devices::claims(shape, host, plan_input)?;
     host_ports(shape, host)?;
-    volumes(shape, host, storage)
+    volumes(shape, host, plan_input.storage)
 }
 
 fn fargate(shape: &Shape, host: &Host<'_>) -> Verdict {
@@ -37,8 +39,9 @@ fn fargate(shape: &Shape, host: &Host<'_>) -> Verdict {
 }
 
 /// A resource that is already overdrawn only keeps off the pods that ask for it.
-fn resources(shape: &Shape, host: &Host<'_>) -> Verdict {
-    for (name, request) in shape.requests.iter().filter(|(_, request)| *request > 0) {
+fn resources(shape: &Shape, host: &Host<'_>, plan_input: &PlanInput<'_>) -> Verdict {
+    let is_counted = |name: &str| !devices::is_met_by_devices(name, host, plan_input);
+    for (name, request) in shape.requests.iter().filter(|(name, request)| *request > 0 && is_counted(name)) {
         let used: i128 = host.guests.iter().map(|guest| i128::from(guest.shape.requests.get(name))).sum();
         let free = i128::from(host.allocatable.get(name)) - used;
         require!(i128::from(request) <= free, Resources, "it needs {request} of {name}, and {free} is free");

@@ -14,7 +14,7 @@ pub(super) fn check(input: &PlanInput<'_>, plan: &Plan, policies: &dyn Policies,
             if departure.missed.is_none() {
                 annotations(departure, now)?;
                 teams(input, departure, policies, now)?;
-                destinations(departure, disruption)?;
+                destinations(input, departure, disruption)?;
             }
         }
     }
@@ -54,8 +54,8 @@ fn teams(input: &PlanInput<'_>, departure: &Departure<'_>, policies: &dyn Polici
     Ok(())
 }
 
-fn destinations(departure: &Departure<'_>, disruption: &Disruption) -> Verdict {
-    let can_be_planned = |pod: &&&Pod| pod.shape.constraints.unsupported.is_none() && !pod.shape.is_node_owned();
+fn destinations(input: &PlanInput<'_>, departure: &Departure<'_>, disruption: &Disruption) -> Verdict {
+    let can_be_planned = |pod: &&&Pod| input.devices.can_plan(&pod.shape) && !pod.shape.is_node_owned();
     let mut planned = departure.evicted.iter().filter(can_be_planned);
     let homeless = planned.find(|pod| disruption.moves.iter().all(|it| it.pod != pod.id)).map(|pod| &pod.id);
     require!(homeless.is_none() || departure.rules.drains_first, Destination, "{homeless:?} has nowhere to go");

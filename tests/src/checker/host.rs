@@ -16,6 +16,8 @@ pub struct Host<'a> {
     /// By CSI driver. A driver that is not listed has no limit.
     pub attach_limits: Vec<(Text, i64)>,
     pub guests: Vec<Guest<'a>>,
+    /// For a node that is yet to start, its pool and type.
+    pub expected: Option<(&'a PoolOfferings, NodeType)>,
     /// Whether pods can be bound to it at all.
     pub(super) open: bool,
     /// For a Fargate launch, the namespaces that its profile covers.
@@ -45,6 +47,7 @@ impl<'a> Host<'a> {
             allocatable: node.allocatable.clone(),
             attach_limits: plan_input.storage.attach_limits.get(&node.name).cloned().unwrap_or_default(),
             guests: bound.map(|pod| Guest::of(pod)).collect(),
+            expected: supply_of(plan_input, node).zip(expected_machine(plan_input, node)),
             open: !node.deleting && !on_fargate && (node.ready || node.is_in_flight()),
             fargate_namespaces: None,
         };
@@ -69,6 +72,7 @@ impl<'a> Host<'a> {
             allocatable: node_type.allocatable.clone(),
             attach_limits: vec![(keys::EBS_DRIVER.into(), node_type.volume_slots)],
             guests: Vec::new(),
+            expected: Some((offered, node_type.clone())),
             open: true,
             fargate_namespaces: None,
         };

@@ -5,6 +5,7 @@
 
 mod accounts;
 mod departure;
+mod devices;
 mod fit;
 mod holds;
 mod host;
@@ -38,6 +39,7 @@ pub enum Rule {
     Unsupported,
     Fargate,
     Resources,
+    Devices,
     NodeAffinity,
     Taints,
     HostPorts,

@@ -69,7 +69,7 @@ fn bind<'a>(plan_input: &PlanInput<'_>, hosts: &mut [Host<'a>], pod: &'a Pod, no
         return Err(Violation { rule: Rule::Names, detail: format!("{} is sent to the unknown node {node}", pod.id) });
     };
     let arrival = Arrival { shape: &pod.shape, target: &hosts[index], hosts, namespaces: plan_input.namespaces };
-    fits(&arriving(pod), arrival.target, plan_input.storage)
+    fits(&arriving(pod), arrival.target, plan_input)
         .and_then(|()| arrival.check())
         .map_err(|violation| violation.within(format_args!("{} on {node}", pod.id)))?;
     hosts[index].guests.push(Guest::of(pod));
@@ -100,8 +100,7 @@ pub(super) fn alternatives(plan_input: &PlanInput<'_>, plan: &Plan) -> Verdict {
             let mut host = Host::launched(plan_input, launch, alternative)?;
             let look = onlookers.look(&host);
             for pod in launch.pods.iter().map(|id| pods[id]) {
-                fits(&arriving(pod), &host, plan_input.storage)
-                    .map_err(|violation| blame(violation.within(&pod.id)))?;
+                fits(&arriving(pod), &host, plan_input).map_err(|violation| blame(violation.within(&pod.id)))?;
                 host.guests.push(Guest::of(pod));
             }
             if !looks.contains(&look) {

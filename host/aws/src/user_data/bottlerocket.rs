@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use ipnet::{IpAdd, IpNet};
 use serde_json::json;
-use tenon_crd::EC2NodeClassSpec;
+use tenon_crd::{EC2NodeClassSpec, GpuSharing};
+use tenon_model::MIG_CARDS;
 use toml::{Table, Value};
 
 use super::identity::{Cluster, Identity};
@@ -53,9 +54,26 @@ pub(super) fn render(
         settings["bootstrap-commands"] =
             json!({ "000-instance-store": { "commands": commands, "essential": true, "mode": "always" } });
     }
+    if let Some(sharing) = &spec.gpu_sharing {
+        settings["kubelet-device-plugins"] = json!({ "nvidia": device_plugin(sharing) });
+    }
     let unwritable = |error: toml::ser::Error| format!("cannot be joined with Tenon's settings: {error}");
     overlay(&mut document, Table::try_from(json!({ "settings": settings })).map_err(unwritable)?);
     toml::to_string(&document).map_err(unwritable)
+}
+
+/// With these, every share of a card is one `nvidia.com/gpu`, as plans count it.
+fn device_plugin(GpuSharing { time_slicing, mig }: &GpuSharing) -> serde_json::Value {
+    let mut settings = json!({ "device-sharing-strategy": "none", "device-partitioning-strategy": "none" });
+    if let Some(slicing) = time_slicing {
+        settings["device-sharing-strategy"] = "time-slicing".into();
+        settings["time-slicing"] = json!({ "replicas": slicing.replicas, "rename-by-default": false, "fail-requests-greater-than-one": false });
+    }
+    if let Some(mig) = mig {
+        let profiles: BTreeMap<_, _> = MIG_CARDS.iter().map(|card| (card.model, mig.partitions.to_string())).collect();
+        (settings["device-partitioning-strategy"], settings["mig"]) = ("mig".into(), json!({ "profile": profiles }));
+    }
+    settings
 }
 
 /// EKS gives CoreDNS the tenth address of the Services' range. Left to itself, Bottlerocket would guess.

@@ -43,7 +43,8 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
         cost.before,
         cost.after,
     );
-    let summary = notes.iter().fold(summary, |text, note| text + note + "\n");
+    let idle_gpus = accounts.and_then(|it| it.idle_gpus).filter(|it| it.count > 0).map(|it| it.to_string());
+    let summary = idle_gpus.iter().chain(notes).fold(summary, |text, note| text + note + "\n");
     sections
         .into_iter()
         .flatten()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use tenon_model::{NodeName, PlanInput, Pod, Shape, Text};
-use tenon_planner::cost_weight;
+use tenon_planner::{cost_weight, weight_with_claims};
 
 /// No namespace can have this name.
 const NOBODY: &str = "(empty nodes)";
@@ -23,6 +23,7 @@ pub struct Team {
 
 /// Each node's price is shared among its pods by their requests, DaemonSets' aside. The dearest team comes first.
 pub fn by_team(input: &PlanInput<'_>, prices: &[(NodeName, f64)]) -> Vec<Team> {
+    let devices = input.devices;
     let mut on_node = HashMap::<&NodeName, Vec<&Pod>>::new();
     for &pod in input.bound.iter().filter(|pod| !pod.terminating) {
         pod.node.iter().for_each(|node| on_node.entry(node).or_default().push(pod));
@@ -31,7 +32,7 @@ pub fn by_team(input: &PlanInput<'_>, prices: &[(NodeName, f64)]) -> Vec<Team> {
     for node in input.nodes.iter().filter(|node| node.managed.is_some()) {
         let (price, pods) =
             (prices.get(&node.name).copied().unwrap_or_default(), on_node.remove(&node.name).unwrap_or_default());
-        let weight = |pods: &[&Pod]| pods.iter().map(|pod| cost_weight(&pod.shape)).sum::<f64>();
+        let weight = |pods: &[&Pod]| pods.iter().map(|pod| weight_with_claims(&pod.shape, devices)).sum::<f64>();
         let idle = (1.0
             - weight(&pods) / cost_weight(&Shape { requests: node.allocatable.clone(), ..Shape::default() }))
         .max(0.0);
@@ -43,7 +44,9 @@ pub fn by_team(input: &PlanInput<'_>, prices: &[(NodeName, f64)]) -> Vec<Team> {
             team.idle_per_hour += price * share * idle;
         };
         let total = weight(&payers);
-        payers.iter().for_each(|pod| charge(pod.shape.namespace.clone(), cost_weight(&pod.shape) / total, 1));
+        payers
+            .iter()
+            .for_each(|pod| charge(pod.shape.namespace.clone(), weight_with_claims(&pod.shape, devices) / total, 1));
         if payers.is_empty() {
             charge(NOBODY.into(), 1.0, 0);
         }

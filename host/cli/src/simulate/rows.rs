@@ -227,12 +227,16 @@ fn upgrades(results: &Results, rollouts: &[Rollout]) -> Vec<String> {
 
 /// Those that few runs call for.
 fn occasional_remarks(run: &Outcome) -> impl Iterator<Item = String> {
-    let Summary { total, spot_cost, missed_events, .. } = &run.summary;
+    let Summary { total, spot_cost, missed_events, idle_gpu_hours, idle_gpu_cost, .. } = &run.summary;
     let Account { cost, bill, jobs_succeeded, jobs_failed, lost_work_seconds, preempted, .. } = total;
     let (list, unplaced) = (dollars(*cost), run.comparison().ideal_unplaced);
     let remarks = [
         ((cost - bill).abs() >= 0.005, format!("At the catalog's prices, the instances alone cost {list}.")),
         (*spot_cost > 0.0, format!("${spot_cost:.2} of the cost is for spot instances, whose prices are estimates.")),
+        (
+            *idle_gpu_cost >= 0.005,
+            format!("GPUs stood idle for {idle_gpu_hours:.1} hours in all, which cost ${idle_gpu_cost:.2}."),
+        ),
         (unplaced > 0, format!("The ideal leaves out up to {unplaced} pods, for which a fresh plan has no place.")),
         (jobs_succeeded + jobs_failed > 0, format!("{jobs_succeeded} Jobs succeeded, and {jobs_failed} failed.")),
         (*lost_work_seconds > 0.0, format!("Pods that were cut short lost {} of work.", span(*lost_work_seconds))),

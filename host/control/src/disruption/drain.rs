@@ -272,7 +272,7 @@ impl Disruptions {
 fn await_destination(pod: &Pod, terms: &Terms, cx: &mut Context<'_>) -> Option<Draining> {
     let id = &pod.id;
     match cx.steering.reservations.destination(id) {
-        Some(None) if terms.needs_destination(pod) => {
+        Some(None) if terms.needs_destination(pod, &cx.state.resources.devices) => {
             let stall = Stall { kind: StallKind::Stranded, ..Stall::waiting(format!("pod {id} has nowhere to go")) };
             Some(Draining::Stalled(stall))
         }

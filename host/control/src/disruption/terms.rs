@@ -106,8 +106,8 @@ impl Terms {
     }
 
     /// One that Tenon cannot plan would never get one.
-    pub fn needs_destination(&self, pod: &Pod) -> bool {
-        self.needs_destinations && (pod.shape.constraints.unsupported.is_none() || self.reason.is_consolidation())
+    pub fn needs_destination(&self, pod: &Pod, devices: &tenon_model::DynamicResources) -> bool {
+        self.needs_destinations && (devices.can_plan(&pod.shape) || self.reason.is_consolidation())
     }
 
     pub fn firm_hold(&self, pod: &PodId) -> Option<&Blocked> {

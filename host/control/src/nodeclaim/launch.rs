@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{
     Launch, LaunchRequest, NodeClaim, NodeClaimName, NodeClaimStatus, NodePoolName, NodeType, PodId, Reservation,
-    Resources, ShapeHash, keys,
+    Resources, Shape, ShapeHash, is_booked, keys,
 };
 
 use super::tokens::share_tokens;
@@ -28,8 +29,10 @@ impl NodeClaims {
         effects: &mut Effects,
         now: Timestamp,
     ) -> Vec<(&'a Launch, NodeClaimName)> {
+        let stand_ins = state.resources.gangs.requests.all_stand_ins().filter(|_| !launches.is_empty());
+        let booked = stand_ins.map(|pod| (&pod.id, &*pod.shape)).collect();
         let with_claim = |&launch: &&'a Launch| {
-            Some((launch, claim_for(launch, fallbacks.get_mut(&launch.node_pool), state, effects, now)?))
+            Some((launch, claim_for(launch, &booked, fallbacks.get_mut(&launch.node_pool), state, effects, now)?))
         };
         let (launches, mut claims): (Vec<&Launch>, Vec<NodeClaim>) = launches.iter().filter_map(with_claim).unzip();
         share_tokens(&mut claims);
@@ -49,6 +52,7 @@ fn describe(launch: &Launch) -> String {
     let zone = launch.zone.as_ref().map(|zone| format!(" in {zone}")).unwrap_or_default();
     let named = launch.real_pods().take(MOST_PODS_NAMED).map(PodId::as_str).collect::<Vec<_>>().join(", ");
     let purpose = match launch.real_pods().count() {
+        0 if launch.pods.iter().any(is_booked) => "for a ProvisioningRequest".into(),
         0 => "as spare capacity".into(),
         1 => format!("for pod {named}"),
         count @ ..=MOST_PODS_NAMED => format!("for {count} pods: {named}"),
@@ -62,6 +66,7 @@ fn describe(launch: &Launch) -> String {
 /// `None` if the pool no longer has the launch's offering.
 fn claim_for(
     launch: &Launch,
+    booked: &AHashMap<&PodId, &Shape>,
     fallback: Option<&mut Fallback>,
     state: &State,
     effects: &mut Effects,
@@ -74,11 +79,15 @@ fn claim_for(
 
     let mut reservations: BTreeMap<ShapeHash, u32> = BTreeMap::new();
     let mut requested = Resources::default();
-    for shape in launch.real_pods().map(|pod| &state.cluster.pods[pod].pod.shape) {
+    let shape_of = |pod: &PodId| state.cluster.pods.get(pod).map(|it| &*it.pod.shape).or(booked.get(pod).copied());
+    for shape in launch.pods.iter().filter_map(shape_of) {
         *reservations.entry(shape.digest()).or_default() += 1;
         requested.raise_to(&shape.requests);
     }
-    let is_from_a_plugin = |name: &str| name.contains('/') && !name.starts_with(keys::ATTACHMENTS_PREFIX);
+    let is_from_a_plugin = |name: &str| {
+        name.contains('/')
+            && ![keys::ATTACHMENTS_PREFIX, keys::DEVICE_CLASS_PREFIX].iter().any(|prefix| name.starts_with(prefix))
+    };
     let is_in_doubt = |name: &str| is_from_a_plugin(name) || name.starts_with(keys::HUGE_PAGES_PREFIX);
     let awaited = requested.iter().filter(|(name, amount)| *amount > 0 && is_in_doubt(name));
 
@@ -104,7 +113,7 @@ fn claim_for(
             last_good: None,
         },
         reservations: reservations.into_iter().map(|(shape, count)| Reservation { shape, count }).collect(),
-        awaited_resources: awaited.map(|(name, _)| name.clone()).collect(),
+        awaited_resources: awaited.map(|(name, _)| name).chain(&launch.drivers).cloned().collect(),
         startup_taints: pool.startup_taints.clone(),
         annotations: pool.annotations.clone(),
         created_at: now,

@@ -6,7 +6,7 @@ use tenon_model::{Effect, Labels, Node, NodeClaim, NodeClaimName, STARTUP_TIMEOU
 use super::NodeClaims;
 use crate::command::{Command, Entry, Event, NodeEdit, Subject};
 use crate::effects::Effects;
-use crate::state::{Cluster, State};
+use crate::state::State;
 
 /// How long a Ready node stays closed for its startup taints and devices. What brings them may need it open.
 const AGENT_TIMEOUT: SignedDuration = SignedDuration::from_mins(2);
@@ -16,7 +16,7 @@ impl NodeClaims {
     pub(super) fn abandon_failed_start(
         &mut self,
         name: &NodeClaimName,
-        cluster: &Cluster,
+        State { cluster, resources, .. }: &State,
         effects: &mut Effects,
         now: Timestamp,
     ) -> bool {
@@ -27,7 +27,8 @@ impl NodeClaims {
             return true;
         }
         let is_late = now >= after(claim.created_at, STARTUP_TIMEOUT);
-        let lack = || node.map_or(Some("it has not joined the cluster".into()), |node| claim.lack(node));
+        let lack =
+            || node.map_or(Some("it has not joined the cluster".into()), |node| claim.lack(node, &resources.devices));
         let lack = is_late.then(lack).flatten();
         let is_in_use = node.is_some_and(|node| cluster.reschedulable(&node.name).next().is_some());
         if is_missing || node.is_some_and(|node| node.deleting) {
@@ -72,7 +73,7 @@ impl NodeClaims {
         now: Timestamp,
     ) -> bool {
         // Until the instance is stored, a restart would not know the node for the claim's.
-        if self.abandon_failed_start(name, &state.cluster, effects, now) || !self[name].is_instance_saved() {
+        if self.abandon_failed_start(name, state, effects, now) || !self[name].is_instance_saved() {
             return false;
         }
         let Some(node) = self[name].node(&state.cluster) else { return false };
@@ -106,12 +107,12 @@ impl NodeClaims {
             if node.is_up() {
                 it.up_since.get_or_insert(now);
             }
-            it.may_open |= it.claim.lack(node).is_none()
+            it.may_open |= it.claim.lack(node, &state.resources.devices).is_none()
                 || state.resources.daemons.values().any(|daemon| awaits_opening(daemon, node))
                 || it.up_since.is_some_and(|since| now >= after(since, AGENT_TIMEOUT));
             return false;
         }
-        if it.claim.lack(node).is_some() {
+        if it.claim.lack(node, &state.resources.devices).is_some() {
             return false;
         }
         if node.labels.get(keys::INITIALIZED[0]).is_none() {

@@ -13,7 +13,7 @@ use tenon_model::{Instance, LaunchToken, NodeClaim, NodeClaimName};
 use super::{NodeClaimState, NodeClaims};
 use crate::command::{Command, Key};
 use crate::effects::Effects;
-use crate::state::Cluster;
+use crate::state::State;
 
 /// A failed call fails this many claims at most.
 const MOST_CLAIMS: usize = 50;
@@ -54,8 +54,8 @@ impl NodeClaims {
     }
 
     /// For a stored claim that has no instance.
-    pub fn launch(&mut self, name: &NodeClaimName, cluster: &Cluster, effects: &mut Effects, now: Timestamp) {
-        if self.abandon_failed_start(name, cluster, effects, now) {
+    pub fn launch(&mut self, name: &NodeClaimName, state: &State, effects: &mut Effects, now: Timestamp) {
+        if self.abandon_failed_start(name, state, effects, now) {
             return;
         }
         let claim = &self[name].claim;

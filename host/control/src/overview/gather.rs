@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{Held, Node, NodeName, NodePoolName, Pod, PodId, Resources, Stage, Text, keys};
+use tenon_model::{DynamicResources, Held, Node, NodeName, NodePoolName, Pod, PodId, Resources, Stage, Text, keys};
 
 use super::{Amounts, NodeHold, NodeRow, NodeState, Overview, PoolRow, RolloutRow, TeamRow, WaitingPod, problems};
 use crate::control::Control;
@@ -59,6 +59,7 @@ impl Control {
             at: now,
             bill_per_hour: review.plan.bill_per_hour.before,
             cost_per_hour: review.plan.cost_per_hour.before,
+            idle_gpus: accounts.idle_gpus,
             waiting: self.waiting_pods(last),
             nodes,
             pools: pools.into_iter().map(|(name, row)| PoolRow { name: name.clone(), ..row }).collect(),
@@ -101,7 +102,7 @@ impl Control {
 
             let share = |name| requests.get(name) as f64 / node.allocatable.get(name).max(1) as f64;
             let label = |key| node.labels.text(key).or(it.claim.request.labels.text(key)).cloned().unwrap_or_default();
-            let (state, detail) = describe(it, node, expected.is_none());
+            let (state, detail) = describe(it, node, expected.is_none(), &self.state.resources.devices);
             rows.push(NodeRow {
                 name: node.name.clone(),
                 claim: it.claim.name.clone(),
@@ -154,12 +155,12 @@ impl Control {
 }
 
 /// `node` is only the expected one unless it `has_joined`.
-fn describe(it: &NodeClaimState, node: &Node, has_joined: bool) -> (NodeState, String) {
+fn describe(it: &NodeClaimState, node: &Node, has_joined: bool, devices: &DynamicResources) -> (NodeState, String) {
     let why = it.why_leaving();
     if it.is_terminating() {
         (NodeState::Leaving, format!("It is being drained and ended ({why})."))
     } else if !it.is_initialized() {
-        let lack = if has_joined { it.claim.lack(node) } else { Some("it has not joined the cluster".into()) };
+        let lack = if has_joined { it.claim.lack(node, devices) } else { Some("it has not joined the cluster".into()) };
         (NodeState::Starting, lack.map_or("It is about to take pods.".into(), |lack| format!("So far, {lack}.")))
     } else if let Some(stage) = it.stage() {
         let doing = match stage {

@@ -18,6 +18,8 @@ pub struct Overview {
     pub bill_per_hour: f64,
     pub cost_per_hour: f64,
     pub ideal: Option<IdealCost>,
+    /// `None` if there are no GPUs.
+    pub idle_gpus: Option<tenon_planner::IdleGpus>,
     /// The most serious first.
     pub problems: Vec<Trouble>,
     /// The longest wait first.

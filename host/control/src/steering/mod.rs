@@ -4,7 +4,7 @@
 //! `nominate` and `opening` then steer pending pods, and `fill_order` the successors of evicted ones. `refusals` notices
 //! when kube-scheduler will not follow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use tenon_model::{NodeClaimName, NodeName, Pod, ShapeHash};
@@ -79,8 +79,16 @@ impl Steering {
         self.reservations.reserve(assignments, claims, cluster, effects, now);
     }
 
-    pub fn open_nodes(&mut self, claims: &NodeClaims, state: &State, effects: &mut Effects, now: Timestamp) {
-        self.opening.advance(&self.reservations, claims, state, effects, now);
+    /// The `closed` ones must wait.
+    pub fn open_nodes(
+        &mut self,
+        claims: &NodeClaims,
+        closed: &BTreeSet<&NodeClaimName>,
+        state: &State,
+        effects: &mut Effects,
+        now: Timestamp,
+    ) {
+        self.opening.advance(&self.reservations, (claims, closed), state, effects, now);
     }
 
     /// When to call [`open_nodes`](Self::open_nodes) again, if that cannot wait for the next tick.

@@ -53,14 +53,15 @@ impl Opening {
     pub fn advance(
         &mut self,
         reservations: &Reservations,
-        claims: &NodeClaims,
+        (claims, closed): (&NodeClaims, &BTreeSet<&NodeClaimName>),
         state: &State,
         effects: &mut Effects,
         now: Timestamp,
     ) {
         let cluster = &state.cluster;
+        let free = || claims.active().filter(|it| !closed.contains(&it.claim.name));
         let due: Vec<(&NodeClaimName, &Node)> =
-            claims.active().filter_map(|it| Some((&it.claim.name, due_node(it, cluster)?))).collect();
+            free().filter_map(|it| Some((&it.claim.name, due_node(it, cluster)?))).collect();
         // One that is not up opens for its DaemonSets alone.
         let has_no_turn = |node: &Node| !state.options.nominates || !node.is_up();
         let is_released = |(name, node): &&(&NodeClaimName, &Node)| self.released.contains(*name) || has_no_turn(node);
@@ -69,8 +70,7 @@ impl Opening {
         let waiting: BTreeSet<&NodeClaimName> =
             due.iter().map(|(name, _)| *name).filter(|name| !self.released.contains(*name)).collect();
         self.group.take_if(|group| group.claims.iter().all(|name| !waiting.contains(name)));
-        let are_more_close =
-            || claims.active().any(|it| it.is_starting() && !it.may_open && it.node(cluster).is_some());
+        let are_more_close = || free().any(|it| it.is_starting() && !it.may_open && it.node(cluster).is_some());
         if !self.gathers(waiting.len(), are_more_close, now) && !waiting.is_empty() {
             let form = || Group { claims: waiting.iter().copied().cloned().collect(), since: now, written_at: None };
             let group = self.group.get_or_insert_with(form);

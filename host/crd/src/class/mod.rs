@@ -9,11 +9,13 @@ use serde_json::json;
 use tenon_k8s::{FieldError, Quantity, StringMap};
 use tenon_model::{FieldDigests, ImageFamily, NodeClass, Prerequisites, Site, Sizing, keys};
 
+pub use self::gpu_sharing::GpuSharing;
 pub use self::settings::*;
 pub use self::side_costs::Rates;
 use self::sizing::{millionths, sizing, with_interfaces};
 use crate::{NetworkInterface, NodeClassStatus};
 
+mod gpu_sharing;
 mod settings;
 mod side_costs;
 mod sizing;
@@ -65,6 +67,9 @@ macro_rules! instance_class {
             pub detailed_monitoring: Option<bool>,
             pub context: Option<String>,
             pub cpu_options: Option<CpuOptions>,
+            /// Lets several pods use one NVIDIA card, each by a request for nvidia.com/gpu.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub gpu_sharing: Option<GpuSharing>,
             /// Interfaces that give pods no addresses: one for custom networking, and one for pods' security groups.
             #[serde(rename = "reservedENIs")]
             pub reserved_enis: Option<u32>,
@@ -80,7 +85,8 @@ macro_rules! instance_class {
                 let memory_overhead = self.vm_memory_overhead_percent.map(millionths).transpose()?;
                 let memory_overhead = memory_overhead.unwrap_or(sizing.memory_overhead);
                 let has_public_address = self.associate_public_ip_address == Some(true);
-                let sizing = Sizing { memory_overhead, has_public_address, ..sizing };
+                let gpu_sharing = self.gpu_sharing.clone().unwrap_or_default().read()?;
+                let sizing = Sizing { memory_overhead, has_public_address, gpu_sharing, ..sizing };
                 Ok(with_interfaces(sizing, &self.network_interfaces, self.reserved_enis.unwrap_or(0)))
             }
 

@@ -85,12 +85,17 @@ impl Machine {
             reported.iter().filter(|(name, _)| !is_device(name)).for_each(|(name, amount)| own.set(name, amount));
         }
         let has_devices = spec.node.allocatable.iter().all(|(name, amount)| node.allocatable.get(name) == amount);
+        // A Node does not show whether its slices were written.
+        let is_published = spec.devices.is_empty();
         let mut machine = Self::new(spec, times, seed);
         machine.has_node = true;
         machine.has_network = node.ready;
         machine.devices = if has_devices { Devices::Healthy } else { Devices::Unknown };
         machine.posted = Some(machine.status(now));
         machine.start_agents(node, now);
+        if !is_published {
+            machine.restart(Step::ReportDevices, now);
+        }
         machine
     }
 
@@ -300,6 +305,7 @@ impl Machine {
             Step::ReportDevices => {
                 self.devices = Devices::Healthy;
                 self.post_status(now);
+                self.publish_devices();
             }
             Step::RegisterStorageDriver => {
                 let zone = self.spec.node.labels.text(keys::ZONE).cloned();

@@ -37,6 +37,13 @@ impl Machine {
         // A Node has no place for the other conditions, so those follow at once.
         self.posted = Some(NodeStatus { failing: Vec::new(), ..status });
         self.post_status(now);
+        self.publish_devices();
+    }
+
+    pub(super) fn publish_devices(&mut self) {
+        if self.devices == Devices::Healthy && !self.spec.devices.is_empty() {
+            self.reports.push(Report::Devices(self.spec.devices.clone()));
+        }
     }
 
     /// Begins all that the Node still lacks.
@@ -52,7 +59,7 @@ impl Machine {
     }
 
     pub(super) fn has_devices(&self) -> bool {
-        self.spec.node.capacity.iter().any(|(name, _)| is_device(name))
+        !self.spec.devices.is_empty() || self.spec.node.capacity.iter().any(|(name, _)| is_device(name))
     }
 
     pub(super) fn is_ready(&self) -> bool {

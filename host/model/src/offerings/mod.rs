@@ -248,6 +248,34 @@ impl PoolOfferings {
         offered
     }
 
+    /// Where the class shares its GPUs, replaces each type's count of them with the most that one of `nodes` reports.
+    pub(crate) fn with_reported_gpus<'a>(mut self: Arc<Self>, nodes: impl Iterator<Item = &'a Node>) -> Arc<Self> {
+        if self.class.sizing.gpu_sharing == crate::GpuSharing::default() {
+            return self;
+        }
+        let mut reported: Vec<(i64, usize)> =
+            nodes.filter_map(|node| Some((node.capacity.get(keys::NVIDIA_GPU), self.type_index_of(node)?))).collect();
+        reported.sort_unstable();
+        for (count, index) in reported.into_iter().filter(|(count, _)| *count > 0) {
+            if self.node_types[index].capacity.get(keys::NVIDIA_GPU) != count {
+                let node_type = &mut Arc::make_mut(&mut self).node_types[index];
+                node_type.capacity.set(keys::NVIDIA_GPU, count);
+                node_type.allocatable.set(keys::NVIDIA_GPU, count);
+            }
+        }
+        self
+    }
+
+    /// The position of the node's instance type in `node_types`.
+    pub fn type_index_of(&self, node: &Node) -> Option<usize> {
+        let name = node.label(keys::INSTANCE_TYPE)?;
+        self.node_types.binary_search_by(|it| (*it.instance.name).cmp(name)).ok()
+    }
+
+    pub fn type_of(&self, node: &Node) -> Option<&NodeType> {
+        self.type_index_of(node).map(|index| &self.node_types[index])
+    }
+
     /// A copy with new prices. An offering for which `price` gives `None` is left out.
     #[must_use]
     pub fn repriced(&self, mut price: impl FnMut(usize, &Offering) -> Option<f64>) -> Self {
@@ -393,5 +421,9 @@ fn shared_labels(pool: &Pool, class: &NodeClass) -> Labels {
     labels.extend(pool.is_dedicated().then_some((keys::TENANCY, keys::DEDICATED)));
     let group = class.resolved.as_ref().and_then(|it| it.placement_group.as_ref());
     labels.extend(group.map(|group| (keys::PLACEMENT_GROUP, &*group.id)));
-    pool.labels.with(labels)
+    // Bottlerocket's plugin is set up by the user data. Elsewhere it is a DaemonSet, and a pool may name its own settings.
+    let has_daemon_set = class.sizing.image_family != ImageFamily::Bottlerocket;
+    let of_sharing =
+        class.sizing.gpu_sharing.labels().filter(|(key, _)| has_daemon_set && pool.labels.get(key).is_none());
+    pool.labels.with(labels).with(of_sharing)
 }

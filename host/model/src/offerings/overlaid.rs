@@ -6,7 +6,7 @@ use super::PoolOfferings;
 use crate::{NodeOverlay, Resources, Site, Text, keys};
 
 impl PoolOfferings {
-    /// Each price and each resource comes from the heaviest overlay that sets it, and of two equals from the later name.
+    /// Each price, resource and driver's devices come from the heaviest overlay that sets it, and of two equals from the later name.
     #[must_use]
     pub fn overlaid(mut self, overlays: &BTreeMap<Text, NodeOverlay>) -> Self {
         if overlays.is_empty() {
@@ -21,6 +21,11 @@ impl PoolOfferings {
                 let offering = &self.offerings[index];
                 if let Some(change) = overlay.price {
                     prices[index] = change.applied_to(offering.price);
+                }
+                if !overlay.devices.is_empty() && !matches!(self.class.site, Site::Fargate { .. }) {
+                    let declared = &mut self.node_types[offering.node_type as usize].declared_devices;
+                    declared.retain(|it| overlay.devices.iter().all(|new| new.driver != it.driver));
+                    declared.extend(overlay.devices.iter().cloned());
                 }
                 overlay.capacity.iter().for_each(|(name, amount)| added[offering.node_type as usize].set(name, amount));
             }

@@ -146,7 +146,7 @@ impl Metrics {
     /// Only a review knows what is held, and what pools and teams cost.
     pub fn reviewed(&self, decision: &Decision) {
         self.fleet.reviewed(decision);
-        let Some(Accounts { pools, teams }) = &decision.accounts else { return };
+        let Some(Accounts { pools, teams, .. }) = &decision.accounts else { return };
         self.nodes_held.set(decision.plan.held.len() as i64);
         self.pool_nodes.clear();
         [&self.pool_cost, &self.team_cost, &self.team_savings_held].into_iter().for_each(Family::clear);

@@ -32,7 +32,7 @@ impl Ideal {
     }
 
     pub fn add_to(self, overview: &mut Overview) {
-        let Accounts { pools, teams } = self.accounts;
+        let Accounts { pools, teams, .. } = self.accounts;
         for pool in &mut overview.pools {
             pool.ideal_per_hour = Some(pools.get(&pool.name).map_or(0.0, |it| it.cost_after));
         }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenon_crd::Reader;
 use tenon_machine::{Machine, MachineSpec, Report, Times, is_network_plugin};
-use tenon_model::{Change, Node, NodeClaim, PodRecord, PodUid, Shape, Text, keys};
+use tenon_model::{Change, Node, NodeClaim, PodRecord, PodUid, ResourceSlice, Shape, Text, keys};
 
 use super::instance::{FAULTS, SimInstance, spec_of, strike_off_passing_faults};
 use super::writes::{ATTACHER_FINALIZER, Containers, Target, Write};
@@ -23,6 +23,8 @@ pub(super) struct Fleet {
     /// Those with a simulated instance. A claim, its instance and its Node share a name.
     claims: HashMap<Text, Box<NodeClaim>>,
     network_plugins: HashMap<Text, Arc<Shape>>,
+    /// A driver comes with its classes, so while there are none, no node publishes devices.
+    device_classes: BTreeSet<Text>,
     instances: HashMap<Text, SimInstance>,
     /// Until the Nodes are listed, a claim with none may only seem to be booting.
     knows_nodes: bool,
@@ -51,6 +53,7 @@ impl Fleet {
             reader: Reader::default(),
             claims: HashMap::new(),
             network_plugins: HashMap::new(),
+            device_classes: BTreeSet::new(),
             instances: HashMap::new(),
             knows_nodes: false,
             others: BTreeSet::new(),
@@ -68,6 +71,8 @@ impl Fleet {
             Kind::NODE => self.observe_node(id, value, now),
             Kind::POD => self.observe_pod(id, value, now),
             Kind::VOLUME_ATTACHMENT => self.observe_attachment(id, &value, now),
+            Kind::DEVICE_CLASS if value.is_null() => drop(self.device_classes.remove(&id)),
+            Kind::DEVICE_CLASS => drop(self.device_classes.insert(id)),
             _ => match self.read(value) {
                 Some(Change::Daemon(_, Some(shape))) if is_network_plugin(&shape) => {
                     self.network_plugins.insert(id, shape);
@@ -139,6 +144,7 @@ impl Fleet {
         let mut spec = spec_of(claim, claim.status.instance.as_ref()?, offered.map(|it| &**it));
         let selects = |plugin: &Arc<Shape>| plugin.constraints.selects(|key| spec.node.label(key));
         spec.awaits_network_plugin = self.network_plugins.values().any(selects);
+        spec.devices.retain(|_| !self.device_classes.is_empty());
         // A kubelet is told only some of its labels, and Tenon adds the others.
         let is_told = |key: &str| {
             key == keys::INSTANCE_TYPE
@@ -294,6 +300,7 @@ impl Fleet {
             Report::Label(labels) => (own, Write::Edit(json!({ "metadata": { "labels": labels } }))),
             Report::Untaint(key) => (own, Write::Untaint(key)),
             Report::VolumeSlots(volume_slots) => (own, Write::CreateCsiNode { volume_slots }),
+            Report::Devices(devices) => (own, Write::Publish(ResourceSlice::of_node(&node.clone().into(), &devices))),
             Report::PodRunning { pod, uid, is_ready } => {
                 let bound = self.pods.get_mut(pod.as_str())?;
                 let started_at = *bound.started_at.get_or_insert(now);

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenon_devices::simulated_devices;
 use tenon_machine::{Fault, Machine, MachineSpec};
 use tenon_model::{Effect, Instance, Node, NodeClaim, PoolOfferings, Taint, Text, keys};
 
@@ -89,5 +90,9 @@ pub(super) fn spec_of(claim: &NodeClaim, instance: &Instance, offered: Option<&P
         startup_taints: claim.startup_taints.clone(),
         volume_slots: Some(node_type.map_or(USUAL_VOLUME_SLOTS, |it| it.volume_slots)),
         awaits_network_plugin: false,
+        devices: offered
+            .zip(node_type)
+            .map(|(it, node_type)| simulated_devices(node_type, it.class.sizing.gpu_sharing))
+            .unwrap_or_default(),
     }
 }

@@ -23,8 +23,11 @@ const CONCURRENT_WRITES: usize = 16;
 pub(super) async fn run(client: Client, times: Times, decisions: LiveDecisions) {
     // Each group is read in the light of those before it.
     let storage = (!times.is_instant).then_some(Kind::VOLUME_ATTACHMENT);
-    let groups =
-        [vec![Kind::NODE_CLAIM, Kind::DAEMON_SET], vec![Kind::NODE], [Kind::POD].into_iter().chain(storage).collect()];
+    let groups = [
+        vec![Kind::NODE_CLAIM, Kind::DAEMON_SET, Kind::DEVICE_CLASS],
+        vec![Kind::NODE],
+        [Kind::POD].into_iter().chain(storage).collect(),
+    ];
     let (mut groups, mut unlisted) = (groups.into_iter(), 0);
     let mut watches = stream::SelectAll::new();
     let (mut fleet, mut writes) = (Fleet::new(times, decisions), Writes::default());

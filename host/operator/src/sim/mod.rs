@@ -1,11 +1,12 @@
 //! A cloud that costs nothing: its instances are Node objects, and `tenon-machine` plays their kubelets.
 //!
-//! It keeps no state of its own. A launch is a function of its token, and the kubelets follow the
+//! It keeps no state but what is left of the types that run out. A launch is a function of its token, and the kubelets follow the
 //! NodeClaims and the Nodes, so the cloud carries on across a restart as a real one does.
 
 mod fleet;
 mod instance;
 mod kubelet;
+mod stock;
 mod writes;
 
 use jiff::Timestamp;
@@ -15,37 +16,39 @@ use tenon_machine::Times;
 use tenon_model::{Instance, Launched, NodeClaim, ProviderId};
 
 use self::fleet::SCHEME;
+pub use self::stock::SoldOut;
+use self::stock::Stock;
 use crate::decisions::LiveDecisions;
 
 pub struct SimOptions {
     pub times: Times,
-    /// Instance types for which every launch finds no capacity.
-    pub sold_out: Vec<String>,
+    pub sold_out: Vec<SoldOut>,
 }
 
 pub(crate) struct SimCloud {
-    sold_out: Vec<String>,
+    stock: tokio::sync::Mutex<Stock>,
 }
 
 impl SimCloud {
     pub fn start(client: Client, options: SimOptions, decisions: LiveDecisions) -> Self {
         crate::health::spawn("plays the kubelets", kubelet::run(client, options.times, decisions));
-        Self { sold_out: options.sold_out }
+        Self { stock: Stock::new(options.sold_out).into() }
     }
 }
 
 impl Launcher for SimCloud {
     async fn launch(&self, NodeClaim { request, .. }: &NodeClaim) -> Result<Launched, String> {
-        let found = request.instance_types.iter().find(|name| !self.sold_out.iter().any(|out| **out == ***name));
-        let Some(instance_type) = found else { return Ok(Launched::sold_out(request)) };
-        let instance = |index| Instance {
+        let types = self.stock.lock().await.draw(request);
+        let instance = |(index, instance_type)| Instance {
             provider_id: format!("{SCHEME}/{}/{}-{index}", request.zone.as_deref().unwrap_or_default(), request.token)
                 .into(),
-            instance_type: instance_type.clone(),
+            instance_type,
             launched_at: Timestamp::now(),
             ..Instance::default()
         };
-        Ok(Launched { instances: (0..=request.others).map(instance).collect(), ..Launched::default() })
+        let rest =
+            if types.len() > request.others as usize { Launched::default() } else { Launched::sold_out(request) };
+        Ok(Launched { instances: types.into_iter().enumerate().map(instance).collect(), ..rest })
     }
 
     /// An instance is nothing but its Node, which the controller deletes.

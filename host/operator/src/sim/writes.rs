@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions};
 use serde_json::{Value, json};
-use tenon_k8s::resource_list;
+use tenon_k8s::{resource_list, slice_manifest};
 use tenon_machine::NodeStatus;
-use tenon_model::{Node, PodUid, Text, keys};
+use tenon_model::{Node, PodUid, ResourceSlice, Text, keys};
 
 use crate::kind::{self, Kind};
 use crate::write::apply;
@@ -36,6 +36,8 @@ pub(super) enum Write {
     CreateCsiNode {
         volume_slots: i64,
     },
+    /// A node's ResourceSlices, each with its name.
+    Publish(Vec<(Text, ResourceSlice)>),
     Release,
     Delete {
         uid: PodUid,
@@ -154,6 +156,16 @@ impl Write {
                     "metadata": { "name": name, "ownerReferences": [owner] }, "spec": { "drivers": [driver] },
                 });
                 Kind::CSI_NODE.api(client, None).create(&post, &kind::object(object)?).await.map(drop)
+            }
+            Self::Publish(slices) => {
+                let owner = owner(name, &json!(api.get_metadata(name).await?.metadata.uid));
+                for (name, slice) in slices {
+                    let mut object = slice_manifest(name, slice);
+                    object["metadata"]["ownerReferences"] = json!([owner]);
+                    let terms = PatchParams::apply("tenon-sim");
+                    Kind::RESOURCE_SLICE.api(client, None).patch_metadata(name, &terms, &Patch::Apply(&object)).await?;
+                }
+                Ok(())
             }
             Self::Release => {
                 let metadata = api.get_metadata(name).await?.metadata;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use tenon_model::{Blocker, NodePoolName, Reason};
+use tenon_model::{Blocker, NodePoolName, Pod, Reason};
 
 use super::blocker::Blocked;
 use super::candidate::Candidate;
@@ -45,6 +45,12 @@ impl<'a> Pass<'_, 'a> {
         let mut prospects = self.appraise(candidates);
         prospects.sort_by(|a, b| b.price_per_eviction().total_cmp(&a.price_per_eviction()));
         let open = self.destinations.clone();
+        // Other nodes' pods would only keep such a node alive, and then have to move again.
+        for it in prospects.iter().filter(|it| it.is_wasteful() && it.blocked.is_none()) {
+            if self.has_idle_accelerators(it.candidate) {
+                self.destinations.remove(it.candidate.row);
+            }
+        }
         self.choose_surplus(&mut prospects);
         self.note_surplus(&mut prospects);
         self.empty_surplus(&mut prospects);
@@ -98,8 +104,11 @@ impl<'a> Pass<'_, 'a> {
     fn blocker(&self, candidate: &Candidate<'a>, refusals: &[Refusal]) -> Option<Blocked> {
         let pods = || candidate.pods.clone().map(|pod| self.index.pods[pod as usize]);
         let latest = || refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until));
+        let of_a_gang =
+            |pod: &Pod| Some(Blocked::pod(pod, Blocker::Gang(self.index.input.gangs.tying(&pod.shape)?), None));
         self.node_blocker(candidate)
             .or_else(|| latest().map(|refusal| refusal.hold.clone()))
+            .or_else(|| pods().find_map(of_a_gang))
             .or_else(|| pods().find_map(|pod| self.workload_counts.rollout(pod)))
             .or_else(|| pods().find_map(|pod| self.pod_budgets.standing_refusal(pod)))
             .or_else(|| {

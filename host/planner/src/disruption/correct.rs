@@ -152,9 +152,10 @@ impl<'a> Pass<'_, 'a> {
             let mut reasons = AHashMap::<u32, Text>::new();
             for &pod in &stranded {
                 let group = self.index.group_of[pod as usize];
-                let why = reasons
-                    .entry(group)
-                    .or_insert_with(|| format!("it has nowhere to go ({})", why_unplaced(self.index, group)).into());
+                let why = reasons.entry(group).or_insert_with(|| {
+                    format!("it has nowhere to go ({})", why_unplaced(self.index, group, Scope::PENDING.offerings))
+                        .into()
+                });
                 fates.insert(self.index.pods[pod as usize].id.clone(), Some(why.clone()));
             }
             self.abandon(simulation);

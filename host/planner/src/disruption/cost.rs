@@ -6,7 +6,7 @@ use tenon_model::{Consolidation, Pod, Shape, after, keys};
 use super::candidate::Candidate;
 use super::pass::Pass;
 use super::prospect::{LEAST_DOLLARS, Prospect};
-use crate::accounts::{cost_weight, weight_of};
+use crate::accounts::{weight_of, weight_with_claims};
 
 /// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
 const BALANCE: f64 = 0.5;
@@ -43,6 +43,20 @@ impl<'a> Pass<'_, 'a> {
         &self.index.pods[candidate.pods.start as usize..candidate.pods.end as usize]
     }
 
+    fn weight(&self, pod: &Pod) -> f64 {
+        weight_with_claims(&pod.shape, self.index.input.devices)
+    }
+
+    /// Whether the node has accelerators, and none of its pods asks for one.
+    pub(super) fn has_idle_accelerators(&self, candidate: &Candidate<'a>) -> bool {
+        let instance = candidate.node.label(keys::INSTANCE_TYPE).and_then(|name| self.index.input.catalog.get(name));
+        let is_device = |name: &str| name.contains('/') && name != keys::POD_ENI;
+        let uses_one =
+            |pod: &&Pod| pod.shape.has_claims() || pod.shape.requests.iter().any(|(name, _)| is_device(name));
+        instance.is_some_and(|it| it.gpus.count + it.accelerators.count > 0)
+            && !self.pods_of(candidate).iter().any(uses_one)
+    }
+
     /// The node's evictions, with that of an ordinary replica as one.
     pub(super) fn hurt(&self, candidate: &Candidate<'a>) -> f64 {
         let of_pod = |pod: &&Pod| {
@@ -71,13 +85,13 @@ impl<'a> Pass<'_, 'a> {
         let pods = self.pods_of(candidate);
         let hours = |pod: &Pod| pod.started_at.map_or(0.0, |at| self.now.duration_since(at).as_secs_f64() / 3600.0);
         let losing = pods.iter().filter(|pod| loses_its_work(&pod.shape) && eviction_cost(&pod.shape) > 0.0);
-        let work: f64 = losing.map(|pod| cost_weight(&pod.shape) * hours(pod).max(0.0)).sum();
-        if work == 0.0 { 0.0 } else { price * work / pods.iter().map(|pod| cost_weight(&pod.shape)).sum::<f64>() }
+        let work: f64 = losing.map(|pod| self.weight(pod) * hours(pod).max(0.0)).sum();
+        if work == 0.0 { 0.0 } else { price * work / pods.iter().map(|pod| self.weight(pod)).sum::<f64>() }
     }
 
     /// The share of the node's allocatable resources, weighed by price, that its pods do not request.
     pub(super) fn unused_share(&self, candidate: &Candidate<'a>) -> f64 {
-        let requested: f64 = self.pods_of(candidate).iter().map(|pod| cost_weight(&pod.shape)).sum();
+        let requested: f64 = self.pods_of(candidate).iter().map(|pod| self.weight(pod)).sum();
         (1.0 - requested / weight_of(&candidate.node.allocatable)).max(0.0)
     }
 

@@ -105,7 +105,7 @@ impl<'a> Pass<'_, 'a> {
 
     /// A pod of a node that must go, which has no place and may not go without. One that Tenon cannot plan never has.
     pub(super) fn stranded_pod(&self, simulation: &Simulation<'_, 'a>, candidate: &Candidate<'_>) -> Option<u32> {
-        let can_be_planned = |pod: u32| self.index.pods[pod as usize].shape.constraints.unsupported.is_none();
+        let can_be_planned = |pod: u32| self.index.input.devices.can_plan(&self.index.pods[pod as usize].shape);
         let mut unplaced = simulation.outcome.unplaced.iter().copied();
         let found = unplaced.find(|&pod| candidate.pods.contains(&pod) && can_be_planned(pod));
         found.filter(|_| !self.overrules(candidate, BlockerKind::NoDestination))
@@ -120,7 +120,7 @@ impl<'a> Pass<'_, 'a> {
 
     fn unplaced(&mut self, position: u32) -> Unschedulable {
         let (pod, group) = (self.index.pods[position as usize], self.index.group_of[position as usize]);
-        Unschedulable { pod: pod.id.clone(), reason: why_unplaced(self.index, group).into() }
+        Unschedulable { pod: pod.id.clone(), reason: why_unplaced(self.index, group, MaskId::ALL).into() }
     }
 
     pub(super) fn abandon(&mut self, simulation: Simulation<'_, 'a>) {

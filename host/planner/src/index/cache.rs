@@ -18,7 +18,13 @@ const MOST_SETS: usize = 2_000;
 
 /// What one decision keeps for the next. It saves time, and never changes a plan.
 #[derive(Default)]
-pub struct OfferingCache(Vec<Kept>);
+pub struct OfferingCache {
+    pub(super) kept: KeptIndexes,
+    pub(super) matcher: tenon_devices::Matcher,
+}
+
+#[derive(Default)]
+pub(super) struct KeptIndexes(Vec<Kept>);
 
 struct Kept {
     offerings: OfferingIndex,
@@ -26,7 +32,7 @@ struct Kept {
     daemons: Vec<Shape>,
 }
 
-impl OfferingCache {
+impl KeptIndexes {
     pub(super) fn open(
         &mut self,
         input: &PlanInput<'_>,

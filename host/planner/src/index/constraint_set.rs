@@ -7,11 +7,13 @@ use tenon_model::{
     AnyOf, Attachment, Circumstances, Effect, PlanInput, Requirement, Shape, Taint, Text, TopologyConstraintKind,
     VolumeDemand, VolumeSupply, abridged, keys, quantity_text,
 };
+use tenon_pack::ConflictCounter;
 
 use super::rows::{Labelled, MaskId, Rows};
-use super::volumes::{FreeVolumes, Places, Want};
-use super::{Dimensions, OfferingIndex, TopologyTerms};
+use super::volumes::{FreeVolumes, Places, Reach, Want};
+use super::{Dimensions, ExistingNodes, OfferingIndex, TopologyTerms};
 
+#[derive(Clone)]
 pub(crate) struct ConstraintSet<'a> {
     pub terms: TopologyTerms<'a>,
     pub circumstances: Circumstances,
@@ -49,6 +51,8 @@ pub(crate) enum Filter<'a> {
     Impossible(String),
     /// A resource that no offering or node has.
     Resource(Text),
+    /// Why some offerings do not meet its claims on devices.
+    Claims(String),
     VolumeSupply(VolumeDemand<'a>),
     NodeSelector(&'a Requirement),
     NodeAffinity(&'a AnyOf),
@@ -57,6 +61,7 @@ pub(crate) enum Filter<'a> {
     RegionalVolume,
     OnDemandFloor,
     TopologyKey(&'a Text),
+    GangDomain,
     Daemon,
     Fargate(&'static str),
 }
@@ -64,7 +69,7 @@ pub(crate) enum Filter<'a> {
 impl fmt::Display for Filter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Impossible(why) => f.write_str(why),
+            Self::Impossible(why) | Self::Claims(why) => f.write_str(why),
             Self::Resource(name) => write!(f, "it needs {name}, which no offering or node has"),
             Self::VolumeSupply(VolumeDemand { class, supply: VolumeSupply::Static, .. }) => {
                 write!(
@@ -87,6 +92,7 @@ impl fmt::Display for Filter<'_> {
                 f.write_str("a policy's on-demand floor keeps it off spot, and only spot is offered")
             }
             Self::TopologyKey(key) => write!(f, "no offering has the label {key}, which its spread or affinity needs"),
+            Self::GangDomain => f.write_str("no offering is where the rest of its gang would go"),
             Self::Daemon => f.write_str("a DaemonSet's pod would clash with its host port or anti-affinity"),
             Self::Fargate(what) => write!(f, "Fargate cannot run it: {what}"),
         }
@@ -146,6 +152,24 @@ impl<'a> ConstraintSet<'a> {
             wants,
             supplied,
         }
+    }
+
+    pub(super) fn restrict(
+        &mut self,
+        reach: Reach,
+        filter: Filter<'a>,
+        offerings: &mut OfferingIndex,
+        existing: &mut ExistingNodes<'_>,
+    ) {
+        self.offerings = offerings.rows.and(self.offerings, reach.offerings);
+        [self.nodes, self.preferred_nodes] =
+            [self.nodes, self.preferred_nodes].map(|it| existing.rows.and(it, reach.nodes));
+        self.supplied.push((reach.offerings, filter));
+    }
+
+    pub(super) fn add_conflict(&mut self, conflict: ConflictCounter) {
+        self.terms.conflicts.insert(conflict);
+        self.terms.preferred_conflicts.insert(conflict);
     }
 
     /// Each hard constraint of a shape that has this set, with the offerings that pass it.

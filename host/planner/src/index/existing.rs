@@ -4,6 +4,7 @@ use ahash::AHashSet;
 use tenon_model::{Catalog, Node, PlanInput, Pod, PoolOfferings, Shape, Site, Taint, Text, keys};
 use tenon_pack::{Amounts, Columns, ConflictCounters, Simd};
 
+use super::claims::Survey;
 use super::daemons;
 use super::dimensions::{Dimensions, UNLIMITED};
 use super::offerings::OfferingIndex;
@@ -71,7 +72,13 @@ impl Labelled for NodeTable<'_> {
 }
 
 impl<'a> ExistingNodes<'a> {
-    pub fn new(input: &'a PlanInput<'a>, offerings: &OfferingIndex, dimensions: &Dimensions, simd: Simd) -> Self {
+    pub fn new(
+        input: &'a PlanInput<'a>,
+        offerings: &OfferingIndex,
+        dimensions: &Dimensions,
+        survey: Option<&Survey<'_>>,
+        simd: Simd,
+    ) -> Self {
         let (mut shapes, shape_of) =
             distinct(input.bound.iter().map(|pod| &*pod.shape), |shape| std::ptr::from_ref(*shape));
         let first_daemon = shapes.len();
@@ -103,6 +110,12 @@ impl<'a> ExistingNodes<'a> {
         let mut rows =
             Rows::new(NodeTable(nodes.iter().map(|it| (it.node, lasting_taints(it.node, offerings))).collect()));
         let mut whole: Vec<Amounts> = nodes.iter().map(|it| it.room(input, offerings, dimensions)).collect();
+        if let Some(survey) = survey {
+            whole
+                .iter_mut()
+                .zip(&nodes)
+                .for_each(|(room, it)| dimensions.count_devices(room, survey.node_rooms.get(&it.node.name)));
+        }
         for (position, daemon) in input.daemons.iter().enumerate() {
             let shape = first_daemon + position;
             let is_its: Vec<bool> =

@@ -140,13 +140,8 @@ impl Limits {
 
 /// A device counts from the launch on, also while its plugin does not report it.
 fn capacity(node: &Node, resource: &str, offered: &PoolOfferings) -> i64 {
-    let expected = || {
-        let name = node.label(keys::INSTANCE_TYPE)?;
-        let index = offered.node_types.binary_search_by(|it| (*it.instance.name).cmp(name)).ok()?;
-        Some(offered.node_types[index].capacity.get(resource))
-    };
     match node.capacity.get(resource) {
-        0 => expected().unwrap_or(0),
+        0 => offered.type_of(node).map_or(0, |it| it.capacity.get(resource)),
         reported => reported,
     }
 }

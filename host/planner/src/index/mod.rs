@@ -4,6 +4,7 @@
 //! new nodes (`offerings`) or to `existing` ones. `rows` selects from both by label and taint.
 
 mod cache;
+mod claims;
 mod committed;
 mod constraint_set;
 mod daemons;
@@ -23,7 +24,9 @@ mod volumes;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use jiff::Timestamp;
+use tenon_devices::{Expectations, Inventory};
 use tenon_model::{
     Circumstances, ClusterFacts, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Resources, Shape,
     UnfitDaemonSet,
@@ -31,6 +34,7 @@ use tenon_model::{
 use tenon_pack::{Amounts, Kin};
 
 pub use self::cache::OfferingCache;
+use self::claims::{Claims, Demands, Survey};
 use self::committed::Committed;
 use self::constraint_set::Kind;
 pub(crate) use self::constraint_set::{ConstraintSet, Filter};
@@ -69,8 +73,11 @@ pub(crate) struct PlanIndex<'a> {
     pub volumes: FreeVolumes<'a>,
     pub topology: Topology<'a>,
     pub cells: CellCache,
+    pub claims: Claims,
+    pub expectations: Expectations,
 }
 
+#[derive(Clone)]
 pub(crate) struct PodGroup<'a> {
     pub shape: &'a Shape,
     pub need: Amounts,
@@ -78,6 +85,8 @@ pub(crate) struct PodGroup<'a> {
     /// This and `selections` are indices into the `constraint_sets` and `selection_sets` of the [`PlanIndex`].
     pub constraint_set: u32,
     pub selections: u32,
+    /// Whether no other group has its constraint set.
+    has_own_set: bool,
 }
 
 impl<'a> PlanIndex<'a> {
@@ -99,7 +108,19 @@ impl<'a> PlanIndex<'a> {
             grown.map_or(Cow::Borrowed(&shape.requests), Cow::Owned)
         };
         let requests: Vec<Cow<'a, Resources>> = kinds.iter().map(requests_of).collect();
-        let dimensions = Dimensions::new(requests.iter().map(AsRef::as_ref), &shapes, input, pool_offerings);
+
+        let (OfferingCache { kept, matcher }, expectations) = (offering_cache, Expectations::new(input, now));
+        let may_need_devices = |shape: &&Shape| {
+            shape.has_claims()
+                || (!input.devices.classes.is_empty() && shape.requests.iter().any(|(name, _)| name.contains('/')))
+        };
+        let survey = shapes
+            .iter()
+            .any(may_need_devices)
+            .then(|| Survey::new(input, &expectations, Inventory::new(input.devices, matcher)));
+        let demands = survey.as_ref().map(|survey| Demands::new(input, pods, &group_of, survey));
+        let needs = requests.iter().map(AsRef::as_ref).chain(demands.iter().flat_map(Demands::needs));
+        let dimensions = Dimensions::new(needs, &shapes, input, pool_offerings, survey.as_ref());
 
         let set_kinds = kinds.iter().zip(&requests).map(|(&(shape, circumstances), requests)| Kind {
             shape,
@@ -111,8 +132,8 @@ impl<'a> PlanIndex<'a> {
         });
         let examples: Vec<&'a Shape> = set_kinds.iter().map(|it| it.shape).collect();
 
-        let offerings = offering_cache.open(input, pool_offerings, &examples, required, &dimensions, options.simd);
-        let mut existing = ExistingNodes::new(input, offerings, &dimensions, options.simd);
+        let offerings = kept.open(input, pool_offerings, &examples, required, &dimensions, options.simd);
+        let mut existing = ExistingNodes::new(input, offerings, &dimensions, survey.as_ref(), options.simd);
         let (topology, terms) = Topology::new(input, &examples, offerings, &mut existing);
         let available = offerings.available(input.unavailable);
         let others = input.nodes.iter().filter(|node| node.managed.is_none());
@@ -144,10 +165,10 @@ impl<'a> PlanIndex<'a> {
             let mut need = dimensions.amounts(&requests[position]);
             constraint_sets[constraint_set as usize].attachments.iter().for_each(|&dimension| need[dimension] += 1);
             let selections = selections_of.get(position).copied().unwrap_or(0);
-            PodGroup { shape, need, kin: Kin::default(), constraint_set, selections }
+            PodGroup { shape, need, kin: Kin::default(), constraint_set, selections, has_own_set: false }
         };
         let groups = shapes.into_iter().zip(constraint_set_of).enumerate().map(group).collect();
-        Self {
+        let mut index = Self {
             input,
             facts,
             pods,
@@ -163,15 +184,23 @@ impl<'a> PlanIndex<'a> {
             volumes,
             topology,
             cells: CellCache::default(),
-        }
+            claims: Claims::default(),
+            expectations,
+        };
+        demands.into_iter().zip(&survey).for_each(|(demands, survey)| index.add_claims(demands, survey));
+        index
     }
 
     /// Finds which groups belong on the same nodes, and which are replicas of each other.
     pub fn find_kin(&mut self, policies: &dyn Policies, now: Timestamp) {
         let (examples, _) = distinct(self.pods.iter().zip(&self.group_of), |&(_, group)| *group);
         let cohorts = hours::cohorts(examples.iter().map(|(pod, _)| **pod), policies, self.facts, now);
+        // The ways to meet a pod's claims are groups of one shape.
+        let shapes = examples.iter().map(|(pod, _)| Arc::as_ptr(&pod.shape));
+        let cohorts: AHashMap<*const Shape, _> = shapes.zip(cohorts).collect();
         let (_, owners) = distinct(self.groups.iter().map(|it| it.shape), |shape| (&shape.namespace, &shape.owner));
-        for ((group, cohort), owner) in self.groups.iter_mut().zip(cohorts).zip(owners) {
+        for (group, owner) in self.groups.iter_mut().zip(owners) {
+            let cohort = cohorts.get(&std::ptr::from_ref(group.shape)).copied().unwrap_or_default();
             group.kin = Kin { cohort, owner: group.shape.is_replicated().then_some(owner) };
         }
     }

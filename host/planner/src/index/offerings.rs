@@ -155,19 +155,18 @@ impl OfferingIndex {
         };
         let selected: Vec<MaskId> = daemon_shapes.iter().map(selected_by).collect();
 
-        let sized = |offered: &Arc<PoolOfferings>| -> Vec<_> {
+        let sized = |(pool_index, offered): (usize, &Arc<PoolOfferings>)| -> Vec<_> {
             let slots = |node_type: &NodeType, driver: &str| {
                 if driver == keys::EBS_DRIVER { node_type.volume_slots } else { UNLIMITED }
             };
-            let size = |node_type: &NodeType| {
-                (
-                    dimensions.room(&node_type.allocatable, |driver| slots(node_type, driver)),
-                    limits.charges(offered, node_type),
-                )
+            let size = |(type_index, node_type): (usize, &NodeType)| {
+                let mut room = dimensions.room(&node_type.allocatable, |driver| slots(node_type, driver));
+                dimensions.count_devices(&mut room, dimensions.devices_of((pool_index, type_index)));
+                (room, limits.charges(offered, node_type))
             };
-            offered.node_types.iter().map(size).collect()
+            offered.node_types.iter().enumerate().map(size).collect()
         };
-        let node_types: Vec<Vec<_>> = pool_offerings.iter().map(sized).collect();
+        let node_types: Vec<Vec<_>> = pool_offerings.iter().enumerate().map(sized).collect();
         let listing = &rows.table;
         let size = |row: usize| &node_types[listing.variant(row).pool_index][listing.offering(row).node_type as usize];
         let mut room: Vec<Amounts> = (0..listing.len()).map(|row| size(row).0.clone()).collect();

@@ -43,6 +43,7 @@ struct Supply {
 }
 
 /// One claim of a class that provisions nothing.
+#[derive(Clone)]
 pub(crate) struct Want<'a> {
     claim: Option<&'a Text>,
     /// Positions in `FreeVolumes::all`, best first.

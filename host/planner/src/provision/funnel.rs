@@ -93,6 +93,8 @@ fn describe(filter: &Filter<'_>) -> (String, &'static str) {
         Filter::RegionalVolume => ("its EBS volume, which is in the region".into(), "add a pool in the region"),
         Filter::OnDemandFloor => ("a policy's on-demand floor".into(), "let a pool offer on-demand nodes"),
         Filter::TopologyKey(key) => (format!("its topology key {key}"), "change the key, or give a pool that label"),
+        Filter::Claims(_) => ("its claims on devices".into(), "change the claim, or let a pool offer such devices"),
+        Filter::GangDomain => ("its gang's topology".into(), "let a pool offer that domain"),
         Filter::Daemon => ("a DaemonSet's host port or anti-affinity".into(), "change the port or the term"),
         Filter::Fargate(what) => (format!("Fargate, as {what}"), "add a pool of EC2 nodes"),
     }

@@ -6,6 +6,7 @@
 
 mod audits;
 mod choice;
+mod claims;
 mod commitments;
 mod fleet;
 mod funnel;
@@ -37,6 +38,14 @@ use crate::index::{Dimensions, PlanIndex};
 
 /// Places `pods`, which are positions in `index.pods`. The index keeps the changes until the outcome is undone.
 pub(crate) fn provision(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {
+    match index.claims.choices.is_empty() {
+        true => overrule_overdue(index, pods, scope),
+        false => claims::provision_claims(index, pods, scope, overrule_overdue),
+    }
+}
+
+/// An overdue pod that finds no place is tried again without its team's policies.
+fn overrule_overdue(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {
     let outcome = weigh_preferences(index, pods, scope);
     let mut is_any_overruled = false;
     for &pod in &outcome.unplaced {
@@ -46,7 +55,7 @@ pub(crate) fn provision(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -
         return outcome;
     }
     outcome.undo(index);
-    provision(index, pods, scope)
+    overrule_overdue(index, pods, scope)
 }
 
 fn weigh_preferences(index: &mut PlanIndex<'_>, pods: &[u32], scope: Scope) -> Outcome {

@@ -9,7 +9,7 @@ use super::launches::NewNode;
 use super::reasons;
 use super::undo_log::UndoLog;
 use crate::bill::Coverage;
-use crate::index::PlanIndex;
+use crate::index::{MaskId, PlanIndex};
 
 pub(crate) struct Outcome {
     pub undo_log: UndoLog,
@@ -60,6 +60,7 @@ impl NewNode {
             alternatives: self.alternatives.iter().map(type_name).collect(),
             pods: self.pods.iter().map(|&pod| index.pods[pod as usize].id.clone()).collect(),
             labels: variant.labels.clone(),
+            drivers: super::claims::drivers(index, &self.pods),
         }
     }
 }
@@ -73,6 +74,13 @@ impl Outcome {
     /// The same without them.
     pub fn price(&self, index: &PlanIndex<'_>) -> f64 {
         self.launches.iter().map(|node| index.offerings.rows.table.offering(node.offering).price).sum()
+    }
+
+    /// Takes in the outcome of the next search.
+    pub fn add(&mut self, later: Self) {
+        self.undo_log.extend(later.undo_log);
+        self.launches.extend(later.launches);
+        self.unplaced.extend(later.unplaced);
     }
 
     /// Restores the index. Outcomes are undone in the reverse of the order in which they were made.
@@ -102,7 +110,8 @@ impl Outcome {
         let mut known = AHashMap::new();
         for &pod in &self.unplaced {
             let group = index.group_of[pod as usize];
-            let reason: &Text = known.entry(group).or_insert_with(|| reasons::why_unplaced(index, group).into());
+            let reason: &Text =
+                known.entry(group).or_insert_with(|| reasons::why_unplaced(index, group, MaskId::ALL).into());
             plan.unschedulable.push(Unschedulable { pod: id(pod), reason: reason.clone() });
         }
         plan.audits.extend(audits(&self.launches, &self.undo_log, index));

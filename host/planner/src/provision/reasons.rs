@@ -13,8 +13,10 @@ use crate::index::{Filter, MaskId, OfferingIndex, PlanIndex, why_left_out};
 const MOST_CAUSES: usize = 4;
 const MOST_OFFERINGS: usize = 3;
 
-pub(crate) fn why_unplaced(index: &mut PlanIndex<'_>, group: u32) -> String {
-    let filters = index.filters(group);
+/// The search had only the offerings of `domain`, if its gang must stay in one.
+pub(crate) fn why_unplaced(index: &mut PlanIndex<'_>, group: u32, domain: MaskId) -> String {
+    let mut filters = index.filters(group);
+    filters.push((domain, Filter::GangDomain));
     if let Some((_, filter)) = filters.iter().find(|(_, filter)| matches!(filter, Filter::Impossible(_))) {
         return filter.to_string();
     }

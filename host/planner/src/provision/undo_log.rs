@@ -11,6 +11,8 @@ pub(crate) struct UndoLog {
 
 struct Step {
     pod: u32,
+    /// A later search may give the pod another.
+    group: u32,
     domains: Domains,
     /// The existing node that took the pod, and its conflict counters before, if the pod changed them.
     node: Option<(u32, Option<Box<ConflictCounters>>)>,
@@ -34,21 +36,33 @@ impl UndoLog {
         let conflicts = &mut index.existing.nodes[row].conflicts;
         let before = (!terms.conflicts.is_empty()).then(|| Box::new(conflicts.clone()));
         conflicts.add(&terms.conflicts, 1);
-        self.steps.push(Step { pod, domains, node: Some((row as u32, before)), volumes });
+        self.steps.push(Step {
+            pod,
+            group: index.group_of[pod as usize],
+            domains,
+            node: Some((row as u32, before)),
+            volumes,
+        });
     }
 
     /// Promises a pod a new node in these domains.
     pub fn pin<'a>(&mut self, index: &mut PlanIndex<'a>, pod: u32, domains: &Domains, volumes: &Picks<'a>) {
         let constraint_set = index.groups[index.group_of[pod as usize] as usize].constraint_set;
         index.topology.count(&index.constraint_sets[constraint_set as usize].terms, domains, false, 1);
-        self.steps.push(Step { pod, domains: domains.clone(), node: None, volumes: take(index, volumes) });
+        self.steps.push(Step {
+            pod,
+            group: index.group_of[pod as usize],
+            domains: domains.clone(),
+            node: None,
+            volumes: take(index, volumes),
+        });
     }
 
     /// Takes back all but the first `len` steps.
     pub fn rewind(&mut self, index: &mut PlanIndex<'_>, len: usize) {
-        for Step { pod, domains, node, volumes } in self.steps.drain(len..).rev() {
+        for Step { group, domains, node, volumes, .. } in self.steps.drain(len..).rev() {
             volumes.into_iter().for_each(|volume| index.volumes.give_back(volume));
-            let group = &index.groups[index.group_of[pod as usize] as usize];
+            let group = &index.groups[group as usize];
             index.topology.count(&index.constraint_sets[group.constraint_set as usize].terms, &domains, false, -1);
             if let Some((row, before)) = node {
                 index.existing.free.add(row as usize, &group.need, 1);
@@ -57,6 +71,11 @@ impl UndoLog {
                 }
             }
         }
+    }
+
+    /// Continues with the steps of a later search.
+    pub fn extend(&mut self, later: Self) {
+        self.steps.extend(later.steps);
     }
 
     pub fn pods(&self) -> impl Iterator<Item = u32> + '_ {

@@ -16,10 +16,11 @@ pub(crate) enum Cause {
     Spread,
     PodAffinity,
     PodAntiAffinity,
+    Devices,
 }
 
 impl Cause {
-    const WORDS: [(Self, &str); 9] = [
+    const WORDS: [(Self, &str); 10] = [
         (Self::Taint, "untolerated taints"),
         (Self::NodeAffinity, "the pod's node affinity or selector"),
         (Self::Ports, "host ports in use"),
@@ -29,6 +30,7 @@ impl Cause {
         (Self::Spread, "the pod's topology spread constraints"),
         (Self::PodAffinity, "pod affinity"),
         (Self::PodAntiAffinity, "pod anti-affinity"),
+        (Self::Devices, "the pod's resource claims"),
     ];
 
     /// Whether removing pods from the node might help.
@@ -100,7 +102,7 @@ impl Causes {
 
     /// Whether it might help that another pod has given up its place.
     pub fn heed_departure(self, shape: &Shape, other: &Shape, namespaces: &NamespaceLabels) -> bool {
-        self.has_any(&[Cause::Resources, Cause::Ports, Cause::VolumeLimit, Cause::PodAntiAffinity])
+        self.has_any(&[Cause::Resources, Cause::Ports, Cause::VolumeLimit, Cause::PodAntiAffinity, Cause::Devices])
             || self.heed_arrival(shape, other, namespaces)
     }
 
@@ -109,6 +111,10 @@ impl Causes {
         let may_help = |rule: &&TopologyConstraint| rule.kind != TopologyConstraintKind::AntiAffinity;
         self.has_any(&[Cause::Spread, Cause::PodAffinity])
             && required(shape).filter(may_help).any(|rule| selects(rule, other, namespaces))
+    }
+
+    pub fn heed_devices(self) -> bool {
+        self.has_any(&[Cause::Devices, Cause::Resources])
     }
 
     pub fn heed_storage(self) -> bool {

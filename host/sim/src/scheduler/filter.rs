@@ -3,10 +3,11 @@
 
 use std::cell::OnceCell;
 
-use tenon_model::{Attachment, ClusterResources, HostPort, Node, PodId, Shape, Text};
+use tenon_model::{Attachment, ClusterResources, HostPort, Node, PodId, Shape, Text, keys};
 
 use super::cache::{BASICS, Basics, Cache, Guest, Host, basics};
 use super::cause::{Cause, tolerates};
+use super::dynamic_resources::DeviceFilter;
 use super::topology::{Imagined, Topology};
 use super::volume_binding::{free_volumes, has_capacity, reaches};
 
@@ -19,26 +20,35 @@ pub(super) struct Filter<'a> {
     /// Its requests for anything else, such as devices.
     extras: Vec<(&'a Text, i64)>,
     volumes: Vec<Attachment<'a>>,
+    /// For a pod that has claims, or requests what a DeviceClass may stand for.
+    devices: Option<DeviceFilter<'a>>,
     /// Many attempts fail before they need it.
     topology: OnceCell<Topology<'a>>,
 }
 
 impl<'a> Filter<'a> {
-    /// Fails if the pod has a volume that no node could use.
+    /// Fails if the pod has a volume or a claim that no node could use.
     pub fn new(
         cache: &'a Cache,
         resources: &'a ClusterResources,
+        matcher: &'a tenon_devices::Matcher,
         id: &'a PodId,
         shape: &'a Shape,
     ) -> Result<Self, Cause> {
         let volumes = shape.constraints.volumes.iter().map(|it| resources.storage.attachment(&shape.namespace, it));
+        let is_extra = |name: &str| !BASICS.contains(&name) && !name.starts_with(keys::DEVICE_CLASS_PREFIX);
+        let extras: Vec<_> = shape.requests.iter().filter(|(name, amount)| *amount > 0 && is_extra(name)).collect();
+        let may_need_devices = shape.has_claims() || (!extras.is_empty() && !resources.devices.classes.is_empty());
+        let devices = may_need_devices
+            .then(|| DeviceFilter::new(cache, &resources.devices, matcher, shape).ok_or(Cause::Devices));
         Ok(Self {
+            devices: devices.transpose()?,
             cache,
             resources,
             id,
             shape,
             need: basics(&shape.requests),
-            extras: shape.requests.iter().filter(|(name, amount)| *amount > 0 && !BASICS.contains(&&***name)).collect(),
+            extras,
             volumes: volumes.collect::<Result<_, _>>().map_err(|_| Cause::Volume)?,
             topology: OnceCell::new(),
         })
@@ -77,10 +87,15 @@ impl<'a> Filter<'a> {
             return Err(Cause::Ports);
         }
         let is_short = |&(name, amount): &(&Text, i64)| {
-            amount > node.allocatable.get(name) - total(&|other| other.requests.get(name))
+            let by_class = || self.devices.as_ref().map_or(0, |it| it.count_as(name, node));
+            amount > node.allocatable.stated(name).unwrap_or_else(by_class) - total(&|other| other.requests.get(name))
         };
         if !self.has_basics(host, imagined) || self.extras.iter().any(is_short) {
             return Err(Cause::Resources);
+        }
+        let stays = |guest: &&Guest| !imagined.iter().any(|(it, sign)| *sign < 0 && it.id == guest.id);
+        if self.devices.as_ref().is_some_and(|it| !it.admits(node, host.guests.iter().filter(stays))) {
+            return Err(Cause::Devices);
         }
         if !self.volumes.is_empty() {
             self.check_volumes(node, total)?;

@@ -4,6 +4,7 @@
 
 mod cache;
 mod cause;
+mod dynamic_resources;
 mod filter;
 mod preemption;
 mod queue;
@@ -35,6 +36,7 @@ pub(crate) struct Scheduler {
     /// Each search goes on from where the last one stopped.
     next_host: usize,
     random: Rng,
+    matcher: tenon_devices::Matcher,
 }
 
 pub(crate) enum Verdict {
@@ -55,8 +57,8 @@ struct Search<'a> {
 
 impl Scheduler {
     pub fn new(seed: u64) -> Self {
-        let (cache, queue, victims) = Default::default();
-        Self { cache, queue, victims, next_host: 0, random: Rng::with_seed(seed) }
+        let (cache, queue, victims, matcher) = Default::default();
+        Self { cache, queue, victims, next_host: 0, random: Rng::with_seed(seed), matcher }
     }
 
     pub fn note_node(&mut self, name: &NodeName, new: Option<&Node>) {
@@ -69,6 +71,10 @@ impl Scheduler {
 
     pub fn note_storage(&mut self) {
         self.queue.wake(|group| group.causes.heed_storage());
+    }
+
+    pub fn note_devices(&mut self) {
+        self.queue.wake(|group| group.causes.heed_devices());
     }
 
     pub fn note_pod(
@@ -171,7 +177,7 @@ impl Scheduler {
         if shape.constraints.unsupported.is_some() && facts.pinned.is_none() {
             return (wait, search.causes);
         }
-        let filter = match Filter::new(cache, resources, &it.pod.id, shape) {
+        let filter = match Filter::new(cache, resources, &self.matcher, &it.pod.id, shape) {
             Ok(filter) => filter,
             Err(cause) => {
                 search.causes.add(cause);

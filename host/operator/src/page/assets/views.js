@@ -219,7 +219,7 @@ function tally(states) {
 }
 
 /** @param {Tenon.Overview} overview */
-function tiles({ at, waiting, nodes, pools, teams, ideal, costPerHour, billPerHour }) {
+function tiles({ at, waiting, nodes, pools, teams, ideal, idleGpus, costPerHour, billPerHour }) {
   const longest = waiting[0]?.since;
   const unready = nodes.map((it) => it.state).filter((state) => state !== "Ready");
   const phases = pools.flatMap((it) => it.rollout?.phase ?? []);
@@ -234,6 +234,10 @@ function tiles({ at, waiting, nodes, pools, teams, ideal, costPerHour, billPerHo
     ["Bill, an hour", dollars(billPerHour), "with commitments, volumes and addresses"],
     ["Holds block", dollars(held), "of savings an hour"],
   ];
+  if (idleGpus) {
+    const detail = `of ${whole(idleGpus.of)}, at ${dollars(idleGpus.costPerHour)} an hour`;
+    figures.push(["Idle GPUs", whole(idleGpus.count), detail]);
+  }
   const boxes = figures.map(([name, figure, detail]) =>
     element("div", {}, element("dt", {}, name), element("dd", { class: "figure" }, figure), element("dd", {}, detail)),
   );

@@ -145,7 +145,7 @@ impl Scheduler {
         within: MaskId,
         stock: Stock,
     ) -> SmallVec<[Opening; 3]> {
-        let cells = cells(index, group);
+        let (cells, within) = (cells(index, group), index.offerings.rows.and(within, self.scope.offerings));
         let opening = |(domains, mask): &(Domains, MaskId)| {
             let mask = index.offerings.rows.and(*mask, within);
             Some(Opening { domains: domains.clone(), choice: choose(index, group, mask, stock)?, item_index: None })
