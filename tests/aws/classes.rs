@@ -16,7 +16,8 @@ fn class_of(name: &str, spec: &str) -> Manifest {
 
 #[test]
 fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
-    let site = Site::start("ec2");
+    let types = ["m5.large", "m5a.large", "m6g.large", "g4dn.xlarge", "g5.xlarge", "inf2.xlarge"];
+    let site = Site::start_in("ec2", json!({ "types": types }));
     let source = site.aws.call("ec2", "run_instances", json!({ "ImageId": "ami-1", "MinCount": 1, "MaxCount": 1 }));
     let image = json!({ "InstanceId": source["Instances"][0]["InstanceId"], "Name": "golden-1" });
     let golden = site.aws.call("ec2", "create_image", image)["ImageId"].take();
@@ -47,9 +48,11 @@ fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
         with("neuron", "aws.amazon.com/neuron"),
         on("rocket", "rocket"),
         on("own", "own"),
+        of_class("rocket", "g5.xlarge").with("metadata.name", "sliced"),
+        on("sliced", "sliced").container("resources: {limits: {nvidia.com/gpu: 1}}"),
     ]);
-    site.await_running("*", 5);
-    let (instances, templates) = (site.await_tidy(5), site.aws.state()["templates"].take());
+    site.await_running("*", 6);
+    let (instances, templates) = (site.await_tidy(6), site.aws.state()["templates"].take());
     let launched = |name: &str, image: &str| -> &Value {
         let instance = instances.iter().find(|it| it["type"] == name).unwrap();
         assert_eq!(instance["image"], image);
@@ -83,13 +86,14 @@ fn each_family_boots_with_the_users_data_and_the_image_for_its_hardware() {
         r#"cluster-name = "shop""#,
         r#"own = "yes""#,
         "max-pods = 21",
-        r#"device-sharing-strategy = "time-slicing""#,
-        "replicas = 4",
-        r#""a100.40gb" = "7""#,
         r#"cluster-dns-ip = "172.20.0.10""#,
         r#"team = [":NoSchedule"]"#,
     ] {
         assert!(text(&rocket["UserData"]).contains(words), "{words} in {rocket}");
+    }
+    let sliced = launched("g5.xlarge", "ami-bottlerocket-x86_64-nvidia-1");
+    for words in [r#"device-sharing-strategy = "time-slicing""#, "replicas = 4", r#""a100.40gb" = "7""#] {
+        assert!(text(&sliced["UserData"]).contains(words) && !text(&rocket["UserData"]).contains(words), "{words}");
     }
     assert_eq!(rocket["BlockDeviceMapping.2.DeviceName"], "/dev/xvdb");
     assert_eq!(launched("m5a.large", text(&golden))["UserData"], "#!/bin/join");

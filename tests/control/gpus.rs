@@ -52,3 +52,20 @@ fn a_gangs_nodes_open_together_even_if_one_is_replaced() {
     let spread = starts.iter().max().unwrap().duration_since(*starts.iter().min().unwrap());
     assert!(spread.as_secs() <= 10, "they started over {spread:#}");
 }
+
+#[test]
+fn a_gang_in_one_zone_is_launched_once_while_its_nodes_start() {
+    let group = pod_group("train", 3).annotations(&format!("tenon.dev/topology: {ZONE}"));
+    let record = Story::new([pool("default", "m5.xlarge"), pods("train", 3, "3").in_group("train"), group]).play();
+    assert_eq!((record.summary.launches, running_pods(&record)), (3, 3));
+}
+
+#[test]
+fn a_request_in_one_zone_is_launched_once_and_its_booking_is_no_part_of_the_ideal() {
+    let request =
+        provisioning_request("job", ATOMIC, 3).with("spec.parameters", &format!("tenon.dev/topology: {ZONE}"));
+    let pool = pool("default", "m5.large").with("spec.disruption.consolidateAfter", "0s");
+    let record = Story::new([pool, job_template(), request]).play();
+    assert_eq!((record.summary.launches, record.nodes.len()), (3, 0));
+    assert!(record.summary.comparison.is_none_or(|it| it.ideal_cost == 0.0));
+}

@@ -6,8 +6,6 @@ use tenon_tests::manifests::*;
 use tenon_tests::process::{holds, wait_for};
 
 const REQUESTS: &str = "provisioningrequests.autoscaling.x-k8s.io";
-const ATOMIC: &str = "best-effort-atomic-scale-up.autoscaling.x-k8s.io";
-const CHECK: &str = "check-capacity.autoscaling.x-k8s.io";
 
 /// With an add-on's resource, which takes any fields.
 fn cluster_with(group: &str, version: &str, kind: &str) -> Cluster {
@@ -84,13 +82,6 @@ fn when_a_type_sells_out_halfway_the_rest_of_the_gang_gets_another() {
     assert_eq!((cluster.claims().len(), cluster.types_of("train").len()), (16, 2));
 }
 
-fn request(name: &str, class: &str, count: u32) -> Manifest {
-    let spec = format!(
-        "spec: {{provisioningClassName: {class}, podSets: [{{podTemplateRef: {{name: job}}, count: {count}}}]}}"
-    );
-    object("autoscaling.x-k8s.io/v1", "ProvisioningRequest", name, &spec).namespace("default")
-}
-
 #[track_caller]
 fn await_condition(cluster: &Cluster, request: &str, [kind, status, reason]: [&str; 3]) -> Value {
     let is_it = |it: &Value| it["type"] == kind && it["status"] == status && it["reason"] == reason;
@@ -103,18 +94,23 @@ fn await_condition(cluster: &Cluster, request: &str, [kind, status, reason]: [&s
 #[test]
 fn a_provisioning_request_is_provisioned_only_when_its_nodes_are_there_and_its_room_is_kept() {
     let mut cluster = cluster_with("autoscaling.x-k8s.io", "v1", "ProvisioningRequest");
-    let containers = "[{name: app, image: app, resources: {requests: {cpu: 1500m}}}]";
-    let template = object("v1", "PodTemplate", "job", &format!("template: {{spec: {{containers: {containers}}}}}"));
     let pool = pool("default", "m5.large").limits("cpu: 8").with("spec.disruption.consolidateAfter", "0s");
-    cluster.put([pool, template, request("check", CHECK, 1), request("other", "queued.example.com", 1)]);
-    cluster.put([request("too-many", ATOMIC, 5).with("spec.parameters", "ValidUntilSeconds: '15'")]);
+    cluster.put([
+        pool,
+        job_template(),
+        provisioning_request("check", CHECK, 1),
+        provisioning_request("other", "queued.example.com", 1),
+    ]);
+    cluster.put([provisioning_request("too-many", ATOMIC, 5).with("spec.parameters", "ValidUntilSeconds: '15'")]);
+    cluster.put([provisioning_request("typo", ATOMIC, 1).with("spec.parameters", "ValidUntilSeconds: 30m")]);
     cluster.run_lifelike("", &[]);
+    await_condition(&cluster, "typo", ["Provisioned", "False", "InvalidRequest"]);
     await_condition(&cluster, "check", ["Provisioned", "False", "CapacityIsNotFound"]);
     await_condition(&cluster, "check", ["Accepted", "True", "Accepted"]);
     await_condition(&cluster, "too-many", ["Failed", "True", "TimedOut"]);
     assert!(cluster.claims().is_empty());
 
-    cluster.put([request("job", ATOMIC, 3)]);
+    cluster.put([provisioning_request("job", ATOMIC, 3)]);
     await_condition(&cluster, "job", ["Provisioned", "True", "CapacityIsProvisioned"]);
     let booked = cluster.nodes();
     assert_eq!(booked.len(), 3);
@@ -133,10 +129,10 @@ fn a_booking_that_no_pod_uses_expires_and_its_nodes_go() {
     let mut cluster = cluster_with("autoscaling.x-k8s.io", "v1", "ProvisioningRequest");
     let template = object("v1", "PodTemplate", "job", "template: {spec: {containers: [{name: app, image: app}]}}");
     let pool = pool("default", "m5.large").with("spec.disruption.consolidateAfter", "0s");
-    cluster.put([pool, template, request("job", ATOMIC, 2)]);
+    cluster.put([pool, template, provisioning_request("job", ATOMIC, 2)]);
     cluster.run(&[]);
     await_condition(&cluster, "job", ["Provisioned", "True", "CapacityIsProvisioned"]);
-    cluster.put([request("check", CHECK, 1)]);
+    cluster.put([provisioning_request("check", CHECK, 1)]);
     await_condition(&cluster, "check", ["Provisioned", "True", "CapacityIsProvisioned"]);
     cluster.kubectl(&["delete", REQUESTS, "check"]);
 

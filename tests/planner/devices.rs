@@ -1,8 +1,9 @@
 //! Claims on devices, shared cards, and idle GPUs.
 
+use tenon_model::NoPolicies;
 use tenon_tests::manifests::*;
 
-use super::fixture::{Fixture, Summary, plan};
+use super::fixture::{Fixture, NOW, Summary, plan};
 
 /// One T4, one A10G, four of each, and eight A100s.
 const TYPES: &str = "m5.xlarge, g4dn.xlarge, g5.xlarge, g4dn.12xlarge, g5.12xlarge, p4d.24xlarge";
@@ -194,4 +195,12 @@ fn ordinary_pods_neither_keep_a_gpu_node_alive_nor_move_to_one() {
     let apps = [running("a", "1", "gpu"), running("b", "1", "gpu"), running("c", "500m", "plain")];
     let plan = plan([pool, gpu_member("gpu", "g5.xlarge"), member("plain")].into_iter().chain(apps));
     assert_eq!(plan.disrupted(), ["gpu"]);
+}
+
+#[test]
+fn an_explanation_names_the_claims_that_leave_no_offering() {
+    let cluster = Fixture::new(claiming(&gpus("count: 9"), 1));
+    let input = cluster.plan_input();
+    let last = tenon_planner::funnel(&input, &NoPolicies, input.pending[0], NOW, Default::default()).pop().unwrap();
+    assert!(last.offerings_left == 0 && last.by.contains("devices"), "{last:?}");
 }

@@ -45,7 +45,10 @@ fn a_teams_cap_holds_back_the_whole_gang() {
     };
     let refused = under(0.3);
     let reason = refused.reason_of("train-0");
-    assert!(refused.launches.is_empty() && reason.contains("4 pods at once") && reason.contains("0.30"), "{reason}");
+    assert!(
+        refused.launches.is_empty() && reason.contains("4 pods at once") && reason.contains("is $0.00"),
+        "{reason}"
+    );
     assert_eq!(under(0.5).launches.len(), 4);
 }
 
@@ -83,4 +86,12 @@ fn consolidation_leaves_a_gangs_members_where_they_are() {
     assert!(!plan(&cluster).disrupted().is_empty());
     let tied = plan(cluster.into_iter().chain([pod_group("train", 2)]));
     assert!(tied.disrupted().is_empty() && tied.holder("one").contains("PodGroup default/train"));
+}
+
+#[test]
+fn a_check_of_capacity_does_not_take_the_nodes_that_start_for_another_request() {
+    let requests = [provisioning_request("check", CHECK, 2), provisioning_request("job", ATOMIC, 2)];
+    let starting = node("new", A).in_flight_for("default");
+    let plan = plan(requests.into_iter().chain([m5_pool(), job_template(), starting]));
+    assert_eq!((plan.launches.len(), plan.placements.len()), (0, 2));
 }

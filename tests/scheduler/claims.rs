@@ -10,7 +10,7 @@ use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::generator;
 use tenon_tests::manifests::*;
 
-use super::judge;
+use super::{judge, list};
 
 #[test]
 fn kube_scheduler_allocates_and_binds_every_planned_pod_of_generated_clusters_with_claims() {
@@ -45,6 +45,18 @@ pub(super) fn slices(host: &Host<'_>) -> Vec<Value> {
     let devices = simulated_devices(node_type, offered.class.sizing.gpu_sharing);
     let slices = ResourceSlice::of_node(&host.name.as_str().into(), &devices);
     slices.into_iter().map(|(name, slice)| slice_manifest(&name, &slice)).collect()
+}
+
+/// kube-scheduler's finalizers would keep the last cluster's claims, and their devices.
+pub(super) fn release_all(plane: &ControlPlane) {
+    let mut claims = plane.list("resourceclaims.resource.k8s.io");
+    for claim in &mut claims {
+        (claim["apiVersion"], claim["kind"]) = ("resource.k8s.io/v1".into(), "ResourceClaim".into());
+        claim["metadata"]["finalizers"].take();
+    }
+    if !claims.is_empty() {
+        plane.try_kubectl(&["replace", "--validate=false", "-f", "-"], &list(&claims)).success();
+    }
 }
 
 fn values(manifests: impl IntoIterator<Item = Manifest>) -> Vec<Value> {

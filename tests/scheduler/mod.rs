@@ -98,6 +98,7 @@ fn build(plane: &ControlPlane, objects: &[Value], plan_input: &PlanInput<'_>, pl
     for collection in pods.chain(["/api/v1/nodes".into(), "/apis/storage.k8s.io/v1/csinodes".into()]) {
         plane.delete(&format!("{collection}?gracePeriodSeconds=0"));
     }
+    claims::release_all(plane);
     ["namespaces/default/resourceclaims", "namespaces/default/resourceclaimtemplates", "resourceslices"]
         .into_iter()
         .for_each(|collection| plane.delete(&format!("/apis/resource.k8s.io/v1/{collection}")));
@@ -107,7 +108,8 @@ fn build(plane: &ControlPlane, objects: &[Value], plan_input: &PlanInput<'_>, pl
     if !constants.is_empty() {
         plane.apply(&list(&constants));
     }
-    let mut made: Vec<Value> = of_kinds(&["PersistentVolume", "PersistentVolumeClaim", "ResourceClaim"]);
+    let mut made: Vec<Value> =
+        of_kinds(&["PersistentVolume", "PersistentVolumeClaim", "ResourceClaim", "ResourceClaimTemplate"]);
     for claim in made.iter_mut().filter(|it| it["kind"] == "PersistentVolumeClaim") {
         claim["metadata"]["annotations"] = json!({ "pv.kubernetes.io/bind-completed": "yes" });
     }

@@ -11,6 +11,8 @@ pub const TYPE: &str = "node.kubernetes.io/instance-type";
 pub const ARCH: &str = "kubernetes.io/arch";
 pub const CAPACITY: &str = "karpenter.sh/capacity-type";
 pub const GPU: &str = "gpu.nvidia.com";
+pub const ATOMIC: &str = "best-effort-atomic-scale-up.autoscaling.x-k8s.io";
+pub const CHECK: &str = "check-capacity.autoscaling.x-k8s.io";
 pub const A: &str = "us-east-1a";
 pub const B: &str = "us-east-1b";
 pub const C: &str = "us-east-1c";
@@ -240,6 +242,18 @@ pub fn resource_claim(name: &str, devices: &str) -> Manifest {
 pub fn pod_group(name: &str, members: u32) -> Manifest {
     object("scheduling.x-k8s.io/v1alpha1", "PodGroup", name, &format!("spec: {{minMember: {members}}}"))
         .namespace("default")
+}
+
+/// For so many pods of [`job_template`].
+pub fn provisioning_request(name: &str, class: &str, count: u32) -> Manifest {
+    let spec = format!(
+        "spec: {{provisioningClassName: {class}, podSets: [{{podTemplateRef: {{name: job}}, count: {count}}}]}}"
+    );
+    object("autoscaling.x-k8s.io/v1", "ProvisioningRequest", name, &spec).namespace("default")
+}
+
+pub fn job_template() -> Manifest {
+    object("v1", "PodTemplate", "job", &format!("template: {{spec: {{{}}}}}", pod_spec("1500m"))).namespace("default")
 }
 
 pub fn commitment(name: &str, spec: &str) -> Manifest {

@@ -39,7 +39,7 @@ impl Template {
     ) -> Result<Self, Fault> {
         let Resolved { spec, status, cluster, cluster_name, .. } = class;
         let needs = |resource: &str| claim.awaited_resources.iter().any(|it| &**it == resource);
-        let identity = Identity::of(claim, node_type.capacity.get(keys::PODS));
+        let identity = Identity::of(claim, &node_type.capacity);
         let user_data = user_data::render(class.family, spec, (cluster_name, cluster), &identity)?;
         let tags = tags::owned(cluster_name, &claim.request.class.name, &spec.tags);
         let profile =

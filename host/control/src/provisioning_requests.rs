@@ -53,8 +53,10 @@ fn progress(
     let starting = nodes.iter().filter(|node| !ready.contains(node.as_str())).count();
     let refusal = problem.or(gang.and_then(|it| it.refusal.as_ref()));
     let (reason, message) = match refusal {
+        Some(why) if problem.is_some() => ("InvalidRequest", format!("It cannot be served, as {why}.")),
         Some(why) => ("CapacityIsNotFound", format!("There is no room: {why}.")),
         None if starting > 0 => ("NodesAreStarting", format!("{starting} of its {} nodes are starting.", nodes.len())),
+        None if gang.is_none() => ("NotPlanned", "Its pods have not been planned yet.".into()),
         None => {
             return RequestReport::Provisioned(format!(
                 "{} nodes have room for its pods, for {BOOKING:#}.",

@@ -165,7 +165,7 @@ impl Reader {
                 Object::Plain(Change::Gangs(kind, metadata()?.id(), Some(typed::<GangManifest>(value)?.read())))
             }
             ("autoscaling.x-k8s.io", "ProvisioningRequest") => {
-                let request = typed::<ProvisioningRequestManifest>(value)?.read()?;
+                let request = typed::<ProvisioningRequestManifest>(value)?.read();
                 Object::Plain(Change::ProvisioningRequest(metadata()?.id(), request))
             }
             ("", "PodTemplate") => {

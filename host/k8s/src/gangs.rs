@@ -4,7 +4,6 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use tenon_model::{Gang, ProvisioningRequest, RequestStage, StatedGangs, Text, after, keys};
 
-use crate::error::FieldError;
 use crate::meta::Meta;
 use crate::scalars::{StringMap, Word};
 
@@ -78,7 +77,7 @@ impl GangManifest {
 }
 
 fn text(map: &StringMap, key: &str) -> Option<Text> {
-    map.get(key).map(|it| it.0.trim().into())
+    map.get(key).map(|it| it.0.trim()).filter(|it| !it.is_empty()).map(Text::from)
 }
 
 #[derive(Deserialize)]
@@ -127,15 +126,14 @@ struct RequestCondition {
 
 impl ProvisioningRequestManifest {
     /// `None` for a class that is some other controller's.
-    pub fn read(self) -> Result<Option<ProvisioningRequest>, FieldError> {
+    pub fn read(self) -> Option<ProvisioningRequest> {
         let Self { metadata, spec, status } = self;
         if ![CHECK_CAPACITY, ATOMIC_SCALE_UP].contains(&&*spec.provisioning_class_name) {
-            return Ok(None);
+            return None;
         }
         let seconds = text(&spec.parameters, "ValidUntilSeconds").map(|text| text.parse::<u32>()).transpose();
-        let seconds = seconds.map_err(|_| {
-            FieldError::new("spec.parameters.ValidUntilSeconds", "write a whole number of seconds, such as \"600\"")
-        })?;
+        let mistake =
+            seconds.is_err().then_some("its ValidUntilSeconds is no whole number of seconds, such as \"600\"");
         let holding = |kind: &str| status.conditions.iter().find(|it| it.r#type == kind && it.status.0 == "True");
         let has_ended = ["Failed", "BookingExpired", "CapacityRevoked"].into_iter().any(|kind| holding(kind).is_some());
         let stage = match holding("Provisioned") {
@@ -143,14 +141,15 @@ impl ProvisioningRequestManifest {
             Some(it) => RequestStage::Provisioned(it.last_transition_time),
             None => RequestStage::Open,
         };
-        let lifetime = seconds.map(|seconds| SignedDuration::from_secs(seconds.into()));
-        Ok(Some(ProvisioningRequest {
+        let lifetime = seconds.ok().flatten().map(|seconds| SignedDuration::from_secs(seconds.into()));
+        Some(ProvisioningRequest {
             scales_up: spec.provisioning_class_name == ATOMIC_SCALE_UP,
             pod_sets: spec.pod_sets.into_iter().map(|it| (it.pod_template_ref.name, it.count)).collect(),
             topology_key: text(&spec.parameters, keys::GANG_TOPOLOGY),
             valid_until: metadata.creation_timestamp.zip(lifetime).map(|(at, lifetime)| after(at, lifetime)),
             retries: text(&spec.parameters, "noRetry").is_none_or(|it| !it.eq_ignore_ascii_case("true")),
             stage,
-        }))
+            mistake,
+        })
     }
 }

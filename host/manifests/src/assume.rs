@@ -68,6 +68,13 @@ fn default_pool() -> Pool {
     }
 }
 
+pub(crate) fn unserved_requests(resources: &ClusterResources) -> impl Iterator<Item = String> {
+    let requests = &resources.gangs.requests;
+    let warning =
+        |id: &tenon_model::Text| Some(format!("ProvisioningRequest {id} gets no room: {}", requests.problem(id)?));
+    requests.all().keys().filter_map(warning)
+}
+
 /// A warning for each requirement that only a class's status could check.
 pub(crate) fn unresolved_labels(resources: &ClusterResources) -> Vec<String> {
     let is_unresolved = |class| resources.classes.get(class).is_some_and(|it| it.resolved.is_none());

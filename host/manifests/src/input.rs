@@ -323,6 +323,7 @@ impl Input {
         }
         self.borrowers.drain(..).for_each(|(value, _)| self.uncounted.add(&value));
         self.warnings.extend(assume::unresolved_labels(&resources));
+        self.warnings.extend(assume::unserved_requests(&resources));
         self.warnings.extend(self.uncounted.take_warning());
         self.warnings.extend(self.traps.warnings(|key| {
             let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);

@@ -132,7 +132,7 @@ impl DynamicResources {
 
     /// About how many of NVIDIA's devices the pod claims. It takes each request's first choice, and `All` as one.
     pub fn claimed_gpus(&self, shape: &Shape) -> i64 {
-        if shape.constraints.resource_claims.is_empty() {
+        if !shape.has_claims() {
             return 0;
         }
         let claims = self.claims_of(shape).unwrap_or_default();

@@ -23,6 +23,8 @@ pub struct ProvisioningRequest {
     /// Otherwise it fails as soon as there is no room for it.
     pub retries: bool,
     pub stage: RequestStage,
+    /// What is wrong with its parameters.
+    pub mistake: Option<&'static str>,
 }
 
 /// As its conditions say.
@@ -91,6 +93,9 @@ impl ProvisioningRequests {
 
     fn make_stand_ins(&self, id: &str, request: &ProvisioningRequest) -> Result<Arc<[Pod]>, Text> {
         let (namespace, name) = split(id);
+        if let Some(mistake) = request.mistake {
+            return Err(mistake.into());
+        }
         if request.pod_count() > MOST_PODS {
             return Err(format!("it asks for more than {MOST_PODS} pods, which is Tenon's limit").into());
         }

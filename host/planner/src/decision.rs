@@ -67,19 +67,11 @@ pub fn funnel(
     let pool_offerings: Vec<Arc<PoolOfferings>> =
         input.pool_offerings.iter().map(|offered| policies.price(offered).offered).collect();
     let mut pods = Placeable::pending(input, &[pod]);
-    pods.keep_on_demand(&Floors::new(input, policies, &Facts::new(input)).on_demand);
-    provision::funnel(
-        &mut PlanIndex::new(
-            (input, &Facts::new(input)),
-            &pool_offerings,
-            &pods,
-            &[],
-            policies,
-            &mut OfferingCache::default(),
-            (now, options),
-        ),
-        0,
-    )
+    let (facts, mut cache) = (Facts::new(input), OfferingCache::default());
+    pods.keep_on_demand(&Floors::new(input, policies, &facts).on_demand);
+    let mut index = PlanIndex::new((input, &facts), &pool_offerings, &pods, &[], policies, &mut cache, (now, options));
+    let group = index.group_of[0];
+    provision::funnel(&mut index, group)
 }
 
 fn decide<'a>(

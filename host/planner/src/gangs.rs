@@ -55,11 +55,11 @@ impl<'a> WaitingGangs<'a> {
         let managed = input.nodes.iter().filter_map(|node| node.managed.as_ref());
         let reserved: AHashSet<_> = managed.flat_map(|it| &it.reservations).map(|it| it.shape).collect();
         let mut gangs: Vec<Waiting<'a>> = gangs.into_values().collect();
-        // One whose nodes are on their way keeps them.
+        // One whose nodes are on their way keeps them, and one that launches none gets the room that is left.
         gangs.sort_by_cached_key(|it| {
             let is_under_way =
                 it.gang.min_count == 0 || reserved.contains(&index.pods[it.pods[0] as usize].shape.digest());
-            (Reverse(it.priority(index)), !is_under_way)
+            (Reverse(it.priority(index)), !is_under_way, !it.gang.may_launch)
         });
         Self(gangs)
     }
@@ -167,11 +167,15 @@ impl Waiting<'_> {
             let domains = self.domains(index, key, scope)?;
             let try_out = |scope: Scope| {
                 let outcome = provision(index, members, scope);
-                let merit = (outcome.unplaced.len(), outcome.cost(index).to_bits());
+                let merit = (outcome.unplaced.len(), outcome.cost(index));
                 outcome.undo(index);
                 (merit, scope)
             };
-            scope = domains.into_iter().map(try_out).min_by_key(|(merit, _)| *merit).map_or(scope, |(_, scope)| scope);
+            scope = domains
+                .into_iter()
+                .map(try_out)
+                .min_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
+                .map_or(scope, |(_, scope)| scope);
         }
         let outcome = provision(index, members, scope);
         let count = members.len() - outcome.unplaced.len();
@@ -179,7 +183,9 @@ impl Waiting<'_> {
         let why = match index.input.resting_gangs.get(self.name) {
             _ if !self.gang.may_launch => "its class launches no nodes".into(),
             Some(until) => {
-                format!("the cloud has twice delivered only a part of its nodes, so Tenon tries again at {until:.0}")
+                format!(
+                    "the cloud has more than once delivered only a part of its nodes, so Tenon tries again at {until:.0}"
+                )
             }
             None => why_unplaced(index, index.group_of[stranded as usize], scope.offerings),
         };

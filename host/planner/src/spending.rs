@@ -44,7 +44,8 @@ impl Cap<'_> {
             let own: f64 = it.pods.iter().filter(|pod| self.governs(pod, it.pool)).map(weight).sum();
             if own == 0.0 { 0.0 } else { it.price * own / it.pods.iter().map(weight).sum::<f64>() }
         };
-        nodes.iter().map(share).sum()
+        // An empty sum is -0.0, which would be printed with its sign.
+        nodes.iter().map(share).fold(0.0, |all, it| all + it)
     }
 
     /// Takes in what the last try cost, and says whether it wants another.

@@ -57,6 +57,17 @@ def pod_spec(cpu_milli: int, memory_mib: int, gpus: int = 0, **fields: Any) -> J
     return {"containers": [{"name": "app", "image": "app", "resources": resources}], **fields}
 
 
+def gpu_claims() -> Iterator[Json]:
+    """NVIDIA's DeviceClass, and the ResourceClaimTemplates `gpus-1` to `gpus-8`."""
+    name, version = "gpu.nvidia.com", {"apiVersion": "resource.k8s.io/v1"}
+    selector = {"cel": {"expression": f"device.driver == '{name}' && device.attributes['{name}'].type == 'gpu'"}}
+    yield {**version, "kind": "DeviceClass", "metadata": {"name": name}, "spec": {"selectors": [selector]}}
+    for count in range(1, 9):
+        metadata = {"name": f"gpus-{count}", "namespace": "default"}
+        devices = {"requests": [{"name": "gpus", "exactly": {"deviceClassName": name, "count": count}}]}
+        yield {**version, "kind": "ResourceClaimTemplate", "metadata": metadata, "spec": {"spec": {"devices": devices}}}
+
+
 def pod(name: str, labels: Labels, spec: Json, namespace: str = "default") -> Json:
     metadata = {"name": name, "namespace": namespace, "labels": labels}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}

@@ -29,6 +29,7 @@ from .manifests import (
     ZONES,
     affinity,
     daemons,
+    gpu_claims,
     pod,
     pod_spec,
     pool,
@@ -89,13 +90,20 @@ def unique(count: int, rng: random.Random) -> Iterator[Json]:
         yield pod(f"pod{index}", {"app": "unique"}, pod_spec(cpus[cpu], memories[memory]))
 
 
-def openb(trace: Path) -> Iterator[Json]:
+def openb(trace: Path, with_claims: bool) -> Iterator[Json]:
     """A pod that shared a GPU in the trace asks for a whole one here."""
     yield from pool(WITH_GPUS)
     yield from daemons()
+    if with_claims:
+        yield from gpu_claims()
     with trace.open() as rows:
         for row in csv.DictReader(rows):
-            spec = pod_spec(int(row["cpu_milli"]), int(row["memory_mib"]), int(row["num_gpu"]))
+            cpu, memory, gpus = (int(row[column]) for column in ("cpu_milli", "memory_mib", "num_gpu"))
+            if with_claims and gpus:
+                claim = {"name": "gpus", "resourceClaimTemplateName": f"gpus-{gpus}"}
+                spec = pod_spec(cpu, memory, resourceClaims=[claim])
+            else:
+                spec = pod_spec(cpu, memory, gpus)
             yield pod(row["name"], {"app": "openb"}, spec)
 
 
@@ -108,13 +116,16 @@ def main() -> None:
     parser.add_argument("size", type=positive, nargs="?", help="pods, or nodes for busy")
     parser.add_argument("seed", type=int, nargs="?", default=1, help="default: 1")
     parser.add_argument("--trace", type=existing_file, metavar="CSV", help="openb_pod_list_default.csv")
+    parser.add_argument("--claims", action="store_true", help="openb's pods ask for GPUs through ResourceClaims")
     options = parser.parse_args()
+    if options.claims and options.name != "openb":
+        parser.error("only openb takes --claims")
 
     rng = random.Random(options.seed)
     if options.name == "openb":
         if options.trace is None or options.size is not None:
             parser.error("openb takes --trace and no size")
-        items = openb(options.trace)
+        items = openb(options.trace, options.claims)
     elif options.size is None:
         parser.error(f"{options.name} needs a size")
     elif options.name == "busy":

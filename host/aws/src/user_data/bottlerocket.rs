@@ -54,7 +54,8 @@ pub(super) fn render(
         settings["bootstrap-commands"] =
             json!({ "000-instance-store": { "commands": commands, "essential": true, "mode": "always" } });
     }
-    if let Some(sharing) = &spec.gpu_sharing {
+    // The other variants of the image do not know these settings.
+    if let Some(sharing) = spec.gpu_sharing.as_ref().filter(|_| identity.has_nvidia_gpus) {
         settings["kubelet-device-plugins"] = json!({ "nvidia": device_plugin(sharing) });
     }
     let unwritable = |error: toml::ser::Error| format!("cannot be joined with Tenon's settings: {error}");

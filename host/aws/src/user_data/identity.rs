@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::{Effect, NodeClaim, Taint, is_offering_label, keys};
+use tenon_model::{Effect, NodeClaim, Resources, Taint, is_offering_label, keys};
 
 #[derive(Default)]
 pub(crate) struct Identity {
@@ -10,15 +10,17 @@ pub(crate) struct Identity {
     pub taints: Vec<Taint>,
     /// As the plan has it.
     pub max_pods: i64,
+    pub has_nvidia_gpus: bool,
 }
 
 impl Identity {
     /// The operator sets the other labels when the node joins, so one template serves many instance types.
-    pub fn of(NodeClaim { request, startup_taints, .. }: &NodeClaim, max_pods: i64) -> Self {
+    pub fn of(NodeClaim { request, startup_taints, .. }: &NodeClaim, capacity: &Resources) -> Self {
         let own = request.labels.iter().filter(|(key, value)| !is_offering_label(key) && kubelet_may_set(key, value));
         let closed = Taint::new(keys::UNREGISTERED_TAINT, Effect::NoExecute);
         Self {
-            max_pods,
+            max_pods: capacity.get(keys::PODS),
+            has_nvidia_gpus: capacity.get(keys::NVIDIA_GPU) > 0,
             labels: own.map(|(key, value)| (key.to_string(), value.to_string())).collect(),
             taints: request.taints.iter().chain(startup_taints).chain([&closed]).cloned().collect(),
         }

@@ -8,6 +8,9 @@ use super::pass::Pass;
 use super::prospect::{LEAST_DOLLARS, Prospect};
 use crate::accounts::{weight_of, weight_with_claims};
 
+/// The resources of accelerators' device plugins begin so.
+const ACCELERATOR_DOMAINS: [&str; 6] =
+    ["nvidia.com/", "amd.com/", "habana.ai/", "aws.amazon.com/neuron", "xilinx.com/", "qualcomm.com/"];
 /// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
 const BALANCE: f64 = 0.5;
 /// These evictions count as so many of an ordinary replica.
@@ -50,7 +53,7 @@ impl<'a> Pass<'_, 'a> {
     /// Whether the node has accelerators, and none of its pods asks for one.
     pub(super) fn has_idle_accelerators(&self, candidate: &Candidate<'a>) -> bool {
         let instance = candidate.node.label(keys::INSTANCE_TYPE).and_then(|name| self.index.input.catalog.get(name));
-        let is_device = |name: &str| name.contains('/') && name != keys::POD_ENI;
+        let is_device = |name: &str| ACCELERATOR_DOMAINS.iter().any(|domain| name.starts_with(domain));
         let uses_one =
             |pod: &&Pod| pod.shape.has_claims() || pod.shape.requests.iter().any(|(name, _)| is_device(name));
         instance.is_some_and(|it| it.gpus.count + it.accelerators.count > 0)

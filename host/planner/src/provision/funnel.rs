@@ -77,7 +77,7 @@ pub(crate) fn funnel(index: &mut PlanIndex<'_>, group: u32) -> Vec<Narrowing> {
 fn describe(filter: &Filter<'_>) -> (String, &'static str) {
     let relabel = "change it, or let a pool offer such nodes";
     match filter {
-        Filter::Impossible(why) => (format!("the fact that {why}"), "correct the pod or its volume claim"),
+        Filter::Impossible(why) => (format!("the fact that {why}"), "correct the pod or its claims"),
         Filter::Resource(name) => {
             (format!("its request for {name}"), "correct the name, or let a pool offer such types")
         }

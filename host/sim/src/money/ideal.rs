@@ -156,11 +156,13 @@ impl Ideal {
         // Nodes of no pool are not Tenon's to remove, and their room is free.
         let foreign: Vec<&Node> = world.foreign_nodes.iter().filter_map(|name| world.nodes.get(name)).collect();
         let on_them = foreign.iter().flat_map(|node| world.bound_pods(&node.name)).map(|it| &it.pod);
-        let input = PlanInput::builder(&world.resources, &world.cloud.catalog)
+        let mut input = PlanInput::builder(&world.resources, &world.cloud.catalog)
             .nodes(foreign.iter().copied().cloned())
             .pods(on_them.filter(|pod| pod.shape.is_node_owned()).collect(), wanted.iter().collect())
             .offerings(world.cloud.pool_offerings.values().map(Arc::clone).collect())
             .build();
+        // The ideal's nodes start at once, so it needs no booking.
+        input.pending.retain(|pod| !tenon_model::is_booked(&pod.id));
         let plan = self.offering_cache.plan_cheapest(&input, policies, world.now, self.options);
 
         let unplaced = plan.unschedulable.iter().filter(|it| !is_headroom(&it.pod)).count();

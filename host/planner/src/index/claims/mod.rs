@@ -175,7 +175,12 @@ impl<'a> PlanIndex<'a> {
     }
 
     fn why_unmet(&self, subject: &str, fits: &Fits) -> String {
-        let detail = fits.failure.as_deref().map(String::from).or_else(|| self.expectations.absence());
+        let is_shared = self.input.pool_offerings.iter().any(|it| it.class.sizing.gpu_sharing != Default::default());
+        let sharing = || {
+            is_shared
+                .then(|| "under a class's gpuSharing, claims get no time slices, and with MIG only partitions".into())
+        };
+        let detail = fits.failure.as_deref().map(String::from).or_else(|| self.expectations.absence()).or_else(sharing);
         format!("{subject} has the devices that it claims{}", detail.map(|it| format!(" ({it})")).unwrap_or_default())
     }
 
