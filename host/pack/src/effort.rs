@@ -3,6 +3,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effort {
     Full,
+    /// For a packing of which only some nodes will be kept, so that the last gains would mostly be thrown away.
+    Draft,
     /// Several times quicker, and a little dearer.
     Quick,
 }
@@ -11,7 +13,7 @@ impl Effort {
     /// The rows of a linear programme. A pivot costs the square of this.
     pub(crate) fn most_classes(self) -> usize {
         match self {
-            Self::Full => 160,
+            Self::Full | Self::Draft => 160,
             Self::Quick => 24,
         }
     }
@@ -20,6 +22,7 @@ impl Effort {
     pub(crate) fn stall(self) -> f64 {
         match self {
             Self::Full => 1e-3,
+            Self::Draft => 3e-3,
             Self::Quick => 1e-2,
         }
     }
@@ -28,6 +31,7 @@ impl Effort {
     pub(crate) fn polishes(self) -> usize {
         match self {
             Self::Full => 3,
+            Self::Draft => 0,
             Self::Quick => 1,
         }
     }

@@ -170,9 +170,10 @@ impl Packer {
         }
     }
 
-    /// Nodes for so many pods of each group, chosen by other prices. It changes nothing.
+    /// A draft of nodes for so many pods of each group, chosen by other prices. It changes nothing.
     pub fn pack_at(&self, prices: &[f64], counts: &[u32], quotas: &Quotas) -> Vec<Bin> {
-        self.solve(&Pricing::Weighted(prices), &quotas.open(&self.offerings), counts)
+        let effort = if self.effort == Effort::Full { Effort::Draft } else { self.effort };
+        self.solve(effort, &Pricing::Weighted(prices), &quotas.open(&self.offerings), counts)
     }
 
     /// The new bins must hold the same pods, within the quotas.
@@ -226,7 +227,7 @@ impl Packer {
             Attempt { bins: Vec::new(), waiting: waiting.to_vec(), quotas: self.quotas.clone(), hit_quota: false };
         loop {
             let open = attempt.quotas.open(&self.offerings);
-            let bins = self.solve(&pricing(&attempt.quotas), &open, &attempt.waiting);
+            let bins = self.solve(self.effort, &pricing(&attempt.quotas), &open, &attempt.waiting);
             let mut refused = false;
             for bin in bins {
                 let charges = self.offerings.charges(bin.offering);
@@ -246,7 +247,7 @@ impl Packer {
         }
     }
 
-    fn solve(&self, pricing: &Pricing<'_>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
+    fn solve(&self, effort: Effort, pricing: &Pricing<'_>, open: &Mask, counts: &[u32]) -> Vec<Bin> {
         let (prices, size_limit, premium) = match pricing {
             Pricing::Own => (self.offerings.prices(), self.size_limit, self.premium),
             Pricing::Weighted(prices) => (*prices, self.size_limit, self.premium),
@@ -254,8 +255,8 @@ impl Packer {
             Pricing::Scarcity(prices) => (&prices[..], None, 0.0),
         };
         let cheapest = |open: &Mask, counts: &[u32]| match pricing {
-            Pricing::Own => self.offerings.solve(open, &self.loads, counts, self.effort),
-            _ => solve(self.offerings.room(), prices, open, &self.loads, counts, self.effort),
+            Pricing::Own => self.offerings.solve(open, &self.loads, counts, effort),
+            _ => solve(self.offerings.room(), prices, open, &self.loads, counts, effort),
         };
         let pack = |counts: &[u32]| match size_limit {
             None => cheapest(open, counts),

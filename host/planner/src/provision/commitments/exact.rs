@@ -12,7 +12,7 @@ use super::fleet::Fleet;
 fn allowance(effort: Effort) -> (usize, usize) {
     match effort {
         Effort::Full => (256, 20_000),
-        Effort::Quick => (32, 1_000),
+        Effort::Draft | Effort::Quick => (32, 1_000),
     }
 }
 
