@@ -8,7 +8,7 @@ use crate::{
     Gangs, Labels, ManagedNode, NamespaceLabels, Node, NodeClaim, NodeClaimName, NodeClass, NodeName, NodeOverlay,
     NodePoolName, Pause, PersistentVolume, Pod, PodBudget, PodId, PodRecord, Pool, PoolOfferings, ProvisioningRequest,
     ResourceClaim, ResourceSlice, Resources, Selector, Shape, StatedGangs, Storage, StorageCapacity, StorageClass,
-    Templates, Text, VolumeClaim,
+    Templates, Text, VolumeClaim, put,
 };
 
 /// An object's key with its new value, or with `None` when it is gone.
@@ -75,16 +75,6 @@ pub struct ClusterResources {
     pub network_policies: BTreeMap<Text, Selector>,
     pub devices: DynamicResources,
     pub gangs: Gangs,
-}
-
-/// Stores or removes a value, and says whether that changed anything.
-pub fn put<K: Ord, V: PartialEq>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) -> bool {
-    let changed = map.get(&key) != value.as_ref();
-    match value {
-        Some(value) => map.insert(key, value),
-        None => map.remove(&key),
-    };
-    changed
 }
 
 impl ClusterResources {

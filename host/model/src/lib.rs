@@ -15,6 +15,7 @@ mod disruption;
 mod dynamic_resources;
 mod facts;
 mod gang;
+mod gangs;
 mod gpu_sharing;
 mod headroom;
 mod history;
@@ -23,6 +24,7 @@ mod input;
 mod join;
 mod labels;
 mod launcher;
+mod maps;
 mod mark;
 mod node;
 mod node_claim;
@@ -59,7 +61,7 @@ pub use blocker::{Blocker, BlockerKind};
 pub use catalog::{
     Catalog, DEDICATED_PREMIUM, Describe, Devices, INSTANCE_LABELS, InstanceType, OFFLINE_SPOT_SHARE, region_of,
 };
-pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, combined_digest, put};
+pub use cluster_resources::{Change, ClusterResources, VolumeAttachment, combined_digest};
 pub use commitment::{Commitment, CommitmentTerms, CommitmentUse, FARGATE_FAMILY};
 pub use device::{
     AbsentDriver, Allocation, Attribute, ClaimSpec, Device, DeviceClass, DeviceConstraint, DeviceHistory,
@@ -73,7 +75,8 @@ pub use disruption::{
 };
 pub use dynamic_resources::{Claimed, DynamicResources};
 pub use facts::{ClusterFacts, DRIFT_CAUSES, DriftFacts, NodeFacts, Replicas};
-pub use gang::{Gang, GangKind, GangName, GangPlan, Gangs, StatedGangs};
+pub use gang::{Gang, GangKind, GangName};
+pub use gangs::{GangPlan, Gangs, StatedGangs};
 pub use gpu_sharing::{GpuSharing, MIG_CARDS, MIG_PARTITIONS, gibibytes_in};
 pub use headroom::{headroom_pods, is_booked, is_headroom};
 pub use history::Correction;
@@ -89,6 +92,7 @@ pub use join::LiveNodeClaim;
 pub use karpenter::{PROVISIONER_LABEL, is_started_by_karpenter, karpenters_pool};
 pub use labels::{Labels, NamespaceLabels};
 pub use launcher::{Impairment, Launched, UNAVAILABLE_FOR, UnavailableOffering};
+pub use maps::put;
 pub use mark::Mark;
 pub use node::{ManagedNode, Node, Reservation, UnhealthyCondition};
 pub use node_claim::{

@@ -14,6 +14,7 @@ mod hours;
 mod limits;
 mod offerings;
 mod placeable;
+mod pod_group;
 mod rows;
 mod selections;
 mod surcharges;
@@ -31,10 +32,10 @@ use tenon_model::{
     Circumstances, ClusterFacts, NodeName, PlanInput, Pod, Policies, PoolOfferings, Reason, Resources, Shape,
     UnfitDaemonSet,
 };
-use tenon_pack::{Amounts, Kin};
+use tenon_pack::Kin;
 
 pub use self::cache::OfferingCache;
-use self::claims::{Claims, Demands, Survey};
+use self::claims::{Claims, Demands, Regrouping, Survey};
 use self::committed::Committed;
 use self::constraint_set::Kind;
 pub(crate) use self::constraint_set::{ConstraintSet, Filter};
@@ -43,6 +44,7 @@ pub(crate) use self::existing::{ExistingNodes, offering_of};
 pub(crate) use self::hours::openings;
 pub(crate) use self::offerings::OfferingIndex;
 pub(crate) use self::placeable::Placeable;
+pub(crate) use self::pod_group::PodGroup;
 pub(crate) use self::rows::{Column, MaskId};
 pub(crate) use self::selections::Selections;
 pub(crate) use self::topology::{CellCache, Cells, Domains, Rule, Topology, TopologyTerms};
@@ -75,18 +77,6 @@ pub(crate) struct PlanIndex<'a> {
     pub cells: CellCache,
     pub claims: Claims,
     pub expectations: Expectations,
-}
-
-#[derive(Clone)]
-pub(crate) struct PodGroup<'a> {
-    pub shape: &'a Shape,
-    pub need: Amounts,
-    pub kin: Kin,
-    /// This and `selections` are indices into the `constraint_sets` and `selection_sets` of the [`PlanIndex`].
-    pub constraint_set: u32,
-    pub selections: u32,
-    /// Whether no other group has its constraint set.
-    has_own_set: bool,
 }
 
 impl<'a> PlanIndex<'a> {
@@ -187,8 +177,24 @@ impl<'a> PlanIndex<'a> {
             claims: Claims::default(),
             expectations,
         };
-        demands.into_iter().zip(&survey).for_each(|(demands, survey)| index.add_claims(demands, survey));
+        demands.into_iter().zip(&survey).for_each(|(demands, survey)| index.regrouping().add_claims(demands, survey));
         index
+    }
+
+    fn regrouping(&mut self) -> Regrouping<'_, 'a> {
+        Regrouping {
+            input: self.input,
+            pods: self.pods,
+            dimensions: &self.dimensions,
+            expectations: &self.expectations,
+            selection_sets: &self.selection_sets,
+            group_of: &mut self.group_of,
+            groups: &mut self.groups,
+            constraint_sets: &mut self.constraint_sets,
+            offerings: self.offerings,
+            existing: &mut self.existing,
+            claims: &mut self.claims,
+        }
     }
 
     /// Finds which groups belong on the same nodes, and which are replicas of each other.

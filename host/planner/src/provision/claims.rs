@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use tenon_model::Text;
-
 use super::choice::{Stock, allowed, choose};
 use super::outcome::Outcome;
 use super::scope::Scope;
@@ -114,13 +112,4 @@ fn follow(index: &mut PlanIndex<'_>, outcome: &mut Outcome, followers: &Follower
         of(&leader).for_each(|pod| index.group_of[pod as usize] = index.group_of[leader as usize]);
         outcome.unplaced.extend(of(&leader));
     }
-}
-
-/// The drivers whose devices these pods claim.
-pub(super) fn drivers(index: &PlanIndex<'_>, pods: &[u32]) -> Vec<Text> {
-    let fits = pods.iter().filter_map(|&pod| index.claims.fits.get(&index.group_of[pod as usize]));
-    let mut drivers: Vec<Text> = fits.flat_map(|fit| &fit.drivers).cloned().collect();
-    drivers.sort();
-    drivers.dedup();
-    drivers
 }

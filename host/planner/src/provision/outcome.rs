@@ -60,7 +60,7 @@ impl NewNode {
             alternatives: self.alternatives.iter().map(type_name).collect(),
             pods: self.pods.iter().map(|&pod| index.pods[pod as usize].id.clone()).collect(),
             labels: variant.labels.clone(),
-            drivers: super::claims::drivers(index, &self.pods),
+            drivers: drivers(index, &self.pods),
         }
     }
 }
@@ -116,4 +116,13 @@ impl Outcome {
         }
         plan.audits.extend(audits(&self.launches, &self.undo_log, index));
     }
+}
+
+/// The drivers whose devices these pods claim.
+fn drivers(index: &PlanIndex<'_>, pods: &[u32]) -> Vec<Text> {
+    let fits = pods.iter().filter_map(|&pod| index.claims.fits.get(&index.group_of[pod as usize]));
+    let mut drivers: Vec<Text> = fits.flat_map(|fit| &fit.drivers).cloned().collect();
+    drivers.sort();
+    drivers.dedup();
+    drivers
 }

@@ -10,13 +10,14 @@ mod survey;
 use std::borrow::Cow;
 
 use ahash::{AHashMap, AHashSet};
+use tenon_devices::Expectations;
 use tenon_model::{ClaimSpec, PlanInput, Pod, Resources};
 use tenon_pack::ConflictCounter;
 
 use self::claimants::{Claimants, claimants};
 pub(crate) use self::survey::{Fit, Survey, TypeKey};
 use self::survey::{Fits, type_key};
-use super::{ConstraintSet, Filter, MaskId, PlanIndex, PodGroup, Reach};
+use super::{ConstraintSet, Dimensions, ExistingNodes, Filter, MaskId, OfferingIndex, PodGroup, Reach, Selections};
 use crate::grouping::distinct;
 
 /// Far above the topology's counters. Each set of claims has two from here on.
@@ -63,7 +64,22 @@ impl<'a> Demands<'a> {
     }
 }
 
-impl<'a> PlanIndex<'a> {
+/// The parts of a `PlanIndex` that adding claims reads and changes.
+pub(super) struct Regrouping<'i, 'a> {
+    pub input: &'a PlanInput<'a>,
+    pub pods: &'a [&'a Pod],
+    pub dimensions: &'i Dimensions,
+    pub expectations: &'i Expectations,
+    pub selection_sets: &'i [Selections],
+    pub group_of: &'i mut [u32],
+    pub groups: &'i mut Vec<PodGroup<'a>>,
+    pub constraint_sets: &'i mut Vec<ConstraintSet<'a>>,
+    pub offerings: &'i mut OfferingIndex,
+    pub existing: &'i mut ExistingNodes<'a>,
+    pub claims: &'i mut Claims,
+}
+
+impl<'a> Regrouping<'_, 'a> {
     /// Gives each pod that has claims a group in which they count.
     pub(super) fn add_claims(&mut self, demands: Demands<'a>, survey: &Survey<'_>) {
         self.keep_plain_requests_off(survey);
@@ -124,10 +140,11 @@ impl<'a> PlanIndex<'a> {
     fn joint_group(&mut self, claimants: &Claimants<'a>) -> u32 {
         let group = self.copy_group(self.group_of[claimants.pods[0] as usize]);
         for &pod in claimants.pods[1..].iter().filter(|_| claimants.are_joint) {
-            let other = self.group_of[pod as usize];
-            let (set, need) = (self.constraint_set(other), self.groups[other as usize].need.clone());
+            let PodGroup { need, constraint_set, selections, .. } =
+                self.groups[self.group_of[pod as usize] as usize].clone();
+            let set = &self.constraint_sets[constraint_set as usize];
             let (offerings, nodes, conflicts) = (set.offerings, set.nodes, set.terms.conflicts.clone());
-            let offerings = self.offerings.rows.and(offerings, self.selections(other).allowed);
+            let offerings = self.offerings.rows.and(offerings, self.selection_sets[selections as usize].allowed);
             let why = "no offering suits all the pods that share its ResourceClaim";
             self.restrict(group, Reach { offerings, nodes }, Filter::Claims(why.into()));
             conflicts.iter().for_each(|conflict| self.own_set(group).add_conflict(conflict));
@@ -245,7 +262,7 @@ impl<'a> PlanIndex<'a> {
     fn restrict(&mut self, group: u32, reach: Reach, filter: Filter<'a>) {
         self.own_set(group);
         let set = &mut self.constraint_sets[self.groups[group as usize].constraint_set as usize];
-        set.restrict(reach, filter, self.offerings, &mut self.existing);
+        set.restrict(reach, filter, self.offerings, self.existing);
     }
 }
 
