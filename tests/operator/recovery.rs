@@ -22,9 +22,8 @@ const NO_STEPS: [&str; 8] =
     ["PoolStatus", "SaveHistory", "SaveRollouts", "MarkPod", "Launch", "Terminate", "ListPods", "FindNode"];
 
 /// The operator's log has a line for each command that has ended. It is killed at the first write of each run.
-/// Returns the verbs of the runs' writes, of which a run has several only if they went out together.
-fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) -> bool) -> BTreeSet<String> {
-    let (mut verbs, mut kills) = (BTreeSet::new(), 0);
+fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) -> bool) {
+    let mut kills = 0;
     let path = cluster.path("tenon.log");
     let log = || std::fs::read_to_string(&path).unwrap_or_default();
     while !is_done(cluster) {
@@ -44,11 +43,16 @@ fn kill_after_each_write(cluster: &Cluster, mut is_done: impl FnMut(&Cluster) ->
             });
             wait_for("a write", || holds(killer.is_finished() || is_done(cluster), log().lines().next_back()));
         });
-        verbs.extend(writes());
         kills += 1;
     }
     assert!(kills >= 4, "{kills} kills came too late to fall between its steps");
-    verbs
+}
+
+/// The API server is the witness, since a kill can fall between a write and its line in the operator's log.
+#[track_caller]
+fn assert_requested(cluster: &Cluster, wanted: [&str; 3]) {
+    let requests = cluster.requests_of_service_accounts();
+    assert!(wanted.iter().all(|it| requests.contains(*it)), "{requests:?}");
 }
 
 #[test]
@@ -58,24 +62,22 @@ fn a_launch_and_a_replacement_survive_a_kill_after_every_write() {
     cluster.put([pool("default", "m5.large"), web, pod_budget("web", "maxUnavailable: 1")]);
     let is_up = |claim: &Value| claim["status"]["conditions"][3]["status"] == "True";
     let mut seen = BTreeSet::new();
-    let verbs = kill_after_each_write(&cluster, |cluster| {
+    kill_after_each_write(&cluster, |cluster| {
         seen.extend(cluster.claims().iter().map(|it| name(it).to_owned()));
         cluster.homes("web").len() == 2 && cluster.claims().iter().all(is_up)
     });
-    assert!(["CreateClaim", "SaveProgress", "EditNode"].iter().all(|verb| verbs.contains(*verb)), "{verbs:?}");
+    assert_requested(&cluster, ["create nodeclaims", "patch nodeclaims/status", "patch nodes"]);
     assert_eq!(seen.len(), 1);
 
     let old = cluster.nodes();
     cluster.put([pool("default", "m5.large").labels("edition: two")]);
-    let verbs = kill_after_each_write(&cluster, |cluster| {
+    kill_after_each_write(&cluster, |cluster| {
         let (claims, homes) = (cluster.claims(), cluster.homes("web"));
         seen.extend(claims.iter().map(|it| name(it).to_owned()));
         assert!(!homes.is_empty(), "the budget is broken");
         homes.len() == 2 && claims.iter().all(|it| !old.contains(name(it)))
     });
-    // A kill can fall between a write and its line in the log. Only a claim that was deleted is released.
-    let is_claim_deleted = verbs.contains("DeleteClaim") || verbs.contains("ReleaseClaim");
-    assert!(is_claim_deleted && verbs.contains("Evict") && verbs.contains("DeleteNode"), "{verbs:?}");
+    assert_requested(&cluster, ["delete nodeclaims", "create pods/eviction", "delete nodes"]);
     assert_eq!(seen.len(), 2);
     await_pairs(&cluster, 1);
 }

@@ -294,8 +294,17 @@ impl ControlPlane {
 
     /// The verbs of the requests that service accounts have made.
     pub fn verbs_of_service_accounts(&self) -> BTreeSet<String> {
+        self.requests_of_service_accounts().iter().filter_map(|it| it.split(' ').next()).map(String::from).collect()
+    }
+
+    /// The same, each with its resource, as in `create pods/eviction`.
+    pub fn requests_of_service_accounts(&self) -> BTreeSet<String> {
         let log = std::fs::read_to_string(self.path("audit.log")).unwrap_or_default();
-        log.lines().filter_map(|line| Some(line.parse::<Value>().ok()?["verb"].as_str()?.to_owned())).collect()
+        let in_words = |entry: Value| {
+            let parts = ["resource", "subresource"].iter().filter_map(|key| entry["objectRef"][key].as_str());
+            Some(format!("{} {}", entry["verb"].as_str()?, Vec::from_iter(parts).join("/")))
+        };
+        log.lines().filter_map(|line| in_words(line.parse().ok()?)).collect()
     }
 
     /// The port that serves the API over plain HTTP, as the admin.
