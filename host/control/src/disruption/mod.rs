@@ -158,7 +158,6 @@ impl Disruptions {
         self.history.note_stored(log);
     }
 
-    /// The pools or the policies have changed, so moves that saved nothing may now.
     pub fn note_interruptions(
         &mut self,
         reclaimed: Vec<(tenon_model::NodePoolName, tenon_model::Text, tenon_model::Text)>,
@@ -166,6 +165,7 @@ impl Disruptions {
         self.history.note_interruptions(reclaimed);
     }
 
+    /// The pools or the policies have changed, so moves that saved nothing may now.
     pub fn forget_promises(&mut self) {
         self.history.forget_promises();
     }
