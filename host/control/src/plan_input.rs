@@ -76,7 +76,8 @@ pub(crate) fn pods<'a>(
     }
     let unbound = || cluster.unbound.groups().flat_map(|(_, pods)| pods);
     let gang_of = |it: &'a PodRecord| Some(resources.gangs.of(&it.pod.shape)?.0);
-    let stuck_gangs: AHashSet<_> = unbound().filter(|it| cluster.is_provisionable(it)).filter_map(gang_of).collect();
+    let stuck_gangs: AHashSet<_> =
+        unbound().filter_map(|it| gang_of(it).filter(|_| cluster.is_provisionable(it))).collect();
     // A member that has found room waits for the others, and kube-scheduler does not call it unschedulable.
     let awaits_its_gang = |it: &'a PodRecord| {
         gang_of(it).is_some_and(|gang| stuck_gangs.contains(gang)) && cluster.preempted_node(it).is_none()

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use ahash::{AHashMap, AHashSet};
 use tenon_model::{
-    Audit, NodePoolName, Plan, Pod, Policies, StatedLimits, TeamLimits, Text, Unschedulable, is_booked, is_headroom,
+    Audit, DynamicResources, NodePoolName, Plan, Pod, Policies, StatedLimits, TeamLimits, Text, Unschedulable,
+    is_booked, is_headroom,
 };
 
 use crate::accounts::{cost_weight, weight_with_claims};
@@ -38,9 +39,9 @@ impl Cap<'_> {
     }
 
     /// The governed pods' share of the nodes' prices.
-    fn spending(&self, nodes: &[Occupied<'_>]) -> f64 {
+    fn spending(&self, nodes: &[Occupied<'_>], devices: &DynamicResources) -> f64 {
         let share = |it: &Occupied<'_>| {
-            let weight = |pod: &&Pod| weight_with_claims(&pod.shape, it.devices);
+            let weight = |pod: &&Pod| weight_with_claims(&pod.shape, devices);
             let own: f64 = it.pods.iter().filter(|pod| self.governs(pod, it.pool)).map(weight).sum();
             if own == 0.0 { 0.0 } else { it.price * own / it.pods.iter().map(weight).sum::<f64>() }
         };
@@ -89,7 +90,6 @@ struct Occupied<'a> {
     pool: &'a NodePoolName,
     price: f64,
     pods: Vec<&'a Pod>,
-    devices: &'a tenon_model::DynamicResources,
 }
 
 fn occupied<'a>(index: &'a PlanIndex<'_>, outcome: &Outcome) -> Vec<Occupied<'a>> {
@@ -100,19 +100,13 @@ fn occupied<'a>(index: &'a PlanIndex<'_>, outcome: &Outcome) -> Vec<Occupied<'a>
     let staying = index.existing.nodes.iter().enumerate().filter(|(_, it)| !it.node.deleting);
     let existing = staying.filter_map(|(row, it)| {
         let pods = it.bound_pods.iter().filter_map(|bound| bound.pod).chain(placed.remove(&row).into_iter().flatten());
-        Some(Occupied {
-            pool: &it.node.managed.as_ref()?.pool,
-            price: it.price,
-            pods: pods.filter(pays).collect(),
-            devices: index.input.devices,
-        })
+        Some(Occupied { pool: &it.node.managed.as_ref()?.pool, price: it.price, pods: pods.filter(pays).collect() })
     });
     let listing = &index.offerings.rows.table;
     let new = outcome.launches.iter().map(|it| Occupied {
         pool: &listing.pool(it.offering).name,
         price: listing.offering(it.offering).price,
         pods: it.pods.iter().map(|&pod| index.pods[pod as usize]).filter(pays).collect(),
-        devices: index.input.devices,
     });
     existing.chain(new).collect()
 }
@@ -159,7 +153,7 @@ pub(crate) fn provision_within_limits(
         return outcome;
     }
     let nodes = occupied(index, &outcome);
-    caps.iter_mut().for_each(|cap| cap.wanted = cap.spending(&nodes));
+    caps.iter_mut().for_each(|cap| cap.wanted = cap.spending(&nodes, index.input.devices));
     for cap in
         caps.extract_if(.., |cap| cap.limits.audit).filter(|cap| cap.limits.stated.is_ok() && cap.wanted > cap.most)
     {
@@ -180,7 +174,7 @@ pub(crate) fn provision_within_limits(
         outcome =
             gangs.provision(index, &Vec::from_iter(pending.iter().copied().filter(|pod| !held.contains(pod))), scope);
         let nodes = occupied(index, &outcome);
-        spendings = caps.iter().map(|cap| cap.spending(&nodes)).collect();
+        spendings = caps.iter().map(|cap| cap.spending(&nodes, index.input.devices)).collect();
     }
     let mut reported = AHashSet::new();
     for (cap, spending) in caps.iter().zip(spendings) {

@@ -235,7 +235,7 @@ impl PoolOfferings {
         }
         let mut offered = self.clone();
         for (name, memory) in seen {
-            let Ok(index) = self.node_types.binary_search_by(|node_type| (*node_type.instance.name).cmp(name)) else {
+            let Some(index) = self.type_index(name) else {
                 continue;
             };
             let error = memory - self.node_types[index].capacity.get(keys::MEMORY);
@@ -268,8 +268,11 @@ impl PoolOfferings {
 
     /// The position of the node's instance type in `node_types`.
     pub fn type_index_of(&self, node: &Node) -> Option<usize> {
-        let name = node.label(keys::INSTANCE_TYPE)?;
-        self.node_types.binary_search_by(|it| (*it.instance.name).cmp(name)).ok()
+        self.type_index(node.label(keys::INSTANCE_TYPE)?)
+    }
+
+    fn type_index(&self, instance_type: &str) -> Option<usize> {
+        self.node_types.binary_search_by(|it| (*it.instance.name).cmp(instance_type)).ok()
     }
 
     pub fn type_of(&self, node: &Node) -> Option<&NodeType> {
@@ -315,8 +318,7 @@ impl PoolOfferings {
     }
 
     pub fn position(&self, instance_type: &str, zone: Option<&str>, capacity_type: &str) -> Option<usize> {
-        let node_type =
-            self.node_types.binary_search_by(|node_type| (*node_type.instance.name).cmp(instance_type)).ok()? as u32;
+        let node_type = self.type_index(instance_type)? as u32;
         let first = self.offerings.partition_point(|it| it.node_type < node_type);
         let matches = |it: &Offering| {
             it.capacity_type.as_str() == capacity_type && self.zone(it).is_none_or(|name| Some(&**name) == zone)
