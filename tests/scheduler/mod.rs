@@ -201,6 +201,8 @@ fn outcomes(plane: &ControlPlane) -> BTreeMap<String, String> {
             (id(pod), outcome.unwrap_or_default().to_owned())
         };
         let outcomes: BTreeMap<_, _> = plane.list("pods").iter().map(outcome).collect();
-        holds(outcomes.values().all(|it| !it.is_empty()), &outcomes).map(|()| outcomes)
+        // A pod is tried again once the claim that it shares is stored.
+        let is_final = |it: &String| !it.is_empty() && !it.contains("is in the process of being allocated");
+        holds(outcomes.values().all(is_final), &outcomes).map(|()| outcomes)
     })
 }
