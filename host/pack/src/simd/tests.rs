@@ -14,6 +14,13 @@ fn for_each_case(check: impl Fn(Simd, &mut Rng, &str)) {
     }
 }
 
+/// `tests/neon` looks for this test by name.
+#[cfg(target_arch = "aarch64")]
+#[test]
+fn neon_is_the_widest_on_aarch64() {
+    assert_eq!(Simd::widest().name(), "neon");
+}
+
 #[test]
 fn fits_matches_the_scalar_twin() {
     for_each_case(|simd, rng, case| {
