@@ -61,12 +61,21 @@ class Api:
         response = self.local.link.getresponse()
         return response.status, response.read()
 
-    def write(self, method: str, path: str, body: Json, may_be_gone: bool = False) -> None:
+    def ask(self, method: str, path: str, body: Json) -> tuple[int, bytes]:
         try:
-            status, answer = self.send(method, path, body)
+            return self.send(method, path, body)
         except (ConnectionError, ssl.SSLError, HTTPException):  # The server closes idle connections.
             self.local.link = self.connect()
-            status, answer = self.send(method, path, body)
+            return self.send(method, path, body)
+
+    def items(self, path: str) -> list[Json]:
+        status, answer = self.ask("GET", path, {})
+        if status != HTTPStatus.OK:
+            raise StepError(f"GET {path} was answered with {status}: {answer.decode()}")
+        return list(json.loads(answer)["items"])
+
+    def write(self, method: str, path: str, body: Json, may_be_gone: bool = False) -> None:
+        status, answer = self.ask(method, path, body)
         if status >= HTTPStatus.BAD_REQUEST and not (may_be_gone and status == HTTPStatus.NOT_FOUND):
             raise StepError(f"{method} {path} was answered with {status}: {answer.decode()}")
 
@@ -107,17 +116,23 @@ class ControlPlane:
         self.stack.callback(process.wait)
         self.stack.callback(process.kill)
 
+    def kill(self, name: str) -> None:
+        process = self.processes.pop(name)
+        process.kill()
+        process.wait()
+
     def check_processes(self) -> None:
         for name, process in self.processes.items():
             if process.poll() is not None:
                 last_words = "\n".join(self.log(name).read_text(errors="replace").splitlines()[-5:])
                 raise StepError(f"{name} ended with status {process.returncode}:\n{last_words}")
 
-    def kubectl(self, *arguments: str | Path, stdin: str | None = None) -> None:
+    def kubectl(self, *arguments: str | Path, stdin: str | None = None) -> str:
         command: Command = [program("kubectl"), "--cache-dir", self.folder / "cache", *arguments]
         done = subprocess.run(command, input=stdin, env=self.variables, capture_output=True, text=True, check=False)
         if done.returncode:
             raise StepError(f"`kubectl {' '.join(map(str, arguments))}` failed: {done.stderr.strip()}")
+        return done.stdout
 
     def apply(self, manifests: str) -> None:
         self.kubectl("apply", "--server-side", "-f", "-", stdin=manifests)
@@ -126,12 +141,13 @@ class ControlPlane:
         self.apply(crds)
         self.until(lambda: self.kubectl("wait", "--for=condition=Established", "crd", "--all"))
 
-    def until(self, attempt: Callable[[], None]) -> None:
+    def until(self, attempt: Callable[[], object]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             self.check_processes()
             try:
-                return attempt()
+                attempt()
+                return
             except StepError:
                 if time.monotonic() > deadline:
                     raise
