@@ -19,6 +19,11 @@ impl Columns {
         Self { simd, dimensions, len: 0, blocks: Vec::new() }
     }
 
+    /// So many rows, each of which holds nothing until it is [set](Self::set).
+    pub fn empty_rows(simd: Simd, dimensions: usize, len: usize) -> Self {
+        Self { len, blocks: vec![[-1; 64]; len.div_ceil(64) * dimensions], ..Self::new(simd, dimensions) }
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -71,12 +76,12 @@ impl Columns {
 
     /// The rows of `within` that have room for `need`.
     pub fn fits(&self, need: &[i64], within: &Mask) -> Mask {
-        Mask::from_words(within.words().iter().enumerate().map(|(run, &word)| self.fit_word(run, need, word)).collect())
+        within.narrowed(|run, word| self.fit_word(run, need, word))
     }
 
     /// The rows of `within` that have room for `need`, found lazily, from row `from` on.
     pub fn fitting<'a>(&'a self, need: &'a [i64], within: &'a Mask, from: usize) -> impl Iterator<Item = usize> + 'a {
-        within.words().iter().enumerate().skip(from / 64).flat_map(move |(run, &word)| {
+        within.words_from(from / 64).flat_map(move |(run, word)| {
             let word = if run == from / 64 { word & (u64::MAX << (from % 64)) } else { word };
             bits(self.fit_word(run, need, word)).map(move |bit| run * 64 + bit)
         })

@@ -10,10 +10,11 @@ pub enum Effort {
 }
 
 impl Effort {
-    /// The rows of a linear programme. A pivot costs the square of this.
+    /// The rows of a linear programme. A pivot costs the square of this, and with many more the search stalls before it
+    /// has found as cheap a mix.
     pub(crate) fn most_classes(self) -> usize {
         match self {
-            Self::Full | Self::Draft => 160,
+            Self::Full | Self::Draft => 72,
             Self::Quick => 24,
         }
     }
@@ -24,6 +25,14 @@ impl Effort {
             Self::Full => 1e-3,
             Self::Draft => 3e-3,
             Self::Quick => 1e-2,
+        }
+    }
+
+    /// How much of the remaining cost a round tries to fix. More means fewer rounds.
+    pub(crate) fn share_per_round(self) -> f64 {
+        match self {
+            Self::Full | Self::Draft => 0.7,
+            Self::Quick => 0.45,
         }
     }
 

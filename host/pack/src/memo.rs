@@ -10,7 +10,7 @@ use crate::columns::Columns;
 use crate::effort::Effort;
 use crate::load::{self, Amounts, Bin, ConflictCounters, Load};
 use crate::mask::Mask;
-use crate::solve::{frontier, least_cost, solve};
+use crate::solve::{Problem, frontier, least_cost, solve};
 
 const MOST_FRONTIERS: usize = 256;
 /// In all the remembered packings together. Each takes about 100 bytes.
@@ -53,18 +53,11 @@ impl Hash for ByAddress {
 
 impl Memo {
     /// [`solve`], remembered. Every call must give the same `room` and `prices`.
-    pub fn solve(
-        &self,
-        room: &Columns,
-        prices: &[f64],
-        open: &Mask,
-        loads: &[Load],
-        counts: &[u32],
-        effort: Effort,
-    ) -> Vec<Bin> {
+    pub fn solve(&self, problem: Problem<'_>, threads: usize) -> Vec<Bin> {
+        let Problem { room, prices, open, loads, counts, effort } = problem;
         let mut known = self.known();
         let frontier = known.frontier(room, prices, open, loads);
-        let pack = |frontier: &Mask| solve(room, prices, frontier, loads, counts, effort);
+        let pack = |open: &Mask| solve(Problem { open, ..problem }, threads);
         if loads.len() > MOST_GROUPS {
             return pack(&frontier.0);
         }
@@ -103,7 +96,10 @@ impl Memo {
 
 impl Known {
     fn frontier(&mut self, room: &Columns, prices: &[f64], open: &Mask, loads: &[Load]) -> ByAddress {
-        let distinct: AHashMap<_, _> = loads.iter().map(|load| (Arc::as_ptr(&load.allowed), &load.allowed)).collect();
+        let mut distinct = AHashMap::new();
+        for run in loads.chunk_by(|a, b| Arc::ptr_eq(&a.allowed, &b.allowed)) {
+            distinct.insert(Arc::as_ptr(&run[0].allowed), &run[0].allowed);
+        }
         let mut masks: Vec<ByAddress> = distinct.into_values().cloned().map(ByAddress).collect();
         masks.sort_unstable_by_key(|mask| Arc::as_ptr(&mask.0));
         if self.frontiers.len() >= MOST_FRONTIERS {

@@ -1,13 +1,10 @@
 //! What can be launched, and the limits on launching it.
 
-use smallvec::SmallVec;
-
 use crate::columns::Columns;
-use crate::effort::Effort;
-use crate::load::{Amounts, Bin, Load};
+use crate::load::{Bin, Load};
 use crate::mask::Mask;
 use crate::memo::Memo;
-use crate::simd::Simd;
+use crate::solve::Problem;
 
 /// How much of a quota one node uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,40 +13,35 @@ pub struct Charge {
     pub amount: i64,
 }
 
-#[derive(Clone, Debug)]
-pub struct Offering {
-    /// Above zero.
-    pub price: f64,
-    pub room: Amounts,
-    pub charges: SmallVec<[Charge; 1]>,
-}
-
 /// Offerings in order of price, so that the first that fits is the cheapest.
 #[derive(Debug)]
 pub struct Offerings {
     prices: Vec<f64>,
     room: Columns,
-    charges: Vec<SmallVec<[Charge; 1]>>,
+    charges: Vec<Charge>,
+    /// Where each offering's `charges` begin, and where the last one's end.
+    first_charges: Vec<u32>,
     memo: Memo,
 }
 
 impl Offerings {
+    /// `prices` are above zero. `charges_of` gives each offering's charges.
+    ///
     /// # Panics
-    /// When `offerings` are not in ascending order of price.
-    pub fn new(simd: Simd, dimensions: usize, offerings: impl IntoIterator<Item = Offering>) -> Self {
-        let mut all = Self {
-            prices: Vec::new(),
-            room: Columns::new(simd, dimensions),
-            charges: Vec::new(),
-            memo: Memo::default(),
-        };
-        for offering in offerings {
-            all.prices.push(offering.price);
-            all.room.push(&offering.room);
-            all.charges.push(offering.charges);
-        }
-        assert!(all.prices.is_sorted(), "offerings are listed cheapest first");
-        all
+    /// When `prices` are not in ascending order.
+    pub fn new<I: IntoIterator<Item = Charge>>(
+        prices: Vec<f64>,
+        room: Columns,
+        charges_of: impl Fn(usize) -> I,
+    ) -> Self {
+        assert!(prices.is_sorted(), "offerings are listed cheapest first");
+        let mut charges = Vec::new();
+        let ends = (0..prices.len()).map(|offering| {
+            charges.extend(charges_of(offering));
+            charges.len() as u32
+        });
+        let first_charges = std::iter::once(0).chain(ends).collect();
+        Self { prices, room, charges, first_charges, memo: Memo::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -74,16 +66,16 @@ impl Offerings {
     }
 
     pub fn charges(&self, offering: usize) -> &[Charge] {
-        &self.charges[offering]
+        &self.charges[self.first_charges[offering] as usize..self.first_charges[offering + 1] as usize]
     }
 
     pub fn cheapest(&self, load: &Load) -> Option<usize> {
         self.room.first_fit(&load.need, &load.allowed)
     }
 
-    /// The cheapest nodes that are found for `counts[group]` pods of each of `loads`.
-    pub(crate) fn solve(&self, open: &Mask, loads: &[Load], counts: &[u32], effort: Effort) -> Vec<Bin> {
-        self.memo.solve(&self.room, &self.prices, open, loads, counts, effort)
+    /// The cheapest nodes that are found for a problem with these offerings' room and prices.
+    pub(crate) fn solve(&self, problem: Problem<'_>, threads: usize) -> Vec<Bin> {
+        self.memo.solve(problem, threads)
     }
 
     pub(crate) fn least_cost(&self, open: &Mask, loads: &[Load], counts: &[u32]) -> f64 {

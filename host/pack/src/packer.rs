@@ -7,7 +7,7 @@ use crate::effort::Effort;
 use crate::load::{self, Bin, Load};
 use crate::mask::Mask;
 use crate::offerings::{Offerings, Quotas};
-use crate::solve::solve;
+use crate::solve::{Problem, solve};
 use crate::split::{SizeLimit, split_large};
 use crate::spread::{Kin, Spreader};
 
@@ -18,6 +18,7 @@ const PRICE_WEIGHT_WHEN_SCARCE: f64 = 1e-3;
 pub struct Packer {
     offerings: Arc<Offerings>,
     effort: Effort,
+    threads: usize,
     loads: Vec<Load>,
     waiting: Vec<u32>,
     kin: Vec<Kin>,
@@ -49,6 +50,7 @@ impl Packer {
         Self {
             offerings,
             effort: Effort::Full,
+            threads: 1,
             loads: Vec::new(),
             waiting: Vec::new(),
             kin: Vec::new(),
@@ -63,6 +65,12 @@ impl Packer {
     #[must_use]
     pub fn with_effort(self, effort: Effort) -> Self {
         Self { effort, ..self }
+    }
+
+    /// The packing is the same on any number.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// Lets a packing cost this share more, to keep pods that seldom move among their like.
@@ -114,7 +122,7 @@ impl Packer {
 
     /// Spreads each owner's pods over the bins, within their cohort. With `keeps_loads`, only equal pods change places.
     pub fn spread(&mut self, keeps_loads: bool) {
-        if self.bins.len() > 1 {
+        if self.bins.len() > 1 && self.kin.iter().any(|kin| kin.owner.is_some()) {
             Spreader::new(self.offerings.room(), &self.loads, &self.kin, &mut self.bins, keeps_loads).run();
         }
     }
@@ -254,9 +262,12 @@ impl Packer {
             // Nodes that are chosen to spare a quota have none of it to give.
             Pricing::Scarcity(prices) => (&prices[..], None, 0.0),
         };
-        let cheapest = |open: &Mask, counts: &[u32]| match pricing {
-            Pricing::Own => self.offerings.solve(open, &self.loads, counts, effort),
-            _ => solve(self.offerings.room(), prices, open, &self.loads, counts, effort),
+        let cheapest = |open: &Mask, counts: &[u32]| {
+            let problem = Problem { room: self.offerings.room(), prices, open, loads: &self.loads, counts, effort };
+            match pricing {
+                Pricing::Own => self.offerings.solve(problem, self.threads),
+                _ => solve(problem, self.threads),
+            }
         };
         let pack = |counts: &[u32]| match size_limit {
             None => cheapest(open, counts),

@@ -45,7 +45,18 @@ pub(crate) fn least_cost(room: &Columns, prices: &[f64], offerings: &Mask, need:
 mod tests {
     use std::sync::Arc;
 
-    use crate::{ConflictCounters, Load, Mask, Offering, Offerings, Packer, Quotas, Simd};
+    use crate::{Amounts, Columns, ConflictCounters, Load, Mask, Offerings, Packer, Quotas, Simd};
+
+    struct Offering {
+        price: f64,
+        room: Amounts,
+    }
+
+    fn table(offerings: &[Offering]) -> Offerings {
+        let mut room = Columns::new(Simd::widest(), offerings[0].room.len());
+        offerings.iter().for_each(|it| room.push(&it.room));
+        Offerings::new(offerings.iter().map(|it| it.price).collect(), room, |_| [])
+    }
 
     /// With two resources, the cheapest cover uses one offering or two.
     fn cheapest_cover(offerings: &[Offering], need: [i64; 2]) -> f64 {
@@ -66,11 +77,11 @@ mod tests {
             let mut offering = |_| {
                 let room = [random.i64(2_000..64_000), random.i64(1 << 32..1 << 38), random.i64(30..700)];
                 let price = (room[0] as f64 / 3e4 + room[1] as f64 / 2e11) * (1.0 + random.f64());
-                Offering { price, room: room.into_iter().collect(), charges: Default::default() }
+                Offering { price, room: room.into_iter().collect() }
             };
             let mut offerings: Vec<Offering> = (0..30).map(&mut offering).collect();
             offerings.sort_by(|a, b| a.price.total_cmp(&b.price));
-            let table = Offerings::new(Simd::widest(), 3, offerings.clone());
+            let table = table(&offerings);
             let need = [random.i64(64_000..200_000), random.i64(1 << 38..1 << 40), 30];
             let bound = super::least_cost(table.room(), table.prices(), &Mask::all(30), &need);
             assert!(bound > cheapest_cover(&offerings, [need[0], need[1]]) * 0.999, "seed {seed}");
@@ -84,12 +95,12 @@ mod tests {
             let mut offering = |_| {
                 let room = [random.i64(2_000..64_000), random.i64(1 << 32..1 << 38)];
                 let price = (room[0] as f64 / 3e4 + room[1] as f64 / 2e11) * (1.0 + random.f64());
-                Offering { price, room: room.into_iter().collect(), charges: Default::default() }
+                Offering { price, room: room.into_iter().collect() }
             };
             let mut offerings: Vec<Offering> = (0..1 + seed % 30).map(&mut offering).collect();
             offerings.sort_by(|a, b| a.price.total_cmp(&b.price));
             let allowed = Arc::new(Mask::all(offerings.len()));
-            let table = Arc::new(Offerings::new(Simd::widest(), 2, offerings.clone()));
+            let table = Arc::new(table(&offerings));
             let (mut packer, mut total) = (Packer::new(table, Quotas::default()), [0, 0]);
             for _ in 0..random.usize(1..8) {
                 let need = [random.i64(100..500), random.i64(1..1 << 30)];

@@ -3,15 +3,16 @@
 use ahash::RandomState;
 use indexmap::IndexSet;
 
+use super::parts::unconnected;
 use crate::columns::Columns;
 use crate::load::{self, Amounts};
 use crate::mask::Mask;
 
 /// The offerings that are worth a look for pods with these masks, whatever the pods' sizes.
 pub(crate) fn frontier(room: &Columns, prices: &[f64], masks: impl Iterator<Item = Mask>) -> Mask {
-    let mut frontier = Mask::none(room.len());
-    undominated(room, prices, &masks.collect(), None).into_iter().for_each(|offering| frontier.insert(offering));
-    frontier
+    let masks: Vec<Mask> = masks.collect();
+    let of_set = |set: &Vec<usize>| undominated(room, prices, &set.iter().map(|&it| masks[it].clone()).collect(), None);
+    Mask::of(room.len(), unconnected(room.len(), &masks).iter().flat_map(of_set)).compacted()
 }
 
 /// Bounds on how much of an offering's room these pods could ever use.

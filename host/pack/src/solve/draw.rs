@@ -9,8 +9,6 @@ use crate::simd::Lanes;
 
 /// How many members of a class may be passed over before giving up on it for this node.
 const MOST_MISSES: usize = 48;
-/// How much of the remaining cost a round tries to fix. More means fewer rounds, and a dearer packing.
-const SHARE_PER_ROUND: f64 = 0.45;
 
 /// How much of its price a node's pods must be worth for the node to be kept.
 #[derive(Clone, Copy)]
@@ -62,7 +60,7 @@ pub(super) fn draw(
             bins.push(bin);
         }
     }
-    let target = relaxation.cost * SHARE_PER_ROUND;
+    let target = relaxation.cost * problem.effort.share_per_round();
     patterns.sort_by(|a, b| b.1.total_cmp(&a.1));
     for &(pattern, _) in &patterns {
         if fixed >= target {

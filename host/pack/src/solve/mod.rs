@@ -1,5 +1,7 @@
 //! The search for cheap nodes, with no quotas in sight.
 //!
+//! `parts` divides a large problem into ones that can be solved side by side. For each:
+//!
 //! 1. `dominance` drops the offerings that another beats in every way. `reduced_problem` merges equal groups as items.
 //! 2. `classes` sorts the items into few enough classes for a small linear programme.
 //! 3. `relax` solves it by column generation: how many of which node patterns cover the classes.
@@ -14,35 +16,43 @@ mod dominance;
 mod draw;
 mod exact;
 mod fill;
+mod parts;
 mod polish;
+mod problem;
 mod reduced_problem;
 mod relax;
 mod search;
 mod simplex;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::bound::least_cost;
 pub(crate) use self::dominance::frontier;
-use self::polish::polish;
+use self::polish::{polish, waste};
+pub(crate) use self::problem::Problem;
 use self::reduced_problem::ReducedProblem;
 use self::search::Search;
-use crate::columns::Columns;
-use crate::effort::Effort;
-use crate::load::{Bin, Load};
-use crate::mask::Mask;
+use crate::load::Bin;
+use crate::parallel::in_parallel;
 
-/// Packs `counts[group]` pods of each of `loads`, leaving out those that fit no `open` offering.
-/// The most efficient nodes come first.
-pub(crate) fn solve(
-    room: &Columns,
-    prices: &[f64],
-    open: &Mask,
-    loads: &[Load],
-    counts: &[u32],
-    effort: Effort,
-) -> Vec<Bin> {
-    let (problem, wanted) = ReducedProblem::new(room, prices, open, loads, counts, effort);
+/// Leaves out the pods that fit no open offering. The most efficient nodes come first. They are the same on any number
+/// of threads.
+pub(crate) fn solve(problem: Problem<'_>, threads: usize) -> Vec<Bin> {
+    let parts = parts::divide(problem);
+    let mut bins: Vec<(f64, Bin)> =
+        in_parallel(&parts, threads, |groups| solve_part(problem, groups)).into_iter().flatten().collect();
+    if parts.len() > 1 {
+        bins.sort_by(|a, b| a.0.total_cmp(&b.0));
+    }
+    bins.into_iter().map(|(_, bin)| bin).collect()
+}
+
+/// Each bin comes with what it wastes.
+fn solve_part(problem: Problem<'_>, groups: &[usize]) -> Vec<(f64, Bin)> {
+    let (problem, wanted) = ReducedProblem::new(problem, groups);
     let mut search = Search::new(&problem);
     let bins = search.dive(wanted);
     let bins = polish(&mut search, bins);
-    problem.in_original_terms(bins)
+    let wastes: Vec<f64> = bins.iter().map(|bin| waste(&search, bin)).collect();
+    wastes.into_iter().zip(problem.in_original_terms(bins)).collect()
 }

@@ -30,7 +30,7 @@ pub(super) fn polish(search: &mut Search<'_>, mut bins: Vec<Bin>) -> Vec<Bin> {
 }
 
 /// What a node costs beyond what its pods are worth.
-fn waste(search: &Search<'_>, bin: &Bin) -> f64 {
+pub(super) fn waste(search: &Search<'_>, bin: &Bin) -> f64 {
     let worth: f64 = bin.contents.iter().map(|&(item, count)| search.worth[item] * f64::from(count)).sum();
     search.problem.prices[bin.offering] - worth
 }

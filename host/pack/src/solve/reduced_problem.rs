@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::common::Counts;
 use super::dominance::{Demand, undominated};
+use super::problem::Problem;
 use crate::columns::Columns;
 use crate::effort::Effort;
 use crate::load::{Amounts, Bin, ConflictCounters, Load};
@@ -30,15 +31,7 @@ pub(super) struct ReducedProblem {
 
 impl ReducedProblem {
     /// Also returns how many pods each item has.
-    pub fn new(
-        room: &Columns,
-        prices: &[f64],
-        open: &Mask,
-        loads: &[Load],
-        counts: &[u32],
-        effort: Effort,
-    ) -> (Self, Counts) {
-        let groups: Vec<usize> = (0..loads.len()).filter(|&group| counts[group] > 0).collect();
+    pub fn new(Problem { room, prices, open, loads, counts, effort }: Problem<'_>, groups: &[usize]) -> (Self, Counts) {
         let mut masks = IndexSet::<Mask, RandomState>::default();
         let mut known = AHashMap::new();
         let mask_of: Vec<usize> = groups
