@@ -16,7 +16,7 @@ use std::time::Instant;
 use jiff::{SignedDuration, Timestamp};
 use tenon_manifests::Input;
 use tenon_model::*;
-use tenon_planner::{Options, plan, plan_launches};
+use tenon_planner::{OfferingCache, Options, plan, plan_launches};
 
 const START: Timestamp = Timestamp::constant(1_780_315_200, 0);
 const QUIET_MINUTES: i64 = 120;
@@ -44,11 +44,21 @@ fn with_rules<'a>(plan_input: &PlanInput<'a>, edit: impl Fn(&mut DisruptionRules
 fn review(plan_input: &PlanInput<'_>) {
     println!("{} nodes, {} running pods; median of 5\n", plan_input.nodes.len(), plan_input.bound.len());
     println!("| Review | Time, ms | Nodes disrupted | Nodes held |\n|---|---|---|---|");
-    for (name, expiry) in [("Consolidation", None), ("Every node expired", Some(SignedDuration::from_hours(1)))] {
-        let plan_input = with_rules(plan_input, |rules| rules.expire_after = expiry);
+    let (hour, mut cache) = (Some(SignedDuration::from_hours(1)), OfferingCache::default());
+    let reviews = [
+        ("Consolidation", None, false),
+        ("The same, after one pod has ended", None, true),
+        ("Every node expired", hour, false),
+    ];
+    for (name, expiry, follows_another) in reviews {
+        let mut plan_input = with_rules(plan_input, |rules| rules.expire_after = expiry);
         let run = |_| {
+            match follows_another {
+                true => drop(plan_input.bound.pop()),
+                false => cache = OfferingCache::default(),
+            }
             let started = Instant::now();
-            let plan = plan(&plan_input, &NoPolicies, START, Options::default());
+            let plan = cache.plan(&plan_input, &NoPolicies, START, Options::default());
             (started.elapsed(), plan.disruptions.iter().map(|it| it.nodes.len()).sum::<usize>(), plan.held.len())
         };
         let mut runs: Vec<_> = (0..5).map(run).collect();

@@ -95,7 +95,7 @@ fn the_plan_is_the_same_for_every_backend_and_run() {
     for_each_cluster(0..30, |fixture| {
         let first = fixture.plan();
         for simd in Simd::available() {
-            assert_eq!(fixture.plan_for(&fixture.plan_input(), Options { simd }), first, "{}", simd.name());
+            assert_eq!(fixture.plan_for(&fixture.plan_input(), Options { simd, threads: 3 }), first, "{}", simd.name());
         }
     });
 }

@@ -100,7 +100,7 @@ impl Interner {
         self.share_labels(labels)
     }
 
-    pub(crate) fn share_labels(&mut self, labels: Labels) -> Labels {
+    pub fn share_labels(&mut self, labels: Labels) -> Labels {
         self.labels.get(&labels).cloned().unwrap_or_else(|| {
             self.labels.insert(labels.clone());
             labels

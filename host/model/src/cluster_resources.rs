@@ -154,7 +154,13 @@ impl ClusterResources {
     pub fn pool_offerings(&self, catalog: &Catalog) -> Vec<Arc<PoolOfferings>> {
         let offered =
             |pool: &Arc<Pool>| Some(PoolOfferings::new(pool.clone(), self.classes.get(&pool.class)?.clone(), catalog));
-        self.pools.values().filter_map(offered).map(|it| Arc::new(it.overlaid(&self.overlays))).collect()
+        let mut node_types = BTreeMap::new();
+        let finished = |offered: PoolOfferings| {
+            let mut offered = offered.overlaid(&self.overlays);
+            offered.share_node_types(&mut node_types);
+            Arc::new(offered)
+        };
+        self.pools.values().filter_map(offered).map(finished).collect()
     }
 
     /// Corrects the offerings' memory and shared GPUs by what `nodes` of the same class report. A rack that is cut off offers nothing.

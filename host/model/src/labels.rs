@@ -10,10 +10,12 @@ use crate::{Text, keys};
 pub struct Labels(Arc<[(Text, Text)]>);
 
 impl Labels {
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&str> {
         self.text(key).map(|value| &**value)
     }
 
+    #[inline]
     pub fn text(&self, key: &str) -> Option<&Text> {
         // Keys share long prefixes but rarely a length, so this beats a binary search.
         self.0.iter().find(|(held, _)| **held == *key).map(|(_, value)| value)

@@ -81,6 +81,7 @@ pub struct Reservation {
 
 impl Node {
     /// A label, or the node's name for [`keys::NODE_NAME`].
+    #[inline]
     pub fn label(&self, key: &str) -> Option<&str> {
         if key == keys::NODE_NAME { Some(self.name.as_str()) } else { self.labels.get(key) }
     }
@@ -92,6 +93,7 @@ impl Node {
         known.find(|&(key, value)| self.annotations.get(key) == Some(value)).map(|(key, _)| key)
     }
 
+    #[inline]
     pub fn has_taint(&self, key: &str) -> bool {
         self.taints.iter().any(|taint| &*taint.key == key)
     }

@@ -76,8 +76,9 @@ pub struct Shape {
 }
 
 impl Shape {
+    #[inline]
     pub fn owner_kind(&self) -> Option<&str> {
-        self.owner.as_deref().and_then(|owner| owner.split('/').next())
+        self.owner.as_deref().map(|owner| &owner[..owner.bytes().take_while(|&it| it != b'/').count()])
     }
 
     /// Its controller as `namespace/name`, if that would replace it.
@@ -87,6 +88,7 @@ impl Shape {
     }
 
     /// Whether the pod belongs to its node, and goes when the node does.
+    #[inline]
     pub fn is_node_owned(&self) -> bool {
         self.owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/") || owner.starts_with("Node/"))
     }

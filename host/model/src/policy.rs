@@ -259,6 +259,11 @@ pub trait Policies {
         None
     }
 
+    /// Whether the questions about maintenance are worth asking for such a pod.
+    fn may_hold(&self, _shape: &Shape) -> bool {
+        true
+    }
+
     fn check_maintenance(
         &self,
         _now: Timestamp,
@@ -303,7 +308,11 @@ pub trait Policies {
 
 pub struct NoPolicies;
 
-impl Policies for NoPolicies {}
+impl Policies for NoPolicies {
+    fn may_hold(&self, _shape: &Shape) -> bool {
+        false
+    }
+}
 
 /// What a policy in `Audit` mode would have changed.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

@@ -23,11 +23,13 @@ fn resource_name(name: &str) -> Text {
 }
 
 impl Resources {
+    #[inline]
     pub fn get(&self, name: &str) -> i64 {
         self.stated(name).unwrap_or(0)
     }
 
     /// Tells a stated zero from an absent resource.
+    #[inline]
     pub fn stated(&self, name: &str) -> Option<i64> {
         self.0.iter().find(|(held, _)| &**held == name).map(|&(_, amount)| amount)
     }

@@ -29,8 +29,12 @@ impl Templates {
         let (kind, name) = owner.split_once('/')?;
         let of_replica_set = || {
             let (_, label) = keys::REPLICA_SET_OWNERS.into_iter().find(|(owner, _)| *owner == kind)?;
-            self.0.get(&Self::id(&shape.namespace, &format!("ReplicaSet/{name}-{}", shape.labels.get(label)?)))
+            self.get(&[&shape.namespace, "/ReplicaSet/", name, "-", shape.labels.get(label)?])
         };
-        of_replica_set().or_else(|| self.0.get(&Self::id(&shape.namespace, owner)))
+        of_replica_set().or_else(|| self.get(&[&shape.namespace, "/", owner]))
+    }
+
+    fn get(&self, parts_of_id: &[&str]) -> Option<&Resources> {
+        self.0.get(&*parts_of_id.concat())
     }
 }

@@ -27,7 +27,7 @@ pub use tenon_pack::Simd;
 pub use crate::accounts::{
     Accounts, IdleGpus, PoolAccount, TeamAccount, accounts, accounts_without_headroom, cost_weight, weight_with_claims,
 };
-pub use crate::bill::{Tariff, Usage};
+pub use crate::bill::{LineItem, Tariff, Usage};
 pub use crate::decision::{funnel, plan, plan_launches};
 pub use crate::disruption::{
     Blocked, Checkpoint, Drift, EvictionLimits, MOVED_LATELY, Question, Urgency, drift, has_a_say, is_overruled,

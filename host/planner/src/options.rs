@@ -6,10 +6,11 @@ use tenon_pack::Simd;
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub simd: Simd,
+    pub threads: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { simd: Simd::widest() }
+        Self { simd: Simd::widest(), threads: 1 }
     }
 }

@@ -40,9 +40,11 @@ pub fn preview(
             &format!("No longer held ({reason})"),
         ));
     }
-    if lines.len() == 1 {
+    if pods.is_empty() {
+        lines.push("Holds and refusals show only on running pods.".into());
+    } else if lines.len() == 1 {
         lines.push(
-            "No more pods would be refused or held now. Vetoes of single consolidations are not counted here.".into(),
+            "It would refuse or hold no further pod now. Vetoes of single consolidations are not counted here.".into(),
         );
     }
     let [cost_before, cost] = [&old, &new].map(|it| it.afresh.cost_per_hour.after);

@@ -102,7 +102,7 @@ impl<'a> Host<'a> {
         }
     }
 
-    fn receive_daemons(&mut self, plan_input: &PlanInput<'a>, others: &[NodeType]) {
+    fn receive_daemons(&mut self, plan_input: &PlanInput<'a>, others: &[std::sync::Arc<NodeType>]) {
         for &shape in &plan_input.daemons {
             let is_its =
                 |guest: &Guest<'_>| guest.shape.owner == shape.owner && guest.shape.namespace == shape.namespace;
@@ -115,7 +115,7 @@ impl<'a> Host<'a> {
 }
 
 /// A launch may be too small for a DaemonSet's pod only if the `others` that it could have been are too.
-fn stays_pending(daemon: &Shape, allocatable: &Resources, others: &[NodeType]) -> bool {
+fn stays_pending(daemon: &Shape, allocatable: &Resources, others: &[std::sync::Arc<NodeType>]) -> bool {
     let is_too_small =
         |room: &Resources| daemon.requests.iter().any(|(name, amount)| (1..amount).contains(&room.get(name)));
     is_too_small(allocatable) && others.iter().all(|it| is_too_small(&it.allocatable))
@@ -136,5 +136,5 @@ pub(super) fn expected_machine(plan_input: &PlanInput<'_>, node: &Node) -> Optio
     let offered = supply_of(plan_input, node).filter(|_| node.is_in_flight())?;
     let instance = plan_input.catalog.get(node.labels.get(keys::INSTANCE_TYPE)?)?;
     let listed = offered.node_types.iter().find(|node_type| node_type.instance.name == instance.name);
-    Some(listed.cloned().unwrap_or_else(|| NodeType::new(instance.clone(), &offered.class.sizing)))
+    Some(listed.map_or_else(|| NodeType::new(instance.clone(), &offered.class.sizing), |it| NodeType::clone(it)))
 }

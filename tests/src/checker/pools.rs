@@ -84,7 +84,8 @@ fn limits(plan_input: &PlanInput<'_>, plan: &Plan, offered: &PoolOfferings) -> V
             reported => reported,
         };
         let worst = |launch: &Launch| {
-            let is_listed = |node_type: &&NodeType| types(launch).any(|name| *name == node_type.instance.name);
+            let is_listed =
+                |node_type: &&std::sync::Arc<NodeType>| types(launch).any(|name| *name == node_type.instance.name);
             offered.node_types.iter().filter(is_listed).map(|node_type| charge(&node_type.capacity)).max().unwrap_or(0)
         };
         let members = plan_input.nodes.iter().filter(|node| node.managed.iter().any(|it| it.pool == pool.name));

@@ -4,6 +4,7 @@ mod overlaid;
 mod runnable;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -34,8 +35,8 @@ impl CapacityType {
 pub struct PoolOfferings {
     pub pool: Arc<Pool>,
     pub class: Arc<NodeClass>,
-    /// In order of name.
-    pub node_types: Vec<NodeType>,
+    /// In order of name. Pools [share](Self::share_node_types) equal ones.
+    pub node_types: Vec<Arc<NodeType>>,
     /// Fargate has one zone, with an empty name.
     pub zones: Vec<Text>,
     /// In order of node type.
@@ -120,15 +121,17 @@ impl PoolOfferings {
                 && (!instance.has_fractional_gpu || is_named(instance, &pool))
         };
 
-        let sized = |instance: &Arc<InstanceType>| NodeType::new(instance.clone(), &class.sizing);
+        let sized = |instance: &Arc<InstanceType>| Arc::new(NodeType::new(instance.clone(), &class.sizing));
         offered.node_types = match &class.site {
             Site::Region => catalog.types.iter().filter(|it| wanted(it)).map(sized).collect(),
             Site::Outpost { slots, .. } => {
                 slots.iter().filter_map(|(name, _)| catalog.get(name)).filter(|it| wanted(it)).map(sized).collect()
             }
-            Site::Fargate { .. } => {
-                NodeType::fargate_sizes().into_iter().filter(|node_type| wanted(&node_type.instance)).collect()
-            }
+            Site::Fargate { .. } => NodeType::fargate_sizes()
+                .into_iter()
+                .filter(|node_type| wanted(&node_type.instance))
+                .map(Arc::new)
+                .collect(),
         };
         offered.node_types.sort_by(|a, b| a.instance.name.cmp(&b.instance.name));
         offered.list_offerings();
@@ -142,6 +145,18 @@ impl PoolOfferings {
         }
         offered.keep_to_the_groups_zone();
         offered.refreshed()
+    }
+
+    /// Takes each of its node types from `known` if an equal one is there, and otherwise adds it.
+    pub(crate) fn share_node_types(&mut self, known: &mut BTreeMap<Text, Vec<Arc<NodeType>>>) {
+        for node_type in &mut self.node_types {
+            let namesakes = known.entry(node_type.instance.name.clone()).or_default();
+            match namesakes.iter().find(|it| **it == *node_type) {
+                Some(equal) => *node_type = equal.clone(),
+                None => namesakes.push(node_type.clone()),
+            }
+        }
+        self.offerings.shrink_to_fit();
     }
 
     /// For each offering, whether it meets the requirement.
@@ -203,7 +218,7 @@ impl PoolOfferings {
         };
         let resolved = self.class.resolved.as_ref().filter(|_| sole_zone.is_none());
         let is_dedicated = self.pool.is_dedicated();
-        for (node_type, NodeType { instance, .. }) in self.node_types.iter().enumerate() {
+        for (node_type, instance) in self.node_types.iter().map(|it| &it.instance).enumerate() {
             let zones = sole_zone.as_ref().map_or(&instance.zones[..], std::slice::from_ref);
             for name in zones.iter().filter(|zone| resolved.is_none_or(|it| it.has_zone(zone))) {
                 let zone = self.zones.iter().position(|zone| zone == name).unwrap_or_else(|| {
@@ -227,7 +242,7 @@ impl PoolOfferings {
 
     /// Replaces the estimate of each type's memory with the least that one of `nodes` reports.
     pub fn calibrated<'a>(self: &Arc<Self>, nodes: impl Iterator<Item = &'a Node>) -> Arc<Self> {
-        let mut seen = std::collections::BTreeMap::<&str, i64>::new();
+        let mut seen = BTreeMap::<&str, i64>::new();
         for node in nodes {
             if let (Some(name), memory @ 1..) = (node.label(keys::INSTANCE_TYPE), node.capacity.get(keys::MEMORY)) {
                 seen.entry(name).and_modify(|least| *least = memory.min(*least)).or_insert(memory);
@@ -240,7 +255,7 @@ impl PoolOfferings {
             };
             let error = memory - self.node_types[index].capacity.get(keys::MEMORY);
             if error != 0 {
-                let node_type = &mut Arc::make_mut(&mut offered).node_types[index];
+                let node_type = Arc::make_mut(&mut Arc::make_mut(&mut offered).node_types[index]);
                 node_type.capacity.set(keys::MEMORY, memory);
                 node_type.allocatable.set(keys::MEMORY, (node_type.allocatable.get(keys::MEMORY) + error).max(0));
             }
@@ -258,7 +273,7 @@ impl PoolOfferings {
         reported.sort_unstable();
         for (count, index) in reported.into_iter().filter(|(count, _)| *count > 0) {
             if self.node_types[index].capacity.get(keys::NVIDIA_GPU) != count {
-                let node_type = &mut Arc::make_mut(&mut self).node_types[index];
+                let node_type = Arc::make_mut(&mut Arc::make_mut(&mut self).node_types[index]);
                 node_type.capacity.set(keys::NVIDIA_GPU, count);
                 node_type.allocatable.set(keys::NVIDIA_GPU, count);
             }
@@ -276,7 +291,7 @@ impl PoolOfferings {
     }
 
     pub fn type_of(&self, node: &Node) -> Option<&NodeType> {
-        self.type_index_of(node).map(|index| &self.node_types[index])
+        self.type_index_of(node).map(|index| &*self.node_types[index])
     }
 
     /// A copy with new prices. An offering for which `price` gives `None` is left out.

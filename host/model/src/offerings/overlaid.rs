@@ -1,6 +1,7 @@
 //! Lays NodeOverlays over a pool's offerings.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::PoolOfferings;
 use crate::{NodeOverlay, Resources, Site, Text, keys};
@@ -23,7 +24,8 @@ impl PoolOfferings {
                     prices[index] = change.applied_to(offering.price);
                 }
                 if !overlay.devices.is_empty() && !matches!(self.class.site, Site::Fargate { .. }) {
-                    let declared = &mut self.node_types[offering.node_type as usize].declared_devices;
+                    let declared =
+                        &mut Arc::make_mut(&mut self.node_types[offering.node_type as usize]).declared_devices;
                     declared.retain(|it| overlay.devices.iter().all(|new| new.driver != it.driver));
                     declared.extend(overlay.devices.iter().cloned());
                 }
@@ -33,6 +35,7 @@ impl PoolOfferings {
         self.offerings.iter_mut().zip(prices).for_each(|(offering, price)| offering.price = price);
         if !matches!(self.class.site, Site::Fargate { .. }) {
             for (node_type, added) in self.node_types.iter_mut().zip(added) {
+                let node_type = Arc::make_mut(node_type);
                 for (name, amount) in added.iter() {
                     node_type.capacity.set(name, amount);
                     node_type.allocatable.set(name, amount);

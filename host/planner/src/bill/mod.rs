@@ -38,6 +38,13 @@ pub struct Tariff {
     covered_of_others: f64,
 }
 
+/// What one node adds to a bill under one [`Tariff`], before commitments.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LineItem {
+    price: f64,
+    coverable: Option<Coverable>,
+}
+
 /// A Capacity Reservation that some pool can launch into. EC2 bills each slot as an on-demand instance, used or not.
 #[derive(Clone, Debug)]
 struct Reserved {
@@ -128,13 +135,23 @@ impl Tariff {
 
     /// The dollars an hour that are paid while these nodes, and no others, are running.
     pub fn bill_per_hour<'a>(&self, nodes: impl IntoIterator<Item = Usage<'a>>) -> f64 {
+        self.total_per_hour(nodes.into_iter().map(|node| self.line_item(node)))
+    }
+
+    pub fn line_item(&self, node: Usage<'_>) -> LineItem {
+        LineItem { price: node.price_per_hour + self.side_cost(node), coverable: self.coverable(node) }
+    }
+
+    /// The bill, for a caller that keeps each node's item.
+    pub fn total_per_hour(&self, items: impl IntoIterator<Item = LineItem>) -> f64 {
         let prepaid: f64 = self.reservations.iter().map(|it| f64::from(it.slots) * it.slot_price).sum();
         let committed: f64 = self.commitments.all.iter().map(|it| it.dollars_per_hour).sum();
-        let mut prices = 0.0;
-        let covered = self
-            .coverage(nodes.into_iter().inspect(|node| prices += node.price_per_hour + self.side_cost(*node)))
-            .covered();
-        prepaid + committed + prices - (covered - self.covered_of_others)
+        let (mut prices, mut coverage) = (0.0, self.in_any_case.clone());
+        for item in items {
+            prices += item.price;
+            coverage.add(item.coverable, 1.0);
+        }
+        prepaid + committed + prices - (coverage.covered() - self.covered_of_others)
     }
 
     /// The part of the bill that is for this node: its price, its side costs, and its slot if it has one. Commitments
@@ -159,10 +176,9 @@ impl Tariff {
             plan.disruptions.iter().filter(|it| !it.staged).flat_map(|it| &it.nodes).collect();
         let paid_for = || nodes.iter().filter(|(node, _)| node.managed.is_some());
         let before: Vec<Usage<'_>> = paid_for().map(|&(node, price)| Usage::of_node(node, price)).collect();
-        let kept = paid_for().filter(|(node, _)| !removed.contains(&node.name));
-        let after =
-            kept.map(|&(node, price)| Usage::of_node(node, price)).chain(plan.all_launches().map(Usage::of_launch));
-        let fleets = [before, after.collect()];
+        let kept = paid_for().zip(&before).filter(|((node, _), _)| !removed.contains(&node.name));
+        let after = kept.map(|(_, usage)| *usage).chain(plan.all_launches().map(Usage::of_launch)).collect();
+        let fleets = [before, after];
 
         let per_hour = |measure: &dyn Fn(&[Usage<'_>]) -> f64| CostPerHour {
             before: dollars(measure(&fleets[0])),

@@ -14,8 +14,8 @@ use tenon_model::{
 use super::blocker::{Checkpoint, is_overruled};
 use super::candidate::Candidate;
 use super::consent::has_a_say;
-use super::cost::eviction_cost;
 use super::drift::{Drift, drift, new_image};
+use super::eviction_terms::eviction_cost;
 use super::refused::Refused;
 use super::urgency::{Urgency, expiry};
 use crate::facts::Facts;
@@ -185,9 +185,8 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    fn add(&mut self, mut candidate: Candidate<'a>, bound_pods: Vec<&'a Pod>, input: &PlanInput<'_>, now: Timestamp) {
-        let (node_owned, movable): (Vec<&Pod>, Vec<&Pod>) =
-            bound_pods.iter().partition(|pod| pod.shape.is_node_owned());
+    fn add(&mut self, mut candidate: Candidate<'a>, mut movable: Vec<&'a Pod>, input: &PlanInput<'_>, now: Timestamp) {
+        let node_owned: Vec<&Pod> = movable.extract_if(.., |pod| pod.shape.is_node_owned()).collect();
         let (rules, managed) = (&candidate.pool.disruption, candidate.managed);
         let arrivals = movable.iter().filter_map(|pod| pod.started_at);
         let last_pod_event = arrivals.chain(managed.last_pod_event).chain(candidate.node.created_at).max();

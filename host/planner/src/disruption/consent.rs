@@ -105,9 +105,11 @@ pub(super) struct Refusal {
 impl<'a> Pass<'_, 'a> {
     /// The holds on each candidate's pods, asked for in one batch.
     pub(super) fn refusals(&mut self, candidates: &[&Candidate<'a>], instead: Option<Reason>) -> Vec<Vec<Refusal>> {
-        let known_pods = self.index.pods;
+        let (known_pods, group_of, terms) = (self.index.pods, &self.index.group_of, &self.eviction_terms);
         let pods = |candidate: &Candidate<'a>| {
-            let movable = candidate.pods.clone().map(move |position| (known_pods[position as usize], Some(position)));
+            let asked =
+                candidate.pods.clone().filter(|&position| terms[group_of[position as usize] as usize].may_be_held);
+            let movable = asked.map(move |position| (known_pods[position as usize], Some(position)));
             movable.chain(candidate.guards.clone().into_iter().map(|guard| (guard, None)))
         };
         let mut questions = Vec::new();

@@ -103,14 +103,16 @@ impl<'a> Pass<'_, 'a> {
     /// Consolidation only saves money, so it waits until every pod may go. PodDisruptionBudgets then set the pace.
     fn blocker(&self, candidate: &Candidate<'a>, refusals: &[Refusal]) -> Option<Blocked> {
         let pods = || candidate.pods.clone().map(|pod| self.index.pods[pod as usize]);
+        let tied = || self.evictions(candidate).filter(|(_, terms)| terms.may_be_tied).map(|(pod, _)| pod);
+        let in_a_rollout = |pod: &Pod| Some(Blocked::pod(pod, self.workload_counts.rollout(&pod.shape)?, None));
         let latest = || refusals.iter().max_by_key(|refusal| lateness(refusal.hold.until));
         let of_a_gang =
             |pod: &Pod| Some(Blocked::pod(pod, Blocker::Gang(self.index.input.gangs.tying(&pod.shape)?), None));
         self.node_blocker(candidate)
             .or_else(|| latest().map(|refusal| refusal.hold.clone()))
-            .or_else(|| pods().find_map(of_a_gang))
-            .or_else(|| pods().find_map(|pod| self.workload_counts.rollout(pod)))
-            .or_else(|| pods().find_map(|pod| self.pod_budgets.standing_refusal(pod)))
+            .or_else(|| tied().find_map(of_a_gang))
+            .or_else(|| tied().find_map(in_a_rollout))
+            .or_else(|| tied().find_map(|pod| self.pod_budgets.standing_refusal(pod)))
             .or_else(|| {
                 let limited = pods().filter(|_| !self.eviction_limits.are_none());
                 self.eviction_limits.lasting_refusal(&Vec::from_iter(limited.map(|pod| (pod, &candidate.pool.name))))

@@ -76,7 +76,7 @@ impl<'a> Pass<'_, 'a> {
                 continue;
             };
             let is_newer = it.pod.started_at.is_none_or(|at| at.as_second() >= known.first_at.as_second());
-            if known.returned.contains(&it.pod.id) || (is_newer && self.workload_counts.of_pod(it.pod).was_moved) {
+            if known.returned.contains(&it.pod.id) || (is_newer && self.workload_counts.was_moved(it.pod)) {
                 returned.entry(id).or_default().push(it.pod.id.clone());
             }
         }

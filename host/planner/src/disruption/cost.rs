@@ -1,12 +1,13 @@
 //! What a move costs, and so how much it must save.
 
 use jiff::Timestamp;
-use tenon_model::{Consolidation, Pod, Shape, after, keys};
+use tenon_model::{Consolidation, Pod, after, keys};
 
 use super::candidate::Candidate;
+use super::eviction_terms::{EvictionTerms, eviction_cost};
 use super::pass::Pass;
 use super::prospect::{LEAST_DOLLARS, Prospect};
-use crate::accounts::{weight_of, weight_with_claims};
+use crate::accounts::weight_of;
 
 /// The resources of accelerators' device plugins begin so.
 const ACCELERATOR_DOMAINS: [&str; 6] =
@@ -14,20 +15,11 @@ const ACCELERATOR_DOMAINS: [&str; 6] =
 /// Under `Balanced`, a move's share of the pool's price must be this much of its share of the disruption.
 const BALANCE: f64 = 0.5;
 /// These evictions count as so many of an ordinary replica.
-const LONE_REPLICA: f64 = 2.0;
 const MOVED_LATELY: f64 = 1.5;
 /// On a node whose move has failed lately, they may be for nothing.
 const FAILED_LATELY: f64 = 3.0;
-/// A priority with this many more digits adds one eviction.
-const DIGITS_OF_PRIORITY: f64 = 6.0;
 /// For about this many hours, a replacement and the node that it replaces are both paid for.
 const OVERLAP: f64 = 0.05;
-
-/// Karpenter's measure of how much an eviction hurts: 1, shifted by deletion cost and priority.
-pub(super) fn eviction_cost(shape: &Shape) -> f64 {
-    let stated = shape.annotations.get(keys::DELETION_COST).and_then(|cost| cost.parse::<i32>().ok()).unwrap_or(0);
-    (1.0 + f64::from(stated) / f64::from(1 << 27) + f64::from(shape.priority) / f64::from(1 << 25)).clamp(0.0, 10.0)
-}
 
 /// What a move of the group must save an hour, if its replacements cost so much.
 pub(super) fn least_savings(group: &[&Prospect<'_, '_>], replacements: f64) -> f64 {
@@ -36,18 +28,22 @@ pub(super) fn least_savings(group: &[&Prospect<'_, '_>], replacements: f64) -> f
     repayment.max(group.iter().map(|it| it.floor).sum()).max(LEAST_DOLLARS)
 }
 
-/// Whether the pod starts from nothing if it is evicted.
-fn loses_its_work(shape: &Shape) -> bool {
-    matches!(shape.owner_kind(), None | Some("Job"))
-}
-
 impl<'a> Pass<'_, 'a> {
     fn pods_of(&self, candidate: &Candidate<'a>) -> &'a [&'a Pod] {
         &self.index.pods[candidate.pods.start as usize..candidate.pods.end as usize]
     }
 
-    fn weight(&self, pod: &Pod) -> f64 {
-        weight_with_claims(&pod.shape, self.index.input.devices)
+    /// The node's pods, each with the terms of its eviction.
+    pub(super) fn evictions(
+        &self,
+        candidate: &Candidate<'a>,
+    ) -> impl Iterator<Item = (&'a Pod, &EvictionTerms)> + use<'_, 'a> {
+        let groups = &self.index.group_of[candidate.pods.start as usize..candidate.pods.end as usize];
+        self.pods_of(candidate).iter().zip(groups).map(|(&pod, &group)| (pod, &self.eviction_terms[group as usize]))
+    }
+
+    fn requested(&self, candidate: &Candidate<'a>) -> f64 {
+        self.evictions(candidate).map(|(_, terms)| terms.weight).sum()
     }
 
     /// Whether the node has accelerators, and none of its pods asks for one.
@@ -62,18 +58,14 @@ impl<'a> Pass<'_, 'a> {
 
     /// The node's evictions, with that of an ordinary replica as one.
     pub(super) fn hurt(&self, candidate: &Candidate<'a>) -> f64 {
-        let of_pod = |pod: &&Pod| {
-            let by_priority = 1.0 + f64::from(pod.shape.priority.max(1)).log10() / DIGITS_OF_PRIORITY;
-            let standing = self.workload_counts.of_pod(pod);
-            let lone = if standing.is_alone && !loses_its_work(&pod.shape) { LONE_REPLICA } else { 1.0 };
-            let moved = if standing.was_moved { MOVED_LATELY } else { 1.0 };
-            eviction_cost(&pod.shape) * by_priority * lone * moved
+        let of_pod = |(pod, terms): (&Pod, &EvictionTerms)| {
+            terms.hurt * if terms.may_have_moved && self.workload_counts.was_moved(pod) { MOVED_LATELY } else { 1.0 }
         };
         let has_failed = candidate
             .managed
             .move_failed_at
             .is_some_and(|at| self.now < after(at, super::workload_counts::MOVED_LATELY));
-        self.pods_of(candidate).iter().map(of_pod).sum::<f64>() * if has_failed { FAILED_LATELY } else { 1.0 }
+        self.evictions(candidate).map(of_pod).sum::<f64>() * if has_failed { FAILED_LATELY } else { 1.0 }
     }
 
     /// When the evictions and failed moves so far will all have ceased to make moves dearer.
@@ -85,17 +77,15 @@ impl<'a> Pass<'_, 'a> {
 
     /// In dollars, what it would cost to do again the work that the node's pods would lose. They are worth `price` an hour.
     pub(super) fn lost_work(&self, candidate: &Candidate<'a>, price: f64) -> f64 {
-        let pods = self.pods_of(candidate);
         let hours = |pod: &Pod| pod.started_at.map_or(0.0, |at| self.now.duration_since(at).as_secs_f64() / 3600.0);
-        let losing = pods.iter().filter(|pod| loses_its_work(&pod.shape) && eviction_cost(&pod.shape) > 0.0);
-        let work: f64 = losing.map(|pod| self.weight(pod) * hours(pod).max(0.0)).sum();
-        if work == 0.0 { 0.0 } else { price * work / pods.iter().map(|pod| self.weight(pod)).sum::<f64>() }
+        let losing = self.evictions(candidate).filter(|(_, terms)| terms.loses_work);
+        let work: f64 = losing.map(|(pod, terms)| terms.weight * hours(pod).max(0.0)).sum();
+        if work == 0.0 { 0.0 } else { price * work / self.requested(candidate) }
     }
 
     /// The share of the node's allocatable resources, weighed by price, that its pods do not request.
     pub(super) fn unused_share(&self, candidate: &Candidate<'a>) -> f64 {
-        let requested: f64 = self.pods_of(candidate).iter().map(|pod| self.weight(pod)).sum();
-        (1.0 - requested / weight_of(&candidate.node.allocatable)).max(0.0)
+        (1.0 - self.requested(candidate) / weight_of(&candidate.node.allocatable)).max(0.0)
     }
 
     /// What the node's pool requires a move of it to save.

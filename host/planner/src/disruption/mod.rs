@@ -20,6 +20,7 @@ mod departures;
 mod drift;
 mod estimate;
 mod eviction_limits;
+mod eviction_terms;
 mod held_savings;
 mod load;
 mod look_ahead;
@@ -52,13 +53,14 @@ pub(crate) use self::candidates::Candidates;
 pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift, template_drift};
 pub use self::eviction_limits::EvictionLimits;
+use self::eviction_terms::EvictionTerms;
 use self::outlook::Outlooks;
 use self::pass::{EFFORT, Pass};
 use self::pod_budgets::PodBudgets;
 pub use self::urgency::Urgency;
 pub use self::workload_counts::MOVED_LATELY;
 use self::workload_counts::WorkloadCounts;
-use crate::index::PlanIndex;
+use crate::index::{PlanIndex, PodGroup};
 use crate::provision::Namer;
 
 /// Adds disruptions and holds to a plan. Its pending pods must be placed in `index` already.
@@ -108,7 +110,9 @@ pub(crate) fn disrupt<'a>(
     }
     let made = &input.history.recent_evictions;
     let eviction_limits = EvictionLimits::new(policies, index.facts, made, input.leaving.clone(), now);
+    let terms_of = |it: &PodGroup<'_>| EvictionTerms::new(it.shape, input, policies, (&workload_counts, &pod_budgets));
     let mut pass = Pass {
+        eviction_terms: index.groups.iter().map(terms_of).collect(),
         eviction_limits,
         departing: Default::default(),
         index,

@@ -9,6 +9,7 @@ use super::blocker::{Blocked, Checkpoint, is_overruled};
 use super::budgets::Budgets;
 use super::candidate::Candidate;
 use super::eviction_limits::EvictionLimits;
+use super::eviction_terms::EvictionTerms;
 use super::outlook::{Outlook, Outlooks};
 use super::pod_budgets::PodBudgets;
 use super::workload_counts::WorkloadCounts;
@@ -26,6 +27,8 @@ pub(super) struct Pass<'p, 'a> {
     pub namer: &'p mut Namer<'a>,
     pub plan: &'p mut Plan,
     pub workload_counts: WorkloadCounts<'a>,
+    /// By group.
+    pub eviction_terms: Vec<EvictionTerms>,
     pub outlooks: Outlooks<'a>,
     /// By row: what the bill would fall by without the node, as the pass began.
     pub prices: Vec<f64>,

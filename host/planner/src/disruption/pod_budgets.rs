@@ -51,13 +51,19 @@ impl<'a> PodBudgets<'a> {
         Self { budgets, is_open, frees_unready, covering }
     }
 
-    fn covering(&self, pod: &Pod) -> &[usize] {
-        self.covering.get(&std::sync::Arc::as_ptr(&pod.shape)).map_or(&[], |budgets| budgets)
+    fn covering(&self, shape: &Shape) -> &[usize] {
+        self.covering.get(&std::ptr::from_ref(shape)).map_or(&[], |budgets| budgets)
+    }
+
+    /// Whether some pod of the shape could have a [`standing_refusal`](Self::standing_refusal).
+    pub fn may_refuse(&self, shape: &Shape) -> bool {
+        let covering = self.covering(shape);
+        covering.len() > 1 || covering.iter().any(|&index| !self.is_open[index])
     }
 
     /// What keeps a pod out of a drain that evicts at the budgets' pace.
     pub fn standing_refusal(&self, pod: &Pod) -> Option<Blocked> {
-        let by = match *self.covering(pod) {
+        let by = match *self.covering(&pod.shape) {
             _ if pod.is_initializing => return None,
             [] => return None,
             [index] if (!pod.ready && self.frees_unready[index]) || self.is_open[index] => return None,

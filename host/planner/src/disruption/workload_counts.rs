@@ -4,7 +4,6 @@ use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{Blocker, PlanInput, Pod, Shape, after};
 
-use super::blocker::Blocked;
 use crate::grouping::distinct;
 
 /// A rollout that has started no pod for this long is stuck or staged, and no longer holds nodes.
@@ -34,11 +33,11 @@ pub(super) struct ShapeCount<'a> {
 }
 
 /// What a pod's workload adds to the hurt of its eviction.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Replica {
     pub is_alone: bool,
-    /// It stands in for one that Tenon evicted lately.
-    pub was_moved: bool,
+    /// Whether Tenon has lately evicted one of the workload's pods.
+    pub may_have_moved: bool,
 }
 
 #[derive(Default)]
@@ -96,23 +95,27 @@ impl<'a> WorkloadCounts<'a> {
     }
 
     /// The rollout, if any, for which consolidation leaves the pod alone.
-    pub fn rollout(&self, pod: &Pod) -> Option<Blocked> {
-        let (namespace, owner) = workload_of(&pod.shape).filter(|_| self.has_rollouts)?;
+    pub fn rollout(&self, shape: &Shape) -> Option<Blocker> {
+        let (namespace, owner) = workload_of(shape).filter(|_| self.has_rollouts)?;
         let workload = self.workloads.get(&(namespace, owner))?;
         let is_advancing = workload.newest.is_some_and(|at| after(at, ROLLOUT_PATIENCE) > self.now);
         let by = || Blocker::Rollout { namespace: namespace.into(), owner: owner.into() };
         let is_rolling = workload.has_several_revisions && is_advancing;
-        (is_rolling || workload.awaits_starting_pod).then(|| Blocked::pod(pod, by(), None))
+        (is_rolling || workload.awaits_starting_pod).then(by)
     }
 
-    pub fn of_pod(&self, pod: &Pod) -> Replica {
-        let Some(workload) = workload_of(&pod.shape).and_then(|key| self.workloads.get(&key)) else {
-            return Replica::default();
-        };
+    pub fn replica(&self, shape: &Shape) -> Replica {
+        let of_workload =
+            |it: &Workload<'_>| Replica { is_alone: it.live == 1, may_have_moved: !it.evictions.is_empty() };
+        workload_of(shape).and_then(|key| self.workloads.get(&key)).map(of_workload).unwrap_or_default()
+    }
+
+    /// Whether the pod stands in for one that Tenon evicted lately.
+    pub fn was_moved(&self, pod: &Pod) -> bool {
+        let Some(workload) = workload_of(&pod.shape).and_then(|key| self.workloads.get(&key)) else { return false };
         // Start times are in whole seconds.
         let started_at = after(pod.started_at.unwrap_or(self.now), SignedDuration::from_secs(1));
         let before = &workload.evictions[..workload.evictions.partition_point(|&at| at <= started_at)];
-        let was_moved = before.last().is_some_and(|&at| started_at <= after(at, SUCCESSION));
-        Replica { is_alone: workload.live == 1, was_moved }
+        before.last().is_some_and(|&at| started_at <= after(at, SUCCESSION))
     }
 }

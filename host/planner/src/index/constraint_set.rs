@@ -124,9 +124,12 @@ impl<'a> ConstraintSet<'a> {
 
         let Places { offerings, existing, .. } = places;
         let filters = filters(shape, circumstances, &terms, input, offerings);
-        let allowed = offerings.rows.all_of(filters.iter().chain(&supplied).map(|(mask, _)| *mask));
-        let masks: Vec<MaskId> =
-            label_filters(shape, circumstances, input, &mut existing.rows).into_iter().map(|(mask, _)| mask).collect();
+        let repels = |taint: &Taint| taint.repels(&shape.constraints.tolerations);
+        let tolerated = offerings.rows.free_of(repels);
+        let allowed =
+            offerings.rows.all_of([tolerated].into_iter().chain(filters.iter().chain(&supplied).map(|it| it.0)));
+        let mut masks = vec![existing.rows.free_of(repels)];
+        masks.extend(label_filters(shape, circumstances, input, &mut existing.rows).into_iter().map(|(mask, _)| mask));
         let untried = circumstances.refused_at.map(|at| {
             existing.rows.select(|_, row| existing.nodes[row].node.created_at.is_some_and(|created| created >= at))
         });
@@ -179,7 +182,12 @@ impl<'a> ConstraintSet<'a> {
         input: &PlanInput<'a>,
         offerings: &mut OfferingIndex,
     ) -> Vec<(MaskId, Filter<'a>)> {
-        [filters(shape, self.circumstances, &self.terms, input, offerings), self.supplied.clone()].concat()
+        let mut all = filters(shape, self.circumstances, &self.terms, input, offerings);
+        let repelling = offerings.rows.taints_where(|taint| taint.repels(&shape.constraints.tolerations));
+        let place = all.iter().take_while(|(_, filter)| matches!(filter, Filter::Impossible(_))).count();
+        all.splice(place..place, repelling.into_iter().map(|(taint, mask)| (mask, Filter::Taint(taint))));
+        all.extend(self.supplied.iter().cloned());
+        all
     }
 }
 
@@ -206,7 +214,7 @@ fn filters<'a>(
     filters
 }
 
-/// The constraints that apply alike to offerings and to nodes.
+/// The constraints that apply alike to offerings and to nodes, but for taints.
 fn label_filters<'a, T: Labelled>(
     shape: &'a Shape,
     circumstances: Circumstances,
@@ -223,8 +231,6 @@ fn label_filters<'a, T: Labelled>(
         filters.push(impossible(rows, why));
         Vec::new()
     });
-    let repelling = rows.taints_where(|taint| taint.repels(&constraints.tolerations));
-    filters.extend(repelling.into_iter().map(|(taint, mask)| (mask, Filter::Taint(taint))));
     filters.extend(constraints.node_selector.0.iter().map(|it| (rows.meeting(it), Filter::NodeSelector(it))));
     filters
         .extend(constraints.node_affinity.iter().map(|terms| (rows.matching_any(terms), Filter::NodeAffinity(terms))));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use tenon_model::{Shape, UnfitDaemonSet, abridged};
-use tenon_pack::{Amounts, Mask};
+use tenon_pack::{Amounts, Columns, Mask};
 
 /// What a DaemonSet's pod takes of a node that has this room in all.
 ///
@@ -26,15 +26,12 @@ pub(super) fn in_order_of_claim(daemons: &[&Shape], needs: &[Amounts]) -> Vec<us
 
 /// Takes a DaemonSet's pod off the `room` of these rows of one pool, unless it fits none of them. Says whether it did.
 /// The rows that it does not fit are then overdrawn, and so are not launched.
-pub(super) fn make_room<'w>(
-    need: &[i64],
-    rows: &Mask,
-    whole: impl Fn(usize) -> &'w [i64],
-    room: &mut [Amounts],
-) -> bool {
-    let fits = rows.iter().any(|row| share(need, whole(row)).zip(&room[row]).all(|(share, room)| share <= *room));
+pub(super) fn make_room<'w>(need: &[i64], rows: &Mask, whole: impl Fn(usize) -> &'w [i64], room: &mut Columns) -> bool {
+    let fits = rows.iter().any(|row| share(need, whole(row)).zip(room.row(row)).all(|(share, room)| share <= room));
     for row in rows.iter().filter(|_| fits) {
-        room[row].iter_mut().zip(share(need, whole(row))).for_each(|(room, share)| *room = room.saturating_sub(share));
+        let left =
+            room.row(row).into_iter().zip(share(need, whole(row))).map(|(room, share)| room.saturating_sub(share));
+        room.set(row, &left.collect::<Amounts>());
     }
     fits
 }

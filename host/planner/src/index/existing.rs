@@ -158,9 +158,10 @@ impl<'a> ExistingNode<'a> {
             .managed
             .as_ref()
             .and_then(|managed| offerings.pool_offerings.iter().position(|offered| offered.pool.name == managed.pool));
-        let offering = offering_of(node, &offerings.pool_offerings);
         let offered = pool_index.map(|pool_index| &*offerings.pool_offerings[pool_index]);
-        let price = price_of(node, offered, input.catalog);
+        let offering = pool_index.zip(offered.and_then(|offered| position_in(offered, node)));
+        let listed = offered.zip(offering).map(|(offered, (_, at))| offered.offerings[at].price);
+        let price = listed.unwrap_or_else(|| unlisted_price(node, offered, input.catalog));
         let side_cost = offered.map_or(0.0, |it| it.class.side_cost());
         let risk = offered.zip(offering).map_or(0.0, |(it, (_, at))| offerings.surcharges.risk(it, &it.offerings[at]));
         Self {
@@ -241,18 +242,13 @@ fn position_in(offered: &PoolOfferings, node: &Node) -> Option<usize> {
     offered.position(node.label(keys::INSTANCE_TYPE)?, node.label(keys::ZONE), capacity_type(node))
 }
 
-/// What an existing node costs an hour. Every price of one in a plan comes from here.
-fn price_of(node: &Node, offered: Option<&PoolOfferings>, catalog: &Catalog) -> f64 {
+/// What a node costs an hour that is none of a pool's offerings.
+fn unlisted_price(node: &Node, offered: Option<&PoolOfferings>, catalog: &Catalog) -> f64 {
     if node.managed.is_none() {
         return 0.0;
     }
-    if let Some(offered) = offered {
-        if let Some(offering) = position_in(offered, node) {
-            return offered.offerings[offering].price;
-        }
-        if let Site::Outpost { price_per_hour, .. } = offered.class.site {
-            return price_per_hour;
-        }
+    if let Some(Site::Outpost { price_per_hour, .. }) = offered.map(|it| &it.class.site) {
+        return *price_per_hour;
     }
     let instance_type = node.label(keys::INSTANCE_TYPE).and_then(|name| catalog.get(name));
     instance_type.map_or(0.0, |it| it.running_price(node.label(keys::ZONE), capacity_type(node)))

@@ -77,6 +77,7 @@ pub(crate) struct PlanIndex<'a> {
     pub cells: CellCache,
     pub claims: Claims,
     pub expectations: Expectations,
+    pub threads: usize,
 }
 
 impl<'a> PlanIndex<'a> {
@@ -176,6 +177,7 @@ impl<'a> PlanIndex<'a> {
             cells: CellCache::default(),
             claims: Claims::default(),
             expectations,
+            threads: options.threads,
         };
         demands.into_iter().zip(&survey).for_each(|(demands, survey)| index.regrouping().add_claims(demands, survey));
         index
@@ -199,12 +201,16 @@ impl<'a> PlanIndex<'a> {
 
     /// Finds which groups belong on the same nodes, and which are replicas of each other.
     pub fn find_kin(&mut self, policies: &dyn Policies, now: Timestamp) {
-        let (examples, _) = distinct(self.pods.iter().zip(&self.group_of), |&(_, group)| *group);
+        let may_be_held: Vec<bool> = self.groups.iter().map(|it| policies.may_hold(it.shape)).collect();
+        let held = self.pods.iter().zip(&self.group_of).filter(|&(_, &group)| may_be_held[group as usize]);
+        let (examples, _) = distinct(held, |&(_, group)| *group);
         let cohorts = hours::cohorts(examples.iter().map(|(pod, _)| **pod), policies, self.facts, now);
         // The ways to meet a pod's claims are groups of one shape.
         let shapes = examples.iter().map(|(pod, _)| Arc::as_ptr(&pod.shape));
         let cohorts: AHashMap<*const Shape, _> = shapes.zip(cohorts).collect();
-        let (_, owners) = distinct(self.groups.iter().map(|it| it.shape), |shape| (&shape.namespace, &shape.owner));
+        let workloads =
+            self.groups.iter().map(|it| it.shape.is_replicated().then_some((&it.shape.namespace, &it.shape.owner)));
+        let (_, owners) = distinct(workloads, |workload| *workload);
         for (group, owner) in self.groups.iter_mut().zip(owners) {
             let cohort = cohorts.get(&std::ptr::from_ref(group.shape)).copied().unwrap_or_default();
             group.kin = Kin { cohort, owner: group.shape.is_replicated().then_some(owner) };

@@ -8,7 +8,7 @@ use ahash::AHashMap;
 use tenon_model::{
     CapacityType, LauncherKind, NodeType, Offering, Pool, PoolOfferings, Shape, Taint, Text, UnavailableOfferings, keys,
 };
-use tenon_pack::{Amounts, Charge, Mask, Offerings, Quotas, Simd};
+use tenon_pack::{Amounts, Charge, Columns, Mask, Offerings, Quotas, Simd};
 
 use super::daemons;
 use super::dimensions::{Dimensions, UNLIMITED};
@@ -36,6 +36,8 @@ pub(crate) struct OfferingIndex {
     /// The daemons that a pool is planned without, as positions of the daemon and of the pool.
     pub unfit_daemons: Vec<(usize, usize)>,
     pub fargate: MaskId,
+    /// The offerings of each of `pool_offerings`.
+    pools: Vec<MaskId>,
     /// The offerings of each [`Listing::substitute_key`] that has been asked for.
     substitutes: AHashMap<(usize, u16, CapacityType), MaskId>,
 }
@@ -142,10 +144,9 @@ impl OfferingIndex {
         }
         // Positive floats order as their bits do.
         priced.sort_unstable();
-        let mut rows = Rows::new(Listing {
-            variants,
-            entries: priced.iter().map(|&(_, variant, index)| (variant, index)).collect(),
-        });
+        let entry = |(price, variant, index)| (f64::from_bits(price), (variant, index));
+        let (prices, entries) = priced.into_iter().map(entry).unzip();
+        let mut rows = Rows::new(Listing { variants, entries });
 
         let fargate = rows.select(|listing, row| listing.pool(row).class.launcher == LauncherKind::Fargate);
         let nodes = rows.not(fargate);
@@ -155,44 +156,39 @@ impl OfferingIndex {
         };
         let selected: Vec<MaskId> = daemon_shapes.iter().map(selected_by).collect();
 
-        let sized = |(pool_index, offered): (usize, &Arc<PoolOfferings>)| -> Vec<_> {
-            let slots = |node_type: &NodeType, driver: &str| {
-                if driver == keys::EBS_DRIVER { node_type.volume_slots } else { UNLIMITED }
-            };
-            let size = |(type_index, node_type): (usize, &NodeType)| {
-                let mut room = dimensions.room(&node_type.allocatable, |driver| slots(node_type, driver));
-                dimensions.count_devices(&mut room, dimensions.devices_of((pool_index, type_index)));
-                (room, limits.charges(offered, node_type))
-            };
-            offered.node_types.iter().enumerate().map(size).collect()
-        };
-        let node_types: Vec<Vec<_>> = pool_offerings.iter().enumerate().map(sized).collect();
         let listing = &rows.table;
-        let size = |row: usize| &node_types[listing.variant(row).pool_index][listing.offering(row).node_type as usize];
-        let mut room: Vec<Amounts> = (0..listing.len()).map(|row| size(row).0.clone()).collect();
+        let mut members = vec![Vec::new(); pool_offerings.len()];
+        (0..listing.len()).for_each(|row| members[listing.variant(row).pool_index].push(row as u32));
+        let as_mask = |rows: Vec<u32>| Mask::of(listing.len(), rows.into_iter().map(|row| row as usize)).compacted();
+        let pools: Vec<Mask> = members.into_iter().map(as_mask).collect();
 
         let needs: Vec<Amounts> = daemon_shapes.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
-        let mut pools = vec![Mask::none(listing.len()); pool_offerings.len()];
-        (0..listing.len()).for_each(|row| pools[listing.variant(row).pool_index].insert(row));
         let mut runs_on: Vec<Mask> = selected.iter().map(|mask| Mask::clone(rows.mask(*mask))).collect();
+        let mut room = Columns::empty_rows(simd, dimensions.len(), listing.len());
         let mut unfit_daemons = Vec::new();
-        for daemon in daemons::in_order_of_claim(daemon_shapes, &needs) {
-            for (pool_index, pool) in pools.iter().enumerate() {
+        for (pool_index, pool) in pools.iter().enumerate() {
+            let sizes = whole_rooms(&pool_offerings[pool_index], pool_index, dimensions);
+            let whole = |row: usize| &sizes[listing.offering(row).node_type as usize][..];
+            pool.iter().for_each(|row| room.set(row, whole(row)));
+            for daemon in daemons::in_order_of_claim(daemon_shapes, &needs) {
                 let in_pool = runs_on[daemon].and(pool);
-                if !in_pool.is_empty() && !daemons::make_room(&needs[daemon], &in_pool, |row| &size(row).0, &mut room) {
+                if !in_pool.is_empty() && !daemons::make_room(&needs[daemon], &in_pool, whole, &mut room) {
                     runs_on[daemon].subtract(pool);
                     unfit_daemons.push((daemon, pool_index));
                 }
             }
         }
 
-        let offering = |(row, room): (usize, Amounts)| {
-            let mut charges = size(row).1.clone();
-            charges.extend(limits.zonal_charges(&listing.variant(row).offered, listing.offering(row)));
-            tenon_pack::Offering { price: f64::from_bits(priced[row].0), room, charges }
+        let charges = |row: usize| {
+            let (offered, offering) = (&listing.variant(row).offered, listing.offering(row));
+            limits
+                .charges(offered, offered.node_type(offering))
+                .into_iter()
+                .chain(limits.zonal_charges(offered, offering))
         };
-        let columns = Arc::new(Offerings::new(simd, dimensions.len(), room.into_iter().enumerate().map(offering)));
+        let columns = Arc::new(Offerings::new(prices, room, charges));
         let daemons = runs_on.into_iter().map(|mask| rows.intern(mask)).collect();
+        let pools = pools.into_iter().map(|mask| rows.intern(mask)).collect();
 
         let mut weights: Vec<Reverse<u32>> =
             pool_offerings.iter().map(|offered| Reverse(offered.pool.weight)).collect();
@@ -213,6 +209,7 @@ impl OfferingIndex {
             daemons,
             unfit_daemons,
             fargate,
+            pools,
             substitutes: AHashMap::new(),
         };
         offerings.restock(limits);
@@ -240,10 +237,10 @@ impl OfferingIndex {
     /// The offerings that can stand in for the one in `row`.
     pub fn substitutes_of(&mut self, row: usize) -> MaskId {
         let key = self.rows.table.substitute_key(row);
-        *self
-            .substitutes
-            .entry(key)
-            .or_insert_with(|| self.rows.select(|listing, row| listing.substitute_key(row) == key))
+        *self.substitutes.entry(key).or_insert_with(|| {
+            let (listing, pool) = (&self.rows.table, self.pools[self.rows.table.variant(row).pool_index]);
+            self.rows.intern(self.rows.mask(pool).filter(|other| listing.substitute_key(other) == key))
+        })
     }
 
     fn charges(&self, pool_index: usize, offering: &Offering) -> impl Iterator<Item = Charge> + Clone + use<> {
@@ -269,6 +266,17 @@ impl OfferingIndex {
     pub fn cheapest(&self, mask: MaskId, need: &[i64]) -> Option<usize> {
         self.columns.room().first_fit(need, self.rows.mask(mask))
     }
+}
+
+/// For each of the pool's node types, its room before any DaemonSet.
+fn whole_rooms(offered: &PoolOfferings, pool_index: usize, dimensions: &Dimensions) -> Vec<Amounts> {
+    let room = |(type_index, node_type): (usize, &Arc<NodeType>)| {
+        let slots = |driver: &str| if driver == keys::EBS_DRIVER { node_type.volume_slots } else { UNLIMITED };
+        let mut room = dimensions.room(&node_type.allocatable, slots);
+        dimensions.count_devices(&mut room, dimensions.devices_of((pool_index, type_index)));
+        room
+    };
+    offered.node_types.iter().enumerate().map(room).collect()
 }
 
 fn planning_price(offered: &PoolOfferings, offering: &Offering) -> f64 {

@@ -56,31 +56,30 @@ pub(crate) struct Rows<T> {
     intersections: AHashMap<(MaskId, MaskId), MaskId>,
     columns: AHashMap<Text, Arc<Column>>,
     requirements: AHashMap<Requirement, MaskId>,
-    /// Each distinct taint, with the rows that are free of it.
+    /// Each distinct taint, with the rows that have it.
     taints: Vec<(Taint, MaskId)>,
+    /// By the rows of some taints, those that have none of them.
+    untainted: AHashMap<Vec<MaskId>, MaskId>,
 }
 
 impl<T: Labelled> Rows<T> {
     pub fn new(table: T) -> Self {
-        let mut free_of = std::collections::BTreeMap::<Taint, Mask>::new();
+        let mut bearers = std::collections::BTreeMap::<&Taint, Vec<u32>>::new();
         for row in 0..table.len() {
-            for taint in table.taints(row) {
-                match free_of.get_mut(taint) {
-                    Some(mask) => mask.remove(row),
-                    None => free_of.entry(taint.clone()).or_insert(Mask::all(table.len())).remove(row),
-                }
-            }
+            table.taints(row).iter().for_each(|taint| bearers.entry(taint).or_default().push(row as u32));
         }
+        let as_mask = |rows: Vec<u32>| Mask::of(table.len(), rows.into_iter().map(|row| row as usize)).compacted();
+        let bearers: Vec<_> = bearers.into_iter().map(|(taint, rows)| (taint.clone(), as_mask(rows))).collect();
         let masks = IndexSet::from_iter([Arc::new(Mask::all(table.len()))]);
-        let (intersections, columns, requirements) = Default::default();
-        let mut rows = Self { table, masks, intersections, columns, requirements, taints: Vec::new() };
-        rows.taints = free_of.into_iter().map(|(taint, mask)| (taint, rows.intern(mask))).collect();
+        let (intersections, columns, requirements, taints, untainted) = Default::default();
+        let mut rows = Self { table, masks, intersections, columns, requirements, taints, untainted };
+        rows.taints = bearers.into_iter().map(|(taint, mask)| (taint, rows.intern(mask))).collect();
         rows
     }
 
     /// How many sets have been made.
     pub fn sets(&self) -> usize {
-        self.masks.len() + self.requirements.len()
+        self.masks.len() + self.requirements.len() + self.untainted.len()
     }
 
     pub fn mask(&self, id: MaskId) -> &Arc<Mask> {
@@ -88,7 +87,8 @@ impl<T: Labelled> Rows<T> {
     }
 
     pub fn intern(&mut self, mask: Mask) -> MaskId {
-        MaskId(self.masks.get_index_of(&mask).unwrap_or_else(|| self.masks.insert_full(Arc::new(mask)).0) as u32)
+        MaskId(self.masks.get_index_of(&mask).unwrap_or_else(|| self.masks.insert_full(Arc::new(mask.compacted())).0)
+            as u32)
     }
 
     pub fn select(&mut self, holds: impl Fn(&T, usize) -> bool) -> MaskId {
@@ -167,14 +167,24 @@ impl<T: Labelled> Rows<T> {
     }
 
     /// The taints for which `bothers` holds, each with the rows that are free of it.
-    pub fn taints_where(&self, bothers: impl Fn(&Taint) -> bool) -> Vec<(Taint, MaskId)> {
-        self.taints.iter().filter(|(taint, _)| bothers(taint)).cloned().collect()
+    pub fn taints_where(&mut self, bothers: impl Fn(&Taint) -> bool) -> Vec<(Taint, MaskId)> {
+        let taints: Vec<_> = self.taints.iter().filter(|(taint, _)| bothers(taint)).cloned().collect();
+        taints.into_iter().map(|(taint, bearers)| (taint, self.not(bearers))).collect()
     }
 
     pub fn free_of(&mut self, bothers: impl Fn(&Taint) -> bool) -> MaskId {
-        let masks: Vec<MaskId> =
-            self.taints.iter().filter(|(taint, _)| bothers(taint)).map(|&(_, mask)| mask).collect();
-        self.all_of(masks)
+        let tainted: Vec<MaskId> = self.taints.iter().filter(|(taint, _)| bothers(taint)).map(|it| it.1).collect();
+        if tainted.is_empty() {
+            return MaskId::ALL;
+        }
+        if let Some(&known) = self.untainted.get(&tainted) {
+            return known;
+        }
+        let mut free = Mask::all(self.table.len());
+        tainted.iter().for_each(|&bearers| free.subtract(self.mask(bearers)));
+        let free = self.intern(free);
+        self.untainted.insert(tainted, free);
+        free
     }
 
     /// The rows on which a pod with these constraints could run, as far as labels and taints go.

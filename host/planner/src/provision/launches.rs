@@ -49,7 +49,7 @@ pub(super) fn settle(
     let in_gap = |index: &PlanIndex<'_>, row: usize, &(key, domain): &(u32, u32)| {
         index.topology.topology_keys[key as usize].offerings.domain_of(row) == domain
     };
-    let clear = match gaps.is_empty() {
+    let clear = match gaps.is_empty() || packer.bins().is_empty() {
         true => MaskId::ALL,
         false => {
             let mask = tenon_pack::Mask::from_fn(index.offerings.columns.len(), |row| {

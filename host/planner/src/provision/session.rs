@@ -55,6 +55,7 @@ impl<'i, 'a> Session<'i, 'a> {
     pub fn new(index: &'i mut PlanIndex<'a>, scope: Scope) -> Self {
         let packer = Packer::new(index.offerings.columns.clone(), index.offerings.quotas.clone())
             .with_effort(scope.effort)
+            .with_threads(index.threads)
             .with_size_limit(size_limit(index).filter(|_| scope.limits_size))
             .with_premium(allowed_premium(index, COHORT_PREMIUM));
         Self { index, scheduler: Scheduler::new(scope), packer, items: Vec::new(), is_too_dear: false }

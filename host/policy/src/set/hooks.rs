@@ -72,6 +72,10 @@ impl Policies for PolicySet {
         (!self.entries.is_empty()).then(|| instances::select(self, pool_offerings, shapes, cluster))
     }
 
+    fn may_hold(&self, shape: &Shape) -> bool {
+        self.hooks.contains(&Hook::Maintenance) || shape.has_hours()
+    }
+
     fn check_maintenance(
         &self,
         now: Timestamp,

@@ -1,12 +1,12 @@
 //! Runs policy calls beside a decision, one thread for each namespace, so that a slow policy holds
 //! up only its own team.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use tenon_model::{PolicyId, Text};
 
 use super::call_queue::CallQueue;
@@ -19,6 +19,9 @@ use crate::version::Version;
 
 /// Room for a guest's stack, and for the host's frames around it.
 const THREAD_STACK_BYTES: usize = 4 << 20;
+
+/// With no deadline, calls that are done in this time are not worth a second thread.
+const ALONE: Duration = Duration::from_millis(2);
 
 /// While a long queue is worked off.
 const BETWEEN_LATE_REPORTS: Duration = Duration::from_secs(1);
@@ -106,8 +109,8 @@ impl Queue {
         Self { work: VecDeque::new(), waiters: AHashMap::new(), has_thread: false, repaid_at: Instant::now() }
     }
 
-    fn add(&mut self, work: Box<dyn Work>, waiter: mpsc::Sender<()>, is_bounded: bool) {
-        let identity = key((Arc::as_ptr(work.target().0), work.identity()));
+    fn add(&mut self, work: Box<dyn Work>, waiter: mpsc::Sender<()>) {
+        let identity = identity(&*work);
         let waiters = self.waiters.entry(identity).or_default();
         waiters.push(waiter);
         if waiters.len() > 1 {
@@ -116,9 +119,7 @@ impl Queue {
         let position =
             if work.is_urgent() { self.work.partition_point(|it| it.1.is_urgent()) } else { self.work.len() };
         self.work.insert(position, (identity, work));
-        if let Some((oldest, _)) =
-            (is_bounded && self.work.len() > limits::QUEUED_CALLS).then(|| self.work.pop_front()).flatten()
-        {
+        if let Some((oldest, _)) = (self.work.len() > limits::QUEUED_CALLS).then(|| self.work.pop_front()).flatten() {
             self.waiters.remove(&oldest);
         }
     }
@@ -137,13 +138,14 @@ impl Runner {
         }
         // Those that failed before go last, so that the others need not wait for them to fail again.
         work.sort_by_cached_key(|it| rest(it).map_or(0, |rest| rest.failures));
+        let Some(patience) = patience else { return self.run_to_the_end(work) };
         // The channel closes when the last of it ends.
         let (waiter, all_done) = mpsc::channel::<()>();
         let mut teams = lock(&self.teams);
         for it in work {
             let team = it.target().0.id.namespace.clone();
             let queue = teams.entry(team.clone()).or_insert_with(Queue::new);
-            queue.add(Box::new(it), waiter.clone(), patience.is_some());
+            queue.add(Box::new(it), waiter.clone());
             if !queue.has_thread {
                 let (runner, thread) = (self.clone(), std::thread::Builder::new().stack_size(THREAD_STACK_BYTES));
                 queue.has_thread = thread.spawn(move || runner.serve(&team)).is_ok();
@@ -153,12 +155,32 @@ impl Runner {
             }
         }
         drop((waiter, teams));
-        match patience.map(|patience| Instant::now() + patience) {
-            Some(deadline) => {
-                while all_done.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
-            }
-            None => all_done.iter().for_each(drop),
+        let deadline = Instant::now() + patience;
+        while all_done.recv_timeout(deadline.saturating_duration_since(Instant::now())).is_ok() {}
+    }
+
+    /// With no deadline, no team needs a thread of its own. A simulation would start one for nearly every call.
+    fn run_to_the_end(&self, work: Vec<impl Work>) {
+        let (mut by_team, mut seen) = (BTreeMap::<Team, Vec<_>>::new(), AHashSet::new());
+        for it in work.into_iter().filter(|it| seen.insert(identity(it))) {
+            by_team.entry(it.target().0.id.namespace.clone()).or_default().push(Box::new(it));
         }
+        let (teams, started) = (Mutex::new(by_team), Instant::now());
+        let serve_next = || {
+            let (team, work) = lock(&teams).pop_first()?;
+            work.into_iter().filter(|it| self.is_due(&**it)).for_each(|it| it.perform(self, &team));
+            Some(())
+        };
+        let serve_all = || while serve_next().is_some() {};
+        while started.elapsed() < ALONE && serve_next().is_some() {}
+        let threads = self.options.threads.min(lock(&teams).len());
+        std::thread::scope(|scope| {
+            for _ in 1..threads {
+                // If it cannot be started, this thread does its share too.
+                _ = std::thread::Builder::new().stack_size(THREAD_STACK_BYTES).spawn_scoped(scope, serve_all);
+            }
+            serve_all();
+        });
     }
 
     fn is_due(&self, work: &dyn Work) -> bool {
@@ -269,6 +291,11 @@ impl Runner {
         std::fs::write(&partial, json)?;
         std::fs::rename(partial, folder.join(name))
     }
+}
+
+/// Equal for work that would get the same answers from the same policy.
+fn identity(work: &dyn Work) -> u128 {
+    key((Arc::as_ptr(work.target().0), work.identity()))
 }
 
 fn rest(job: &dyn Work) -> Option<Rest> {

@@ -11,6 +11,7 @@ use tenon_pack::{ConflictCounter, ConflictCounters, Mask};
 
 use super::matchers::{Matcher, Matchers};
 use super::{Counter, Division, NO_DOMAIN, Rule, Topology, TopologyKey, TopologyTerms};
+use crate::grouping::distinct;
 use crate::index::rows::{Column, Labelled, MaskId, Rows};
 use crate::index::{ExistingNodes, OfferingIndex};
 
@@ -53,8 +54,10 @@ impl<'a> Topology<'a> {
         existing: &mut ExistingNodes<'a>,
     ) -> (Self, Vec<TopologyTerms<'a>>) {
         let mut builder = Builder::default();
+        let constraints = examples.iter().map(|shape| &*shape.constraints);
+        let (constraints, constraints_of) = distinct(constraints, |it| std::ptr::from_ref(*it));
         let owned: Vec<Owned<'a>> =
-            examples.iter().map(|shape| builder.own_rules(&shape.constraints, offerings, existing)).collect();
+            constraints.into_iter().map(|it| builder.own_rules(it, offerings, existing)).collect();
         // Of a running pod's rules, only required anti-affinity bears on others.
         let repelling = |shape: &&'a Shape| -> Owned<'a> {
             let rules = shape
@@ -66,8 +69,9 @@ impl<'a> Topology<'a> {
         };
         let bound_owned: Vec<Owned<'a>> = existing.shapes.iter().map(repelling).collect();
 
+        let owned = constraints_of.into_iter().map(|position| &owned[position as usize]);
         let mut terms: Vec<TopologyTerms<'a>> =
-            examples.iter().zip(&owned).map(|(shape, owned)| builder.terms(shape, owned, input)).collect();
+            examples.iter().zip(owned).map(|(shape, owned)| builder.terms(shape, owned, input)).collect();
         let bound_terms: Vec<TopologyTerms<'a>> =
             existing.shapes.iter().zip(&bound_owned).map(|(shape, owned)| builder.terms(shape, owned, input)).collect();
         let daemons = &bound_terms[bound_terms.len() - input.daemons.len()..];

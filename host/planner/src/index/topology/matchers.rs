@@ -1,5 +1,7 @@
 //! Which pods each affinity or spread rule counts, found without trying every rule on every pod.
 
+use std::collections::BTreeMap;
+
 use ahash::{AHashMap, RandomState};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
@@ -13,11 +15,18 @@ pub(super) struct Matcher<'a> {
     pub live_only: bool,
 }
 
+/// By the label's value, and the pod's namespace if there is just one.
+#[derive(Default)]
+struct ByValue<'a> {
+    in_one_namespace: AHashMap<(&'a str, &'a str), Vec<u32>>,
+    in_several: AHashMap<&'a str, Vec<u32>>,
+}
+
 #[derive(Default)]
 pub(super) struct Matchers<'a> {
     all: IndexSet<Matcher<'a>, RandomState>,
-    /// By a label that a pod needs in order to match, and its namespace if there is just one.
-    by_label: AHashMap<(Option<&'a str>, &'a str, &'a str), Vec<u32>>,
+    /// By the key of a label that a pod needs in order to match. A cluster's selectors use few keys.
+    by_key: BTreeMap<&'a str, ByValue<'a>>,
     unindexed: Vec<u32>,
 }
 
@@ -43,9 +52,16 @@ impl<'a> Matchers<'a> {
                 _ => None,
             });
             match needed {
-                Some((key, values)) => values
-                    .iter()
-                    .for_each(|value| self.by_label.entry((namespace, key, value)).or_default().push(id as u32)),
+                Some((key, values)) => {
+                    let by_value = self.by_key.entry(key).or_default();
+                    for value in values {
+                        match namespace {
+                            Some(namespace) => by_value.in_one_namespace.entry((value, namespace)).or_default(),
+                            None => by_value.in_several.entry(value).or_default(),
+                        }
+                        .push(id as u32);
+                    }
+                }
                 None => self.unindexed.push(id as u32),
             }
         }
@@ -57,12 +73,11 @@ impl<'a> Matchers<'a> {
         if self.all.is_empty() {
             return Vec::new();
         }
-        let by_label: &AHashMap<(Option<&str>, &str, &str), Vec<u32>> = &self.by_label;
-        let keys = shape
-            .labels
-            .iter()
-            .flat_map(|(key, value)| [Some(&*shape.namespace), None].map(|namespace| (namespace, &**key, &**value)));
-        let candidates = keys.filter_map(|key| by_label.get(&key)).flatten().chain(&self.unindexed);
+        let by_key: &BTreeMap<&str, ByValue<'_>> = &self.by_key;
+        let indexed = shape.labels.iter().filter_map(|(key, value)| Some((by_key.get(&**key)?, &**value)));
+        let lists = indexed
+            .flat_map(|(it, value)| [it.in_one_namespace.get(&(value, &*shape.namespace)), it.in_several.get(value)]);
+        let candidates = lists.flatten().flatten().chain(&self.unindexed);
         let matches = |&(selector, namespaces): &(&Selector, &Namespaces)| {
             let selected = |selector: &Selector| selector.matches_by(|key| labels.get(&shape.namespace, key));
             (namespaces.names.contains(&shape.namespace) || namespaces.selector.as_ref().is_some_and(selected))

@@ -21,6 +21,9 @@ struct Follower {
 
 impl Followers {
     pub fn new(index: &mut PlanIndex<'_>, queue: &[u32], scope: Scope) -> Self {
+        if index.topology.topology_keys.is_empty() {
+            return Self::default();
+        }
         let mut groups: Vec<u32> = queue.iter().map(|&pod| index.group_of[pod as usize]).collect();
         groups.dedup();
         let mut all = Vec::new();

@@ -223,7 +223,7 @@ impl Scheduler {
     ) -> Option<usize> {
         let group = index.group_of[pod as usize];
         // A pending pod that has started is one that a move under way will evict.
-        let is_moving = self.scope.moving || index.pods[pod as usize].started_at.is_some();
+        let is_moving = || self.scope.moving || index.pods[pod as usize].started_at.is_some();
         let (terms, need) = (&index.constraint_set(group).terms, &index.groups[group as usize].need);
         let has_preferences = masks[0] != masks[1]
             || terms.preferred_conflicts != terms.conflicts
@@ -243,7 +243,7 @@ impl Scheduler {
             let mut resume = None;
             let found = index.existing.free.fitting(need, index.existing.rows.mask(mask), *cursor).find(|&row| {
                 let node = &index.existing.nodes[row];
-                let governed = is_moving || node.node.is_in_flight();
+                let governed = is_moving() || node.node.is_in_flight();
                 if node.conflicts.admits(conflicts) == 0
                     || (governed && !index.selections(group).accepts(node.offering))
                     || index.volumes_on(group, row).is_none()
