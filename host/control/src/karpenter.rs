@@ -140,7 +140,8 @@ impl Karpenter {
                 && (node.ready || is_started_by_karpenter(node))
                 && claims.of_node(&node.name, cluster).is_none()
         };
-        let free = cluster.nodes.values().filter(is_free);
+        let has_takers = state.resources.pools.values().any(|pool| pool.handover.is_some());
+        let free = cluster.nodes.values().take_while(|_| has_takers).filter(is_free);
         let mut new = Vec::new();
         for (node, pool) in free.filter_map(|node| Some((node, taker(node)?))) {
             match adopted_claim(node, pool, now) {

@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use ahash::AHashSet;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    ClusterFacts, Disturbed, Mark, Pod, PodId, PodRecord, Policies, PoolHistories, Reason, TeamLimits, Text, after,
+    ClusterFacts, Disturbed, Mark, NodeName, NodePoolName, Pod, PodId, PodRecord, Policies, PoolHistories, Reason,
+    TeamLimits, Text, after,
 };
 use tenon_planner::has_a_say;
 
@@ -99,10 +100,13 @@ impl Marks {
     fn sweep(&mut self, grounds: &Grounds<'_>) {
         let (cluster, now) = (&grounds.state.cluster, grounds.now);
         let standings = grounds.pools.values().flat_map(|pool| &pool.nodes);
-        let on_ranked =
-            standings.filter(|(_, it)| it.deletion_cost != 0).flat_map(|(node, _)| cluster.bound_pods(node));
-        let marked = cluster.marked.iter().map(|id| &*cluster.pods[id]);
-        let pods: Vec<&PodRecord> = on_ranked.filter(|it| it.mark == Mark::None).chain(marked).collect();
+        let ranked: BTreeSet<&NodeName> = standings.filter(|(_, it)| it.deletion_cost != 0).map(|it| it.0).collect();
+        let has_mark = |it: &&PodRecord| it.mark != Mark::None;
+        let mut pods: Vec<&PodRecord> = cluster.unbound.groups().flat_map(|(_, pods)| pods).filter(has_mark).collect();
+        for (node, on_node) in cluster.bound.groups() {
+            let is_ranked = ranked.contains(node);
+            pods.extend(on_node.filter(|it| is_ranked || has_mark(it)));
+        }
 
         self.refusing_namespaces.retain(|_, it| now < after(it.end(), NAMESPACE_PAUSE[1]));
         let pause_ends = self.refusing_namespaces.values().map(|it| it.end()).filter(|end| *end > now);
@@ -110,7 +114,9 @@ impl Marks {
         self.sweep_at = pause_ends.fold(next, Timestamp::min);
 
         let mut wrong = grounds.corrections(&pods);
-        wrong.retain(|(it, _)| !self.is_paused(&it.pod.id, now));
+        if !self.refusing_namespaces.is_empty() {
+            wrong.retain(|(it, _)| !self.is_paused(&it.pod.id, now));
+        }
         // A mark that must go does harm, so those come first. Then come the nodes that would go soonest.
         wrong.sort_by_key(|(_, cost)| *cost);
         self.queue = wrong.into_iter().map(|(it, _)| it.pod.id.clone()).collect();
@@ -171,15 +177,19 @@ impl<'a> Grounds<'a> {
         let facts = crate::facts::Facts::new(self.state, Default::default());
         let mut costs: Vec<(&PodRecord, Option<i32>)> = Vec::with_capacity(pods.len());
         let (mut asked, mut questions): (Vec<usize>, Vec<Disturbed<'_>>) = Default::default();
-        for it in pods.iter().filter(|it| !it.pod.terminating) {
-            let found =
-                self.cost_of_node(it).filter(|_| self.may_mark(&it.pod) && !self.is_in_a_floor(&it.pod, &facts));
-            let found = found.filter(|_| !ranked_by_others.contains(&set_of(&it.pod)));
-            if let Some((_, question)) = found {
-                asked.push(costs.len());
-                questions.push(question);
+        for on_node in pods.chunk_by(|a, b| a.pod.node == b.pod.node) {
+            let home = on_node[0].pod.node.as_ref().and_then(|node| self.home(node));
+            for it in on_node.iter().filter(|it| !it.pod.terminating) {
+                let may_mark = || self.may_mark(&it.pod) && !self.is_in_a_floor(&it.pod, &facts);
+                let is_ranked_by_others =
+                    || !ranked_by_others.is_empty() && ranked_by_others.contains(&set_of(&it.pod));
+                let cost = home.and_then(|home| home.cost_for(it)).filter(|_| may_mark() && !is_ranked_by_others());
+                if let Some(home) = home.filter(|_| cost.is_some() && self.policies.may_hold(&it.pod.shape)) {
+                    asked.push(costs.len());
+                    questions.push((&it.pod, home.pool));
+                }
+                costs.push((it, cost));
             }
-            costs.push((it, found.map(|(cost, _)| cost)));
         }
         if !questions.is_empty() {
             let mut objections = self.policies.preview_maintenance(self.now, Reason::Underutilized, &questions, &facts);
@@ -214,16 +224,28 @@ impl<'a> Grounds<'a> {
             && TeamLimits::highest_floor(&limits(), &pod.shape).is_some_and(|(it, _)| !it.audit)
     }
 
-    /// With the question to put to the policies. A node that is being drained keeps the marks that it has.
-    fn cost_of_node(&self, it: &'a PodRecord) -> Option<(i32, Disturbed<'a>)> {
-        let (cluster, node) = (&self.state.cluster, it.pod.node.as_ref()?);
-        let home = self
-            .claims
-            .of_node(node, cluster)
-            .filter(|_| cluster.nodes[node].do_not_disrupt(Reason::Underutilized).is_none())?;
-        let standing = self.pools.get(&home.claim.pool).and_then(|pool| pool.nodes.get(node));
-        let ranked = standing.map(|it| it.deletion_cost).filter(|cost| *cost != 0);
-        let cost = if home.is_emptying() { it.mark.cost() } else { ranked };
-        Some((cost?, (&it.pod, &home.claim.pool)))
+    /// `None` if the node's pods get no marks.
+    fn home(&self, node: &NodeName) -> Option<Home<'a>> {
+        let cluster = &self.state.cluster;
+        let it = self.claims.of_node(node, cluster)?;
+        let standing = self.pools.get(&it.claim.pool).and_then(|pool| pool.nodes.get(node));
+        let cost = standing.map(|it| it.deletion_cost).filter(|cost| *cost != 0);
+        let home = Home { pool: &it.claim.pool, cost, is_emptying: it.is_emptying() };
+        cluster.nodes[node].do_not_disrupt(Reason::Underutilized).is_none().then_some(home)
+    }
+}
+
+/// A node, as far as it decides its pods' marks.
+#[derive(Clone, Copy)]
+struct Home<'a> {
+    pool: &'a NodePoolName,
+    cost: Option<i32>,
+    is_emptying: bool,
+}
+
+impl Home<'_> {
+    /// A node that is being drained keeps the marks that it has.
+    fn cost_for(self, it: &PodRecord) -> Option<i32> {
+        if self.is_emptying { it.mark.cost() } else { self.cost }
     }
 }

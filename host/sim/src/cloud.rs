@@ -126,6 +126,7 @@ impl World {
             price,
             discounted_price: price,
             billed_price: price,
+            line_item: Default::default(),
             template: claim.template,
             outdated_since: None,
             is_interrupted: false,
@@ -171,6 +172,7 @@ impl World {
         if let Some(offering) = offered.and_then(|it| it.find(usage.instance_type, usage.zone, usage.capacity_type)) {
             usage.price_per_hour = offering.price;
         }
+        instance.line_item = self.cloud.tariff.line_item(usage);
         (instance.discounted_price, instance.billed_price) =
             (usage.price_per_hour, self.cloud.tariff.share_per_hour(usage));
     }

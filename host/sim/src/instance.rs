@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use tenon_machine::Machine;
 use tenon_model::{ClassRef, Node, NodeClaimName, NodePoolName, ProviderId};
+use tenon_planner::LineItem;
 
 #[derive(Clone, Debug)]
 pub struct RunningInstance {
@@ -16,6 +17,7 @@ pub struct RunningInstance {
     pub(crate) discounted_price: f64,
     /// Its share of the bill.
     pub(crate) billed_price: f64,
+    pub(crate) line_item: LineItem,
     pub template: u64,
     /// Since when its pool would launch something else.
     pub outdated_since: Option<Timestamp>,

@@ -62,6 +62,10 @@ impl Policies for Recorder<'_> {
         self.policies.states_limits()
     }
 
+    fn may_hold(&self, shape: &Shape) -> bool {
+        self.policies.may_hold(shape)
+    }
+
     fn limits(&self, namespace: &Text, cluster: &dyn ClusterFacts) -> Vec<TeamLimits> {
         self.policies.limits(namespace, cluster)
     }

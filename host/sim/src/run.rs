@@ -79,7 +79,7 @@ pub fn run(setup: &Setup<'_>, link: &mut dyn Link) -> (Summary, Timeline) {
             .chain([run.wake_at, run.world.next_moment(), sample_at])
             .fold(end, Timestamp::min)
             .max(run.world.now);
-        run.meter.pass(next.duration_since(run.world.now).as_secs_f64() / 3600.0);
+        run.meter.pass(&run.world, next.duration_since(run.world.now).as_secs_f64() / 3600.0);
         run.world.now = next;
     }
     let Run { mut world, policies, meter, .. } = run;

@@ -177,7 +177,8 @@ impl World {
 
     /// Equal shapes share an address, as they do when a watch reads them.
     pub(crate) fn intern(&mut self, shape: Shape) -> Arc<Shape> {
-        self.shapes.shape(shape)
+        let labels = self.shapes.share_labels(shape.labels);
+        self.shapes.shape(Shape { labels, ..shape })
     }
 
     pub(crate) fn plan(&mut self, wait: SignedDuration, happening: Happening) {

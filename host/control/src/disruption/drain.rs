@@ -224,7 +224,7 @@ impl Disruptions {
                 }
             }
             Surge::Detach(command) => {
-                cx.effects.outbox.send(command, cx.now);
+                cx.effects.outbox.send(*command, cx.now);
                 self.drain_of(name).has_evicted = true;
             }
         }

@@ -15,7 +15,7 @@ use crate::state::Cluster;
 pub(super) enum Surge {
     /// The pod wants no surge, or its successor is ready.
     MayEvict,
-    Detach(Command),
+    Detach(Box<Command>),
     AwaitSuccessor,
 }
 
@@ -36,7 +36,7 @@ pub(super) fn next_step(it: &PodRecord, cluster: &Cluster) -> Surge {
     let Some(hash) = shape.labels.text(keys::TEMPLATE_HASH).filter(|_| is_alone && it.pod.ready) else {
         return Surge::MayEvict;
     };
-    Surge::Detach(Command::EditPod {
+    Surge::Detach(Box::new(Command::EditPod {
         pod: it.pod.id.clone(),
         uid: it.uid.clone(),
         labels: vec![(keys::TEMPLATE_HASH.into(), None)],
@@ -44,7 +44,7 @@ pub(super) fn next_step(it: &PodRecord, cluster: &Cluster) -> Surge {
             (keys::DETACHED_FROM.into(), shape.owner.clone()),
             (keys::DETACHED_HASH.into(), Some(hash.clone())),
         ],
-    })
+    }))
 }
 
 /// Hands back the pods whose move was called off. Their ReplicaSets then drop the spare pod.

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use tenon_model::{Mark, Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, Text, keys};
+use tenon_model::{Node, NodeName, Pod, PodId, PodRecord, ProviderId, ShapeHash, Text, keys};
 
 /// A namespace with more pods than this that lack a node is served after the others.
 const FLOOD: u32 = 1_000;
@@ -20,8 +20,6 @@ pub(crate) struct Cluster {
     pub detached: BTreeSet<PodId>,
     /// The pods that have the label of a route to Fargate.
     pub routed: BTreeSet<PodId>,
-    /// The pods that have a mark of Tenon's.
-    pub marked: BTreeSet<PodId>,
     /// The pods whose deletion cost somebody else has set.
     pub costed: BTreeSet<PodId>,
     /// The pods with a node, by that node.
@@ -89,7 +87,6 @@ impl Cluster {
         let sets = [
             (&mut self.detached, pod.shape.is_detached()),
             (&mut self.routed, is_routed),
-            (&mut self.marked, it.mark != Mark::None),
             (&mut self.costed, pod.shape.annotations.get(keys::DELETION_COST).is_some()),
         ];
         for (set, belongs) in sets {

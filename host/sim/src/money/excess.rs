@@ -2,6 +2,8 @@
 //!
 //! At each moment, the nodes that are booting count in full. What remains of the difference goes first to the nodes that
 //! are leaving, then to those that something holds, and the rest is idle room. So the parts always add up.
+//!
+//! Sorting the nodes takes a look at each, so a large cluster's are sorted every few seconds, and not at every change.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -13,22 +15,35 @@ use crate::instance::RunningInstance;
 use crate::summary::{HoldCost, Part};
 use crate::world::World;
 
+/// For each node of the cluster, the parts may lag behind it by so many hours: 10 seconds for 1,000 nodes.
+const LAG_PER_NODE: f64 = 0.01 / 3600.0;
+
 #[derive(Default)]
 pub(super) struct Explanation {
     /// From the controller's last review.
     held: AHashMap<NodeName, Hold>,
     /// Whether the rates below must be worked out again.
-    is_stale: bool,
+    pub is_stale: bool,
+    /// For how many hours they have been used since.
+    lag: f64,
     is_any_draining: bool,
 
     /// In dollars an hour.
     booting: f64,
-    leaving: Vec<Claim>,
-    staying: Vec<Claim>,
+    leaving: Claims,
+    staying: Claims,
 
     /// In dollars.
     parts: BTreeMap<Part, f64>,
-    holders: BTreeMap<Holder, f64>,
+    holders: BTreeMap<Rc<Holder>, f64>,
+}
+
+#[derive(Default)]
+struct Claims {
+    each: Vec<Claim>,
+    per_hour: f64,
+    /// For how many hours they have been granted, where an hour of half of each counts as half. It is yet to be booked.
+    granted_hours: f64,
 }
 
 /// What one node adds to the bill, as far as the difference goes.
@@ -80,13 +95,10 @@ impl Explanation {
         self.is_stale = true;
     }
 
-    pub fn update(&mut self, world: &World, has_fleet_changed: bool) {
-        if !std::mem::take(&mut self.is_stale) && !has_fleet_changed {
-            return;
-        }
-        (self.booting, self.is_any_draining) = (0.0, false);
-        self.leaving.clear();
-        self.staying.clear();
+    fn update(&mut self, world: &World) {
+        self.book_claims();
+        (self.booting, self.is_any_draining, self.is_stale, self.lag) = (0.0, false, false, 0.0);
+        let (mut leaving, mut staying) = (Vec::new(), Vec::new());
         for instance in world.running.values() {
             let claim = world.claims.get(&instance.claim);
             let is_ending = claim.is_none_or(|it| it.deleted_at.is_some() || it.status.ending.is_some());
@@ -95,11 +107,14 @@ impl Explanation {
                 self.booting += instance.billed_price;
             } else if is_ending || stage == Some(Stage::Evicting) {
                 self.is_any_draining = true;
-                self.leaving.push(draining(instance, world));
+                leaving.push(draining(instance, world));
             } else {
-                self.staying.extend(self.claim_of_staying(instance, stage, world));
+                staying.extend(self.claim_of_staying(instance, stage, world));
             }
         }
+        let claims =
+            |each: Vec<Claim>| Claims { per_hour: each.iter().map(|it| it.per_hour).sum(), each, granted_hours: 0.0 };
+        (self.leaving, self.staying) = (claims(leaving), claims(staying));
     }
 
     fn claim_of_staying(&self, instance: &RunningInstance, stage: Option<Stage>, world: &World) -> Option<Claim> {
@@ -115,33 +130,44 @@ impl Explanation {
         }
     }
 
-    /// The bill has been so many dollars an hour above the ideal, for so long.
-    pub fn book(&mut self, difference: f64, hours: f64) {
+    /// The bill is so many dollars an hour above the ideal, for so long.
+    pub fn pass(&mut self, world: &World, difference: f64, hours: f64) {
+        self.lag += if self.is_stale { hours } else { 0.0 };
+        if self.lag > LAG_PER_NODE * world.running.len() as f64 {
+            self.update(world);
+        }
         let mut add = |part, per_hour: f64| *self.parts.entry(part).or_default() += per_hour * hours;
         add(Part::Booting, self.booting);
         add(Part::Shortfall, (difference - self.booting).min(0.0));
         let mut left = (difference - self.booting).max(0.0);
-        for claims in [&self.leaving, &self.staying] {
-            let claimed: f64 = claims.iter().map(|it| it.per_hour).sum();
-            let granted = claimed.min(left);
-            for claim in claims.iter().filter(|it| granted > 0.0 && it.per_hour > 0.0) {
-                let per_hour = claim.per_hour * granted / claimed;
-                add(claim.part, per_hour);
-                let Some(holder) = &claim.holder else { continue };
-                match self.holders.get_mut(&**holder) {
-                    Some(dollars) => *dollars += per_hour * hours,
-                    None => drop(self.holders.insert(Holder::clone(holder), per_hour * hours)),
-                }
-            }
+        for claims in [&mut self.leaving, &mut self.staying].into_iter().filter(|it| it.per_hour > 0.0) {
+            let granted = claims.per_hour.min(left);
+            claims.granted_hours += hours * granted / claims.per_hour;
             left -= granted;
         }
         add(Part::IdleRoom, left);
     }
 
+    fn book_claims(&mut self) {
+        for claims in [&self.leaving, &self.staying].into_iter().filter(|it| it.granted_hours > 0.0) {
+            for claim in claims.each.iter().filter(|it| it.per_hour > 0.0) {
+                let dollars = claim.per_hour * claims.granted_hours;
+                *self.parts.entry(claim.part).or_default() += dollars;
+                if let Some(holder) = &claim.holder {
+                    *self.holders.entry(holder.clone()).or_default() += dollars;
+                }
+            }
+        }
+    }
+
     /// Every part, and the holds with the dearest first.
-    pub fn close(self) -> (BTreeMap<Part, f64>, Vec<HoldCost>) {
+    pub fn close(mut self) -> (BTreeMap<Part, f64>, Vec<HoldCost>) {
+        self.book_claims();
         let parts = Part::ALL.map(|part| (part, self.parts.get(&part).copied().unwrap_or_default() + 0.0));
-        let cost = |(Holder { name, team, part }, cost)| HoldCost { by: name, team, part, cost };
+        let cost = |(holder, cost): (Rc<Holder>, f64)| {
+            let Holder { name, team, part } = Rc::unwrap_or_clone(holder);
+            HoldCost { by: name, team, part, cost }
+        };
         let mut holds: Vec<HoldCost> = self.holders.into_iter().map(cost).filter(|it| it.cost > 0.0).collect();
         holds.sort_by(|a, b| b.cost.total_cmp(&a.cost));
         (parts.into(), holds)

@@ -7,7 +7,6 @@ mod ideal;
 use jiff::Timestamp;
 use tenon_control::{Decision, Scope};
 use tenon_model::{Change, Policies};
-use tenon_planner::Usage;
 
 use self::excess::Explanation;
 use self::ideal::Ideal;
@@ -69,22 +68,21 @@ impl Meter {
         world.apply_prices(policies);
         let has_fleet_changed = self.fleet_version.replace(world.fleet_version) != Some(world.fleet_version);
         if has_fleet_changed {
-            let nodes = world.running.values().map(|it| Usage::of_node(&it.node, it.discounted_price));
-            self.rates.bill = world.cloud.tariff.bill_per_hour(nodes);
+            self.rates.bill = world.cloud.tariff.total_per_hour(world.running.values().map(|it| it.line_item));
         }
         let touched = std::mem::take(&mut world.controllers.touched);
         if let Some((ideal, explanation)) = &mut self.comparison {
             self.rates.ideal = ideal.per_hour(world, touched, policies);
-            explanation.update(world, has_fleet_changed);
+            explanation.is_stale |= has_fleet_changed;
         }
     }
 
-    /// The rates have held for so long.
-    pub fn pass(&mut self, hours: f64) {
+    /// The world stays as it is for so long.
+    pub fn pass(&mut self, world: &World, hours: f64) {
         self.totals.bill += self.rates.bill * hours;
         self.totals.ideal += self.rates.ideal * hours;
         if let Some((_, explanation)) = &mut self.comparison {
-            explanation.book(self.rates.bill - self.rates.ideal, hours);
+            explanation.pass(world, self.rates.bill - self.rates.ideal, hours);
         }
     }
 

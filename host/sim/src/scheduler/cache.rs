@@ -6,8 +6,11 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use jiff::Timestamp;
 use tenon_model::{
-    MIB, Node, NodeName, PodId, PodRecord, Resources, Shape, Text, TopologyConstraint, TopologyConstraintKind, keys,
+    Labels, MIB, Node, NodeName, PodId, PodRecord, Resources, Shape, Text, TopologyConstraint, TopologyConstraintKind,
+    keys,
 };
+
+const MOST_CHANGES: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Cache {
@@ -22,12 +25,19 @@ pub(super) struct Cache {
     far_reaching: BTreeSet<(Text, usize)>,
     /// How many bound pods have each priority.
     priorities: BTreeMap<i32, i32>,
+    /// By label, how many Nodes have each value.
+    label_counts: AHashMap<Text, AHashMap<Text, u32>>,
+    /// The hosts that have changed lately, in order, and how many changes came before those.
+    changes: Vec<usize>,
+    forgotten_changes: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Host {
     /// `None` if pods name a node that does not exist.
     pub node: Option<Node>,
+    /// Whether the Node has a taint that keeps off a pod with no tolerations.
+    pub is_tainted: bool,
     pub allocatable: Basics,
     pub requested: Basics,
     /// CPU and memory, as [`scored`] counts them.
@@ -80,6 +90,16 @@ impl Cache {
         self.indices.get(name).copied()
     }
 
+    /// Goes up with each change to a host.
+    pub fn version(&self) -> usize {
+        self.forgotten_changes + self.changes.len()
+    }
+
+    /// The hosts' indices. `None` if that version is too old.
+    pub fn changed_since(&self, version: usize) -> Option<&[usize]> {
+        self.changes.get(version.checked_sub(self.forgotten_changes)?..)
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
         self.hosts.iter().filter_map(|host| host.node.as_ref())
     }
@@ -100,10 +120,31 @@ impl Cache {
         let index = self.open(name);
         let host = &mut self.hosts[index];
         host.allocatable = node.map(|node| basics(&node.allocatable)).unwrap_or_default();
+        host.is_tainted = node.is_some_and(|node| node.taints.iter().any(|taint| taint.repels(&[])));
         let old = std::mem::replace(&mut host.node, node.cloned());
+        let labels = [old.as_ref(), node].map(|node| node.map(|it| &it.labels));
+        if labels[0].map(Labels::identity) != labels[1].map(Labels::identity) {
+            self.count_labels(labels);
+        }
         self.node_count = self.node_count + usize::from(node.is_some()) - usize::from(old.is_some());
-        self.close_if_unused(name, index);
+        self.close(name, index);
         old
+    }
+
+    fn count_labels(&mut self, [old, new]: [Option<&Labels>; 2]) {
+        for (key, value) in new.into_iter().flat_map(Labels::iter) {
+            *self.label_counts.entry(key.clone()).or_default().entry(value.clone()).or_default() += 1;
+        }
+        for (key, value) in old.into_iter().flat_map(Labels::iter) {
+            let counts = self.label_counts.entry(key.clone()).or_default();
+            let left = counts.remove(value).map_or(0, |count| count - 1);
+            counts.extend((left > 0).then(|| (value.clone(), left)));
+        }
+    }
+
+    /// The values that some Node has for a label.
+    pub fn domains(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.label_counts.get(key).into_iter().flat_map(|counts| counts.keys()).map(|value| &**value)
     }
 
     /// Adds a pod with the sign 1, and removes it with -1.
@@ -129,7 +170,7 @@ impl Cache {
                 self.priorities.remove(&pod.shape.priority);
             }
         }
-        self.close_if_unused(name, index);
+        self.close(name, index);
     }
 
     fn count_in_cohort(&mut self, shape: &Arc<Shape>, host: usize, sign: i64, is_terminating: bool) {
@@ -164,7 +205,12 @@ impl Cache {
         })
     }
 
-    fn close_if_unused(&mut self, name: &NodeName, index: usize) {
+    /// Notes that the host has changed, and gives it up if nothing is left of it.
+    fn close(&mut self, name: &NodeName, index: usize) {
+        if self.changes.len() == MOST_CHANGES {
+            self.forgotten_changes += self.changes.drain(..MOST_CHANGES / 2).len();
+        }
+        self.changes.push(index);
         let host = &mut self.hosts[index];
         if host.node.is_none() && host.guests.is_empty() && host.nominees.is_empty() {
             *host = Host::default();

@@ -20,22 +20,59 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
-    const WORDS: [(Self, &str); 10] = [
-        (Self::Taint, "untolerated taints"),
-        (Self::NodeAffinity, "the pod's node affinity or selector"),
-        (Self::Ports, "host ports in use"),
-        (Self::Resources, "insufficient resources"),
-        (Self::VolumeLimit, "the limit on volumes"),
-        (Self::Volume, "the pod's volumes"),
-        (Self::Spread, "the pod's topology spread constraints"),
-        (Self::PodAffinity, "pod affinity"),
-        (Self::PodAntiAffinity, "pod anti-affinity"),
-        (Self::Devices, "the pod's resource claims"),
+    pub const ALL: [Self; 10] = [
+        Self::Taint,
+        Self::NodeAffinity,
+        Self::Ports,
+        Self::Resources,
+        Self::VolumeLimit,
+        Self::Volume,
+        Self::Spread,
+        Self::PodAffinity,
+        Self::PodAntiAffinity,
+        Self::Devices,
     ];
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Taint => "untolerated taints",
+            Self::NodeAffinity => "the pod's node affinity or selector",
+            Self::Ports => "host ports in use",
+            Self::Resources => "insufficient resources",
+            Self::VolumeLimit => "the limit on volumes",
+            Self::Volume => "the pod's volumes",
+            Self::Spread => "the pod's topology spread constraints",
+            Self::PodAffinity => "pod affinity",
+            Self::PodAntiAffinity => "pod anti-affinity",
+            Self::Devices => "the pod's resource claims",
+        }
+    }
 
     /// Whether removing pods from the node might help.
     pub fn is_resolvable(self) -> bool {
         !matches!(self, Self::Taint | Self::NodeAffinity | Self::Volume | Self::PodAffinity)
+    }
+}
+
+/// A node that is new, or has changed.
+#[derive(Clone, Copy)]
+pub(crate) struct NodeChange<'a> {
+    old: Option<&'a Node>,
+    new: &'a Node,
+    is_relabelled: bool,
+    is_retainted: bool,
+    is_resized: bool,
+}
+
+impl<'a> NodeChange<'a> {
+    pub fn new(old: Option<&'a Node>, new: &'a Node) -> Self {
+        Self {
+            old,
+            new,
+            is_relabelled: old.is_none_or(|old| old.labels != new.labels),
+            is_retainted: old.is_none_or(|old| old.taints != new.taints),
+            is_resized: old.is_none_or(|old| old.allocatable != new.allocatable),
+        }
     }
 }
 
@@ -46,7 +83,7 @@ pub(crate) struct Causes(u16);
 /// As the pod's condition has it.
 impl fmt::Display for Causes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words: Vec<&str> = Cause::WORDS.iter().filter(|(cause, _)| self.has(*cause)).map(|it| it.1).collect();
+        let words: Vec<&str> = Cause::ALL.into_iter().filter(|&cause| self.has(cause)).map(Cause::words).collect();
         let because = if words.is_empty() { "" } else { ", because of " };
         write!(f, "no node is available{because}{}", words.join(", "))
     }
@@ -73,18 +110,16 @@ impl Causes {
         causes.iter().fold(self.0, |rest, &cause| rest & !(1 << cause as u16)) == 0
     }
 
-    /// Whether the addition, change or deletion of a node might help.
-    pub fn heed_node(self, shape: &Shape, old: Option<&Node>, new: Option<&Node>) -> bool {
-        let Some(new) = new else { return self.has_any(&[Cause::Spread, Cause::PodAntiAffinity]) };
+    /// Whether the addition or change of a node might help, or with `None` the deletion of one.
+    pub fn heed_node(self, shape: &Shape, change: Option<NodeChange<'_>>) -> bool {
+        let Some(NodeChange { old, new, is_relabelled, is_retainted, is_resized }) = change else {
+            return self.has_any(&[Cause::Spread, Cause::PodAntiAffinity]);
+        };
         let constraints = &shape.constraints;
         let begins = |holds: &dyn Fn(&Node) -> bool| holds(new) && !old.is_some_and(holds);
-        let has_grown = || {
-            shape.requests.iter().all(|(name, amount)| amount <= new.allocatable.get(name))
-                && old.is_none_or(|old| old.allocatable != new.allocatable)
-        };
+        let has_grown =
+            || is_resized && shape.requests.iter().all(|(name, amount)| amount <= new.allocatable.get(name));
         let has_keys = || required(shape).all(|rule| new.label(&rule.topology_key).is_some());
-        let is_relabelled = old.is_none_or(|old| old.labels != new.labels);
-        let is_retainted = old.is_none_or(|old| old.taints != new.taints);
 
         // A plugin that heeds new nodes and not their taints is woken by every change of a taint, on any node.
         let heeds_any_taint = !self.has_only(&[Cause::Taint, Cause::Spread, Cause::VolumeLimit]);
@@ -92,8 +127,10 @@ impl Causes {
         // With no cause, there was no node to try.
         self.0 == 0
             || (heeds_any_taint && old.is_some() && is_retainted)
-            || (self.has(Cause::Taint) && begins(&|node| tolerates(shape, node)))
-            || (self.has(Cause::NodeAffinity) && begins(&|node| constraints.selects(|key| node.label(key))))
+            || (self.has(Cause::Taint) && is_retainted && begins(&|node| tolerates(shape, node)))
+            || (self.has(Cause::NodeAffinity)
+                && is_relabelled
+                && begins(&|node| constraints.selects(|key| node.label(key))))
             || (self.has_any(&[Cause::Ports, Cause::VolumeLimit]) && old.is_none())
             || (self.has(Cause::Resources) && has_grown())
             || (self.has_any(&[Cause::Volume, Cause::PodAffinity, Cause::PodAntiAffinity]) && is_relabelled)

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use tenon_model::{Attachment, ClusterResources, HostPort, Node, PodId, Shape, Text, keys};
 
 use super::cache::{BASICS, Basics, Cache, Guest, Host, basics};
-use super::cause::{Cause, tolerates};
+use super::cause::{Cause, required, tolerates};
 use super::dynamic_resources::DeviceFilter;
 use super::topology::{Imagined, Topology};
 use super::volume_binding::{free_volumes, has_capacity, reaches};
@@ -14,7 +14,8 @@ use super::volume_binding::{free_volumes, has_capacity, reaches};
 pub(super) struct Filter<'a> {
     cache: &'a Cache,
     resources: &'a ClusterResources,
-    id: &'a PodId,
+    /// Its own nomination is not in its way.
+    pub id: Option<&'a PodId>,
     pub shape: &'a Shape,
     need: Basics,
     /// Its requests for anything else, such as devices.
@@ -45,7 +46,7 @@ impl<'a> Filter<'a> {
             devices: devices.transpose()?,
             cache,
             resources,
-            id,
+            id: Some(id),
             shape,
             need: basics(&shape.requests),
             extras,
@@ -56,7 +57,7 @@ impl<'a> Filter<'a> {
 
     /// The pod must fit with the node's nominees, unless it outranks them, and also without them.
     pub fn check(&self, host: &Host, node: &Node, removed: &[&Guest]) -> Result<(), Cause> {
-        if !tolerates(self.shape, node) {
+        if host.is_tainted && (self.shape.constraints.tolerations.is_empty() || !tolerates(self.shape, node)) {
             return Err(Cause::Taint);
         }
         if !self.shape.constraints.selects(|key| node.label(key)) {
@@ -65,10 +66,19 @@ impl<'a> Filter<'a> {
         if removed.is_empty() && host.nominees.is_empty() {
             return self.check_among(host, node, &[]);
         }
-        let rivals = host.nominees.iter().filter(|it| it.id != *self.id && it.shape.priority >= self.shape.priority);
+        let rivals =
+            host.nominees.iter().filter(|it| Some(&it.id) != self.id && it.shape.priority >= self.shape.priority);
         let imagined: Vec<_> = removed.iter().map(|&guest| (guest, -1)).chain(rivals.map(|guest| (guest, 1))).collect();
         self.check_among(host, node, &imagined)?;
         self.topology().check(node, &imagined[..removed.len()])
+    }
+
+    /// Whether its verdict on a node depends on nothing but that node and its pods.
+    pub fn is_local(&self) -> bool {
+        self.volumes.is_empty()
+            && self.devices.is_none()
+            && required(self.shape).next().is_none()
+            && !self.topology().is_repelled()
     }
 
     fn topology(&self) -> &Topology<'a> {

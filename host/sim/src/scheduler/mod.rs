@@ -6,8 +6,10 @@ mod cache;
 mod cause;
 mod dynamic_resources;
 mod filter;
+mod likeness;
 mod preemption;
 mod queue;
+mod refusals;
 mod score;
 mod topology;
 mod volume_binding;
@@ -20,17 +22,20 @@ use jiff::Timestamp;
 use tenon_model::{ClusterResources, NamespaceLabels, Node, NodeName, PodId, PodRecord, keys};
 
 use self::cache::{Cache, Host};
-use self::cause::Cause;
+use self::cause::{Cause, NodeChange};
 pub(crate) use self::cause::{Causes, tolerates};
 use self::filter::Filter;
+use self::likeness::Likeness;
 pub(crate) use self::preemption::Preemption;
 use self::queue::Queue;
+use self::refusals::Refusals;
 pub(crate) use self::volume_binding::free_volumes;
 use crate::facts::Facts;
 
 pub(crate) struct Scheduler {
     cache: Cache,
     queue: Queue,
+    refusals: Refusals,
     /// The victims of preemptions, while they terminate.
     victims: AHashSet<PodId>,
     /// Each search goes on from where the last one stopped.
@@ -57,16 +62,14 @@ struct Search<'a> {
 
 impl Scheduler {
     pub fn new(seed: u64) -> Self {
-        let (cache, queue, victims, matcher) = Default::default();
-        Self { cache, queue, victims, next_host: 0, random: Rng::with_seed(seed), matcher }
+        let (cache, queue, refusals, victims, matcher) = Default::default();
+        Self { cache, queue, refusals, victims, next_host: 0, random: Rng::with_seed(seed), matcher }
     }
 
     pub fn note_node(&mut self, name: &NodeName, new: Option<&Node>) {
         let old = self.cache.put_node(name, new);
-        self.queue.wake(|group| {
-            group.pinned.as_ref().is_none_or(|pinned| pinned == name)
-                && group.causes.heed_node(&group.shape, old.as_ref(), new)
-        });
+        let change = new.map(|new| NodeChange::new(old.as_ref(), new));
+        self.queue.wake_for(name, |group| group.causes.heed_node(&group.shape, change));
     }
 
     pub fn note_storage(&mut self) {
@@ -177,7 +180,7 @@ impl Scheduler {
         if shape.constraints.unsupported.is_some() && facts.pinned.is_none() {
             return (wait, search.causes);
         }
-        let filter = match Filter::new(cache, resources, &self.matcher, &it.pod.id, shape) {
+        let mut filter = match Filter::new(cache, resources, &self.matcher, &it.pod.id, shape) {
             Ok(filter) => filter,
             Err(cause) => {
                 search.causes.add(cause);
@@ -193,8 +196,20 @@ impl Scheduler {
         };
         let awaits_victims = it.nominated.is_some() && search.crowded.iter().any(|(host, _)| is_ending(host));
         if search.feasible.is_empty() && facts.pinned.is_none() {
+            let likeness = Likeness(it.pod.shape.clone());
+            let may_recall = !cache.has_priority_below(shape.priority) && filter.is_local();
+            // What is remembered serves all such pods.
+            let id = filter.id.take();
+            if let Some(causes) = may_recall.then(|| self.refusals.renew(&likeness, cache, &filter)).flatten() {
+                debug_assert_eq!(causes, Search::of_all(cache, &filter, 0).causes);
+                return (wait, causes);
+            }
+            filter.id = id;
             search = Search::of_all(cache, &filter, self.next_host);
             self.next_host = (self.next_host + search.visited) % cache.hosts.len().max(1);
+            if may_recall && search.feasible.is_empty() {
+                self.refusals.note(likeness, cache);
+            }
         }
 
         let verdict = match search.feasible[..] {

@@ -11,19 +11,25 @@ use jiff::{SignedDuration, Timestamp};
 use tenon_model::{NodeName, PodId, Shape, after};
 
 use super::cause::Causes;
+use super::likeness::Likeness;
 
 /// A parked pod is tried again after this long, whatever has changed.
 const LONGEST_PARKING: SignedDuration = SignedDuration::from_mins(5);
 
 /// By priority, and then by age.
 type Turn = (Reverse<i32>, u64, PodId);
-/// A shape's address, and the node that a DaemonSet's pod is for.
-type GroupKey = (usize, Option<NodeName>);
+/// With the node that a DaemonSet's pod is for.
+type GroupKey = (Option<NodeName>, Likeness);
+
+/// By the two parts of their key.
+type Parked = AHashMap<Option<NodeName>, AHashMap<Likeness, Group>>;
 
 #[derive(Default)]
 pub(super) struct Queue {
     active: BTreeSet<Turn>,
-    parked: AHashMap<GroupKey, Group>,
+    parked: Parked,
+    /// Those of them that are to be tried again.
+    woken: Vec<GroupKey>,
     /// The rest of each woken group. They are tried one after another, and parked again as soon as one is hopeless.
     next_in_line: AHashMap<GroupKey, BTreeSet<Turn>>,
     last_popped: Option<GroupKey>,
@@ -35,7 +41,6 @@ pub(super) struct Queue {
 /// Parked pods that are alike, so that a change is weighed once for all of them.
 pub(super) struct Group {
     pub shape: Arc<Shape>,
-    pub pinned: Option<NodeName>,
     pub causes: Causes,
     pods: BTreeSet<Turn>,
     /// These are kept apart, since each has a node to try or a nomination to lose.
@@ -51,23 +56,32 @@ impl Queue {
         self.serial += 1;
         let turn = (Reverse(shape.priority), self.serial, id.clone());
         self.active.insert(turn.clone());
-        self.places.insert(id.clone(), (turn, (Arc::as_ptr(shape).addr(), pinned.cloned())));
+        self.places.insert(id.clone(), (turn, (pinned.cloned(), Likeness(shape.clone()))));
     }
 
     pub fn remove(&mut self, id: &PodId) {
         let Some((turn, key)) = self.places.remove(id) else { return };
         self.active.remove(&turn);
-        let Some(group) = self.parked.get_mut(&key) else { return };
+        let Some(group) = parked_mut(&mut self.parked, &key) else { return };
         group.pods.remove(&turn);
         group.nominees.remove(&turn);
         if group.pods.is_empty() && group.nominees.is_empty() {
-            self.parked.remove(&key);
+            self.unpark(&key);
         }
+    }
+
+    fn unpark(&mut self, (pinned, likeness): &GroupKey) -> Option<Group> {
+        let groups = self.parked.get_mut(pinned)?;
+        let group = groups.remove(likeness);
+        if groups.is_empty() {
+            self.parked.remove(pinned);
+        }
+        group
     }
 
     pub fn note_nomination(&mut self, id: &PodId) {
         let Some((turn, key)) = self.places.get(id) else { return };
-        if let Some(group) = self.parked.get_mut(key) {
+        if let Some(group) = parked_mut(&mut self.parked, key) {
             group.nominees.extend(group.pods.take(turn));
         }
     }
@@ -79,7 +93,10 @@ impl Queue {
             self.line_up(key, pods);
         }
         if self.active.is_empty() {
-            for (key, group) in self.parked.extract_if(|_, group| group.is_woken).collect::<Vec<_>>() {
+            for key in std::mem::take(&mut self.woken) {
+                // Its pods may have gone since, and others have been parked in their place.
+                let is_woken = parked_mut(&mut self.parked, &key).is_some_and(|group| group.is_woken);
+                let Some(group) = is_woken.then(|| self.unpark(&key)).flatten() else { continue };
                 self.active.extend(group.nominees);
                 self.line_up(key, group.pods);
             }
@@ -98,17 +115,17 @@ impl Queue {
 
     /// Why a pod like this one has just been tried in vain, if one has.
     pub fn known_causes(&self, id: &PodId, now: Timestamp) -> Option<Causes> {
-        let group = self.parked.get(&self.places[id].1)?;
+        let (pinned, likeness) = &self.places[id].1;
+        let group = self.parked.get(pinned)?.get(likeness)?;
         (!group.is_woken && group.hopeless_at == Some(now)).then_some(group.causes)
     }
 
     pub fn park(&mut self, id: &PodId, shape: &Arc<Shape>, causes: Causes, is_hopeless: bool, now: Timestamp) {
         let (turn, key) = self.places[id].clone();
-        let (pinned, until) = (key.1.clone(), after(now, LONGEST_PARKING));
+        let until = after(now, LONGEST_PARKING);
         let rest = if is_hopeless { self.next_in_line.remove(&key) } else { None };
-        let group = self.parked.entry(key).or_insert_with(|| Group {
+        let group = self.parked.entry(key.0).or_default().entry(key.1).or_insert_with(|| Group {
             shape: shape.clone(),
-            pinned,
             causes,
             pods: BTreeSet::new(),
             nominees: BTreeSet::new(),
@@ -128,13 +145,39 @@ impl Queue {
     }
 
     pub fn wake(&mut self, may_help: impl Fn(&Group) -> bool) {
-        self.parked.values_mut().for_each(|group| group.is_woken = group.is_woken || may_help(group));
+        for (pinned, groups) in &mut self.parked {
+            wake(pinned, groups, &may_help, &mut self.woken);
+        }
+    }
+
+    /// The same, but not for the pods that are pinned to other nodes.
+    pub fn wake_for(&mut self, node: &NodeName, may_help: impl Fn(&Group) -> bool) {
+        for pinned in [None, Some(node.clone())] {
+            self.parked.get_mut(&pinned).into_iter().for_each(|it| wake(&pinned, it, &may_help, &mut self.woken));
+        }
     }
 
     pub fn flush(&mut self, now: Timestamp) {
         if self.flush_at.is_some_and(|at| at <= now) {
             self.wake(|group| group.until <= now);
-            self.flush_at = self.parked.values().filter(|group| !group.is_woken).map(|group| group.until).min();
+            let groups = self.parked.values().flat_map(|groups| groups.values());
+            self.flush_at = groups.filter(|group| !group.is_woken).map(|group| group.until).min();
         }
+    }
+}
+
+fn parked_mut<'a>(parked: &'a mut Parked, (pinned, likeness): &GroupKey) -> Option<&'a mut Group> {
+    parked.get_mut(pinned)?.get_mut(likeness)
+}
+
+fn wake(
+    pinned: &Option<NodeName>,
+    groups: &mut AHashMap<Likeness, Group>,
+    may_help: impl Fn(&Group) -> bool,
+    woken: &mut Vec<GroupKey>,
+) {
+    for (likeness, group) in groups.iter_mut().filter(|(_, group)| !group.is_woken && may_help(group)) {
+        group.is_woken = true;
+        woken.push((pinned.clone(), likeness.clone()));
     }
 }

@@ -73,6 +73,10 @@ impl<'a> Topology<'a> {
         topology
     }
 
+    pub fn is_repelled(&self) -> bool {
+        !self.repelled.is_empty()
+    }
+
     fn tally(&self, cache: &'a Cache, rule: &'a TopologyConstraint) -> Tally<'a> {
         let (key, mut tally) = (&*rule.topology_key, Tally::default());
         let cohorts = selected(cache, rule, self.namespaces);
@@ -84,7 +88,16 @@ impl<'a> Topology<'a> {
         let has_keys =
             |node: &Node| required(self.shape).all(|it| !is_spread(it) || node.label(&it.topology_key).is_some());
         let is_eligible = |node: &Node| has_keys(node) && includes(spread, self.shape, node);
-        tally.0.extend(cache.nodes().filter(|node| is_eligible(node)).filter_map(|node| Some((node.label(key)?, 0))));
+        let selects_nodes =
+            self.shape.constraints.node_affinity.is_some() || !self.shape.constraints.node_selector.0.is_empty();
+        let has_other_keys = required(self.shape).any(|it| is_spread(it) && it.topology_key != rule.topology_key);
+        if selects_nodes || has_other_keys || spread.honours_taints {
+            tally
+                .0
+                .extend(cache.nodes().filter(|node| is_eligible(node)).filter_map(|node| Some((node.label(key)?, 0))));
+        } else {
+            tally.0.extend(cache.domains(key).map(|domain| (domain, 0)));
+        }
         for cohort in cohorts {
             tally.add(cache, cohort, key, |node, pods| if is_eligible(node) { pods.live } else { 0 });
         }
