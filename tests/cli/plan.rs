@@ -96,3 +96,10 @@ fn held_savings_leave_out_moves_that_exclude_each_other() {
         }
     }
 }
+
+#[test]
+fn a_policy_for_a_misspelt_pool_gets_a_warning() {
+    let spec = "spec: {module: 'builtin:instance-filter', config: {}, nodePools: [defualt]}";
+    let input = stream([m5_pool(), object("tenon.dev/v1", "PlatformPolicy", "types", spec)]);
+    assert_has(&run(&["plan", "-f", "-"], &input).stderr, &["NodePool defualt", "did you mean default"]);
+}

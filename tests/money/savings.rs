@@ -181,6 +181,21 @@ fn a_reader_is_promised_what_the_operator_then_reaches() {
 }
 
 #[test]
+fn a_dump_from_another_region_gets_a_warning_and_starts_when_its_newest_node_was_made() {
+    let [node, pod] = grouped("a", "web", "shop");
+    let node = node.labels(&format!("{ZONE}: eu-west-1a")).with("metadata.creationTimestamp", "'2026-09-01T00:00:00Z'");
+    let finished = savings(&["-o", "json"], &[node, pod]).finished;
+    assert!(finished.stderr.contains("zones that the catalog lacks, such as eu-west-1a: 1."), "{}", finished.stderr);
+    assert_eq!(finished.success().parse::<Value>().unwrap()["at"], "2026-09-01T00:00:00Z");
+}
+
+#[test]
+fn files_with_no_nodes_are_sent_to_plan() {
+    let finished = savings(&[], &[m5_pool(), pods("web", 2, "1")]).finished;
+    assert!(finished.status != Some(0) && finished.stderr.contains("`tenon plan -f`"), "{}", finished.stderr);
+}
+
+#[test]
 fn a_pod_with_no_owner_stays_in_the_bill_and_a_node_with_no_price_is_mentioned() {
     let ownerless = |name| {
         let [node, _] = grouped(name, "web", "shop");

@@ -15,6 +15,13 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// When a simulation starts that names no time. It is never before the cluster's nodes and pods were made.
+    pub(crate) fn default_start(&self) -> jiff::Timestamp {
+        let made =
+            self.nodes.iter().filter_map(|it| it.created_at).chain(self.pods.iter().filter_map(|it| it.started_at));
+        self.taken_at.unwrap_or_else(|| made.fold(tenon_scenario::Scenario::default().start, jiff::Timestamp::max))
+    }
+
     pub fn plan_input(&self) -> PlanInput<'_> {
         let (bound, pending) = self.pods.iter().partition(|pod| pod.node.is_some());
         PlanInput::builder(&self.resources, &self.catalog)

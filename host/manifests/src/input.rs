@@ -19,7 +19,10 @@ use tenon_scenario::{Scenario, Workloads};
 use crate::assume;
 use crate::cluster::Cluster;
 use crate::error::InputError;
-use crate::files::traps::{PodTraps, check_instance_types, foreign_zones, skipped_trap, spec_trap, suggest_kustomize};
+use crate::files::traps::{
+    PodTraps, check_instance_types, foreign_nodes, foreign_zones, skipped_trap, spec_trap, suggest_kustomize,
+    unknown_pool,
+};
 use crate::files::uncounted::Uncounted;
 use crate::files::{Batch, Origin, Source, for_each_source, read_objects, subject};
 use crate::simulation::{
@@ -325,6 +328,9 @@ impl Input {
         self.warnings.extend(assume::unresolved_labels(&resources));
         self.warnings.extend(assume::unserved_requests(&resources));
         self.warnings.extend(self.uncounted.take_warning());
+        self.warnings.extend(foreign_nodes(&self.catalog, self.nodes.values()));
+        self.warnings
+            .extend(self.policies.values().filter_map(|(policy, _)| unknown_pool(policy, resources.pools.keys())));
         self.warnings.extend(self.traps.warnings(|key| {
             let is_required = |pool: &Pool| pool.requirements.0.iter().any(|it| &*it.key == key);
             self.nodes.values().any(|node| node.labels.get(key).is_some())
@@ -387,8 +393,8 @@ impl Input {
         cluster: &Cluster,
         workloads: &mut Workloads,
     ) -> Result<(Scenario, Vec<Swap>), InputError> {
-        let quiet = Scenario::default();
-        let (mut scenario, mut swaps) = (Scenario { start: self.taken_at.unwrap_or(quiet.start), ..quiet }, Vec::new());
+        let (mut scenario, mut swaps) =
+            (Scenario { start: cluster.default_start(), ..Scenario::default() }, Vec::new());
         if let Some(document @ (value, origin)) = &self.scenario {
             let mut library = Library {
                 reader: &mut self.reader,

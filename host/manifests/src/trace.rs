@@ -16,6 +16,8 @@ const REQUIRED: [&str; 4] = ["name", "cpu_milli", "memory_mib", "creation_time"]
 /// Times are seconds from the start. Each pod stands for a Job, which replaces it if it is evicted.
 pub fn read_trace(source: &Source) -> Result<Vec<(When, Action)>, InputError> {
     let (mut events, mut names) = (Vec::new(), AHashSet::new());
+    // What the pods share is worked out once for all of them.
+    let plain = Shape::default();
     for_each_row(source, &REQUIRED, "pods", |row| {
         let (name, namespace) =
             (row.cell("name"), Some(row.cell("namespace")).filter(|it| !it.is_empty()).unwrap_or("default"));
@@ -55,12 +57,8 @@ pub fn read_trace(source: &Source) -> Result<Vec<(When, Action)>, InputError> {
             }
         }
         requests.set(keys::PODS, 1);
-        let shape = Shape {
-            namespace: namespace.into(),
-            owner: Some(format!("Job/{name}").into()),
-            requests,
-            ..Shape::default()
-        };
+        let shape =
+            Shape { namespace: namespace.into(), owner: Some(format!("Job/{name}").into()), requests, ..plain.clone() };
         let seconds = |count: u32| SignedDuration::from_secs(count.into());
         events.push((When::After(seconds(arrival)), Action::Arrive(id, Arc::new(shape), lifetime.map(seconds))));
         Ok(())

@@ -10,7 +10,7 @@ use self::setting::Setting;
 use crate::failure::Failure;
 use crate::output;
 use crate::plan::operator::{self, Decider};
-use crate::plan::{Scene, SceneArgs};
+use crate::plan::{DeciderArgs, Scene, SceneArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,6 +19,8 @@ pub struct Args {
     object: String,
     #[command(flatten)]
     scene: SceneArgs,
+    #[command(flatten)]
+    decider: DeciderArgs,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
@@ -36,7 +38,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let Scene { mut input, policies, now } = args.scene.scene(args.scene.read()?)?;
     let (cluster, options) = (input.cluster(), args.scene.planning.options());
     input.warnings.iter().for_each(|warning| output::note("warning", warning));
-    let (decision, notes) = match args.scene.decider() {
+    let (decision, notes) = match args.scene.decider(&args.decider) {
         Decider::Here(blind_spots) => (None, Vec::from_iter(blind_spots)),
         Decider::Operator(decision) => {
             let asked = Vec::from_iter(cluster.pods.iter().filter(|pod| pod.id.as_str() == id));

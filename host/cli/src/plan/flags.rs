@@ -29,7 +29,7 @@ pub struct PlanningArgs {
     /// The instruction set to pack with; the plan is the same for all [default: the widest]
     #[arg(long, env = "TENON_SIMD", value_name = "NAME", value_parser = instruction_set)]
     simd: Option<Simd>,
-    /// How many policy calls may run at once; the plan is the same for all [default: the cores]
+    /// How many threads call policies and pack; the plan is the same for all [default: the cores]
     #[arg(long, env = "TENON_THREADS", value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
 }
@@ -57,10 +57,9 @@ impl PlanningArgs {
     }
 
     pub fn options(&self) -> Options {
-        Options { simd: self.simd.unwrap_or_else(Simd::widest) }
+        Options { simd: self.simd.unwrap_or_else(Simd::widest), threads: self.threads() }
     }
 
-    /// For the policies' calls. The planner itself uses one.
     pub fn threads(&self) -> usize {
         self.threads.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }

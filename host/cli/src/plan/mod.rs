@@ -17,7 +17,7 @@ use tenon_planner::Accounts;
 pub use self::flags::PlanningArgs;
 use self::operator::Decider;
 pub use self::policies::sole_policy;
-pub use self::scene::{Scene, SceneArgs, take_snapshot};
+pub use self::scene::{DeciderArgs, Scene, SceneArgs, take_snapshot};
 use crate::failure::Failure;
 use crate::output::{self, Format};
 
@@ -26,6 +26,8 @@ use crate::output::{self, Format};
 pub struct Args {
     #[command(flatten)]
     scene: SceneArgs,
+    #[command(flatten)]
+    decider: DeciderArgs,
     #[arg(short, long, value_enum, default_value = "table")]
     output: Format,
 }
@@ -63,7 +65,7 @@ struct Timings {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let started = Instant::now();
     let input = args.scene.read()?;
-    match args.scene.decider() {
+    match args.scene.decider(&args.decider) {
         Decider::Operator(decision) => show_operators(*decision, input, args.output, started),
         Decider::Here(blind_spots) => decide(args, input, blind_spots, started),
     }

@@ -22,9 +22,6 @@ pub struct SceneArgs {
     /// Read the cluster of the current kubeconfig, and change nothing. Any -f is applied on top of it
     #[arg(long)]
     pub live: bool,
-    /// Plan for the live cluster here, instead of showing a running operator's last decision. So do -f and --now
-    #[arg(long)]
-    fresh: bool,
     /// The moment to plan for, in RFC 3339 [default: when a snapshot was taken, or the present]
     #[arg(long, value_name = "TIME", value_parser = moment)]
     now: Option<Timestamp>,
@@ -34,6 +31,14 @@ pub struct SceneArgs {
     sources: SourceArgs,
     #[command(flatten)]
     sandbox: SandboxArgs,
+}
+
+/// For the commands that can show what an operator has decided.
+#[derive(clap::Args)]
+pub struct DeciderArgs {
+    /// Plan for the live cluster here, instead of showing a running operator's last decision. So do -f and --now
+    #[arg(long)]
+    fresh: bool,
 }
 
 pub struct Scene {
@@ -74,10 +79,10 @@ impl SceneArgs {
         Ok(input)
     }
 
-    pub fn decider(&self) -> Decider {
+    pub fn decider(&self, DeciderArgs { fresh }: &DeciderArgs) -> Decider {
         if !self.is_live() {
             Decider::Here(None)
-        } else if self.fresh || self.now.is_some() || !self.paths.is_empty() {
+        } else if *fresh || self.now.is_some() || !self.paths.is_empty() {
             Decider::blind("You asked for a new plan")
         } else {
             Decider::of_the_cluster()

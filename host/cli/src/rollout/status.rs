@@ -99,7 +99,7 @@ fn lines(statuses: &Statuses, forecast: &Forecast, now: Timestamp, horizon: Sign
     }
     let (overlap, evictions) = (dollars(forecast.overlap_cost), forecast.evictions);
     lines.push(format!(
-        "Until then, in all pools, the overlap of old and new nodes costs {overlap}. Evictions: {evictions}."
+        "Until then, in all pools, old and new nodes overlap or wait for teams' hours and PodDisruptionBudgets, which costs {overlap}. Evictions: {evictions}."
     ));
     lines.push("The forecast takes the load to stay as it is, and the new nodes to work.".into());
     lines

@@ -31,7 +31,8 @@ pub fn study(
     let (groups, left_out) = node_groups::adopt(&mut cluster);
     if cluster.nodes.iter().all(|node| node.managed.is_none()) {
         return Err(Failure::Input(
-            "there is no Linux node of an instance type that the catalog has; give a snapshot of a cluster on EC2"
+            "there is no Linux node of an instance type that the catalog has; give a snapshot of a cluster on EC2, or price \
+             manifests alone with `tenon plan -f`"
                 .into(),
         ));
     }
@@ -57,6 +58,7 @@ pub fn study(
     let (mut scenario, _) = input.scenario(&cluster, &mut workloads)?;
     let duration = SignedDuration::try_from(duration).map_err(|error| Failure::Input(error.to_string()))?;
     (scenario.duration, scenario.spot_lifetime, scenario.events) = (Some(duration), None, Vec::new());
+    input.warnings.iter().for_each(|warning| crate::output::note("warning", warning));
     unseen.append(&mut input.warnings);
     if cluster.resources.commitments.is_empty() {
         unseen.push(

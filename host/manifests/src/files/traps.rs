@@ -5,8 +5,8 @@ use serde_json::Value;
 use tenon_k8s::{Draft, FieldError};
 use tenon_migrate::MISSING_LABELS;
 use tenon_model::{
-    Catalog, Change, Condition, INSTANCE_LABELS, LauncherKind, NodeClass, PROVISIONER_LABEL, Requirement, Site, Text,
-    did_you_mean, keys, region_of,
+    Catalog, Change, Condition, INSTANCE_LABELS, LauncherKind, Node, NodeClass, NodePoolName, PROVISIONER_LABEL,
+    PolicySpec, Requirement, Site, Text, did_you_mean, keys, region_of,
 };
 
 use super::origin::{Origin, subject};
@@ -294,6 +294,31 @@ pub(crate) fn foreign_zones(catalog: &Catalog, change: &Change) -> Option<FieldE
     let is_known = catalog.types.iter().flat_map(|it| it.zones.iter()).any(|zone| zones.contains(&zone));
     let message = || format!("the catalog has none of its zones, such as {example}{}", another_catalog(catalog));
     (!is_known).then(|| FieldError::new(field, message()))
+}
+
+/// No offering stands for such nodes, so nothing that rests on one is known of them.
+pub(crate) fn foreign_nodes<'a>(catalog: &Catalog, nodes: impl Iterator<Item = &'a Node>) -> Option<String> {
+    let known: AHashSet<&str> = catalog.types.iter().flat_map(|it| it.zones.iter()).map(|zone| &**zone).collect();
+    let is_an_instance = |node: &&Node| node.label(keys::INSTANCE_TYPE).is_some_and(|name| catalog.get(name).is_some());
+    let zones = nodes.filter(is_an_instance).filter_map(|node| node.label(keys::ZONE));
+    let foreign: Vec<&str> = zones.filter(|zone| !known.contains(zone)).collect();
+    let example = foreign.first()?;
+    Some(format!(
+        "nodes in zones that the catalog lacks, such as {example}: {}. They are priced as in another region, and instance \
+         policies are not checked against them{}",
+        foreign.len(),
+        another_catalog(catalog)
+    ))
+}
+
+/// A policy for a pool that does not exist governs nothing there.
+pub(crate) fn unknown_pool<'a>(
+    policy: &PolicySpec,
+    pools: impl Iterator<Item = &'a NodePoolName> + Clone,
+) -> Option<String> {
+    let unknown = policy.pools.iter().find(|name| pools.clone().all(|pool| pool != *name))?;
+    let meant = did_you_mean(unknown.as_str(), pools.map(NodePoolName::as_str)).unwrap_or_default();
+    Some(format!("{} names the NodePool {unknown}, which is not in the input{meant}", policy.id))
 }
 
 /// An object that lacks what every whole one has is most often a patch.

@@ -66,7 +66,7 @@ pub(crate) fn read(
     let mut names = names_in(cluster, workloads);
     let (events, swaps) = spec.read_events(&zone, &mut names, library, origin)?;
     let mut scenario = Scenario {
-        start: spec.start.map_or(cluster.taken_at.unwrap_or(defaults.start), |moment| moment.0),
+        start: spec.start.map_or(cluster.default_start(), |moment| moment.0),
         time_zone: zone.clone(),
         duration: spec.duration.as_ref().and_then(Duration::value),
         times: spec.read_times()?,
