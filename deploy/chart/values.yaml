@@ -18,7 +18,7 @@ webhook:
   # Keeps kube-scheduler from putting pods on nodes that their policies refuse. Only namespaces with such a policy use it.
   instances: true
 # Build it with deploy/build-image, or from deploy/Dockerfile.
-image: tenon:0.1.0
+image: tenon:0.2.0
 # One leads, and the others stand by with their policies compiled.
 replicas: 2
 # The registries that oci:// policies may come from. With any, the operator may read Secrets, for imagePullSecrets.

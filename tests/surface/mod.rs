@@ -1,8 +1,9 @@
 //! What the first release gave its users, in `v1/`, still works. Add to the product, and never edit those files.
 
 mod plan;
+mod upgrade;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -137,34 +138,32 @@ fn a_new_rule_is_a_break_only_if_it_refuses_a_stored_object() {
     });
 }
 
-#[test]
-fn stored_objects_open_whole() {
+fn assert_opens_whole(object: &Value) {
     fn reopened<T: serde::Serialize + serde::de::DeserializeOwned>(object: &Value) -> Value {
         json!(serde_json::from_value::<T>(object.clone()).unwrap())
     }
+    let reopen = match text(&object["kind"]) {
+        "NodePool" => reopened::<crd::NodePool>,
+        "EC2NodeClass" => reopened::<crd::EC2NodeClass>,
+        "OutpostNodeClass" => reopened::<crd::OutpostNodeClass>,
+        "FargateNodeClass" => reopened::<crd::FargateNodeClass>,
+        "NodeClaim" => reopened::<crd::NodeClaim>,
+        "TeamPolicy" => reopened::<crd::TeamPolicy>,
+        "PlatformPolicy" => reopened::<crd::PlatformPolicy>,
+        "NodeDeadline" => reopened::<crd::NodeDeadline>,
+        "DisruptionPause" => reopened::<crd::DisruptionPause>,
+        "Headroom" => reopened::<crd::Headroom>,
+        other => panic!("{other}"),
+    };
+    assert_eq!(losses(text(&object["kind"]), object, &reopen(object)), [""; 0]);
+    assert_eq!(tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()), None);
+}
+
+#[test]
+fn stored_objects_open_whole() {
     let objects = stored_objects();
-    let mut kinds = BTreeMap::new();
-    for object in &objects {
-        let reopen = match text(&object["kind"]) {
-            "NodePool" => reopened::<crd::NodePool>,
-            "EC2NodeClass" => reopened::<crd::EC2NodeClass>,
-            "OutpostNodeClass" => reopened::<crd::OutpostNodeClass>,
-            "FargateNodeClass" => reopened::<crd::FargateNodeClass>,
-            "NodeClaim" => reopened::<crd::NodeClaim>,
-            "TeamPolicy" => reopened::<crd::TeamPolicy>,
-            "PlatformPolicy" => reopened::<crd::PlatformPolicy>,
-            "NodeDeadline" => reopened::<crd::NodeDeadline>,
-            "DisruptionPause" => reopened::<crd::DisruptionPause>,
-            "Headroom" => reopened::<crd::Headroom>,
-            other => panic!("{other}"),
-        };
-        assert_eq!(losses(text(&object["kind"]), object, &reopen(object)), [""; 0]);
-        kinds.insert(
-            text(&object["kind"]),
-            tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()),
-        );
-        assert_eq!(kinds[text(&object["kind"])], None);
-    }
+    objects.iter().for_each(assert_opens_whole);
+    let kinds: BTreeSet<&str> = objects.iter().map(|it| text(&it["kind"])).collect();
     assert_eq!(kinds.len(), documents(&frozen("crds.yaml")).len());
 }
 

@@ -2,6 +2,7 @@
 
 growth    services and unique at each of --sizes
 busy      1,000 pending pods against a running cluster of --nodes
+tenants   100 teams' own filters against one that they share, and 200 tainted pools against 20
 kernels   each SIMD kernel that this processor has, on one thread and on two
 
 Exits 1 if a plan is invalid, or differs between runs, kernels or thread counts.
@@ -64,6 +65,26 @@ def busy(bench: Bench, options: argparse.Namespace) -> bool:
     return verdict.ok
 
 
+def tenants(bench: Bench, options: argparse.Namespace) -> bool:
+    print_header("Workload", "Solve ms", "Against the first", "Peak RSS MiB", "Against the first", "$/hour", "Plan")
+    all_ok = True
+    for name, sizes in (("filters", (1, 100)), ("pools", (20, 200))):
+        first = None
+        for size in sizes:
+            bench.generate(name, str(size), str(options.seed))
+            runs = [bench.run_tenon() for _ in range(options.repeats)]
+            result = medians(runs)
+            first = first or result
+            # `check-plan` knows neither policies nor taints.
+            ok = not result.unschedulable and len({run.digest for run in runs}) == 1
+            time = figure(result.solve_ms), ratio(result.solve_ms, first.solve_ms)
+            memory = figure(result.rss_mib), ratio(result.rss_mib, first.rss_mib)
+            verdict = "has every pod" if ok else "**lacks pods, or differs between runs**"
+            print_row(f"{name} {size}", *time, *memory, f"{result.cost:,.2f}", verdict)
+            all_ok &= ok
+    return all_ok
+
+
 def kernels(bench: Bench, options: argparse.Namespace) -> bool:
     flags = set(cpu_info("flags").split())
     present = [kernel for kernel, needed in KERNEL_FLAGS.items() if needed <= flags]
@@ -87,7 +108,7 @@ def kernels(bench: Bench, options: argparse.Namespace) -> bool:
     return all_ok
 
 
-SECTIONS = {"growth": growth, "busy": busy, "kernels": kernels}
+SECTIONS = {"growth": growth, "busy": busy, "tenants": tenants, "kernels": kernels}
 
 
 def main() -> None:

@@ -4,6 +4,8 @@ services PODS        Deployments of 20 teams, with zone spread, anti-affinity an
 diverse PODS         bare pods of random sizes in five constraint kinds, each selecting its own app
 karpenter-mix PODS   the mix of Karpenter's scheduling benchmark, whose spread selects other pods
 unique PODS          bare pods, no two of the same size
+filters FILTERS      1,500 Deployments of 100 teams, which share so many different instance filters
+pools POOLS          500 Deployments, each of which tolerates the taint of one of so many NodePools
 busy NODES           a running cluster with 30 pods a node, and 1,000 pending pods
 openb --trace CSV    the pods of Alibaba's 2023 GPU cluster trace, all pending
 
@@ -37,6 +39,7 @@ from .manifests import (
     spread,
     write_list,
 )
+from .tenants import filters, pools
 
 SMALL_CPUS = [100, 250, 500, 1000, 1500]
 SMALL_MEMORIES = [100, 256, 512, 1024, 2048, 4096]
@@ -108,12 +111,13 @@ def openb(trace: Path, with_claims: bool) -> Iterator[Json]:
 
 
 PENDING_ONLY = {"services": services, "diverse": diverse, "karpenter-mix": karpenter_mix, "unique": unique}
+OF_TENANTS = {"filters": filters, "pools": pools}
 
 
 def main() -> None:
     parser = new_parser(__doc__)
-    parser.add_argument("name", choices=[*PENDING_ONLY, *GENERATED, "busy", "openb"])
-    parser.add_argument("size", type=positive, nargs="?", help="pods, or nodes for busy")
+    parser.add_argument("name", choices=[*PENDING_ONLY, *OF_TENANTS, *GENERATED, "busy", "openb"])
+    parser.add_argument("size", type=positive, nargs="?", help="pods, unless the workload says otherwise")
     parser.add_argument("seed", type=int, nargs="?", default=1, help="default: 1")
     parser.add_argument("--trace", type=existing_file, metavar="CSV", help="openb_pod_list_default.csv")
     parser.add_argument("--claims", action="store_true", help="openb's pods ask for GPUs through ResourceClaims")
@@ -135,5 +139,5 @@ def main() -> None:
     elif options.name in GENERATED:
         items = iter(GENERATED[options.name](options.size, rng).manifests())
     else:
-        items = PENDING_ONLY[options.name](options.size, rng)
+        items = (PENDING_ONLY | OF_TENANTS)[options.name](options.size, rng)
     write_list(items, sys.stdout)
