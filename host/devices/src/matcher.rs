@@ -145,16 +145,18 @@ mod tests {
 
     #[test]
     fn a_selector_that_is_wrong_or_too_large_fails_with_its_text() {
-        let sum = format!("1{} == 0", " + 1".repeat(3_000));
+        let sum_of = |terms: usize| format!("1{} == 0", " + 1".repeat(terms - 1));
+        // The second has few enough terms, but the CEL crate nests at most 96 operators.
+        let (sum, chain) = (sum_of(3_000), sum_of(MOST_TERMS / 2 - 1));
         let nested = format!("{}true{}", "(".repeat(3_000), ")".repeat(3_000));
         let list = format!("[{}]", ["1"; 20].join(","));
         let loops = format!("{list}.all(a, {list}.all(b, {list}.all(c, true)))");
         for source in
-            ["device.attributes['a.io'].colour == 1", "device.driver ==", "1", "frob(1)", &sum, &nested, &loops]
+            ["device.attributes['a.io'].colour == 1", "device.driver ==", "1", "frob(1)", &sum, &chain, &nested, &loops]
         {
             assert!(answer(source).is_err_and(|why| why.contains(&source[..1])), "{source}");
         }
-        let longest = format!("1{} == 0", " + 1".repeat(MOST_TERMS / 2 - 2));
+        let longest = sum_of(95);
         let deepest =
             format!("{}true{}", "(".repeat(usize::from(MOST_DEPTH) - 2), ")".repeat(usize::from(MOST_DEPTH) - 2));
         assert_eq!([answer(&longest), answer(&deepest)], [Ok(false), Ok(true)]);
