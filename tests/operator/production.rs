@@ -116,6 +116,10 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     await_metric(port, "tenon_team_dollars_per_hour{team=\"default\"} 0.096");
     await_metric(port, "tenon_commands_total{verb=\"Launch\",outcome=\"Done\"} 1");
     await_metric(port, "tenon_pod_landings_total{planned=\"true\"} 1");
+    for release in ["v1", "v1.1"] {
+        let released = repository().join("tests/surface").join(release).join("metrics.txt");
+        std::fs::read_to_string(released).unwrap().lines().for_each(|line| await_metric(port, line));
+    }
     assert!(get(port, "/healthz").contains(" 200 "));
 
     let read = |path: &str| std::fs::read_to_string(repository().join("deploy").join(path)).unwrap();
@@ -137,8 +141,6 @@ fn the_dashboard_and_the_alerts_are_valid_and_name_only_metrics_that_exist() {
     let words =
         |text: &str| text.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from).collect::<Vec<_>>();
     let (known, named) = (words(&served), words(&all));
-    let released = std::fs::read_to_string(repository().join("tests/surface/v1/metrics.txt")).unwrap();
-    assert_eq!(released.lines().find(|line| !served.contains(line)), None, "a released metric is gone");
     // These have no series until there is a rollout, a policy, an end of a node, or AWS. Other tests look for them.
     let elsewhere = [
         "rollout_stopped",

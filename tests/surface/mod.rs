@@ -1,28 +1,33 @@
-//! What the first release gave its users, in `v1/`, still works. Add to the product, and never edit those files.
+//! What each release gave its users, in `v1/` and `v1.1/`, still works.
+//! Add to the product, and never edit those files.
 
+mod keys;
 mod plan;
+mod release;
+mod reports;
 mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use tenon_crd as crd;
-use tenon_tests::binary::{finish, repository, tenon};
+use tenon_tests::binary::{finish, tenon};
 use tenon_tests::cluster::text;
 use tenon_tests::control_plane::ControlPlane;
 use tenon_tests::process::{holds, wait_for};
 use tenon_tests::surface::{definitions, documents, fields, flags, helps};
 
+use self::release::{Release, test_each_release};
+
 const SPEC: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
 
-fn path(name: &str) -> PathBuf {
-    repository().join("tests/surface/v1").join(name)
-}
-
-fn frozen(name: &str) -> String {
-    std::fs::read_to_string(path(name)).unwrap()
-}
+test_each_release!(
+    each_resource_still_takes_what_it_took,
+    a_removed_field_a_moved_limit_a_new_required_field_and_a_lost_value_are_breaks,
+    a_new_rule_is_a_break_only_if_it_refuses_a_stored_object,
+    stored_objects_open_whole,
+    each_command_keeps_its_flags_their_variables_and_their_values,
+);
 
 /// What `new` has lost of `old`. It may have more fields.
 fn losses(path: &str, old: &Value, new: &Value) -> Vec<String> {
@@ -54,7 +59,11 @@ fn schema_breaks(old: &Value, new: &Value) -> Vec<String> {
     let (mut breaks, schemas) = (losses("names", &names(old), &names(new)), [schema(old), schema(new)]);
     let now = fields(&schemas[1]);
     for (path, old) in fields(&schemas[0]) {
-        let new = now.get(&path).copied().unwrap_or(&Value::Null);
+        // An amount has no type, so comparing types would not show its loss.
+        let Some(&new) = now.get(&path) else {
+            breaks.push(path);
+            continue;
+        };
         for (old, new) in [(old, new), (&old["items"], &new["items"])] {
             let is_alike = |key: &&str| old[*key] == new[*key];
             // A rule may be added or lifted. One that is moved needs a second look.
@@ -69,10 +78,9 @@ fn schema_breaks(old: &Value, new: &Value) -> Vec<String> {
     breaks
 }
 
-#[test]
-fn each_resource_still_takes_what_it_took() {
+fn each_resource_still_takes_what_it_took(release: Release) {
     let current = definitions();
-    for old in documents(&frozen("crds.yaml")) {
+    for old in documents(&release.frozen("crds.yaml")) {
         let new = current
             .iter()
             .find(|it| it["metadata"]["name"] == old["metadata"]["name"])
@@ -81,9 +89,8 @@ fn each_resource_still_takes_what_it_took() {
     }
 }
 
-#[test]
-fn a_removed_field_a_moved_limit_a_new_required_field_and_a_lost_value_are_breaks() {
-    let pool = &documents(&frozen("crds.yaml"))[0];
+fn a_removed_field_a_moved_limit_a_new_required_field_and_a_lost_value_are_breaks(release: Release) {
+    let pool = &documents(&release.frozen("crds.yaml"))[0];
     for (at, value) in [
         ("/properties/weight", Value::Null),
         ("/properties/weight/maximum", json!(50)),
@@ -96,8 +103,8 @@ fn a_removed_field_a_moved_limit_a_new_required_field_and_a_lost_value_are_break
     }
 }
 
-fn stored_objects() -> Vec<Value> {
-    serde_json::from_value(documents(&frozen("objects.yaml")).remove(0)["items"].take()).unwrap()
+fn stored_objects(release: Release) -> Vec<Value> {
+    serde_json::from_value(documents(&release.frozen("objects.yaml")).remove(0)["items"].take()).unwrap()
 }
 
 /// Why the API server refuses the object's spec or its status, if it does.
@@ -114,17 +121,16 @@ fn refusal(plane: &ControlPlane, object: &Value) -> Option<String> {
 
 /// A CRD may gain rules, but only such as refuse what Tenon could never read. A schema cannot show that, so the API
 /// server judges the stored objects.
-#[test]
-fn a_new_rule_is_a_break_only_if_it_refuses_a_stored_object() {
+fn a_new_rule_is_a_break_only_if_it_refuses_a_stored_object(release: Release) {
     let plane = ControlPlane::without_controllers();
     plane.apply(&finish(tenon().arg("crds"), "").success());
     plane.await_definitions();
-    let objects = stored_objects();
+    let objects = stored_objects(release);
     for object in &objects {
         assert_eq!(refusal(&plane, object), None, "{} {}", object["kind"], object["metadata"]["name"]);
     }
 
-    let released = &documents(&frozen("crds.yaml"))[0];
+    let released = &documents(&release.frozen("crds.yaml"))[0];
     let mut ruled = released.clone();
     ruled.pointer_mut(SPEC).unwrap()["x-kubernetes-validations"] = json!([{ "rule": "false", "message": "planted" }]);
     assert_eq!(schema_breaks(released, &ruled), [""; 0]);
@@ -153,24 +159,29 @@ fn assert_opens_whole(object: &Value) {
         "NodeDeadline" => reopened::<crd::NodeDeadline>,
         "DisruptionPause" => reopened::<crd::DisruptionPause>,
         "Headroom" => reopened::<crd::Headroom>,
+        "NodeOverlay" => reopened::<crd::NodeOverlay>,
+        "Commitment" => reopened::<crd::Commitment>,
+        "Decision" => reopened::<crd::Decision>,
+        "TeamQuery" => reopened::<crd::TeamQuery>,
         other => panic!("{other}"),
     };
     assert_eq!(losses(text(&object["kind"]), object, &reopen(object)), [""; 0]);
-    assert_eq!(tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()), None);
+    // A query is answered, and never read as an input of a plan.
+    if object["kind"] != "TeamQuery" {
+        assert_eq!(tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()), None);
+    }
 }
 
-#[test]
-fn stored_objects_open_whole() {
-    let objects = stored_objects();
+fn stored_objects_open_whole(release: Release) {
+    let objects = stored_objects(release);
     objects.iter().for_each(assert_opens_whole);
     let kinds: BTreeSet<&str> = objects.iter().map(|it| text(&it["kind"])).collect();
-    assert_eq!(kinds.len(), documents(&frozen("crds.yaml")).len());
+    assert_eq!(kinds.len(), documents(&release.frozen("crds.yaml")).len());
 }
 
-#[test]
-fn each_command_keeps_its_flags_their_variables_and_their_values() {
+fn each_command_keeps_its_flags_their_variables_and_their_values(release: Release) {
     let current: BTreeMap<String, String> = helps().into_iter().collect();
-    for (command, help) in frozen("help.txt").split("$ ").skip(1).filter_map(|part| part.split_once(" -h\n")) {
+    for (command, help) in release.frozen("help.txt").split("$ ").skip(1).filter_map(|part| part.split_once(" -h\n")) {
         let now: BTreeMap<String, String> = flags(&current[command]).into_iter().collect();
         for (name, meaning) in flags(help) {
             let now = now.get(&name).unwrap_or_else(|| panic!("{command} has lost {name}"));

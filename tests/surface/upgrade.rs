@@ -6,7 +6,8 @@ use tenon_tests::binary::{finish, repository, tenon};
 use tenon_tests::cluster::text;
 use tenon_tests::manifests::pod;
 
-use super::{assert_opens_whole, path};
+use super::assert_opens_whole;
+use super::release::Release;
 
 const STORED_AT: &str = "2026-12-31T16:54:43Z";
 const WINDOW_OPENS: &str = "2026-12-31T22:00:00Z";
@@ -19,7 +20,7 @@ fn stored() -> Vec<Value> {
 
 fn plan(objects: Vec<Value>, now: &str) -> Value {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::copy(path("filter.wasm"), folder.path().join("filter.wasm")).unwrap();
+    std::fs::copy(Release::V1.path("filter.wasm"), folder.path().join("filter.wasm")).unwrap();
     let file = folder.path().join("cluster.json");
     std::fs::write(&file, json!({ "apiVersion": "v1", "kind": "List", "items": objects }).to_string()).unwrap();
     finish(tenon().args(["plan", "-ojson", "--now", now, "-f"]).arg(file), "").success().parse().unwrap()
