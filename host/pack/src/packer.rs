@@ -84,6 +84,13 @@ impl Packer {
         Self { size_limit, ..self }
     }
 
+    /// Makes room for so many more groups.
+    pub fn reserve(&mut self, groups: usize) {
+        self.loads.reserve(groups);
+        self.waiting.reserve(groups);
+        self.kin.reserve(groups);
+    }
+
     /// Adds `count` pods for the next [`pack`](Self::pack), and returns their group's number.
     pub fn add_group(&mut self, load: Load, count: u32) -> usize {
         self.loads.push(load);

@@ -43,7 +43,8 @@ pub(crate) struct Spreader<'a> {
 impl<'a> Spreader<'a> {
     pub fn new(room: &Columns, loads: &'a [Load], kin: &'a [Kin], bins: &'a mut [Bin], keeps_loads: bool) -> Self {
         bins.iter_mut().for_each(Bin::merge_equal_groups);
-        let (mut replicas, mut by_need) = (AHashMap::new(), AHashMap::<_, Vec<usize>>::new());
+        let parts: usize = bins.iter().map(|bin| bin.contents.len()).sum();
+        let (mut replicas, mut by_need) = (AHashMap::with_capacity(2 * parts), AHashMap::<_, Vec<usize>>::new());
         let mut free: Vec<Amounts> = bins.iter().map(|bin| room.row(bin.offering)).collect();
         let mut steps = STEPS.0;
         for (index, bin) in bins.iter().enumerate() {
@@ -121,18 +122,27 @@ impl<'a> Spreader<'a> {
         if self.keeps_loads && own_load != partner_load {
             return None;
         }
+        let (own_need, partner_need) = (&own_load.need[..], &partner_load.need[..]);
+        let (free_here, free_there) = (&self.free[from][..], &self.free[to][..]);
         let fits = |&(out, back): &(u32, u32)| {
-            let changes = own_load.need.iter().zip(&partner_load.need);
-            let changes = changes.map(|(own, partner)| own * i64::from(out) - partner * i64::from(back));
-            let mut free = self.free[from].iter().zip(&self.free[to]).zip(changes);
-            free.all(|((from, to), change)| -from <= change && change <= *to) && (!self.keeps_loads || out == back)
+            let fits_in = |dimension: usize| {
+                let change = own_need[dimension] * i64::from(out) - partner_need[dimension] * i64::from(back);
+                (-free_here[dimension] <= change) & (change <= free_there[dimension])
+            };
+            (0..own_need.len()).all(fits_in) && (!self.keeps_loads || out == back)
         };
         let may_return = || {
             self.kin[partner.0].owner != self.kin[own.0].owner
                 && partner_load.allowed.contains(self.bins[from].offering)
         };
-        let one_for_some = (0..=partner.1.min(MOST_FOR_ONE)).map(|back| (1, back));
-        let some_for_one = (2..=own.1.min(MOST_FOR_ONE)).map(|out| (out, 1));
+        // The nodes are nearly full, so most exchanges are ruled out by the first resource alone.
+        let is_beyond =
+            |out: u32, back: u32| own_need[0] * i64::from(out) - partner_need[0] * i64::from(back) > free_there[0];
+        let is_short =
+            |out: u32, back: u32| own_need[0] * i64::from(out) - partner_need[0] * i64::from(back) < -free_here[0];
+        let one_for_some =
+            (0..partner.1.min(MOST_FOR_ONE) + 1).take_while(|&back| !is_short(1, back)).map(|back| (1, back));
+        let some_for_one = (2..own.1.min(MOST_FOR_ONE) + 1).take_while(|&out| !is_beyond(out, 1)).map(|out| (out, 1));
         let exchanges = one_for_some.chain(some_for_one).filter(fits).filter(|&(_, back)| back == 0 || may_return());
         exchanges.map(|(out, back)| ((own.0, out), (partner.0, back))).find(|&(out, back)| {
             self.gain(out, from, to) + self.gain(back, to, from) > 0

@@ -122,13 +122,14 @@ fn decide<'a>(
     let mut namer = provision::Namer::new(&index);
     let mut gangs = WaitingGangs::new(&index, &pending);
     let outcome = spending::provision_within_limits(&mut index, &pending, &mut gangs, scope, policies, &mut plan);
+    let arriving = disruption::arriving_loads(&index, &outcome);
     outcome.write(&mut index, &mut namer, &mut plan);
     gangs.write(&index, &mut plan);
     for top_up in &top_ups {
         top_up.plan(first_stand_in, &mut index, &mut namer, &mut plan);
         first_stand_in += top_up.stand_ins.len() as u32;
     }
-    disruption::disrupt(&mut index, candidates, policies, unpriced, now, &mut namer, &mut plan);
+    disruption::disrupt(&mut index, (candidates, arriving), policies, unpriced, now, &mut namer, &mut plan);
     note_devices(std::mem::take(&mut index.expectations), &mut plan);
 
     plan.prices = index.existing.nodes.iter().map(|it| (it.node.name.clone(), it.price)).collect();

@@ -54,7 +54,8 @@ pub use self::consent::{Question, has_a_say};
 pub use self::drift::{Drift, drift, template_drift};
 pub use self::eviction_limits::EvictionLimits;
 use self::eviction_terms::EvictionTerms;
-use self::outlook::Outlooks;
+pub(crate) use self::outlook::arriving_loads;
+use self::outlook::{Loads, Outlooks};
 use self::pass::{EFFORT, Pass};
 use self::pod_budgets::PodBudgets;
 pub use self::urgency::Urgency;
@@ -66,7 +67,7 @@ use crate::provision::Namer;
 /// Adds disruptions and holds to a plan. Its pending pods must be placed in `index` already.
 pub(crate) fn disrupt<'a>(
     index: &mut PlanIndex<'a>,
-    candidates: Candidates<'a>,
+    (candidates, arriving): (Candidates<'a>, Loads),
     policies: &'a dyn Policies,
     unpriced: Option<Blocker>,
     now: Timestamp,
@@ -79,7 +80,7 @@ pub(crate) fn disrupt<'a>(
     if !is_review {
         return;
     }
-    let outlooks = Outlooks::new(index, plan, now);
+    let outlooks = Outlooks::new(index, arriving, now);
     let nodes = &index.existing.nodes;
     let row_of: AHashMap<&str, usize> =
         nodes.iter().enumerate().map(|(row, it)| (it.node.name.as_str(), row)).collect();

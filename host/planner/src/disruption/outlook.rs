@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    NodeName, NodePoolName, Plan, PlanInput, PodId, PoolHistories, PoolHistory, Reason, Text, after, is_headroom, keys,
+    NodeName, NodePoolName, Plan, PlanInput, PoolHistories, PoolHistory, Reason, Text, after, is_headroom, keys,
 };
 
 use super::{load, promises};
 use crate::accounts::cost_weight;
 use crate::index::PlanIndex;
+use crate::provision::Outcome;
 
 /// For how many hours a saving is counted on. Room that is spare while the load rises is soon needed. A large surplus
 /// takes the load long to fill again, and one that has outlasted half a day is no passing dip.
@@ -72,9 +73,9 @@ impl Outlook {
 pub(super) struct Outlooks<'a>(pub BTreeMap<&'a NodePoolName, Outlook>);
 
 impl<'a> Outlooks<'a> {
-    /// `plan` has the places of the pending pods.
-    pub fn new(index: &PlanIndex<'a>, plan: &Plan, now: Timestamp) -> Self {
-        let (input, loads) = (index.input, loads(index, plan));
+    /// `arriving` is what the plan's pending pods add to the pools' loads.
+    pub fn new(index: &PlanIndex<'a>, arriving: Loads, now: Timestamp) -> Self {
+        let (input, loads) = (index.input, with_bound_pods(arriving, index));
         let mut bills = AHashMap::<&NodePoolName, f64>::new();
         for it in index.existing.nodes.iter().filter(|it| !it.node.deleting) {
             it.node.managed.iter().for_each(|managed| *bills.entry(&managed.pool).or_default() += it.price);
@@ -82,7 +83,7 @@ impl<'a> Outlooks<'a> {
         let outlook = |pool: &'a NodePoolName| {
             let known = input.history.pools.get(pool);
             let mut history = known.cloned().unwrap_or_default();
-            let [load, bill] = [&loads, &bills].map(|it| it.get(pool).copied().unwrap_or(0.0));
+            let [load, bill] = [loads.get(pool), bills.get(pool)].map(|it| it.copied().unwrap_or(0.0));
             load::note_load(&mut history, load, now);
             promises::check(&mut history.promises, bill, load, now);
             history.spot.advance(spot_nodes(input, pool), now);
@@ -141,25 +142,33 @@ fn spot_nodes<'p>(
     spot.filter_map(|it| Some((it.labels.text(keys::INSTANCE_TYPE)?, it.labels.text(keys::ZONE)?, it.created_at?)))
 }
 
-/// What the pods on each pool's nodes request, with those that the plan sends there.
-fn loads<'p>(index: &PlanIndex<'p>, plan: &'p Plan) -> AHashMap<&'p NodePoolName, f64> {
-    let pending = index.input.pending.iter().filter(|pod| !is_headroom(&pod.id));
-    let pending: AHashMap<&PodId, f64> = pending.map(|pod| (&pod.id, cost_weight(&pod.shape))).collect();
-    let weight_of = |pod: &PodId| pending.get(pod).copied().unwrap_or(0.0);
-    let mut arriving = AHashMap::<&str, f64>::new();
-    plan.placements.iter().for_each(|it| *arriving.entry(it.node.as_str()).or_default() += weight_of(&it.pod));
+/// What the pods of each pool request.
+pub(crate) type Loads = BTreeMap<NodePoolName, f64>;
 
+/// Of the pending pods that the outcome places.
+pub(crate) fn arriving_loads(index: &PlanIndex<'_>, outcome: &Outcome) -> Loads {
+    let pending = index.input.pending.iter();
+    let weights: Vec<f64> =
+        pending.map(|pod| if is_headroom(&pod.id) { 0.0 } else { cost_weight(&pod.shape) }).collect();
+    let mut loads = Loads::new();
+    for (pod, row) in outcome.undo_log.placed() {
+        let Some(managed) = &index.existing.nodes[row].node.managed else { continue };
+        *loads.entry(managed.pool.clone()).or_default() += weights[pod as usize];
+    }
+    for launch in &outcome.launches {
+        let pool = &index.offerings.rows.table.pool(launch.offering).name;
+        *loads.entry(pool.clone()).or_default() += launch.pods.iter().map(|&pod| weights[pod as usize]).sum::<f64>();
+    }
+    loads
+}
+
+fn with_bound_pods(mut loads: Loads, index: &PlanIndex<'_>) -> Loads {
     let shapes = index.existing.shapes.iter();
     let weights: Vec<f64> = shapes.map(|shape| if shape.is_node_owned() { 0.0 } else { cost_weight(shape) }).collect();
-    let mut loads = AHashMap::<&NodePoolName, f64>::new();
     for it in &index.existing.nodes {
         let Some(managed) = &it.node.managed else { continue };
         let live = it.bound_pods.iter().filter(|bound| bound.pod.is_some_and(|pod| !pod.terminating));
-        let bound: f64 = live.map(|bound| weights[bound.shape as usize]).sum();
-        *loads.entry(&managed.pool).or_default() += bound + arriving.get(it.node.name.as_str()).unwrap_or(&0.0);
-    }
-    for launch in &plan.launches {
-        *loads.entry(&launch.node_pool).or_default() += launch.pods.iter().map(weight_of).sum::<f64>();
+        *loads.entry(managed.pool.clone()).or_default() += live.map(|bound| weights[bound.shape as usize]).sum::<f64>();
     }
     loads
 }

@@ -177,6 +177,8 @@ impl<'i, 'a> Session<'i, 'a> {
     fn attempt(&mut self, queue: &[u32], stock: Stock, may_drop_free_pods: bool) -> Result<Leftover, usize> {
         let (steps, items, packer) = (self.scheduler.undo_log.len(), self.items.len(), self.packer.clone());
         let scheduled = self.scheduler.schedule(self.index, queue, stock);
+        self.packer.reserve(scheduled.items.len());
+        self.items.reserve(scheduled.items.len());
         for (load, item) in scheduled.items {
             let group = self.packer.add_group(load, item.units());
             if let ItemPods::Each(pods) = &item.pods {
