@@ -166,10 +166,7 @@ fn assert_opens_whole(object: &Value) {
         other => panic!("{other}"),
     };
     assert_eq!(losses(text(&object["kind"]), object, &reopen(object)), [""; 0]);
-    // A query is answered, and never read as an input of a plan.
-    if object["kind"] != "TeamQuery" {
-        assert_eq!(tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()), None);
-    }
+    assert_eq!(tenon_crd::Reader::default().read_watched(object.clone()).fault.map(|it| it.to_string()), None);
 }
 
 fn stored_objects_open_whole(release: Release) {

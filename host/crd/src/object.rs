@@ -338,7 +338,7 @@ fn custom(group: &str, version: &str, kind: &str, value: &Value) -> Result<Optio
             let Custom::<DisruptionPauseSpec> { metadata, spec, .. } = typed(value)?;
             Object::Plain(Change::Pause(metadata.name.as_str().into(), Some(spec.read())))
         }
-        "Decision" => return Ok(None),
+        "Decision" | "TeamQuery" => return Ok(None),
         _ => return Err(unknown_kind(kind, CUSTOM_KINDS)),
     }))
 }
