@@ -14,3 +14,7 @@ pub mod registry;
 pub mod restraints;
 pub mod simulation;
 pub mod surface;
+
+/// The binary's, so that benchmarks measure what users run.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

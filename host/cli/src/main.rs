@@ -26,6 +26,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::Failure;
 
+/// A decision makes many small allocations, and reads a large cluster faster from huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A Kubernetes node autoscaler for AWS, with WebAssembly policies.
 #[derive(Parser)]
 #[command(name = "tenon", version)]

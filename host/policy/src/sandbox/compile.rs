@@ -102,11 +102,12 @@ pub(super) fn component(
 fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, String> {
     let mut command = Command::new(&options.compiler);
     // The child gets no credentials, and two threads whatever the machine, so that its memory limit means the
-    // same everywhere.
+    // same everywhere. What its allocator reserves in advance counts towards that limit, so it reserves little.
     command
         .arg(COMPILE_COMMAND)
         .env_clear()
         .env("RAYON_NUM_THREADS", "2")
+        .env("MIMALLOC_ARENA_RESERVE", "32MiB")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
