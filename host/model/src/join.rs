@@ -1,10 +1,12 @@
 //! Joins nodes to their NodeClaims. A NodeClaim knows more of its node than labels say, and stands in for a node that
 //! has not joined the cluster yet.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use jiff::Timestamp;
+use smallvec::SmallVec;
 
 use crate::{
     Effect, ManagedNode, Node, NodeClaim, NodeClaimName, NodeName, PoolOfferings, ProviderId, Reservation,
@@ -37,7 +39,7 @@ pub(crate) fn join(
     pool_offerings: &[Arc<PoolOfferings>],
     devices: &crate::DynamicResources,
 ) -> (Vec<Node>, BTreeMap<NodeName, NodeClaimName>) {
-    let mut rows = HashMap::<ProviderId, Vec<usize>>::new();
+    let mut rows = AHashMap::<ProviderId, SmallVec<[usize; 1]>>::with_capacity(nodes.len());
     for (row, node) in nodes.iter_mut().enumerate() {
         if let Some(id) = &node.provider_id {
             rows.entry(id.clone()).or_default().push(row);
@@ -47,7 +49,7 @@ pub(crate) fn join(
         }
     }
     let mut stand_ins = BTreeMap::new();
-    let mut claim_of = BTreeMap::new();
+    let mut claim_of = Vec::with_capacity(claims.len());
     for (claim, live) in claims {
         let sharing = claim.status.instance.as_ref().and_then(|instance| rows.get(&instance.provider_id));
         let row = sharing.into_iter().flatten().copied().min_by_key(|&row| claim.rank_of(&nodes[row].name));
@@ -58,7 +60,7 @@ pub(crate) fn join(
                 None => continue,
             },
         };
-        claim_of.insert(node.name.clone(), claim.name.clone());
+        claim_of.push((node.name.clone(), claim.name.clone()));
         node.created_at = claim.birth_of(node);
         // A Node that has been there and is gone takes no more pods, but its instance counts until it has ended.
         let has_vanished = row.is_none() && claim.status.initialized_at.is_some();
@@ -74,7 +76,7 @@ pub(crate) fn join(
     // A Node can join under its NodeClaim's name before the NodeClaim has learnt of its instance.
     nodes.retain(|node| !stand_ins.contains_key(&node.name));
     nodes.extend(stand_ins.into_values());
-    (nodes, claim_of)
+    (nodes, claim_of.into_iter().collect())
 }
 
 /// `None` if no node is to come.

@@ -75,7 +75,11 @@ impl Resources {
 
     fn combine(&mut self, other: &Self, merge: impl Fn(i64, i64) -> i64) {
         for (name, amount) in other.iter() {
-            let slot = self.slot(name);
+            let shared = self.0.iter().position(|(held, _)| Text::ptr_eq(held, name));
+            let slot = match shared {
+                Some(index) => &mut self.0[index].1,
+                None => self.slot(name),
+            };
             *slot = merge(*slot, amount);
         }
     }

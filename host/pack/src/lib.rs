@@ -26,7 +26,6 @@ pub use load::{Amounts, ConflictCounter, ConflictCounters, Load};
 pub use mask::Mask;
 pub use offerings::{Charge, Offerings, Quotas};
 pub use packer::Packer;
-pub use parallel::in_parallel;
 pub use simd::Simd;
 pub use split::SizeLimit;
 pub use spread::Kin;

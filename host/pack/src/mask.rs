@@ -43,6 +43,11 @@ impl Mask {
         mask
     }
 
+    /// Of these members, and [compacted](Self::compacted).
+    pub fn sparse(len: usize, members: Vec<u32>) -> Self {
+        Self::of(len, members.into_iter().map(|index| index as usize)).compacted()
+    }
+
     /// The same set, in less memory if it has few of many rows, such as one pool's among hundreds.
     #[must_use]
     pub fn compacted(self) -> Self {

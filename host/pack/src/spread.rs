@@ -8,11 +8,12 @@ use ahash::AHashMap;
 use crate::cohort::Cohort;
 use crate::columns::Columns;
 use crate::load::{self, Amounts, Bin, ConflictCounters, Load};
+use crate::mask::bits;
 
 /// How many exchanges may be looked at: so many in any packing, and so many more for each pod.
 const STEPS: (i64, i64) = (20_000, 8);
-/// The most pods that change places with one.
-const MOST_FOR_ONE: u32 = 4;
+/// How many pods leave, and how many others come in their place, in the order of trying.
+const TRADES: [(u32, u32); 8] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (2, 1), (3, 1), (4, 1)];
 
 /// What a group is beyond its load.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,26 +125,23 @@ impl<'a> Spreader<'a> {
         }
         let (own_need, partner_need) = (&own_load.need[..], &partner_load.need[..]);
         let (free_here, free_there) = (&self.free[from][..], &self.free[to][..]);
-        let fits = |&(out, back): &(u32, u32)| {
-            let fits_in = |dimension: usize| {
+        // Few exchanges fit, and most fail on the first resource. Testing all of them at once takes no branch.
+        let mut fitting = trades_where(|out, back| (out <= own.1) & (back <= partner.1));
+        for dimension in 0..own_need.len() {
+            fitting &= trades_where(|out, back| {
                 let change = own_need[dimension] * i64::from(out) - partner_need[dimension] * i64::from(back);
                 (-free_here[dimension] <= change) & (change <= free_there[dimension])
-            };
-            (0..own_need.len()).all(fits_in) && (!self.keeps_loads || out == back)
-        };
+            });
+            if fitting == 0 {
+                return None;
+            }
+        }
         let may_return = || {
             self.kin[partner.0].owner != self.kin[own.0].owner
                 && partner_load.allowed.contains(self.bins[from].offering)
         };
-        // The nodes are nearly full, so most exchanges are ruled out by the first resource alone.
-        let is_beyond =
-            |out: u32, back: u32| own_need[0] * i64::from(out) - partner_need[0] * i64::from(back) > free_there[0];
-        let is_short =
-            |out: u32, back: u32| own_need[0] * i64::from(out) - partner_need[0] * i64::from(back) < -free_here[0];
-        let one_for_some =
-            (0..partner.1.min(MOST_FOR_ONE) + 1).take_while(|&back| !is_short(1, back)).map(|back| (1, back));
-        let some_for_one = (2..own.1.min(MOST_FOR_ONE) + 1).take_while(|&out| !is_beyond(out, 1)).map(|out| (out, 1));
-        let exchanges = one_for_some.chain(some_for_one).filter(fits).filter(|&(_, back)| back == 0 || may_return());
+        let trades = bits(fitting).map(|trade| TRADES[trade]).filter(|(out, back)| !self.keeps_loads || out == back);
+        let exchanges = trades.filter(|&(_, back)| back == 0 || may_return());
         exchanges.map(|(out, back)| ((own.0, out), (partner.0, back))).find(|&(out, back)| {
             self.gain(out, from, to) + self.gain(back, to, from) > 0
                 && self.admits(to, out, back)
@@ -181,11 +179,17 @@ impl<'a> Spreader<'a> {
                 *replicas = replicas.saturating_add_signed(change);
             }
             let contents = &mut self.bins[bin].contents;
-            match contents.iter_mut().find(|part| part.0 == group) {
-                Some(part) => part.1 = part.1.saturating_add_signed(change),
-                None => contents.push((group, count)),
+            match contents.iter().position(|part| part.0 == group) {
+                Some(part) if contents[part].1.saturating_add_signed(change) == 0 => _ = contents.remove(part),
+                Some(part) => contents[part].1 = contents[part].1.saturating_add_signed(change),
+                None => contents.extend((count > 0).then_some((group, count))),
             }
-            contents.retain(|part| part.1 > 0);
         }
     }
+}
+
+/// One bit for each of the [`TRADES`].
+#[inline]
+fn trades_where(holds: impl Fn(u32, u32) -> bool) -> u64 {
+    (0..TRADES.len()).fold(0, |set, trade| set | u64::from(holds(TRADES[trade].0, TRADES[trade].1)) << trade)
 }

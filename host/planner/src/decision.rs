@@ -122,7 +122,7 @@ fn decide<'a>(
     let mut namer = provision::Namer::new(&index);
     let mut gangs = WaitingGangs::new(&index, &pending);
     let outcome = spending::provision_within_limits(&mut index, &pending, &mut gangs, scope, policies, &mut plan);
-    let arriving = disruption::arriving_loads(&index, &outcome);
+    let arriving = if candidates.is_review { disruption::arriving_loads(&index, &outcome) } else { Default::default() };
     outcome.write(&mut index, &mut namer, &mut plan);
     gangs.write(&index, &mut plan);
     for top_up in &top_ups {

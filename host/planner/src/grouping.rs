@@ -3,12 +3,16 @@
 use ahash::AHashMap;
 use tenon_model::{NodeName, Pod};
 
+/// A large cluster has about so many shapes. Growing a table to that size takes as long as filling it.
+const USUAL_KEYS: usize = 7_000;
+
 /// The first item of each key, and for every item the position of its key among those.
 pub(crate) fn distinct<T, K: std::hash::Hash + Eq + Clone>(
     items: impl Iterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> (Vec<T>, Vec<u32>) {
-    let (mut firsts, mut known) = (Vec::new(), AHashMap::new());
+    let expected = items.size_hint().0.min(USUAL_KEYS);
+    let (mut firsts, mut known) = (Vec::new(), AHashMap::with_capacity(expected));
     let mut last: Option<(K, u32)> = None;
     let positions = items.map(|item| {
         let key = key(&item);

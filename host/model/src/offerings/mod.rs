@@ -242,7 +242,7 @@ impl PoolOfferings {
 
     /// Replaces the estimate of each type's memory with the least that one of `nodes` reports.
     pub fn calibrated<'a>(self: &Arc<Self>, nodes: impl Iterator<Item = &'a Node>) -> Arc<Self> {
-        let mut seen = BTreeMap::<&str, i64>::new();
+        let mut seen = ahash::AHashMap::<&str, i64>::new();
         for node in nodes {
             if let (Some(name), memory @ 1..) = (node.label(keys::INSTANCE_TYPE), node.capacity.get(keys::MEMORY)) {
                 seen.entry(name).and_modify(|least| *least = memory.min(*least)).or_insert(memory);

@@ -78,13 +78,10 @@ pub(super) mod avx512 {
     #[target_feature(enable = "avx512f")]
     pub fn densest(contest: &Contest<'_>) -> Option<usize> {
         let mut best = _mm512_setzero_ps();
-        let mut best_run = _mm512_setzero_si512();
+        let mut best_first = _mm512_setzero_si512();
         for (run, (&values, needs)) in contest.values.iter().zip(contest.needs.chunks(contest.room.len())).enumerate() {
             let values = cast!(values, Lanes => __m512);
             let mut fits = _mm512_cmp_ps_mask::<_CMP_GT_OQ>(values, _mm512_setzero_ps());
-            if fits == 0 {
-                continue;
-            }
             let mut size = _mm512_set1_ps(contest.bias);
             for ((&need, &room), &weight) in needs.iter().zip(contest.room).zip(contest.weights) {
                 let need = cast!(need, Lanes => __m512);
@@ -94,9 +91,12 @@ pub(super) mod avx512 {
             let density = _mm512_div_ps(values, size);
             let better = _mm512_mask_cmp_ps_mask::<_CMP_GT_OQ>(fits, density, best);
             best = _mm512_mask_mov_ps(best, better, density);
-            best_run = _mm512_mask_set1_epi32(best_run, better, run as i32);
+            best_first = _mm512_mask_set1_epi32(best_first, better, (run * LANES) as i32);
         }
-        winner(&cast!(best, __m512 => Lanes), &cast!(best_run, __m512i => [u32; LANES]))
+        let most = _mm512_reduce_max_ps(best);
+        let lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        let ties = _mm512_cmp_ps_mask::<_CMP_EQ_OQ>(best, _mm512_set1_ps(most));
+        (most > 0.0).then_some(_mm512_mask_reduce_min_epu32(ties, _mm512_add_epi32(best_first, lanes)) as usize)
     }
 
     #[target_feature(enable = "avx512f")]

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::blend::best_blend;
+use super::blend::Blend;
 use super::classes::Batch;
 use super::common::Counts;
 use super::reduced_problem::ReducedProblem;
@@ -29,6 +29,9 @@ pub(super) struct Filler<'a> {
     rooms: Vec<Amounts>,
     values: Vec<Lanes>,
     taken: Vec<u32>,
+    blend: Blend,
+    /// The room and the weights of a [`Contest`], kept to save making them for each.
+    figures: [Vec<f32>; 2],
 }
 
 impl<'a> Filler<'a> {
@@ -45,7 +48,8 @@ impl<'a> Filler<'a> {
         let room = |offering| problem.room.row(offering).into_iter().chain(batch.rule_caps.iter().copied()).collect();
         let rooms = (0..problem.prices.len()).map(room).collect();
         let (values, taken) = (vec![[0.0; LANES]; runs], vec![0; batch.classes.len()]);
-        Self { simd: problem.room.simd(), batch, needs, suits, rooms, values, taken }
+        let (blend, figures) = (Blend::new(dimensions), std::array::from_fn(|_| vec![0.0; dimensions]));
+        Self { simd: problem.room.simd(), batch, needs, suits, rooms, values, taken, blend, figures }
     }
 
     pub fn room(&self, offering: usize) -> &Amounts {
@@ -94,14 +98,15 @@ impl<'a> Filler<'a> {
     }
 
     fn take_from_blend(&mut self, room: &mut Amounts, contents: &mut Counts) -> bool {
-        let (batch, rounded): (_, Figures) = (self.batch, room.iter().map(|&amount| amount as f32).collect());
-        let blend = best_blend(room, |prices| {
-            let weights: Figures = prices.iter().map(|&price| price as f32).collect();
-            let contest =
-                Contest { values: &self.values, needs: &self.needs, room: &rounded, weights: &weights, bias: 1e-12 };
+        let (batch, [rounded, weights]) = (self.batch, &mut self.figures);
+        rounded.iter_mut().zip(&*room).for_each(|(rounded, &amount)| *rounded = amount as f32);
+        self.blend.solve(room, |prices| {
+            weights.iter_mut().zip(prices).for_each(|(weight, &price)| *weight = price as f32);
+            let contest = Contest { values: &self.values, needs: &self.needs, room: rounded, weights, bias: 1e-12 };
             let row = self.simd.densest(&contest)?;
             Some((row, f64::from(self.values[row / LANES][row % LANES]), &batch.classes[row].need[..]))
         });
+        let blend: SmallVec<[(usize, f64); 8]> = self.blend.parts().collect();
         let Some(&(most_wanted, _)) = blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)) else { return false };
         let short = |filler: &Self, row: usize, level: f64| {
             level >= f64::from(batch.classes[row].per_node - filler.taken[row] + 1)
@@ -135,17 +140,13 @@ impl<'a> Filler<'a> {
     }
 
     /// The best candidate for `room`. A resource weighs more as it runs out.
-    pub fn densest(&self, room: &[i64], fill_weights: &FillWeights) -> Option<usize> {
-        let room: Figures = room.iter().map(|&amount| amount as f32).collect();
-        let weights: Figures =
-            fill_weights.shares.iter().zip(&room).map(|(share, room)| share / room.max(1.0)).collect();
-        self.simd.densest(&Contest {
-            values: &self.values,
-            needs: &self.needs,
-            room: &room,
-            weights: &weights,
-            bias: fill_weights.bias,
-        })
+    pub fn densest(&mut self, room: &[i64], FillWeights { shares, bias }: &FillWeights) -> Option<usize> {
+        let [rounded, weights] = &mut self.figures;
+        for (((rounded, weight), &amount), share) in rounded.iter_mut().zip(&mut *weights).zip(room).zip(shares) {
+            *rounded = amount as f32;
+            *weight = share / rounded.max(1.0);
+        }
+        self.simd.densest(&Contest { values: &self.values, needs: &self.needs, room: rounded, weights, bias: *bias })
     }
 }
 

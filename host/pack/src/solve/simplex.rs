@@ -18,7 +18,9 @@ pub(super) struct Simplex {
     units: Vec<f64>,
     levels: Vec<f64>,
     duals: Vec<f64>,
+    /// This and `factors` are a pivot's working space.
     direction: Vec<[f64; 8]>,
+    factors: Vec<(usize, f64)>,
 }
 
 impl Simplex {
@@ -40,6 +42,7 @@ impl Simplex {
             levels,
             duals,
             direction: vec![[0.0; 8]; stride],
+            factors: vec![(0, 0.0); rows],
         }
     }
 
@@ -79,7 +82,8 @@ impl Simplex {
         let direction = self.direction.as_flattened();
         let (mut leaving, mut step) = (None, f64::INFINITY);
         for (place, (&rate, &level)) in direction.iter().zip(&self.levels).enumerate() {
-            if rate > PIVOT_TOLERANCE && level < step * rate {
+            // The first test seldom holds, which a processor can predict.
+            if level < step * rate && rate > PIVOT_TOLERANCE {
                 (leaving, step) = (Some(place), level / rate);
             }
         }
@@ -89,13 +93,19 @@ impl Simplex {
         self.levels[leaving] = step;
         self.basis[leaving] = column;
         let scale = 1.0 / direction[leaving];
-        for (inverse, dual) in self.inverse.chunks_mut(stride).zip(&mut self.duals) {
-            let factor = inverse[leaving / 8][leaving % 8] * scale;
-            if factor.abs() > 1e-13 {
-                self.simd.subtract_scaled(inverse, &self.direction, factor);
-                inverse[leaving / 8][leaving % 8] = factor;
-                *dual += reduced_cost * factor;
-            }
+        let (run, lane) = (leaving / 8, leaving % 8);
+        // Listed without a branch, since zeros are common and follow no pattern.
+        let mut count = 0;
+        for row in 0..self.rows {
+            let factor = self.inverse[row * stride + run][lane] * scale;
+            self.factors[count] = (row, factor);
+            count += usize::from(factor.abs() > 1e-13);
+        }
+        for &(row, factor) in &self.factors[..count] {
+            let inverse = &mut self.inverse[row * stride..][..stride];
+            self.simd.subtract_scaled(inverse, &self.direction, factor);
+            inverse[run][lane] = factor;
+            self.duals[row] += reduced_cost * factor;
         }
         true
     }

@@ -38,8 +38,8 @@ pub(crate) struct Candidates<'a> {
     /// The nodes that may stay, each with only the pods that an enforced policy refuses there.
     pub(super) refusing: Vec<Candidate<'a>>,
     drift_facts: BTreeMap<NodeName, DriftFacts>,
-    /// By shape, and by whether the pod's node is overdue.
-    of_moves: AHashMap<(*const Shape, bool), Option<Circumstances>>,
+    /// By shape, and by whether the pod's node is overdue: the circumstances of its move, and whether it has preferences.
+    of_moves: AHashMap<(*const Shape, bool), (Option<Circumstances>, bool)>,
 }
 
 impl<'a> Candidates<'a> {
@@ -214,11 +214,13 @@ impl<'a> Candidates<'a> {
         let first = self.pods.pods.len() as u32;
         let is_overdue = is_overruled(BlockerKind::Policy, &candidate.urgency, Checkpoint::Plan, now);
         for &pod in &movable {
-            let mut circumstances = *self
-                .of_moves
-                .entry((Arc::as_ptr(&pod.shape), is_overdue))
-                .or_insert_with(|| Circumstances::of_move(&pod.shape, input.pod_templates, is_overdue));
-            if is_consolidation && has_its_preferences(pod, candidate.node, &movable) {
+            let of_move = || {
+                let circumstances = Circumstances::of_move(&pod.shape, input.pod_templates, is_overdue);
+                (circumstances, pod.shape.constraints.has_preferences())
+            };
+            let key = (Arc::as_ptr(&pod.shape), is_overdue);
+            let (mut circumstances, has_preferences) = *self.of_moves.entry(key).or_insert_with(of_move);
+            if is_consolidation && has_preferences && meets_preferences(pod, candidate.node, &movable) {
                 circumstances.get_or_insert_default().keeps_preferences = true;
             }
             self.pods.push(pod, circumstances);
@@ -229,8 +231,8 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// Whether the pod has preferences, and its node meets those that concern one node.
-fn has_its_preferences(pod: &Pod, node: &Node, neighbours: &[&Pod]) -> bool {
+/// Whether the pod's node meets those of its preferences that concern one node.
+fn meets_preferences(pod: &Pod, node: &Node, neighbours: &[&Pod]) -> bool {
     let constraints = &pod.shape.constraints;
     let is_met = |rule: &TopologyConstraint| {
         let is_counted = |other: &&&Pod| other.id != pod.id && rule.selector.matches(&other.shape.labels);
@@ -242,8 +244,7 @@ fn has_its_preferences(pod: &Pod, node: &Node, neighbours: &[&Pod]) -> bool {
         }
     };
     let rules = constraints.topology_constraints.iter();
-    constraints.has_preferences()
-        && constraints.node_preferences.iter().all(|(_, term)| term.matches_by(|key| node.label(key)))
+    constraints.node_preferences.iter().all(|(_, term)| term.matches_by(|key| node.label(key)))
         && rules.filter(|rule| rule.weight.is_some() && &*rule.topology_key == keys::HOSTNAME).all(is_met)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 use tenon_model::keys;
-use tenon_pack::Mask;
+use tenon_pack::{Amounts, Mask};
 
 use super::candidate::Candidate;
 use crate::index::{Column, PlanIndex, PodGroup};
@@ -15,11 +15,14 @@ pub(super) struct Room {
     /// By row, the groups of the pods that would come.
     arrivals: AHashMap<usize, Vec<u32>>,
     zones: Arc<Column>,
+    /// By need, a row before which no destination has so much room. Destinations only get fewer and fuller.
+    first_fits: AHashMap<Amounts, usize>,
 }
 
 impl Room {
     pub fn new(index: &mut PlanIndex<'_>) -> Self {
-        Self { arrivals: AHashMap::new(), zones: index.existing.rows.column(&keys::ZONE.into()) }
+        let zones = index.existing.rows.column(&keys::ZONE.into());
+        Self { arrivals: AHashMap::new(), zones, first_fits: AHashMap::new() }
     }
 
     pub fn is_destination(&self, row: usize) -> bool {
@@ -27,9 +30,11 @@ impl Room {
     }
 
     /// Takes room for all of the node's pods, and for those that would have come to it, or for none. Says which.
+    /// A node that gives up such arrivals must then leave the destinations.
     pub fn take(&mut self, index: &mut PlanIndex<'_>, candidate: &Candidate<'_>, destinations: &Mask) -> bool {
-        let Some(placed) = self.place(index, candidate, destinations) else { return false };
-        drop(placed);
+        if self.place(index, candidate, destinations).is_none() {
+            return false;
+        }
         let redirected = self.arrivals.remove(&candidate.row).unwrap_or_default();
         redirected.into_iter().for_each(|group| add_room(index, candidate.row, group, 1));
         true
@@ -56,9 +61,16 @@ impl Room {
         let mut wanted: Vec<u32> = candidate.pods.clone().map(|pod| index.group_of[pod as usize]).collect();
         wanted.extend(self.arrivals.get(&candidate.row).into_iter().flatten());
         wanted.sort_unstable_by_key(|&group| std::cmp::Reverse((&index.groups[group as usize].need, group)));
+        // Before any room is taken, since that may be given back.
+        let runs = wanted.chunk_by(|&a, &b| index.groups[a as usize].need == index.groups[b as usize].need);
+        let mut starts: Vec<usize> = Vec::with_capacity(wanted.len());
+        for run in runs {
+            let start = self.first_fit(index, &index.groups[run[0] as usize].need, destinations)?;
+            starts.extend(run.iter().map(|_| start));
+        }
         let mut rows: Vec<usize> = Vec::with_capacity(wanted.len());
         for (position, &group) in wanted.iter().enumerate() {
-            let from = rows.last().filter(|_| wanted[position - 1] == group).map_or(0, |row| *row);
+            let from = rows.last().filter(|_| wanted[position - 1] == group).map_or(starts[position], |row| *row);
             let Some(row) = self.find(index, group, candidate.row, destinations, from) else {
                 self.unplace(index, &rows);
                 return None;
@@ -68,6 +80,13 @@ impl Room {
             rows.push(row);
         }
         Some(rows)
+    }
+
+    fn first_fit(&mut self, index: &PlanIndex<'_>, need: &Amounts, destinations: &Mask) -> Option<usize> {
+        let known = self.first_fits.entry(need.clone()).or_default();
+        let found = index.existing.free.fitting(need, destinations, *known).next();
+        *known = found.unwrap_or(index.existing.nodes.len());
+        found
     }
 
     fn unplace(&mut self, index: &mut PlanIndex<'_>, rows: &[usize]) {

@@ -68,7 +68,7 @@ impl<'a> WorkloadCounts<'a> {
             count.is_starting |= !pod.ready && pod.started_at.is_some_and(|at| now < after(at, STARTING));
             count.newest = count.newest.max(pod.started_at.unwrap_or(now));
         }
-        let mut workloads = AHashMap::<_, Workload<'a>>::new();
+        let mut workloads = AHashMap::<_, Workload<'a>>::with_capacity(shapes.len());
         for count in shapes.iter().filter(|count| !count.shape.is_node_owned()) {
             let Some(workload) = workload_of(count.shape).map(|key| workloads.entry(key).or_default()) else {
                 continue;

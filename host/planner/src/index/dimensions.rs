@@ -48,11 +48,10 @@ impl Dimensions {
             all.filter(|(name, amount)| *amount > 0 && !BASICS.contains(&&***name)).map(|(name, _)| name).collect()
         });
         let asked = requests.chain(input.daemons.iter().map(|daemon| &daemon.requests)).flat_map(Resources::iter);
-        let others: BTreeSet<&Text> = asked
-            .filter(|(name, amount)| *amount > 0 && !BASICS.contains(&&***name) && offered.contains(name))
-            .map(|(name, _)| name)
-            .collect();
-        let resources = BASICS.map(Text::from).into_iter().chain(others.into_iter().cloned()).collect();
+        let mut others = BTreeSet::new();
+        others.extend(asked.filter(|(name, amount)| *amount > 0 && !BASICS.contains(&&***name)).map(|(name, _)| name));
+        let others = others.into_iter().filter(|name| offered.contains(name));
+        let resources = BASICS.map(Text::from).into_iter().chain(others.cloned()).collect();
         let attachments = shapes.iter().flat_map(|shape| {
             let volumes = shape.constraints.volumes.iter();
             volumes.filter_map(|volume| input.storage.attachment(&shape.namespace, volume).ok())

@@ -91,11 +91,10 @@ impl<'a> PlanIndex<'a> {
         (now, options): (Timestamp, Options),
     ) -> Self {
         let pods = &placeable.pods[..];
-        let kinds = pods.iter().enumerate().map(|(position, pod)| (&*pod.shape, placeable.circumstances(position)));
-        let (kinds, group_of) = distinct(kinds, |&(shape, circumstances)| (std::ptr::from_ref(shape), circumstances));
+        let (kinds, group_of) = placeable.kinds();
         let shapes: Vec<&'a Shape> = kinds.iter().map(|(shape, _)| *shape).collect();
-        let requests_of = |&(shape, circumstances): &(&'a Shape, Option<&Circumstances>)| {
-            let grown = circumstances.filter(|it| it.grows).and_then(|_| input.pod_templates.of_successor(shape));
+        let requests_of = |&(shape, circumstances): &(&'a Shape, &Circumstances)| {
+            let grown = circumstances.grows.then(|| input.pod_templates.of_successor(shape)).flatten();
             grown.map_or(Cow::Borrowed(&shape.requests), Cow::Owned)
         };
         let requests: Vec<Cow<'a, Resources>> = kinds.iter().map(requests_of).collect();
@@ -115,7 +114,7 @@ impl<'a> PlanIndex<'a> {
 
         let set_kinds = kinds.iter().zip(&requests).map(|(&(shape, circumstances), requests)| Kind {
             shape,
-            circumstances: circumstances.copied().unwrap_or_default(),
+            circumstances: *circumstances,
             lacking: dimensions.lacking(requests),
         });
         let (set_kinds, constraint_set_of) = distinct(set_kinds, |it| {

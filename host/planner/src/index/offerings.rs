@@ -159,8 +159,7 @@ impl OfferingIndex {
         let listing = &rows.table;
         let mut members = vec![Vec::new(); pool_offerings.len()];
         (0..listing.len()).for_each(|row| members[listing.variant(row).pool_index].push(row as u32));
-        let as_mask = |rows: Vec<u32>| Mask::of(listing.len(), rows.into_iter().map(|row| row as usize)).compacted();
-        let pools: Vec<Mask> = members.into_iter().map(as_mask).collect();
+        let pools: Vec<Mask> = members.into_iter().map(|rows| Mask::sparse(listing.len(), rows)).collect();
 
         let needs: Vec<Amounts> = daemon_shapes.iter().map(|daemon| dimensions.amounts(&daemon.requests)).collect();
         let mut runs_on: Vec<Mask> = selected.iter().map(|mask| Mask::clone(rows.mask(*mask))).collect();

@@ -68,8 +68,8 @@ impl<T: Labelled> Rows<T> {
         for row in 0..table.len() {
             table.taints(row).iter().for_each(|taint| bearers.entry(taint).or_default().push(row as u32));
         }
-        let as_mask = |rows: Vec<u32>| Mask::of(table.len(), rows.into_iter().map(|row| row as usize)).compacted();
-        let bearers: Vec<_> = bearers.into_iter().map(|(taint, rows)| (taint.clone(), as_mask(rows))).collect();
+        let bearers: Vec<_> =
+            bearers.into_iter().map(|(taint, rows)| (taint.clone(), Mask::sparse(table.len(), rows))).collect();
         let masks = IndexSet::from_iter([Arc::new(Mask::all(table.len()))]);
         let (intersections, columns, requirements, taints, untainted) = Default::default();
         let mut rows = Self { table, masks, intersections, columns, requirements, taints, untainted };

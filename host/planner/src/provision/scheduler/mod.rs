@@ -53,7 +53,8 @@ impl Scheduler {
     }
 
     pub fn schedule(&mut self, index: &mut PlanIndex<'_>, queue: &[u32], stock: Stock) -> Scheduled {
-        let mut scheduled = Scheduled::default();
+        let mut scheduled =
+            Scheduled { items: Vec::with_capacity(queue.len().min(index.groups.len())), ..Scheduled::default() };
         self.followers = Followers::new(index, queue, self.scope);
         let mut waiting = queue.to_vec();
         loop {
