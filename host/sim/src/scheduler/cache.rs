@@ -1,14 +1,13 @@
 //! What kube-scheduler keeps of the cluster: each node with its pods, and where the pods of each shape are.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ahash::AHashMap;
 use jiff::Timestamp;
-use tenon_model::{
-    Labels, MIB, Node, NodeName, PodId, PodRecord, Resources, Shape, Text, TopologyConstraint, TopologyConstraintKind,
-    keys,
-};
+use tenon_model::{Labels, MIB, Node, NodeName, PodId, PodRecord, Resources, Shape, Text, keys};
+
+use super::cohorts::Cohorts;
 
 const MOST_CHANGES: usize = 1 << 16;
 
@@ -19,10 +18,7 @@ pub(super) struct Cache {
     pub node_count: usize,
     indices: AHashMap<NodeName, usize>,
     vacant: Vec<usize>,
-    /// By namespace, and then by the shape's address. Only sums are taken of them, so their order does not matter.
-    pub cohorts: AHashMap<Text, AHashMap<usize, Cohort>>,
-    /// The keys of the cohorts whose affinity terms reach into other namespaces.
-    far_reaching: BTreeSet<(Text, usize)>,
+    pub cohorts: Cohorts,
     /// How many bound pods have each priority.
     priorities: BTreeMap<i32, i32>,
     /// By label, how many Nodes have each value.
@@ -54,20 +50,6 @@ pub(super) struct Guest {
     pub is_terminating: bool,
 }
 
-/// The bound pods of one shape.
-pub(super) struct Cohort {
-    pub shape: Arc<Shape>,
-    /// By the host's index.
-    pub hosts: BTreeMap<usize, Headcount>,
-}
-
-/// Affinity counts terminating pods, and spread does not.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Headcount {
-    pub all: i64,
-    pub live: i64,
-}
-
 /// CPU, memory and pods, which decide most questions.
 pub(super) type Basics = [i64; 3];
 pub(super) const BASICS: [&str; 3] = [keys::CPU, keys::MEMORY, keys::PODS];
@@ -79,10 +61,6 @@ pub(super) fn basics(resources: &Resources) -> Basics {
 /// For scoring, a pod that states no request is taken to need a little.
 pub(super) fn scored(requests: &Resources) -> [i64; 2] {
     [requests.stated(keys::CPU).unwrap_or(100), requests.stated(keys::MEMORY).unwrap_or(200 * MIB)]
-}
-
-pub(super) fn affinity_terms(shape: &Shape) -> impl Iterator<Item = &TopologyConstraint> {
-    shape.constraints.topology_constraints.iter().filter(|rule| !matches!(rule.kind, TopologyConstraintKind::Spread(_)))
 }
 
 impl Cache {
@@ -106,13 +84,6 @@ impl Cache {
 
     pub fn has_priority_below(&self, priority: i32) -> bool {
         self.priorities.first_key_value().is_some_and(|(lowest, _)| *lowest < priority)
-    }
-
-    /// The cohorts whose affinity terms might select a pod of the namespace.
-    pub fn cohorts_reaching<'a>(&'a self, namespace: &'a Text) -> impl Iterator<Item = &'a Cohort> {
-        let far = self.far_reaching.iter().filter(move |(home, _)| home != namespace);
-        let near = self.cohorts.get(namespace).into_iter().flat_map(|cohorts| cohorts.values());
-        near.chain(far.map(|(home, address)| &self.cohorts[home][address]))
     }
 
     /// Returns the Node as it was.
@@ -163,7 +134,7 @@ impl Cache {
             let sums = host.requested.iter_mut().chain(&mut host.scored);
             let amounts = basics(&pod.shape.requests).into_iter().chain(scored(&pod.shape.requests));
             sums.zip(amounts).for_each(|(sum, amount)| *sum = sum.saturating_add(sign * amount));
-            self.count_in_cohort(&pod.shape, index, sign, pod.terminating);
+            self.cohorts.count(&pod.shape, index, sign, pod.terminating);
             let count = self.priorities.entry(pod.shape.priority).or_default();
             *count += sign as i32;
             if *count == 0 {
@@ -171,27 +142,6 @@ impl Cache {
             }
         }
         self.close(name, index);
-    }
-
-    fn count_in_cohort(&mut self, shape: &Arc<Shape>, host: usize, sign: i64, is_terminating: bool) {
-        let (namespace, address) = (&shape.namespace, Arc::as_ptr(shape).addr());
-        let cohorts = self.cohorts.entry(namespace.clone()).or_default();
-        let cohort = cohorts.entry(address).or_insert_with(|| Cohort { shape: shape.clone(), hosts: BTreeMap::new() });
-        let count = cohort.hosts.entry(host).or_default();
-        count.all += sign;
-        count.live += if is_terminating { 0 } else { sign };
-        if count.all == 0 {
-            cohort.hosts.remove(&host);
-        }
-        let reaches_far = |term: &TopologyConstraint| {
-            term.namespaces.selector.is_some() || term.namespaces.names.iter().any(|name| name != namespace)
-        };
-        if cohort.hosts.is_empty() {
-            cohorts.remove(&address);
-            self.far_reaching.remove(&(namespace.clone(), address));
-        } else if affinity_terms(shape).any(reaches_far) {
-            self.far_reaching.insert((namespace.clone(), address));
-        }
     }
 
     fn open(&mut self, name: &NodeName) -> usize {

@@ -17,7 +17,7 @@ impl<'a> DeviceFilter<'a> {
     /// `None` if a claim or a class is missing.
     pub fn new(cache: &'a Cache, resources: &'a DynamicResources, matcher: &'a Matcher, shape: &Shape) -> Option<Self> {
         let (mut claims, mut nodes) = (resources.claims_of(shape).ok()?, Vec::new());
-        let neighbours = || cache.cohorts.get(&shape.namespace).into_iter().flat_map(|cohorts| cohorts.values());
+        let neighbours = || cache.cohorts.in_namespace(&shape.namespace).into_iter();
         claims.retain(|claim| {
             let uses_it = |other: &Shape| {
                 resources.claims_of(other).into_iter().flatten().any(|it| it.shared_as == claim.shared_as)

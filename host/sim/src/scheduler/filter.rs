@@ -15,7 +15,7 @@ pub(super) struct Filter<'a> {
     cache: &'a Cache,
     resources: &'a ClusterResources,
     /// Its own nomination is not in its way.
-    pub id: Option<&'a PodId>,
+    id: Option<&'a PodId>,
     pub shape: &'a Shape,
     need: Basics,
     /// Its requests for anything else, such as devices.
@@ -79,6 +79,12 @@ impl<'a> Filter<'a> {
             && self.devices.is_none()
             && required(self.shape).next().is_none()
             && !self.topology().is_repelled()
+    }
+
+    /// A [local](Self::is_local) filter for all pods of the shape, none of which has a nomination of its own.
+    pub fn for_any_such_pod(&self) -> Self {
+        let (extras, topology) = (self.extras.clone(), self.topology.clone());
+        Self { id: None, extras, volumes: Vec::new(), devices: None, topology, ..*self }
     }
 
     fn topology(&self) -> &Topology<'a> {

@@ -4,6 +4,7 @@
 
 mod cache;
 mod cause;
+mod cohorts;
 mod dynamic_resources;
 mod filter;
 mod likeness;
@@ -180,7 +181,7 @@ impl Scheduler {
         if shape.constraints.unsupported.is_some() && facts.pinned.is_none() {
             return (wait, search.causes);
         }
-        let mut filter = match Filter::new(cache, resources, &self.matcher, &it.pod.id, shape) {
+        let filter = match Filter::new(cache, resources, &self.matcher, &it.pod.id, shape) {
             Ok(filter) => filter,
             Err(cause) => {
                 search.causes.add(cause);
@@ -198,13 +199,12 @@ impl Scheduler {
         if search.feasible.is_empty() && facts.pinned.is_none() {
             let likeness = Likeness(it.pod.shape.clone());
             let may_recall = !cache.has_priority_below(shape.priority) && filter.is_local();
-            // What is remembered serves all such pods.
-            let id = filter.id.take();
-            if let Some(causes) = may_recall.then(|| self.refusals.renew(&likeness, cache, &filter)).flatten() {
-                debug_assert_eq!(causes, Search::of_all(cache, &filter, 0).causes);
+            if let Some(for_any) = may_recall.then(|| filter.for_any_such_pod())
+                && let Some(causes) = self.refusals.renew(&likeness, cache, &for_any)
+            {
+                debug_assert_eq!(causes, Search::of_all(cache, &for_any, 0).causes);
                 return (wait, causes);
             }
-            filter.id = id;
             search = Search::of_all(cache, &filter, self.next_host);
             self.next_host = (self.next_host + search.visited) % cache.hosts.len().max(1);
             if may_recall && search.feasible.is_empty() {

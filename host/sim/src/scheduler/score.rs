@@ -5,8 +5,9 @@ use tenon_model::{
     Effect, NamespaceLabels, Node, Shape, Spread, Taint, TopologyConstraint, TopologyConstraintKind, keys,
 };
 
-use super::cache::{Cache, Cohort, Host, affinity_terms, basics, scored};
+use super::cache::{Cache, Host, basics, scored};
 use super::cause::selects;
+use super::cohorts::{Cohort, affinity_terms};
 use super::topology::{Tally, includes, selected};
 
 const BEST: i64 = 100;
@@ -86,9 +87,8 @@ fn default_spreads<'a>(cache: &'a Cache, shape: &Shape) -> Vec<SoftSpread<'a>> {
         return Vec::new();
     }
     let hash = shape.revision().filter(|_| shape.is_in_a_replica_set());
-    let is_sibling = |it: &&Cohort| it.shape.owner == shape.owner && (hash.is_none() || it.shape.revision() == hash);
-    let neighbours = cache.cohorts.get(&shape.namespace).into_iter().flat_map(|cohorts| cohorts.values());
-    let cohorts: Vec<&Cohort> = neighbours.filter(is_sibling).collect();
+    let mut cohorts = cache.cohorts.of_same_owner(shape);
+    cohorts.retain(|it| hash.is_none() || it.shape.revision() == hash);
     let spread = |(key, max_skew)| SoftSpread {
         key,
         spread: Spread { max_skew, min_domains: 1, honours_affinity: true, honours_taints: false },
@@ -142,7 +142,9 @@ fn preferred_pods(cache: &Cache, shape: &Shape, namespaces: &NamespaceLabels, no
         .filter(|term| term.weight.is_some())
         .flat_map(|term| selected(cache, term, namespaces).map(move |cohort| (term, cohort)));
     let theirs = cache
-        .cohorts_reaching(&shape.namespace)
+        .cohorts
+        .seeking(shape)
+        .into_iter()
         .flat_map(|cohort| affinity_terms(&cohort.shape).map(move |term| (term, cohort)))
         .filter(|(term, _)| selects(term, shape, namespaces));
     let mut tallies: AHashMap<&str, Tally<'_>> = AHashMap::new();

@@ -3,14 +3,15 @@
 use ahash::AHashMap;
 use tenon_model::{NamespaceLabels, Node, Shape, Spread, TopologyConstraint, TopologyConstraintKind};
 
-use super::cache::{Cache, Cohort, Guest, Headcount};
+use super::cache::{Cache, Guest};
 use super::cause::{Cause, required, selects, tolerates};
+use super::cohorts::{Cohort, Headcount};
 
 /// Pods that are imagined on a node with the sign 1, or imagined away with -1.
 pub(super) type Imagined<'a> = [(&'a Guest, i64)];
 
 /// A number for each value of a topology key.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tally<'a>(pub AHashMap<&'a str, i64>);
 
 impl<'a> Tally<'a> {
@@ -36,11 +37,7 @@ pub(super) fn selected<'a>(
     rule: &'a TopologyConstraint,
     namespaces: &'a NamespaceLabels,
 ) -> impl Iterator<Item = &'a Cohort> {
-    let searched: Vec<_> = match (&rule.namespaces.selector, &rule.namespaces.names[..]) {
-        (None, [only]) => cache.cohorts.get(only).into_iter().collect(),
-        _ => cache.cohorts.values().collect(),
-    };
-    searched.into_iter().flat_map(|it| it.values()).filter(move |cohort| selects(rule, &cohort.shape, namespaces))
+    cache.cohorts.sought_by(rule).into_iter().filter(move |cohort| selects(rule, &cohort.shape, namespaces))
 }
 
 /// Whether a spread counts the node and its pods.
@@ -50,6 +47,7 @@ pub(super) fn includes(spread: Spread, shape: &Shape, node: &Node) -> bool {
 }
 
 /// All that one pod's required rules need to know of the others, and theirs of it.
+#[derive(Clone)]
 pub(super) struct Topology<'a> {
     shape: &'a Shape,
     namespaces: &'a NamespaceLabels,
@@ -61,7 +59,7 @@ pub(super) struct Topology<'a> {
 impl<'a> Topology<'a> {
     pub fn new(cache: &'a Cache, shape: &'a Shape, namespaces: &'a NamespaceLabels) -> Self {
         let mut topology = Self { shape, namespaces, rules: Vec::new(), repelled: AHashMap::new() };
-        for cohort in cache.cohorts_reaching(&shape.namespace) {
+        for cohort in cache.cohorts.seeking(shape) {
             for rule in repelling(&cohort.shape, shape, namespaces) {
                 let tally = topology.repelled.entry(&rule.topology_key).or_default();
                 tally.add(cache, cohort, &rule.topology_key, |_, pods| pods.all);
