@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use tenon_model::{
-    Assignment, Disruption, Launch, LauncherKind, Node, NodeClaimName, NodeName, NodePoolName, Plan, PlanInput, Pod,
-    PodId, Policies, UnavailableOfferings, after, is_headroom,
+    Assignment, BlockerKind, ClusterResources, Disruption, Launch, LauncherKind, Node, NodeClaimName, NodeName,
+    NodePoolName, Plan, PlanInput, Pod, PodId, Policies, UnavailableOfferings, after, is_headroom,
 };
 use tenon_planner::Accounts;
 
@@ -120,7 +120,6 @@ impl Control {
 
         let PlanInput { nodes, node_claims, pending, pool_offerings, .. } = input;
         let pending = pending.len();
-        state.offerings.learn_from(&nodes, &state.resources);
         state.offerings.set_listed(pool_offerings);
         Planned { plan, accounts, unavailable, pending, nodes, node_claims, displaced, deferred }
     }
@@ -236,21 +235,39 @@ impl Control {
         reports.note_pools(plan, (nodes, node_claims), claims, self.rollouts.reports(), &self.karpenter, state);
     }
 
-    fn schedule_next(&mut self, Planned { plan, deferred, unavailable, .. }: &Planned, scope: Scope, now: Timestamp) {
+    fn schedule_next(&mut self, planned: &Planned, scope: Scope, now: Timestamp) {
+        let Planned { plan, nodes, deferred, unavailable, .. } = planned;
         let timetable = &mut self.effects.timetable;
         let lacks_headroom = plan.unschedulable.iter().any(|it| is_headroom(&it.pod));
         if scope == Scope::Review {
             let may_change_unasked = plan.is_partial || plan.held.iter().any(|held| held.until.is_none());
             timetable.reviewed(may_change_unasked || lacks_headroom || !plan.shortfalls.is_empty(), now);
+            if !has_duties(plan, nodes, &self.state.resources) {
+                timetable.begin_lull(self.state.cluster.pods.len(), now);
+            }
         }
         let is_a_gang_refused = plan.gangs.iter().any(|it| it.refusal.is_some());
         let are_pods_waiting =
             !deferred.is_empty() || is_a_gang_refused || plan.unschedulable.iter().any(|it| !is_headroom(&it.pod));
         let retry = are_pods_waiting.then(|| after(now, RETRY));
-        let moments = [plan.review_at, retry, self.karpenter.next_timeout(now), unavailable.next_end()];
+        let moments = [retry, self.karpenter.next_timeout(now), unavailable.next_end()];
         // A moment that has passed would spin.
         for moment in moments.into_iter().flatten().filter(|moment| *moment > now) {
             timetable.review_by(moment);
         }
+        plan.review_at.filter(|moment| *moment > now).into_iter().for_each(|it| timetable.review_routinely_by(it));
     }
+}
+
+/// Whether the next review may have more to do than to save a little money.
+fn has_duties(plan: &Plan, nodes: &[Node], resources: &ClusterResources) -> bool {
+    let must_move_pods = !plan.required.is_empty()
+        || !plan.refused_pods.is_empty()
+        || !plan.on_demand_counts.is_empty()
+        || nodes.iter().any(|it| it.unhealthy.is_some());
+    let has_backlog = plan.is_partial || plan.held.iter().any(|it| it.by.kind() == BlockerKind::NodeBudget);
+    let keeps_room = !resources.headroom.is_empty()
+        || !resources.gangs.requests.all().is_empty()
+        || resources.pools.values().any(|it| it.replicas.is_some() || !it.headroom.is_empty());
+    must_move_pods || has_backlog || keeps_room
 }

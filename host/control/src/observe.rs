@@ -110,6 +110,9 @@ impl Control {
             return;
         }
         self.effects.timetable.note_churn(now);
+        if old.and_then(|it| it.pod.node.as_ref()) != new.and_then(|it| it.pod.node.as_ref()) {
+            self.effects.timetable.note_pod_change();
+        }
         if let Some(new) = new.filter(|new| old.is_none_or(|old| old.uid != new.uid) && cluster.routed.contains(id)) {
             self.routes.note_arrival(new, now);
         }
@@ -134,8 +137,10 @@ impl Control {
             return;
         }
         if node.is_none() {
-            // Its place in the budget is free.
-            self.effects.timetable.review_soon(now);
+            self.effects.timetable.note_free_budget(now);
+        }
+        if node.as_ref().is_some_and(|it| it.unhealthy.is_some()) {
+            self.effects.timetable.end_lull();
         }
         // Its provider ID may come or go with the change.
         self.touch_claim_of(name);

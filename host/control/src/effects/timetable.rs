@@ -22,6 +22,11 @@ const BETWEEN_REVIEWS: SignedDuration = SignedDuration::from_hours(6);
 /// reviews are this far apart, and plans that only a drain waits for a quarter of it.
 const PAUSE_PER_POD: SignedDuration = SignedDuration::from_millis(1);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(60);
+/// What a review can save is in proportion to what has changed. So one that could only save money waits this long after
+/// the last, unless a share of the pods has come or gone.
+const LULL_PER_POD: SignedDuration = SignedDuration::from_millis(16);
+const LONGEST_LULL: SignedDuration = SignedDuration::from_mins(5);
+const PODS_PER_CHANGE: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -44,6 +49,9 @@ impl Scope {
 pub(crate) struct Timetable {
     batch: Option<Batch>,
     review_at: Timestamp,
+    /// A review that need not interrupt a lull.
+    routine_at: Timestamp,
+    lull: Option<Lull>,
     /// When a drain gets the plan that it waits for.
     replan_at: Timestamp,
     reviewed_at: Timestamp,
@@ -52,6 +60,12 @@ pub(crate) struct Timetable {
     pub edited_at: Option<Timestamp>,
     /// When the next repeat is due, and how long after the review before it.
     repeat: Option<(Timestamp, SignedDuration)>,
+}
+
+struct Lull {
+    until: Timestamp,
+    /// It ends when so many more pods have come or gone.
+    changes_left: usize,
 }
 
 struct Batch {
@@ -66,6 +80,8 @@ impl Timetable {
         Self {
             batch: None,
             review_at: Timestamp::MIN,
+            routine_at: Timestamp::MAX,
+            lull: None,
             replan_at: Timestamp::MAX,
             reviewed_at: Timestamp::MIN,
             reviews_from: Timestamp::MIN,
@@ -116,10 +132,37 @@ impl Timetable {
 
     /// Pods, nodes or budgets have changed, as they do all the time.
     pub fn note_churn(&mut self, now: Timestamp) {
-        self.review_by(after(now, AFTER_CHURN));
+        self.review_routinely_by(after(now, AFTER_CHURN));
     }
 
-    /// Such as when a move has ended, and another may start.
+    /// A pod has come to a node, or left one.
+    pub fn note_pod_change(&mut self) {
+        self.lull.take_if(|lull| {
+            lull.changes_left = lull.changes_left.saturating_sub(1);
+            lull.changes_left == 0
+        });
+    }
+
+    /// A node's place in its budget is free, so another move may start.
+    pub fn note_free_budget(&mut self, now: Timestamp) {
+        self.review_routinely_by(after(now, AFTER_EDIT));
+    }
+
+    /// Or when the lull ends, if there is one.
+    pub fn review_routinely_by(&mut self, moment: Timestamp) {
+        self.routine_at = self.routine_at.min(moment);
+    }
+
+    /// The review just made has left nothing to do but save money.
+    pub fn begin_lull(&mut self, pods: usize, now: Timestamp) {
+        let until = after(now, for_each(pods, LULL_PER_POD).min(LONGEST_LULL));
+        self.lull = Some(Lull { until, changes_left: pods / PODS_PER_CHANGE });
+    }
+
+    pub fn end_lull(&mut self) {
+        self.lull = None;
+    }
+
     pub fn review_soon(&mut self, now: Timestamp) {
         self.review_by(after(now, AFTER_EDIT));
     }
@@ -147,22 +190,27 @@ impl Timetable {
     }
 
     fn next_review(&self) -> Timestamp {
-        self.review_at.max(self.reviews_from)
+        let routine_at = self.lull.as_ref().map_or(self.routine_at, |lull| self.routine_at.max(lull.until));
+        self.review_at.min(routine_at).max(self.reviews_from)
     }
 
     pub fn take_due(&mut self, pods: usize, now: Timestamp) -> Option<Scope> {
         if now < self.next() {
             return None;
         }
-        let pause = (PAUSE_PER_POD * i32::try_from(pods).unwrap_or(i32::MAX)).min(LONGEST_PAUSE);
+        let pause = for_each(pods, PAUSE_PER_POD).min(LONGEST_PAUSE);
         (self.batch, self.replan_at, self.replans_from) = (None, Timestamp::MAX, after(now, pause / 4));
         if now < self.next_review() {
             return Some(Scope::Launches);
         }
         (self.review_at, self.reviews_from) = (after(now, BETWEEN_REVIEWS), after(now, pause));
-        self.reviewed_at = now;
+        (self.reviewed_at, self.routine_at, self.lull) = (now, Timestamp::MAX, None);
         Some(Scope::Review)
     }
+}
+
+fn for_each(pods: usize, time: SignedDuration) -> SignedDuration {
+    time * i32::try_from(pods).unwrap_or(i32::MAX)
 }
 
 #[cfg(test)]
@@ -184,6 +232,24 @@ mod tests {
         assert_eq!(wait(Timetable::add_demand), (150, Scope::Launches));
         assert_eq!(wait(Timetable::review_while_fresh), (20_000, Scope::Review));
         assert_eq!(wait(Timetable::note_edit), (1000, Scope::Review));
+    }
+
+    #[test]
+    fn a_lull_holds_up_only_routine_reviews_and_only_while_little_changes() {
+        let start = Timestamp::UNIX_EPOCH;
+        let wait = |pods: usize, changes: usize, ask: fn(&mut Timetable, Timestamp)| {
+            let mut timetable = Timetable::new();
+            assert_eq!(timetable.take_due(pods, start), Some(Scope::Review));
+            timetable.begin_lull(pods, start);
+            (0..changes).for_each(|_| timetable.note_pod_change());
+            ask(&mut timetable, start);
+            timetable.next().duration_since(start).as_secs()
+        };
+        assert_eq!([500, 10_000, 150_000].map(|pods| wait(pods, 1, Timetable::note_churn)), [10, 160, 300]);
+        assert_eq!([99, 100].map(|changes| wait(10_000, changes, Timetable::note_churn)), [160, 10]);
+        assert_eq!(wait(10_000, 1, Timetable::review_soon), 10);
+        assert_eq!(wait(10_000, 1, Timetable::note_edit), 1);
+        assert_eq!(wait(10_000, 1, Timetable::add_demand), 0);
     }
 
     #[test]

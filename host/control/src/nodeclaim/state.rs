@@ -95,7 +95,7 @@ impl NodeClaimState {
 
     pub fn node<'a>(&self, cluster: &'a Cluster) -> Option<&'a Node> {
         let nodes = cluster.nodes_of_instance(&self.claim.status.instance.as_ref()?.provider_id);
-        nodes.reduce(|best, node| std::cmp::min_by_key(best, node, |node| self.claim.rank_of(&node.name)))
+        nodes.min_by_key(|node| self.claim.rank_of(&node.name))
     }
 
     pub fn is_terminating(&self) -> bool {

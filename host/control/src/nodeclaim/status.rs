@@ -115,7 +115,7 @@ impl NodeClaims {
         let Some(NodeClaimState { sync, .. }) = self.by_name.get_mut(name) else { return };
         // Its place in the budget is free now.
         if sync.may_be_stored_as_moving && !status.is_moving() {
-            effects.timetable.review_by(now);
+            effects.timetable.review_routinely_by(now);
         }
         sync.may_be_stored_as_moving = status.is_moving();
         (sync.saved, sync.is_in_doubt) = (Some(status), false);

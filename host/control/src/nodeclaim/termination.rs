@@ -83,7 +83,7 @@ impl NodeClaims {
         } else {
             effects.milestones.note_end(it, now);
             self.remove(name);
-            effects.timetable.review_soon(now);
+            effects.timetable.note_free_budget(now);
         }
     }
 }

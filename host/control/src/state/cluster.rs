@@ -28,8 +28,8 @@ pub(crate) struct Cluster {
     unbound_counts: AHashMap<Text, u32>,
     /// By node and shape digest.
     reschedulable_counts: AHashMap<(NodeName, ShapeHash), u32>,
-    /// Nothing stops several Nodes from having one provider ID.
-    by_provider_id: AHashMap<ProviderId, Vec<NodeName>>,
+    /// Copies, since every NodeClaim looks its Node up all the time. Nothing stops several from having one provider ID.
+    by_provider_id: AHashMap<ProviderId, Vec<Node>>,
 }
 
 pub(crate) struct Index<K>(BTreeMap<K, BTreeMap<PodId, Arc<PodRecord>>>);
@@ -102,16 +102,16 @@ impl Cluster {
     pub fn put_node(&mut self, name: &NodeName, node: Option<Node>) -> Option<Node> {
         let old = self.nodes.remove(name);
         if let Some(id) = old.as_ref().and_then(|old| old.provider_id.as_ref())
-            && let Some(names) = self.by_provider_id.get_mut(id)
+            && let Some(sharing) = self.by_provider_id.get_mut(id)
         {
-            names.retain(|other| other != name);
-            if names.is_empty() {
+            sharing.retain(|other| other.name != *name);
+            if sharing.is_empty() {
                 self.by_provider_id.remove(id);
             }
         }
         if let Some(node) = node {
             if let Some(id) = &node.provider_id {
-                self.by_provider_id.entry(id.clone()).or_default().push(name.clone());
+                self.by_provider_id.entry(id.clone()).or_insert_with(|| Vec::with_capacity(1)).push(node.clone());
             }
             self.nodes.insert(name.clone(), node);
         }
@@ -119,7 +119,7 @@ impl Cluster {
     }
 
     pub fn nodes_of_instance(&self, provider_id: &ProviderId) -> impl Iterator<Item = &Node> + use<'_> {
-        self.by_provider_id.get(provider_id).into_iter().flatten().map(|name| &self.nodes[name])
+        self.by_provider_id.get(provider_id).into_iter().flatten()
     }
 
     pub fn pods_in<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = &'a Pod> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenon_model::{Catalog, ClusterResources, LauncherKind, Node, NodePoolName, PoolOfferings, UnavailableOfferings};
+use tenon_model::{Catalog, ClusterResources, LauncherKind, NodePoolName, PoolOfferings, UnavailableOfferings};
 
 use crate::options::Options;
 
@@ -43,12 +43,12 @@ impl Offerings {
     }
 
     /// What a node has shown of its type's memory stays known when the node is gone.
-    pub fn learn_from(&mut self, nodes: &[Node], resources: &ClusterResources) {
+    fn learn_from(&mut self, calibrated: &[Arc<PoolOfferings>]) {
         let Some(estimates) = &mut self.estimates else { return };
-        for (calibrated, estimate) in resources.calibrated(estimates, nodes).into_iter().zip(estimates) {
+        for (calibrated, estimate) in calibrated.iter().zip(estimates) {
             // A rack that is cut off offers nothing, but only for now.
             if !calibrated.offerings.is_empty() {
-                *estimate = calibrated;
+                *estimate = calibrated.clone();
             }
         }
     }
@@ -57,7 +57,9 @@ impl Offerings {
         &self.listed
     }
 
+    /// `listed` are the estimates, calibrated.
     pub fn set_listed(&mut self, listed: Vec<Arc<PoolOfferings>>) {
+        self.learn_from(&listed);
         self.listed = listed;
     }
 
