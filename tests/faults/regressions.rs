@@ -311,3 +311,11 @@ fn a_node_past_its_deadline_takes_the_budget_before_one_that_is_only_past_max_ho
         assert_eq!(Script { watch, ..Script::default() }.play(&manifests, events).total.evictions, 2);
     }
 }
+
+#[test]
+fn a_canary_that_has_lost_its_pods_is_not_paid_for_while_no_other_can_start() {
+    let pool = pool("default", "m5.large").with("spec.disruption", "{consolidateAfter: 1m, canary: {soak: 10m}}");
+    let manifests = [pool, pods("web", 2, "1500m"), pod_budget("web", "maxUnavailable: 0"), pods("api", 1, "1500m")];
+    let summary = Script::default().play(&manifests, vec![at(600, upgrade()), at(900, scale("api", 0))]);
+    assert_eq!((summary.launches, summary.total.evictions), (4, 1));
+}

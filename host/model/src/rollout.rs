@@ -134,7 +134,16 @@ pub struct RolloutGate {
     pub is_halted: bool,
     /// It completes "held by".
     pub why: Text,
+    /// When the soak ends, if one is under way.
     pub until: Option<Timestamp>,
     /// The new nodes that have failed.
     pub failed_nodes: BTreeSet<NodeName>,
+}
+
+impl RolloutGate {
+    /// Whether such a node is spared from consolidation, as a canary. The soak may be days away, so until then an empty
+    /// node is not.
+    pub fn keeps_new_node(&self, is_empty: bool) -> bool {
+        !self.is_halted && (!is_empty || self.until.is_some())
+    }
 }

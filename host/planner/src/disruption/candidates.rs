@@ -85,9 +85,7 @@ impl<'a> Candidates<'a> {
             let required = reasons.get(&node.name).copied();
             found.required.extend(required.map(|reason| (node.name.clone(), reason)));
             let gate = input.rollout_gates.get(&pool.name);
-            let is_canary = gate.is_some_and(|it| !it.is_halted);
-            let may_be_consolidated = consolidates(pool) && !is_canary;
-            let reason = required.or(may_be_consolidated.then_some(Reason::Underutilized)).filter(|_| !node.deleting);
+            let reason = required.or(consolidates(pool).then_some(Reason::Underutilized)).filter(|_| !node.deleting);
             let Some(urgency) = reason.map(|reason| Urgency::new(reason, node, &pool.disruption, input.controls, now))
             else {
                 continue;
@@ -198,7 +196,9 @@ impl<'a> Candidates<'a> {
         let is_consolidation = candidate.urgency.reason.is_consolidation();
         if is_consolidation {
             let is_wanted = candidate.is_empty || rules.consolidation != Consolidation::WhenEmpty;
-            if managed.staged || !(is_wanted || rules.steering) {
+            let gate = input.rollout_gates.get(&candidate.pool.name);
+            let may_be_a_canary = gate.is_some_and(|it| it.keeps_new_node(candidate.is_empty));
+            if managed.staged || may_be_a_canary || !(is_wanted || rules.steering) {
                 return;
             }
             if let Some(at) = settled_at.filter(|&at| is_wanted && !self.has_come(at, now)) {
