@@ -23,12 +23,15 @@ const CACHE_BYTES: u64 = 2 << 30;
 
 /// The child's side: reads a module from standard input, and writes its compiled form to standard output.
 pub fn compile_stdin() -> Result<(), String> {
+    // Decisions come before compilation. Threads inherit this.
+    let _ = rustix::process::nice(5);
+    // Two whatever the machine, so that the memory limit means the same everywhere. They start before the limit is set,
+    // since a thread that could not start would look like a fault of the module.
+    rayon::ThreadPoolBuilder::new().num_threads(2).build_global().map_err(|error| error.to_string())?;
     let limit = |amount| Rlimit { current: Some(amount), maximum: Some(amount) };
     // These fail only where the limit is lower already.
     let _ = setrlimit(Resource::Data, limit(limits::compile_memory_bytes()));
     let _ = setrlimit(Resource::Core, limit(0));
-    // Decisions come before compilation.
-    let _ = rustix::process::nice(5);
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes).map_err(|error| error.to_string())?;
     let is_core_module = bytes.get(6..8) == Some(&[0, 0]);
@@ -101,13 +104,11 @@ pub(super) fn component(
 
 fn run_compiler(options: &SandboxOptions, bytes: &[u8]) -> Result<Vec<u8>, String> {
     let mut command = Command::new(&options.compiler);
-    // The child gets no credentials, and two threads whatever the machine, so that its memory limit means the
-    // same everywhere. What its allocator reserves in advance counts towards that limit, so it reserves little.
+    // The child gets no credentials. Memory that its allocator commits in advance would count towards its limit.
     command
         .arg(COMPILE_COMMAND)
         .env_clear()
-        .env("RAYON_NUM_THREADS", "2")
-        .env("MIMALLOC_ARENA_RESERVE", "32MiB")
+        .envs([("MIMALLOC_ARENA_EAGER_COMMIT", "0"), ("MIMALLOC_PAGE_COMMIT_ON_DEMAND", "1")])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
