@@ -19,7 +19,9 @@ pub fn run() {
     let spec = format!("spec: {{duration: {SECONDS}s, bootTime: 10s, events: [{}]}}", events.join(","));
     let scenario = object("tenon.dev/v1", "Scenario", "likeness", &spec);
     let input: String = manifests.iter().chain([&class(), &scenario]).map(|it| format!("{it}\n")).collect();
-    let summary: Value = finish(tenon().args(["simulate", "-o", "json", "-f", "-"]), &input).success().parse().unwrap();
+    // `Cluster::run` gives the operator that flag too.
+    let arguments = ["simulate", "--sim-instant", "-o", "json", "-f", "-"];
+    let summary: Value = finish(tenon().args(arguments), &input).success().parse().unwrap();
     let simulated = summary["cost"].as_f64().unwrap();
 
     let mut cluster = Cluster::bare();
