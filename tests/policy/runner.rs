@@ -14,7 +14,8 @@ fn a_busy_namespaces_questions_are_queued_and_equal_ones_are_asked_once() {
     let policy = team("shop", "chatty", unruly("none"));
     // It keeps the namespace's thread for two seconds, so that every question below finds the earlier ones still queued.
     let busy = team("shop", "busy", unruly("dawdle").with("podSelector.matchLabels.app", "other"));
-    let manifests = [web("shop"), deployment("shop", "other"), busy, policy];
+    // Policies are asked in the order of their first workloads.
+    let manifests = [deployment("shop", "other"), web("shop"), busy, policy];
     let scene = Scene::with(&manifests, |options| options.patience = Some(Duration::ZERO));
     for _ in 0..3 {
         scene.plan();
@@ -27,6 +28,7 @@ fn a_busy_namespaces_questions_are_queued_and_equal_ones_are_asked_once() {
         let is_reported = scene.reports.lock().unwrap().iter().any(|it| matches!(it, Report::AnsweredLate));
         holds(is_reported && logs.iter().any(|line| line == "sees pod web-0"), &logs)
     });
+    assert_eq!(logs[..2], ["sees workload shop Deployment/other"; 2], "the busy policy was not asked first");
     assert_eq!(logs.iter().filter(|line| *line == "sees workload shop Deployment/web").count(), 2, "{logs:?}");
 }
 
