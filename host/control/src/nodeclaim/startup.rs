@@ -123,6 +123,8 @@ impl NodeClaims {
         let message = format!("Node {} is ready for pods.", node.name);
         effects.outbox.raise(Event::normal(Subject::NodeClaim(name.clone()), "Initialized", message), now);
         it.claim.status.initialized_at = Some(now);
+        // It may be disrupted from now on. After a restart, no change of its Node need follow.
+        effects.timetable.note_churn(now);
         if self.failed_starts.note_success(&self.by_name[name].claim) {
             effects.timetable.review_by(now);
         }
