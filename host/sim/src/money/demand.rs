@@ -7,19 +7,17 @@ use std::sync::Arc;
 use tenon_model::{Pod, PodId, Shape, keys};
 use tenon_planner::cost_weight;
 
-use crate::facts::WorkloadId;
-use crate::workloads::{Controller, Kind};
+use crate::workloads::{Controller, Kind, WorkloadPart};
 use crate::world::World;
 
 #[derive(Default)]
 pub(super) struct Demand {
-    by_workload: BTreeMap<WorkloadId, (Vec<Replicas>, Size)>,
+    /// Each pod of a StatefulSet has an entry, and any other workload has one in all.
+    parts: BTreeMap<WorkloadPart, (Arc<Shape>, Size)>,
     pub size: Size,
     /// The load that has come or gone since the run began.
     pub turnover: f64,
 }
-
-type Replicas = (Arc<Shape>, u32);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Size {
@@ -30,14 +28,21 @@ pub(super) struct Size {
     pub digest: u64,
 }
 
+/// So many pods of a shape, with the ordinal if they are one of a StatefulSet.
+type Replicas = (Option<u32>, Arc<Shape>, u32);
+
 impl Demand {
-    pub fn update(&mut self, id: WorkloadId, world: &World) {
-        let mut wanted = world.controllers.by_id.get(&id).map(|it| wanted_by(it, world)).unwrap_or_default();
-        wanted.retain(|(_, count)| *count > 0);
-        let new = Size::of(&wanted);
-        let replaced =
-            if wanted.is_empty() { self.by_workload.remove(&id) } else { self.by_workload.insert(id, (wanted, new)) };
-        let old = replaced.map(|(_, size)| size).unwrap_or_default();
+    pub fn update(&mut self, (id, ordinal): WorkloadPart, world: &World) {
+        let outdated = (id, ordinal)..=(id, ordinal.or(Some(u32::MAX)));
+        let removed = self.parts.extract_if(outdated, |_, _| true);
+        let old = removed.fold(Size::default(), |sum, (_, (_, size))| sum.plus(size));
+        let wanted = world.controllers.by_id.get(&id).map(|it| wanted_by(it, ordinal, world)).unwrap_or_default();
+        let mut new = Size::default();
+        for (ordinal, shape, count) in wanted.into_iter().filter(|(.., count)| *count > 0) {
+            let size = Size::of(&shape, count);
+            new = new.plus(size);
+            self.parts.insert((id, ordinal), (shape, size));
+        }
         self.turnover += (new.load - old.load).abs();
         let pods = self.size.pods + new.pods - old.pods;
         self.size = Size {
@@ -49,8 +54,7 @@ impl Demand {
 
     /// All of them, as if they had just been created.
     pub fn pods(&self) -> Vec<Pod> {
-        let all = self.by_workload.values().flat_map(|(wanted, _)| wanted);
-        let shapes = all.flat_map(|(shape, count)| std::iter::repeat_n(shape, *count as usize));
+        let shapes = self.parts.values().flat_map(|(shape, size)| std::iter::repeat_n(shape, size.pods as usize));
         let pod = |(index, shape): (usize, &Arc<Shape>)| {
             Pod::pending(PodId::from(format!("{}/pod-{index}", shape.namespace)), shape.clone())
         };
@@ -59,26 +63,33 @@ impl Demand {
 }
 
 impl Size {
-    fn of(wanted: &[Replicas]) -> Self {
-        wanted.iter().fold(Self::default(), |sum, (shape, count)| Self {
-            pods: sum.pods + u64::from(*count),
-            load: sum.load + cost_weight(shape) * f64::from(*count),
-            digest: sum.digest.wrapping_add(digest(shape).wrapping_mul(u64::from(*count))),
-        })
+    fn of(shape: &Shape, count: u32) -> Self {
+        let pods = u64::from(count);
+        Self { pods, load: cost_weight(shape) * f64::from(count), digest: digest(shape).wrapping_mul(pods) }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let digest = self.digest.wrapping_add(other.digest);
+        Self { pods: self.pods + other.pods, load: self.load + other.load, digest }
     }
 }
 
-fn wanted_by(controller: &Controller, world: &World) -> Vec<Replicas> {
+/// `only` narrows a StatefulSet to one ordinal.
+fn wanted_by(controller: &Controller, only: Option<u32>, world: &World) -> Vec<Replicas> {
     let Controller { name, revision, replicas, .. } = controller;
     match &controller.kind {
-        Kind::Deployment(_) => vec![(revision.shape.clone(), *replicas)],
+        Kind::Deployment(_) => vec![(None, revision.shape.clone(), *replicas)],
         // Each has volumes of its own, which keep it in their zone.
         Kind::StatefulSet(stateful_set) => {
-            let shape = |ordinal| match world.pods.get(&PodId::from(format!("{name}-{ordinal}"))) {
-                Some(it) => it.pod.shape.clone(),
-                None => Arc::new(stateful_set.future_pod(name, revision, ordinal)),
+            let replica = |ordinal| match world.pods.get(&PodId::from(format!("{name}-{ordinal}"))) {
+                Some(it) => (Some(ordinal), it.pod.shape.clone(), 1),
+                None => (Some(ordinal), Arc::new(stateful_set.future_pod(name, revision, ordinal)), 1),
             };
-            stateful_set.ordinals(*replicas).map(|ordinal| (shape(ordinal), 1)).collect()
+            let ordinals = stateful_set.ordinals(*replicas);
+            match only {
+                Some(ordinal) => Vec::from_iter(ordinals.contains(&ordinal).then(|| replica(ordinal))),
+                None => ordinals.map(replica).collect(),
+            }
         }
         Kind::Pod | Kind::Job(_) => {
             // A pod that works for a set time would end sooner if it did not wait, so its wait does not count.
@@ -86,7 +97,7 @@ fn wanted_by(controller: &Controller, world: &World) -> Vec<Replicas> {
                 let pod = &world.pods[*id].pod;
                 !pod.terminating && (pod.node.is_some() || world.run_time(&world.facts[*id]).is_none())
             };
-            vec![(revision.shape.clone(), controller.pods.iter().filter(counts).count() as u32)]
+            vec![(None, revision.shape.clone(), controller.pods.iter().filter(counts).count() as u32)]
         }
         Kind::CronJob(_) | Kind::Ended => Vec::new(),
     }

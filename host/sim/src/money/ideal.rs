@@ -12,8 +12,8 @@ use tenon_model::{Change, Node, PlanInput, Pod, Policies, is_headroom};
 use tenon_planner::{OfferingCache, Options, Usage, cost_weight};
 
 use super::demand::Demand;
-use crate::facts::WorkloadId;
 use crate::setup::Setup;
+use crate::workloads::WorkloadPart;
 use crate::world::World;
 
 /// The effort for a whole run, in pods planned. It is earned evenly over the run.
@@ -109,9 +109,9 @@ impl Ideal {
         self.last.iter_mut().for_each(|last| last.is_outdated = true);
     }
 
-    /// `touched` are the workloads that may have changed since the last call.
-    pub fn per_hour(&mut self, world: &World, touched: BTreeSet<WorkloadId>, policies: &dyn Policies) -> f64 {
-        touched.into_iter().for_each(|id| self.demand.update(id, world));
+    /// `touched` is what may have changed since the last call.
+    pub fn per_hour(&mut self, world: &World, touched: BTreeSet<WorkloadPart>, policies: &dyn Policies) -> f64 {
+        touched.into_iter().for_each(|part| self.demand.update(part, world));
         let (size, now) = (self.demand.size, world.now);
         let plan = match (self.last, self.known.get(&size.digest)) {
             (Some(last), _) if last.digest == size.digest && !last.is_outdated => {

@@ -21,8 +21,11 @@ use self::deployment::Deployment;
 use self::job::Job;
 use self::set::Set;
 pub(crate) use self::set::{Member, Order, Revision};
-use self::stateful_set::StatefulSet;
+use self::stateful_set::{StatefulSet, ordinal_of};
 use crate::facts::WorkloadId;
+
+/// A whole workload, or with an ordinal one pod of a StatefulSet.
+pub(crate) type WorkloadPart = (WorkloadId, Option<u32>);
 
 #[derive(Default)]
 pub(crate) struct Controllers {
@@ -31,8 +34,8 @@ pub(crate) struct Controllers {
     by_name: BTreeSet<(Text, WorkloadId)>,
     /// Those that have something to look at.
     pub changed: BTreeSet<WorkloadId>,
-    /// Those that may want other pods than when this was last emptied.
-    pub touched: BTreeSet<WorkloadId>,
+    /// What may want other pods than when this was last emptied.
+    pub touched: BTreeSet<WorkloadPart>,
     /// By the autoscaler's own `namespace/name`.
     pub scalers: BTreeMap<Text, Scaler>,
 }
@@ -67,12 +70,12 @@ impl Controllers {
         self.by_name.insert((controller.name.clone(), id));
         self.by_id.insert(id, controller);
         self.changed.insert(id);
-        self.touched.insert(id);
+        self.touched.insert((id, None));
     }
 
     pub fn remove(&mut self, id: WorkloadId) {
         self.by_id.remove(&id).into_iter().for_each(|it| _ = self.by_name.remove(&(it.name, id)));
-        self.touched.insert(id);
+        self.touched.insert((id, None));
     }
 
     pub fn named(&self, name: &Text) -> Vec<WorkloadId> {
@@ -84,16 +87,16 @@ impl Controllers {
         let Some((workload, it)) = workload.and_then(|id| Some((id, self.by_id.get_mut(&id)?))) else { return };
         let [was_ready, is_ready] = [old, new].map(|pod| pod.is_some_and(|pod| pod.ready));
         it.ready = it.ready + u32::from(is_ready) - u32::from(was_ready);
-        // A Deployment wants its replicas, whatever becomes of its pods.
-        self.touched.extend((!matches!(it.kind, Kind::Deployment(_))).then_some(workload));
+        match it.kind {
+            // It wants its replicas, whatever becomes of its pods.
+            Kind::Deployment(_) => {}
+            Kind::StatefulSet(_) => _ = self.touched.insert((workload, ordinal_of(id))),
+            _ => _ = self.touched.insert((workload, None)),
+        }
         let has_changed = match (old, new) {
             // Its controller made it, and so knows.
             (None, _) => !it.pods.insert(id.clone()),
-            (Some(old), None) => {
-                // A ReplicaSet has replaced a terminating pod already.
-                let is_replaced = old.terminating && matches!(&it.kind, Kind::Deployment(it) if !it.is_rolling_out());
-                it.pods.remove(id) && !is_replaced
-            }
+            (Some(old), None) => it.pods.remove(id) && it.heeds_removal(old),
             (Some(old), Some(new)) => {
                 old.terminating != new.terminating
                     || (old.node == new.node && old.shape.labels != new.shape.labels)
@@ -151,6 +154,19 @@ impl Controller {
             Kind::Deployment(deployment) => deployment.is_rolling_out(),
             Kind::StatefulSet(stateful_set) => stateful_set.may_wait(&self.revision),
             _ => false,
+        }
+    }
+
+    /// Whether it would act on the pod's being gone.
+    fn heeds_removal(&self, pod: &Pod) -> bool {
+        match &self.kind {
+            // A ReplicaSet has replaced a terminating pod already.
+            Kind::Deployment(deployment) => !pod.terminating || deployment.is_rolling_out(),
+            Kind::StatefulSet(stateful_set) => {
+                let is_wanted = |ordinal| stateful_set.ordinals(self.replicas).contains(&ordinal);
+                stateful_set.may_wait(&self.revision) || ordinal_of(&pod.id).is_some_and(is_wanted)
+            }
+            _ => true,
         }
     }
 

@@ -16,6 +16,10 @@ pub(crate) struct StatefulSet {
     settled: Revision,
 }
 
+pub(super) fn ordinal_of(pod: &PodId) -> Option<u32> {
+    pod.as_str().rsplit('-').next()?.parse().ok()
+}
+
 impl StatefulSet {
     pub fn new(spec: StatefulSetSpec, revision: &Revision) -> Self {
         Self { spec, settled: revision.clone() }
@@ -50,7 +54,7 @@ impl StatefulSet {
     }
 
     pub fn sync(&mut self, set: &Set<'_>, orders: &mut Vec<Order>) {
-        let ordinal = |member: &Member<'_>| member.pod.id.name().rsplit('-').next()?.parse::<u32>().ok();
+        let ordinal = |member: &Member<'_>| ordinal_of(&member.pod.id);
         let wanted = self.ordinals(set.replicas);
         let (mut kept, mut condemned) = (BTreeMap::new(), Vec::new());
         for member in &set.members {
