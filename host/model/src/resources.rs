@@ -75,17 +75,16 @@ impl Resources {
 
     fn combine(&mut self, other: &Self, merge: impl Fn(i64, i64) -> i64) {
         for (name, amount) in other.iter() {
-            let shared = self.0.iter().position(|(held, _)| Text::ptr_eq(held, name));
-            let slot = match shared {
-                Some(index) => &mut self.0[index].1,
-                None => self.slot(name),
-            };
+            let slot = self.slot(name);
             *slot = merge(*slot, amount);
         }
     }
 
     fn slot(&mut self, name: &str) -> &mut i64 {
-        let index = self.0.binary_search_by(|(held, _)| (**held).cmp(name)).unwrap_or_else(|index| {
+        // Most names are shared, and so are found by their address.
+        let shared = self.0.iter().position(|(held, _)| std::ptr::eq(&**held, name));
+        let found = shared.map_or_else(|| self.0.binary_search_by(|(held, _)| (**held).cmp(name)), Ok);
+        let index = found.unwrap_or_else(|index| {
             self.0.insert(index, (resource_name(name), 0));
             index
         });

@@ -7,7 +7,6 @@ use tenon_model::{Circumstances, PlanInput, Pod, PodId, Shape};
 use crate::grouping::distinct;
 
 /// The pending pods, then the candidates' pods, and last the stand-ins for the nodes that fixed-size pools lack.
-#[derive(Default)]
 pub(crate) struct Placeable<'a> {
     pub pods: Vec<&'a Pod>,
     /// For each of them, a position in `circumstances`.
@@ -16,10 +15,16 @@ pub(crate) struct Placeable<'a> {
     circumstances: IndexSet<Circumstances, RandomState>,
 }
 
+impl Default for Placeable<'_> {
+    fn default() -> Self {
+        let circumstances = IndexSet::from_iter([Circumstances::default()]);
+        Self { pods: Vec::new(), circumstances_of: Vec::new(), circumstances }
+    }
+}
+
 impl<'a> Placeable<'a> {
     pub fn pending(input: &PlanInput<'a>, pods: &[&'a Pod]) -> Self {
-        let circumstances = IndexSet::from_iter([Circumstances::default()]);
-        let mut placeable = Self { circumstances, ..Self::default() };
+        let mut placeable = Self::default();
         pods.iter().for_each(|pod| placeable.push(pod, input.circumstances.get(&pod.id).copied()));
         placeable
     }
