@@ -1,4 +1,4 @@
-//! Crashes at each command of a move. Its writes go out together, so any of them may be the one that is lost.
+//! Crashes at each command of a launch or a move. Its writes go out together, so any of them may be the one that is lost.
 
 use std::collections::BTreeSet;
 
@@ -77,4 +77,26 @@ fn a_crash_in_an_upgrade_buys_no_second_replacement() {
 #[test]
 fn a_crash_in_a_consolidation_buys_no_second_replacement() {
     assert_one_replacement(&Action::Scale("default/web".into(), 2));
+}
+
+#[test]
+fn a_node_that_lost_its_pod_while_the_controller_was_down_is_removed_however_far_it_had_started() {
+    let pool = pool("default", "m5.large").with("spec.disruption", "consolidateAfter: 0s");
+    let scale = |after, replicas| (When::After(after), Action::Scale("default/web".into(), replicas));
+    let scenario = Scenario {
+        start: START,
+        duration: Some(SignedDuration::from_mins(40)),
+        events: vec![scale(MOVE_AFTER, 1), scale(MOVE_AFTER + SignedDuration::from_mins(4), 0)],
+        ..Scenario::default()
+    };
+    let setup = setup_of(&[class(), pool, pods("web", 0, "1")], scenario, vec![&NoPolicies]);
+    let run = |lost: &[usize]| {
+        let mut crash = Crash { lost: lost.into(), downtime: SignedDuration::from_mins(5), ..Crash::default() };
+        tenon_sim::run(&setup, &mut crash);
+        assert_eq!(crash.running.len(), 0, "with commands {lost:?} lost");
+        crash
+    };
+    let faultless = run(&[]);
+    assert_eq!(faultless.launched.len(), 1);
+    (0..faultless.commands).for_each(|lost| _ = run(&[lost]));
 }
