@@ -88,6 +88,16 @@ fn any_object_can_be_applied_and_deleted() {
 }
 
 #[test]
+fn the_table_names_each_object_that_an_event_applies_or_deletes() {
+    let budget = pod_budget("web", "maxUnavailable: 0");
+    let applied = format!("{{after: 1h, apply: {budget}}}");
+    let events = format!("events: [{applied}, {{after: 2h, delete: {{kind: PodDisruptionBudget, name: web}}}}]");
+    let text = table([m5_pool(), pods("web", 1, "1"), scenario(&events)]);
+    let name = "PodDisruptionBudget default/web";
+    assert_has(&text, &[&format!("{name} is applied"), &format!("{name} is deleted"), "1 node launched"]);
+}
+
+#[test]
 fn a_policy_that_is_deleted_holds_nothing() {
     let events = "[{after: 1h, upgrade: default}, {after: 3h, delete: {kind: TeamPolicy, name: rules}}]";
     let summary =

@@ -6,7 +6,7 @@ use tenon_model::{Launch, NodeName, Plan, PlanNodeName, PodId, Text};
 
 use tenon_planner::Accounts;
 
-use crate::output::table;
+use crate::output::{count, table};
 
 /// Beyond this, launches of one offering share a row.
 const MOST_LAUNCH_ROWS: usize = 40;
@@ -77,10 +77,6 @@ fn commitments(plan: &Plan) -> Option<String> {
         [it.name.to_string(), format!("{:.3}", it.dollars_per_hour), before, after, problem]
     });
     (!plan.commitments.is_empty()).then(|| table(["COMMITMENT", "$/HOUR", "USED BEFORE", "AFTER", "PROBLEM"], rows))
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// The first few names, and how many more there are.

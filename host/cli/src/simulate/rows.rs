@@ -8,6 +8,7 @@ use tenon_sim::{Account, Part, Rollout, Summary, Veto};
 
 use super::outcome::{Outcome, Results, share};
 use super::words::{LEAST_DOLLARS, describe, dollars, percent, span};
+use crate::output::count;
 
 pub const TEAM_COLUMNS: [&str; 9] =
     ["Team", "Bill", "Pods", "Mean wait", "p99 wait", "Longest", "Evictions", "Lost", "Rollout"];
@@ -197,9 +198,12 @@ pub fn remarks(results: &Results) -> Vec<String> {
     let mut remarks = Vec::new();
     for (run, prefix) in results.runs.iter().zip(["", "With the changes: "]) {
         let Summary { launches, failed_launches, interruptions, total, rollouts, .. } = &run.summary;
-        let unschedulable = total.pending_at_end;
         remarks.push(format!(
-            "{prefix}{launches} nodes launched, {failed_launches} launches sold out, {interruptions} spot interruptions, {unschedulable} pods pending at the end."
+            "{prefix}{} launched, {} sold out, {}, {} pending at the end.",
+            count(*launches, "node"),
+            count(*failed_launches, "attempt"),
+            count(*interruptions, "spot interruption"),
+            count(total.pending_at_end, "pod"),
         ));
         remarks.extend(occasional_remarks(run).map(|remark| format!("{prefix}{remark}")));
         remarks.extend(upgrades(results, rollouts).into_iter().map(|remark| format!("{prefix}{remark}")));
@@ -221,7 +225,8 @@ fn upgrades(results: &Results, rollouts: &[Rollout]) -> Vec<String> {
         let halt = it.halt.as_ref().map(|why| format!(" {why}")).unwrap_or_default();
         format!("The upgrade of pool {} from {} {zone} {}.{halt}", it.pool, results.moment(it.start), outcome(it))
     };
-    let rest = others.first().map(|it| format!("Of {} more upgrades, the longest {}.", others.len(), outcome(it)));
+    let rest =
+        others.first().map(|it| format!("Of {}, the longest {}.", count(others.len(), "more upgrade"), outcome(it)));
     named.into_iter().map(sentence).chain(rest).collect()
 }
 
@@ -237,11 +242,17 @@ fn occasional_remarks(run: &Outcome) -> impl Iterator<Item = String> {
             *idle_gpu_cost >= 0.005,
             format!("GPUs stood idle for {idle_gpu_hours:.1} hours in all, which cost ${idle_gpu_cost:.2}."),
         ),
-        (unplaced > 0, format!("The ideal leaves out up to {unplaced} pods, for which a fresh plan has no place.")),
-        (jobs_succeeded + jobs_failed > 0, format!("{jobs_succeeded} Jobs succeeded, and {jobs_failed} failed.")),
+        (
+            unplaced > 0,
+            format!("The ideal leaves out up to {}, for which a fresh plan has no place.", count(unplaced, "pod")),
+        ),
+        (
+            jobs_succeeded + jobs_failed > 0,
+            format!("{} succeeded, and {jobs_failed} failed.", count(*jobs_succeeded, "Job")),
+        ),
         (*lost_work_seconds > 0.0, format!("Pods that were cut short lost {} of work.", span(*lost_work_seconds))),
-        (*preempted > 0, format!("{preempted} pods were preempted.")),
-        (*missed_events > 0, format!("{missed_events} events found nothing to act on.")),
+        (*preempted > 0, format!("kube-scheduler preempted {}.", count(*preempted, "pod"))),
+        (*missed_events > 0, format!("{} found nothing to act on.", count(*missed_events, "event"))),
     ];
     remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark))
 }
