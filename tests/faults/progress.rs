@@ -43,20 +43,41 @@ impl Progress {
         if world.now >= self.end {
             self.check_pods(world, findings);
             world.running.values().for_each(|instance| check_instance(world, record, instance, findings));
-            check_leftovers(world, findings);
+            self.check_leftovers(world, findings);
         }
     }
 
+    /// Whether no node may be launched for such a pod.
+    fn is_stranded(&self, world: &World, pod: &Pod) -> bool {
+        let lacks_pool = pod.shape.requests.get(keys::NVIDIA_GPU) > 0 && !world.resources.pools.contains_key(GPU_POOL);
+        lacks_pool || (self.is_picky && &*pod.shape.namespace == PICKY)
+    }
+
     fn check_pods(&self, world: &World, findings: &mut Findings) {
-        let can_run = |pod: &&Pod| {
-            let lacks_pool =
-                pod.shape.requests.get(keys::NVIDIA_GPU) > 0 && !world.resources.pools.contains_key(GPU_POOL);
-            let is_refused = self.is_picky && &*pod.shape.namespace == PICKY;
-            pod.node.is_some() || !(lacks_pool || is_refused || is_crowded_out(world, pod))
-        };
+        let can_run = |pod: &&Pod| pod.node.is_some() || !(self.is_stranded(world, pod) || is_crowded_out(world, pod));
         let waiting = world.pods.values().map(|it| &it.pod).filter(|pod| !pod.ready).filter(can_run);
         let waiting: BTreeSet<_> = waiting.map(|pod| (&pod.id, &pod.node)).collect();
         findings.require(world.now, waiting.is_empty(), Breach::PodPending, || format!("{waiting:?}"));
+    }
+
+    /// Each instance has one claim and one Node, and nothing else is left.
+    fn check_leftovers(&self, world: &World, findings: &mut Findings) {
+        let claimed: BTreeSet<_> = world.running.values().map(|instance| &instance.claim).collect();
+        let is_tidy = world.claims.keys().eq(claimed.iter().copied())
+            && world.nodes.keys().all(|node| world.instance_of(node).is_some());
+        findings.require(world.now, is_tidy, Breach::Leak, || {
+            format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys())
+        });
+        for pod in world.pods.values().map(|it| &it.pod).filter(|pod| pod.shape.is_detached()) {
+            findings.require(world.now, self.may_serve_on(world, pod), Breach::Leak, || format!("pod {}", pod.id));
+        }
+    }
+
+    /// A pod that was detached for a surge serves on while its deleted node cannot be drained, or its successor cannot start.
+    fn may_serve_on(&self, world: &World, pod: &Pod) -> bool {
+        let Some(node) = pod.node.as_ref().and_then(|name| world.nodes.get(name)) else { return false };
+        let is_held = world.instance_of(&node.name).is_some_and(|instance| may_stay(world, instance, node));
+        node.deleting && (is_pinned(world, node) || (is_held && self.is_stranded(world, pod)))
     }
 }
 
@@ -119,19 +140,4 @@ fn check_instance(world: &World, record: &Record, instance: &RunningInstance, fi
     let steers = pool.is_some_and(|pool| pool.disruption.steering && pool.disruption.consolidate_after.is_some());
     let is_left_over = |key: &str| is_tenons(key) && !(steers && key == keys::SURPLUS_TAINT);
     require(!node.taints.iter().any(|taint| is_left_over(&taint.key)), Breach::Leak);
-}
-
-/// Each instance has one claim and one Node, and nothing else is left.
-fn check_leftovers(world: &World, findings: &mut Findings) {
-    // A pod that was detached for a surge serves on for as long as its node cannot be drained.
-    let is_on_pinned_node = |pod: &Pod| {
-        pod.node.as_ref().and_then(|name| world.nodes.get(name)).is_some_and(|it| it.deleting && is_pinned(world, it))
-    };
-    let claimed: BTreeSet<_> = world.running.values().map(|instance| &instance.claim).collect();
-    let is_tidy = world.claims.keys().eq(claimed.iter().copied())
-        && world.nodes.keys().all(|node| world.instance_of(node).is_some())
-        && !world.pods.values().any(|it| it.pod.shape.is_detached() && !is_on_pinned_node(&it.pod));
-    findings.require(world.now, is_tidy, Breach::Leak, || {
-        format!("instances {claimed:?}, claims {:?}, nodes {:?}", world.claims.keys(), world.nodes.keys())
-    });
 }
