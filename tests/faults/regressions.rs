@@ -42,8 +42,9 @@ fn delete_node_of(app: &str, force: bool) -> Action {
 struct Script<'a> {
     /// Which commands fail.
     throttles: &'a dyn Fn(&World, &Command) -> bool,
-    /// Which instance never joins, counted from one.
-    never_joins: usize,
+    /// Which instance has the `flaw` from its launch, counted from one.
+    flawed: usize,
+    flaw: Fault,
     distort: fn(&mut Change),
     /// Called at every moment.
     watch: &'a dyn Fn(&World),
@@ -57,7 +58,8 @@ impl Default for Script<'_> {
         let checks = Checks::new(START + LENGTH, false);
         Self {
             throttles: &|_, _| false,
-            never_joins: 0,
+            flawed: 0,
+            flaw: FaultKind::NeverJoins.into(),
             distort: |_| {},
             watch: &|_| {},
             checks,
@@ -97,7 +99,7 @@ impl Link for Script<'_> {
 
     fn flaws(&mut self, _: &NodeClaim, now: Timestamp) -> Vec<(Timestamp, Fault)> {
         self.launches += 1;
-        Vec::from_iter((self.launches == self.never_joins).then_some((now, FaultKind::NeverJoins.into())))
+        Vec::from_iter((self.launches == self.flawed).then_some((now, self.flaw)))
     }
 
     fn watch(&mut self, world: &World) {
@@ -118,7 +120,7 @@ fn a_limit_counts_the_type_that_was_launched_and_not_the_first_choice() {
 fn a_limit_counts_an_instance_that_is_given_up_until_it_has_ended() {
     let throttles =
         &|world: &World, command: &Command| matches!(command, Command::Terminate(..)) && world.now < minute(25);
-    let mut script = Script { throttles, never_joins: 1, ..Script::default() };
+    let mut script = Script { throttles, flawed: 1, ..Script::default() };
     let summary = script.play(&[pool("default", "m5.large").limits("nodes: 1"), pods("web", 1, "1")], vec![]);
     assert!(script.throttled > 0 && summary.launches == 2);
 }
@@ -175,7 +177,7 @@ fn a_move_that_is_called_off_keeps_its_place_in_the_budget_until_that_is_stored(
         let Command::SaveStatus { claim, status, .. } = command else { return false };
         world.now < minute(40) && !status.is_moving() && world.claims.get(claim).is_some_and(|it| it.status.is_moving())
     };
-    let mut script = Script { throttles, never_joins: 3, ..Script::default() };
+    let mut script = Script { throttles, flawed: 3, ..Script::default() };
     let pool = pool("default", "m5.large").with("spec.disruption", "budgets: [{nodes: '1'}]");
     script.play(&[pool, pods("web", 2, "1500m")], vec![at(600, upgrade())]);
     assert!(script.throttled > 0);
@@ -223,7 +225,7 @@ fn a_replacement_that_is_open_outlives_a_move_that_is_called_off() {
     let smaller = super::clusters::read(&[class(), pool("default", "m5.xlarge")]).cluster().resources.changes();
     let smaller = smaller.into_iter().find(|change| matches!(change, Change::Pool(..))).unwrap();
     let events = vec![at(600, Action::Apply(Box::new(smaller)))];
-    let summary = Script { watch, never_joins: 3, ..Script::default() }
+    let summary = Script { watch, flawed: 3, ..Script::default() }
         .play(&[pool("default", "m5.2xlarge"), pods("web", 2, "3")], events);
     assert!(opened.take().is_some() && summary.launches == 4, "{summary:?}");
 }
@@ -271,6 +273,28 @@ fn a_successor_that_never_comes_keeps_a_deleted_node_only_until_max_hold() {
     let events = vec![at(500, sell_out("m5.large", 7200)), at(600, delete_node_of("web", false))];
     let summary = Script { watch, ..Script::default() }.play(&[pool, web], events);
     assert_eq!(summary.total.evictions, 1);
+}
+
+#[test]
+fn an_overdue_surge_that_a_budget_refuses_does_not_keep_the_pools_budget() {
+    for [web_zone, api_zone] in [[A, B], [B, A]] {
+        let pool = open_pool("default").require(TYPE, "In", "m5.large").require(CAPACITY, "In", "on-demand");
+        let pool = pool.with(
+            "spec.disruption",
+            "{maxHold: 1h, budgets: [{nodes: '1'}, {nodes: '0', schedule: '0 0 * * *', duration: 2h}]}",
+        );
+        let pool = pool.with("spec.disruption.canary", "nodes: 0");
+        let web = pods("web", 1, "1").annotations("tenon.dev/surge: 'true'").select(ZONE, web_zone);
+        let api = pods("api", 1, "1").select(ZONE, api_zone);
+        let manifests = [pool, web, pod_budget("web", "maxUnavailable: 0"), api, pods("other", 0, "10m")];
+        // The controller forgets old refusals when it decides, as it does all the time in a busy cluster.
+        let churn = (120..=180).map(|minute| at(minute * 60, scale("other", minute as u32 % 2)));
+        let events = churn.chain([at(600, upgrade())]).collect();
+        let flaw = Fault { kind: FaultKind::PodsFail, lasts: Some(SignedDuration::from_hours(3)) };
+        let watch = &|world: &World| assert!(world.now < minute(180) || !world.pods.contains_key("default/api-0"));
+        let summary = Script { watch, flawed: 3, flaw, ..Script::default() }.play(&manifests, events);
+        assert_eq!(summary.total.outdated_at_end, 0);
+    }
 }
 
 /// Applied after so many seconds, for the nodes that were launched by then.

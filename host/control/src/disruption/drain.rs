@@ -219,7 +219,10 @@ impl Disruptions {
             Surge::MayEvict => return None,
             Surge::AwaitSuccessor => {
                 let is_late = |(_, since)| cx.now >= after(since, OVERDUE_SURGE);
-                if terms.is_overdue && self.drain_of(name).stalled_since.is_some_and(is_late) {
+                // Asking for the eviction ends the stall, so a refusal must not start the wait again.
+                let has_waited = self.drain_of(name).stalled_since.is_some_and(is_late)
+                    || cx.effects.outbox.refusal(&Key::Evict(pod.clone())).is_some();
+                if terms.is_overdue && has_waited {
                     return None;
                 }
             }
