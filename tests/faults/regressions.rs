@@ -45,6 +45,8 @@ struct Script<'a> {
     /// Which instance has the `flaw` from its launch, counted from one.
     flawed: usize,
     flaw: Fault,
+    /// The controller dies at its first command from then on, and is down for so long.
+    outage: Option<(Timestamp, SignedDuration)>,
     distort: fn(&mut Change),
     /// Called at every moment.
     watch: &'a dyn Fn(&World),
@@ -60,6 +62,7 @@ impl Default for Script<'_> {
             throttles: &|_, _| false,
             flawed: 0,
             flaw: FaultKind::NeverJoins.into(),
+            outage: None,
             distort: |_| {},
             watch: &|_| {},
             checks,
@@ -95,6 +98,10 @@ impl Link for Script<'_> {
         }
         self.checks.command(world, command);
         Fate::Delivered
+    }
+
+    fn crash(&mut self, _: &Command, now: Timestamp) -> Option<SignedDuration> {
+        self.outage.take_if(|(from, _)| *from <= now).map(|(_, downtime)| downtime)
     }
 
     fn flaws(&mut self, _: &NodeClaim, now: Timestamp) -> Vec<(Timestamp, Fault)> {
@@ -334,6 +341,17 @@ fn a_node_past_its_deadline_takes_the_budget_before_one_that_is_only_past_max_ho
         let watch = &|world: &World| assert!(world.claims.values().filter(|it| it.status.is_moving()).count() <= 1);
         assert_eq!(Script { watch, ..Script::default() }.play(&manifests, events).total.evictions, 2);
     }
+}
+
+#[test]
+fn a_move_is_called_off_if_its_replacement_stalls_while_the_controller_is_down() {
+    let pool = pool("default", "m5.large").with("spec.disruption.canary", "nodes: 0");
+    let pool = pool.with("spec.template.spec.startupTaints", "[{key: example.com/mesh, effect: NoSchedule}]");
+    let events = vec![at(600, upgrade()), deadline_from(720, Selector::default(), minute(20))];
+    let outage = Some((minute(12), SignedDuration::from_mins(18)));
+    let mut script = Script { flawed: 2, flaw: FaultKind::StartupTaintStays.into(), outage, ..Script::default() };
+    let summary = script.play(&[pool, pods("web", 1, "1")], events);
+    assert_eq!((script.outage, summary.launches, summary.total.evictions), (None, 3, 1));
 }
 
 #[test]

@@ -126,7 +126,7 @@ impl Disruptions {
         cx: &mut Context<'_>,
     ) {
         let (claims, cluster) = (&*cx.claims, &cx.state.cluster);
-        let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating() && !it.is_stalled);
+        let replacement = |name: &NodeClaimName| claims.get(name).filter(|it| !it.is_terminating() && !it.is_stalled());
         if let Some(lost) = disruption.replacements.iter().find(|name| replacement(name).is_none()) {
             // The next plan avoids what was sold out, so the next try may work.
             let was_sold_out = claims.get(lost).is_some_and(|it| it.claim.status.instance.is_none());

@@ -54,7 +54,7 @@ impl NodeClaims {
 
     /// `lack` is what a node with pods still lacks after the timeout. The planner then has it replaced.
     fn note_stall(&mut self, name: &NodeClaimName, lack: Option<String>, effects: &mut Effects, now: Timestamp) {
-        let was_stalled = std::mem::replace(&mut self.edit(name).is_stalled, lack.is_some());
+        let was_stalled = std::mem::replace(&mut self.edit(name).has_timed_out, lack.is_some());
         if let Some(lack) = lack.filter(|_| !was_stalled) {
             let message =
                 format!("After {STARTUP_TIMEOUT:#}, {lack}. The node has pods, so it is replaced through a drain.");

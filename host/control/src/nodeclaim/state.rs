@@ -19,8 +19,8 @@ pub(crate) struct NodeClaimState {
     pub(super) up_since: Option<Timestamp>,
     /// That taint goes as soon as the node's pods are nominated.
     pub may_open: bool,
-    /// Its node has pods, but has not initialised in time.
-    pub is_stalled: bool,
+    /// Its node has pods, and was still starting at the timeout.
+    pub(super) has_timed_out: bool,
     /// Set while its instance fails a status check.
     pub impairment: Option<UnhealthyCondition>,
     /// Set by a rebalance recommendation.
@@ -82,7 +82,7 @@ impl NodeClaimState {
             is_inherited: is_stored,
             up_since: None,
             may_open: false,
-            is_stalled: false,
+            has_timed_out: false,
             impairment: None,
             at_risk_until: None,
             last_pod_event: None,
@@ -110,9 +110,14 @@ impl NodeClaimState {
         self.claim.status.initialized_at.is_some()
     }
 
+    /// Whether its node has not initialised in time. After a restart, the planner may be the first to act on that.
+    pub fn is_stalled(&self) -> bool {
+        self.has_timed_out || (!self.is_initialized() && self.disruption().is_some())
+    }
+
     /// Whether its node is still expected to initialise.
     pub fn is_starting(&self) -> bool {
-        !self.is_initialized() && !self.is_stalled && self.disruption().is_none()
+        !self.is_initialized() && !self.is_stalled()
     }
 
     pub(super) fn is_instance_saved(&self) -> bool {

@@ -169,7 +169,7 @@ impl Rollouts {
         let is_new = |it: &NodeClaim| it.pool == pool.name && !is_outdated(it, pool, &target.class, &state.resources);
         let given_up = unstarted.iter().filter(|(claim, _)| is_new(claim)).map(|(claim, why)| (claim, &**why));
         let stalled =
-            members.new.iter().filter(|it| it.is_stalled).map(|it| (&it.claim, "A node has not initialised."));
+            members.new.iter().filter(|it| it.is_stalled()).map(|it| (&it.claim, "A node has not initialised."));
         let failed: Vec<(&NodeClaim, &str)> = given_up.chain(stalled).collect();
         progress.failed_starts.extend(failed.iter().map(|(claim, _)| (claim.name.clone(), claim.created_at)));
         let last_started = members.new.iter().filter(|it| it.is_initialized()).map(|it| it.claim.created_at).max();

@@ -27,7 +27,7 @@ impl Standing {
         let is_paused = pool.is_rollout_paused && phase != RolloutPhase::Stopped;
         let moving = members.old.iter().filter(|it| it.is_leaving()).count() as u32;
         // A restart may have lost the move that a starting node was launched for, and that move must begin again.
-        let starting = members.new.iter().filter(|it| !(it.is_initialized() || it.is_stalled || it.is_inherited));
+        let starting = members.new.iter().filter(|it| it.is_starting() && !it.is_inherited);
         let started = match moving {
             0 => count_canaries(members, &progress.healthy, cluster),
             // Their pods may be on the way.
