@@ -161,6 +161,22 @@ fn moves_that_saved_nothing_do_not_count_once_the_load_is_far_lower() {
 }
 
 #[test]
+fn moves_that_saved_nothing_still_count_if_the_load_has_only_gone_to_another_pool() {
+    let cluster = |cpu, pods_elsewhere| {
+        let other = pool("other", M5).with("spec.disruption", "consolidateAfter: Never");
+        let nodes = [thrifty(M5), member("n"), other, node("m", A).member_of("other").taint("closed", "NoSchedule")];
+        let pods = [replicas(6, cpu, "n"), replicas(pods_elsewhere, cpu, "m")].concat();
+        Vec::from_iter(nodes.into_iter().chain(pods.into_iter().map(recent)))
+    };
+    let moves_if_the_other_pool_gains = |pods: usize| {
+        let mut reviews = Reviews::default();
+        assert_eq!([0, 1].map(|minute| reviews.at(minute, &cluster("300m", 0)).disruptions.len()), [1, 0]);
+        reviews.at(2, &cluster("150m", pods)).disruptions.len()
+    };
+    assert_eq!([0, 6].map(moves_if_the_other_pool_gains), [1, 0]);
+}
+
+#[test]
 fn a_move_that_a_small_surplus_does_not_repay_is_made_once_that_has_lasted() {
     let started = |minute: i64| {
         let pods = replicas(10, "180m", "n").into_iter();

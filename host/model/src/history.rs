@@ -80,11 +80,14 @@ pub struct Promises {
     pub promised: f64,
     /// The pool's load when the promises were made, as a mean weighted by their amounts.
     pub promised_at_load: f64,
+    /// The same mean of the other pools' load.
+    pub promised_at_others_load: f64,
     /// The part of that which is recent enough to be broken.
     pub open: f64,
     pub broken: f64,
     /// The pool's load when a promise was last broken.
     pub broken_at_load: f64,
+    pub broken_at_others_load: f64,
 }
 
 /// A node's place in the order in which its zone's nodes would go.

@@ -8,7 +8,8 @@ use tenon_model::{
     NodeName, NodePoolName, Plan, PlanInput, PoolHistories, PoolHistory, Reason, Text, after, is_headroom, keys,
 };
 
-use super::{load, promises};
+use super::load;
+use super::promises::{self, Load};
 use crate::accounts::cost_weight;
 use crate::index::PlanIndex;
 use crate::provision::Outcome;
@@ -35,6 +36,8 @@ pub(super) struct Outlook {
     /// No earlier review has seen the pool.
     pub is_new: bool,
     is_rising: bool,
+    /// Of all other pools together.
+    others_load: f64,
     /// For the nodes that are not on their way out.
     pub bill: f64,
     /// The share of the bill that the pool could lately have done without.
@@ -80,15 +83,17 @@ impl<'a> Outlooks<'a> {
         for it in index.existing.nodes.iter().filter(|it| !it.node.deleting) {
             it.node.managed.iter().for_each(|managed| *bills.entry(&managed.pool).or_default() += it.price);
         }
+        let total_load: f64 = loads.values().sum();
         let outlook = |pool: &'a NodePoolName| {
             let known = input.history.pools.get(pool);
             let mut history = known.cloned().unwrap_or_default();
             let [load, bill] = [loads.get(pool), bills.get(pool)].map(|it| it.copied().unwrap_or(0.0));
             load::note_load(&mut history, load, now);
-            promises::check(&mut history.promises, bill, load, now);
+            let others_load = total_load - load;
+            promises::check(&mut history.promises, bill, Load { own: load, others: others_load }, now);
             history.spot.advance(spot_nodes(input, pool), now);
             let is_rising = load::is_rising(&history, now);
-            (pool, Outlook { history, is_new: known.is_none(), is_rising, bill, surplus: 0.0 })
+            (pool, Outlook { history, is_new: known.is_none(), is_rising, others_load, bill, surplus: 0.0 })
         };
         Self(input.pool_offerings.iter().map(|offered| outlook(&offered.pool.name)).collect())
     }
@@ -117,7 +122,8 @@ impl<'a> Outlooks<'a> {
             if let Some(outlook) =
                 self.0.get_mut(members[&it.nodes[0]].0).filter(|_| it.reason == Reason::Underutilized)
             {
-                promises::make(&mut outlook.history.promises, it.savings_per_hour, outlook.history.load);
+                let load = Load { own: outlook.history.load, others: outlook.others_load };
+                promises::make(&mut outlook.history.promises, it.savings_per_hour, load);
             }
         }
         // A pool that cannot launch, as just after a restart, is not judged while it has nodes.

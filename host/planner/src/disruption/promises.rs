@@ -14,29 +14,52 @@ const REMEMBERED_FOR: SignedDuration = SignedDuration::from_hours(2);
 const SAME_LOAD: f64 = 0.02;
 /// Promises say nothing about a load that is lower by this share than the one at which they were made.
 const NEW_LOW: f64 = 0.2;
+/// A smaller change of the load is rounding.
+const LEAST_CHANGE: f64 = 1e-6;
+
+/// What the pods of a pool request, and those of all the others.
+#[derive(Clone, Copy)]
+pub(super) struct Load {
+    pub own: f64,
+    pub others: f64,
+}
+
+impl Load {
+    /// How far the pool's load has risen since, without what came from other pools or went to them. Moves bring that about
+    /// themselves.
+    fn rise_since(self, own: f64, others: f64) -> f64 {
+        let of_pool = self.own - own;
+        let of_cluster = of_pool + (self.others - others);
+        of_cluster.max(of_pool.min(0.0)).min(of_pool.max(0.0))
+    }
+}
 
 /// Counts what the bill has gained since the last review against the promises that are still open.
-pub(super) fn check(it: &mut Promises, bill: f64, load: f64, now: Timestamp) {
-    if load < it.promised_at_load * (1.0 - NEW_LOW) {
+pub(super) fn check(it: &mut Promises, bill: f64, load: Load, now: Timestamp) {
+    let fall = -load.rise_since(it.promised_at_load, it.promised_at_others_load);
+    if fall > it.promised_at_load * NEW_LOW {
         *it = Promises::default();
     }
     let elapsed = it.checked_at.replace(now).map_or(0.0, |at| now.duration_since(at).as_secs_f64().max(0.0));
     let left_after = |half_life: SignedDuration| 0.5_f64.powf(elapsed / half_life.as_secs_f64());
     it.open *= left_after(ANSWERABLE_FOR);
-    if it.broken == 0.0 || (load - it.broken_at_load).abs() > load * SAME_LOAD {
+    let change = load.rise_since(it.broken_at_load, it.broken_at_others_load).abs();
+    if it.broken == 0.0 || change > (load.own * SAME_LOAD).max(LEAST_CHANGE) {
         let left = left_after(REMEMBERED_FOR);
         (it.moves, it.promised, it.broken) = (it.moves * left, it.promised * left, it.broken * left);
     }
     let broken = (bill - it.expected_bill).min(it.open).min(it.promised - it.broken);
     if broken > 1e-6 {
-        (it.open, it.broken, it.broken_at_load) = (it.open - broken, it.broken + broken, load);
+        (it.open, it.broken) = (it.open - broken, it.broken + broken);
+        (it.broken_at_load, it.broken_at_others_load) = (load.own, load.others);
     }
     it.expected_bill = bill;
 }
 
-pub(super) fn make(it: &mut Promises, savings_per_hour: f64, load: f64) {
+pub(super) fn make(it: &mut Promises, savings_per_hour: f64, load: Load) {
     let weight = savings_per_hour / (it.promised + savings_per_hour).max(f64::MIN_POSITIVE);
-    it.promised_at_load += (load - it.promised_at_load) * weight;
+    it.promised_at_load += (load.own - it.promised_at_load) * weight;
+    it.promised_at_others_load += (load.others - it.promised_at_others_load) * weight;
     (it.moves, it.promised, it.open) = (it.moves + 1.0, it.promised + savings_per_hour, it.open + savings_per_hour);
 }
 
