@@ -9,9 +9,12 @@ use tenon_model::{Condition, Shape, Text, TopologyConstraint, TopologyConstraint
 /// The bound pods of one shape.
 pub(super) struct Cohort {
     pub shape: Arc<Shape>,
-    /// By the host's index.
-    pub hosts: BTreeMap<usize, Headcount>,
+    pub hosts: Headcounts,
 }
+
+/// By the host's index. A host without pods has no entry.
+#[derive(Default)]
+pub(super) struct Headcounts(pub BTreeMap<usize, Headcount>);
 
 /// Affinity counts terminating pods, and spread does not.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +30,8 @@ pub(super) struct Cohorts {
     all: AHashMap<usize, Cohort>,
     /// Addresses, by the hash of a [`Trait`].
     by_trait: AHashMap<u64, AHashSet<usize>>,
+    /// The pods of each ReplicaSet or StatefulSet, by [`Self::set_of`]. A StatefulSet has a shape for every pod.
+    by_set: AHashMap<u64, Headcounts>,
     hasher: RandomState,
 }
 
@@ -34,7 +39,6 @@ pub(super) struct Cohorts {
 #[derive(Hash)]
 enum Trait<'a> {
     Namespace(&'a str),
-    Owner(&'a str, Option<&'a str>),
     Label(&'a str, &'a str),
     /// One of its affinity terms selects only pods of this namespace, and with this label. `None` stands for any.
     Seeks(Option<&'a str>, Option<(&'a str, &'a str)>),
@@ -60,7 +64,7 @@ fn needed_labels(rule: &TopologyConstraint) -> impl Iterator<Item = (&str, &[Tex
 }
 
 fn traits(shape: &Shape) -> Vec<Trait<'_>> {
-    let mut traits = vec![Trait::Namespace(&shape.namespace), Trait::Owner(&shape.namespace, shape.owner.as_deref())];
+    let mut traits = vec![Trait::Namespace(&shape.namespace)];
     traits.extend(shape.labels.iter().map(|(key, value)| Trait::Label(key, value)));
     for term in affinity_terms(shape) {
         let seeks = |label| Trait::Seeks(sole_namespace(term), label);
@@ -72,22 +76,34 @@ fn traits(shape: &Shape) -> Vec<Trait<'_>> {
     traits
 }
 
+impl Headcounts {
+    /// Says whether any pod is left.
+    fn count(&mut self, host: usize, sign: i64, is_terminating: bool) -> bool {
+        let count = self.0.entry(host).or_default();
+        count.all += sign;
+        count.live += if is_terminating { 0 } else { sign };
+        if count.all == 0 {
+            self.0.remove(&host);
+        }
+        !self.0.is_empty()
+    }
+}
+
 impl Cohorts {
     /// Adds a pod with the sign 1, and removes it with -1.
     pub fn count(&mut self, shape: &Arc<Shape>, host: usize, sign: i64, is_terminating: bool) {
+        if let Some(set) = self.set_of(shape)
+            && !self.by_set.entry(set).or_default().count(host, sign, is_terminating)
+        {
+            self.by_set.remove(&set);
+        }
         let address = Arc::as_ptr(shape).addr();
         let hashes = || traits(shape).into_iter().map(|it| self.hasher.hash_one(it));
         let cohort = self.all.entry(address).or_insert_with(|| {
             hashes().for_each(|hash| _ = self.by_trait.entry(hash).or_default().insert(address));
-            Cohort { shape: shape.clone(), hosts: BTreeMap::new() }
+            Cohort { shape: shape.clone(), hosts: Headcounts::default() }
         });
-        let count = cohort.hosts.entry(host).or_default();
-        count.all += sign;
-        count.live += if is_terminating { 0 } else { sign };
-        if count.all == 0 {
-            cohort.hosts.remove(&host);
-        }
-        if cohort.hosts.is_empty() {
+        if !cohort.hosts.count(host, sign, is_terminating) {
             self.all.remove(&address);
             for hash in hashes() {
                 if self.by_trait.get_mut(&hash).is_some_and(|it| it.remove(&address) && it.is_empty()) {
@@ -101,9 +117,15 @@ impl Cohorts {
         self.with_any([Trait::Namespace(namespace)])
     }
 
-    /// Those of the same namespace and owner.
-    pub fn of_same_owner(&self, shape: &Shape) -> Vec<&Cohort> {
-        self.with_any([Trait::Owner(&shape.namespace, shape.owner.as_deref())])
+    /// Where the pods of its ReplicaSet or StatefulSet are.
+    pub fn siblings(&self, shape: &Shape) -> Option<&Headcounts> {
+        self.by_set.get(&self.set_of(shape)?)
+    }
+
+    /// A hash of what tells its ReplicaSet or StatefulSet from others.
+    fn set_of(&self, shape: &Shape) -> Option<u64> {
+        let revision = shape.is_in_a_replica_set().then(|| shape.revision());
+        shape.is_replicated().then(|| self.hasher.hash_one((&shape.namespace, &shape.owner, revision)))
     }
 
     /// Those that the rule selects, and some others.

@@ -23,7 +23,7 @@ impl<'a> DeviceFilter<'a> {
                 resources.claims_of(other).into_iter().flatten().any(|it| it.shared_as == claim.shared_as)
             };
             let user = claim.shared_as.and_then(|_| neighbours().find(|cohort| uses_it(&cohort.shape)));
-            let node = user.and_then(|cohort| cache.hosts[*cohort.hosts.keys().next()?].node.as_ref());
+            let node = user.and_then(|cohort| cache.hosts[*cohort.hosts.0.keys().next()?].node.as_ref());
             node.map(|node| nodes.push(&node.name)).is_none()
         });
         Some(Self { inventory: Inventory::new(resources, matcher), claims, nodes })

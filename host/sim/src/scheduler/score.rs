@@ -7,7 +7,7 @@ use tenon_model::{
 
 use super::cache::{Cache, Host, basics, scored};
 use super::cause::selects;
-use super::cohorts::{Cohort, affinity_terms};
+use super::cohorts::{Headcounts, affinity_terms};
 use super::topology::{Tally, includes, selected};
 
 const BEST: i64 = 100;
@@ -74,11 +74,11 @@ fn preferred_nodes(shape: &Shape, nodes: &[&Node]) -> Option<Vec<i64>> {
     share_of_most(nodes.iter().map(weight).collect())
 }
 
-/// A spread that is only preferred, with the cohorts that it counts.
+/// A spread that is only preferred, with the pods that it counts.
 struct SoftSpread<'a> {
     key: &'a str,
     spread: Spread,
-    cohorts: Vec<&'a Cohort>,
+    counted: Vec<&'a Headcounts>,
 }
 
 /// A pod that states no spread at all is spread among the pods of its ReplicaSet or StatefulSet.
@@ -86,13 +86,11 @@ fn default_spreads<'a>(cache: &'a Cache, shape: &Shape) -> Vec<SoftSpread<'a>> {
     if !shape.is_replicated() {
         return Vec::new();
     }
-    let hash = shape.revision().filter(|_| shape.is_in_a_replica_set());
-    let mut cohorts = cache.cohorts.of_same_owner(shape);
-    cohorts.retain(|it| hash.is_none() || it.shape.revision() == hash);
+    let siblings = cache.cohorts.siblings(shape);
     let spread = |(key, max_skew)| SoftSpread {
         key,
         spread: Spread { max_skew, min_domains: 1, honours_affinity: true, honours_taints: false },
-        cohorts: cohorts.clone(),
+        counted: Vec::from_iter(siblings),
     };
     [(keys::HOSTNAME, 3), (keys::ZONE, 5)].map(spread).into()
 }
@@ -103,8 +101,8 @@ fn soft_spread(cache: &Cache, shape: &Shape, namespaces: &NamespaceLabels, nodes
         let TopologyConstraintKind::Spread(spread) = rule.kind else { continue };
         is_stated = true;
         if rule.weight.is_some() {
-            let cohorts = selected(cache, rule, namespaces).collect();
-            spreads.push(SoftSpread { key: &rule.topology_key, spread, cohorts });
+            let counted = selected(cache, rule, namespaces).map(|cohort| &cohort.hosts).collect();
+            spreads.push(SoftSpread { key: &rule.topology_key, spread, counted });
         }
     }
     let spreads = Some(if is_stated { spreads } else { default_spreads(cache, shape) }).filter(|it| !it.is_empty())?;
@@ -112,11 +110,11 @@ fn soft_spread(cache: &Cache, shape: &Shape, namespaces: &NamespaceLabels, nodes
 
     // How crowded each node's domains are, or `None` if it lacks a key.
     let mut crowding: Vec<Option<f64>> = nodes.iter().map(|node| is_ranked(node).then_some(0.0)).collect();
-    for SoftSpread { key, spread, cohorts } in &spreads {
+    for SoftSpread { key, spread, counted } in &spreads {
         let mut tally = Tally::default();
         let is_counted = |node: &Node| is_ranked(node) && includes(*spread, shape, node);
-        for cohort in cohorts {
-            tally.add(cache, cohort, key, |node, pods| if is_counted(node) { pods.live } else { 0 });
+        for headcounts in counted {
+            tally.add(cache, headcounts, key, |node, pods| if is_counted(node) { pods.live } else { 0 });
         }
         let ranked = nodes.iter().filter(|node| is_ranked(node));
         let domains = match *key {
@@ -150,7 +148,7 @@ fn preferred_pods(cache: &Cache, shape: &Shape, namespaces: &NamespaceLabels, no
     let mut tallies: AHashMap<&str, Tally<'_>> = AHashMap::new();
     for (term, cohort) in own.chain(theirs).filter(|(term, _)| pull(term) != 0) {
         let key = &*term.topology_key;
-        tallies.entry(key).or_default().add(cache, cohort, key, |_, pods| pods.all * pull(term));
+        tallies.entry(key).or_default().add(cache, &cohort.hosts, key, |_, pods| pods.all * pull(term));
     }
     if tallies.is_empty() {
         return None;

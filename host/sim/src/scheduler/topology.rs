@@ -5,7 +5,7 @@ use tenon_model::{NamespaceLabels, Node, Shape, Spread, TopologyConstraint, Topo
 
 use super::cache::{Cache, Guest};
 use super::cause::{Cause, required, selects, tolerates};
-use super::cohorts::{Cohort, Headcount};
+use super::cohorts::{Cohort, Headcount, Headcounts};
 
 /// Pods that are imagined on a node with the sign 1, or imagined away with -1.
 pub(super) type Imagined<'a> = [(&'a Guest, i64)];
@@ -15,9 +15,9 @@ pub(super) type Imagined<'a> = [(&'a Guest, i64)];
 pub(super) struct Tally<'a>(pub AHashMap<&'a str, i64>);
 
 impl<'a> Tally<'a> {
-    /// Adds what `count` makes of the cohort's pods on each node.
-    pub fn add(&mut self, cache: &'a Cache, cohort: &Cohort, key: &str, count: impl Fn(&Node, Headcount) -> i64) {
-        for (&index, &headcount) in &cohort.hosts {
+    /// Adds what `count` makes of the pods on each node.
+    pub fn add(&mut self, cache: &'a Cache, pods: &Headcounts, key: &str, count: impl Fn(&Node, Headcount) -> i64) {
+        for (&index, &headcount) in &pods.0 {
             let Some(node) = &cache.hosts[index].node else { continue };
             let count = count(node, headcount);
             if let Some(domain) = node.label(key).filter(|_| count != 0) {
@@ -62,7 +62,7 @@ impl<'a> Topology<'a> {
         for cohort in cache.cohorts.seeking(shape) {
             for rule in repelling(&cohort.shape, shape, namespaces) {
                 let tally = topology.repelled.entry(&rule.topology_key).or_default();
-                tally.add(cache, cohort, &rule.topology_key, |_, pods| pods.all);
+                tally.add(cache, &cohort.hosts, &rule.topology_key, |_, pods| pods.all);
             }
         }
         topology.rules = required(shape).map(|rule| (rule, topology.tally(cache, rule))).collect();
@@ -80,7 +80,7 @@ impl<'a> Topology<'a> {
         let cohorts = selected(cache, rule, self.namespaces);
         let TopologyConstraintKind::Spread(spread) = rule.kind else {
             let counted = cohorts.filter(|cohort| self.counts(rule, &cohort.shape));
-            counted.for_each(|cohort| tally.add(cache, cohort, key, |_, pods| pods.all));
+            counted.for_each(|cohort| tally.add(cache, &cohort.hosts, key, |_, pods| pods.all));
             return tally;
         };
         let has_keys =
@@ -97,7 +97,7 @@ impl<'a> Topology<'a> {
             tally.0.extend(cache.domains(key).map(|domain| (domain, 0)));
         }
         for cohort in cohorts {
-            tally.add(cache, cohort, key, |node, pods| if is_eligible(node) { pods.live } else { 0 });
+            tally.add(cache, &cohort.hosts, key, |node, pods| if is_eligible(node) { pods.live } else { 0 });
         }
         tally
     }

@@ -87,10 +87,14 @@ impl Controllers {
         let Some((workload, it)) = workload.and_then(|id| Some((id, self.by_id.get_mut(&id)?))) else { return };
         let [was_ready, is_ready] = [old, new].map(|pod| pod.is_some_and(|pod| pod.ready));
         it.ready = it.ready + u32::from(is_ready) - u32::from(was_ready);
-        match it.kind {
+        match &mut it.kind {
             // It wants its replicas, whatever becomes of its pods.
             Kind::Deployment(_) => {}
-            Kind::StatefulSet(_) => _ = self.touched.insert((workload, ordinal_of(id))),
+            Kind::StatefulSet(stateful_set) => {
+                let ordinal = ordinal_of(id);
+                ordinal.into_iter().for_each(|ordinal| stateful_set.note_pod(ordinal, new.is_some()));
+                self.touched.insert((workload, ordinal));
+            }
             _ => _ = self.touched.insert((workload, None)),
         }
         let has_changed = match (old, new) {
@@ -194,7 +198,8 @@ impl Controller {
     }
 
     pub fn sync<'a>(&mut self, member: impl Fn(&PodId) -> Member<'a>, now: Timestamp) -> Vec<Order> {
-        let mut members: Vec<Member<'_>> = self.pods.iter().map(member).collect();
+        let is_steady = matches!(&self.kind, Kind::StatefulSet(it) if it.is_steady(&self.revision, self.replicas));
+        let mut members: Vec<Member<'_>> = if is_steady { Vec::new() } else { self.pods.iter().map(member).collect() };
         if matches!(self.kind, Kind::Deployment(_)) {
             // A pod without this label has left its ReplicaSet.
             let key = revision_key(&self.revision.shape);

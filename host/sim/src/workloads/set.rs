@@ -21,7 +21,7 @@ pub(crate) struct Set<'a> {
     pub name: &'a Text,
     pub revision: &'a Revision,
     pub replicas: u32,
-    /// With those that terminate, and without those that have left it.
+    /// With those that terminate, and without those that have left it. A steady StatefulSet needs none.
     pub members: Vec<Member<'a>>,
     pub now: Timestamp,
 }

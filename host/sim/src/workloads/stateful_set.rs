@@ -1,6 +1,6 @@
 //! The StatefulSet controller. A pod's successor has its name and its volumes, so it waits until the pod is gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +14,10 @@ pub(crate) struct StatefulSet {
     pub spec: StatefulSetSpec,
     /// The last revision that all pods had. Those below the partition are created with it.
     settled: Revision,
+    /// The ordinals that it wanted when it last looked at all its pods.
+    surveyed: Range<u32>,
+    /// Those of them that have no pod.
+    vacant: BTreeSet<u32>,
 }
 
 pub(super) fn ordinal_of(pod: &PodId) -> Option<u32> {
@@ -22,12 +26,25 @@ pub(super) fn ordinal_of(pod: &PodId) -> Option<u32> {
 
 impl StatefulSet {
     pub fn new(spec: StatefulSetSpec, revision: &Revision) -> Self {
-        Self { spec, settled: revision.clone() }
+        Self { spec, settled: revision.clone(), surveyed: 0..0, vacant: BTreeSet::new() }
     }
 
     /// Whether it may be waiting for a pod to become Ready.
     pub fn may_wait(&self, revision: &Revision) -> bool {
         !self.spec.is_parallel || self.settled.number != revision.number
+    }
+
+    /// Whether all that it can have to do is to replace the pods that have gone, whatever state the others are in.
+    pub fn is_steady(&self, revision: &Revision, replicas: u32) -> bool {
+        !self.may_wait(revision) && !self.surveyed.is_empty() && self.surveyed == self.ordinals(replicas)
+    }
+
+    pub fn note_pod(&mut self, ordinal: u32, exists: bool) {
+        if exists {
+            self.vacant.remove(&ordinal);
+        } else if self.surveyed.contains(&ordinal) {
+            self.vacant.insert(ordinal);
+        }
     }
 
     pub fn ordinals(&self, replicas: u32) -> Range<u32> {
@@ -54,6 +71,9 @@ impl StatefulSet {
     }
 
     pub fn sync(&mut self, set: &Set<'_>, orders: &mut Vec<Order>) {
+        if self.is_steady(set.revision, set.replicas) {
+            return self.vacant.iter().for_each(|ordinal| self.create(set, *ordinal, orders));
+        }
         let ordinal = |member: &Member<'_>| ordinal_of(&member.pod.id);
         let wanted = self.ordinals(set.replicas);
         let (mut kept, mut condemned) = (BTreeMap::new(), Vec::new());
@@ -64,6 +84,8 @@ impl StatefulSet {
             }
         }
         condemned.sort_by_key(|member| std::cmp::Reverse(ordinal(member)));
+        self.surveyed = wanted.clone();
+        self.vacant = wanted.clone().filter(|ordinal| !kept.contains_key(ordinal)).collect();
         orders.extend(set.await_availability(self.spec.min_ready));
 
         let is_ordered = !self.spec.is_parallel;
