@@ -48,7 +48,6 @@ mod resources;
 mod rollout;
 mod route;
 mod side_costs;
-mod spelling;
 mod spot;
 mod stamp;
 mod storage;
@@ -56,6 +55,7 @@ mod taint;
 mod templates;
 mod text;
 mod unavailable;
+mod wording;
 
 pub use blocker::{Blocker, BlockerKind};
 pub use catalog::{
@@ -127,7 +127,6 @@ pub use resources::{GIB, MIB, Resources, quantity_text};
 pub use rollout::{PoolRollout, Revision, RolloutGate, RolloutPhase, RolloutProgress, Rollouts};
 pub use route::{Route, WorkloadRevision};
 pub use side_costs::{HOURS_PER_MONTH, SideCosts};
-pub use spelling::did_you_mean;
 pub use spot::{SpotAdvisor, SpotHistory, SpotRecord};
 pub use stamp::{FieldDigests, IMAGE_TERMS, Stamp, changed_fields};
 pub use storage::{
@@ -138,3 +137,4 @@ pub use taint::{Effect, Taint, Toleration};
 pub use templates::Templates;
 pub use text::{Text, abridged};
 pub use unavailable::UnavailableOfferings;
+pub use wording::{counted, did_you_mean};

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenon_model::{Launch, NodeName, Plan, PlanNodeName, PodId, Text};
+use tenon_model::{Launch, NodeName, Plan, PlanNodeName, PodId, Text, counted};
 
 use tenon_planner::Accounts;
 
-use crate::output::{count, table};
+use crate::output::table;
 
 /// Beyond this, launches of one offering share a row.
 const MOST_LAUNCH_ROWS: usize = 40;
@@ -36,8 +36,8 @@ pub fn render(plan: &Plan, accounts: Option<&Accounts>, notes: &[String], solve_
     };
     let summary = format!(
         "{} on {}, {} on existing nodes, {} unschedulable.\nCost: ${:.3}/h before, ${:.3}/h after.{billed}{took}\n",
-        count(launched_for, "pod"),
-        count(plan.launches.len(), "new node"),
+        counted(launched_for, "pod"),
+        counted(plan.launches.len(), "new node"),
         plan.placements.len(),
         plan.unschedulable.len(),
         cost.before,

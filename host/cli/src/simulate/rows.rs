@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use tenon_manifests::{ChangedField, Difference};
+use tenon_model::counted;
 use tenon_sim::{Account, Part, Rollout, Summary, Veto};
 
 use super::outcome::{Outcome, Results, share};
 use super::words::{LEAST_DOLLARS, describe, dollars, percent, span};
-use crate::output::count;
 
 pub const TEAM_COLUMNS: [&str; 9] =
     ["Team", "Bill", "Pods", "Mean wait", "p99 wait", "Longest", "Evictions", "Lost", "Rollout"];
@@ -200,10 +200,10 @@ pub fn remarks(results: &Results) -> Vec<String> {
         let Summary { launches, failed_launches, interruptions, total, rollouts, .. } = &run.summary;
         remarks.push(format!(
             "{prefix}{} launched, {} sold out, {}, {} pending at the end.",
-            count(*launches, "node"),
-            count(*failed_launches, "attempt"),
-            count(*interruptions, "spot interruption"),
-            count(total.pending_at_end, "pod"),
+            counted(*launches, "node"),
+            counted(*failed_launches, "attempt"),
+            counted(*interruptions, "spot interruption"),
+            counted(total.pending_at_end, "pod"),
         ));
         remarks.extend(occasional_remarks(run).map(|remark| format!("{prefix}{remark}")));
         remarks.extend(upgrades(results, rollouts).into_iter().map(|remark| format!("{prefix}{remark}")));
@@ -226,7 +226,7 @@ fn upgrades(results: &Results, rollouts: &[Rollout]) -> Vec<String> {
         format!("The upgrade of pool {} from {} {zone} {}.{halt}", it.pool, results.moment(it.start), outcome(it))
     };
     let rest =
-        others.first().map(|it| format!("Of {}, the longest {}.", count(others.len(), "more upgrade"), outcome(it)));
+        others.first().map(|it| format!("Of {}, the longest {}.", counted(others.len(), "more upgrade"), outcome(it)));
     named.into_iter().map(sentence).chain(rest).collect()
 }
 
@@ -244,15 +244,15 @@ fn occasional_remarks(run: &Outcome) -> impl Iterator<Item = String> {
         ),
         (
             unplaced > 0,
-            format!("The ideal leaves out up to {}, for which a fresh plan has no place.", count(unplaced, "pod")),
+            format!("The ideal leaves out up to {}, for which a fresh plan has no place.", counted(unplaced, "pod")),
         ),
         (
             jobs_succeeded + jobs_failed > 0,
-            format!("{} succeeded, and {jobs_failed} failed.", count(*jobs_succeeded, "Job")),
+            format!("{} succeeded, and {jobs_failed} failed.", counted(*jobs_succeeded, "Job")),
         ),
         (*lost_work_seconds > 0.0, format!("Pods that were cut short lost {} of work.", span(*lost_work_seconds))),
-        (*preempted > 0, format!("kube-scheduler preempted {}.", count(*preempted, "pod"))),
-        (*missed_events > 0, format!("{} found nothing to act on.", count(*missed_events, "event"))),
+        (*preempted > 0, format!("kube-scheduler preempted {}.", counted(*preempted, "pod"))),
+        (*missed_events > 0, format!("{} found nothing to act on.", counted(*missed_events, "event"))),
     ];
     remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark))
 }

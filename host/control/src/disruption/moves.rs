@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tenon_model::{
     Disruption, DisruptionId, DisruptionStatus, Held, LauncherKind, Node, NodeClaimName, NodeName, Plan, Pod, PodId,
-    Reason, Stage, after, keys,
+    Reason, Stage, after, counted, keys,
 };
 
 use super::stall::{Draining, Stall, StallKind};
@@ -266,8 +266,7 @@ fn describe(disruption: &Disruption, replacements: &[NodeClaimName]) -> String {
         [] => String::new(),
         names => format!(", once there is room on {}", names.join(", ")),
     };
-    let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let (nodes, pods) = (count(nodes.len(), "node"), count(moves.len() + stranded.len(), "pod"));
+    let (nodes, pods) = (counted(nodes.len(), "node"), counted(moves.len() + stranded.len(), "pod"));
     let (verb, dollars) = (if *savings_per_hour < 0.0 { "adds" } else { "saves" }, savings_per_hour.abs());
     format!("{extent} ({reason}){condition}. The move evicts {pods} from {nodes}, and {verb} ${dollars:.4} an hour.")
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use ahash::AHashMap;
 use jiff::{SignedDuration, Timestamp};
-use tenon_model::{Audit, Blocker, ClusterFacts, Disturbed, Eviction, Pod, Policies, TeamLimits, Text, after};
+use tenon_model::{Audit, Blocker, ClusterFacts, Disturbed, Eviction, Pod, Policies, TeamLimits, Text, after, counted};
 
 use super::blocker::Blocked;
 
@@ -40,7 +40,7 @@ impl Counted {
             Err(objection) => return Some((objection.into(), None)),
         };
         let last_in_the_way = (self.expiries.len() + wanted).checked_sub(most + 1)?;
-        let reason = format!("it allows {most} eviction{} an hour", if most == 1 { "" } else { "s" }).into();
+        let reason = format!("it allows {} an hour", counted(most, "eviction")).into();
         Some((
             Blocker::Policy { policy: self.limit.policy.clone(), reason },
             self.expiries.get(last_in_the_way).copied(),

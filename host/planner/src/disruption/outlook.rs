@@ -36,8 +36,7 @@ pub(super) struct Outlook {
     /// No earlier review has seen the pool.
     pub is_new: bool,
     is_rising: bool,
-    /// Of all other pools together.
-    others_load: f64,
+    load: Load,
     /// For the nodes that are not on their way out.
     pub bill: f64,
     /// The share of the bill that the pool could lately have done without.
@@ -89,11 +88,11 @@ impl<'a> Outlooks<'a> {
             let mut history = known.cloned().unwrap_or_default();
             let [load, bill] = [loads.get(pool), bills.get(pool)].map(|it| it.copied().unwrap_or(0.0));
             load::note_load(&mut history, load, now);
-            let others_load = total_load - load;
-            promises::check(&mut history.promises, bill, Load { own: load, others: others_load }, now);
+            let load = Load { own: load, others: total_load - load };
+            promises::check(&mut history.promises, bill, load, now);
             history.spot.advance(spot_nodes(input, pool), now);
             let is_rising = load::is_rising(&history, now);
-            (pool, Outlook { history, is_new: known.is_none(), is_rising, others_load, bill, surplus: 0.0 })
+            (pool, Outlook { history, is_new: known.is_none(), is_rising, load, bill, surplus: 0.0 })
         };
         Self(input.pool_offerings.iter().map(|offered| outlook(&offered.pool.name)).collect())
     }
@@ -122,8 +121,7 @@ impl<'a> Outlooks<'a> {
             if let Some(outlook) =
                 self.0.get_mut(members[&it.nodes[0]].0).filter(|_| it.reason == Reason::Underutilized)
             {
-                let load = Load { own: outlook.history.load, others: outlook.others_load };
-                promises::make(&mut outlook.history.promises, it.savings_per_hour, load);
+                promises::make(&mut outlook.history.promises, it.savings_per_hour, outlook.load);
             }
         }
         // A pool that cannot launch, as just after a restart, is not judged while it has nodes.

@@ -18,7 +18,7 @@ const NEW_LOW: f64 = 0.2;
 const LEAST_CHANGE: f64 = 1e-6;
 
 /// What the pods of a pool request, and those of all the others.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Load {
     pub own: f64,
     pub others: f64,
