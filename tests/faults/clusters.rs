@@ -270,12 +270,15 @@ impl RandomCluster {
                 audit: false,
                 message: "A fix.".into(),
             };
-            self.at(moment, Action::Apply(Box::new(Change::Deadline(deadline.name.clone(), Some(deadline)))));
+            self.at(
+                moment,
+                Action::Apply("NodeDeadline".into(), Box::new(Change::Deadline(deadline.name.clone(), Some(deadline)))),
+            );
         }
         for pool in self.pools.clone().into_iter().skip(1) {
             let moment = self.moment();
             if self.one_in(4) {
-                self.at(moment, Action::Apply(Box::new(Change::Pool(pool.into(), None))));
+                self.at(moment, Action::Delete("NodePool".into(), Box::new(Change::Pool(pool.into(), None))));
             }
         }
         if self.one_in(2) {

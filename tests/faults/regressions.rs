@@ -231,7 +231,7 @@ fn a_replacement_that_is_open_outlives_a_move_that_is_called_off() {
     };
     let smaller = super::clusters::read(&[class(), pool("default", "m5.xlarge")]).cluster().resources.changes();
     let smaller = smaller.into_iter().find(|change| matches!(change, Change::Pool(..))).unwrap();
-    let events = vec![at(600, Action::Apply(Box::new(smaller)))];
+    let events = vec![at(600, Action::Apply("NodePool".into(), Box::new(smaller)))];
     let summary = Script { watch, flawed: 3, ..Script::default() }
         .play(&[pool("default", "m5.2xlarge"), pods("web", 2, "3")], events);
     assert!(opened.take().is_some() && summary.launches == 4, "{summary:?}");
@@ -316,7 +316,7 @@ fn deadline_from(seconds: i64, nodes: Selector, due: Timestamp) -> (When, Action
         audit: false,
         message: "A fix.".into(),
     };
-    at(seconds, Action::Apply(Box::new(Change::Deadline("fix".into(), Some(deadline)))))
+    at(seconds, Action::Apply("NodeDeadline".into(), Box::new(Change::Deadline("fix".into(), Some(deadline)))))
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn add_a_pool() -> Action {
 
 fn apply_pool(manifest: &Manifest) -> Action {
     let (name, pool) = read(&[class(), manifest.clone()]).cluster().resources.pools.pop_first().expect("it is a pool");
-    Action::Apply(Box::new(Change::Pool(name, Some((*pool).clone()))))
+    Action::Apply("NodePool".into(), Box::new(Change::Pool(name, Some((*pool).clone()))))
 }
 
 #[test]

@@ -152,7 +152,7 @@ impl Link for Weather<'_> {
         };
         let retry = |pool: &Arc<Pool>| {
             let pool = Pool { rollout_attempt: world.now.to_string().into(), ..(**pool).clone() };
-            Action::Apply(Box::new(Change::Pool(pool.name.clone(), Some(pool))))
+            Action::Apply("NodePool".into(), Box::new(Change::Pool(pool.name.clone(), Some(pool))))
         };
         world.resources.pools.values().filter(|_| world.now >= CALM).filter(has_stopped).map(retry).collect()
     }

@@ -21,8 +21,10 @@ pub enum Action {
     Upgrade(NodePoolName),
     /// The same, and every node that is launched from that image has the fault.
     FaultyUpgrade(NodePoolName, Fault),
-    /// Applies or deletes an object as kubectl would, so finalizers and grace periods hold.
-    Apply(Box<Change>),
+    /// Applies an object, which is given with its kind and name.
+    Apply(Text, Box<Change>),
+    /// Deletes one as kubectl would, so finalizers and grace periods hold.
+    Delete(Text, Box<Change>),
     ApplyWorkload(Box<Workload>),
     /// By kind and name. Its pods go with it.
     DeleteWorkload(Text, Text),
@@ -45,7 +47,8 @@ impl Action {
             Self::Rollout(workload) => format!("{workload} rolls out"),
             Self::Upgrade(pool) => format!("Pool {pool} gets a new image"),
             Self::FaultyUpgrade(pool, fault) => format!("Pool {pool} gets a new image, with {}", fault.kind.as_str()),
-            Self::Apply(change) => describe(change),
+            Self::Apply(object, _) => format!("{object} is applied"),
+            Self::Delete(object, _) => format!("{object} is deleted"),
             Self::ApplyWorkload(workload) => format!("{} is applied", workload.name),
             Self::DeleteWorkload(kind, name) => format!("{kind} {name} is deleted"),
             Self::ApplyAutoscaler(autoscaler) => format!("HorizontalPodAutoscaler {} is applied", autoscaler.name),
@@ -56,28 +59,6 @@ impl Action {
             Self::Strike(nodes, mishap) => format!("{mishap} strikes {nodes}"),
         })
     }
-}
-
-/// It names the kinds that a scenario can both apply and delete.
-fn describe(change: &Change) -> String {
-    let (kind, name, exists): (&str, &str, bool) = match change {
-        Change::Pod(name, it) => ("Pod", name.as_str(), it.is_some()),
-        Change::Node(name, it) => ("Node", name.as_str(), it.is_some()),
-        Change::NodeClaim(name, it) => ("NodeClaim", name.as_str(), it.is_some()),
-        Change::Pool(name, it) => ("NodePool", name.as_str(), it.is_some()),
-        Change::Class(class, it) => ("Node class", &class.name, it.is_some()),
-        Change::Daemon(name, it) => ("DaemonSet", name, it.is_some()),
-        Change::VolumeClaim(name, it) => ("PersistentVolumeClaim", name, it.is_some()),
-        Change::Volume(name, it) => ("PersistentVolume", name, it.is_some()),
-        Change::StorageClass(name, it) => ("StorageClass", name, it.is_some()),
-        Change::PodBudget(name, it) => ("PodDisruptionBudget", name, it.is_some()),
-        Change::Deadline(name, it) => ("NodeDeadline", name, it.is_some()),
-        Change::Pause(name, it) => ("DisruptionPause", name, it.is_some()),
-        Change::Headroom(name, it) => ("Headroom", name, it.is_some()),
-        Change::Commitment(name, it) => ("Commitment", name, it.is_some()),
-        _ => return "An object is applied".into(),
-    };
-    format!("{kind} {name} is {}", if exists { "applied" } else { "deleted" })
 }
 
 /// Where more nodes qualify than are wanted, the seed picks among them.

@@ -21,7 +21,7 @@ impl World {
             Action::Rollout(name) => return self.edit_named(name, |it| it.revise(&it.revision.shape.clone())),
             Action::Upgrade(pool) => return self.upgrade(pool, None).is_some(),
             Action::FaultyUpgrade(pool, fault) => return self.upgrade(pool, Some(*fault)).is_some(),
-            Action::Apply(change) => return self.apply((**change).clone()),
+            Action::Apply(_, change) | Action::Delete(_, change) => return self.apply((**change).clone()),
             Action::ApplyWorkload(workload) => self.apply_workload(workload),
             Action::DeleteWorkload(kind, name) => {
                 return self.find_workload(kind, name).map(|id| self.end_workload(id, Ending::Surplus)).is_some();

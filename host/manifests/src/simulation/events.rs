@@ -69,7 +69,7 @@ impl Names {
         match action {
             Action::ApplyWorkload(it) if matches!(it.kind, WorkloadKind::Pod(_)) => self.pods.insert(it.name.clone()),
             Action::ApplyWorkload(it) => self.workloads.insert(it.name.clone()),
-            Action::Apply(change) => match &**change {
+            Action::Apply(_, change) => match &**change {
                 Change::Pool(name, Some(_)) => self.pools.insert(name.to_text()),
                 Change::Node(name, Some(_)) => self.nodes.insert(name.to_text()),
                 _ => false,

@@ -85,8 +85,12 @@ impl From<Action> for Effect {
 }
 
 impl Effect {
-    fn of_change(change: Change) -> Self {
-        Action::Apply(Box::new(change)).into()
+    fn of_applying(object: &Value, change: Change) -> Self {
+        let (kind, metadata) = (object["kind"].as_str().unwrap_or_default(), &object["metadata"]);
+        let is_namespaced =
+            NAMESPACED.contains(&kind) || (!CLUSTER_WIDE.contains(&kind) && metadata["namespace"].is_string());
+        let id = if is_namespaced { id_of(object) } else { metadata["name"].as_str().unwrap_or_default().into() };
+        Action::Apply(format!("{kind} {id}").into(), Box::new(change)).into()
     }
 
     fn of_swap(object: impl ToString, swap: Swap) -> Self {
@@ -117,13 +121,15 @@ impl Library<'_> {
             }
             Some(Object::Plain(Change::PodBudget(id, Some(mut budget)))) => {
                 budget.allowance = typed::<PodBudgetManifest>(value)?.stated_allowance().unwrap_or(budget.allowance);
-                Effect::of_change(Change::PodBudget(id, Some(budget)))
+                Effect::of_applying(value, Change::PodBudget(id, Some(budget)))
             }
             Some(Object::Plain(change)) => {
                 check_instance_types(self.catalog, &change)?;
-                Effect::of_change(change)
+                Effect::of_applying(value, change)
             }
-            Some(Object::Daemon(id, draft)) => Effect::of_change(Change::Daemon(id, Some(self.reader.daemon(&draft)))),
+            Some(Object::Daemon(id, draft)) => {
+                Effect::of_applying(value, Change::Daemon(id, Some(self.reader.daemon(&draft))))
+            }
             Some(Object::Pod(pod)) => Action::ApplyWorkload(Box::new(self.lone_pod(pod, value)?)).into(),
             Some(Object::Admission) => Effect::default(),
             None if value["kind"] == "ConfigMap" => self.config_map(id_of(value), Some(entries_of(value))),
@@ -155,7 +161,11 @@ impl Library<'_> {
                 self.policies.take(&id).ok_or_else(|| FieldError::new("name", format!("there is no {id} by then")))?;
                 Effect::of_swap(id.clone(), Swap::PolicyDeleted(id))
             }
-            kind => self.reader.read_deletion(kind, id).map(Effect::of_change).unwrap_or_default(),
+            kind => {
+                let object = format!("{kind} {id}").into();
+                let change = self.reader.read_deletion(kind, id);
+                Effect { action: change.map(|it| Action::Delete(object, Box::new(it))), swap: None }
+            }
         })
     }
 
