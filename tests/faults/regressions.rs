@@ -282,15 +282,29 @@ fn a_successor_that_never_comes_keeps_a_deleted_node_only_until_max_hold() {
     assert_eq!(summary.total.evictions, 1);
 }
 
+/// No node may go for two hours, by when those that drifted early are past `maxHold`. Then one may go at a time.
+fn frozen_pool() -> Manifest {
+    let pool = open_pool("default").require(TYPE, "In", "m5.large").require(CAPACITY, "In", "on-demand");
+    let budgets = "[{nodes: '1'}, {nodes: '0', schedule: '0 0 * * *', duration: 2h}]";
+    pool.with("spec.disruption", &format!("{{maxHold: 1h, budgets: {budgets}}}"))
+}
+
+#[test]
+fn an_overdue_surge_awaits_its_successor_however_long_the_new_node_took() {
+    let pool = pool("default", "m5.large").with("spec.disruption", "maxHold: 2m");
+    let manifests = [pool, pods("web", 1, "1").annotations("tenon.dev/surge: 'true'")];
+    let flaw = Fault { kind: FaultKind::NeverJoins, lasts: Some(SignedDuration::from_mins(7)) };
+    let watch = &|world: &World| {
+        assert!(world.now < minute(10) || world.pods.values().any(|it| it.pod.ready), "none serves at {}", world.now);
+    };
+    let mut script = Script { watch, flawed: 2, flaw, ..Script::default() };
+    assert_eq!(script.play(&manifests, vec![at(600, delete_node_of("web", false))]).total.evictions, 1);
+}
+
 #[test]
 fn an_overdue_surge_that_a_budget_refuses_does_not_keep_the_pools_budget() {
     for [web_zone, api_zone] in [[A, B], [B, A]] {
-        let pool = open_pool("default").require(TYPE, "In", "m5.large").require(CAPACITY, "In", "on-demand");
-        let pool = pool.with(
-            "spec.disruption",
-            "{maxHold: 1h, budgets: [{nodes: '1'}, {nodes: '0', schedule: '0 0 * * *', duration: 2h}]}",
-        );
-        let pool = pool.with("spec.disruption.canary", "nodes: 0");
+        let pool = frozen_pool().with("spec.disruption.canary", "nodes: 0");
         let web = pods("web", 1, "1").annotations("tenon.dev/surge: 'true'").select(ZONE, web_zone);
         let api = pods("api", 1, "1").select(ZONE, api_zone);
         let manifests = [pool, web, pod_budget("web", "maxUnavailable: 0"), api, pods("other", 0, "10m")];
@@ -330,12 +344,7 @@ fn a_deleted_node_that_a_budget_pins_does_not_use_up_a_deadlines_pace() {
 #[test]
 fn a_node_past_its_deadline_takes_the_budget_before_one_that_is_only_past_max_hold() {
     for zone in [A, B] {
-        let pool = open_pool("default").require(TYPE, "In", "m5.large").require(CAPACITY, "In", "on-demand");
-        let pool = pool.with(
-            "spec.disruption",
-            "{maxHold: 1h, budgets: [{nodes: '1'}, {nodes: '0', schedule: '0 0 * * *', duration: 2h}]}",
-        );
-        let manifests = [pool, pods("a", 1, "1").select(ZONE, A), pods("b", 1, "1").select(ZONE, B)];
+        let manifests = [frozen_pool(), pods("a", 1, "1").select(ZONE, A), pods("b", 1, "1").select(ZONE, B)];
         let in_zone = Selector(vec![Requirement { key: ZONE.into(), condition: Condition::In(vec![zone.into()]) }]);
         let events = vec![at(600, upgrade()), deadline_from(660, in_zone, minute(120))];
         let watch = &|world: &World| assert!(world.claims.values().filter(|it| it.status.is_moving()).count() <= 1);

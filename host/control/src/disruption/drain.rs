@@ -218,17 +218,16 @@ impl Disruptions {
         match surge::next_step(it, &cx.state.cluster) {
             Surge::MayEvict => return None,
             Surge::AwaitSuccessor => {
-                let is_late = |(_, since)| cx.now >= after(since, OVERDUE_SURGE);
-                // Asking for the eviction ends the stall, so a refusal must not start the wait again.
-                let has_waited = self.drain_of(name).stalled_since.is_some_and(is_late)
-                    || cx.effects.outbox.refusal(&Key::Evict(pod.clone())).is_some();
-                if terms.is_overdue && has_waited {
+                let since = *self.drain_of(name).surged_since.entry(pod.clone()).or_insert(cx.now);
+                if terms.is_overdue && cx.now >= after(since, OVERDUE_SURGE) {
                     return None;
                 }
             }
             Surge::Detach(command) => {
                 cx.effects.outbox.send(*command, cx.now);
-                self.drain_of(name).has_evicted = true;
+                let drain = self.drain_of(name);
+                drain.has_evicted = true;
+                drain.surged_since.insert(pod.clone(), cx.now);
             }
         }
         Some(Draining::Stalled(Stall::waiting(format!("the successor of pod {pod} is not ready"))))

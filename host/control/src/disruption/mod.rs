@@ -66,6 +66,8 @@ struct Drain {
     stalled_since: Option<(StallKind, Timestamp)>,
     /// Since when PodDisruptionBudgets have refused every eviction.
     refused_since: Option<Timestamp>,
+    /// Since when each surged pod has waited for its successor.
+    surged_since: BTreeMap<PodId, Timestamp>,
 }
 
 impl Drain {
